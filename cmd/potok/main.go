@@ -1,0 +1,119 @@
+// Potok is a BPMN 2.0 process engine. This command checks and runs models,
+// serves the engine, and operates a running server.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	_ "time/tzdata" // time zones must not depend on the host
+
+	"github.com/alecthomas/kong"
+)
+
+// The sections of the help text, in order.
+const (
+	modelCommands  = "1 Models"
+	serverCommands = "2 Server"
+	remoteCommands = "3 Operating a running server"
+)
+
+// command is a top-level command. Its flags value is a pointer to a kong struct
+// with a Run method, which may take a context.Context and a *console.
+type command struct {
+	name, section, help string
+	flags               func() any
+}
+
+var commands []command
+
+// register adds a top-level command with the flags and Run method of T. Each
+// command's file calls it from init. A flag such as --grpc-listen also reads
+// the variable POTOK_GRPC_LISTEN.
+func register[T any](name, section, help string) {
+	commands = append(commands, command{name, section, help, func() any { return new(T) }})
+}
+
+// console is where a command reads and prints.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// exitCode ends the program with that status. The command has already said why.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// version is set when a release is linked.
+var version string
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "dev")
+	}
+	return cmp.Or(version, "dev")
+}
+
+type versionCmd struct{}
+
+func (versionCmd) Run(con *console) error {
+	_, err := fmt.Fprintln(con.out, "potok", buildVersion())
+	return err
+}
+
+func init() { register[versionCmd]("version", serverCommands, "Print the version.") }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	os.Exit(execute(ctx, os.Args[1:], &console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// execute runs a command line and returns the exit status: 0, 1 for a failure,
+// or 2 for a command line that does not parse.
+func execute(ctx context.Context, args []string, con *console) int {
+	helped := false
+	options := []kong.Option{
+		kong.Name("potok"),
+		kong.Description("A BPMN 2.0 process engine. Every flag can also be set by its POTOK_ variable."),
+		kong.DefaultEnvars("POTOK"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Writers(con.out, con.err),
+		kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(con),
+	}
+	for _, c := range slices.SortedFunc(slices.Values(commands), func(a, b command) int {
+		return cmp.Or(cmp.Compare(a.section, b.section), cmp.Compare(a.name, b.name))
+	}) {
+		options = append(options, kong.DynamicCommand(c.name, c.help, c.section[2:], c.flags()))
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := kong.Must(&struct{}{}, options...).Parse(args)
+	switch {
+	case helped:
+		return 0
+	case err != nil:
+		fmt.Fprintf(con.err, "potok: %v\nRun the command with --help for its usage.\n", err)
+		return 2
+	}
+	err = parsed.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintln(con.err, "potok:", err)
+		return 1
+	}
+	return 0
+}

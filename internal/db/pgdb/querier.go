@@ -1,0 +1,70 @@
+package pgdb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// querier runs statements on a pool or in a transaction.
+type querier struct {
+	on interface {
+		Exec(ctx context.Context, query string, args ...any) (pgconn.CommandTag, error)
+		Query(ctx context.Context, query string, args ...any) (pgx.Rows, error)
+		SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
+	}
+}
+
+func (q querier) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	tag, err := q.on.Exec(ctx, query, dialect.Args(args)...)
+	return tag.RowsAffected(), err
+}
+
+func (q querier) Query(ctx context.Context, query string, args ...any) (db.Rows, error) {
+	r, err := q.on.Query(ctx, query, dialect.Args(args)...)
+	if err != nil {
+		return nil, err
+	}
+	return rows{r}, nil
+}
+
+func (q querier) QueryRow(ctx context.Context, query string, args ...any) db.Row {
+	return db.First(q.Query(ctx, query, args...))
+}
+
+func (q querier) Send(ctx context.Context, b *db.Batch) error {
+	if len(b.Statements) == 0 {
+		return nil
+	}
+	var batch pgx.Batch
+	for _, s := range b.Statements {
+		queued := batch.Queue(s.SQL, dialect.Args(s.Args)...)
+		switch {
+		case s.Scan != nil:
+			queued.Query(func(r pgx.Rows) error {
+				for r.Next() {
+					if err := s.Scan(r); err != nil {
+						return err
+					}
+				}
+				return r.Err()
+			})
+		case s.Changed != nil:
+			queued.Exec(func(tag pgconn.CommandTag) error {
+				*s.Changed = tag.RowsAffected()
+				return nil
+			})
+		}
+	}
+	return q.on.SendBatch(ctx, &batch).Close()
+}
+
+type rows struct{ pgx.Rows }
+
+func (r rows) Close() error {
+	r.Rows.Close()
+	return r.Err()
+}

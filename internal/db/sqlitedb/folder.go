@@ -1,0 +1,78 @@
+package sqlitedb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// ErrLocked means that another server uses the folder.
+var ErrLocked = errors.New("another Potok server is using it")
+
+// Lock takes a data folder for this server alone, and creates it if need be.
+// The lock lasts until unlock is called or the process ends, however it ends.
+func Lock(dir string) (unlock func() error, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// An open transaction on an empty database is a file lock on every system.
+	dsn, err := address(filepath.Join(dir, "potok.lock"), 0, "journal_mode(OFF)")
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool(dsn, 1)
+	if err != nil {
+		return nil, err
+	}
+	tx, err := conn.Begin()
+	if err != nil {
+		_ = conn.Close()
+		if db.IsBusy(err) {
+			err = fmt.Errorf("%w; stop that one, choose another folder, or use PostgreSQL to run several", ErrLocked)
+		}
+		return nil, fmt.Errorf("data folder %s: %w", dir, err)
+	}
+	return func() error { return errors.Join(tx.Rollback(), conn.Close()) }, nil
+}
+
+// Backup copies the database in the file from, which may be in use, to the new
+// file to. The copy appears whole or not at all, and only its owner can read it.
+func Backup(ctx context.Context, from, to string) error {
+	if err := backup(ctx, from, to); err != nil {
+		return fmt.Errorf("back up %s to %s: %w", from, to, err)
+	}
+	return nil
+}
+
+func backup(ctx context.Context, from, to string) error {
+	if _, err := os.Stat(from); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	dsn, err := address(from, busyWait)
+	if err != nil {
+		return err
+	}
+	conn, err := pool(dsn, 1)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	part, err := os.CreateTemp(filepath.Dir(to), filepath.Base(to)+".part-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(part.Name())
+	_, err = conn.ExecContext(ctx, "VACUUM INTO $1", part.Name())
+	if err := errors.Join(err, part.Sync(), part.Close()); err != nil {
+		return err
+	}
+	return os.Rename(part.Name(), to)
+}

@@ -1,0 +1,276 @@
+// Package sqlitedb opens a SQLite file, with one connection that writes and
+// pools that read.
+package sqlitedb
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"modernc.org/sqlite"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// busyWait is how long a write waits for another program that holds the file.
+const busyWait = 10 * time.Second
+
+var dialect = db.Dialect{}
+
+func init() {
+	sqlite.MustRegisterDeterministicScalarFunction("potok_lower", 1,
+		func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			if s, ok := args[0].(string); ok {
+				return strings.ToLower(s), nil
+			}
+			return args[0], nil
+		})
+}
+
+// Options are the settings of [Open].
+type Options struct {
+	// NoSync commits without waiting for the disk. A power cut can lose data.
+	NoSync bool
+}
+
+type file struct {
+	db.Reader
+	path, dsn string
+	temp      string // a folder to remove on closing
+
+	writes, reads, searches *sql.DB
+	conn                    *sql.Conn
+	statements              prepared // of conn
+	// turn holds the write connection while nobody uses it.
+	turn   chan db.Tx
+	closed chan struct{}
+	close  func() error
+}
+
+// Open opens the file, and creates it and its folder if need be.
+func Open(ctx context.Context, path string, opts Options) (*db.DB, error) {
+	f, err := open(ctx, path, opts)
+	if err != nil {
+		return nil, fmt.Errorf("open SQLite database %s: %w", path, err)
+	}
+	return &db.DB{Dialect: dialect, Driver: f}, nil
+}
+
+// Temp opens a database that is gone once it is closed.
+func Temp(ctx context.Context) (*db.DB, error) {
+	dir, err := os.MkdirTemp("", "potok-")
+	if err != nil {
+		return nil, err
+	}
+	d, err := Open(ctx, filepath.Join(dir, "potok.db"), Options{NoSync: true})
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	d.Driver.(*file).temp = dir
+	return d, nil
+}
+
+// Path returns the file behind a host's own SQLite handle.
+func Path(ctx context.Context, host *sql.DB) (string, error) {
+	var path string
+	if err := host.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path); err != nil {
+		return "", fmt.Errorf("find the SQLite file: %w", err)
+	}
+	if path == "" {
+		return "", errors.New("the SQLite database is in memory; Potok needs a file")
+	}
+	return path, nil
+}
+
+// address makes a URI of a path, which may hold any character.
+func address(path string, wait time.Duration, pragmas ...string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	query := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds()))}
+	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: query.Encode()}
+	return u.String(), nil
+}
+
+func pool(dsn string, size int) (*sql.DB, error) {
+	p, err := sql.Open("sqlite", dsn)
+	if err != nil {
+		return nil, err
+	}
+	p.SetMaxOpenConns(size)
+	p.SetMaxIdleConns(size)
+	return p, nil
+}
+
+func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	f := &file{path: path, turn: make(chan db.Tx, 1), closed: make(chan struct{})}
+	f.close = sync.OnceValue(func() error {
+		close(f.closed)
+		<-f.turn
+		return f.release()
+	})
+	defer func() {
+		if err != nil {
+			_ = f.release()
+		}
+	}()
+	synchronous := "synchronous(FULL)"
+	if opts.NoSync {
+		synchronous = "synchronous(OFF)"
+	}
+	f.dsn, err = address(path, busyWait, synchronous, "foreign_keys(1)", "cache_size(-65536)", "temp_store(MEMORY)",
+		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
+	if err != nil {
+		return nil, err
+	}
+	readOnly, err := address(path, busyWait, "query_only(1)", "cache_size(-8192)")
+	if err != nil {
+		return nil, err
+	}
+	readers := min(16, max(4, runtime.GOMAXPROCS(0)))
+	if f.writes, err = pool(f.dsn, 1); err != nil {
+		return nil, err
+	}
+	if f.reads, err = pool(readOnly, 2*readers); err != nil {
+		return nil, err
+	}
+	if f.searches, err = pool(readOnly, readers); err != nil {
+		return nil, err
+	}
+	if f.conn, err = f.writes.Conn(ctx); err != nil {
+		return nil, err
+	}
+	if err := useWAL(ctx, f.conn); err != nil {
+		return nil, err
+	}
+	f.Reader = dialect.Over(&prepared{on: f.reads})
+	f.statements.on = f.conn
+	f.turn <- dialect.Over(&f.statements)
+	return f, nil
+}
+
+// useWAL waits by itself, because SQLite does not when the journal mode changes.
+func useWAL(ctx context.Context, conn *sql.Conn) error {
+	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		_, err := conn.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		if !db.IsBusy(err) || time.Since(start) > busyWait {
+			return err
+		}
+	}
+}
+
+// Close waits for a write that is under way.
+func (f *file) Close() error { return f.close() }
+
+func (f *file) release() error {
+	var err error
+	if f.conn != nil {
+		f.statements.close()
+		err = f.conn.Close()
+	}
+	// The writer goes last, and so folds the log into the file.
+	for _, p := range []*sql.DB{f.searches, f.reads, f.writes} {
+		if p != nil {
+			err = errors.Join(err, p.Close())
+		}
+	}
+	if f.temp != "" {
+		err = errors.Join(err, os.RemoveAll(f.temp))
+	}
+	return err
+}
+
+func (f *file) Write(ctx context.Context, fn func(db.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var tx db.Tx
+	select {
+	case tx = <-f.turn:
+	case <-f.closed:
+		return db.ErrClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { f.turn <- tx }()
+	return transact(ctx, tx, "BEGIN IMMEDIATE", func() error { return fn(tx) })
+}
+
+func transact(ctx context.Context, tx db.Querier, begin string, fn func() error) error {
+	ctx = context.WithoutCancel(ctx)
+	if _, err := tx.Exec(ctx, begin); err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			_, _ = tx.Exec(ctx, "ROLLBACK") // fails if SQLite has rolled back already
+		}
+	}()
+	if err := fn(); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, "COMMIT")
+	committed = err == nil
+	return err
+}
+
+func (f *file) Exec(ctx context.Context, query string, args ...any) (n int64, err error) {
+	err = f.Write(ctx, func(tx db.Tx) error {
+		n, err = tx.Exec(ctx, query, args...)
+		return err
+	})
+	return n, err
+}
+
+func (f *file) Read(ctx context.Context, fn func(db.Reader) error) error {
+	conn, err := f.reads.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	tx := dialect.Over(conn)
+	return transact(ctx, tx, "BEGIN", func() error { return fn(tx) })
+}
+
+func (f *file) Join(ctx context.Context, host *sql.Tx, fn func(db.Tx) error) error {
+	tx := dialect.Over(host)
+	return db.Savepoint(ctx, tx, func() error { return fn(tx) })
+}
+
+func (f *file) Search() db.Reader { return dialect.Over(f.searches) }
+
+func (f *file) Notify(context.Context, string, string) error { return nil }
+
+func (f *file) Listen(ctx context.Context, _ string, _ func(string)) { <-ctx.Done() }
+
+// Migrating relies on the write lock that each version takes. Whoever loses a
+// race fails on what the winner made, and finds that done on the next try.
+func (f *file) Migrating(_ context.Context, fn func(*sql.DB) error) error {
+	conn, err := pool(f.dsn, 2)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for range 5 {
+		if err = fn(conn); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (f *file) Backup(ctx context.Context, path string) error { return Backup(ctx, f.path, path) }

@@ -82,6 +82,9 @@ type Driver interface {
 	Migrating(ctx context.Context, fn func(*sql.DB) error) error
 	// Backup writes a consistent copy of a live SQLite database to a new file.
 	Backup(ctx context.Context, path string) error
+	// Unavailable reports whether err is the database's fault and not the
+	// statement's: it is down, busy or full. A failed commit may have worked.
+	Unavailable(err error) bool
 	Close() error
 }
 

@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
+	"net"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -73,6 +76,8 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 	// Queue tables swing between empty and full faster than their statistics
 	// follow. A plan made while one was empty must still use its index.
 	settings := "SET enable_seqscan = off; SET jit = off; SET default_transaction_isolation = 'read committed';"
+	// A frozen node must not keep its row locks.
+	settings += "SET idle_in_transaction_session_timeout = '15s';"
 	if opts.Schema != "" {
 		settings += "SET search_path = " + pgx.Identifier{opts.Schema}.Sanitize() + ";"
 	}
@@ -133,6 +138,21 @@ func Pool(d *db.DB) *pgxpool.Pool {
 	return nil
 }
 
+func (s *server) Unavailable(err error) bool {
+	var refused *pgconn.PgError
+	var connect *pgconn.ConnectError
+	var broken *net.OpError
+	switch {
+	case errors.As(err, &connect):
+		return true
+	case errors.As(err, &refused):
+		// The classes: connection, resources, and an operator's intervention.
+		class := refused.Code[:min(2, len(refused.Code))]
+		return class == "08" || class == "53" || class == "57" || refused.Code == "25P03" || refused.Code == "25006" || db.IsBusy(err)
+	}
+	return errors.As(err, &broken) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
 func (s *server) Close() error {
 	s.searches.Close()
 	s.pool.Close()
@@ -191,6 +211,9 @@ func (s *server) id() int64 {
 
 func (s *server) Migrating(ctx context.Context, fn func(*sql.DB) error) error {
 	return s.Write(ctx, func(tx db.Tx) error {
+		if _, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
+			return err
+		}
 		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", s.id()); err != nil {
 			return err
 		}

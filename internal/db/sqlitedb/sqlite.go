@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -271,6 +272,18 @@ func (f *file) Migrating(_ context.Context, fn func(*sql.DB) error) error {
 		}
 	}
 	return err
+}
+
+func (f *file) Unavailable(err error) bool {
+	var e *sqlite.Error
+	if !errors.As(err, &e) {
+		return errors.Is(err, db.ErrClosed)
+	}
+	switch e.Code() & 0xff {
+	case codes.SQLITE_BUSY, codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_NOMEM, codes.SQLITE_CANTOPEN:
+		return true
+	}
+	return false
 }
 
 func (f *file) Backup(ctx context.Context, path string) error { return Backup(ctx, f.path, path) }

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/potok/potok/internal/core"
+)
+
+const (
+	// MaxText is the longest name or key, in bytes, that a column holds as it is.
+	MaxText = 1024
+	// MaxVariableText is the longest text, in bytes, that a filter on variables sees.
+	MaxVariableText = 4000
+)
+
+// Text returns s as an indexed column holds it. An index entry has a limited
+// size, so the end of a long text is replaced by a digest of the whole.
+func Text(s string) string {
+	if len(s) <= MaxText {
+		return s
+	}
+	digest := Digest([]byte(s))
+	return strings.ToValidUTF8(s[:MaxText-len(digest)], "") + digest
+}
+
+// Digest returns the SHA-256 of data, in hexadecimal.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// The decoder reads only what Encode wrote, so it must not be stricter.
+var decoder, _ = cbor.DecOptions{
+	MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid,
+}.DecMode()
+
+// Encode returns the stored form of a record.
+func Encode(record any) []byte {
+	data, err := cbor.Marshal(record)
+	if err != nil {
+		panic(fmt.Sprintf("store: %T cannot be encoded: %v", record, err)) // a fault of the type, whatever the value
+	}
+	return data
+}
+
+// Decode reads what Encode wrote.
+func Decode(data []byte, record any) error {
+	if err := decoder.Unmarshal(data, record); err != nil {
+		return fmt.Errorf("%w: a stored %T does not decode: %w", core.ErrInternal, record, err)
+	}
+	return nil
+}
+
+// DecodeEvents reads the events of a row of potok_history.
+func DecodeEvents(data []byte) ([]core.Event, error) {
+	var events []core.Event
+	err := Decode(data, &events)
+	return events, err
+}
+
+// toJSON writes a list or a map of size n, and nothing for an empty one.
+func toJSON(v any, n int) string {
+	if n == 0 {
+		return ""
+	}
+	data, _ := json.Marshal(v) // text and numbers always encode
+	return string(data)
+}
+
+func fromJSON(text string, v any) error {
+	if text == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), v)
+}

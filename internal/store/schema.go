@@ -1,0 +1,16 @@
+// Package store owns the engine's tables. It writes the results of many steps
+// in one transaction, and reads what the runner needs to take the next ones.
+package store
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/potok/potok/internal/db"
+)
+
+//go:embed schema.sql
+var schema string
+
+// Migrate brings the engine's tables up to date.
+func Migrate(ctx context.Context, d *db.DB) error { return d.Migrate(ctx, "store", schema) }

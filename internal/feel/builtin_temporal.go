@@ -1,0 +1,83 @@
+package feel
+
+import "time"
+
+func defineTemporals() {
+	for _, kind := range []Kind{KindDate, KindTime, KindDateTime} {
+		what := "a " + kind.String()
+		define(kind.String()+"(from:s)", func(ev *Eval, a []Value) Value {
+			ev.Step(5)
+			v, ok := ParseTemporal(a[0].(string), kind, ev.Mode)
+			return ev.orNull(v, ok, a[0], what)
+		})
+	}
+	define("duration(from:s)", func(ev *Eval, a []Value) Value {
+		ev.Step(5)
+		v, ok := ParseTemporal(a[0].(string), KindDuration, ev.Mode)
+		if !ok {
+			v, ok = ParseTemporal(a[0].(string), KindMonths, ev.Mode)
+		}
+		return ev.orNull(v, ok, a[0], "a duration")
+	})
+	define("date(year:n, month:n, day:n)", func(ev *Eval, a []Value) Value {
+		year, ok1 := WholeNumber(a[0])
+		month, ok2 := WholeNumber(a[1])
+		day, ok3 := WholeNumber(a[2])
+		date, ok := newDate(year, month, day)
+		return ev.orNull(date, ok && ok1 && ok2 && ok3, nil, "a date")
+	})
+	define("time(from:m)", func(_ *Eval, a []Value) Value {
+		m := a[0].(Moment)
+		return clockOf(m.t, pick(m.kind == KindDate, zoneOffset, m.zone))
+	})
+	define("time(hour:n, minute:n, second:n, offset:u~)", timeFromParts)
+	define("date and time(from:d)", func(_ *Eval, a []Value) Value {
+		m := a[0].(Moment)
+		m.kind = KindDateTime
+		return m
+	})
+	define("date and time(date:d, time:t)", func(_ *Eval, a []Value) Value { return combine(a[0].(Moment), a[1].(Moment)) })
+	define("date and time(date:d, timezone:s)", func(ev *Eval, a []Value) Value {
+		return ev.inZone(a[0].(Moment), a[1].(string))
+	})
+	define("date and time(date:d, time:t, timezone:s)", func(ev *Eval, a []Value) Value {
+		clock := a[1].(Moment)
+		wall := Moment{t: atClock(a[0].(Moment).t, clock.t, time.UTC), kind: KindDateTime}
+		return ev.inZone(wall, a[2].(string))
+	})
+	define("years and months duration(from:d, to:d)", func(_ *Eval, a []Value) Value {
+		return a[0].(Moment).monthsUntil(a[1].(Moment))
+	})
+	define("now()", func(ev *Eval, _ []Value) Value { return DateTime(ev.Env.Now()) })
+	define("today()", func(ev *Eval, _ []Value) Value { return dateOf(ev.Env.Now()) })
+
+	ofDate := func(signature string, f func(time.Time) Value) {
+		define(signature, func(_ *Eval, a []Value) Value { return f(a[0].(Moment).t) })
+	}
+	ofDate("date(from:d)", func(t time.Time) Value { return dateOf(t) })
+	ofDate("day of week(date:d)", func(t time.Time) Value { return t.Weekday().String() })
+	ofDate("day of year(date:d)", func(t time.Time) Value { return Int(t.YearDay()) })
+	ofDate("month of year(date:d)", func(t time.Time) Value { return t.Month().String() })
+	ofDate("week of year(date:d)", func(t time.Time) Value {
+		_, week := t.ISOWeek()
+		return Int(week)
+	})
+	ofDate("last day of month(date:d)", func(t time.Time) Value {
+		return dateOf(time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC))
+	})
+}
+
+func (ev *Eval) inZone(m Moment, name string) Value {
+	ev.Step(5)
+	moved, ok := m.in(name)
+	return ev.orNull(moved, ok && m.kind == KindDateTime, name, "a time zone for a date and time")
+}
+
+func timeFromParts(ev *Eval, a []Value) Value {
+	hour, ok1 := WholeNumber(a[0])
+	minute, ok2 := WholeNumber(a[1])
+	second, ok3 := durationOf(a[2].(Number))
+	offset, zoned := a[3].(Duration)
+	clock, ok := newClock(hour, minute, second.seconds, second.nanos, time.FixedZone("", int(offset.seconds)), pick(zoned, zoneOffset, zoneNone))
+	return ev.orNull(clock, ok && ok1 && ok2 && ok3 && max(offset.seconds, -offset.seconds) <= maxOffset, nil, "a time")
+}

@@ -1,0 +1,128 @@
+package feel
+
+import "slices"
+
+// Tests are unary tests, as in an input entry of a decision table. A value
+// matches if it passes any. Nil Tests, written "-", match everything.
+type Tests []test
+
+type test func(ev *Eval, s *Scope, input Value) Value
+
+// ParseTests compiles unary tests. The error is a [*SyntaxError].
+func ParseTests(source string, opts Options) (Tests, error) {
+	tests, _, err := parse(source, opts, (*parser).unaryTests)
+	return tests, err
+}
+
+// Match reports whether the input passes.
+func (ts Tests) Match(ev *Eval, s *Scope, input Value) bool {
+	return ts == nil || ts.any(ev, s, input) == true
+}
+
+// Rank returns the index of the first test that the input passes, or else the
+// number of tests.
+func (ts Tests) Rank(ev *Eval, s *Scope, input Value) int {
+	ev.Step(len(ts))
+	if i := slices.IndexFunc(ts, func(t test) bool { return t(ev, s, input) == true }); i >= 0 {
+		return i
+	}
+	return len(ts)
+}
+
+func (ts Tests) any(ev *Eval, s *Scope, input Value) Value {
+	return junction(true, len(ts), func(i int) Value {
+		ev.Step(1)
+		return ts[i](ev, s, input)
+	})
+}
+
+func (p *parser) unaryTests() Tests {
+	p.isTest = true
+	if p.peek().kind == tokenEnd || p.ahead(1).kind == tokenEnd && p.accept("-") {
+		return nil
+	}
+	if !p.peek().is("not") || !p.ahead(1).is("(") || !p.negatesAll() {
+		return p.positiveTests()
+	}
+	p.at += 2
+	tests := p.positiveTests()
+	p.expect(")")
+	return Tests{func(ev *Eval, s *Scope, input Value) Value { return not(tests.any(ev, s, input)) }}
+}
+
+// negatesAll tells "not(1, 2)" from an expression such as "not(a) and not(b)".
+func (p *parser) negatesAll() bool {
+	depth := 0
+	for i := p.at + 1; i < len(p.tokens)-1; i++ {
+		switch t := p.tokens[i]; {
+		case t.is("("):
+			depth++
+		case t.is(")"):
+			depth--
+		case t.is(".."):
+			return p.tokens[len(p.tokens)-2].is(")") // intervals need not balance
+		case depth == 0:
+			return false
+		}
+	}
+	return true
+}
+
+func (p *parser) positiveTests() Tests {
+	var tests Tests
+	for more := true; more; more = p.accept(",") {
+		uses := p.inputUses
+		n := p.expression()
+		tests = append(tests, newTest(n, p.inputUses > uses, true))
+	}
+	return tests
+}
+
+// testsAfterIn reads one test, or several in parentheses.
+func (p *parser) testsAfterIn() Tests {
+	// Inside, "?" is the left operand and no longer any outer input.
+	defer func(uses int) { p.inputUses = uses }(p.inputUses)
+	defer p.unbind(len(p.bindings))
+	outer := p.opts.Input
+	defer func() { p.opts.Input = outer }()
+	p.opts.Input = ""
+	p.bind("?")
+	uses := p.inputUses
+	if !p.accept("(") {
+		n := p.sum()
+		return Tests{newTest(n, p.inputUses > uses, false)}
+	}
+	var tests Tests
+	for more := true; more; more = p.accept(",") {
+		uses = p.inputUses
+		n := p.expression()
+		if tests == nil && p.peek().is("..") {
+			return Tests{newTest(p.interval(n, false), false, false)}
+		}
+		tests = append(tests, newTest(n, p.inputUses > uses, false))
+	}
+	p.expect(")")
+	return tests
+}
+
+// newTest makes a test of an expression. One that reads the input and gives a
+// boolean is a condition. So is, in a table's cell, any other computed boolean
+// that cannot be meant as a value to compare with.
+func newTest(n node, readsInput, inCell bool) test {
+	return func(ev *Eval, s *Scope, input Value) Value {
+		if readsInput {
+			s = s.Bind("?", input)
+		}
+		v := n.eval(ev, s)
+		if KindOf(v) == KindBoolean && n.form != formLiteral {
+			computed := n.form == formOther && ev.Mode == Camunda
+			if readsInput || inCell && (computed || KindOf(input) != KindBoolean) {
+				return v
+			}
+		}
+		if v == nil && n.form == formOther && (readsInput || inCell) {
+			return nil // a condition that failed does not match a null input
+		}
+		return ev.satisfies(input, v)
+	}
+}

@@ -1,0 +1,177 @@
+package graph
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+	"unicode"
+
+	"github.com/potok/potok/bpmn"
+)
+
+// CodeNotExecutable is the code of the error for a file with nothing to run.
+const CodeNotExecutable = "not-executable"
+
+// The other codes of problems.
+const (
+	codeMissing     = "missing"           // something required is not given
+	codeInvalid     = "invalid"           // a value is not of its kind
+	codeDuplicate   = "duplicate"         // two things that must differ do not
+	codeUnknownRef  = "unknown-reference" // an id names nothing
+	codeUnknown     = "unknown-element"   // BPMN has no such element or attribute
+	codeMisplaced   = "misplaced"         // an element cannot be where it is
+	codeFlow        = "flow"              // flows that do not fit their node
+	codeExpression  = "expression"        // an expression does not compile
+	codeTimer       = "timer"             // a literal timer cannot be read
+	codeEndlessLoop = "endless-loop"
+	codeUnreachable = "unreachable"
+	codeIgnored     = "ignored"        // part of the model has no effect
+	codeNotPortable = "not-portable"   // it runs here, but not on the model's own engine
+	codeFunction    = "needs-function" // the host must register a function
+	codeScriptJob   = "script-as-job"  // a script that might have run here needs a worker
+	codeLimit       = "limit"
+)
+
+// Limits on the report for one file.
+const (
+	maxProblems    = 1000 // of each severity
+	maxSuggestions = 100  // each one searches the model
+	maxQuoted      = 300  // bytes of the model's own text in a message
+)
+
+func severity(fatal bool) bpmn.Severity {
+	if fatal {
+		return bpmn.Error
+	}
+	return bpmn.Warning
+}
+
+func (c *compiler) fail(e *element, code, format string, args ...any) {
+	c.report(bpmn.Error, e, code, format, args...)
+}
+
+func (c *compiler) warn(e *element, code, format string, args ...any) {
+	c.report(bpmn.Warning, e, code, format, args...)
+}
+
+// report adds a problem on e's line, in the name of the diagram element that holds e.
+func (c *compiler) report(s bpmn.Severity, e *element, code, format string, args ...any) {
+	if c.counts[s]++; c.counts[s] > maxProblems {
+		return
+	}
+	for i, arg := range args {
+		if quoted, ok := arg.(string); ok {
+			args[i] = shorten(quoted)
+		}
+	}
+	p := bpmn.Problem{File: c.file, Severity: s, Code: code, Line: e.Line, Message: fmt.Sprintf(format, args...)}
+	if owner := ownerOf(e); owner != nil {
+		p.Element, p.Message = attr(owner, "id"), describe(owner)+": "+p.Message
+	}
+	if c.said[p] {
+		c.counts[s]--
+		return
+	}
+	c.said[p] = true
+	c.problems = append(c.problems, p)
+}
+
+// overflow says how many problems were left out.
+func (c *compiler) overflow() (notes bpmn.Problems) {
+	for _, s := range []bpmn.Severity{bpmn.Error, bpmn.Warning} {
+		if more := c.counts[s] - maxProblems; more > 0 {
+			notes = append(notes, bpmn.Problem{File: c.file, Severity: s, Code: codeLimit,
+				Message: fmt.Sprintf("%d more %ss are not shown; the limit is %d a file", more, s, maxProblems)})
+		}
+	}
+	return notes
+}
+
+func shorten(s string) string {
+	if len(s) <= maxQuoted {
+		return s
+	}
+	return strings.ToValidUTF8(s[:maxQuoted], "") + "…"
+}
+
+// ownerOf returns the nearest element around e that a modeller can select.
+func ownerOf(e *element) *element {
+	for ; e.Parent != nil; e = e.Parent {
+		if e.Space == bpmn.Namespace && (kindOf(e) != 0 || e.Name == "sequenceFlow" || e.Parent.Parent == nil) {
+			return e
+		}
+	}
+	return nil
+}
+
+// describe names e as in `user task "Approve" (approve)`.
+func describe(e *element) string {
+	noun := words(e.Name)
+	switch {
+	case kindOf(e) >= ExclusiveGateway:
+		noun = "gateway"
+	case e.Name == "sequenceFlow":
+		noun = "flow"
+	case e.Child(bpmn.Namespace, "timerEventDefinition") != nil:
+		noun = "timer"
+	}
+	id, name := shorten(attr(e, "id")), strings.Join(strings.Fields(shorten(e.Attr("name"))), " ")
+	switch {
+	case name != "" && id != "":
+		return fmt.Sprintf("%s %q (%s)", noun, name, id)
+	case name != "":
+		return fmt.Sprintf("%s %q", noun, name)
+	}
+	return strings.TrimSpace(noun + " " + id)
+}
+
+// words turns "userTask" into "user task".
+func words(name string) string {
+	var b strings.Builder
+	for _, r := range shorten(name) {
+		if unicode.IsUpper(r) {
+			b.WriteByte(' ')
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return strings.Replace(b.String(), "sub process", "subprocess", 1)
+}
+
+// suggest returns "did you mean …?" if a candidate is close to name, or else the other fix.
+func (c *compiler) suggest(name string, candidates iter.Seq[string], otherwise string) string {
+	if c.suggestions++; c.suggestions > maxSuggestions || len(name) > 64 {
+		return otherwise
+	}
+	best, least := "", min(len(name)/3, 3)+1
+	for candidate := range candidates {
+		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > least {
+			continue
+		}
+		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < least || d == least && best != "" && candidate < best {
+			best, least = candidate, d
+		}
+	}
+	if best == "" {
+		return otherwise
+	}
+	return fmt.Sprintf("did you mean %q?", best)
+}
+
+// distance counts the insertions, deletions and substitutions that turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

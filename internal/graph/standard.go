@@ -1,0 +1,108 @@
+package graph
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/expr"
+)
+
+// globalTasks gives the task that a call activity becomes when it calls a global one.
+var globalTasks = map[string]string{
+	"globalTask": "task", "globalManualTask": "manualTask", "globalUserTask": "userTask",
+	"globalScriptTask": "scriptTask", "globalBusinessRuleTask": "businessRuleTask",
+}
+
+func (c *compiler) standardNode(e *element, n *Node) {
+	if !n.IsGateway() {
+		c.dataAssociations(e, n)
+	}
+	work := n.Type
+	if called := c.ids[ref(e, "calledElement")]; n.Kind == CallActivity && called != nil && globalTasks[called.Name] != "" {
+		e, work = called, globalTasks[called.Name]
+		n.Kind = kinds[work]
+	}
+	switch work {
+	case "task", "manualTask":
+		if has(e, potok, "jobType") {
+			n.Job = c.standardJob(e, n)
+		}
+	case "serviceTask", "sendTask":
+		n.Job = c.standardJob(e, n)
+	case "intermediateThrowEvent", "endEvent":
+		if n.Event(Message) != nil {
+			n.Job = c.standardJob(e, n)
+		}
+	case "businessRuleTask":
+		if id := c.attribute(e, potok, "decision"); id != nil {
+			n.Decision = &DecisionCall{Ref: Ref{ID: id}, ResultVariable: c.standardResult(e, n)}
+		} else {
+			n.Job = c.standardJob(e, n)
+		}
+	case "scriptTask":
+		format := cmp.Or(attr(e, "scriptFormat"), attr(e, "scriptLanguage"), langFEEL)
+		s := source{language: languageOf(format), text: text(c.child(e, "script"))}
+		switch result := c.standardResult(e, n); {
+		case s.text == "":
+			n.Job = c.standardJob(e, n)
+		case s.language == langFEEL:
+			n.perform(c.scriptAction(e, s), result)
+		default: // Its language can set variables, so the result is kept only on request.
+			n.perform(c.scriptAction(e, s), c.ext(e, potok, "resultVariable"))
+		}
+	case "userTask":
+		n.Task = c.standardUserTask(e, n)
+	case "callActivity":
+		c.required(e, "calledElement")
+		n.Call = &Call{
+			Ref: Ref{ID: c.value(e, "called element", ref(e, "calledElement"))},
+			In:  Transfer{All: len(n.Inputs) == 0, AllLocal: len(n.Inputs) > 0},
+			Out: Transfer{All: len(n.Outputs) == 0, AllLocal: len(n.Outputs) > 0},
+		}
+	}
+}
+
+func (c *compiler) standardJob(e *element, n *Node) *Job {
+	implementation := attr(e, "implementation")
+	if strings.HasPrefix(implementation, "##") {
+		implementation = ""
+	}
+	return &Job{
+		Type:  c.value(e, "job type", cmp.Or(c.ext(e, potok, "jobType"), implementation, n.ID)),
+		Retry: Retry{Attempts: c.number(e, "retries", c.ext(e, potok, "retries"))},
+	}
+}
+
+// standardResult names the variable that gets the result of a script or a decision.
+func (c *compiler) standardResult(e *element, n *Node) string {
+	output := e.Child(bpmn.Namespace, "ioSpecification").Child(bpmn.Namespace, "dataOutput")
+	return cmp.Or(c.ext(e, potok, "resultVariable"), attr(output, "name"), attr(output, "id"), n.ID)
+}
+
+func (c *compiler) standardUserTask(e *element, n *Node) *TaskSpec {
+	t := &TaskSpec{}
+	c.performers(e, t)
+	c.people(e, potok, t)
+	if t.Assignee != nil || t.CandidateUsers != nil || t.CandidateGroups != nil {
+		return t
+	}
+	// What is inside a subprocess is in the lane of the subprocess.
+	for ; n != nil; n = n.Parent {
+		if lane := c.lanes[n.ID]; lane != "" {
+			t.CandidateGroups = []expr.Program{group(lane)}
+			break
+		}
+	}
+	return t
+}
+
+func (c *compiler) readLanes(lanes *element, outer string) {
+	for lane := range lanes.All(bpmn.Namespace, "lane") {
+		name := cmp.Or(strings.Join(strings.Fields(lane.Attr("name")), " "), outer)
+		for member := range lane.All(bpmn.Namespace, "flowNodeRef") {
+			c.lanes[text(member)] = name
+		}
+		c.readLanes(lane.Child(bpmn.Namespace, "childLaneSet"), name)
+	}
+}

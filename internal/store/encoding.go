@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
 )
 
 const (
@@ -65,14 +67,38 @@ func DecodeEvents(data []byte) ([]core.Event, error) {
 	return events, err
 }
 
-// toJSON writes a list or a map of size n, and nothing for an empty one.
-func toJSON(v any, n int) string {
-	if n == 0 {
+// listJSON writes a JSON array, or nothing for an empty list.
+func listJSON(items []string) string {
+	if len(items) == 0 {
 		return ""
 	}
-	data, _ := json.Marshal(v) // text and numbers always encode
+	data := []byte{'['}
+	for _, item := range items {
+		data = append(appendText(data, item), ',')
+	}
+	data[len(data)-1] = ']'
 	return string(data)
 }
+
+// mapJSON writes a JSON object, or nothing for an empty map.
+func mapJSON[T any](members map[string]T, appendValue func([]byte, T) []byte) string {
+	if len(members) == 0 {
+		return ""
+	}
+	data := append(make([]byte, 0, 128), '{')
+	for name, v := range members {
+		data = append(appendValue(append(appendText(data, name), ':'), v), ',')
+	}
+	data[len(data)-1] = '}'
+	return string(data)
+}
+
+func appendText(data []byte, s string) []byte {
+	text, _ := json.Marshal(db.Clean(s)) // text always encodes
+	return append(data, text...)
+}
+
+func appendInt(data []byte, n int) []byte { return strconv.AppendInt(data, int64(n), 10) }
 
 func fromJSON(text string, v any) error {
 	if text == "" {

@@ -104,8 +104,7 @@ CREATE TABLE potok_instances (
     head            {blob}
 );
 --postgres: ALTER TABLE potok_instances SET (toast_tuple_target = 8160);
-CREATE INDEX potok_instances_running ON potok_instances (definition, key) WHERE ended = 0;
-CREATE INDEX potok_instances_ended ON potok_instances (definition, ended) WHERE ended > 0;
+CREATE INDEX potok_instances_definition ON potok_instances (definition, ended, key);
 CREATE INDEX potok_instances_called ON potok_instances (root) WHERE parent > 0;
 CREATE INDEX potok_instances_business_key ON potok_instances (business_key) WHERE business_key <> '';
 CREATE INDEX potok_instances_correlation_key ON potok_instances (correlation_key) WHERE correlation_key <> '' AND ended = 0;

@@ -323,7 +323,7 @@ CREATE TABLE potok_messages (
     published       BIGINT NOT NULL,
     expires         BIGINT NOT NULL,
     once            BOOLEAN NOT NULL, -- it goes to one receiver, not to one of each process
-    taken           {text} NOT NULL, -- the processes that have it, each between spaces
+    taken           {text} NOT NULL, -- digests of the processes that have it
     record          {blob} NOT NULL
 );
 CREATE INDEX potok_messages_name ON potok_messages (correlation_key, tenant, name, published);

@@ -1,0 +1,167 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/value"
+)
+
+// Lease says who holds a job.
+type Lease struct {
+	Worker   string
+	Token    int64
+	Deadline core.Time
+}
+
+// JobFilter narrows the jobs of a type. A field left empty admits all.
+type JobFilter struct {
+	BusinessKey string
+	Definitions []int64
+	Processes   []string
+	VersionTag  string
+	// Variables must equal those of the job's process instance.
+	Variables value.Vars
+}
+
+// IsZero reports whether the filter admits every job.
+func (f JobFilter) IsZero() bool {
+	return f.BusinessKey == "" && f.VersionTag == "" && len(f.Definitions)+len(f.Processes)+len(f.Variables) == 0
+}
+
+// where builds a list of conditions and their arguments.
+type where struct {
+	sql  strings.Builder
+	args []any
+}
+
+// arg returns the parameter that stands for v.
+func (w *where) arg(v any) string {
+	w.args = append(w.args, v)
+	return "$" + strconv.Itoa(len(w.args))
+}
+
+func (w *where) and(condition string) { w.sql.WriteString(" AND " + condition) }
+
+// variables requires the instance to have variables of these values.
+func (w *where) variables(instance string, vars value.Vars) {
+	for _, name := range vars.Names() {
+		v := vars[name]
+		var equal string
+		// A whole number that a float cannot hold is compared as it is written.
+		if n := NumberOf(v); n != nil && (*n > -1<<53 && *n < 1<<53) {
+			equal = "x.number = " + w.arg(*n)
+		} else if text := TextOf(v); text != nil {
+			equal = "x.text = " + w.arg(*text)
+		} else {
+			equal = "x.value = " + w.arg(v.Bytes())
+		}
+		w.and("EXISTS (SELECT 1 FROM potok_variables x WHERE x.instance = " + instance + " AND x.name = " + w.arg(name) + " AND " + equal + ")")
+	}
+}
+
+// ReadyTenants returns the tenants that have a job of a type to hand out.
+func (s *Store) ReadyTenants(ctx context.Context, jobType string) ([]string, error) {
+	return db.All(ctx, s.db, db.Column[string],
+		eachTenant("potok_jobs WHERE due = 0 AND type = $1")+"SELECT name FROM tenants WHERE name IS NOT NULL", Text(jobType))
+}
+
+// Ready is a job that can be handed out.
+type Ready struct{ Key, Priority int64 }
+
+// Ready returns jobs that can be handed out, the highest priority and then the oldest first.
+func (s *Store) Ready(ctx context.Context, jobType, tenant string, f JobFilter, limit int) ([]Ready, error) {
+	w := where{args: []any{Text(jobType), tenant, limit}}
+	if f.BusinessKey != "" {
+		w.and("j.business_key = " + w.arg(Text(f.BusinessKey)))
+	}
+	if len(f.Definitions) > 0 {
+		w.and(s.db.In("j.definition", w.arg(f.Definitions)))
+	}
+	if len(f.Processes) > 0 {
+		w.and(s.db.In("j.process", w.arg(f.Processes)))
+	}
+	if f.VersionTag != "" {
+		w.and("(SELECT version_tag FROM potok_definitions d WHERE d.key = j.definition) = " + w.arg(f.VersionTag))
+	}
+	w.variables("j.instance", f.Variables)
+	return db.All(ctx, s.reader(len(f.Variables) > 0), func(row db.Row) (r Ready, err error) {
+		err = row.Scan(&r.Key, &r.Priority)
+		return r, err
+	}, "SELECT key, priority FROM potok_jobs j WHERE due = 0 AND type = $1 AND tenant = $2"+w.sql.String()+
+		" ORDER BY priority DESC, key LIMIT $3", w.args...)
+}
+
+// reader returns where to run a query, given whether callers can shape its text freely.
+func (s *Store) reader(free bool) db.Reader {
+	if free {
+		return s.db.Search()
+	}
+	return s.db
+}
+
+// Leased is a job that has been handed out, and a revision of its tree that has it.
+type Leased struct {
+	Key            int64
+	Root, Revision int64
+}
+
+// Lease hands out those of the jobs that nobody else has taken meanwhile.
+func (s *Store) Lease(ctx context.Context, jobs []int64, l Lease) ([]Leased, error) {
+	return writeAll(ctx, s.db, func(row db.Row) (l Leased, err error) {
+		err = row.Scan(&l.Key, &l.Root, &l.Revision)
+		return l, err
+	}, "UPDATE potok_jobs SET worker = $2, lease = $3, deadline = $4, due = $4 WHERE "+
+		s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE "+s.db.In("key", "$1")+" AND due + 0 = 0")+
+		" RETURNING key, root, (SELECT revision FROM potok_instances i WHERE i.key = potok_jobs.root)",
+		jobs, l.Worker, l.Token, int64(l.Deadline))
+}
+
+// GiveBack ends a lease on jobs, and returns the types of those that it was still on.
+func (s *Store) GiveBack(ctx context.Context, jobs []int64, token int64) ([]string, error) {
+	return writeAll(ctx, s.db, db.Column[string],
+		"UPDATE potok_jobs SET worker = '', lease = 0, deadline = 0, due = CASE WHEN due < 0 THEN due ELSE 0 END WHERE "+
+			s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2")+" RETURNING type", jobs, token)
+}
+
+// Relet gives a job the lease that decide returns, if the fence holds. It
+// returns the job as it then is, or nil if there is no such job.
+func (s *Store) Relet(ctx context.Context, f Fence, now core.Time, decide func(Job) (Lease, error)) (job *Job, err error) {
+	err = s.db.Write(ctx, func(tx db.Tx) error {
+		job, err = one(ctx, tx, ScanJob, "SELECT "+JobColumns+" FROM potok_jobs WHERE key = $1"+s.db.ForUpdate(), f.Job)
+		if job == nil {
+			return err
+		}
+		l, err := decide(*job)
+		if err != nil {
+			return err
+		}
+		if err := f.check(Lease{job.Worker, job.Lease, job.Deadline}); err != nil {
+			return err
+		}
+		job.Worker, job.Lease, job.Deadline = l.Worker, l.Token, l.Deadline
+		due := Due(&job.Job, now)
+		if due >= 0 {
+			due = max(due, l.Deadline)
+		}
+		_, err = tx.Exec(ctx, "UPDATE potok_jobs SET worker = $2, lease = $3, deadline = $4, due = $5 WHERE key = $1",
+			f.Job, l.Worker, l.Token, int64(l.Deadline), int64(due))
+		return err
+	})
+	return job, err
+}
+
+// NextJob returns when a lease or a pause next ends, or 0.
+func (s *Store) NextJob(ctx context.Context) (core.Time, error) {
+	due, err := number(ctx, s.db, "SELECT due FROM potok_jobs WHERE due > 0 ORDER BY due LIMIT 1")
+	return core.Time(due), err
+}
+
+// ReadyJobs makes jobs whose lease or pause has ended ready again, and returns the type of each.
+func (s *Store) ReadyJobs(ctx context.Context, now core.Time, limit int) ([]string, error) {
+	return writeAll(ctx, s.db, db.Column[string], "UPDATE potok_jobs SET due = 0 WHERE "+
+		s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $2")+" RETURNING type", int64(now), limit)
+}

@@ -1,0 +1,219 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/value"
+)
+
+// Match selects subscriptions that are not suspended. A field left empty admits all.
+type Match struct {
+	Kind    graph.EventKind
+	Name    string
+	Tenants []string
+	// Address is the correlation key or, for a subscription without one, the business key.
+	Address string
+	// Keyed admits only subscriptions that have a correlation key, and Keyless only the others.
+	Keyed, Keyless bool
+	Buffered       bool
+	// Root admits one tree, and Instance one instance.
+	Root, Instance int64
+	Token          int64
+	BusinessKey    string
+	// Variables must equal those of the subscription's process instance.
+	Variables value.Vars
+	// CreatedBy is the latest time of creation.
+	CreatedBy core.Time
+	// OneAProcess admits only the oldest subscription of each process id.
+	OneAProcess bool
+	// After is a key that all others are above.
+	After int64
+	Limit int
+}
+
+// Subscriptions returns what matches, in the order of keys.
+func (s *Store) Subscriptions(ctx context.Context, m Match) ([]core.Subscription, error) {
+	w := where{args: []any{int64(m.Kind), m.After, m.Limit}}
+	// The name may be shared by a million rows, so it leads only if nothing better can.
+	name := "s.name"
+	switch {
+	case m.Instance != 0:
+		name += " || ''"
+		w.and("s.instance = " + w.arg(m.Instance))
+	case m.Root != 0:
+		name += " || ''"
+		root := w.arg(m.Root)
+		w.and(s.among("s.instance", "SELECT key FROM potok_instances WHERE root = "+root+" AND parent > 0 UNION ALL SELECT "+root))
+	case m.BusinessKey != "" && m.Address == "":
+		name += " || ''"
+		w.and(s.among("s.instance", "SELECT key FROM potok_instances WHERE business_key <> '' AND business_key = "+w.arg(Text(m.BusinessKey))))
+	}
+	if m.Name != "" {
+		w.and(name + " = " + w.arg(Text(m.Name)))
+	}
+	if m.Address != "" {
+		w.and("s.address = " + w.arg(Text(m.Address)))
+	}
+	if m.BusinessKey != "" {
+		w.and("(SELECT business_key FROM potok_instances i WHERE i.key = s.instance) = " + w.arg(Text(m.BusinessKey)))
+	}
+	if len(m.Tenants) == 1 {
+		w.and("s.tenant = " + w.arg(m.Tenants[0]))
+	} else if len(m.Tenants) > 1 {
+		w.and(s.db.In("s.tenant", w.arg(m.Tenants)))
+	}
+	if m.Keyed {
+		w.and("s.correlation_key <> ''")
+	}
+	if m.Keyless {
+		w.and("s.correlation_key = ''")
+	}
+	if m.Buffered {
+		w.and("s.buffered")
+	}
+	if m.Token != 0 {
+		w.and("s.token = " + w.arg(m.Token))
+	}
+	if m.CreatedBy != 0 {
+		w.and("s.created <= " + w.arg(int64(m.CreatedBy)))
+	}
+	w.variables("s.instance", m.Variables)
+	// The sums keep the planner from walking the whole table in the order of its keys.
+	from := " FROM potok_subscriptions s WHERE s.kind = $1 AND s.key + 0 > $2 AND NOT s.suspended" + w.sql.String()
+	if m.OneAProcess {
+		from = " FROM potok_subscriptions WHERE " + s.among("key", "SELECT min(s.key)"+from+" GROUP BY s.process")
+	}
+	return db.All(ctx, s.reader(len(m.Variables) > 1), ScanSubscription, "SELECT "+SubscriptionColumns+from+" ORDER BY key + 0 LIMIT $3", w.args...)
+}
+
+// among tests a column against the result of a query, which runs first.
+func (s *Store) among(column, query string) string {
+	return column + s.db.Pick(" IN ("+query+")", " = ANY(ARRAY("+query+"))")
+}
+
+// Message is a message that waits for a receiver.
+type Message struct {
+	Key                          int64
+	Tenant, Name, CorrelationKey string
+	ID                           string
+	Published, Expires           core.Time
+	// Once says that it goes to one receiver, and not to one of each process.
+	Once   bool
+	Record []byte
+
+	taken string
+}
+
+const messageColumns = "key, tenant, name, correlation_key, id, published, expires, once, taken, record"
+
+var (
+	addMessage  = insert("potok_messages", messageColumns, "")
+	takeMessage = update("potok_messages", assign("v", "taken"), "key")
+	dropMessage = remove("potok_messages", "key")
+	addDelivery = insert("potok_deliveries", DeliveryColumns, "")
+
+	choreIfMessage = insertIf("potok_chores", ChoreColumns, "EXISTS (SELECT 1 FROM potok_messages m "+
+		"WHERE m.correlation_key = v.address AND m.tenant = v.tenant AND m.name = v.name AND m.expires + 0 > v.created)")
+	choreIfSubscription = insertIf("potok_chores", ChoreColumns, "EXISTS (SELECT 1 FROM potok_subscriptions s "+
+		"WHERE s.address = v.address AND s.tenant = v.tenant AND s.name = v.name)")
+)
+
+// spaced writes a digest of each process between spaces, so that SQL can look for one.
+func spaced(processes ...string) string {
+	var b strings.Builder
+	for _, p := range processes {
+		b.WriteString(" " + Digest([]byte(p))[:16] + " ")
+	}
+	return b.String()
+}
+
+// A message and a subscription that are committed at the same moment must not
+// miss each other. So both lock their address, and then look for the other
+// side within their transaction. Whichever comes second stores a chore.
+func addressLock(tenant, address string) string { return "mail " + tenant + " " + Text(address) }
+
+// Buffer stores a message that some processes have had already. It also stores
+// match, if a subscription may be waiting for the message or if always is set.
+func (c *Change) Buffer(m Message, taken []string, match *Chore, always bool) {
+	c.add(addMessage, m.Key, m.Tenant, Text(m.Name), Text(m.CorrelationKey), m.ID, int64(m.Published), int64(m.Expires),
+		m.Once, spaced(taken...), c.blob(m.Record))
+	c.locks = append(c.locks, lock{name: mailLock}, lock{addressLock(m.Tenant, m.CorrelationKey), true})
+	if always || m.CorrelationKey == "" {
+		c.AddChore(match)
+	} else {
+		c.addChoreIf(choreIfSubscription, match, Text(m.CorrelationKey), Text(m.Name))
+	}
+}
+
+// Expect stores match if a message of that name and address is buffered.
+func (c *Change) Expect(name, address string, match *Chore) {
+	c.locks = append(c.locks, lock{name: addressLock(match.Tenant, address)})
+	c.addChoreIf(choreIfMessage, match, Text(address), Text(name))
+}
+
+// Take notes that a process has had a message, if no other has since it was read.
+func (c *Change) Take(m *Message, process string) {
+	c.guard("message "+strconv.FormatInt(m.Key, 10), "SELECT length(taken) + 1 FROM potok_messages WHERE key = $1", m.Key, int64(len(m.taken))+1)
+	if m.Once {
+		c.add(dropMessage, m.Key)
+	} else {
+		c.add(takeMessage, m.taken+spaced(process), m.Key)
+	}
+}
+
+// Deliver records where a message went.
+func (c *Change) Deliver(d Delivery) {
+	c.add(addDelivery, d.Message, d.Process, d.Subscription, d.Root, d.Instance, d.Token, d.Definition, d.Tenant,
+		d.Element, d.Name, Text(d.CorrelationKey), int64(d.Time))
+}
+
+// Mail selects the buffered messages that a process has not had.
+type Mail struct {
+	Tenant, Name, Address string
+	Process               string
+	// The message was published at Since or later, and lasts beyond Until.
+	Since, Until core.Time
+	// Once admits only messages for one receiver.
+	Once bool
+}
+
+// Oldest returns the first such message, or nil.
+func (s *Store) Oldest(ctx context.Context, m Mail) (*Message, error) {
+	return one(ctx, s.db, func(row db.Row) (m Message, err error) {
+		err = row.Scan(&m.Key, &m.Tenant, &m.Name, &m.CorrelationKey, &m.ID, &m.Published, &m.Expires, &m.Once, &m.taken, &m.Record)
+		return m, err
+	}, "SELECT "+messageColumns+" FROM potok_messages WHERE correlation_key = $1 AND tenant = $2 AND name = $3 AND published >= $4 "+
+		"AND expires + 0 > $5 AND replace(taken, $6, '') = taken AND (once OR NOT $7) ORDER BY published, key LIMIT 1",
+		Text(m.Address), m.Tenant, Text(m.Name), int64(m.Since), int64(m.Until), spaced(m.Process), m.Once)
+}
+
+// NextExpiry returns when a message or a claim next expires, or 0.
+func (s *Store) NextExpiry(ctx context.Context) (core.Time, error) {
+	next, err := number(ctx, s.db, "SELECT coalesce(min(expires), 0) FROM "+
+		"(SELECT min(expires) AS expires FROM potok_messages UNION ALL SELECT min(expires) FROM potok_claims) e")
+	return core.Time(next), err
+}
+
+// Expire removes up to limit messages and claims that expired before a time,
+// and returns how many it dealt with. It keeps the messages that a chore may
+// still deliver. A claim whose holder is a stored instance lasts until renewed.
+func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int) (int, error) {
+	var messages, kept, claims int64
+	var b db.Batch
+	b.Count(&messages, "DELETE FROM potok_messages WHERE "+s.lockedKeys("key", "SELECT key FROM potok_messages WHERE expires < "+
+		"(SELECT coalesce(min(created), $1) FROM potok_chores WHERE due > 0 AND created < $1 AND kind = '"+string(MatchMessages)+"') LIMIT $2"),
+		int64(before), limit)
+	const (
+		first = "SELECT id FROM potok_claims WHERE expires < $1 ORDER BY expires LIMIT $2"
+		held  = "EXISTS (SELECT 1 FROM potok_instances i WHERE i.key = potok_claims.holder)"
+	)
+	b.Count(&kept, "UPDATE potok_claims SET expires = $3 WHERE "+s.lockedKeys("id", first)+" AND "+held, int64(before), limit, int64(renewed))
+	b.Count(&claims, "DELETE FROM potok_claims WHERE "+s.lockedKeys("id", first)+" AND NOT "+held, int64(before), limit)
+	err := s.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) })
+	return int(messages + kept + claims), err
+}

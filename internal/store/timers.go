@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+)
+
+// Earliest is when a tenant's first timer is due.
+type Earliest struct {
+	Tenant string
+	Wake   core.Time
+}
+
+func waking(continuations bool) string {
+	if continuations {
+		return "potok_timers WHERE wake > 0 AND kind = '" + string(core.Continuation) + "'"
+	}
+	return "potok_timers WHERE wake > 0"
+}
+
+// NextTimers returns the first timer of each tenant that has one. With
+// continuations, timers of other kinds do not count.
+func (s *Store) NextTimers(ctx context.Context, continuations bool) ([]Earliest, error) {
+	from := waking(continuations)
+	return db.All(ctx, s.db, func(row db.Row) (e Earliest, err error) {
+		err = row.Scan(&e.Tenant, &e.Wake)
+		return e, err
+	}, eachTenant(from)+"SELECT name, (SELECT wake FROM "+from+" AND tenant = name ORDER BY wake LIMIT 1) FROM tenants WHERE name IS NOT NULL")
+}
+
+// DueTimers returns a tenant's timers that are due, the earliest first. On
+// PostgreSQL, other nodes leave them alone until the time held.
+func (s *Store) DueTimers(ctx context.Context, tenant string, continuations bool, now, held core.Time, limit int) ([]int64, error) {
+	due := "SELECT key FROM " + waking(continuations) + " AND tenant = $1 AND wake <= $2 ORDER BY wake LIMIT $3"
+	if !s.db.Postgres {
+		return db.All(ctx, s.db, db.Column[int64], due, tenant, int64(now), limit)
+	}
+	return writeAll(ctx, s.db, db.Column[int64], "UPDATE potok_timers SET wake = $4 WHERE "+s.lockedKeys("key", due)+" RETURNING key",
+		tenant, int64(now), limit, int64(held))
+}
+
+// PostponeTimer puts off a timer that could not fire, unless it has been moved since.
+func (s *Store) PostponeTimer(ctx context.Context, key int64, now, until core.Time) error {
+	_, err := s.db.Exec(ctx, "UPDATE potok_timers SET wake = $3 WHERE key = $1 AND wake + 0 > 0 AND due <= $2", key, int64(now), int64(until))
+	return err
+}
+
+const startTimers = " FROM potok_triggers t WHERE due > 0 AND NOT (SELECT suspended FROM potok_definitions d WHERE d.key = t.definition)"
+
+// NextStartTimers returns the timer start events that come first, due or not.
+func (s *Store) NextStartTimers(ctx context.Context, limit int) ([]Trigger, error) {
+	return db.All(ctx, s.db, ScanTrigger, "SELECT "+TriggerColumns+startTimers+" ORDER BY due LIMIT $1", limit)
+}
+
+// Trigger returns a start event, or nil.
+func (s *Store) Trigger(ctx context.Context, key int64) (*Trigger, error) {
+	return one(ctx, s.db, ScanTrigger, "SELECT "+TriggerColumns+" FROM potok_triggers WHERE key = $1", key)
+}
+
+var advanceTrigger = update("potok_triggers", assign("v", "due, fired, failures, error"), "key")
+
+// AdvanceTrigger stores what has become of a start timer, if nobody else has fired it since it was read.
+func (c *Change) AdvanceTrigger(read, t Trigger) {
+	c.guard("trigger "+strconv.FormatInt(t.Key, 10), "SELECT fired + 1 FROM potok_triggers WHERE key = $1", t.Key, int64(read.Fired)+1)
+	c.add(advanceTrigger, int64(t.Due), int64(t.Fired), int64(t.Failures), t.Error, t.Key)
+}

@@ -217,10 +217,10 @@ func (m *member) eval(s *java.Session) any {
 		return callBean(s, bean, name, m.args)
 	}
 	switch {
-	case receiver == nil:
-		return nil
 	case m.isCall:
 		return s.Call(receiver, s.Text(m.key.eval(s)), evalAll(s, m.args))
+	case receiver == nil:
+		return nil
 	}
 	return s.Property(receiver, m.key.eval(s))
 }

@@ -132,13 +132,19 @@ func HasMethod(x any, name string) bool {
 		}
 	}
 	m, ok := x.(*Map)
-	return ok && m.accessor(name) != ""
+	return ok && m.accessor(name) != "" || isDocument(x) && nodeMethods.has(name) && (!ok || name != "value")
 }
+
+// isDocument reports whether x is what a JSON document can be, other than null.
+func isDocument(x any) bool { return !isScalar(x) || isNumber(x) || is[string](x) || is[bool](x) }
 
 // Call calls a method. A map stands in for the Java object that it was
 // serialised from, so getPrice() and setPrice(x) reach its member "price".
 func (s *Session) Call(x any, name string, args []any) any {
 	s.Spend(1)
+	if x == nil {
+		Failf("%s() is called on null; test for null first", name)
+	}
 	if text, ok := x.(string); ok {
 		s.Spend(len(text) / bytesPerStep)
 	}
@@ -154,6 +160,13 @@ func (s *Session) Call(x any, name string, args []any) any {
 		case key != "" && sets && len(args) == 1:
 			s.Put(m, key, args[0])
 			return nil
+		}
+	}
+	if isDocument(x) {
+		// A node that was stored inside a list, as those of elements() are for
+		// a multi-instance activity, comes back as a plain value.
+		if result, ok := nodeMethods.invoke(call{s, name, args}, &Node{x}); ok {
+			return result
 		}
 	}
 	if HasMethod(x, name) {

@@ -1,0 +1,3 @@
+package native
+
+type topic struct{}

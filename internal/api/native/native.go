@@ -1,0 +1,134 @@
+// Package native serves /api/v1, Potok's own API.
+package native
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/value"
+)
+
+// Prefix begins every path.
+const Prefix = "/api/v1"
+
+// Options describe the server around the API.
+type Options struct {
+	Version string
+	// PublicURL is where browsers reach the server, if the request does not tell.
+	PublicURL string
+	NoAuth    bool
+}
+
+// API is the routes of /api/v1.
+type API struct {
+	Services
+	Options
+	huma   huma.API
+	mux    *http.ServeMux
+	public map[string]bool // by method and path
+	topics map[string]topic
+	tag    string // of the section being added
+}
+
+type section struct {
+	tag string
+	add func(*API)
+}
+
+var sections []section
+
+// addSection adds routes under a tag of the OpenAPI document. Call it from init.
+func addSection(tag string, add func(*API)) { sections = append(sections, section{tag, add}) }
+
+func init() {
+	huma.DefaultArrayNullable = false // see [each]
+	huma.NewError = newProblem
+}
+
+// New returns the API with all its routes.
+func New(s Services, o Options) *API {
+	a := &API{Services: s, Options: o, mux: http.NewServeMux(), public: map[string]bool{}, topics: map[string]topic{}}
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	schemas.RegisterTypeAlias(reflect.TypeFor[value.Value](), reflect.TypeFor[any]())
+	a.huma = humago.New(a.mux, huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0",
+			Info:    &huma.Info{Title: "Potok", Version: cmp.Or(o.Version, "dev"), Description: "The API of the Potok process engine."},
+			Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
+				"basic":  {Type: "http", Scheme: "basic", Description: "A user name with a password or an API key."},
+				"bearer": {Type: "http", Scheme: "bearer", Description: "An API key or an access token."},
+				"cookie": {Type: "apiKey", In: "cookie", Name: api.SessionCookie},
+			}},
+			Security: []map[string][]string{{"basic": {}}, {"bearer": {}}, {"cookie": {}}},
+		},
+		OpenAPIPath:                  Prefix + "/openapi",
+		Formats:                      map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
+		DefaultFormat:                "application/json",
+		RejectUnknownQueryParameters: true,
+	})
+	for _, s := range sections {
+		a.tag = s.tag
+		s.add(a)
+	}
+	return a
+}
+
+func schemaName(t reflect.Type, hint string) string {
+	if t == reflect.TypeFor[bpmn.Problem]() {
+		return "ModelProblem"
+	}
+	switch name := huma.DefaultSchemaNamer(t, hint); name {
+	case "Entry":
+		return "AuditEntry"
+	case "PageEntry":
+		return "AuditEntryPage"
+	default:
+		if item, ok := strings.CutPrefix(name, "Page"); ok {
+			return item + "Page"
+		}
+		return name
+	}
+}
+
+// Document returns the OpenAPI document.
+func (a *API) Document() *huma.OpenAPI { return a.huma.OpenAPI() }
+
+// Door returns the API for a gate to guard.
+func (a *API) Door() api.Door {
+	return api.Door{Name: "v1", Handler: http.HandlerFunc(a.serve), Anonymous: "anonymous",
+		Public: func(r *http.Request) bool { return a.public[r.Method+" "+r.URL.EscapedPath()] }}
+}
+
+func (a *API) serve(w http.ResponseWriter, r *http.Request) {
+	if _, pattern := a.mux.Handler(r); pattern == "" {
+		a.unrouted(w, r)
+		return
+	}
+	// This is what curl calls any body, unless it is told otherwise.
+	if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+		r.Header.Set("Content-Type", "application/json")
+	}
+	a.mux.ServeHTTP(w, r)
+}
+
+func (a *API) unrouted(w http.ResponseWriter, r *http.Request) {
+	allowed := slices.DeleteFunc([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, func(method string) bool {
+		_, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL})
+		return pattern == ""
+	})
+	refusal := &api.Refusal{Status: http.StatusNotFound, Message: fmt.Sprintf("no such route; %s/openapi.json lists them", Prefix)}
+	if len(allowed) > 0 {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		refusal = &api.Refusal{Status: http.StatusMethodNotAllowed, Message: "this route takes " + strings.Join(allowed, " or ")}
+	}
+	api.WriteProblem(w, r, refusal)
+}

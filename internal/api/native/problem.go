@@ -1,0 +1,76 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/core"
+)
+
+// Problem is the body of every error.
+type Problem struct {
+	api.Problem
+	Errors   []FieldError   `json:"errors,omitempty" doc:"The faults of a request that does not fit its schema."`
+	Problems []bpmn.Problem `json:"problems,omitempty" doc:"The faults of a refused model."`
+}
+
+// FieldError is a fault at one place in a request.
+type FieldError struct {
+	Location string `json:"location"`
+	Message  string `json:"message"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus implements [huma.StatusError].
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType implements [huma.ContentTypeFilter].
+func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
+const maxFieldErrors = 20
+
+// newProblem words huma's own refusals. It does not echo the values, which can
+// be passwords or megabytes.
+func newProblem(status int, message string, errs ...error) huma.StatusError {
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest // 422 is for a step that failed
+	}
+	p := &Problem{Problem: (&api.Refusal{Status: status, Message: message}).Problem()}
+	var faults []string
+	for _, err := range errs[:min(len(errs), maxFieldErrors)] {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
+			fault := FieldError{fmt.Sprintf("%.200s", detail.Location), fmt.Sprintf("%.500s", detail.Message)}
+			p.Errors, faults = append(p.Errors, fault), append(faults, fault.Location+": "+fault.Message)
+		} else if err != nil {
+			faults = append(faults, err.Error())
+		}
+	}
+	if len(faults) > 0 {
+		p.Detail = strings.Join(faults, "; ")
+	}
+	return p
+}
+
+// explain turns a handler's error into a reply. See [api.Explain].
+func explain(ctx context.Context, err error) error {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	refusal, headers := api.Explain(ctx, err), http.Header{}
+	refusal.SetHeaders(headers)
+	if refusal.Status == http.StatusUnauthorized {
+		headers.Set("WWW-Authenticate", `Bearer realm="potok"`)
+	}
+	problems, _ := errors.AsType[bpmn.Problems](err)
+	return huma.ErrorWithHeaders(&Problem{Problem: refusal.Problem(), Problems: problems}, headers)
+}
+
+func invalid(format string, args ...any) error { return core.Refuse(core.ErrInvalid, format, args...) }

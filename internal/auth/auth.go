@@ -1,0 +1,189 @@
+// Package auth keeps users, groups, tenants and their roles, and turns
+// credentials into an [access.Actor].
+//
+// A method that takes an actor checks that actor's rights, and writes each
+// change to the audit log in the same transaction. A change counts at once on
+// this node, and within two seconds on the others.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+)
+
+// ErrUnauthenticated means that credentials are missing, wrong or expired.
+var ErrUnauthenticated = errors.New("not authenticated")
+
+func unauthenticated(format string, args ...any) error {
+	return core.Refuse(ErrUnauthenticated, format, args...)
+}
+
+// staleness is how long a node trusts what it has read about a caller.
+const staleness = 2 * time.Second
+
+const schema = `
+CREATE TABLE potok_users (
+	name {text} PRIMARY KEY, display_name {text} NOT NULL, email {text} NOT NULL,
+	password {text} NOT NULL, admin BOOLEAN NOT NULL, disabled BOOLEAN NOT NULL,
+	external BOOLEAN NOT NULL, subject {text} UNIQUE, created BIGINT NOT NULL);
+CREATE TABLE potok_groups (name {text} PRIMARY KEY, display_name {text} NOT NULL);
+CREATE TABLE potok_group_members (
+	group_name {text} NOT NULL, user_name {text} NOT NULL, PRIMARY KEY (group_name, user_name)) {clustered};
+CREATE INDEX potok_group_members_user ON potok_group_members (user_name);
+CREATE TABLE potok_tenants (id {text} PRIMARY KEY, name {text} NOT NULL);
+INSERT INTO potok_tenants VALUES ('', 'Default');
+CREATE TABLE potok_grants (
+	id {serial}, tenant {text} NOT NULL, user_name {text} NOT NULL, group_name {text} NOT NULL, roles {text} NOT NULL);
+CREATE UNIQUE INDEX potok_grants_holder ON potok_grants (user_name, group_name, tenant);
+CREATE INDEX potok_grants_tenant ON potok_grants (tenant, id);
+CREATE TABLE potok_api_keys (
+	id {text} PRIMARY KEY, user_name {text} NOT NULL, name {text} NOT NULL, digest {text} NOT NULL,
+	created BIGINT NOT NULL, expires BIGINT NOT NULL);
+CREATE INDEX potok_api_keys_user ON potok_api_keys (user_name);
+CREATE TABLE potok_logins (
+	digest {text} PRIMARY KEY, user_name {text} NOT NULL, claimed {text} NOT NULL, expires BIGINT NOT NULL);
+CREATE INDEX potok_logins_user ON potok_logins (user_name);
+CREATE INDEX potok_logins_expires ON potok_logins (expires);
+CREATE TABLE potok_secrets (name {text} PRIMARY KEY, secret {text} NOT NULL);
+CREATE TABLE potok_audit (
+	id {serial}, at BIGINT NOT NULL, actor {text} NOT NULL, action {text} NOT NULL,
+	tenant {text}, target {text} NOT NULL, detail {text} NOT NULL);
+CREATE INDEX potok_audit_tenant ON potok_audit (tenant, id);
+`
+
+// Options configure a Service.
+type Options struct {
+	// OIDC, if its Issuer is set, names a provider to trust.
+	OIDC OIDC
+}
+
+// Service is the directory of one database.
+type Service struct {
+	db *db.DB
+	// signingKey signs access tokens. All nodes share it.
+	signingKey []byte
+	provider   *provider
+
+	accounts cache[account]
+	keys     cache[storedKey]
+	logins   cache[login]
+	tenants  cache[bool]
+	verified cache[bool] // passwords that have been hashed once
+	tokens   cache[claims]
+
+	hasher                    hasher
+	byPair, byAddress, byName throttle
+}
+
+// Open prepares the tables. It does not contact the OIDC provider.
+func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
+	if err := d.Migrate(ctx, "auth", schema); err != nil {
+		return nil, err
+	}
+	s := &Service{db: d}
+	s.accounts.life, s.keys.life, s.logins.life = staleness, staleness, staleness
+	s.tenants.life, s.verified.life, s.tokens.life = time.Hour, time.Hour, TokenLife
+	s.hasher.slots = make(chan struct{}, hashSlots)
+	s.byPair = throttle{burst: 10, interval: 10 * time.Second}
+	s.byAddress = throttle{burst: 60, interval: time.Second}
+	s.byName = throttle{burst: 100, interval: 2 * time.Second}
+	if o.OIDC.Issuer != "" {
+		s.provider = newProvider(o.OIDC)
+	}
+	_, err := d.Exec(ctx, "INSERT INTO potok_secrets VALUES ('tokens', $1) ON CONFLICT DO NOTHING", rand.Text()+rand.Text())
+	if err != nil {
+		return nil, err
+	}
+	var key string
+	err = d.QueryRow(ctx, "SELECT secret FROM potok_secrets WHERE name = 'tokens'").Scan(&key)
+	s.signingKey = []byte(key)
+	return s, err
+}
+
+// change commits fn together with its audit entry, which fn may amend.
+func (s *Service) change(ctx context.Context, actor access.Actor, entry *Entry, fn func(db.Tx) error) error {
+	defer s.forget()
+	return s.db.Write(ctx, func(tx db.Tx) error {
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return record(ctx, tx, actor, *entry)
+	})
+}
+
+func (s *Service) forget() {
+	s.accounts.reset()
+	s.keys.reset()
+	s.logins.reset()
+}
+
+// Page selects a part of a list: at most Limit items that follow the item
+// whose name or id is After.
+type Page[K any] struct {
+	After K
+	Limit int
+}
+
+func needAdmin(actor access.Actor, doing string) error {
+	if actor.Admin {
+		return nil
+	}
+	return fmt.Errorf("%w: %q may not %s; that takes an administrator of the whole server", access.ErrForbidden, actor.Name, doing)
+}
+
+// maxName bounds names, display names and addresses, in characters.
+const maxName = 255
+
+// checkName refuses what would be ambiguous in a Basic header, a path or a list.
+func checkName(kind, name string) error {
+	if name == "" || name == "." || name == ".." || name != strings.TrimSpace(name) || strings.ContainsAny(name, ":,") {
+		return core.Refuse(core.ErrInvalid, "%s name %q is empty, has a colon or a comma, or begins or ends with a space", kind, name)
+	}
+	return checkText(kind+" name", name)
+}
+
+func checkText(what, text string) error {
+	if utf8.RuneCountInString(text) > maxName || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return core.Refuse(core.ErrInvalid, "%s %.40q has a control character or more than %d characters", what, text, maxName)
+	}
+	return nil
+}
+
+func missing(kind, name string) error {
+	return core.Refuse(core.ErrNotFound, "%s %q does not exist", kind, name)
+}
+
+// found turns an empty result into the refusal that names what was sought.
+func found(err error, kind, name string) error {
+	if errors.Is(err, db.ErrNoRows) {
+		return missing(kind, name)
+	}
+	return err
+}
+
+// inserted turns a taken name into a refusal.
+func inserted(err error, kind, name string) error {
+	if db.IsUnique(err) {
+		return core.Refuse(core.ErrState, "%s %q already exists", kind, name)
+	}
+	return err
+}
+
+// execAll runs statements that take the same one argument.
+func execAll(ctx context.Context, tx db.Tx, arg string, statements ...string) error {
+	var b db.Batch
+	for _, statement := range statements {
+		b.Exec(statement, arg)
+	}
+	return tx.Send(ctx, &b)
+}

@@ -1,0 +1,86 @@
+package auth
+
+import (
+	"context"
+	"errors"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
+)
+
+// Group is a set of users. Its name is what a model's candidate groups say.
+type Group struct {
+	Name        string `json:"name"`
+	DisplayName string `json:"displayName" required:"false"`
+}
+
+func needGroup(ctx context.Context, r db.Reader, name, lock string) error {
+	return found(r.QueryRow(ctx, "SELECT name FROM potok_groups WHERE name = $1"+lock, name).Scan(new(string)), "group", name)
+}
+
+// CreateGroup adds an empty group.
+func (s *Service) CreateGroup(ctx context.Context, actor access.Actor, g Group) error {
+	if err := needAdmin(actor, "create groups"); err != nil {
+		return err
+	}
+	if err := errors.Join(checkName("group", g.Name), checkText("display name", g.DisplayName)); err != nil {
+		return err
+	}
+	return s.change(ctx, actor, &Entry{Action: "create-group", Target: g.Name}, func(tx db.Tx) error {
+		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2)", g.Name, g.DisplayName)
+		return inserted(err, "group", g.Name)
+	})
+}
+
+// Groups lists groups by name: all, or with member those of that user. A
+// tenant's administrator sees the groups that have a role in that tenant.
+func (s *Service) Groups(ctx context.Context, actor access.Actor, member string, p Page[string]) ([]Group, error) {
+	if err := actor.AllowSomewhere(access.Administer); err != nil {
+		return nil, err
+	}
+	tenants, all := actor.Tenants(access.Administer)
+	return db.All(ctx, s.db.Search(), func(row db.Row) (g Group, err error) {
+		err = row.Scan(&g.Name, &g.DisplayName)
+		return g, err
+	}, `SELECT name, display_name FROM potok_groups WHERE name > $1
+		AND ($2 = '' OR name IN (SELECT group_name FROM potok_group_members WHERE user_name = $2))
+		AND ($3 OR name IN (SELECT group_name FROM potok_grants WHERE `+s.db.In("tenant", "$4")+`))
+		ORDER BY name LIMIT $5`, p.After, member, all, tenants, p.Limit)
+}
+
+// DeleteGroup removes a group and its roles. Its members stay.
+func (s *Service) DeleteGroup(ctx context.Context, actor access.Actor, name string) error {
+	if err := needAdmin(actor, "delete groups"); err != nil {
+		return err
+	}
+	return s.change(ctx, actor, &Entry{Action: "delete-group", Target: name}, func(tx db.Tx) error {
+		if err := needGroup(ctx, tx, name, s.db.ForUpdate()); err != nil {
+			return err
+		}
+		return execAll(ctx, tx, name,
+			"DELETE FROM potok_groups WHERE name = $1",
+			"DELETE FROM potok_group_members WHERE group_name = $1",
+			"DELETE FROM potok_grants WHERE group_name = $1")
+	})
+}
+
+// SetMember puts a user into a group, or takes them out.
+func (s *Service) SetMember(ctx context.Context, actor access.Actor, group, user string, member bool) error {
+	if err := needAdmin(actor, "change groups"); err != nil {
+		return err
+	}
+	action, statement := "remove-member", "DELETE FROM potok_group_members WHERE group_name = $1 AND user_name = $2"
+	if member {
+		action, statement = "add-member", "INSERT INTO potok_group_members VALUES ($1, $2) ON CONFLICT DO NOTHING"
+	}
+	return s.change(ctx, actor, &Entry{Action: action, Target: group, Detail: user}, func(tx db.Tx) error {
+		if err := needGroup(ctx, tx, group, s.db.ForUpdate()); err != nil {
+			return err
+		}
+		if _, err := readUser(ctx, tx, user, s.db.ForUpdate()); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, statement, group, user)
+		return err
+	})
+}

@@ -1,0 +1,187 @@
+// Package server wires the engine, the directory and the doors into one program.
+//
+// A door or a background service is a part. Each has a file here, which adds it
+// from init with [addPart].
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/api/native"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/db/sqlitedb"
+)
+
+// Server is one node.
+type Server struct {
+	// Services are the engine, the queries and the directory. All but the desk
+	// are ready before any part is added.
+	*native.API
+	// URL and GRPCAddress are where the server really listens. GRPCAddress is
+	// empty if it does not.
+	URL, GRPCAddress string
+
+	config  Config
+	log     *slog.Logger
+	db      *db.DB
+	gate    *api.Gate
+	metrics *prometheus.Registry
+	tls     *tls.Config // nil without TLS
+	// mux has no gate: use it for static files, and [Server.mount] for the rest.
+	mux *http.ServeMux
+	// grpc is set by the part that serves it. The server starts and stops it.
+	grpc interface {
+		Serve(net.Listener) error
+		GracefulStop()
+		Stop()
+	}
+
+	http                       *http.Server
+	httpListener, grpcListener net.Listener
+	failed                     chan error
+	leaving                    atomic.Bool
+	tasks                      []func(context.Context)
+	closers                    []func() error
+	close                      func() error
+}
+
+var parts []func(context.Context, *Server) error
+
+// addPart has every server call setUp before it serves. The context is for the
+// set-up alone; see [Server.background].
+func addPart(setUp func(context.Context, *Server) error) { parts = append(parts, setUp) }
+
+// mount serves a door behind the gate, at patterns such as "/v2/".
+func (s *Server) mount(door api.Door, patterns ...string) {
+	handler := s.gate.Guard(door)
+	for _, pattern := range patterns {
+		s.mux.Handle(pattern, handler)
+	}
+}
+
+// background runs task once all parts are set up. Its context ends after the
+// last request, and the engine stays open until it returns.
+func (s *Server) background(task func(context.Context)) { s.tasks = append(s.tasks, task) }
+
+// onClose adds a step to closing. The steps run in reverse order.
+func (s *Server) onClose(step func() error) { s.closers = append(s.closers, step) }
+
+// Start returns once the server answers requests.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	config.Out, config.Log = cmp.Or(config.Out, io.Discard), cmp.Or(config.Log, io.Discard)
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, log: config.logger(), mux: http.NewServeMux(), metrics: prometheus.NewRegistry(), failed: make(chan error, 2)}
+	s.close = sync.OnceValue(func() (err error) {
+		for _, step := range slices.Backward(s.closers) {
+			err = errors.Join(err, step())
+		}
+		return err
+	})
+	for _, step := range []func(context.Context) error{s.openDatabase, s.listen, s.wire, s.serve} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, s.close())
+		}
+	}
+	return s, nil
+}
+
+// Run serves until ctx ends, and then drains.
+func Run(ctx context.Context, config Config) error {
+	s, err := Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		s.log.Info("draining")
+		s.leaving.Store(true)
+		time.Sleep(config.DrainDelay)
+	case err = <-s.failed:
+	}
+	return errors.Join(err, s.Close())
+}
+
+// Close ends long polls and streams, lets other requests finish, and closes the database.
+func (s *Server) Close() error { return s.close() }
+
+func (s *Server) openDatabase(ctx context.Context) (err error) {
+	if s.config.Database == "" {
+		unlock, err := sqlitedb.Lock(filepath.Dir(s.config.File()))
+		if err != nil {
+			return err
+		}
+		s.onClose(unlock)
+	}
+	if s.db, err = s.config.Open(ctx); err == nil {
+		s.onClose(s.db.Close)
+	}
+	return err
+}
+
+func (s *Server) wire(ctx context.Context) error {
+	c := &s.config
+	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC)})
+	if err != nil {
+		return err
+	}
+	s.API = native.New(native.Services{Auth: directory}, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth})
+	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log, Observe: s.observeRequests(),
+		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
+	if !c.NoAuth {
+		gate.Auth = directory
+	}
+	s.gate = api.NewGate(gate)
+	if err := s.openEngine(ctx); err != nil {
+		return err
+	}
+	if err := s.bootstrap(ctx); err != nil {
+		return err
+	}
+	s.mount(s.Door(), native.Prefix, native.Prefix+"/")
+	s.mount(api.TokenDoor(directory), "POST /oauth/token")
+	for _, setUp := range parts {
+		if err := setUp(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bootstrap prints the password straight away, lest a later failure lose it.
+func (s *Server) bootstrap(ctx context.Context) error {
+	if s.config.NoAuth {
+		s.log.Warn("authentication is off: every caller may do everything")
+		return nil
+	}
+	password := cmp.Or(s.config.AdminPassword, auth.NewPassword())
+	created, err := s.Auth.Bootstrap(ctx, password)
+	switch {
+	case err != nil:
+		return fmt.Errorf("create the administrator: %w", err)
+	case created && s.config.AdminPassword == "":
+		fmt.Fprintf(s.config.Out, "Created the administrator. This is shown once; \"potok reset-admin\" makes a new password.\n  user:     %s\n  password: %s\n",
+			auth.FirstAdmin, password)
+	case created:
+		s.log.Info("created the administrator with the given password", "user", auth.FirstAdmin)
+	}
+	return nil
+}

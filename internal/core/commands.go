@@ -3,6 +3,7 @@ package core
 import (
 	"time"
 
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -11,6 +12,9 @@ type Input struct {
 	Now    time.Time // its location is the engine's time zone
 	User   string
 	Groups []string
+	// Choose, if set, may decide the flows out of a node in place of their
+	// conditions. It lets a run be replayed without its data.
+	Choose func(node *graph.Node, instance int64) (flows []*graph.Flow, forced bool)
 }
 
 // Command is one of this file's structs.
@@ -43,7 +47,9 @@ type Start struct {
 // Skip leaves out parts of what a command starts or cancels.
 type Skip struct{ Listeners, Mappings bool }
 
-// Cancel ends an instance. The call activity of a called instance goes on.
+// Cancel ends an instance, and a caller that is left with no token. The root
+// stays until the listener jobs of its cancelled elements are done, or until it
+// is cancelled again.
 type Cancel struct {
 	Instance int64
 	Reason   string

@@ -130,6 +130,7 @@ const (
 
 	DecisionEvaluated // evaluation; Scope is the token, Number the decision's key, Name its id, Decision, Text if it failed
 	Commented         // comment; Scope is the task or 0, Text
+	TaskDenied        // task; Name is the listener, Text the reason
 )
 
 var eventNames = [...]string{
@@ -142,6 +143,7 @@ var eventNames = [...]string{
 	"timer-set", "timer-fired", "timer-failed", "timer-cancelled",
 	"message-awaited", "message-received", "signal-received", "signal-thrown", "error-thrown", "escalated",
 	"incident-raised", "incident-resolved", "incident-dropped", "decision-evaluated", "commented",
+	"task-denied",
 }
 
 // String returns the name that users see, such as "element-entered".

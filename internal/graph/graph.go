@@ -3,7 +3,11 @@
 // changes once compiled, so it is safe for concurrent use.
 package graph
 
-import "github.com/potok/potok/internal/expr"
+import (
+	"sync"
+
+	"github.com/potok/potok/internal/expr"
+)
 
 // Process is one executable process.
 type Process struct {
@@ -18,6 +22,9 @@ type Process struct {
 	Root  *Node
 	Nodes map[string]*Node // every node but Root, loop bodies included
 	Flows map[string]*Flow
+
+	conditionsOnce sync.Once
+	conditions     []*Event
 }
 
 // Kind is what a node does.

@@ -1,14 +1,21 @@
 package graph
 
-// Upstream returns the nodes of f's scope from which a token can arrive by f
-// without first passing f's target. Conditions are ignored, and an activity
-// leads to wherever its boundary events do. Inclusive joins are decided by it.
-func (f *Flow) Upstream() map[*Node]bool {
+import "slices"
+
+// Upstream returns the nodes from which a token can arrive by one of the flows,
+// which share a target, without first passing that target. Conditions are
+// ignored, and an activity leads to wherever its boundary events do. Inclusive
+// joins are decided by it.
+func Upstream(flows ...*Flow) map[*Node]bool {
 	seen := map[*Node]bool{}
-	for todo := []*Node{f.Source}; len(todo) > 0; {
+	var todo []*Node
+	for _, f := range flows {
+		todo = append(todo, f.Source)
+	}
+	for len(todo) > 0 {
 		n := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		if n == nil || n == f.Target || seen[n] {
+		if n == nil || n == flows[0].Target || seen[n] {
 			continue
 		}
 		seen[n] = true
@@ -18,4 +25,21 @@ func (f *Flow) Upstream() map[*Node]bool {
 		}
 	}
 	return seen
+}
+
+// Upstream returns the nodes from which a token can arrive by f.
+func (f *Flow) Upstream() map[*Node]bool { return Upstream(f) }
+
+// Watches reports whether a conditional event of p may read the variable.
+func (p *Process) Watches(name string) bool {
+	p.conditionsOnce.Do(func() {
+		for _, n := range p.Nodes {
+			if e := n.Event(Conditional); e != nil {
+				p.conditions = append(p.conditions, e)
+			}
+		}
+	})
+	return slices.ContainsFunc(p.conditions, func(e *Event) bool {
+		return len(e.Watch) == 0 || slices.Contains(e.Watch, name)
+	})
 }

@@ -22,7 +22,7 @@ type Rules struct {
 	// ConditionsFirst leaves an activity in the order: conditions, end
 	// listeners, output mappings. Otherwise the order is the reverse.
 	ConditionsFirst bool
-	// EndListenersOnCancel runs end listeners also when an element is cancelled.
+	// EndListenersOnCancel runs end listeners and output mappings also when an element is cancelled.
 	EndListenersOnCancel bool
 	// LocalResults keeps a result or payload local when its element has output
 	// mappings, so that only their targets leave.
@@ -40,6 +40,16 @@ type Rules struct {
 	JavaTypes bool
 	// ChildInheritsBusinessKey passes the business key to every called process.
 	ChildInheritsBusinessKey bool
+	// CompensateLoopOnce runs a loop's compensation handler once, not per instance.
+	CompensateLoopOnce bool
+	// OutputsOnThrow passes a called process's variables out also when an error
+	// or escalation leaves it.
+	OutputsOnThrow bool
+	// EveryWriteIsChange re-evaluates conditional events also when a variable is
+	// given the value that it has.
+	EveryWriteIsChange bool
+	// AssignmentIsUpdate runs a task's update listeners also for a new assignee.
+	AssignmentIsUpdate bool
 }
 
 // Rules returns the run-time rules of d.
@@ -49,10 +59,13 @@ func (d Dialect) Rules() Rules {
 		return Rules{
 			Rollback: true, UncaughtErrorEndsPath: true, JoinByCount: true, ConditionsFirst: true,
 			EndListenersOnCancel: true, CompensateAtOnce: true, CounterVariables: true, CountFromZero: true,
-			JavaTypes: true,
+			JavaTypes: true, OutputsOnThrow: true, EveryWriteIsChange: true, AssignmentIsUpdate: true,
 		}
 	case Camunda8:
-		return Rules{LocalResults: true, BufferMessages: true, CompensateAtOnce: true, ChildInheritsBusinessKey: true}
+		return Rules{
+			LocalResults: true, BufferMessages: true, CompensateAtOnce: true, CompensateLoopOnce: true,
+			ChildInheritsBusinessKey: true,
+		}
 	}
 	return Rules{LocalResults: true, BufferMessages: true, ChildInheritsBusinessKey: true}
 }

@@ -152,6 +152,19 @@ func (v Value) AsList() ([]Value, bool) {
 	return items, true
 }
 
+// Items is AsList for a loop. The items of a list whose Info has the entry
+// ItemType get that type, as those of a Spin list stay Spin nodes.
+func (v Value) Items() ([]Value, bool) {
+	items, ok := v.AsList()
+	for i := range items {
+		items[i].Type = Type(v.Info[ItemType])
+	}
+	return items, ok
+}
+
+// ItemType is the entry of Info that gives the type of a list's items.
+const ItemType = "itemType"
+
 // AsMap returns the members, if v is a JSON object.
 func (v Value) AsMap() (Vars, bool) {
 	var vs Vars

@@ -1,0 +1,189 @@
+// Package memory runs the core without a database, for `potok run`, the
+// soundness tests and the core's own.
+package memory
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/graph"
+)
+
+// Store is a core.Host that keeps what steps return. It loads a tree anew for
+// every step, so that the encoding is always exercised.
+type Store struct {
+	Functions map[string]expr.Function
+	// Missing, if set, may supply a called process that is not deployed.
+	Missing func(core.Lookup) *core.Definition
+
+	// The records that are open, by key. Instances also keeps the ended ones.
+	Instances     map[int64]core.Instance
+	Variables     map[int64]core.Variable
+	Jobs          map[int64]core.Job
+	Tasks         map[int64]core.Task
+	Timers        map[int64]core.Timer
+	Subscriptions map[int64]core.Subscription
+	Incidents     map[int64]core.Incident
+
+	definitions []*core.Definition
+	decisions   []*core.Decision
+	heads       map[int64][]byte
+	pages       map[int64][]byte
+	roots       map[int64]int64 // by block
+	lastBlock   int64
+	random      rand.PCG
+}
+
+// New returns an empty store.
+func New() *Store {
+	return &Store{
+		Instances: map[int64]core.Instance{}, Variables: map[int64]core.Variable{}, Jobs: map[int64]core.Job{},
+		Tasks: map[int64]core.Task{}, Timers: map[int64]core.Timer{}, Subscriptions: map[int64]core.Subscription{},
+		Incidents: map[int64]core.Incident{},
+		heads:     map[int64][]byte{}, pages: map[int64][]byte{}, roots: map[int64]int64{},
+	}
+}
+
+// Clone returns a store that goes its own way from here.
+func (s *Store) Clone() *Store {
+	c := *s
+	c.Instances, c.Variables, c.Jobs = maps.Clone(s.Instances), maps.Clone(s.Variables), maps.Clone(s.Jobs)
+	c.Tasks, c.Timers = maps.Clone(s.Tasks), maps.Clone(s.Timers)
+	c.Subscriptions, c.Incidents = maps.Clone(s.Subscriptions), maps.Clone(s.Incidents)
+	c.definitions, c.decisions = slices.Clip(s.definitions), slices.Clip(s.decisions)
+	c.heads, c.pages, c.roots = maps.Clone(s.heads), maps.Clone(s.pages), maps.Clone(s.roots)
+	return &c
+}
+
+// Deploy adds the next version of a process.
+func (s *Store) Deploy(p *graph.Process) *core.Definition {
+	def := &core.Definition{Key: int64(len(s.definitions) + 1), Version: 1, Process: p}
+	for _, old := range s.definitions {
+		if old.ID == p.ID {
+			def.Version++
+		}
+	}
+	s.definitions = append(s.definitions, def)
+	return def
+}
+
+// DeployDecision adds a decision, in place of any with its id.
+func (s *Store) DeployDecision(id string, d expr.Decision) {
+	s.decisions = append(s.decisions, &core.Decision{Key: int64(len(s.decisions) + 1), ID: id, Version: 1, Decision: d})
+}
+
+// Tree returns the running tree that holds key.
+func (s *Store) Tree(key int64) (*core.Tree, error) {
+	root := s.roots[core.Block(key)]
+	if s.heads[root] == nil {
+		return nil, core.Refuse(core.ErrNotFound, "no running instance holds the key %d", key)
+	}
+	return core.Load(s, root, s.heads[root])
+}
+
+// Step applies a command to the tree that holds key, or to a new one if key is 0.
+func (s *Store) Step(key int64, in core.Input, cmd core.Command) (*core.Result, error) {
+	tree := core.New(s)
+	if key != 0 {
+		var err error
+		if tree, err = s.Tree(key); err != nil {
+			return nil, err
+		}
+	}
+	res, err := tree.Step(in, cmd)
+	if err == nil {
+		s.keep(res)
+	}
+	return res, err
+}
+
+func (s *Store) keep(res *core.Result) {
+	s.heads[res.Root], s.roots[res.Root] = res.Head, res.Root
+	if res.Head == nil {
+		delete(s.heads, res.Root)
+	}
+	for _, block := range res.Blocks {
+		s.roots[block] = res.Root
+	}
+	for _, p := range res.Pages {
+		if s.pages[p.Key] = p.Data; p.Data == nil {
+			delete(s.pages, p.Key)
+		}
+	}
+	for _, c := range res.Instances {
+		s.Instances[c.Record.Key] = c.Record
+	}
+	apply(s.Variables, res.Variables, func(r core.Variable) (int64, bool) { return r.Key, true })
+	apply(s.Jobs, res.Jobs, func(r core.Job) (int64, bool) { return r.Key, true })
+	apply(s.Tasks, res.Tasks, func(r core.Task) (int64, bool) { return r.Key, r.Ended == 0 })
+	apply(s.Timers, res.Timers, func(r core.Timer) (int64, bool) { return r.Key, true })
+	apply(s.Subscriptions, res.Subscriptions, func(r core.Subscription) (int64, bool) { return r.Key, true })
+	apply(s.Incidents, res.Incidents, func(r core.Incident) (int64, bool) { return r.Key, r.Ended == 0 })
+}
+
+func apply[T any](table map[int64]T, changes []core.Change[T], about func(T) (key int64, open bool)) {
+	for _, c := range changes {
+		if key, open := about(c.Record); open && c.Op != core.Removed {
+			table[key] = c.Record
+		} else {
+			delete(table, key)
+		}
+	}
+}
+
+// Left returns the number of running trees, pages, and open records of any kind.
+// It is 0 once every instance has ended.
+func (s *Store) Left() int {
+	return len(s.heads) + len(s.pages) + len(s.Jobs) + len(s.Tasks) + len(s.Timers) + len(s.Subscriptions) + len(s.Incidents)
+}
+
+// Sorted returns the records of a table in the order of their keys.
+func Sorted[T any](table map[int64]T) []T {
+	records := make([]T, 0, len(table))
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		records = append(records, table[key])
+	}
+	return records
+}
+
+// Page implements core.Host, as do the methods below.
+func (s *Store) Page(_, key int64) ([]byte, error) { return s.pages[key], nil }
+
+func (s *Store) NewBlock() (int64, error) {
+	s.lastBlock += core.BlockSize
+	return s.lastBlock, nil
+}
+
+func (s *Store) Definition(key int64) (*core.Definition, error) { return s.definitions[key-1], nil }
+
+func (s *Store) FindProcess(l core.Lookup) (*core.Definition, error) {
+	for _, def := range slices.Backward(s.definitions) {
+		if def.ID == l.ID && (l.Binding != graph.ByVersion || def.Version == l.Version) &&
+			(l.Binding != graph.ByVersionTag || def.VersionTag == l.Tag) {
+			return def, nil
+		}
+	}
+	if s.Missing != nil {
+		return s.Missing(l), nil
+	}
+	return nil, nil
+}
+
+func (s *Store) FindDecision(l core.Lookup) (*core.Decision, error) {
+	for _, d := range slices.Backward(s.decisions) {
+		if d.ID == l.ID {
+			return d, nil
+		}
+	}
+	return nil, nil
+}
+
+func (s *Store) Function(name string) (expr.Function, bool) {
+	f, ok := s.Functions[name]
+	return f, ok
+}
+
+func (s *Store) Random() uint64 { return s.random.Uint64() }

@@ -1,0 +1,281 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/potok/potok/internal/graph"
+)
+
+// CheckPlan returns the plan with every mapping spelt out, or an ErrInvalid
+// that lists each mapping that cannot be. An instance may still be refused, if
+// it has a token at an element that the plan leaves out.
+func CheckPlan(from, to *graph.Process, plan Plan) (Plan, error) {
+	full := Plan{Elements: map[string]string{}, Rearm: plan.Rearm}
+	var faults []error
+	for _, id := range slices.Sorted(maps.Keys(plan.Elements)) {
+		next := plan.Elements[id]
+		a, b := from.Nodes[id], to.Nodes[next]
+		switch {
+		case from.Flows[id] != nil && to.Flows[next] != nil:
+		case a == nil:
+			faults = append(faults, fmt.Errorf("the source has no element %q", id))
+		case b == nil:
+			faults = append(faults, fmt.Errorf("the target has no element %q", next))
+		case !alike(a, b):
+			faults = append(faults, fmt.Errorf("%s %s cannot become %s %s: they wait in different ways", a.Type, a.Label(), b.Type, b.Label()))
+		case a.Outer() != a:
+			full.Elements[a.Outer().ID] = b.Outer().ID
+		}
+		full.Elements[id] = next
+	}
+	if plan.SameIDs {
+		for id, a := range from.Nodes {
+			if b := to.Nodes[id]; full.Elements[id] == "" && b != nil && alike(a, b) {
+				full.Elements[id] = id
+			}
+		}
+	}
+	if len(faults) > 0 {
+		return Plan{}, Refuse(ErrInvalid, "the migration plan is not valid: %v", errors.Join(faults...))
+	}
+	return full, nil
+}
+
+// alike reports whether a token at a can go on at b.
+func alike(a, b *graph.Node) bool {
+	if a.Kind != b.Kind || (workSpec(a) == nil) != (workSpec(b) == nil) || (a.Outer() == a) != (b.Outer() == b) {
+		return false
+	}
+	if a.IsBody() {
+		return a.Loop.Sequential == b.Loop.Sequential
+	}
+	return slices.EqualFunc(a.Events, b.Events, func(x, y *graph.Event) bool { return x.Kind == y.Kind })
+}
+
+// migration is one instance on its way to another definition.
+type migration struct {
+	*step
+	from, to *Definition
+	plan     Plan
+	tokens   []*token // parents first
+	// made are the subprocesses added around tokens, by their parent and element.
+	made map[madeScope]*token
+}
+
+type madeScope struct {
+	parent int64
+	node   *graph.Node
+}
+
+func (c Migrate) apply(s *step) error {
+	t := s.mustInstance(c.Instance)
+	m := &migration{step: s, from: s.definition(t), to: c.Target, made: map[madeScope]*token{}}
+	if m.from.Tenant != m.to.Tenant {
+		return Refuse(ErrInvalid, "an instance cannot move to another tenant")
+	}
+	if t.Phase == closing {
+		return Refuse(ErrState, "process instance %d is being cancelled", t.Key)
+	}
+	var err error
+	if m.plan, err = CheckPlan(m.from.Process, m.to.Process, c.Plan); err != nil {
+		return err
+	}
+	m.collect(t)
+	if err := m.checkTokens(); err != nil {
+		return Refuse(ErrState, "process instance %d cannot be migrated: %v", t.Key, err)
+	}
+	s.emit(t, Event{Kind: InstanceMigrated, Number: m.to.Key})
+	t.def, t.node, t.Info.Definition = m.to, nil, m.to.Key
+	s.accept(s.setAll(t, c.Variables, true))
+	if err := m.move(t); err != nil {
+		return Refuse(ErrState, "process instance %d cannot be migrated: %v", t.Key, err)
+	}
+	s.noteWaits(t)
+	return nil
+}
+
+func (m *migration) collect(t *token) {
+	m.node(t)
+	m.tokens = append(m.tokens, t)
+	for _, c := range append(m.items(t.Children), m.items(t.Done)...) {
+		if c.Instance == t.Instance && c.Phase != farewell {
+			m.collect(c)
+		}
+	}
+}
+
+// mapped returns where the plan puts a source element, or nil.
+func (m *migration) mapped(id string) *graph.Node {
+	if id == "" {
+		return m.to.Root
+	}
+	return m.to.Nodes[m.plan.Elements[id]]
+}
+
+func (m *migration) checkTokens() error {
+	var faults []error
+	seen := map[string]bool{}
+	for _, t := range m.tokens {
+		n := m.node(t)
+		dissolves := n.Kind == graph.Subprocess && t.Phase == waiting
+		if m.mapped(t.Node) == nil && !dissolves && !seen[t.Node] {
+			seen[t.Node] = true
+			faults = append(faults, fmt.Errorf("it has a token at %s %s, which the plan does not map", n.Type, n.Label()))
+		}
+		if t.Entry != nil {
+			faults = append(faults, fmt.Errorf("%s is still being entered", n.Label()))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// flow returns the counterpart, among candidates, of a source flow.
+func (m *migration) flow(id string, candidates []*graph.Flow) string {
+	old := m.from.Flows[id]
+	for _, same := range []func(*graph.Flow) bool{
+		func(f *graph.Flow) bool { return f.ID == m.plan.Elements[id] },
+		func(f *graph.Flow) bool { return f.ID == id },
+		func(f *graph.Flow) bool {
+			return f.Source == m.mapped(old.Source.ID) && f.Target == m.mapped(old.Target.ID)
+		},
+		func(*graph.Flow) bool { return len(candidates) == 1 },
+	} {
+		if i := slices.IndexFunc(candidates, same); i >= 0 {
+			return candidates[i].ID
+		}
+	}
+	return ""
+}
+
+func (m *migration) move(instance *token) error {
+	// anchor is the nearest token, at or above each, that is kept.
+	anchor := map[int64]*token{instance.Key: instance}
+	var dissolved []*token
+	for _, t := range m.tokens[1:] {
+		n, above := m.mapped(t.Node), anchor[t.Parent]
+		if n == nil {
+			anchor[t.Key], dissolved = above, append(dissolved, t)
+			continue
+		}
+		anchor[t.Key] = t
+		if err := m.moveToken(t, n, above); err != nil {
+			return err
+		}
+	}
+	for _, t := range slices.Backward(dissolved) {
+		m.emit(t, Event{Kind: ElementTerminated})
+		m.discard(t)
+	}
+	for _, t := range m.tokens {
+		if !t.gone {
+			if err := m.moveWaits(t); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (m *migration) moveToken(t *token, n *graph.Node, above *token) error {
+	old := m.node(t)
+	parent := above
+	// What compensates, or is compensated, hangs below the event that asked for it.
+	if above.visible() && !m.node(above).IsEvent() || t.Phase == compensable {
+		var err error
+		if parent, err = m.scopeFor(n.Parent, above); err != nil {
+			return fmt.Errorf("%s: %w", n.Label(), err)
+		}
+	}
+	m.count(t, -1)
+	if t.Phase == joining || parent.Key != t.Parent {
+		m.unlink(t)
+		l := &parent.Children
+		if t.Phase == compensable {
+			l = &parent.Done
+		}
+		m.link(parent, l, t)
+	}
+	t.Node, t.node, t.Spent = n.ID, n, nil
+	m.count(t, 1)
+	if t.Flow != "" {
+		if t.Flow = m.flow(t.Flow, n.In); t.Flow == "" && t.Phase == taking {
+			return fmt.Errorf("it is on a flow to %s, which the plan does not map", old.Label())
+		}
+	}
+	for i, id := range t.Routes {
+		if t.Routes[i] = m.flow(id, n.Out); t.Routes[i] == "" {
+			return fmt.Errorf("it is about to take the flow %q, which the plan does not map", id)
+		}
+	}
+	if t.Phase == joining {
+		m.push(t) // it arrives again, at a gateway that may need fewer tokens
+	}
+	if called := m.token(t.Children.First); called != nil && called.isProcess() {
+		m.noteInstance(called).CallerElement = n.ID
+	}
+	if t.entered() {
+		m.emit(t, Event{Kind: ElementMigrated, Scope: t.Parent})
+	}
+	return nil
+}
+
+// scopeFor returns the token for the scope n at or below above, adding the
+// subprocesses that the target puts in between.
+func (m *migration) scopeFor(n *graph.Node, above *token) (*token, error) {
+	if n == m.node(above) {
+		return above, nil
+	}
+	if n == nil || n.Kind != graph.Subprocess {
+		return nil, fmt.Errorf("it would leave %s, which the plan keeps around it, or enter a scope that is not a plain subprocess", m.node(above).Label())
+	}
+	parent, err := m.scopeFor(n.Parent, above)
+	if err != nil {
+		return nil, err
+	}
+	t := m.made[madeScope{parent.Key, n}]
+	if t == nil {
+		t = m.newToken(parent, n, entering)
+		m.made[madeScope{parent.Key, n}] = t
+		err = errors.Join(m.enter(t), m.mapInputs(t), m.arm(t, guards(n)))
+		t.Phase = waiting
+	}
+	return t, err
+}
+
+// moveWaits keeps the waits of t that have a counterpart, and adds the new events.
+func (m *migration) moveWaits(t *token) error {
+	n := m.node(t)
+	var wanted []*graph.Node
+	if t.Phase == waiting || t.Phase == working || t.Phase >= spawning && t.Phase <= listening {
+		if wanted = n.Boundaries; !t.Interrupted {
+			wanted = guards(n)
+		}
+	}
+	if t.Phase == waiting {
+		wanted = slices.Concat(wanted, awaited(n))
+	}
+	kept := map[*graph.Node]bool{}
+	for _, w := range m.waits(t) {
+		if w.Timer != nil && w.Timer.Kind == TaskTimeout &&
+			(w.Index >= len(n.Task.Listeners) || n.Task.Listeners[w.Index].Event != graph.TaskTimeout) {
+			m.cancelWait(w, t, "")
+		} else if !w.isEvent() {
+			w.Element = t.Node
+		} else if next := m.mapped(w.Element); slices.Contains(wanted, next) && !slices.Contains(m.plan.Rearm, w.Element) {
+			w.Element, kept[next] = next.ID, true
+		} else {
+			m.cancelWait(w, t, "")
+		}
+	}
+	// A mapped timer that has no wait has already fired, and must not fire again.
+	for id := range m.plan.Elements {
+		if next := m.mapped(id); next != nil && next.Event(graph.Timer) != nil && t.Phase == waiting &&
+			!next.Interrupting && next.Kind != graph.CatchEvent && !slices.Contains(m.plan.Rearm, id) {
+			kept[next] = true
+		}
+	}
+	return m.arm(t, slices.DeleteFunc(slices.Clone(wanted), func(e *graph.Node) bool { return kept[e] }))
+}

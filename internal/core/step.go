@@ -1,0 +1,212 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/graph"
+)
+
+// step is one command being carried out.
+type step struct {
+	*Tree
+	in  Input
+	now Time
+	res *Result
+
+	// agenda is a stack of ready tokens, so one path runs until it waits before
+	// the next begins, as Camunda 7's do.
+	agenda []int64
+	ran    int
+	checks []int64 // conditional subscriptions to evaluate
+	joins  []int64 // scopes whose inclusive joins are to be looked at again
+
+	skip Skip
+	// held is an instance that may not end yet, since it is being modified.
+	held      *token
+	transient []*token
+	changes   changes
+}
+
+// Step carries out a command and runs the tree until every token waits or
+// ends. After an error the tree is as it was.
+func (tr *Tree) Step(in Input, cmd Command) (*Result, error) {
+	res, err := tr.try(in, cmd)
+	// Nobody is there to be told that a timer failed, so the timer keeps count.
+	var failure *Failure
+	if fire, ok := cmd.(Fire); ok && (errors.As(err, &failure) || errors.Is(err, ErrInternal)) {
+		return tr.try(in, timerFailed{fire.Key, err})
+	}
+	return res, err
+}
+
+func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
+	defer func() {
+		if err != nil {
+			res = nil
+			tr.rollback()
+		}
+	}()
+	defer tr.rescue(&err)
+	s := &step{Tree: tr, in: in, now: At(in.Now)}
+	s.res = &Result{Time: s.now, User: in.User, Events: make([]Event, 0, 12)}
+	streak := tr.head.Streak
+	if tr.head.Continuation == 0 {
+		tr.head.Streak = 0
+	}
+	if fire, ok := cmd.(Fire); ok {
+		if w, _ := tr.mustTimer(fire.Key); w.Timer.Kind != EventTimer {
+			tr.head.Streak = streak
+		}
+	}
+	if err := cmd.apply(s); err != nil {
+		return nil, err
+	}
+	s.drain()
+	s.deferRest()
+	if tr.aborted != nil {
+		return nil, tr.aborted
+	}
+	return s.result(), nil
+}
+
+// newKey takes the next key. The first of a block is its page's.
+func (s *step) newKey() int64 {
+	if s.head.NextKey%BlockSize == 0 {
+		block, err := s.host.NewBlock()
+		if err != nil {
+			s.abort(err)
+		}
+		s.head.NextKey = block + 1
+		if s.root == 0 {
+			s.root = block
+			return block
+		}
+		s.res.Blocks = append(s.res.Blocks, block)
+		s.remember(block, nil)
+	}
+	s.head.NextKey++
+	return s.head.NextKey - 1
+}
+
+// emit records an event about t, or about something that belongs to it.
+func (s *step) emit(t *token, e Event) {
+	e.Instance = t.Instance
+	if e.Element == "" {
+		e.Element = t.Node
+	}
+	if e.Key == 0 {
+		e.Key = t.Key
+	}
+	s.res.Events = append(s.res.Events, e)
+}
+
+func (s *step) push(t *token) {
+	t.Ready = true
+	s.agenda = append(s.agenda, t.Key)
+}
+
+// resume makes t go on with the given phase.
+func (s *step) resume(t *token, p phase) {
+	t.Phase = p
+	s.push(t)
+}
+
+// drain runs ready tokens until there are none, or the budget is spent.
+func (s *step) drain() {
+	for {
+		switch {
+		case len(s.checks) > 0:
+			key := s.checks[0]
+			s.checks = s.checks[1:]
+			s.checkCondition(key)
+		case len(s.agenda) > 0 && s.ran < stepBudget:
+			t := s.token(s.agenda[len(s.agenda)-1])
+			s.agenda = s.agenda[:len(s.agenda)-1]
+			if t == nil || !t.Ready {
+				continue
+			}
+			if p := s.process(t); p.Info.Suspended && t.Phase != farewell {
+				p.Parked = append(p.Parked, t.Key)
+				continue
+			}
+			t.Ready = false
+			s.ran++
+			s.head.Streak++
+			s.run(t)
+		case len(s.joins) > 0:
+			scope := s.token(s.joins[0])
+			s.joins = s.joins[1:]
+			s.recheckJoins(scope)
+		default:
+			return
+		}
+	}
+}
+
+// deferRest leaves what the budget did not cover to a continuation.
+func (s *step) deferRest() {
+	root := s.token(s.root)
+	if root == nil || len(s.agenda) == 0 {
+		return
+	}
+	s.head.Deferred = append(s.head.Deferred, s.agenda...)
+	w := s.wait(s.head.Continuation)
+	if w == nil {
+		w = s.addTimer(root, root.Node, 0, &Timer{Kind: Continuation, Due: s.now})
+		s.head.Continuation = w.Key
+	}
+	if s.head.Streak >= MaxStreak && w.Timer.Incident == 0 {
+		w.Timer.Retries = 0
+		w.Timer.Error = fmt.Sprintf("%d elements ran without waiting for anything, which is the limit; "+
+			"look for a loop that cannot end, or resolve the incident to go on", MaxStreak)
+		s.block(w, root, LimitReached, w.Timer.Error)
+		s.head.Streak = 0
+	}
+}
+
+// continueDeferred takes up the agenda that deferRest left.
+func (s *step) continueDeferred() {
+	s.agenda = slices.Concat(s.head.Deferred, s.agenda)
+	s.head.Deferred = nil
+}
+
+// failed marks err with the kind of incident that it would raise.
+func failed(kind IncidentKind, what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	var f *Failure
+	if errors.As(err, &f) {
+		return err
+	}
+	return &Failure{Kind: kind, Cause: fmt.Errorf("%s: %w", what, err)}
+}
+
+// failure completes err with the element that it concerns.
+func failure(n *graph.Node, err error) *Failure {
+	f := &Failure{Kind: ExpressionFailed, Cause: err}
+	var inner *Failure
+	if errors.As(err, &inner) {
+		f.Kind, f.Cause = inner.Kind, inner.Cause
+	}
+	f.Process, f.Element, f.Label = n.Process.ID, n.ID, n.Type+" "+n.Label()
+	return f
+}
+
+// fail deals with an error in t's current phase, as t's rules say.
+func (s *step) fail(t *token, err error) {
+	var thrown *expr.Thrown
+	if errors.As(err, &thrown) && t.visible() {
+		if err = s.throwError(t, thrown.Code, thrown.Message, nil); err == nil {
+			return
+		}
+	}
+	f := failure(s.node(t), err)
+	if s.rules(t).Rollback {
+		s.abort(f)
+	}
+	s.raise(t, t.Node, &Incident{Kind: f.Kind, Message: f.Error()})
+}

@@ -1,0 +1,231 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/value"
+)
+
+// taskState is a change to a user task that its listeners are looking at.
+type taskState struct {
+	// Moments are those whose listeners are still to run, the current one first.
+	Moments []graph.TaskEvent `cbor:"1,keyasint,omitempty"`
+	// Before is what a listener's denial goes back to.
+	Before Task `cbor:"2,keyasint,omitempty"`
+}
+
+var (
+	momentNames = map[graph.TaskEvent]string{
+		graph.TaskCreate: "create", graph.TaskAssign: "assignment", graph.TaskUpdate: "update",
+		graph.TaskComplete: "complete", graph.TaskCancel: "delete", graph.TaskTimeout: "timeout",
+	}
+	momentStates = map[graph.TaskEvent]TaskState{
+		graph.TaskCreate: TaskCreating, graph.TaskAssign: TaskAssigning, graph.TaskUpdate: TaskUpdating,
+		graph.TaskComplete: TaskCompleting,
+	}
+)
+
+// taskOf returns the user task of t, or nil.
+func (s *step) taskOf(t *token) *wait {
+	for _, key := range t.Waits {
+		if w := s.wait(key); w.Task != nil {
+			return w
+		}
+	}
+	return nil
+}
+
+func (s *step) createTask(t *token) error {
+	n, e := s.node(t), s.env(t)
+	task, err := planTask(e, n)
+	if err != nil {
+		return err
+	}
+	timeouts := map[int]*Timer{}
+	for i, l := range n.Task.Listeners {
+		if l.Event == graph.TaskTimeout {
+			if timeouts[i], err = s.planTimer(e, l.Timer); err != nil {
+				return err
+			}
+		}
+	}
+	w := s.addWait(t, &wait{Element: t.Node, Task: task})
+	s.emit(t, Event{Kind: TaskCreated, Key: w.Key, Scope: t.Key, Name: task.Name})
+	for i := range n.Task.Listeners {
+		if timer := timeouts[i]; timer != nil {
+			timer.Kind = TaskTimeout
+			s.addTimer(t, t.Node, i, timer)
+		}
+	}
+	before := *task
+	before.Assignee = ""
+	t.Task, t.Phase = &taskState{Moments: []graph.TaskEvent{graph.TaskCreate}, Before: before}, listening
+	return nil
+}
+
+// runTaskListeners works through the moments of a change, and then settles it.
+func (s *step) runTaskListeners(t *token) error {
+	w, state, listeners := s.taskOf(t), t.Task, s.node(t).Task.Listeners
+	s.noteWait(Updated, w, t)
+	for len(state.Moments) > 0 {
+		moment := state.Moments[0]
+		w.Task.State = momentStates[moment]
+		for ; t.Index < len(listeners) && !s.skip.Listeners; t.Index++ {
+			if l := listeners[t.Index]; l.Event == moment {
+				if waits, err := s.act(t, l.Action, momentNames[moment], w); waits || err != nil {
+					return err
+				}
+			}
+		}
+		t.Index, state.Moments = 0, state.Moments[1:]
+		if moment == graph.TaskCreate && w.Task.Assignee != "" {
+			state.Moments = append(state.Moments, graph.TaskAssign)
+			w.Task.Changed = []string{"assignee"}
+		}
+	}
+	return s.settleTask(w, t)
+}
+
+func (s *step) settleTask(w *wait, t *token) error {
+	task, done := w.Task, w.Task.State == TaskCompleting
+	if err := s.receive(t, t.Pending); err != nil {
+		return err
+	}
+	s.recordTaskChange(w, t, &t.Task.Before)
+	t.Task, t.Pending, task.Changed = nil, nil, nil
+	if !done {
+		task.State, t.Phase = TaskOpen, waiting
+		return nil
+	}
+	task.State, task.Ended = TaskCompleted, s.now
+	s.emit(t, Event{Kind: TaskDone, Key: w.Key, Name: task.EndedBy})
+	s.dropWait(w, t)
+	for _, other := range s.waits(t) {
+		if other.Timer != nil && other.Timer.Kind == TaskTimeout {
+			s.cancelWait(other, t, "")
+		}
+	}
+	t.Phase = completing
+	return nil
+}
+
+func (s *step) recordTaskChange(w *wait, t *token, before *Task) {
+	changed := differences(before, w.Task)
+	if i := slices.Index(changed, "assignee"); i >= 0 {
+		s.emit(t, Event{Kind: TaskAssigned, Key: w.Key, Name: w.Task.Assignee})
+		changed = slices.Delete(changed, i, i+1)
+	}
+	if len(changed) > 0 {
+		s.emit(t, Event{Kind: TaskUpdated, Key: w.Key, Text: strings.Join(changed, ",")})
+	}
+	s.noteWait(Updated, w, t)
+}
+
+func errTaskBusy(w *wait) error {
+	return Refuse(ErrState, "user task %d is %s: one of its listeners has not finished", w.Key, w.Task.State)
+}
+
+// openTask returns a user task that can be changed now.
+func (s *step) openTask(key int64) (*wait, *token) {
+	w, t := s.mustTask(key)
+	s.awake(t)
+	if w.Task.State != TaskOpen {
+		s.abort(errTaskBusy(w))
+	}
+	return w, t
+}
+
+func (c UpdateTask) apply(s *step) error {
+	w, t := s.openTask(c.Key)
+	task, before := w.Task, *w.Task
+	if c.Claim && c.Assignee != nil && *c.Assignee != "" && task.Assignee != "" && task.Assignee != *c.Assignee {
+		return Refuse(ErrState, "user task %d is already claimed by %s", w.Key, task.Assignee)
+	}
+	if err := c.applyTo(task); err != nil {
+		return err
+	}
+	s.bring(t, t, c.Data)
+	task.Updated, task.Changed = s.now, differences(&before, task)
+	t.Task = &taskState{Before: before}
+	assigned := slices.Contains(task.Changed, "assignee")
+	if !assigned && len(task.Changed) > 0 || len(task.Changed) > 1 || s.rules(t).AssignmentIsUpdate && assigned {
+		t.Task.Moments = append(t.Task.Moments, graph.TaskUpdate)
+	}
+	if assigned {
+		t.Task.Moments = append(t.Task.Moments, graph.TaskAssign)
+	}
+	s.resume(t, listening)
+	return nil
+}
+
+func (c CompleteTask) apply(s *step) error {
+	w, t := s.openTask(c.Key)
+	if err := s.steer(t, c.Next); err != nil {
+		return err
+	}
+	if s.rules(t).LocalResults {
+		// A listener may still deny the completion.
+		t.Pending, c.Variables = s.check(c.Variables), nil
+	}
+	s.bring(t, t, c.Data)
+	t.Task = &taskState{Moments: []graph.TaskEvent{graph.TaskComplete}, Before: *w.Task}
+	w.Task.EndedBy = s.in.User
+	s.resume(t, listening)
+	return nil
+}
+
+// correctTask applies what a task listener's job says about the task.
+func (c CompleteJob) correctTask(s *step, job *wait, t *token) (denied bool, err error) {
+	w := s.taskOf(t)
+	s.noteWait(Updated, w, t)
+	if !c.Deny {
+		before := *w.Task
+		err := c.Corrections.applyTo(w.Task)
+		w.Task.Changed = slices.Compact(slices.Sorted(slices.Values(append(differences(&before, w.Task), w.Task.Changed...))))
+		return false, err
+	}
+	switch {
+	case c.Corrections != TaskChange{}:
+		return false, Refuse(ErrInvalid, "a task listener cannot both deny a change and correct the task")
+	case job.Role != listens || w.Task.State == TaskCreating || w.Task.State == TaskCancelling:
+		return false, Refuse(ErrInvalid, "a %s listener cannot deny anything", job.Job.Listener)
+	}
+	*w.Task = t.Task.Before
+	w.Task.State = TaskOpen
+	t.Task, t.Pending, t.Index, t.Phase = nil, nil, 0, waiting
+	t.Routes, t.Routed, t.Choice = nil, false, ""
+	s.res.Denied = cmp.Or(c.DenyReason, "a task listener denied the change")
+	s.emit(t, Event{Kind: TaskDenied, Key: w.Key, Name: job.Job.Listener, Text: clip(s.res.Denied, maxMessage)})
+	return true, nil
+}
+
+// timeOut runs the timeout listener with the given index.
+func (s *step) timeOut(t *token, index int) error {
+	w, n := s.taskOf(t), s.node(t)
+	before, action := *w.Task, n.Task.Listeners[index].Action
+	var err error
+	if action.Job == nil {
+		_, err = s.act(t, action, "timeout", w)
+		s.recordTaskChange(w, t, &before)
+	} else if job, jobErr := s.addListenerJob(t, action.Job, "timeout", w); jobErr == nil {
+		job.Role = detached
+	} else {
+		err = jobErr
+	}
+	if err != nil {
+		s.fail(t, err)
+	}
+	return nil
+}
+
+// taskEnv shows a user task to its listeners.
+type taskEnv struct{ *env }
+
+func (e taskEnv) Attribute(name string) value.Value { return attribute(e.task, name) }
+
+func (e taskEnv) SetAttribute(name string, v value.Value) error {
+	return e.setAttribute(e.task.Task, name, v)
+}

@@ -1,0 +1,110 @@
+package core
+
+import (
+	"errors"
+
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/schedule"
+)
+
+// planTimer evaluates a timer event. It returns nil for one that never falls due.
+func (s *step) planTimer(e *env, ev *graph.Event) (*Timer, error) {
+	v, err := ev.Timer.Eval(e)
+	if err != nil {
+		return nil, failed(ExpressionFailed, "timer", err)
+	}
+	text, ok := v.AsText()
+	if !ok {
+		return nil, failed(ExpressionFailed, "timer", unexpected(ev.Timer, v, "a date, a duration or a cycle"))
+	}
+	plan, err := schedule.Parse(schedule.Kind(ev.TimerKind), text, s.in.Now.Location())
+	if err != nil {
+		return nil, failed(ExpressionFailed, "timer", err)
+	}
+	due, ok := plan.First(s.in.Now)
+	if !ok {
+		return nil, nil
+	}
+	timer := &Timer{Kind: EventTimer, Due: At(due)}
+	if ev.TimerKind == graph.TimeCycle {
+		timer.Cycle = text
+	}
+	return timer, nil
+}
+
+func (s *step) addTimer(t *token, element string, index int, timer *Timer) *wait {
+	timer.Retries = defaultRetries
+	w := s.addWait(t, &wait{Element: element, Index: index, Timer: timer})
+	s.emit(t, Event{Kind: TimerSet, Key: w.Key, Scope: t.Key, Element: element, Name: string(timer.Kind), Number: int64(timer.Due)})
+	return w
+}
+
+// spendTimer removes a timer that has fired. The next of a cycle gets a new key,
+// so that no firing can be applied twice.
+func (s *step) spendTimer(w *wait, t *token, repeat bool) {
+	old := w.Timer
+	s.dropWait(w, t)
+	if !repeat || old.Cycle == "" {
+		return
+	}
+	plan, err := schedule.Parse(schedule.Cycle, old.Cycle, s.in.Now.Location())
+	if err != nil {
+		s.abort(failure(s.element(t, w.Element), err))
+	}
+	if due, ok := plan.Next(old.Fired+1, old.Due.Time(), s.in.Now); ok {
+		s.addTimer(t, w.Element, w.Index, &Timer{Kind: old.Kind, Due: At(due), Priority: old.Priority, Cycle: old.Cycle, Fired: old.Fired + 1})
+	}
+}
+
+func (c Fire) apply(s *step) error {
+	w, t := s.mustTimer(c.Key)
+	s.awake(t)
+	s.emit(t, Event{Kind: TimerFired, Key: w.Key, Element: w.Element, Name: string(w.Timer.Kind)})
+	if incident := s.wait(w.Timer.Incident); incident != nil {
+		s.closeIncident(incident, t, false)
+	}
+	switch w.Timer.Kind {
+	case EventTimer:
+		s.trigger(w, t, nil)
+	case TaskTimeout:
+		s.spendTimer(w, t, true)
+		return s.timeOut(t, w.Index)
+	case Continuation:
+		s.dropWait(w, t)
+		s.continueDeferred()
+	default:
+		s.dropWait(w, t)
+		s.resume(t, t.Phase+1)
+	}
+	return nil
+}
+
+// timerFailed costs a timer one attempt, after its step was rolled back.
+type timerFailed struct {
+	key int64
+	err error
+}
+
+func (c timerFailed) apply(s *step) error {
+	w, t := s.mustTimer(c.key)
+	timer := w.Timer
+	timer.Error = clip(c.err.Error(), maxMessage)
+	var f *Failure
+	if errors.As(c.err, &f) {
+		timer.FailedElement = f.Element
+	}
+	left := timer.Retries - 1
+	// As in Camunda 7, the retry cycle is read at the failure, and a bad one is passed over.
+	if attempts, cycle, err := s.env(t).retries(s.element(t, w.Element).Retry); err == nil && cycle != "" {
+		if timer.Failures == 0 {
+			left = attempts - 1
+		}
+		if left > 0 {
+			timer.Due = s.afterPause(cycle, left)
+		}
+	}
+	timer.Failures++
+	s.emit(t, Event{Kind: TimerFailure, Key: w.Key, Element: w.Element, Name: string(timer.Kind), Text: timer.Error, Number: int64(max(left, 0))})
+	s.setRetries(w, t, left, false)
+	return nil
+}

@@ -145,13 +145,14 @@ func findCallers(processes []*graph.Process) map[string][]*graph.Node {
 	return callers
 }
 
-// callerCatches reports whether a known caller, near or far, catches the error.
-func (c *checker) callerCatches(code string) bool {
+// callerEnds reports whether a known caller, near or far, catches the error or
+// escalation in a way that ends this process.
+func (c *checker) callerEnds(kind graph.EventKind, code string) bool {
 	seen := map[string]bool{c.process.ID: true}
 	for todo := []string{c.process.ID}; len(todo) > 0; todo = todo[1:] {
 		for _, call := range c.callers[todo[0]] {
-			if catcher(call, graph.Error, code) != nil {
-				return true
+			if e := catcher(call, kind, code); e != nil {
+				return interrupts(e)
 			}
 			if id := call.Process.ID; !seen[id] {
 				seen[id] = true

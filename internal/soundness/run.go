@@ -155,7 +155,7 @@ type visit struct {
 func (c *checker) steps(p *path) [][]Step {
 	visits, current := make([]*visit, len(p.moves)), map[int]*visit{}
 	for i, t := range p.moves {
-		if len(t.in) != 1 || !activity(t.node).IsScope() || t.hears.kind == silent && t.step.Action == Pass {
+		if len(t.in) != 1 || c.scopes[activity(t.node)] == nil || t.hears.kind == silent && t.step.Action == Pass {
 			continue
 		}
 		v := current[t.in[0]]

@@ -185,7 +185,8 @@ func (c *checker) check() Verdict {
 	c.nodes = descendants(c.process.Root, nil)
 	c.findThrown()
 	for _, n := range slices.Backward(c.nodes) {
-		if n.IsScope() && !c.analyse(n) {
+		// An empty subprocess stands for work not yet drawn, and counts as a task.
+		if len(n.Children) > 0 && n.IsScope() && !c.analyse(n) {
 			return Unknown
 		}
 	}

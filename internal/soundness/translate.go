@@ -216,7 +216,7 @@ func (b *builder) addNode(n *graph.Node) {
 		base := b.first[n] + fired*len(phases)
 		for i, ph := range phases {
 			t := transition{node: n, in: []int{base + i}, step: Step{Action: Pass, Element: activity(n).ID}}
-			if activity(n).IsScope() {
+			if b.scopes[activity(n)] != nil {
 				b.addMoves(t, ph, base, choices)
 			} else {
 				b.addWork(t, choices)
@@ -231,7 +231,7 @@ func (b *builder) addNode(n *graph.Node) {
 				}
 				if external(e) {
 					t.step = Step{Action: Trigger, Element: e.ID}
-					t.assumed = !activity(n).IsScope() && !waits(activity(n))
+					t.assumed = b.scopes[activity(n)] == nil && !waits(activity(n))
 					b.addCaught(t, e, next)
 				}
 			}
@@ -294,7 +294,7 @@ func (b *builder) addWork(t transition, choices [][]*graph.Flow) {
 		thrown = []raising{{}}
 	}
 	for _, r := range thrown {
-		goesOn := kind != graph.Error || b.process.Rules.UncaughtErrorEndsPath && !b.callerCatches(r.code)
+		goesOn := kind == 0 || (kind != graph.Error || b.process.Rules.UncaughtErrorEndsPath) && !b.callerEnds(kind, r.code)
 		switch t := t; {
 		case r.catcher == nil && goesOn:
 			for _, flows := range choices {

@@ -73,7 +73,7 @@ func (ev *Eval) subtract(a, b Value) Value {
 		} else if x.kind == KindDateTime && y.kind == KindDate {
 			y = y.midnight()
 		}
-		if x.comparableTo(y) {
+		if x, y, ok = align(x, y); ok {
 			return x.minus(y)
 		}
 	}

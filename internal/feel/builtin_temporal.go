@@ -48,7 +48,7 @@ func defineTemporals() {
 	define("years and months duration(from:d, to:d)", func(_ *Eval, a []Value) Value {
 		return a[0].(Moment).monthsUntil(a[1].(Moment))
 	})
-	define("now()", func(ev *Eval, _ []Value) Value { return DateTime(ev.Env.Now()) })
+	define("now()", func(ev *Eval, _ []Value) Value { return withOffset(ev.Env.Now()) })
 	define("today()", func(ev *Eval, _ []Value) Value { return dateOf(ev.Env.Now()) })
 
 	ofDate := func(signature string, f func(time.Time) Value) {

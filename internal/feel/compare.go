@@ -9,9 +9,15 @@ import (
 	"time"
 )
 
-// comparableTo is false between a local time and one in a zone.
-func (m Moment) comparableTo(o Moment) bool {
-	return m.kind == o.kind && (m.zone == zoneNone) == (o.zone == zoneNone)
+// align prepares two moments for comparison. A local one does not compare with
+// one in a zone.
+func align(x, y Moment) (_, _ Moment, ok bool) {
+	if x.zone == zoneEngine && y.zone == zoneNone {
+		y.t, y.zone = y.Instant(x.t.Location()), zoneEngine
+	} else if x.zone == zoneNone && y.zone == zoneEngine {
+		x.t, x.zone = x.Instant(y.t.Location()), zoneEngine
+	}
+	return x, y, x.kind == y.kind && (x.zone == zoneNone) == (y.zone == zoneNone)
 }
 
 // instant returns the time by which m is ordered. The standard ignores what is
@@ -37,8 +43,9 @@ func (ev *Eval) Compare(a, b Value) (order int, ok bool) {
 			return strings.Compare(x, y), true
 		}
 	case Moment:
-		if y, ok := b.(Moment); ok && x.comparableTo(y) {
-			return ev.instant(x).Compare(ev.instant(y)), true
+		if y, ok := b.(Moment); ok {
+			x, y, ok = align(x, y)
+			return ev.instant(x).Compare(ev.instant(y)), ok
 		}
 	case Months:
 		y, ok := b.(Months)

@@ -31,8 +31,6 @@ type Eval struct {
 	// With Explain, Warnings collects the first reasons for nulls.
 	Explain  bool
 	Warnings []string
-	// Host is for the caller's own state.
-	Host any
 
 	steps, depth int
 	variables    Context                 // those decoded so far
@@ -121,7 +119,7 @@ func (ev *Eval) Variable(name string) (Value, bool) {
 
 // Lookup returns what a name stands for in s or, failing that, in the Env.
 func (ev *Eval) Lookup(s *Scope, name string) (Value, bool) {
-	if v, ok := s.get(name); ok {
+	if v, ok := s.Get(name); ok {
 		return v, true
 	}
 	return ev.Variable(name)
@@ -152,7 +150,8 @@ func (s *Scope) WithItem(item Value) *Scope {
 	return s
 }
 
-func (s *Scope) get(name string) (Value, bool) {
+// Get returns what the scope binds to a name.
+func (s *Scope) Get(name string) (Value, bool) {
 	for ; s != nil; s = s.parent {
 		if s.entries != nil {
 			if v, ok := s.entries.Get(name); ok {

@@ -45,7 +45,7 @@ func Java(params []Field, definition Expr) Expr {
 		}
 		args := make([]Value, len(params))
 		for i, p := range params {
-			if args[i], _ = s.get(p.Name); !fitsJava(args[i], types[i]) {
+			if args[i], _ = s.Get(p.Name); !fitsJava(args[i], types[i]) {
 				return ev.Warn("argument %d does not fit %s", i+1, signature)
 			}
 		}

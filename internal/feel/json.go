@@ -17,7 +17,7 @@ func (ev *Eval) Decode(v value.Value) Value {
 	result := d.value(0)
 	if s, ok := result.(string); ok && v.Type == value.Date {
 		if t, err := time.Parse(time.RFC3339, s); err == nil {
-			return DateTime(t.In(ev.Env.Now().Location()))
+			return JavaDate(t.In(ev.Env.Now().Location()))
 		}
 	}
 	return result

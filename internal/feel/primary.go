@@ -107,7 +107,7 @@ func (p *parser) reference() node {
 	// Variables are JSON, so none of them hides a function of the same name.
 	builtin := builtins[name]
 	return p.call(func(_ *Eval, s *Scope) Value {
-		v, _ := s.get(name)
+		v, _ := s.Get(name)
 		if KindOf(v) != KindFunction && builtin != nil {
 			return builtin
 		}

@@ -33,13 +33,19 @@ const (
 	zoneNone zoning = iota
 	zoneOffset
 	zoneNamed
+	// zoneEngine is the offset of a Java date, which is an instant that models
+	// also compare with local times.
+	zoneEngine
 )
 
-// DateTime returns t as a date and time with an offset.
-func DateTime(t time.Time) Moment {
+// withOffset returns t as a date and time with an offset.
+func withOffset(t time.Time) Moment {
 	_, offset := t.Zone()
 	return Moment{t.In(time.FixedZone("", offset)), KindDateTime, zoneOffset}
 }
+
+// JavaDate returns t as a date and time that compares with local ones too.
+func JavaDate(t time.Time) Moment { return Moment{t, KindDateTime, zoneEngine} }
 
 // Instant returns the moment as a time, reading one without a zone in local.
 func (m Moment) Instant(local *time.Location) time.Time {
@@ -227,7 +233,7 @@ func ParseTemporal(s string, kind Kind, mode Mode) (Value, bool) {
 // String returns FEEL's notation, which has "@" before a named zone.
 func (m Moment) String() string {
 	switch m.zone {
-	case zoneOffset:
+	case zoneOffset, zoneEngine:
 		return m.wall() + m.offset()
 	case zoneNamed:
 		return m.wall() + "@" + m.t.Location().String()
@@ -286,7 +292,7 @@ func (m Moment) property(name string) (Value, bool) {
 		_, seconds := m.t.Zone()
 		return Duration{seconds: int64(seconds)}, m.zone != zoneNone
 	case "timezone":
-		if m.zone == zoneOffset {
+		if m.zone == zoneOffset || m.zone == zoneEngine {
 			return m.offset(), true
 		}
 		return m.t.Location().String(), m.zone == zoneNamed

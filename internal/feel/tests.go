@@ -126,3 +126,8 @@ func newTest(n node, readsInput, inCell bool) test {
 		return ev.satisfies(input, v)
 	}
 }
+
+// Condition returns the tests that pass when an expression is true.
+func Condition(e Expr) Tests {
+	return Tests{func(ev *Eval, s *Scope, _ Value) Value { return e(ev, s) }}
+}

@@ -120,7 +120,8 @@ func (ev *Eval) Coerce(v Value, t *Type) (Value, bool) {
 }
 
 // Revive turns ISO 8601 text into the temporal values that t declares, at any
-// depth. JSON has no other way to carry them.
+// depth, since JSON has no other way to carry them. Components that were left
+// out become null.
 func (ev *Eval) Revive(v Value, t *Type) Value {
 	t = t.Root()
 	ev.Enter()
@@ -144,9 +145,8 @@ func (ev *Eval) Revive(v Value, t *Type) Value {
 		if len(t.Fields) > 0 {
 			out := v.clone()
 			for _, f := range t.Fields {
-				if item, ok := v.Get(f.Name); ok {
-					out.Set(f.Name, ev.Revive(item, f.Type))
-				}
+				item, _ := v.Get(f.Name)
+				out.Set(f.Name, ev.Revive(item, f.Type))
 			}
 			return out
 		}

@@ -7,7 +7,6 @@
 package bpmn
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -44,18 +43,9 @@ func New() *Document {
 // Parse reads a document, in the encoding that its byte order mark or XML
 // declaration gives. The name is for messages. Any error is a [Problems].
 func Parse(name string, data []byte) (*Document, error) {
-	root, err := xmltree.Parse(data)
-	if fault, ok := errors.AsType[*xmltree.Error](err); ok {
-		code := "xml"
-		if fault.Limit {
-			code = "limit"
-		}
-		return nil, Problems{{File: name, Severity: Error, Code: code, Line: fault.Line, Message: fault.Message}}
-	}
-	if !root.Is(Namespace, "definitions") {
-		return nil, Problems{{File: name, Severity: Error, Code: "not-bpmn", Line: root.Line, Message: fmt.Sprintf(
-			"not a BPMN 2.0 model: the root is <%.80s> in the namespace %.200q; it must be <definitions> in %q",
-			root.Name, root.Space, Namespace)}}
+	root, fault := xmltree.ParseAs(data, "BPMN 2.0", Namespace, "definitions")
+	if fault != nil {
+		return nil, Problems{{File: name, Severity: Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message}}
 	}
 	return &Document{root}, nil
 }

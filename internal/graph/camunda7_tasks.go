@@ -35,7 +35,7 @@ func (c *compiler) camunda7UserTask(e *element, n *Node) {
 		if listener.Event == TaskTimeout {
 			c.required(l, "id")
 			if d := c.use(l.Child(bpmn.Namespace, "timerEventDefinition")); d != nil {
-				listener.Timer = c.timer(d)
+				listener.Timer = c.timer(d, n)
 			} else {
 				c.fail(l, codeMissing, "a timeout listener has no timer; give it a timerEventDefinition")
 			}

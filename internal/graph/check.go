@@ -29,6 +29,9 @@ func (c *compiler) checkFlow(e *element, f *Flow) {
 	case to.Kind == StartEvent, to.Kind == BoundaryEvent:
 		refuse(to, true, "enter", "lead it to what follows the event")
 	}
+	if f.Source.AsyncAfter && attr(e, "id") == "" {
+		c.fail(e, codeMissing, "it leaves an element that is asynchronous after, so it needs an id; give it one")
+	}
 	if f.Condition == nil {
 		return
 	}

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +11,9 @@ import (
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/xmltree"
 )
+
+// MaxNameBytes limits an id, a code, and the name of a message, signal, lane or data object.
+const MaxNameBytes = 1024
 
 // Options say how a file is compiled.
 type Options struct {
@@ -33,12 +35,9 @@ type Model struct {
 // The model is nil only if the file cannot be read as BPMN. It may be run only
 // if no problem is an error, which [bpmn.Problems.Err] tells.
 func Compile(file string, data []byte, opts Options) (*Model, bpmn.Problems) {
-	root, err := xmltree.Parse(data)
-	if err != nil || !root.Is(bpmn.Namespace, "definitions") {
-		// The public reader has the words for this, and keeps its tree to itself.
-		_, err = bpmn.Parse(file, data)
-		problems, _ := errors.AsType[bpmn.Problems](err)
-		return nil, problems
+	root, fault := xmltree.ParseAs(data, "BPMN 2.0", bpmn.Namespace, "definitions")
+	if fault != nil {
+		return nil, bpmn.Problems{{File: file, Severity: bpmn.Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message}}
 	}
 	unifyNamespaces(root)
 	c := &compiler{
@@ -82,7 +81,7 @@ type compiler struct {
 	problems    bpmn.Problems
 	said        map[bpmn.Problem]bool
 	counts      map[bpmn.Severity]int
-	suggestions int
+	comparisons int
 
 	// Of the process being compiled.
 	process       *Process
@@ -107,8 +106,12 @@ func (c *compiler) index() {
 				c.associated[to] = append(c.associated[to], from)
 			}
 		}
+		if e.Space != bpmn.Namespace {
+			continue
+		}
+		c.limitNames(e)
 		id := attr(e, "id")
-		if id == "" || e.Space != bpmn.Namespace {
+		if id == "" {
 			continue
 		}
 		if first := c.ids[id]; first != nil {
@@ -118,6 +121,19 @@ func (c *compiler) index() {
 		c.ids[id] = e
 		if c.dialect != Standard && !xmlName.MatchString(id) {
 			c.fail(e, codeInvalid, `%q is not a valid id; begin with a letter, and use only letters, digits, "_", "-" and "."`, id)
+		}
+	}
+}
+
+// limitNames refuses, and cuts short, what is too long to be looked up by. The
+// label of a node or a flow is only shown, so it may be longer.
+func (c *compiler) limitNames(e *element) {
+	for i, a := range e.Attrs {
+		key := a.Name == "id" || a.Name == "errorCode" || a.Name == "escalationCode" ||
+			a.Name == "name" && kindOf(e) == 0 && e.Name != "sequenceFlow"
+		if key && a.Space == "" && len(a.Value) > MaxNameBytes {
+			e.Attrs[i].Value = strings.ToValidUTF8(a.Value[:MaxNameBytes], "")
+			c.fail(e, codeLimit, "its %s is longer than the limit of %d bytes; shorten it", a.Name, MaxNameBytes)
 		}
 	}
 }

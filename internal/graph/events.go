@@ -101,7 +101,7 @@ func (c *compiler) event(d *element, n *Node) *Event {
 	case "signal":
 		return c.signal(d, n)
 	case "timer":
-		return c.timer(d)
+		return c.timer(d, n)
 	case "error":
 		return c.coded(d, n, Error, "error")
 	case "escalation":
@@ -131,7 +131,7 @@ func (c *compiler) name(d *element, n *Node, kind string) (expr.Program, *elemen
 	case name != "":
 		return c.value(declared, "name", name), declared
 	case declared != nil && c.dialect == Standard:
-		return expr.Literal(attr(declared, "id")), declared
+		return c.literal(attr(declared, "id")), declared
 	case declared != nil:
 		c.fail(d, codeMissing, "its %s (%s) has no name; give it one", kind, attr(declared, "id"))
 	case attr(d, kind+"Ref") != "":
@@ -150,7 +150,7 @@ func (c *compiler) message(d *element, n *Node) *Event {
 	if n.throws() {
 		// Its job does the sending, so the name is only a label.
 		if name := attr(c.ids[ref(d, "messageRef")], "name"); name != "" {
-			ev.Name = expr.Literal(name)
+			ev.Name = c.literal(name)
 		}
 		return ev
 	}
@@ -198,7 +198,7 @@ func (c *compiler) coded(d *element, n *Node, kind EventKind, noun string) *Even
 		c.fail(d, codeMissing, "it has no %s code to throw; choose an %[1]s that has an %[1]sCode", noun)
 	case code == "":
 	case c.dialect == Camunda7:
-		ev.Name = expr.Literal(code)
+		ev.Name = c.literal(code)
 	case strings.HasPrefix(code, "=") && !n.throws():
 		c.fail(d, codeInvalid, "the %s code to catch, %q, cannot be an expression; write the code itself", noun, code)
 	default:
@@ -221,7 +221,7 @@ var timerElements = []struct {
 	parse schedule.Kind
 }{{"timeDate", TimeDate, schedule.Date}, {"timeCycle", TimeCycle, schedule.Cycle}, {"timeDuration", TimeDuration, schedule.Duration}}
 
-func (c *compiler) timer(d *element) *Event {
+func (c *compiler) timer(d *element, n *Node) *Event {
 	ev := &Event{Kind: Timer}
 	for _, t := range timerElements {
 		e := d.Child(bpmn.Namespace, t.name)
@@ -232,7 +232,8 @@ func (c *compiler) timer(d *element) *Event {
 		ev.TimerKind, ev.Timer = t.kind, c.value(c.use(e), t.name, text(e))
 		if _, literal := ev.Timer.(expr.Constant); literal && !strings.HasPrefix(text(e), "=") {
 			if _, err := schedule.Parse(t.parse, text(e), time.UTC); err != nil {
-				c.fail(e, codeTimer, "%s", err.Error())
+				// Camunda 7 reads a timer only when it sets it.
+				c.report(severity(c.dialect != Camunda7 || n.startsProcess()), e, codeTimer, "%s", err.Error())
 			}
 		}
 		return ev

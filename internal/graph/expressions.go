@@ -17,6 +17,7 @@ const (
 	langFEEL       = "FEEL"
 	langJUEL       = "JUEL"
 	langJavaScript = "JavaScript"
+	langText       = "Text"
 )
 
 // source is an expression or a script. Its text is empty if it is in a resource.
@@ -102,7 +103,16 @@ func (c *compiler) value(e *element, what, text string) expr.Program {
 	case c.dialect != Camunda7 && text[0] == '=':
 		return c.feel(e, what, text)
 	}
-	return expr.Literal(text)
+	return c.literal(text)
+}
+
+// literal shares one program among the uses of a text, such as a message's name.
+func (c *compiler) literal(text string) expr.Program {
+	s := source{language: langText, text: text}
+	if c.programs[s] == nil {
+		c.programs[s] = expr.Literal(text)
+	}
+	return c.programs[s]
 }
 
 // attribute is value for an attribute of e, which may be nil.

@@ -12,6 +12,7 @@ var (
 	descriptive = set(`documentation incoming outgoing laneSet textAnnotation association group categoryValueRef
 		dataObject dataObjectReference dataStoreReference property ioSpecification ioBinding
 		dataInput dataOutput inputSet outputSet dataState auditing monitoring supports rendering operationRef source target`)
+	freeForm = set("extensionElements documentation text script")
 	// drawn are the parts of a data association that the vendors' engines treat as a drawing.
 	drawn = set("dataInputAssociation dataOutputAssociation sourceRef targetRef")
 	// inert are the extensions that change nothing here. Exclusive jobs are the only kind.
@@ -85,7 +86,7 @@ func (c *compiler) reportIgnored(e *element) {
 			c.reportIgnored(child)
 		case child.Space == "" && e.Space == bpmn.Namespace && e.Name != "extensionElements":
 			c.fail(child, codeUnknown, "<%s> is not in BPMN's namespace; give it the prefix that the other elements have", child.Name)
-		case standard && (descriptive[child.Name] || !bpmnElements[child.Name]): // checkFile reports the latter
+		case standard && (descriptive[child.Name] || !bpmnElements[child.Name]): // checkNames reports the latter
 		case standard, isExtension(child.Space) && !inert[child.Name]:
 			if len(child.Attrs)+len(child.Children) > 0 || text(child) != "" || standard {
 				c.warn(child, codeIgnored, "<%s> has no effect here in a %s model; remove it, or check its spelling and place", child.Tag(), c.dialect.product())
@@ -104,18 +105,27 @@ func (c *compiler) checkFile() {
 		}
 	}
 	for e := range c.root.Walk() {
-		if e.Space == bpmn.Namespace && !bpmnElements[e.Name] {
-			// Extensions are not checked against the schema, even in its namespace.
-			c.report(severity(e.Parent.Space == bpmn.Namespace && e.Parent.Name != "extensionElements" && e.Parent.Name != "documentation"), e, codeUnknown,
-				"BPMN has no element <%s>; %s", e.Name, c.suggest(e.Name, maps.Keys(bpmnElements), "remove it"))
-		}
 		foreign(e, e.Space)
 		for _, a := range e.Attrs {
 			foreign(e, a.Space)
 		}
 	}
+	c.checkNames(c.root)
 	if c.dialect == Camunda7 {
 		c.checkCamunda7Declarations()
+	}
+}
+
+// checkNames reports elements that BPMN does not have. Extensions and prose may hold anything.
+func (c *compiler) checkNames(e *element) {
+	for _, child := range e.Children {
+		switch {
+		case child.Space != bpmn.Namespace || freeForm[child.Name]:
+		case bpmnElements[child.Name]:
+			c.checkNames(child)
+		default:
+			c.fail(child, codeUnknown, "BPMN has no element <%s>; %s", child.Name, c.suggest(child.Name, maps.Keys(bpmnElements), "remove it"))
+		}
 	}
 }
 
@@ -123,6 +133,9 @@ func (c *compiler) checkFile() {
 func (c *compiler) checkCamunda7Declarations() {
 	if !has(c.root, "", "targetNamespace") {
 		c.fail(c.root, codeMissing, "<%s> has no targetNamespace; give it one, which may be any URI", c.root.Tag())
+	}
+	for e := range c.root.All(bpmn.Namespace, "import") {
+		c.fail(e, codeMisplaced, "Camunda 7 cannot import %q; remove the import", attr(e, "location"))
 	}
 	signals := map[string]*element{}
 	for e := range c.root.All(bpmn.Namespace, "signal") {
@@ -134,15 +147,5 @@ func (c *compiler) checkCamunda7Declarations() {
 		}
 		c.required(e, "id")
 		signals[name] = e
-	}
-	for e := range c.root.Walk() {
-		if !e.Is(bpmn.Namespace, "association") || c.elements == nil || e.Parent.Name == "collaboration" {
-			continue
-		}
-		for _, end := range []string{"sourceRef", "targetRef"} {
-			if id := ref(e, end); c.ids[id] == nil {
-				c.warn(e, codeUnknownRef, "the association %s ends at %q, which does not exist; remove it", attr(e, "id"), id)
-			}
-		}
 	}
 }

@@ -34,9 +34,9 @@ const (
 
 // Limits on the report for one file.
 const (
-	maxProblems    = 1000 // of each severity
-	maxSuggestions = 100  // each one searches the model
-	maxQuoted      = 300  // bytes of the model's own text in a message
+	maxProblems    = 1000    // of each severity
+	maxComparisons = 500_000 // of names, in search of what was meant
+	maxQuoted      = 300     // bytes of the model's own text in a message
 )
 
 func severity(fatal bool) bpmn.Severity {
@@ -112,7 +112,7 @@ func describe(e *element) string {
 		noun = "gateway"
 	case e.Name == "sequenceFlow":
 		noun = "flow"
-	case e.Child(bpmn.Namespace, "timerEventDefinition") != nil:
+	case kindOf(e) >= StartEvent && e.Child(bpmn.Namespace, "timerEventDefinition") != nil:
 		noun = "timer"
 	}
 	id, name := shorten(attr(e, "id")), strings.Join(strings.Fields(shorten(e.Attr("name"))), " ")
@@ -139,11 +139,14 @@ func words(name string) string {
 
 // suggest returns "did you mean …?" if a candidate is close to name, or else the other fix.
 func (c *compiler) suggest(name string, candidates iter.Seq[string], otherwise string) string {
-	if c.suggestions++; c.suggestions > maxSuggestions || len(name) > 64 {
+	if len(name) > 64 {
 		return otherwise
 	}
 	best, least := "", min(len(name)/3, 3)+1
 	for candidate := range candidates {
+		if c.comparisons++; c.comparisons > maxComparisons {
+			return otherwise
+		}
 		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > least {
 			continue
 		}

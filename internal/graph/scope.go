@@ -51,6 +51,13 @@ func (c *compiler) scope(e *element, scope *Node) {
 		c.flow(f, scope)
 	}
 	c.links(scope)
+	for a := range e.All(bpmn.Namespace, "association") {
+		for _, id := range []string{ref(a, "sourceRef"), ref(a, "targetRef")} {
+			if c.ids[id] == nil {
+				c.report(severity(c.dialect == Camunda7), a, codeUnknownRef, "an association ends at %q, which does not exist; remove the association", id)
+			}
+		}
+	}
 	for _, n := range scope.Children {
 		c.defaultFlow(n)
 		switch n.Kind {

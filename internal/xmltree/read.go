@@ -26,6 +26,18 @@ type Error struct {
 	Line    int // 0 if the fault is not at one place
 	Message string
 	Limit   bool // the document is over a limit, and may be well-formed
+	other   bool // the document is of another format
+}
+
+// Code names the kind of fault: "limit", "format" or "xml".
+func (e *Error) Code() string {
+	switch {
+	case e.Limit:
+		return "limit"
+	case e.other:
+		return "format"
+	}
+	return "xml"
 }
 
 func (e *Error) Error() string {
@@ -59,6 +71,19 @@ func Parse(data []byte) (*Element, error) {
 		return charset.NewReaderLabel(label, r)
 	}
 	return p.document()
+}
+
+// ParseAs is Parse for a format whose root has a fixed namespace and name.
+func ParseAs(data []byte, format, space, name string) (*Element, *Error) {
+	root, err := Parse(data)
+	if fault, ok := errors.AsType[*Error](err); ok {
+		return nil, fault
+	}
+	if !root.Is(space, name) {
+		return nil, &Error{Line: root.Line, other: true, Message: fmt.Sprintf(
+			"not %s: the root is <%.80s> in the namespace %.200q; it must be <%s> in %q", format, root.Name, root.Space, name, space)}
+	}
+	return root, nil
 }
 
 type parser struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/feel"
 	"github.com/potok/potok/internal/juel"
+	"github.com/potok/potok/internal/script"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -54,6 +55,8 @@ func (c *compiler) build(s source) (p expr.Program, err error) {
 		p, err = feel.Compile(strings.TrimPrefix(s.text, "="))
 	case s.language == langJUEL:
 		p, err = juel.Compile(s.text)
+	case s.language == langJavaScript && !c.noScripts && !script.NeedsJava(s.text):
+		p, err = script.Compile(s.text)
 	default:
 		return nil, errForeign
 	}

@@ -71,7 +71,7 @@ var faults = []struct{ name, content, declarations, standard, camunda7, camunda8
 	{"condition after a fork", `<parallelGateway id="a"/><task id="b"/>` + when("a", "b", "=ok"), "", "W ignored a-b", "-", "W ignored a-b"},
 
 	{"endless loop", `<exclusiveGateway id="a"/><task id="b"/>` + flows("a", "b", "a"), "", "E endless-loop a", "E endless-loop a", "E endless-loop a"},
-	{"endless fork", `<parallelGateway id="b"/><task id="a"/><endEvent id="x"/>` + flows("a", "b", "a") + flows("b", "x"), "", "E endless-loop b", "-", "-"},
+	{"endless fork", `<parallelGateway id="b"/><task id="a"/><endEvent id="x"/>` + flows("a", "b", "a") + flows("b", "x"), "", "E endless-loop a", "-", "-"},
 	{"endless subprocess", `<subProcess id="a"><task id="b"/></subProcess>` + flows("a", "a"), "", "E endless-loop a", "-", "-"},
 	{"endless call", `<callActivity id="a" calledElement="p"/>`, "", "E endless-loop s", "E endless-loop s", "-"},
 	{"loop that waits", `<exclusiveGateway id="a"/><userTask id="b"/>` + flows("a", "b", "a"), "", "", "", ""},

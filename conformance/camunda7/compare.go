@@ -68,7 +68,7 @@ func (c *comparer) compare(ctx context.Context, src source) (r result, err error
 	if r.recording, err = c.recording(ctx, r.model); err != nil {
 		return r, err
 	}
-	if r.recording.Refusal != "" && len(r.model.Files) > 1 {
+	if !r.recording.Ended() && len(r.model.Files) > 1 {
 		// The fault may be a callee's, so try with stand-ins for all of them.
 		r.model = survey.Build(survey.Folder{}.Bundle(src.file))
 		if r.recording, err = c.recording(ctx, r.model); err != nil {

@@ -80,7 +80,7 @@ func (r *report) add(res result) {
 
 func (c *coverage) add(res result, reached int) {
 	c.reached += reached
-	if slices.ContainsFunc(res.recording.Runs, func(run lockstep.Run) bool { return run.Ended }) {
+	if res.recording.Ended() {
 		c.ended++
 	}
 }

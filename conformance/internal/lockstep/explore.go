@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/conformance/internal/survey"
 )
@@ -12,6 +13,8 @@ const (
 	far = 1 << 20 // the distance to what cannot be reached
 	// patience is how often a way is tried before what lies behind it is given up.
 	patience = 3
+	// maxRefusals lets a refused request be made once more, with every variable.
+	maxRefusals = 2
 )
 
 // explorer chooses actions that lead to the parts of a model not yet tried.
@@ -24,7 +27,7 @@ type explorer struct {
 
 	// For the present run:
 	used    map[*survey.Node]int
-	refused map[string]bool
+	refused map[string]int // by request
 	values  survey.Values
 }
 
@@ -42,12 +45,12 @@ func newExplorer(model *survey.Model) *explorer {
 }
 
 func (x *explorer) beginRun() {
-	x.used, x.refused, x.values = map[*survey.Node]int{}, map[string]bool{}, x.model.Variables.Initial()
+	x.used, x.refused, x.values = map[*survey.Node]int{}, map[string]int{}, x.model.Variables.Initial()
 	// Conditional events start out false, so that they can be seen to wait.
 	for _, p := range x.model.Processes {
 		for _, n := range p.Walk() {
 			if n.Condition != nil {
-				values, _ := x.model.Variables.Solve([]survey.Goal{{Condition: n.Condition}}, survey.Values{})
+				values, _ := x.model.Variables.Solve([]survey.Goal{{Condition: n.Condition}})
 				maps.Copy(x.values, values)
 			}
 		}
@@ -111,13 +114,19 @@ func (x *explorer) rank(n *survey.Node) []int {
 // choose returns the next action, or false if the run is over.
 func (x *explorer) choose(v view, step int) (Action, bool) {
 	options := slices.DeleteFunc(x.options(v), func(o option) bool {
-		return x.refused[o.Verb+o.Name+o.Target] || (o.aside && x.used[o.node] >= patience-1)
+		return x.refused[o.request()] >= maxRefusals || (o.aside && x.used[o.node] >= patience-1)
 	})
 	if len(options) == 0 {
 		return Action{}, false
 	}
 	rank := func(o option) []int {
 		r := x.rank(o.node)
+		if chain := callers(o.node, v); !o.aside && len(chain) > 1 {
+			// Work in a callee leads to what follows the call.
+			for _, flow := range chain[len(chain)-1].Next {
+				r[0] = min(r[0], x.rank(flow)[0]+1)
+			}
+		}
 		switch {
 		case o.aside && r[0] == far:
 			r[0]++ // only when nothing else is left
@@ -139,10 +148,13 @@ func (x *explorer) choose(v view, step int) (Action, bool) {
 	return x.withVariables(best, v, step), true
 }
 
-// learn keeps a refused action from being repeated. A job has retries of its own.
+// request tells an action from others, whatever its variables.
+func (a Action) request() string { return a.Verb + " " + a.Name + " " + a.Target }
+
+// learn counts refusals. A job has retries of its own.
 func (x *explorer) learn(step Step) {
 	if a := step.Action; step.Refusal != 0 && a.Verb != "execute" {
-		x.refused[a.Verb+a.Name+a.Target] = true
+		x.refused[a.request()]++
 	}
 }
 
@@ -222,7 +234,7 @@ func (x *explorer) starts(v view) []option {
 			switch {
 			case !p.Main:
 				continue
-			case n.Event == "message" || n.Event == "signal":
+			case (n.Event == "message" || n.Event == "signal") && !strings.Contains(n.EventName, "{"):
 				a = Action{Verb: n.Event, Name: n.EventName}
 			case n.Event == "conditional":
 				a = Action{Verb: "condition"}
@@ -251,6 +263,9 @@ func (x *explorer) withVariables(o option, v view, step int) Action {
 
 	a, vars := o.Action, x.model.Variables
 	steering := vars.Encode(p.values, x.values)
+	if x.refused[a.request()] > 0 {
+		steering = vars.Encode(x.values, x.values)
+	}
 	switch {
 	case !v.started && a.Verb == "execute":
 	case !v.started:
@@ -265,132 +280,4 @@ func (x *explorer) withVariables(o option, v view, step int) Action {
 		}
 	}
 	return a
-}
-
-// plan follows tokens up to where they wait, and chooses the branches on the way.
-type plan struct {
-	*explorer
-	goals  []survey.Goal
-	values survey.Values
-	seen   map[*survey.Node]bool
-}
-
-func (p *plan) mark(n *survey.Node) {
-	p.tried[n]++
-	p.used[n]++
-}
-
-// require adds goals if they can be met together with the earlier ones.
-func (p *plan) require(goals []survey.Goal) bool {
-	all := slices.Concat(p.goals, goals)
-	values, ok := p.model.Variables.Solve(all, survey.Values{})
-	if ok {
-		p.goals, p.values = all, values
-	}
-	return ok
-}
-
-// enter follows a token into n. Calls are the call activities to return to, innermost first.
-func (p *plan) enter(n *survey.Node, calls []*survey.Node) {
-	if p.seen[n] {
-		return
-	}
-	p.seen[n] = true
-	for _, listener := range n.Listeners {
-		p.missed[listener]++ // so that one which never fires stops drawing runs here
-	}
-	if n.Waits() && n.Kind != "eventBasedGateway" {
-		return // it is marked when it is acted on
-	}
-	p.mark(n)
-	starts := n.Starts()
-	if n.Callee != nil {
-		starts, calls = n.Callee.Starts(), append([]*survey.Node{n}, calls...)
-	}
-	switch {
-	case len(starts) > 0:
-		p.enter(starts[0], calls)
-	case n.Kind == "eventBasedGateway":
-		for _, flow := range n.Next {
-			p.mark(flow)
-		}
-	default:
-		p.leave(n, calls)
-	}
-}
-
-func (p *plan) leave(n *survey.Node, calls []*survey.Node) {
-	if n.Event == "error" || n.Event == "escalation" || n.Event == "cancel" {
-		if catcher, rest := catcherOf(n, calls); catcher != nil {
-			p.enter(catcher, rest)
-			if catcher.Interrupting {
-				return
-			}
-		}
-	}
-	switch {
-	case len(n.Next) > 0:
-		for _, flow := range p.branches(n) {
-			p.enter(flow, calls)
-		}
-	case n.Parent != nil && n.Parent != n.Process:
-		p.leave(n.Parent, calls)
-	case len(calls) > 0:
-		p.leave(calls[0], calls[1:])
-	}
-}
-
-// catcherOf returns the event that catches what n throws, and the calls above it.
-func catcherOf(n *survey.Node, calls []*survey.Node) (*survey.Node, []*survey.Node) {
-	if n.Host != nil {
-		return nil, nil
-	}
-	for i, from := range append([]*survey.Node{n}, calls...) {
-		for scope := from; scope != nil; scope = scope.Parent {
-			for _, c := range scope.Listeners {
-				if c.Event == n.Event && (c.EventName == "" || c.EventName == n.EventName) && (c.Kind != "startEvent" || !n.Within(c.Parent)) {
-					return c, calls[i:]
-				}
-			}
-		}
-	}
-	return nil, nil
-}
-
-// branches chooses the flows to take out of n, and requires what makes them be taken.
-func (p *plan) branches(n *survey.Node) []*survey.Node {
-	exclusive := n.Kind == "exclusiveGateway"
-	if n.Kind == "parallelGateway" {
-		return n.Next
-	}
-	ranked := slices.Clone(n.Next)
-	if len(ranked) > 1 {
-		slices.SortStableFunc(ranked, func(a, b *survey.Node) int { return slices.Compare(p.rank(a), p.rank(b)) })
-	}
-	var taken []*survey.Node
-	for _, flow := range ranked {
-		switch {
-		case len(taken) > 0 && (exclusive || flow.Default || taken[0].Default):
-		case len(taken) > 0 && flow.Condition != nil && p.tried[flow] > 0 && p.require([]survey.Goal{{Condition: flow.Condition}}):
-		case p.require(goalsFor(flow, n.Next, exclusive)):
-			taken = append(taken, flow)
-		default:
-			p.missed[flow]++
-		}
-	}
-	return taken
-}
-
-// goalsFor returns what must hold for flow to be taken among its siblings.
-func goalsFor(flow *survey.Node, siblings []*survey.Node, exclusive bool) []survey.Goal {
-	var goals []survey.Goal
-	if flow.Condition != nil && !flow.Default {
-		goals = append(goals, survey.Goal{Condition: flow.Condition, Want: true})
-	}
-	for i, other := range siblings {
-		if other != flow && other.Condition != nil && (flow.Default || (exclusive && i < slices.Index(siblings, flow))) {
-			goals = append(goals, survey.Goal{Condition: other.Condition})
-		}
-	}
-	return goals
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever a kept recording would no longer be what [Record] makes.
-const Version = 1
+const Version = 2
 
 const (
 	maxRuns  = 12
@@ -25,6 +25,11 @@ type Recording struct {
 	// Refusal is the engine's message if it would not deploy the model.
 	Refusal string `json:"refusal,omitempty"`
 	Runs    []Run  `json:"runs,omitempty"`
+}
+
+// Ended reports whether some run got to its end.
+func (r *Recording) Ended() bool {
+	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Ended })
 }
 
 // Run leads from a fresh deployment to an end, or as far as it could get.

@@ -73,7 +73,7 @@ func (v *Variables) scan(f *File) {
 			// These places name a variable without an expression.
 			if place == "collection" || place == "loopDataInputRef" {
 				v.suggestName(text, sampleList)
-			} else if place == "source" && isVendor(e) && e.Name == "in" {
+			} else if (place == "source" && e.Name == "in") || (place == "variableName" && e.Name == "conditionalEventDefinition") {
 				v.suggestName(text, nil)
 			}
 		}
@@ -182,7 +182,9 @@ func put(container any, path []string, value any) any {
 	}
 	if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < maxIndex {
 		items, _ := container.([]any)
-		items = append(items, make([]any, max(0, i+1-len(items)))...)
+		for len(items) <= i {
+			items = append(items, map[string]any{}) // Spin cannot store a list that starts with null
+		}
 		items[i] = put(items[i], path[1:], value)
 		return items
 	}

@@ -2,12 +2,14 @@ package dmn
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/feel"
 	"github.com/potok/potok/internal/juel"
+	"github.com/potok/potok/internal/script"
 	"github.com/potok/potok/internal/value"
 	"github.com/potok/potok/internal/xmltree"
 )
@@ -76,7 +78,12 @@ func (c *compiler) foreign(language, text string) (feel.Expr, error) {
 			text = "${" + text + "}"
 		}
 		p, err = juel.Compile(text)
-	//SCRIPT
+	case "javascript", "ecmascript", "js":
+		if c.opts.NoScripts {
+			return nil, errors.New("scripts are turned off in this engine; write it in FEEL")
+		}
+		p, err = script.Compile(text)
+		steps = scriptSteps
 	default:
 		err = fmt.Errorf("the language %.60q is not supported in decisions; use FEEL, JUEL or JavaScript", language)
 	}

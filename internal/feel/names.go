@@ -170,9 +170,21 @@ func (p *parser) variable(name string) node {
 		p.reads = append(p.reads, name)
 	}
 	builtin := builtins[name]
+	// A name with a dot may be declared elsewhere in the model, and be a path here.
+	var path []string
+	if strings.Contains(name, ".") && p.opts.Mode == Standard {
+		path = strings.Split(name, ".")
+	}
 	return node{form: formName, name: name, eval: func(ev *Eval, s *Scope) Value {
 		ev.Step(1)
 		if v, ok := ev.Lookup(s, name); ok {
+			return v
+		}
+		if path != nil {
+			v, _ := ev.Lookup(s, path[0])
+			for _, property := range path[1:] {
+				v = ev.property(v, property)
+			}
 			return v
 		}
 		// Under Camunda's rules a missing variable named "count" or "date" is null.

@@ -87,7 +87,7 @@ func compilePattern(key patternKey) *pattern {
 	if len(key.flags) > 10 || strings.Trim(key.flags, "smixq") != "" {
 		return nil
 	}
-	source, subtracts, ok := translate(key)
+	source, ok := translate(key)
 	if !ok {
 		return nil
 	}
@@ -102,7 +102,7 @@ func compilePattern(key patternKey) *pattern {
 	}
 	backtrack.MatchTimeout = maxBacktracking
 	re := &pattern{backtrack: backtrack}
-	if tree, err := syntax.Parse(source, syntax.Perl); err == nil && !subtracts {
+	if tree, err := syntax.Parse(source, syntax.Perl); err == nil {
 		if program, err := syntax.Compile(tree.Simplify()); err == nil {
 			re.size = len(program.Inst)
 			re.linear, _ = regexp.Compile(source) // it has just been parsed
@@ -119,12 +119,12 @@ var namedClasses = map[string]string{
 	"IsLatinExtended-A": `Ā-ſ`, "IsAlphabetic": `\p{L}`, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`,
 }
 
-// translate rewrites a pattern for Go's two engines. Only the backtracking one
-// subtracts a class from a class.
-func translate(key patternKey) (source string, subtracts, ok bool) {
+// translate rewrites a pattern for Go's two engines. A class taken from a
+// class becomes a look-behind, since regexp2's own subtraction ignores "(?i)".
+func translate(key patternKey) (source string, ok bool) {
 	s := key.source
 	if strings.Contains(key.flags, "q") {
-		return regexp.QuoteMeta(s), false, true
+		return regexp.QuoteMeta(s), true
 	}
 	if strings.Contains(key.flags, "x") {
 		s = dropSpace(s)
@@ -136,25 +136,23 @@ func translate(key patternKey) (source string, subtracts, ok bool) {
 		switch {
 		case s[0] == '\\' && len(s) > 1:
 			if text, n = translateEscape(s, depth > 0); n == 0 {
-				return "", false, false
+				return "", false
 			}
 		case depth == 0 && s[0] == '.' && !dotAll:
 			text = `[^\n\r]`
 		case depth == 0 && s[0] == '[':
-			depth++
-		case depth > 0 && s[0] == ']':
-			depth--
-		case depth > 0 && strings.HasPrefix(s, "&&[^"):
-			text, n, depth, subtracts = "-[", 4, depth+1, true
+			text, depth = "(?:[", 1
+		case depth > 0 && strings.HasPrefix(s, strings.Repeat("]", depth)):
+			text, n, depth = "]"+strings.Repeat(")", depth), depth, 0
 		case depth > 0 && strings.HasPrefix(s, "&&["):
-			text, n, depth, subtracts = "-[^", 3, depth+1, true
+			text, n, depth = "](?<=[", 3, depth+1
 		case depth > 0 && strings.HasPrefix(s, "-[") && key.mode == Standard:
-			text, n, depth, subtracts = "-[", 2, depth+1, true
+			text, n, depth = "](?<![", 2, depth+1
 		}
 		b.WriteString(text)
 		s = s[n:]
 	}
-	return b.String(), subtracts, true
+	return b.String(), true
 }
 
 var inlineDotAll = regexp.MustCompile(`\(\?[a-z]*s[a-z]*[:)]`)

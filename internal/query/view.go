@@ -1,0 +1,277 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+)
+
+// view is the backend of records that are folded from history. It finds the
+// instances that can hold a match, folds their trees one by one, and keeps only
+// the records that the page needs.
+type view[T any] struct {
+	*Service
+	kind *kind
+}
+
+func folded[T any](s *Service, k *kind, base Filter) *Collection[T] {
+	return &Collection[T]{kind: k, base: base, backend: view[T]{s, k}}
+}
+
+const maxViewOffset = 100_000
+
+func (v view[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, err error) {
+	if p.offset > maxViewOffset {
+		return nil, false, invalid("the offset into history is at most %d; page with cursors", maxViewOffset)
+	}
+	need := p.offset + p.limit + 1
+	trim := func() {
+		slices.SortFunc(hits, func(a, b hit[T]) int { return compareMarks(p.order, a.mark, b.mark) })
+		hits = hits[:min(need, len(hits))]
+	}
+	w := walk{kind: v.kind, where: p.where, visit: func(record any) {
+		if mark := markOf(p.order, record); p.after == nil || compareMarks(p.order, mark, p.after) > 0 {
+			if hits = append(hits, hit[T]{*record.(*T), mark}); len(hits) > 2*need {
+				trim()
+			}
+		}
+	}}
+	// In the order of instances, the walk can begin at the cursor and end early.
+	if first := p.order[0]; first.field.name == "instance" {
+		w.backwards, w.enough = first.desc, func() bool { return len(hits) >= need }
+		if p.after != nil {
+			op := OpGe
+			if first.desc {
+				op = OpLe
+			}
+			w.where = join(OpAnd, w.where, &condition{op: op, field: first.field, values: p.after[:1]})
+		}
+	}
+	if err := v.walk(ctx, w); err != nil {
+		return nil, false, err
+	}
+	trim()
+	return hits[min(p.offset, len(hits)):min(need-1, len(hits))], len(hits) == need, nil
+}
+
+func (v view[T]) count(ctx context.Context, where *condition, limit int64) (n int64, err error) {
+	w := walk{kind: v.kind, where: where, visit: func(any) { n++ }}
+	if limit > 0 {
+		w.enough = func() bool { return n >= limit }
+	}
+	if err = v.walk(ctx, w); limit > 0 {
+		n = min(n, limit)
+	}
+	return n, err
+}
+
+func (v view[T]) group(ctx context.Context, where *condition, by []*field) (groups []Group, err error) {
+	index := map[string]int{}
+	err = v.walk(ctx, walk{kind: v.kind, where: where, visit: func(record any) {
+		values := make([]any, len(by))
+		for i, f := range by {
+			values[i] = f.get(record)
+		}
+		id := fmt.Sprintf("%#v", values)
+		if i, ok := index[id]; ok {
+			groups[i].Count++
+		} else if len(groups) <= MaxLimit {
+			index[id] = len(groups)
+			groups = append(groups, Group{values, 1})
+		}
+	}})
+	return groups, err
+}
+
+// walk is a pass over the matching records of a view.
+type walk struct {
+	kind      *kind
+	where     *condition
+	backwards bool
+	visit     func(record any)
+	// enough, if set, is asked between instances whether the walk may end.
+	enough func() bool
+}
+
+func tooManyFolded() error {
+	return core.Refuse(ErrTooBroad, "the search would read the history of more than %d instances; narrow it by instance, process or time", MaxFolded)
+}
+
+func (s *Service) walk(ctx context.Context, w walk) error {
+	candidates, rest, err := split(w.where)
+	if err != nil {
+		return err
+	}
+	// Without an early end, refuse before the work and not after it.
+	if w.enough == nil && !slices.ContainsFunc(candidates.conjuncts(), narrow) {
+		if n, err := s.Instances.backend.count(ctx, candidates, MaxFolded+1); err != nil {
+			return err
+		} else if n > MaxFolded {
+			return tooManyFolded()
+		}
+	}
+	p := plan{where: candidates, order: []ordering{{field: instances.fields["key"], desc: w.backwards}}, limit: 32}
+	for seen := 0; seen <= MaxFolded; p.limit = min(2*p.limit, 1000) {
+		hits, more, err := s.Instances.backend.fetch(ctx, p)
+		if err != nil || len(hits) == 0 {
+			return err
+		}
+		wanted := make(map[int64]*core.Instance, len(hits))
+		for i := range hits {
+			wanted[hits[i].record.Key] = &hits[i].record
+		}
+		err = s.fold(ctx, w.kind, wanted, func(record any) {
+			if rest.matches(record) {
+				w.visit(record)
+			}
+		})
+		if err != nil || !more || w.enough != nil && w.enough() {
+			return err
+		}
+		seen, p.after = seen+len(hits), hits[len(hits)-1].mark
+	}
+	return tooManyFolded()
+}
+
+func narrow(c *condition) bool { return c.lists() && c.field.name == "key" || c.op == opTree }
+
+// opTree is a condition on instances: they are in a tree that holds one of the keys.
+const opTree Op = "tree"
+
+// instanceFields maps the fields that a folded record takes from its instance.
+var instanceFields = map[string]string{
+	"instance": "key", "root": "root", "definition": "definition", "process": "process",
+	"tenant": "tenant", "businessKey": "businessKey",
+}
+
+// split divides a view's condition into one on instances and one on their records.
+func split(where *condition) (candidates, rest *condition, err error) {
+	var onInstances, onRecords []*condition
+	ended := &condition{op: OpExists, field: instances.fields["ended"]}
+	for _, c := range where.conjuncts() {
+		if lifted := c.lift(); lifted != nil {
+			onInstances = append(onInstances, lifted)
+			continue
+		}
+		if c.any(func(c *condition) bool { return c.op == OpHas }) {
+			return nil, nil, invalid("in a search of history, a relation cannot be an alternative to a condition on the record")
+		}
+		onRecords = append(onRecords, c)
+		switch {
+		case c.isOpen():
+			onInstances = append(onInstances, negate(ended))
+		case c.field == nil:
+		case c.lists() && c.field.inTree && !slices.Contains(c.values, any(int64(0))):
+			onInstances = append(onInstances, &condition{op: opTree, values: c.values})
+		case c.field.typ == Time && (c.op == OpLt || c.op == OpLe):
+			onInstances = append(onInstances, &condition{op: c.op, field: instances.fields["started"], values: c.values})
+		case c.field.typ == Time && (c.op == OpGt || c.op == OpGe):
+			onInstances = append(onInstances, join(OpOr, negate(ended), &condition{op: c.op, field: ended.field, values: c.values}))
+		}
+	}
+	return join(OpAnd, onInstances...), join(OpAnd, onRecords...), nil
+}
+
+// lift returns c as a condition on instances, or nil if it depends on more than those.
+func (c *condition) lift() *condition {
+	if c.op == OpHas {
+		return c.parts[0]
+	}
+	lifted := *c
+	if c.field != nil {
+		if lifted.field = instances.fields[instanceFields[c.field.name]]; lifted.field == nil {
+			return nil
+		}
+	}
+	lifted.parts = make([]*condition, len(c.parts))
+	for i, part := range c.parts {
+		if lifted.parts[i] = part.lift(); lifted.parts[i] == nil {
+			return nil
+		}
+	}
+	return &lifted
+}
+
+func (c *condition) any(test func(*condition) bool) bool {
+	return test(c) || slices.ContainsFunc(c.parts, func(p *condition) bool { return p.any(test) })
+}
+
+func (c *condition) needsHistory() bool {
+	return c.any(func(c *condition) bool { return c.op == OpHas && kinds[c.relation.kind].fold != nil })
+}
+
+// resolve replaces each relation that leads into history by the keys that it
+// holds for. It reads the history of the rows that match the rest of where.
+func (s *Service) resolve(ctx context.Context, k *kind, where *condition) (*condition, error) {
+	if !where.needsHistory() {
+		return where, nil
+	}
+	plain := slices.DeleteFunc(slices.Clone(where.conjuncts()), (*condition).needsHistory)
+	src := newSource(s.db.Dialect, k)
+	column := "instance"
+	if k == instances {
+		column = "key"
+	}
+	if k.fields[column] == nil {
+		return nil, invalid("a search of %ss cannot reach into history", k.name)
+	}
+	var keys []any
+	err := s.each(ctx, func(r db.Row) error {
+		key, err := db.Column[int64](r)
+		keys = append(keys, key)
+		return err
+	}, fmt.Sprintf("SELECT %s%s LIMIT %d", column, src.from(join(OpAnd, plain...)), MaxFolded+1), src.args...)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(keys) > MaxFolded:
+		return nil, tooManyFolded()
+	}
+	return s.substitute(ctx, k, where, keys)
+}
+
+func (s *Service) substitute(ctx context.Context, k *kind, c *condition, instanceKeys []any) (_ *condition, err error) {
+	if !c.needsHistory() {
+		return c, nil
+	}
+	out := *c
+	out.parts = slices.Clone(c.parts)
+	if c.op != OpHas {
+		for i, part := range c.parts {
+			if out.parts[i], err = s.substitute(ctx, k, part, instanceKeys); err != nil {
+				return nil, err
+			}
+		}
+		return &out, nil
+	}
+	other := kinds[c.relation.kind]
+	if other.fold == nil {
+		out.parts[0], err = s.resolve(ctx, other, c.parts[0])
+		return &out, err
+	}
+	// The walk has the instances a list at a time, as it sends them with every page.
+	found := map[any]bool{}
+	var keys []any
+	for some := range slices.Chunk(instanceKeys, 1000) {
+		where := join(OpAnd, c.parts[0], oneOf(other.fields["instance"], some))
+		err := s.walk(ctx, walk{kind: other, where: where, visit: func(record any) {
+			if key := other.fields[c.relation.to].get(record); !found[key] {
+				found[key], keys = true, append(keys, key)
+			}
+		}})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return oneOf(column(Number, c.relation.from), keys), nil
+}
+
+func oneOf(f *field, values []any) *condition {
+	if len(values) == 0 {
+		return join(OpOr)
+	}
+	return &condition{op: OpIn, field: f, values: values}
+}

@@ -123,7 +123,8 @@ func (e Engine) deploy(ctx context.Context, files []*survey.File) (deployment, e
 	if err := form.Close(); err != nil {
 		return d, err
 	}
-	err := e.send(ctx, at("POST /deployment/create"), form.FormDataContentType(), body.Bytes(), &d)
+	// An abandoned request could leave a deployment whose id nobody knows.
+	err := e.send(context.WithoutCancel(ctx), at("POST /deployment/create"), form.FormDataContentType(), body.Bytes(), &d)
 	return d, err
 }
 

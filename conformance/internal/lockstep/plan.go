@@ -15,6 +15,11 @@ type plan struct {
 }
 
 func (p *plan) mark(n *survey.Node) {
+	if p.used[n] == 0 {
+		for _, listener := range n.Listeners {
+			p.missed[listener]++ // so that one which never fires stops drawing runs here
+		}
+	}
 	p.tried[n]++
 	p.used[n]++
 }
@@ -35,9 +40,6 @@ func (p *plan) enter(n *survey.Node, calls []*survey.Node) {
 		return
 	}
 	p.seen[n] = true
-	for _, listener := range n.Listeners {
-		p.missed[listener]++ // so that one which never fires stops drawing runs here
-	}
 	if n.Waits() && n.Kind != "eventBasedGateway" {
 		return // it is marked when it is acted on
 	}

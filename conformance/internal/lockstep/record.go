@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever a kept recording would no longer be what [Record] makes.
-const Version = 2
+const Version = 3
 
 const (
 	maxRuns  = 12

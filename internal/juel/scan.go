@@ -86,10 +86,10 @@ func (p *parser) number(digits string) any {
 func (p *parser) scanText(rest string) (text string, size int) {
 	var b strings.Builder
 	for i := 1; i < len(rest); i++ {
-		switch {
-		case rest[i] == rest[0]:
+		switch rest[i] {
+		case rest[0]:
 			return b.String(), i + 1
-		case rest[i] == '\\':
+		case '\\':
 			if i++; i == len(rest) || !strings.Contains(`\'"`, rest[i:i+1]) {
 				p.fail(`a backslash in text must come before a quote or another backslash; write \\`)
 			}

@@ -19,7 +19,7 @@ type crontab struct {
 }
 
 var (
-	cronParser = cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
+	cronParser = cron.MustNewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
 		cron.Year | cron.Extended).WithMaxSearchYears(250)
 
 	macros = map[string]string{

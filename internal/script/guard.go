@@ -4,13 +4,23 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
+	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 
 	"github.com/potok/potok/internal/juel/java"
 	"github.com/potok/potok/internal/value"
 )
+
+// goja cannot interrupt a regular expression that backtracks, and has no option
+// for a timeout. Without one, an abandoned script could keep a core busy for ever.
+func init() {
+	if regexp2.DefaultMatchTimeout == math.MaxInt64 {
+		regexp2.DefaultMatchTimeout = 5 * maxTime
+	}
+}
 
 // removed are the built-in objects that allocate at will or evade the guards.
 var removed = []string{

@@ -76,7 +76,7 @@ func classes(x any) []class {
 	case bool:
 		return []class{bind(booleanMethods, x), object}
 	case int16, int32, int64, float64, Decimal:
-		return []class{bind(numberMethods, any(x)), object}
+		return []class{bind(numberMethods, x), object}
 	case time.Time:
 		return []class{bind(dateMethods, x), object}
 	case DateTime:

@@ -2,6 +2,7 @@ package java
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,11 +115,16 @@ func (s *Session) pattern(source, text string) *regexp.Regexp {
 	if len(source) > maxPattern {
 		Failf("a regular expression is longer than the limit of %d bytes", maxPattern)
 	}
-	s.Spend(len(source) * (bytesPerStep + len(text)) / bytesPerStep)
-	re, err := regexp.Compile(source)
+	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		Failf("%w (lookaround and back references are not supported)", err)
 	}
+	// The work follows the compiled size, which a{1000} makes far larger than the source.
+	program, err := syntax.Compile(tree.Simplify())
+	must(err)
+	s.Spend(len(program.Inst) * (bytesPerStep + len(text)) / bytesPerStep)
+	re, err := regexp.Compile(source)
+	must(err)
 	return re
 }
 

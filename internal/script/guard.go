@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/token"
 
 	"github.com/potok/potok/internal/juel/java"
 	"github.com/potok/potok/internal/value"
@@ -43,6 +46,12 @@ func (r *run) guard() {
 	for _, name := range removed {
 		_ = global.Delete(name)
 	}
+	_ = global.DefineDataProperty(checkSum, r.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+		if text, ok := call.Argument(0).(goja.String); ok {
+			r.limitText(float64(text.Length()))
+		}
+		return call.Argument(0)
+	}), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
 	text, array := r.prototype("String"), r.prototype("Array")
 	r.before(text, "repeat", func(c *goja.FunctionCall) {
 		c.This = c.This.ToString()
@@ -69,6 +78,28 @@ func (r *run) guard() {
 	r.before(global.Get("Array").(*goja.Object), "from", func(c *goja.FunctionCall) { r.length(c.Argument(0)) })
 	r.before(r.prototype("Function"), "apply", func(c *goja.FunctionCall) { r.length(c.Argument(1)) })
 	r.guardJSON(global.Get("JSON").(*goja.Object))
+}
+
+// checkSum names a global function that no source can spell.
+const checkSum = "<sum>"
+
+// guardSum passes the result of a + or += through checkSum. goja joins texts
+// lazily, so forty rounds of s += s cost nothing until the result is read.
+func guardSum(place reflect.Value) {
+	var operator token.Token
+	switch node := place.Interface().(type) {
+	case *ast.BinaryExpression:
+		operator = node.Operator
+	case *ast.AssignExpression:
+		operator = node.Operator
+	}
+	if operator == token.PLUS && place.CanSet() {
+		sum := place.Interface().(ast.Expression)
+		place.Set(reflect.ValueOf(&ast.CallExpression{
+			Callee:          &ast.Identifier{Name: checkSum, Idx: sum.Idx0()},
+			LeftParenthesis: sum.Idx0(), ArgumentList: []ast.Expression{sum}, RightParenthesis: sum.Idx1(),
+		}))
+	}
 }
 
 // before makes a check precede a built-in method, and bounds how deep such methods nest.

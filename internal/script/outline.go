@@ -67,11 +67,16 @@ func parse(source string) (*ast.Program, *outline, error) {
 	return tree, o, nil
 }
 
-// walk visits a syntax tree, which has no visitor of its own. It returns false if the tree is too deep.
+// walk visits a syntax tree, which has no visitor of its own, and guards its
+// sums. It returns false if the tree is too deep.
 func (o *outline) walk(v reflect.Value, depth int) bool {
 	switch v.Kind() {
 	case reflect.Interface:
-		return o.walk(v.Elem(), depth)
+		ok := o.walk(v.Elem(), depth)
+		if ok {
+			guardSum(v)
+		}
+		return ok
 	case reflect.Pointer:
 		node, ok := v.Interface().(ast.Node)
 		return !ok || v.IsNil() || depth < maxNesting && (!o.visit(node) || o.walk(v.Elem(), depth+1))

@@ -36,6 +36,7 @@ func TestResults(t *testing.T) {
 	for _, c := range [][2]string{
 		{``, `null`},
 		{`n + 1`, `8 Integer`},
+		{`const f = (a, b = a + 1) => ({[a + b]: `+"`${a + b}`"+`}); let t = ''; for (let i = 0; i < 20000; i += 1) t += 'ab'; [f(1), t.length]`, `[{"3":"3"},40000]`},
 		{`n / 2`, `3.5 Double`},
 		{`n * 1e9`, `7000000000 Long`},
 		{`var n = n + 1; n`, `8 Integer`},
@@ -133,6 +134,8 @@ func TestErrors(t *testing.T) {
 		{`function f() { f() } f()`, "limit of 1000"},
 		{`function f() { [1].forEach(f) } f()`, "limit of 1000"},
 		{`'x'.repeat(2 ** 30)`, "limit of 16 MiB"},
+		{`let t = 'x'; for (let i = 0; i < 26; i++) t += t; t.length`, "limit of 16 MiB"},
+		{`const twice = t => t + t; let u = 'é'; for (let i = 0; i < 26; i++) u = twice(u); 1`, "limit of 16 MiB"},
 		{`'x'.padEnd(2 ** 30)`, "limit of 16 MiB"},
 		{`new Array(1e9).fill(0)`, "limit of 1000000 items"},
 		{`new Array(1e9).join('x')`, "limit of 1000000 items"},

@@ -104,6 +104,7 @@ func TestInAnInstance(t *testing.T) {
 		`${authenticatedUserId} ${currentUserGroups()}`:                                `"ada [sales]"`,
 		`${order.getItems().get(1).isGift()}`:                                          `true`,
 		`${order.items[0].prop('name').stringValue()}`:                                 `"tea"`,
+		`${order.getCustomer()}`:                                                       `null`,
 		`${order.id.name()}`:                                                           `"A-1"`,
 		`${json.prop('items').mapTo('java.util.ArrayList')[0].name}`:                   `"tea"`,
 		`${S('{}').prop('n', 12345678901234567890.5).prop('l', list)}`:                 `{"n":12345678901234567000.0,"l":["a","b","c"]} Json`,
@@ -138,6 +139,44 @@ func TestChangesInPlaceAreStored(t *testing.T) {
 	}
 	if !slices.Equal(env.Written, []string{"json", "list"}) || strings.Contains(env.Vars["json"].String(), "tea") {
 		t.Errorf("wrote %v; json is %s", env.Written, env.Vars["json"])
+	}
+}
+
+func TestItemsKeepTheirType(t *testing.T) {
+	for source, want := range map[string]string{
+		`${S('["a"]').elements()}`:                          `"a" Json`,
+		`${nothing.add(now()) ? nothing : null}`:            `"2026-03-28T12:05:30.250Z" Date`,
+		`${nothing.add(1) ? nothing : null}`:                `1 Long`,
+		`${nothing.add(1) && nothing.add(s) ? nothing : 0}`: `1`,
+	} {
+		env := newEnv(t)
+		list, err := eval(source, env)
+		items, _ := list.Items()
+		if err != nil || list.Type != "" || len(items) == 0 || javatest.Show(items[0]) != want {
+			t.Fatalf("%s gives %+v, %v; want a list of %s", source, list, err, want)
+		}
+		env.Vars["again"] = list
+		if v, err := eval(`${again[0]}`, env); err != nil || items[0].Type != "" && !v.Equal(items[0]) {
+			t.Errorf("%s: read again, the item is %s, %v", source, javatest.Show(v), err)
+		}
+	}
+}
+
+func TestDecisionResults(t *testing.T) {
+	env := expr.Static{Vars: value.Vars{
+		"one": value.Raw([]byte(`[{"a":1}]`)), "two": value.Raw([]byte(`[{"a":1,"b":2},{"b":3}]`)), "zero": value.List(nil),
+	}}
+	for source, want := range map[string]string{
+		`${one.getSingleEntry()} ${one.getSingleResult().getSingleEntry()} ${one.getResultList()}`: "1 1 [{a=1}]",
+		`${two.getFirstResult().getEntry('b')} ${two.get(0).getFirstEntry()}`:                      "2 1",
+		`${two.collectEntries('a')} ${two.collectEntries('b')}`:                                    "[1] [2, 3]",
+		`${zero.getSingleEntry() == null && zero.getSingleResult() == null}`:                       "true",
+		`${two.getSingleResult()}`:   "",
+		`${two[0].getSingleEntry()}`: "",
+	} {
+		if v, err := eval(source, env); v.String() != want || (err != nil) != (want == "") {
+			t.Errorf("%s gives %s, %v; want %q", source, v, err, want)
+		}
 	}
 }
 

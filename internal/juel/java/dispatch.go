@@ -82,9 +82,9 @@ func classes(x any) []class {
 	case DateTime:
 		return []class{bind(dateTimeMethods, x.Time), object}
 	case *List:
-		return []class{bind(listMethods, x), object}
+		return []class{bind(listMethods, x), bind(resultMethods, x), object}
 	case *Map:
-		return []class{bind(mapMethods, x), object}
+		return []class{bind(mapMethods, x), bind(rowMethods, x), object}
 	case *iterator:
 		return []class{bind(iteratorMethods, x), object}
 	case *Node:
@@ -168,6 +168,9 @@ func (s *Session) Call(x any, name string, args []any) any {
 		if result, ok := nodeMethods.invoke(call{s, name, args}, &Node{x}); ok {
 			return result
 		}
+	}
+	if is[*Map](x) && len(args) == 0 && strings.HasPrefix(name, "get") && name != "get" {
+		return nil // serialisers often leave out what is null
 	}
 	if HasMethod(x, name) {
 		Failf("%s() of %s does not take %d arguments", name, TypeName(x), len(args))

@@ -3,7 +3,9 @@ package java
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,14 +47,61 @@ func (s *Session) Decode(v value.Value) any {
 	if b, ok := v.AsBool(); ok {
 		return b
 	}
-	x := s.parseJSON(v.JSON)
+	var x any
+	if v.Info[value.ItemType] == "" {
+		x = s.parseJSON(v.JSON)
+	} else {
+		items, _ := v.Items()
+		s.Spend(len(items))
+		list := &List{Items: make([]any, len(items))}
+		for i, item := range items {
+			list.Items[i] = s.Decode(item)
+		}
+		x = list
+	}
 	switch x := x.(type) {
 	case *List:
-		x.info = v.Info
+		x.info = maps.Clone(v.Info)
+		delete(x.info, value.ItemType)
 	case *Map:
 		x.info = v.Info
 	}
 	return x
+}
+
+// typeOf returns the type of variable that holds x, where JSON alone cannot tell it.
+func typeOf(x any) value.Type {
+	switch x.(type) {
+	case int16:
+		return value.Short
+	case int32:
+		return value.Integer
+	case int64:
+		return value.Long
+	case float64:
+		return value.Double
+	case time.Time, DateTime:
+		return value.Date
+	case *Node:
+		return value.JSON
+	case Element:
+		return value.XML
+	}
+	return ""
+}
+
+// withItemType adds to a list's Info the type that all its items have, if JSON would lose it.
+func withItemType(l *List) map[string]string {
+	if len(l.Items) == 0 {
+		return l.info
+	}
+	t := typeOf(l.Items[0])
+	if t == "" || t == value.Integer || slices.ContainsFunc(l.Items, func(x any) bool { return typeOf(x) != t }) {
+		return l.info
+	}
+	info := map[string]string{value.ItemType: string(t)}
+	maps.Copy(info, l.info)
+	return info
 }
 
 func typedNumber(n any, t value.Type) any {
@@ -127,7 +176,7 @@ func (s *Session) parseJSON(data []byte) any {
 
 // Encode returns x as a variable's value, with its Java type.
 func (s *Session) Encode(x any) value.Value {
-	var v value.Value
+	v := value.Value{Type: typeOf(x)}
 	switch x := x.(type) {
 	case nil, Execution, Task:
 		return v
@@ -136,28 +185,18 @@ func (s *Session) Encode(x any) value.Value {
 	case opaque:
 		x.Transient = false
 		return x.Value
-	case int16:
-		v.Type = value.Short
-	case int32:
-		v.Type = value.Integer
-	case int64:
-		v.Type = value.Long
 	case float64:
 		// The type says that it is a Double, so "5" needs no ".0".
-		return value.Value{JSON: bytes.TrimSuffix(s.appendJSON(nil, x, 0), []byte(".0")), Type: value.Double}
-	case time.Time, DateTime:
-		v.Type = value.Date
-	case *Node:
-		v.Type = value.JSON
-	case Element:
-		v.Type = value.XML
+		v.JSON = bytes.TrimSuffix(s.appendJSON(nil, x, 0), []byte(".0"))
+		return v
 	case *List:
-		v.Info = x.info
+		if v.Info = withItemType(x); len(x.info) > 0 {
+			v.Type = value.Object
+		}
 	case *Map:
-		v.Info = x.info
-	}
-	if v.Info != nil {
-		v.Type = value.Object
+		if v.Info = x.info; len(x.info) > 0 {
+			v.Type = value.Object
+		}
 	}
 	v.JSON = s.appendJSON(nil, x, 0)
 	return v

@@ -36,7 +36,7 @@ func TestResults(t *testing.T) {
 	for _, c := range [][2]string{
 		{``, `null`},
 		{`n + 1`, `8 Integer`},
-		{`const f = (a, b = a + 1) => ({[a + b]: `+"`${a + b}`"+`}); let t = ''; for (let i = 0; i < 20000; i += 1) t += 'ab'; [f(1), t.length]`, `[{"3":"3"},40000]`},
+		{`const f = (a, b = a + 1) => ({[a + b]: ` + "`${a + b}`" + `}); let t = ''; for (let i = 0; i < 20000; i += 1) t += 'ab'; [f(1), t.length]`, `[{"3":"3"},40000]`},
 		{`n / 2`, `3.5 Double`},
 		{`n * 1e9`, `7000000000 Long`},
 		{`var n = n + 1; n`, `8 Integer`},

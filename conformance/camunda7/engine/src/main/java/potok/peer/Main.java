@@ -58,6 +58,8 @@ public final class Main {
     TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
     System.setProperty("polyglot.engine.WarnInterpreterOnly", "false");
     Path scratch = Files.createTempDirectory("camunda7").toRealPath();
+    // The PostgreSQL driver looks in the home folder for every new connection, which the sandbox would deny.
+    System.setProperty("user.home", scratch.toString());
 
     DefaultJobExecutor jobs = startEngine(options);
     Tomcat tomcat = startRest(scratch);

@@ -13,7 +13,8 @@ type Input struct {
 	User   string
 	Groups []string
 	// Choose, if set, may decide the flows out of a node in place of their
-	// conditions. It lets a run be replayed without its data.
+	// conditions. It lets a run be replayed without its data, so it also lets
+	// Deliver trigger a conditional event.
 	Choose func(node *graph.Node, instance int64) (flows []*graph.Flow, forced bool)
 }
 

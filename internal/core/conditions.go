@@ -8,8 +8,7 @@ import (
 
 // watches reports whether a change to a variable concerns a conditional event.
 func watches(ev *graph.Event, name, change string) bool {
-	return (len(ev.Watch) == 0 || slices.Contains(ev.Watch, name)) &&
-		(len(ev.WatchChanges) == 0 || slices.Contains(ev.WatchChanges, change))
+	return ev.Watches(name) && (len(ev.WatchChanges) == 0 || slices.Contains(ev.WatchChanges, change))
 }
 
 // variableChanged queues the conditional events that can see the change.

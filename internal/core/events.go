@@ -193,7 +193,7 @@ func (s *step) interrupt(scope *token) {
 func (c Deliver) apply(s *step) error {
 	w, t := s.mustSubscription(c.Subscription)
 	s.awake(t)
-	if w.Sub.Kind == graph.Conditional {
+	if w.Sub.Kind == graph.Conditional && s.in.Choose == nil {
 		return Refuse(ErrInvalid, "subscription %d waits for a condition; set its variables instead", w.Key)
 	}
 	payload := c.Variables
@@ -206,11 +206,15 @@ func (c Deliver) apply(s *step) error {
 }
 
 func (s *step) deliver(w *wait, t *token, message int64, payload value.Vars) *token {
-	kind := MessageReceived
-	if w.Sub.Kind == graph.Signal {
-		kind = SignalReceived
+	e := Event{Key: w.Key, Scope: t.Key, Element: w.Element, Name: w.Sub.Name, Text: w.Sub.CorrelationKey, Number: message}
+	switch w.Sub.Kind {
+	case graph.Message:
+		e.Kind = MessageReceived
+		s.emit(t, e)
+	case graph.Signal:
+		e.Kind = SignalReceived
+		s.emit(t, e)
 	}
-	s.emit(t, Event{Kind: kind, Key: w.Key, Scope: t.Key, Element: w.Element, Name: w.Sub.Name, Text: w.Sub.CorrelationKey, Number: message})
 	return s.trigger(w, t, payload)
 }
 

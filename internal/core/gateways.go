@@ -227,7 +227,7 @@ func (s *step) expectsMore(scope *token, n *graph.Node, filled map[string]bool) 
 			continue
 		}
 		if empty == nil {
-			empty, full = graph.Upstream(toEmpty...), graph.Upstream(toFilled...)
+			empty, full = graph.Upstream(toEmpty...), graph.Leading(toFilled...)
 		}
 		if empty[at] && !full[at] {
 			return true

@@ -42,8 +42,8 @@ type Event struct {
 	Timer     expr.Program
 
 	Condition expr.Program
-	// Watch limits the variables whose change re-evaluates Condition. It is
-	// empty if any may. WatchChanges limits the change: "create", "update", "delete".
+	// Watch limits the variables whose change re-evaluates Condition. If it is
+	// empty, they are those that it reads. WatchChanges limits the change: "create", "update", "delete".
 	Watch, WatchChanges []string
 
 	// ErrorMessage is thrown with an error. CodeVariable and MessageVariable

@@ -6,7 +6,13 @@ import "slices"
 // which share a target, without first passing that target. Conditions are
 // ignored, and an activity leads to wherever its boundary events do. Inclusive
 // joins are decided by it.
-func Upstream(flows ...*Flow) map[*Node]bool {
+func Upstream(flows ...*Flow) map[*Node]bool { return upstream(flows, true) }
+
+// Leading is Upstream for a token itself. It does not cross a non-interrupting
+// boundary event, which makes a new token and leaves the old one where it is.
+func Leading(flows ...*Flow) map[*Node]bool { return upstream(flows, false) }
+
+func upstream(flows []*Flow, offspring bool) map[*Node]bool {
 	seen := map[*Node]bool{}
 	var todo []*Node
 	for _, f := range flows {
@@ -19,7 +25,9 @@ func Upstream(flows ...*Flow) map[*Node]bool {
 			continue
 		}
 		seen[n] = true
-		todo = append(todo, n.AttachedTo)
+		if offspring || n.Interrupting {
+			todo = append(todo, n.AttachedTo)
+		}
 		for _, in := range n.In {
 			todo = append(todo, in.Source)
 		}
@@ -39,7 +47,14 @@ func (p *Process) Watches(name string) bool {
 			}
 		}
 	})
-	return slices.ContainsFunc(p.conditions, func(e *Event) bool {
-		return len(e.Watch) == 0 || slices.Contains(e.Watch, name)
-	})
+	return slices.ContainsFunc(p.conditions, func(e *Event) bool { return e.Watches(name) })
+}
+
+// Watches reports whether a change to the variable concerns a conditional event.
+func (e *Event) Watches(name string) bool {
+	if len(e.Watch) > 0 {
+		return slices.Contains(e.Watch, name)
+	}
+	names, known := e.Condition.Reads()
+	return !known || slices.Contains(names, name)
 }

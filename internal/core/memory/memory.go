@@ -18,15 +18,10 @@ type Store struct {
 	Functions map[string]expr.Function
 	// Missing, if set, may supply a called process that is not deployed.
 	Missing func(core.Lookup) *core.Definition
+	// MissingDecision does the same for a decision.
+	MissingDecision func(core.Lookup) *core.Decision
 
-	// The records that are open, by key. Instances also keeps the ended ones.
-	Instances     map[int64]core.Instance
-	Variables     map[int64]core.Variable
-	Jobs          map[int64]core.Job
-	Tasks         map[int64]core.Task
-	Timers        map[int64]core.Timer
-	Subscriptions map[int64]core.Subscription
-	Incidents     map[int64]core.Incident
+	Ledger
 
 	definitions []*core.Definition
 	decisions   []*core.Decision
@@ -40,19 +35,15 @@ type Store struct {
 // New returns an empty store.
 func New() *Store {
 	return &Store{
-		Instances: map[int64]core.Instance{}, Variables: map[int64]core.Variable{}, Jobs: map[int64]core.Job{},
-		Tasks: map[int64]core.Task{}, Timers: map[int64]core.Timer{}, Subscriptions: map[int64]core.Subscription{},
-		Incidents: map[int64]core.Incident{},
-		heads:     map[int64][]byte{}, pages: map[int64][]byte{}, roots: map[int64]int64{},
+		Ledger: NewLedger(),
+		heads:  map[int64][]byte{}, pages: map[int64][]byte{}, roots: map[int64]int64{},
 	}
 }
 
 // Clone returns a store that goes its own way from here.
 func (s *Store) Clone() *Store {
 	c := *s
-	c.Instances, c.Variables, c.Jobs = maps.Clone(s.Instances), maps.Clone(s.Variables), maps.Clone(s.Jobs)
-	c.Tasks, c.Timers = maps.Clone(s.Tasks), maps.Clone(s.Timers)
-	c.Subscriptions, c.Incidents = maps.Clone(s.Subscriptions), maps.Clone(s.Incidents)
+	c.Ledger = s.clone()
 	c.definitions, c.decisions = slices.Clip(s.definitions), slices.Clip(s.decisions)
 	c.heads, c.pages, c.roots = maps.Clone(s.heads), maps.Clone(s.pages), maps.Clone(s.roots)
 	return &c
@@ -113,40 +104,13 @@ func (s *Store) keep(res *core.Result) {
 			delete(s.pages, p.Key)
 		}
 	}
-	for _, c := range res.Instances {
-		s.Instances[c.Record.Key] = c.Record
-	}
-	apply(s.Variables, res.Variables, func(r core.Variable) (int64, bool) { return r.Key, true })
-	apply(s.Jobs, res.Jobs, func(r core.Job) (int64, bool) { return r.Key, true })
-	apply(s.Tasks, res.Tasks, func(r core.Task) (int64, bool) { return r.Key, r.Ended == 0 })
-	apply(s.Timers, res.Timers, func(r core.Timer) (int64, bool) { return r.Key, true })
-	apply(s.Subscriptions, res.Subscriptions, func(r core.Subscription) (int64, bool) { return r.Key, true })
-	apply(s.Incidents, res.Incidents, func(r core.Incident) (int64, bool) { return r.Key, r.Ended == 0 })
-}
-
-func apply[T any](table map[int64]T, changes []core.Change[T], about func(T) (key int64, open bool)) {
-	for _, c := range changes {
-		if key, open := about(c.Record); open && c.Op != core.Removed {
-			table[key] = c.Record
-		} else {
-			delete(table, key)
-		}
-	}
+	s.Apply(res)
 }
 
 // Left returns the number of running trees, pages, and open records of any kind.
 // It is 0 once every instance has ended.
 func (s *Store) Left() int {
-	return len(s.heads) + len(s.pages) + len(s.Jobs) + len(s.Tasks) + len(s.Timers) + len(s.Subscriptions) + len(s.Incidents)
-}
-
-// Sorted returns the records of a table in the order of their keys.
-func Sorted[T any](table map[int64]T) []T {
-	records := make([]T, 0, len(table))
-	for _, key := range slices.Sorted(maps.Keys(table)) {
-		records = append(records, table[key])
-	}
-	return records
+	return len(s.heads) + len(s.pages) + s.Open()
 }
 
 // Page implements core.Host, as do the methods below.
@@ -177,6 +141,9 @@ func (s *Store) FindDecision(l core.Lookup) (*core.Decision, error) {
 		if d.ID == l.ID {
 			return d, nil
 		}
+	}
+	if s.MissingDecision != nil {
+		return s.MissingDecision(l), nil
 	}
 	return nil, nil
 }

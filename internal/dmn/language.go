@@ -56,11 +56,9 @@ func predatesFEEL(m *Model, x *xmltree.Element) bool {
 	return m.Dialect == Camunda7 && version(x.Space) == "1.1" && x.Attr("expressionLanguage") == ""
 }
 
-// tests compiles the text of x as unary tests, in which input also names "?".
-func (c *compiler) tests(m *Model, x *xmltree.Element, what, input string) feel.Tests {
-	opts := m.feelOptions()
-	opts.Input = input
-	tests, err := feel.ParseTests(textOf(x), opts)
+// tests compiles the text of x as unary tests.
+func (c *compiler) tests(m *Model, x *xmltree.Element, what string) feel.Tests {
+	tests, err := feel.ParseTests(textOf(x), m.feelOptions())
 	if err != nil {
 		return feel.Condition(failing(c.fault(m, x, "%s %.60q: %v", what, textOf(x), err)))
 	}

@@ -100,7 +100,7 @@ func (c *compiler) inputColumn(m *Model, x *xmltree.Element, index int) column {
 	col.value = c.literal(m, source, col.what+": the expression")
 	switch m.Dialect {
 	case Standard: // for Camunda, input values only fill the modeler's menus
-		col.allowed = c.tests(m, child(x, "inputValues"), col.what+": the input values", "")
+		col.allowed = c.tests(m, child(x, "inputValues"), col.what+": the input values")
 	case Camunda7:
 		col.name = cmp.Or(x.AttrNS(camundaSpace, "inputVariable"), "cellInput")
 	}
@@ -111,7 +111,7 @@ func (c *compiler) outputColumn(m *Model, x *xmltree.Element, index int) column 
 	col := column{id: x.Attr("id"), label: x.Attr("label"), name: x.Attr("name"), typ: c.typeOf(m, x), java: javaTypeOf(m, x)}
 	col.what = columnName("output", index, cmp.Or(col.name, col.label))
 	if policy := x.Parent.Attr("hitPolicy"); m.Dialect == Standard || policy == hitPriority || strings.HasPrefix(policy, "OUTPUT") {
-		col.allowed = c.tests(m, child(x, "outputValues"), col.what+": the output values", "")
+		col.allowed = c.tests(m, child(x, "outputValues"), col.what+": the output values")
 	}
 	for t := col.typ; t != nil && col.allowed == nil; t = t.Base {
 		col.allowed = t.Allowed
@@ -138,7 +138,7 @@ func (c *compiler) rule(m *Model, t *table, x *xmltree.Element, number int) rule
 		case languageOf(m, cell) != "":
 			r.tests[i] = feel.Condition(c.literal(m, cell, where(t.inputs[i])))
 		default:
-			r.tests[i] = c.tests(m, cell, where(t.inputs[i]), t.inputs[i].name)
+			r.tests[i] = c.tests(m, cell, where(t.inputs[i]))
 		}
 	}
 	for i, cell := range outputs {

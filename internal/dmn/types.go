@@ -86,11 +86,11 @@ func (c *compiler) itemType(m *Model, x *xmltree.Element) *feel.Type {
 		t.Signature = len(t.Fields) > 0
 	}
 	// Allowed values are about each item; a type constraint is about the whole.
-	t.Allowed = c.tests(m, child(x, "allowedValues"), "the allowed values", "")
+	t.Allowed = c.tests(m, child(x, "allowedValues"), "the allowed values")
 	if x.Attr("isCollection") == "true" {
 		t = &feel.Type{Kind: feel.KindList, Elem: t}
 	}
-	t.Constraint = c.tests(m, child(x, "typeConstraint"), "the type constraint", "")
+	t.Constraint = c.tests(m, child(x, "typeConstraint"), "the type constraint")
 	return t
 }
 

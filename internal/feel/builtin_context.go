@@ -31,6 +31,12 @@ func defineContexts() {
 		define(name+"(context:c, key:s, value:a)", func(ev *Eval, a []Value) Value { return ev.put(a[0], List{a[1]}, a[2]) })
 	}
 	define("context put(context:c, keys:l, value:a)", func(ev *Eval, a []Value) Value { return ev.put(a[0], a[1].(List), a[2]) })
+	define("context put(context:c, key:l, value:a)", func(ev *Eval, a []Value) Value {
+		if ev.Mode == Standard {
+			return ev.Warn(`the parameter for a list of keys is named "keys"`)
+		}
+		return ev.put(a[0], a[1].(List), a[2])
+	})
 	define("context merge(contexts:L)", merge)
 	define("put all(contexts:L)", merge)
 }

@@ -2,6 +2,7 @@ package feel
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 )
@@ -16,17 +17,15 @@ func defineNumbers() {
 		"round half up(n:n, scale:n?)":   apd.RoundHalfUp,
 		"round half down(n:n, scale:n?)": apd.RoundHalfDown,
 	} {
-		define(signature, func(ev *Eval, a []Value) Value {
-			scale := 0
-			if a[1] != nil {
-				scale = truncate(a[1])
-			}
-			if scale < -6111 || scale > -minExponent {
-				return ev.Warn("a scale must be between -6111 and %d", -minExponent)
-			}
-			return roundTo(a[0].(Number), scale, mode)
-		})
+		define(signature, func(ev *Eval, a []Value) Value { return ev.round(a[0], a[1], mode) })
 	}
+	define("decimal(n:n, scale:n, mode:s)", func(ev *Eval, a []Value) Value {
+		switch mode := apd.Rounder(strings.ToLower(a[2].(string))); mode {
+		case apd.RoundUp, apd.RoundDown, apd.RoundCeiling, apd.RoundFloor, apd.RoundHalfUp, apd.RoundHalfDown, apd.RoundHalfEven:
+			return ev.round(a[0], a[1], mode)
+		}
+		return ev.orNull(nil, false, a[2], `a rounding mode such as "HALF_UP"`)
+	})
 	define("abs(n:v)", abs)
 	define("abs(number:v)", func(ev *Eval, a []Value) Value {
 		if ev.Mode == Standard {
@@ -54,6 +53,17 @@ func defineNumbers() {
 		return ev.approximate(func(c *apd.Context, d Number) (apd.Condition, error) { return c.Exp(d, significant(a[0].(Number))) })
 	})
 	define("random number()", func(ev *Eval, _ []Value) Value { return apd.New(int64(ev.Env.Random()%1e16), -16) })
+}
+
+func (ev *Eval) round(n, places Value, mode apd.Rounder) Value {
+	scale := 0
+	if places != nil {
+		scale = truncate(places)
+	}
+	if scale < -6111 || scale > -minExponent {
+		return ev.Warn("a scale must be between -6111 and %d", -minExponent)
+	}
+	return padTo(roundTo(n.(Number), scale, mode), scale)
 }
 
 func abs(ev *Eval, a []Value) Value {

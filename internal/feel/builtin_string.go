@@ -56,8 +56,8 @@ func substring(ev *Eval, a []Value) Value {
 	start := truncate(a[1])
 	if start < 0 {
 		start = max(1, utf8.RuneCountInString(s)+start+1)
-	} else if start == 0 && ev.Mode == Standard {
-		return ev.Warn("positions in a string begin at 1")
+	} else if start == 0 {
+		return pick[Value](ev.Mode == Camunda, "", ev.Warn("positions in a string begin at 1"))
 	}
 	s = s[byteOffset(s, start-1):]
 	if a[2] == nil {

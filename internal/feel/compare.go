@@ -177,6 +177,9 @@ func (ev *Eval) identity(key []byte, v Value) []byte {
 	case string:
 		ev.reserve(len(v))
 		key = append(append(strconv.AppendInt(key, int64(len(v)), 10), ':'), v...)
+	case Number:
+		ev.weigh(v, Int(0))
+		key = append(key, formatNumber(v)...)
 	case Moment:
 		t := ev.instant(v)
 		key = fmt.Append(key, v.zone == zoneNone, t.Unix(), t.Nanosecond())

@@ -39,6 +39,7 @@ func (d Duration) number() Number {
 	n := Int(d.seconds)
 	if d.nanos != 0 {
 		_, _ = decimal128.Add(n, n, apd.New(d.nanos, -9)) // at most 26 digits
+		n.Reduce(n)
 	}
 	return n
 }

@@ -200,8 +200,8 @@ func TestUnaryTests(t *testing.T) {
 		{`not([1..5), 7)`, `5`, true}, {`not(< 5)`, `null`, false}, {`]1..5[`, `1`, false},
 		{`< 1, > 9`, `10`, true}, {`list`, `2`, true}, {`? > a and ? < 9`, `4`, true},
 		{`not(? = 1) and not(? = 2)`, `3`, true}, {`starts with(?, "a")`, `null`, false},
-		{`true`, `1`, false}, {`false`, `false`, true}, {`a > b`, `"anything"`, true}, {`a < b`, `false`, false},
-		{`missing > 1`, `null`, false},
+		{`true`, `1`, false}, {`false`, `false`, true}, {`a > b`, `"anything"`, true}, {`a < b`, `1`, false},
+		{`not(true)`, `false`, true}, {`? > 1`, `null`, false},
 	} {
 		tests, err := feel.ParseTests(c.tests, feel.Options{})
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"github.com/potok/potok/internal/value"
 )
 
@@ -83,6 +85,10 @@ func (d *decoder) value(depth int) Value {
 		end = len(d.rest)
 	}
 	text := d.take(end)
+	if bytes.ContainsRune(text, '.') && !bytes.ContainsAny(text, "eE") {
+		// In JSON 1.50 is 1.5, and string must not tell them apart.
+		text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+	}
 	n, ok := ParseNumber(string(text))
 	if !ok {
 		d.ev.overLimit("the number %.40s is beyond 10**%d or has over %d digits", text, maxExponent+1, maxNumberText)
@@ -132,7 +138,9 @@ func (ev *Eval) appendJSON(data []byte, v Value, depth int) []byte {
 		data = append(data, value.Text(v).JSON...)
 	case Moment:
 		data = strconv.AppendQuote(data, v.iso())
-	case Months, Duration, *Range:
+	case Months, Duration:
+		data = fmt.Appendf(data, "%q", v)
+	case *Range:
 		data = append(data, value.Text(ev.Text(v)).JSON...)
 	case List:
 		data = append(data, '[')
@@ -175,8 +183,18 @@ func (ev *Eval) appendText(text []byte, v Value) []byte {
 	ev.Enter()
 	defer ev.Leave()
 	switch v := v.(type) {
-	case nil, bool, Number, string:
+	case nil, bool, string:
 		return ev.appendJSON(text, v, 0)
+	case Number:
+		ev.checkSize(len(text))
+		if v.IsZero() { // apd has a negative zero, and zeros with exponents
+			v = apd.New(0, min(v.Exponent, 0))
+		}
+		return v.Append(text, 'f')
+	case Months, Duration:
+		if ev.Mode == Camunda && (v == Months(0) || v == Duration{}) {
+			return append(text, pick(v == Months(0), "P0Y", "P0D")...)
+		}
 	case List:
 		text = append(text, '[')
 		for i, item := range v {

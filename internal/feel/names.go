@@ -2,8 +2,10 @@ package feel
 
 import "strings"
 
-// maxNameTokens bounds the search for a declared name.
-const maxNameTokens = 64
+const (
+	maxNameTokens = 64 // bounds the search for a declared name
+	maxNameBytes  = 4096
+)
 
 // Names is a set of declared names. FEEL lets a name hold keywords and
 // operators, as in "Approved/Declined" or "days in weekend", and only knowing
@@ -124,11 +126,20 @@ func (p *parser) newName(stop string) string {
 		p.fail("expected a name, found %s", p.peek())
 	}
 	name := p.spelling(p.at, end)
-	if end > p.at+1 {
+	// To Camunda, "a-b" subtracts even where it has been a key.
+	if end > p.at+1 && (p.opts.Mode == Standard || !strings.ContainsAny(name, "./-+*")) {
 		p.local.Add(name)
 	}
-	p.at = end
+	p.takeName(name, end-p.at)
 	return name
+}
+
+// takeName moves past the tokens of a name.
+func (p *parser) takeName(name string, count int) {
+	if len(name) > maxNameBytes {
+		p.fail("the name is longer than the limit of %d bytes", maxNameBytes)
+	}
+	p.at += count
 }
 
 // key reads the name of a context entry, and its colon.
@@ -136,7 +147,7 @@ func (p *parser) key() string {
 	name := p.peek().text
 	if p.peek().kind != tokenString {
 		name = p.newName("")
-	} else if p.at++; p.opts.Mode == Standard {
+	} else if p.takeName(name, 1); p.opts.Mode == Standard {
 		p.local.Add(name)
 	}
 	p.expect(":")
@@ -159,7 +170,7 @@ func (p *parser) unbind(n int) {
 
 // variable compiles a reference to a name.
 func (p *parser) variable(name string) node {
-	if name == "?" || name == p.opts.Input {
+	if name == "?" {
 		p.inputUses++
 	}
 	if name == "partial" {

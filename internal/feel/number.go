@@ -106,6 +106,18 @@ func roundTo(d Number, scale int, mode apd.Rounder) Number {
 	return out
 }
 
+// padTo appends zeros up to scale digits after the point, where the precision
+// has room. They show only in the function string.
+func padTo(d Number, scale int) Number {
+	zeros := int(d.Exponent) + scale
+	if zeros <= 0 || int(d.NumDigits())+zeros > precision {
+		return d
+	}
+	out := new(apd.Decimal)
+	_, _ = decimal128.Quantize(out, d, int32(-scale)) // it fits
+	return out
+}
+
 // weigh pays for numbers that are long, or far apart in size.
 func (ev *Eval) weigh(x, y Number) {
 	gap := int(x.Exponent - y.Exponent)
@@ -144,8 +156,10 @@ func (ev *Eval) calculate(op byte, x, y Number) Value {
 			return ev.Warn("division by zero")
 		}
 		ev.Step(4)
-		cond, err = decimal128.Quo(d, x, y)
-		d.Reduce(d)
+		if cond, err = decimal128.Quo(d, x, y); !cond.Inexact() {
+			d.Reduce(d)
+			d = padTo(d, int(y.Exponent-x.Exponent))
+		}
 	default:
 		return ev.power(x, y)
 	}

@@ -13,8 +13,6 @@ type Options struct {
 	Names *Names
 	// Types finds a type that is not built in, or returns nil.
 	Types func(name string) *Type
-	// Input is another name for "?" in unary tests. The caller binds it.
-	Input string
 }
 
 // Parse compiles an expression. The error is a [*SyntaxError].
@@ -37,7 +35,6 @@ const (
 	formOther form = iota
 	formLiteral
 	formName
-	formPath
 )
 
 func literal(v Value) node {
@@ -309,8 +306,8 @@ func (p *parser) path(base Expr) node {
 	if count == 0 {
 		p.unexpected("the name of a property")
 	}
-	p.at += count
-	return node{form: formPath, eval: func(ev *Eval, s *Scope) Value {
+	p.takeName(name, count)
+	return node{eval: func(ev *Eval, s *Scope) Value {
 		ev.Step(1)
 		return ev.property(base(ev, s), name)
 	}}

@@ -100,7 +100,7 @@ func (p *parser) reference() node {
 	if p.literalsOnly && !slices.Contains([]string{"date", "time", "date and time", "duration"}, name) {
 		p.unexpected("a literal")
 	}
-	p.at += count
+	p.takeName(name, count)
 	if !p.accept("(") {
 		return p.variable(name)
 	}

@@ -131,7 +131,9 @@ func translate(key patternKey) (source string, ok bool) {
 	}
 	dotAll := strings.Contains(key.flags, "s") || inlineDotAll.MatchString(s)
 	var b strings.Builder
-	for depth := 0; s != ""; {
+	// depth counts the classes that are open, and unions those of Java's
+	// "[a-z[0-9]]", whose inner brackets are dropped.
+	for depth, unions := 0, 0; s != ""; {
 		text, n := s[:1], 1
 		switch {
 		case s[0] == '\\' && len(s) > 1:
@@ -142,6 +144,10 @@ func translate(key patternKey) (source string, ok bool) {
 			text = `[^\n\r]`
 		case depth == 0 && s[0] == '[':
 			text, depth = "(?:[", 1
+		case s[0] == '[' && key.mode == Camunda && !strings.HasPrefix(s, "[^"):
+			text, unions = "", unions+1
+		case s[0] == ']' && unions > 0:
+			text, unions = "", unions-1
 		case depth > 0 && strings.HasPrefix(s, strings.Repeat("]", depth)):
 			text, n, depth = "]"+strings.Repeat(")", depth), depth, 0
 		case depth > 0 && strings.HasPrefix(s, "&&["):

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // named zones work on hosts without a zone database
-
-	"github.com/cockroachdb/apd/v3"
 )
 
 const (
@@ -271,7 +269,7 @@ func (m Moment) offset() string {
 	return fmt.Sprintf("%c%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60)
 }
 
-func (m Moment) property(name string) (Value, bool) {
+func (m Moment) property(name string, mode Mode) (Value, bool) {
 	hasDate, hasClock := m.kind != KindTime, m.kind != KindDate
 	switch name {
 	case "year":
@@ -287,14 +285,11 @@ func (m Moment) property(name string) (Value, bool) {
 	case "minute":
 		return Int(m.t.Minute()), hasClock
 	case "second":
-		return apd.New(int64(m.t.Second())*1e9+int64(m.t.Nanosecond()), -9), hasClock
+		return Duration{int64(m.t.Second()), pick(mode == Standard, int64(m.t.Nanosecond()), 0)}.number(), hasClock
 	case "time offset":
 		_, seconds := m.t.Zone()
 		return Duration{seconds: int64(seconds)}, m.zone != zoneNone
 	case "timezone":
-		if m.zone == zoneOffset || m.zone == zoneEngine {
-			return m.offset(), true
-		}
 		return m.t.Location().String(), m.zone == zoneNamed
 	}
 	return nil, false

@@ -83,9 +83,6 @@ func (p *parser) testsAfterIn() Tests {
 	// Inside, "?" is the left operand and no longer any outer input.
 	defer func(uses int) { p.inputUses = uses }(p.inputUses)
 	defer p.unbind(len(p.bindings))
-	outer := p.opts.Input
-	defer func() { p.opts.Input = outer }()
-	p.opts.Input = ""
 	p.bind("?")
 	uses := p.inputUses
 	if !p.accept("(") {
@@ -105,23 +102,22 @@ func (p *parser) testsAfterIn() Tests {
 	return tests
 }
 
-// newTest makes a test of an expression. One that reads the input and gives a
-// boolean is a condition. So is, in a table's cell, any other computed boolean
-// that cannot be meant as a value to compare with.
+// newTest makes a test of an expression. One that reads "?" and gives a boolean
+// is a condition. In a table's cell any other that computes true passes too:
+// always in Camunda, and in the standard unless the input is a boolean.
 func newTest(n node, readsInput, inCell bool) test {
 	return func(ev *Eval, s *Scope, input Value) Value {
 		if readsInput {
 			s = s.Bind("?", input)
 		}
 		v := n.eval(ev, s)
-		if KindOf(v) == KindBoolean && n.form != formLiteral {
-			computed := n.form == formOther && ev.Mode == Camunda
-			if readsInput || inCell && (computed || KindOf(input) != KindBoolean) {
-				return v
-			}
+		if readsInput && v == nil {
+			return nil
 		}
-		if v == nil && n.form == formOther && (readsInput || inCell) {
-			return nil // a condition that failed does not match a null input
+		if b, ok := v.(bool); ok && n.form != formLiteral {
+			if readsInput || inCell && (KindOf(input) != KindBoolean || b && ev.Mode == Camunda) {
+				return b
+			}
 		}
 		return ev.satisfies(input, v)
 	}

@@ -177,7 +177,7 @@ func (ev *Eval) property(v Value, name string) Value {
 		}
 		return out
 	case Moment:
-		result, ok = v.property(name)
+		result, ok = v.property(name, ev.Mode)
 	case Months:
 		result, ok = v.property(name)
 	case Duration:

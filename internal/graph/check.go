@@ -62,7 +62,6 @@ func (c *compiler) checkProcess() {
 				c.fail(e, codeMisplaced, "a cancel end event must be directly inside a transaction; use an error end event here")
 			}
 		}
-		c.checkReached(e, n.Outer())
 		if d := n.Outer().Default; d != nil && d.Condition != nil {
 			d.Condition = nil
 			c.report(severity(c.dialect == Camunda7 && n.Kind == ExclusiveGateway), e, codeFlow,
@@ -70,13 +69,6 @@ func (c *compiler) checkProcess() {
 		}
 	}
 	c.checkLoops()
-}
-
-func (c *compiler) checkReached(e *element, n *Node) {
-	scope := n.Parent
-	if n.startsItself() && !c.severed[n] && len(scope.Starts) == 1 && scope.Starts[0].Kind == StartEvent {
-		c.warn(e, codeUnreachable, "no flow leads to it, so it never runs; connect it, or remove it")
-	}
 }
 
 // checkAttributes reports the parts of BPMN that the dialect or Potok lacks.

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,8 +13,11 @@ import (
 	"github.com/potok/potok/internal/xmltree"
 )
 
-// MaxNameBytes limits an id, a code, and the name of a message, signal, lane or data object.
-const MaxNameBytes = 1024
+// Limits on one file, beside those on its XML.
+const (
+	MaxNodes     = 200_000 // tasks, events, gateways and subprocesses
+	MaxNameBytes = 1024    // an id, a code, or the name of a message, signal, lane or data object
+)
 
 // Options say how a file is compiled.
 type Options struct {
@@ -32,12 +36,16 @@ type Model struct {
 // Compile reads a BPMN file and returns its executable processes, with every
 // problem in it in the order of their lines. The name is for messages.
 //
-// The model is nil only if the file cannot be read as BPMN. It may be run only
+// The model is nil only if the file cannot be read as BPMN, or is too large. It may be run only
 // if no problem is an error, which [bpmn.Problems.Err] tells.
 func Compile(file string, data []byte, opts Options) (*Model, bpmn.Problems) {
 	root, fault := xmltree.ParseAs(data, "BPMN 2.0", bpmn.Namespace, "definitions")
 	if fault != nil {
 		return nil, bpmn.Problems{{File: file, Severity: bpmn.Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message}}
+	}
+	if countNodes(root) > MaxNodes {
+		return nil, bpmn.Problems{{File: file, Severity: bpmn.Error, Code: codeLimit,
+			Message: fmt.Sprintf("the file is over the limit of %d tasks, events and gateways; split it", MaxNodes)}}
 	}
 	unifyNamespaces(root)
 	c := &compiler{
@@ -61,6 +69,15 @@ func Compile(file string, data []byte, opts Options) (*Model, bpmn.Problems) {
 	c.checkFile()
 	slices.SortStableFunc(c.problems, func(a, b bpmn.Problem) int { return a.Line - b.Line })
 	return model, append(c.problems, c.overflow()...)
+}
+
+func countNodes(root *element) (n int) {
+	for e := range root.Walk() {
+		if kindOf(e) != 0 {
+			n++
+		}
+	}
+	return n
 }
 
 type element = xmltree.Element
@@ -91,7 +108,7 @@ type compiler struct {
 	linkNames     map[*Node]string
 	taskPriority  expr.Program // of external tasks that give none
 	compensations []compensation
-	severed       map[*Node]bool // nodes with a broken flow, whose other faults may follow from it
+	severed       map[*Node]bool // nodes with a broken outgoing flow, whose other faults may follow from it
 }
 
 var xmlName = regexp.MustCompile(`^[\pL_][\pL\pN\pM_.\-·]*$`)

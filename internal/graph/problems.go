@@ -24,7 +24,6 @@ const (
 	codeExpression  = "expression"        // an expression does not compile
 	codeTimer       = "timer"             // a literal timer cannot be read
 	codeEndlessLoop = "endless-loop"
-	codeUnreachable = "unreachable"
 	codeIgnored     = "ignored"        // part of the model has no effect
 	codeNotPortable = "not-portable"   // it runs here, but not on the model's own engine
 	codeFunction    = "needs-function" // the host must register a function
@@ -68,12 +67,10 @@ func (c *compiler) report(s bpmn.Severity, e *element, code, format string, args
 	if owner := ownerOf(e); owner != nil {
 		p.Element, p.Message = attr(owner, "id"), describe(owner)+": "+p.Message
 	}
-	if c.said[p] {
-		c.counts[s]--
-		return
+	if !c.said[p] {
+		c.said[p] = true
+		c.problems = append(c.problems, p)
 	}
-	c.said[p] = true
-	c.problems = append(c.problems, p)
 }
 
 // overflow says how many problems were left out.
@@ -139,7 +136,7 @@ func words(name string) string {
 
 // suggest returns "did you mean …?" if a candidate is close to name, or else the other fix.
 func (c *compiler) suggest(name string, candidates iter.Seq[string], otherwise string) string {
-	if len(name) > 64 {
+	if len(name) > 64 || c.comparisons > maxComparisons {
 		return otherwise
 	}
 	best, least := "", min(len(name)/3, 3)+1

@@ -47,7 +47,6 @@ var faults = []struct{ name, content, declarations, standard, camunda7, camunda8
 	{"timer on a task", `<task id="a">` + wait + `</task>`, "", "W ignored a", "W ignored a", "W ignored a"},
 	{"standard loop", `<task id="a"><standardLoopCharacteristics loopMaximum="2"/></task>`, "", "", "W ignored a", "W ignored a"},
 	{"no instances", `<task id="a"><multiInstanceLoopCharacteristics/></task>`, "", "E missing a", "E missing a", "E missing a"},
-	{"unreachable", `<task id="a"/><task id="b"/>`, "", "W unreachable b", "W unreachable b", "W unreachable b"},
 	{"flow into a subprocess", `<subProcess id="a"><startEvent id="in"/></subProcess>` + flows("s", "in"), "", "E misplaced s-in", "E misplaced s-in", "E misplaced s-in"},
 	{"no start event", `<subProcess id="a"><task id="b"/></subProcess>`, "", "", "E missing a", "E missing a"},
 	{"two plain starts", `<task id="a"/><startEvent id="t"/>`, "", "W duplicate t", "E duplicate t", "E duplicate t"},
@@ -107,6 +106,13 @@ func TestTheReportIsBounded(t *testing.T) {
 	_, problems := graph.Compile("", file(strings.Repeat("<wrong/>\n", 1500)+`<startEvent/>`, ""), graph.Options{})
 	if last := problems[len(problems)-1]; len(problems) != 1001 || !strings.HasPrefix(last.Message, "500 more errors") {
 		t.Errorf("%d problems, ending in %v", len(problems), last)
+	}
+}
+
+func TestTooManyNodes(t *testing.T) {
+	model, problems := graph.Compile("", file(strings.Repeat("<task/>", graph.MaxNodes+1), ""), graph.Options{})
+	if model != nil || len(problems) != 1 || problems[0].Code != "limit" {
+		t.Errorf("got %.200v", problems)
 	}
 }
 

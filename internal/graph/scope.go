@@ -157,7 +157,7 @@ func (c *compiler) flow(e *element, scope *Node) {
 		}
 	}
 	if f.Source == nil || f.Target == nil {
-		c.severed[f.Source], c.severed[f.Target] = true, true
+		c.severed[f.Source] = true
 		return
 	}
 	c.connect(f)
@@ -198,7 +198,6 @@ func (c *compiler) links(scope *Node) {
 		if name, ok := c.linkNames[n]; ok && n.Kind == CatchEvent {
 			if first := targets[name]; first != nil {
 				c.fail(c.elements[n], codeDuplicate, "the link %q is already caught on line %d; give each catching link its own name", name, first.Line)
-				c.severed[n] = true
 				continue
 			}
 			targets[name] = n

@@ -19,6 +19,7 @@ const (
 	MaxDepth      = 256
 	MaxElements   = 1_000_000 // comments and CDATA sections count too
 	MaxAttributes = 256       // on one element
+	MaxEqualSigns = 2_000_000 // bounds all attributes, before the decoder gathers those of a tag
 )
 
 // Error says why a document cannot be read.
@@ -60,6 +61,9 @@ func Parse(data []byte) (*Element, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, &Error{Message: "the file cannot be decoded: " + err.Error()}
+	}
+	if bytes.Count(text, []byte{'='}) > MaxEqualSigns {
+		return nil, &Error{Limit: true, Message: fmt.Sprintf(`the file is over the limit of %d attributes, counting each "="; split it`, MaxEqualSigns)}
 	}
 	marked := !bytes.Equal(text, data)
 	p := parser{dec: xml.NewDecoder(bytes.NewReader(text)), scope: newBindings()}

@@ -94,6 +94,7 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("<a>", 200_000), "limit of 256 levels", true},
 		{"<a" + attrs.String() + "/>", "limit of 256 attributes", true},
 		{"<a>" + strings.Repeat("<!---->", MaxElements) + "</a>", "limit of 1000000 elements", true},
+		{"<a" + strings.Repeat(" a=''", MaxEqualSigns+1), "limit of 2000000 attributes", true},
 		{string(make([]byte, MaxBytes+1)), "limit of 32 MiB", true},
 	} {
 		_, err := Parse([]byte(c.text))

@@ -42,6 +42,7 @@ func init() {
 		"set":      {0, "[--in=ELEMENT] NAME=VALUE...", (*Player).set},
 		"resolve":  {1, "ELEMENT [--nth=N]", (*Player).resolve},
 		"choose":   {1, "ELEMENT FLOW...", (*Player).force},
+		"abstract": {0, "[LOOP=ROUNDS]... [AD-HOC-SUBPROCESS=ELEMENTS]...", (*Player).abstract},
 		"cancel":   {0, "", func(p *Player, _ Command) error { return p.onRoot(core.Cancel{Instance: p.Root}) }},
 		"suspend":  {0, "", (*Player).suspend},
 		"resume":   {0, "", (*Player).suspend},

@@ -1,6 +1,7 @@
 package soundness
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/potok/potok/internal/expr"
@@ -28,12 +29,14 @@ func handlers(from *graph.Node, visit func(events []*graph.Node) bool) {
 		if !visit(n.Boundaries) {
 			return
 		}
-		if n.Kind == graph.EventSubprocess {
-			continue // its siblings do not catch what it throws
+		if n.Kind == graph.EventSubprocess && interrupts(n.Starts[0]) {
+			continue // it has disarmed the others
 		}
 		var starts []*graph.Node
 		for _, sub := range n.Parent.EventSubprocesses {
-			starts = append(starts, sub.Starts[0])
+			if sub != n {
+				starts = append(starts, sub.Starts[0])
+			}
 		}
 		if !visit(starts) {
 			return
@@ -69,19 +72,19 @@ type raising struct {
 
 // catchable returns a code for each event that can catch something thrown at from.
 func catchable(from *graph.Node, kind graph.EventKind) (list []raising) {
+	taken := map[string]bool{}
 	handlers(from, func(events []*graph.Node) bool {
 		for _, n := range events {
-			if e := n.Event(kind); e != nil {
-				code, _ := constant(e.Name)
-				if code == "" {
-					code = otherCode
-				}
-				if catcher(from, kind, code) == n {
-					list = append(list, raising{code, n})
-				}
+			e := n.Event(kind)
+			if e == nil {
+				continue
+			}
+			if code, known := constant(e.Name); !known || !taken[code] {
+				taken[code] = taken[code] || known
+				list = append(list, raising{cmp.Or(code, otherCode), n})
 			}
 		}
-		return true
+		return !taken[""] // nothing gets past an event that catches any code
 	})
 	return list
 }

@@ -24,7 +24,7 @@ const (
 // mayHaveNoFlow reports whether all the flows out of n have conditions that can
 // be false together.
 func mayHaveNoFlow(n *graph.Node) bool {
-	if len(n.Out) == 0 || n.Default != nil || n.Kind == graph.ParallelGateway || n.Kind == graph.EventGateway {
+	if n.Default != nil || n.Kind == graph.ParallelGateway || n.Kind == graph.EventGateway {
 		return false
 	}
 	var conditions []expr.Program

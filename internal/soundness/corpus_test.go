@@ -34,9 +34,9 @@ func corpus(t testing.TB) (paths []string, models []*graph.Model) {
 	return paths, models
 }
 
-// TestCorpus lists every finding under -v.
+// TestCorpus replays every finding, and lists them under -v.
 func TestCorpus(t *testing.T) {
-	verdicts := map[Verdict]int{}
+	verdicts, runs := map[Verdict]int{}, 0
 	paths, models := corpus(t)
 	for i, m := range models {
 		report := CheckModel(m, Options{Budget: time.Minute})
@@ -46,9 +46,19 @@ func TestCorpus(t *testing.T) {
 		}
 		for _, f := range report.Findings {
 			t.Logf("%s:%d: %s: %s", paths[i], f.Line, f.Code, f.Message)
+			if f.Code != DeadElement {
+				runs++
+				t.Run(paths[i], func(t *testing.T) {
+					data, err := os.ReadFile(testenv.Corpus(t, paths[i]))
+					if err != nil {
+						t.Fatal(err)
+					}
+					checkReplay(t, data, f, truth{})
+				})
+			}
 		}
 	}
-	t.Logf("%d models: %v", len(models), verdicts)
+	t.Logf("%d models: %v; %d runs replayed", len(models), verdicts, runs)
 	if len(models) == 0 || verdicts[Unknown]*100 > len(models) {
 		t.Errorf("%d of %d models have no verdict; at most 1%% may", verdicts[Unknown], len(models))
 	}

@@ -155,7 +155,7 @@ func (c *checker) warn(n *graph.Node) {
 			"%s throws %s that nothing in this process catches: unless a calling process does, %s; catch it with a boundary event or an event subprocess",
 			describe(n), what, effect))
 	}
-	if mayHaveNoFlow(n) && c.wanted(NoFlow) {
+	if len(n.Out) > 0 && c.wanted(NoFlow) && mayHaveNoFlow(n) {
 		c.add(NoFlow, []*graph.Node{n}, c.runTo(n), describe(n)+" fails if none of the conditions on its flows holds; mark one flow as the default")
 	}
 }

@@ -70,7 +70,10 @@ type transition struct {
 // inclusiveJoin is what decides whether an inclusive join may fire.
 type inclusiveJoin struct {
 	// feeds gives the join's inputs that a token at each node can still reach.
-	feeds   map[*graph.Node][]int
+	feeds map[*graph.Node][]int
+	// arrives is the same without the paths of non-interrupting events, which
+	// the token itself does not travel.
+	arrives map[*graph.Node][]int
 	byCount bool
 }
 
@@ -134,8 +137,9 @@ func (n *net) awaited(t *transition, m marking) int {
 	for _, p := range m {
 		// BPMN does not wait for a token that could also arrive by a flow that
 		// has one already: it belongs to the next firing.
-		inputs := t.join.feeds[n.places[p].node]
-		if len(inputs) > 0 && (t.join.byCount || !slices.ContainsFunc(inputs, m.has)) {
+		at := n.places[p].node
+		if inputs := t.join.feeds[at]; len(inputs) > 0 &&
+			(t.join.byCount || firstEmpty(inputs, m) != none && !slices.ContainsFunc(t.join.arrives[at], m.has)) {
 			return p
 		}
 	}

@@ -60,7 +60,17 @@ func (b *builder) markQuiet(order []*graph.Node) {
 // cutDoomedPaths makes an exit of each transition that sends its token down a
 // path of its own which can only end in an exit. Whatever the other tokens can
 // do while it is on that path, they can do before it gets there.
+//
+// So is a transition that sends one of its tokens straight to an end event that
+// ends the scope, since the engine lets nothing else happen in between.
 func (b *builder) cutDoomedPaths() {
+	for _, p := range b.places {
+		if n := p.node; n.Kind == graph.EndEvent && n.Job == nil && !n.AsyncBefore && p.consumers[0].exit {
+			for _, t := range p.producers {
+				t.exit = t.exit || len(t.in) == 1 && t.says.kind == silent
+			}
+		}
+	}
 	todo := slices.DeleteFunc(slices.Clone(b.transitions), func(t *transition) bool { return !t.exit })
 	for ; len(todo) > 0; todo = todo[1:] {
 		if len(todo[0].in) != 1 {
@@ -102,10 +112,9 @@ func (b *builder) choices(n *graph.Node) (sets [][]*graph.Flow) {
 	}
 	sets = b.combine(n, always, optional)
 	switch {
-	case len(always) > 0:
-	case n.Default != nil:
-		sets[0] = []*graph.Flow{n.Default}
-	default:
+	case n.Default != nil && (len(always) == 0 || !n.IsGateway()):
+		sets[0] = append(sets[0], n.Default)
+	case len(always) == 0:
 		sets = sets[1:] // with no flow to take, the node fails
 	}
 	return sets
@@ -131,7 +140,8 @@ func (b *builder) combine(n *graph.Node, always, optional []*graph.Flow) [][]*gr
 		if len(pick) > 0 {
 			from = pick[len(pick)-1] + 1
 			if len(picks) >= maxChoices || b.expired() {
-				b.scope.partial = true
+				// There can be no proof now, but a few of the sets may still show a fault.
+				picks, b.scope.partial = picks[:min(len(picks), maxChoices/16)], true
 				break
 			}
 		}

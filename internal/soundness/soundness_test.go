@@ -27,6 +27,7 @@ var cases = []struct{ name, sketch, want, says string }{
 	{"two flows between two tasks", "start > t1 > t2 > end; t1 > t2", "missing-join t2", "from user task t1"},
 	{"parallel paths into one end event", "start > and1 > t1 > end; and1 > t2 > end", "", ""},
 	{"race to a terminate event", "start > and1 > t1 > xor1 > end:terminate; and1 > t2 > xor1", "", ""},
+	{"second token cut off at once", "start > and1 > t1 > t3 > end; and1 > t2 > t4 > t1; t2 > end2:terminate", "", ""},
 	{"tokens pile up", "start > xor1 > t1 > and1 > t2 > end; and1 > xor2 > xor1; xor2 /> end2", "missing-join t2", "pile up"},
 	{"inclusive block", "start > or1 > t1 > or2 > t4 > end; or1 > t2 > or2; or1 /> t3 > or2", "", ""},
 	{"inclusive split, exclusive merge", "start > or1 > t1 > xor1 > t4 > end; or1 > t2 > xor1; or1 /> end2", "missing-join xor1", "an inclusive gateway"},
@@ -92,7 +93,8 @@ var patient = Options{Budget: time.Minute}
 func TestCheck(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			r := Check(compile(t, c.sketch), patient)
+			p := compile(t, c.sketch)
+			r := Check(p, patient)
 			if got := summary(r); got != c.want {
 				t.Fatalf("found %q, want %q\n%+v", got, c.want, r.Findings)
 			}
@@ -105,6 +107,11 @@ func TestCheck(t *testing.T) {
 			}
 			if c.says != "" && !strings.Contains(r.Findings[0].Message, c.says) {
 				t.Errorf("the message %q lacks %q", r.Findings[0].Message, c.says)
+			}
+			for _, f := range r.Findings {
+				if f.Code != DeadElement {
+					checkReplay(t, toXML(c.sketch), f, truth{})
+				}
 			}
 		})
 	}
@@ -197,6 +204,28 @@ func BenchmarkOutOfBudget(b *testing.B) {
 	p := compile(b, hopeless)
 	for b.Loop() {
 		Check(p, Options{})
+	}
+}
+
+// BenchmarkHuge shows that the budget holds for models of thousands of elements.
+func BenchmarkHuge(b *testing.B) {
+	for _, c := range []struct{ name, sketch string }{
+		{"sequence", "start > t100; t9100 > end\n" + repeat(9000, "t# > t^")},
+		{"branches", "start > and1; and2 > end\n" + repeat(5000, "and1 > t# > and2")},
+		{"branches that may leave", "start > and1; and2 > end\n" + repeat(2000, "and1 > xor# > and2; xor# > end#")},
+		{"inclusive blocks", "start > or100; or2100 > end\n" + repeat(2000, "or# > t# > or9999# > or^; or# > or9999#")},
+		{"compensations", "start > t100; t3100 > throw1:compensate > end\n" + repeat(3000, "t#:undo=undo# > t^; undo#")},
+		{"handlers", "start > t100; t1100 > end\n" + repeat(1000, "t# > t^; on# { start#:error=E# > end# }")},
+		{"reminders", "start > t100; t3100 > end\n" + repeat(3000, "t# > t^; b#@t#:timer:keep > t1")},
+		{"subprocesses", "start > sub100; sub2100 > end\n" + repeat(2000, "sub# { start# > xor# > and# > end#; xor# > and# } > sub^")},
+		{"ad hoc", "start > adhoc1 {\n" + repeat(4000, "t9999# > t#; t# > t^") + "} > end"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			p := compile(b, c.sketch)
+			for b.Loop() {
+				Check(p, Options{})
+			}
+		})
 	}
 }
 

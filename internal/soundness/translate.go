@@ -2,6 +2,8 @@ package soundness
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/potok/potok/internal/graph"
 )
@@ -110,39 +112,6 @@ func adHocStartSets(n *graph.Node) [][]*graph.Node {
 	return append(sets, joined)
 }
 
-func isJoin(n *graph.Node) bool {
-	return len(n.In) > 1 && (n.Kind == graph.ParallelGateway || n.Kind == graph.InclusiveGateway || n.Kind == graph.ComplexGateway)
-}
-
-func isParallelJoin(n *graph.Node) bool { return isJoin(n) && n.Kind == graph.ParallelGateway }
-
-func successors(n *graph.Node) []*graph.Node {
-	next := make([]*graph.Node, 0, len(n.Out)+len(n.Boundaries))
-	for _, f := range n.Out {
-		next = append(next, f.Target)
-	}
-	return append(next, n.Boundaries...)
-}
-
-// depthFirst returns the nodes that next leads to from roots, in preorder.
-func depthFirst(roots []*graph.Node, next func(*graph.Node) []*graph.Node) (order []*graph.Node) {
-	seen := map[*graph.Node]bool{}
-	todo := slices.Clone(roots)
-	slices.Reverse(todo)
-	for len(todo) > 0 {
-		n := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		if !seen[n] {
-			seen[n] = true
-			order = append(order, n)
-			for _, after := range slices.Backward(next(n)) {
-				todo = append(todo, after)
-			}
-		}
-	}
-	return order
-}
-
 // phases returns the automaton of the activity n. A task has a single phase.
 func (b *builder) phases(n *graph.Node) []phase {
 	if s := b.scopes[activity(n)]; s != nil {
@@ -242,6 +211,7 @@ func (b *builder) addNode(n *graph.Node) {
 func (b *builder) addJoin(n *graph.Node, choices [][]*graph.Flow) {
 	t := transition{node: n, in: b.placesOf(n), step: Step{Action: Pass, Element: n.ID}}
 	var watched []int
+	var sideways bool
 	if n.Kind != graph.ParallelGateway {
 		t.join = &inclusiveJoin{feeds: map[*graph.Node][]int{}, byCount: b.process.Rules.JoinByCount}
 		for _, f := range n.In {
@@ -253,7 +223,11 @@ func (b *builder) addJoin(n *graph.Node, choices [][]*graph.Flow) {
 					watched = append(watched, b.placesOf(up)...)
 				}
 				t.join.feeds[up] = append(t.join.feeds[up], b.input[f])
+				sideways = sideways || up.AttachedTo != nil && !up.Interrupting
 			}
+		}
+		if t.join.arrives = t.join.feeds; sideways {
+			t.join.arrives = b.arrivals(n)
 		}
 	}
 	for _, flows := range choices {
@@ -262,6 +236,25 @@ func (b *builder) addJoin(n *graph.Node, choices [][]*graph.Flow) {
 			b.places[p].watchers = append(b.places[p].watchers, added)
 		}
 	}
+}
+
+// arrivals gives the inputs of join by which a token at each node can itself arrive.
+func (b *builder) arrivals(join *graph.Node) map[*graph.Node][]int {
+	inputs := map[*graph.Node][]int{}
+	for _, f := range join.In {
+		for _, up := range depthFirst([]*graph.Node{f.Source}, func(n *graph.Node) []*graph.Node {
+			switch {
+			case n == join:
+				return nil
+			case n.AttachedTo != nil && n.Interrupting:
+				return []*graph.Node{n.AttachedTo}
+			}
+			return predecessors(n)
+		}) {
+			inputs[up] = append(inputs[up], b.input[f])
+		}
+	}
+	return inputs
 }
 
 // taking returns t with a token sent down each of flows.
@@ -331,7 +324,8 @@ func id(n *graph.Node) string {
 func (b *builder) addMoves(pass transition, ph phase, base int, choices [][]*graph.Flow) {
 	n := pass.node
 	// The number of rounds of a loop matters only if they differ in what they raise.
-	repeats := n.IsBody() && len(b.phases(n)) > 1
+	rounds, fixed := fixedRounds(n)
+	repeats := n.IsBody() && len(b.phases(n)) > 1 && (!fixed || rounds > 1)
 	for _, mv := range ph.moves {
 		t := transition{node: n, in: pass.in, hears: mv.outcome}
 		switch mv.kind {
@@ -355,7 +349,7 @@ func (b *builder) addMoves(pass transition, ph phase, base int, choices [][]*gra
 			b.add(t)
 		}
 	}
-	if n.IsBody() && pass.in[0] == base && (n.Loop.Collection != nil || n.Loop.Cardinality != nil || n.Loop.TestBefore) {
+	if n.IsBody() && pass.in[0] == base && rounds == 0 && (n.Loop.Collection != nil || n.Loop.Cardinality != nil || n.Loop.TestBefore) {
 		pass.assumed = true // there may be no round at all
 		for _, flows := range choices {
 			b.add(b.taking(pass, flows))
@@ -363,86 +357,11 @@ func (b *builder) addMoves(pass transition, ph phase, base int, choices [][]*gra
 	}
 }
 
-// addCaught adds t as the trigger of the event e, which is nil for an error
-// that leaves the process. Unless e interrupts, t's node goes on at stay.
-func (b *builder) addCaught(t transition, e *graph.Node, stay int) {
-	if !interrupts(e) && stay != none {
-		t.out, t.stays = []int{stay}, true
+// fixedRounds returns the number of instances of n, if the model spells it out.
+func fixedRounds(n *graph.Node) (int, bool) {
+	if n.Kind != graph.MultiInstance || n.Loop.Cardinality == nil || n.Loop.Collection != nil {
+		return 0, false
 	}
-	switch {
-	case e != nil && e.AttachedTo == t.node:
-		t.out = append(t.out, b.first[e])
-		if !interrupts(e) {
-			t.unless = b.placesOf(b.sidePath(e)...)
-		}
-	case e != nil && e.Kind == graph.StartEvent && e.Parent.Parent == b.node:
-		t.out = append(t.out, b.first[e.Parent])
-		if t.exit = interrupts(e); !t.exit {
-			t.unless = b.placesOf(e.Parent)
-		}
-	case interrupts(e):
-		t.exit, t.says = true, outcome{kind: leaves, catcher: e}
-	default:
-		t.says = outcome{kind: emits, catcher: e}
-	}
-	b.add(t)
-}
-
-// sidePath returns the nodes that only a non-interrupting event leads to, from
-// e on. The net lets e fire again only when they are empty, so that a reminder
-// sent twice is no fault, but one that runs into the main path is.
-func (b *builder) sidePath(e *graph.Node) []*graph.Node {
-	ordinary := func(n *graph.Node) []*graph.Node {
-		return slices.DeleteFunc(successors(n), func(next *graph.Node) bool { return next.AttachedTo != nil && !interrupts(next) })
-	}
-	if b.main == nil {
-		b.main = setOf(depthFirst(b.entries, ordinary))
-	}
-	shared := b.main
-	if !shared[e.AttachedTo] {
-		shared = setOf(depthFirst(append(slices.Clone(b.entries), e.AttachedTo), ordinary))
-	}
-	return depthFirst([]*graph.Node{e}, func(n *graph.Node) []*graph.Node {
-		return slices.DeleteFunc(successors(n), func(next *graph.Node) bool { return shared[next] })
-	})
-}
-
-func setOf[T comparable](list []T) map[T]bool {
-	set := make(map[T]bool, len(list))
-	for _, x := range list {
-		set[x] = true
-	}
-	return set
-}
-
-// addEventSubprocesses adds the triggers that come from outside. One that does
-// not interrupt has a place in armed, which holds a token while it may still come.
-func (b *builder) addEventSubprocesses(armed []int) {
-	for _, p := range armed {
-		start := b.places[p].node
-		t := transition{node: start, in: []int{p}}
-		b.add(t)
-		t.step = Step{Action: Trigger, Element: start.ID}
-		if firesOnce(start) {
-			p = none
-		}
-		b.addCaught(t, start, p)
-		b.escapable = b.escapable || slices.ContainsFunc(b.phases(start.Parent)[0].moves, func(mv move) bool { return mv.kind == leaves })
-	}
-	var handling []int
-	for _, sub := range b.node.EventSubprocesses {
-		if interrupts(sub.Starts[0]) {
-			handling = append(handling, b.placesOf(sub)...)
-		}
-	}
-	for _, sub := range b.node.EventSubprocesses {
-		if start := sub.Starts[0]; start.Interrupting && external(start) {
-			b.escapes = append(b.escapes, b.add(transition{
-				node: start, out: []int{b.first[sub]}, unless: handling, exit: true, step: Step{Action: Trigger, Element: start.ID},
-			}))
-		}
-	}
-	if adHoc := b.node.AdHoc; adHoc != nil && (adHoc.Completion != nil && !adHoc.KeepRemaining || b.node.Job != nil) {
-		b.escapes = append(b.escapes, b.add(transition{node: b.node, exit: true, assumed: true}))
-	}
+	rounds, err := strconv.Atoi(strings.Trim(n.Loop.Cardinality.Source(), "$#{}= \n\t"))
+	return rounds, err == nil
 }

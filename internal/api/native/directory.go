@@ -34,7 +34,7 @@ func (a *API) userRoutes() {
 			Group  string `query:"group"`
 		}) (Page[auth.User], error) {
 			return paged(in.Paging, func(u auth.User) string { return u.Name }, func(p auth.Page[string]) ([]auth.User, error) {
-				return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group, Tenant: in.tenant}, p)
+				return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group, Tenant: in.Tenant.pointer()}, p)
 			})
 		})
 	reply(a, op{id: "createUser", route: "POST /users", summary: "Create a user", status: http.StatusCreated},
@@ -127,7 +127,7 @@ func (a *API) tenantRoutes() {
 			Group string `query:"group"`
 		}) (Page[auth.Grant], error) {
 			return paged(in.Paging, func(g auth.Grant) int64 { return g.ID }, func(p auth.Page[int64]) ([]auth.Grant, error) {
-				return a.Auth.Grants(ctx, actor, auth.GrantFilter{Tenant: in.tenant, User: in.User, Group: in.Group}, p)
+				return a.Auth.Grants(ctx, actor, auth.GrantFilter{Tenant: in.Tenant.pointer(), User: in.User, Group: in.Group}, p)
 			})
 		})
 	act(a, op{id: "setGrant", route: "PUT /grants", summary: "Set the roles of a user or a group in a tenant; none removes them"},
@@ -142,7 +142,7 @@ func (a *API) tenantRoutes() {
 			Action string `query:"action"`
 		}) (Page[auth.Entry], error) {
 			return paged(in.Paging, func(e auth.Entry) int64 { return e.ID }, func(p auth.Page[int64]) ([]auth.Entry, error) {
-				return a.Auth.Audit(ctx, actor, auth.AuditFilter{Tenant: in.tenant, Actor: in.Actor, Action: in.Action}, p)
+				return a.Auth.Audit(ctx, actor, auth.AuditFilter{Tenant: in.Tenant.pointer(), Actor: in.Actor, Action: in.Action}, p)
 			})
 		})
 }

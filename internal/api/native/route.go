@@ -94,20 +94,6 @@ func (w *WithRequest) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// TenantFilter is a query parameter whose absence differs from its empty value.
-type TenantFilter struct {
-	Tenant string `query:"tenant" doc:"Only this tenant. Empty is the default tenant; leave it out for all of yours."`
-	tenant *string
-}
-
-// Resolve implements [huma.Resolver].
-func (f *TenantFilter) Resolve(ctx huma.Context) []error {
-	if u := ctx.URL(); u.Query().Has("tenant") {
-		f.tenant = &f.Tenant
-	}
-	return nil
-}
-
 // download is a file that a browser saves and never runs.
 type download struct {
 	ContentType string `header:"Content-Type"`

@@ -2,10 +2,16 @@ package native
 
 import (
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/live"
+	"github.com/potok/potok/internal/ops"
+	"github.com/potok/potok/internal/query"
 )
 
 // Services are what the routes call. Routes use them only while they answer a
 // request, so the OpenAPI document can be had without them.
 type Services struct {
-	Auth *auth.Service
+	Auth  *auth.Service
+	Query *query.Service
+	Ops   *ops.Service
+	Live  *live.Hub
 }

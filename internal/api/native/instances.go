@@ -1,0 +1,106 @@
+package native
+
+import (
+	"context"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/value"
+)
+
+// InstanceFilter narrows a list of instances, or a bulk operation.
+type InstanceFilter struct {
+	ProcessFilter
+	State         []string       `query:"state" json:"state,omitempty" enum:"active,completed,cancelled,terminated"`
+	Suspended     optional[bool] `query:"suspended" json:"suspended,omitzero"`
+	HasIncident   optional[bool] `query:"hasIncident" json:"hasIncident,omitzero"`
+	Called        optional[bool] `query:"called" json:"called,omitzero" doc:"Whether another instance called it."`
+	Parent        int64          `query:"parent" json:"parent,omitempty"`
+	Element       string         `query:"element" json:"element,omitempty" doc:"An element that holds a token."`
+	Tag           string         `query:"tag" json:"tag,omitempty"`
+	StartedBy     string         `query:"startedBy" json:"startedBy,omitempty"`
+	StartedFrom   time.Time      `query:"startedFrom" json:"startedFrom,omitzero"`
+	StartedBefore time.Time      `query:"startedBefore" json:"startedBefore,omitzero"`
+	EndedFrom     time.Time      `query:"endedFrom" json:"endedFrom,omitzero"`
+	EndedBefore   time.Time      `query:"endedBefore" json:"endedBefore,omitzero"`
+}
+
+func (f InstanceFilter) conditions() conditions {
+	return f.ProcessFilter.conditions().oneOf("state", f.State).when(len(f.State) == 1 && f.State[0] == string(core.Active), query.Open()).
+		either(f.Suspended, query.Eq("suspended", true)).either(f.HasIncident, query.Exists("incidents")).either(f.Called, query.Exists("parent")).
+		eq("parent", f.Parent).eq("activeElements", f.Element).eq("tags", f.Tag).eq("startedBy", f.StartedBy).
+		between("started", f.StartedFrom, f.StartedBefore).between("ended", f.EndedFrom, f.EndedBefore)
+}
+
+// ScopedVariable is a variable of any scope, with the last value that it had.
+type ScopedVariable struct {
+	Key     int64       `json:"key"`
+	Scope   int64       `json:"scope" doc:"The token or instance that holds it."`
+	Element string      `json:"element,omitempty" doc:"Where it was created."`
+	Name    string      `json:"name"`
+	Value   value.Value `json:"value"`
+	Created time.Time   `json:"created"`
+	Updated time.Time   `json:"updated,omitzero"`
+	Ended   time.Time   `json:"ended,omitzero" doc:"When it was deleted or its scope ended."`
+}
+
+func scopedVariableOf(v query.ScopedVariable) ScopedVariable {
+	return ScopedVariable{v.Key, v.Scope, v.Element, v.Name, v.Value, v.Created.Time(), v.Updated.Time(), v.Ended.Time()}
+}
+
+// partQuery asks for a page of what one instance has.
+type partQuery struct {
+	ByKey
+	Listing
+}
+
+func init() {
+	addSection("Instances", (*API).instanceReads)
+	addSection("History", (*API).historyReads)
+}
+
+func (a *API) instanceReads() {
+	reply(a, op{id: "listInstances", route: "GET /instances", summary: "List instances, running or ended, newest first"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			Listing
+			InstanceFilter
+		}) (Page[Instance], error) {
+			return search(ctx, actor, a.Query.Instances, in.Listing, in.conditions(), "-started", instanceOf)
+		})
+	getRoute(a, op{id: "getInstance", route: "GET /instances/{key}", summary: "Get an instance"},
+		func() *query.Collection[core.Instance] { return a.Query.Instances }, instanceOf)
+}
+
+func (a *API) historyReads() {
+	reply(a, op{id: "listHistory", route: "GET /instances/{key}/history", summary: "List all that has happened in an instance, in order"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			ByKey
+			Listing
+			Kind []string `query:"kind" doc:"Only events of these kinds."`
+		}) (Page[HistoryEvent], error) {
+			return searchPart(ctx, a, actor, a.Query.Events, partQuery{in.ByKey, in.Listing}, conditions{}.oneOf("kind", in.Kind), eventOf)
+		})
+	reply(a, op{id: "listVisits", route: "GET /instances/{key}/visits", summary: "List an instance's visits to elements, in order"},
+		func(ctx context.Context, actor access.Actor, in *partQuery) (Page[ElementVisit], error) {
+			return searchPart(ctx, a, actor, a.Query.Elements, *in, nil, visitOf)
+		})
+	reply(a, op{id: "listScopedVariables", route: "GET /instances/{key}/scoped-variables", summary: "List the variables of all scopes, past and present"},
+		func(ctx context.Context, actor access.Actor, in *partQuery) (Page[ScopedVariable], error) {
+			return searchPart(ctx, a, actor, a.Query.ScopedVariables, *in, nil, scopedVariableOf)
+		})
+	act(a, op{id: "deleteInstance", route: "DELETE /instances/{key}", summary: "Delete an ended instance with its history"},
+		func(ctx context.Context, actor access.Actor, in *ByKey) error {
+			return a.Ops.DeleteHistory(ctx, actor, in.Key)
+		})
+}
+
+// searchPart tells an instance that does not exist from one that has no such part.
+func searchPart[T, U any](ctx context.Context, a *API, actor access.Actor, in *query.Collection[T], q partQuery, c conditions, convert func(T) U) (Page[U], error) {
+	page, err := search(ctx, actor, in, q.Listing, c.eq("instance", q.Key), "", convert)
+	if err == nil && len(page.Items) == 0 {
+		_, err = a.Query.Instances.Get(ctx, actor, q.Key)
+	}
+	return page, err
+}

@@ -68,7 +68,7 @@ type DeploymentDetail struct {
 type definitionQuery struct {
 	Listing
 	TenantFilter
-	Kind       []string       `query:"kind" enum:"process,decision,requirements,form"`
+	Kind       []string       `query:"kind,explode" enum:"process,decision,requirements,form"`
 	ID         string         `query:"id"`
 	Version    int            `query:"version"`
 	Latest     optional[bool] `query:"latest"`

@@ -54,7 +54,7 @@ func (t topic) show(actor access.Actor, c live.Change) (live.Change, bool) {
 
 type eventQuery struct {
 	TenantFilter
-	Topic      []string `query:"topic" doc:"Only these topics, such as instance, task, incident, definition or ticket."`
+	Topic      []string `query:"topic,explode" doc:"Only these topics, such as instance, task, incident, definition or ticket."`
 	Instance   int64    `query:"instance" doc:"Leave out the changes that name another instance."`
 	Definition int64    `query:"definition" doc:"Leave out the changes that name another definition."`
 }

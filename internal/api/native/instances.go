@@ -13,7 +13,7 @@ import (
 // InstanceFilter narrows a list of instances, or a bulk operation.
 type InstanceFilter struct {
 	ProcessFilter
-	State         []string       `query:"state" json:"state,omitempty" enum:"active,completed,cancelled,terminated"`
+	State         []string       `query:"state,explode" json:"state,omitempty" enum:"active,completed,cancelled,terminated"`
 	Suspended     optional[bool] `query:"suspended" json:"suspended,omitzero"`
 	HasIncident   optional[bool] `query:"hasIncident" json:"hasIncident,omitzero"`
 	Called        optional[bool] `query:"called" json:"called,omitzero" doc:"Whether another instance called it."`
@@ -78,7 +78,7 @@ func (a *API) historyReads() {
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ByKey
 			Listing
-			Kind []string `query:"kind" doc:"Only events of these kinds."`
+			Kind []string `query:"kind,explode" doc:"Only events of these kinds."`
 		}) (Page[HistoryEvent], error) {
 			return searchPart(ctx, a, actor, a.Query.Events, partQuery{in.ByKey, in.Listing}, conditions{}.oneOf("kind", in.Kind), eventOf)
 		})

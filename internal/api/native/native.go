@@ -95,6 +95,9 @@ func schemaName(t reflect.Type, hint string) string {
 		if item, ok := strings.CutPrefix(name, "Page"); ok {
 			return item + "Page"
 		}
+		if item, ok := strings.CutPrefix(name, "Items"); ok {
+			return item + "List"
+		}
 		return name
 	}
 }

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/dmn"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/scenario"
+	"github.com/potok/potok/internal/soundness"
+)
+
+func init() {
+	register[checkCmd]("check", modelCommands, "Say whether files would deploy, whether they can get stuck, and which jobs they need served.")
+}
+
+type checkCmd struct {
+	JSON      bool   `help:"Print one line of JSON for each file."`
+	Strict    bool   `help:"Make the findings of the soundness check errors."`
+	ScriptOut string `placeholder:"FILE" help:"Write the run that shows the first finding, for potok run --script."`
+	compileFlags
+	Files []string `arg:"" name:"file" help:"BPMN, DMN and form files, or folders of them."`
+}
+
+// checked is the verdict on one file. Scripts rely on its JSON.
+type checked struct {
+	File      string            `json:"file"`
+	OK        bool              `json:"ok"`
+	Soundness soundness.Verdict `json:"soundness"`
+	Problems  bpmn.Problems     `json:"problems"`
+	Dialect   graph.Dialect     `json:"dialect,omitempty"`
+	JobTypes  []need            `json:"jobTypes,omitempty"`
+	Functions []need            `json:"functions,omitempty"`
+
+	model    *graph.Model // nil unless it compiled
+	findings []soundness.Finding
+}
+
+// need is a job type or a function that a model's owner has to write.
+type need struct {
+	Name     string   `json:"name"`
+	Kind     string   `json:"kind,omitempty"`
+	Dynamic  bool     `json:"dynamic,omitempty"`
+	Elements []string `json:"elements"`
+}
+
+func (c *checkCmd) Run(ctx context.Context, con *console) error {
+	files, err := expandFolders(c.Files)
+	if err != nil {
+		return err
+	}
+	refused, scripted := 0, c.ScriptOut == ""
+	for _, file := range files {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		result := c.check(file, files)
+		if !result.OK {
+			refused++
+		}
+		if err := c.print(con, result); err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(result.findings, func(f soundness.Finding) bool { return len(f.Run) > 0 }); i >= 0 && !scripted {
+			if err := c.writeScript(con, result, result.findings[i]); err != nil {
+				return err
+			}
+			scripted = true
+		}
+	}
+	if !scripted {
+		fmt.Fprintf(con.err, "No finding has a run to show, so %s was not written.\n", c.ScriptOut)
+	}
+	if len(files) > 1 && !c.JSON {
+		fmt.Fprintf(con.out, "%d of %d files would deploy.\n", len(files)-refused, len(files))
+	}
+	if refused > 0 {
+		return exitCode(1)
+	}
+	return nil
+}
+
+func (c *checkCmd) check(file string, all []string) checked {
+	result := checked{File: file, Soundness: soundness.Unknown, Problems: bpmn.Problems{}}
+	switch data, err := readLocal(file); {
+	case err != nil:
+		if path, ok := errors.AsType[*os.PathError](err); ok {
+			err = path.Err
+		}
+		result.refuse("file", "cannot read the file: "+err.Error())
+	case isDecisionFile(file):
+		result.Problems = append(result.Problems, c.checkDecisions(file, all)...)
+	case isFormFile(file):
+		var form struct{ ID string }
+		if err := json.Unmarshal(asUTF8(data), &form); err != nil {
+			result.refuse("form", "the form is not a JSON object: "+err.Error())
+		} else if form.ID == "" {
+			result.refuse("form", `the form has no "id"`)
+		}
+	default:
+		c.checkModel(&result, data)
+	}
+	result.OK = result.Problems.Err() == nil
+	return result
+}
+
+func (r *checked) refuse(code, message string) {
+	r.Problems = append(r.Problems, bpmn.Problem{File: r.File, Severity: bpmn.Error, Code: code, Message: message})
+}
+
+func (c *checkCmd) checkModel(r *checked, data []byte) {
+	model, problems := graph.Compile(r.File, data, graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts})
+	r.Problems = append(r.Problems, problems...)
+	if model == nil {
+		return
+	}
+	r.Dialect = model.Dialect
+	if problems.Err() != nil {
+		return
+	}
+	report := soundness.CheckModel(model, soundness.Options{})
+	r.model, r.findings, r.Soundness = model, report.Findings, report.Verdict
+	r.Problems = append(r.Problems, report.Problems(r.File, c.Strict)...)
+	for _, p := range model.Processes {
+		for _, job := range p.JobTypes() {
+			r.JobTypes = append(r.JobTypes, need{job.Type, job.Kind.String(), job.Dynamic, job.Elements})
+		}
+		for _, f := range p.Functions() {
+			r.Functions = append(r.Functions, need{Name: f.Name, Elements: f.Elements})
+		}
+	}
+}
+
+// checkDecisions compiles a DMN file alone or, if it imports, with the others in its folder.
+func (c *checkCmd) checkDecisions(file string, all []string) (problems bpmn.Problems) {
+	_, err := compileDecisions([]string{file}, c.decisionOptions())
+	faults, _ := errors.AsType[dmn.Problems](err)
+	siblings := slices.DeleteFunc(slices.Clone(all), func(f string) bool { return !isDecisionFile(f) || filepath.Dir(f) != filepath.Dir(file) })
+	if err != nil && len(siblings) > 1 {
+		_, err := compileDecisions(siblings, c.decisionOptions())
+		together, ok := errors.AsType[dmn.Problems](err)
+		together = slices.DeleteFunc(together, func(p dmn.Problem) bool { return p.File != file })
+		if (ok || err == nil) && len(together) < len(faults) {
+			faults = together
+		}
+	}
+	for _, f := range faults {
+		problems = append(problems, bpmn.Problem{File: file, Severity: bpmn.Error, Code: "decision", Element: f.Element, Line: f.Line, Message: f.Message})
+	}
+	return problems
+}
+
+func (c *checkCmd) print(con *console, r checked) error {
+	if c.JSON {
+		for i := range r.Problems {
+			r.Problems[i].File = ""
+		}
+		return printLine(con, r)
+	}
+	for _, p := range r.Problems {
+		fmt.Fprintln(con.out, p)
+	}
+	verdict := "ok"
+	if !r.OK {
+		verdict = "would not deploy"
+	}
+	if r.model != nil {
+		words := string(r.Soundness)
+		if r.Soundness == soundness.Unknown {
+			words = "soundness unknown"
+		}
+		verdict += fmt.Sprintf(" (%s, %s)", r.Dialect, words)
+	}
+	fmt.Fprintf(con.out, "%s: %s\n", r.File, verdict)
+	table := tabwriter.NewWriter(con.out, 0, 0, 2, ' ', 0)
+	for _, job := range r.JobTypes {
+		if job.Dynamic {
+			job.Kind += ", by expression"
+		}
+		fmt.Fprintf(table, "  job type\t%s\t%s\tat %s\n", scenario.Quote(job.Name), job.Kind, strings.Join(job.Elements, ", "))
+	}
+	for _, f := range r.Functions {
+		fmt.Fprintf(table, "  function\t%s\t\tat %s\n", scenario.Quote(f.Name), strings.Join(f.Elements, ", "))
+	}
+	return table.Flush()
+}

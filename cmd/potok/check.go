@@ -69,11 +69,10 @@ func (c *checkCmd) Run(ctx context.Context, con *console) error {
 		if err := c.print(con, result); err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(result.findings, func(f soundness.Finding) bool { return len(f.Run) > 0 }); i >= 0 && !scripted {
-			if err := c.writeScript(con, result, result.findings[i]); err != nil {
+		if !scripted {
+			if scripted, err = c.writeScript(con, result); err != nil {
 				return err
 			}
-			scripted = true
 		}
 	}
 	if !scripted {
@@ -99,11 +98,9 @@ func (c *checkCmd) check(file string, all []string) checked {
 	case isDecisionFile(file):
 		result.Problems = append(result.Problems, c.checkDecisions(file, all)...)
 	case isFormFile(file):
-		var form struct{ ID string }
+		var form struct{}
 		if err := json.Unmarshal(asUTF8(data), &form); err != nil {
 			result.refuse("form", "the form is not a JSON object: "+err.Error())
-		} else if form.ID == "" {
-			result.refuse("form", `the form has no "id"`)
 		}
 	default:
 		c.checkModel(&result, data)
@@ -191,4 +188,24 @@ func (c *checkCmd) print(con *console, r checked) error {
 		fmt.Fprintf(table, "  function\t%s\t\tat %s\n", scenario.Quote(f.Name), strings.Join(f.Elements, ", "))
 	}
 	return table.Flush()
+}
+
+// writeScript writes the first run that shows a finding, if there is one.
+func (c *checkCmd) writeScript(con *console, r checked) (written bool, err error) {
+	// A script names files from its own folder.
+	folder, _ := filepath.Abs(filepath.Dir(c.ScriptOut))
+	file, _ := filepath.Abs(r.File)
+	if relative, err := filepath.Rel(folder, file); err == nil {
+		file = relative
+	}
+	for _, finding := range r.findings {
+		if text := finding.Script(r.model, filepath.ToSlash(file)); text != nil {
+			if err := os.WriteFile(c.ScriptOut, text, 0o644); err != nil {
+				return false, err
+			}
+			fmt.Fprintf(con.err, "Wrote %s. Play it with: potok run --script %[1]s\n", c.ScriptOut)
+			return true, nil
+		}
+	}
+	return false, nil
 }

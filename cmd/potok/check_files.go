@@ -135,3 +135,12 @@ func printLine(con *console, v any) error {
 	enc.SetEscapeHTML(false)
 	return enc.Encode(v)
 }
+
+// quoteAll joins words as a scenario writes them.
+func quoteAll(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = scenario.Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,17 +1,17 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/scenario"
@@ -46,41 +46,22 @@ type walked struct {
 	Reason    string     `json:"reason,omitempty"` // why it is not completed
 }
 
-// sandbox returns an engine in memory, with stand-ins for what is not deployed.
-func (f compileFlags) sandbox(notice func(kind, id string)) *scenario.Memory {
-	engine := scenario.NewMemory()
-	engine.Options = graph.Options{Dialect: graph.Dialect(f.Dialect), NoScripts: f.NoScripts}
-	engine.StandIns(notice)
-	return engine
-}
-
-// interruptible is an engine that takes no step once its context has ended.
-type interruptible struct {
-	*scenario.Memory
-	ctx context.Context
-}
-
-func (e interruptible) Step(key int64, in core.Input, cmd core.Command) ([]*core.Result, error) {
-	if err := e.ctx.Err(); err != nil {
-		return nil, err
-	}
-	return e.Memory.Step(key, in, cmd)
-}
-
-func (c *runCmd) Run(ctx context.Context, con *console) (err error) {
+func (c *runCmd) Run(con *console) (err error) {
+	signal.Reset(os.Interrupt, syscall.SIGTERM) // there is nothing to save
 	if len(c.Files) == 0 && c.Script == "" {
 		return errors.New("give a model to run, or a scenario with --script")
 	}
-	trace := bufio.NewWriter(con.out)
+	trace := con.out
 	if c.JSON {
-		trace.Reset(io.Discard)
+		trace = io.Discard
 	}
-	defer trace.Flush()
-	engine := c.sandbox(func(kind, id string) { fmt.Fprintf(trace, "# a stand-in replaces the %s %s\n", kind, scenario.Quote(id)) })
+	engine := scenario.NewMemory()
+	engine.Options = graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts}
+	engine.StandIns(func(kind, id string) { fmt.Fprintf(trace, "  # a stand-in replaces the %s %s\n", kind, scenario.Quote(id)) })
 	if engine.Functions, err = c.functions(); err != nil {
 		return err
 	}
-	player := scenario.NewPlayer(interruptible{engine, ctx})
+	player := scenario.NewPlayer(engine)
 	player.MaxSteps = c.MaxSteps
 	if player.Vars, err = c.variables(); err != nil {
 		return err
@@ -116,6 +97,9 @@ func (c *runCmd) Run(ctx context.Context, con *console) (err error) {
 		result.Reason += fmt.Sprintf("; %v, which --max-steps raises", err)
 	}
 	fmt.Fprintf(trace, "The instance is %s.\n", result.Reason)
+	if result.State == "incident" && c.Script == "" {
+		fmt.Fprintln(trace, "Stand-ins set no variables. Give any that the model needs with --var NAME=VALUE.")
+	}
 	if len(result.Variables) > 0 {
 		fmt.Fprintf(trace, "Variables: %s\n", result.Variables.Object().Bytes())
 	}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/potok/potok/internal/scenario/sketch"
+)
+
+// TestLocalCommands runs the scripts in testdata/local. A file NAME.sketch in
+// one becomes NAME.bpmn, in the dialect that its first line names.
+func TestLocalCommands(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/local",
+		Setup: func(env *testscript.Env) error {
+			entries, err := os.ReadDir(env.WorkDir)
+			for _, entry := range entries {
+				name, ok := strings.CutSuffix(env.WorkDir+"/"+entry.Name(), ".sketch")
+				if !ok {
+					continue
+				}
+				text, _ := os.ReadFile(name + ".sketch")
+				dialect, model, _ := strings.Cut(string(text), "\n")
+				if err := os.WriteFile(name+".bpmn", sketch.XML(model, dialect), 0o600); err != nil {
+					return err
+				}
+			}
+			return err
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"potok": func(ts *testscript.TestScript, fails bool, args []string) {
+				status := execute(t.Context(), args, &console{strings.NewReader(""), ts.Stdout(), ts.Stderr()})
+				if want := map[bool]int{true: 1}[fails]; status != want {
+					ts.Fatalf("exit status %d, want %d", status, want)
+				}
+			},
+		},
+	})
+}

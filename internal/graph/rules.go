@@ -17,6 +17,9 @@ type Rules struct {
 	Rollback bool
 	// UncaughtErrorEndsPath ends the path of an error that nothing catches.
 	UncaughtErrorEndsPath bool
+	// ErrorHandlersStayArmed lets an event subprocess catch an error from another
+	// one that has interrupted their scope.
+	ErrorHandlersStayArmed bool
 	// JoinByCount makes joins count tokens, whichever flow they came by.
 	JoinByCount bool
 	// ConditionsFirst leaves an activity in the order: conditions, end
@@ -60,6 +63,7 @@ func (d Dialect) Rules() Rules {
 			Rollback: true, UncaughtErrorEndsPath: true, JoinByCount: true, ConditionsFirst: true,
 			EndListenersOnCancel: true, CompensateAtOnce: true, CounterVariables: true, CountFromZero: true,
 			JavaTypes: true, OutputsOnThrow: true, EveryWriteIsChange: true, AssignmentIsUpdate: true,
+			ErrorHandlersStayArmed: true,
 		}
 	case Camunda8:
 		return Rules{

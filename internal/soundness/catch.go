@@ -24,12 +24,12 @@ func constant(p expr.Program) (string, bool) {
 
 // handlers calls visit with each group of events that may catch what from
 // throws, innermost first, until it returns false.
-func handlers(from *graph.Node, visit func(events []*graph.Node) bool) {
+func handlers(from *graph.Node, kind graph.EventKind, visit func(events []*graph.Node) bool) {
 	for n := from; n.Parent != nil; n = n.Parent {
 		if !visit(n.Boundaries) {
 			return
 		}
-		if n.Kind == graph.EventSubprocess && interrupts(n.Starts[0]) {
+		if n.Kind == graph.EventSubprocess && interrupts(n.Starts[0]) && (kind != graph.Error || !n.Process.Rules.ErrorHandlersStayArmed) {
 			continue // it has disarmed the others
 		}
 		var starts []*graph.Node
@@ -46,7 +46,7 @@ func handlers(from *graph.Node, visit func(events []*graph.Node) bool) {
 
 // catcher returns the event that catches the code thrown at from, or nil.
 func catcher(from *graph.Node, kind graph.EventKind, code string) (found *graph.Node) {
-	handlers(from, func(events []*graph.Node) bool {
+	handlers(from, kind, func(events []*graph.Node) bool {
 		for _, n := range events {
 			for _, e := range n.Events {
 				switch name, known := constant(e.Name); {
@@ -73,7 +73,7 @@ type raising struct {
 // catchable returns a code for each event that can catch something thrown at from.
 func catchable(from *graph.Node, kind graph.EventKind) (list []raising) {
 	taken := map[string]bool{}
-	handlers(from, func(events []*graph.Node) bool {
+	handlers(from, kind, func(events []*graph.Node) bool {
 		for _, n := range events {
 			e := n.Event(kind)
 			if e == nil {

@@ -243,4 +243,3 @@ func TestAgainstCore(t *testing.T) {
 		t.Errorf("the random models are too one-sided: %v", tally)
 	}
 }
-

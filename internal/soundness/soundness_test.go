@@ -59,6 +59,8 @@ var cases = []struct{ name, sketch, want, says string }{
 	{"error ends the whole block", "start > sub1 { start2 > and1 > t1 > and2 > end2; and1 > t2 > xor1 > and2; xor1 /> end3:error=A } > end; b1@sub1:error=A > end4", "", ""},
 	{"error of a call activity", "start > call1 > end; b1@call1:error=A > t1 > end2", "", ""},
 	{"error handler for the tasks", "start > t1 > end; on1 { start2:error=A > t2 > end2 }", "", ""},
+	{"second handler for any error", "start > t1 > end; on1 { start2:error > t2 > end2 }; on2 { start3:error > t3 > end3 }", "dead-element on2", "takes all"},
+	{"second handler for any error in Camunda 7", "c7 start > t1 > end; on1 { start2:error > t2 > end2 }; on2 { start3:error > t3 > end3 }", "", ""},
 	{"uncaught error", "start > and1 > t1 > and2 > end; and1 > t2 > xor1 > and2; xor1 /> end2:error=A", "uncaught-error end2", "incident"},
 	{"uncaught error in Camunda 7", "c7 start > and1 > t1 > and2 > end; and1 > t2 > xor1 > and2; xor1 /> end2:error=A", "deadlock and2, uncaught-error end2", "unless a calling process"},
 	{"escalation that is always joined", "start > sub1 { start2 > t1 > throw1:escalation=A > end2 } > and1 > end; b1@sub1:escalation=A:keep > t2 > and1", "", ""},

@@ -1,0 +1,134 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+
+export { expect };
+
+/** The password of admin and of every user that a test makes. */
+export const password = "correct horse battery";
+
+/** Text that runs, or at least adds an element, if a page takes it for markup. */
+export const hostile = `<img src=x onerror="window.injected=1"><script>window.injected=1</script>`;
+
+/** The real binary, on a free port with an empty store. */
+export class Server {
+  constructor(readonly url: string) {}
+
+  /** Calls /api/v1 as admin, and throws on a refusal. */
+  async call(method: string, path: string, body?: unknown) {
+    const json = !(body instanceof FormData);
+    const response = await fetch(`${this.url}/api/v1${path}`, {
+      method,
+      headers: { Authorization: `Basic ${btoa(`admin:${password}`)}`, ...(json && { "Content-Type": "application/json" }) },
+      body: json ? JSON.stringify(body) : body,
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    return text && JSON.parse(text);
+  }
+
+  async addUser(name: string, tenant: string, ...roles: string[]) {
+    await this.call("POST", "/users", { name, password });
+    await this.call("PUT", "/grants", { tenant, user: name, roles });
+  }
+
+  /** Deploys files, given by name, to a workspace. */
+  deploy(workspace: string, files: Record<string, string>) {
+    const body = new FormData();
+    for (const [name, text] of Object.entries(files)) body.append("resources", new File([text], name));
+    return this.call("POST", `/workspaces/${workspace}/deployments`, body);
+  }
+}
+
+export async function withServer(flags: string[], use: (server: Server) => Promise<void>) {
+  const data = await mkdtemp(join(tmpdir(), "potok-ui-"));
+  const binary = process.env.POTOK_BINARY ?? join(import.meta.dirname, "../../bin/potok");
+  const args = ["serve", "--data", data, "--listen", "127.0.0.1:0", "--grpc-listen", "off", "--log-level", "error"];
+  const child = spawn(binary, [...args, "--admin-password", password, ...flags], { stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  try {
+    const listening = new Promise<string>((resolve, reject) => {
+      createInterface(child.stdout).on("line", (line) => line.startsWith("Potok listening on") && resolve(line.split(" ").at(-1) ?? ""));
+      exited.then(() => reject(new Error("the server ended before it listened")), reject);
+    });
+    await use(new Server(await listening));
+  } finally {
+    child.kill();
+    await exited;
+    await rm(data, { recursive: true });
+  }
+}
+
+/** Opens a path in a browser of the user's own, already logged in. Without a user, nobody is. */
+type Open = (user: string | undefined, path: string, options?: { locale?: string; server?: Server; password?: string }) => Promise<Page>;
+
+export const test = base.extend<{ open: Open }, { server: Server }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  server: [({}, use) => withServer([], use), { scope: "worker" }],
+
+  // Every page fails its test on a request to another host, a breach of the content security policy or an uncaught error.
+  open: async ({ browser, server }, use) => {
+    const faults: string[] = [];
+    const pages: Page[] = [];
+    await use(async (user, path, options = {}) => {
+      const { url } = options.server ?? server;
+      const context = await browser.newContext({ baseURL: url, locale: options.locale ?? "en-US" });
+      const page = await context.newPage();
+      pages.push(page);
+      page.on("request", (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()));
+      page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
+      page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+      if (user)
+        await expect(
+          await context.request.post("/api/v1/login", { data: { name: user, password: options.password ?? password } }),
+        ).toBeOK();
+      await page.goto(path);
+      return page;
+    });
+    for (const page of pages) await page.context().close();
+    expect(faults).toEqual([]);
+  },
+});
+
+const phone = { width: 390, height: 780 };
+
+/**
+ * Checks the page as it stands with axe, in both themes. With SCREENSHOTS set to a folder, it also
+ * saves pictures there, in both themes and at phone width.
+ */
+export async function review(page: Page, name: string) {
+  const shoot = (suffix: string) =>
+    process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${suffix}.png`) });
+  await expect(page.locator(".loading")).toHaveCount(0);
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await shoot(colorScheme);
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+    const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect
+      .soft(
+        serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
+        `axe: ${name}, ${colorScheme}`,
+      )
+      .toEqual([]);
+  }
+  if (process.env.SCREENSHOTS) await onPhone(page, () => shoot("phone"));
+}
+
+export async function onPhone(page: Page, steps: () => unknown) {
+  const before = page.viewportSize() ?? phone;
+  await page.setViewportSize(phone);
+  await steps();
+  await page.setViewportSize(before);
+}
+
+export async function expectNoInjection(page: Page) {
+  await expect(page.locator("img[src=x], body script")).toHaveCount(0);
+  expect(await page.evaluate("window.injected")).toBeUndefined();
+}

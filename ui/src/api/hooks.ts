@@ -1,0 +1,124 @@
+import { keepPreviousData, MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/preact-query";
+import { useMemo } from "preact/hooks";
+import { toast } from "../kit/Toasts";
+import { ApiError, type Input, type Output, type Path, send } from "./client";
+
+/** Asks who is logged in again once the server says that nobody is. */
+function noticeLogout(error: Error) {
+  if (error instanceof ApiError && error.status === 401) void queries.invalidateQueries({ queryKey: ["session"] });
+}
+
+export const queries = new QueryClient({
+  queryCache: new QueryCache({ onError: noticeLogout }),
+  mutationCache: new MutationCache({ onError: noticeLogout }),
+  defaultOptions: {
+    queries: {
+      networkMode: "always",
+      refetchOnWindowFocus: false,
+      retry: (count, error) => count < 2 && error instanceof ApiError && (error.status === 0 || error.status >= 500),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+// A refresh fetches every page of a list in turn, so one that is scrolled deep waits until it is opened again.
+const livePages = 4;
+
+/** Fetches again all that is live and on screen. */
+export const refresh = (cancelRefetch = true) =>
+  queries.invalidateQueries(
+    {
+      predicate: ({ meta, state }) =>
+        meta?.live === true && ((state.data as { pages?: unknown[] } | undefined)?.pages?.length ?? 0) <= livePages,
+    },
+    { cancelRefetch },
+  );
+
+interface Options {
+  enabled?: boolean;
+  /** False for what must not change under the user, or never changes: it is fetched once each time that it is opened. */
+  live?: boolean;
+  /** Shows the former result while one for a new input loads. */
+  keep?: boolean;
+  /** Polls at this interval in milliseconds, for what the server announces no change of. */
+  every?: number;
+}
+
+const settings = ({ enabled, live = true, keep, every }: Options) => ({
+  enabled,
+  meta: { live },
+  refetchInterval: every,
+  ...(!live && { gcTime: 0, refetchOnReconnect: false }),
+  ...(keep && { placeholderData: keepPreviousData }),
+});
+
+/** What Async needs of a result. */
+export interface Result<T> {
+  data: T | undefined;
+  error: Error | null;
+  refetch: () => unknown;
+}
+
+/** Reads a route, and keeps the result current. */
+export function useGet<P extends Path<"get">>(route: P, input: Input<"get", P>, options: Options = {}): Result<Output<"get", P>> {
+  return useQuery({
+    queryKey: [route, input, options.live],
+    queryFn: ({ signal }) => send("get", route, input as object, signal),
+    ...settings(options),
+  }) as Result<Output<"get", P>>;
+}
+
+/** The pages of a list that are loaded so far, as one array. */
+export interface List<T> extends Result<T[]> {
+  total?: number;
+  /** Loads the next page. It is absent on the last. */
+  more?: () => void;
+}
+
+type Page = { items: unknown[]; next?: string; total?: number };
+type Item<P extends Path<"get">> = Output<"get", P> extends { items: (infer T)[] } ? T : never;
+
+/** Reads a list page by page, and keeps it current. */
+export function useList<P extends Path<"get">>(route: P, input: Input<"get", P>, options: Options = {}): List<Item<P>> {
+  const request = input as { query?: object };
+  const { data, error, refetch, hasNextPage, fetchNextPage, isFetching } = useInfiniteQuery({
+    queryKey: [route, input, "pages"],
+    queryFn: ({ signal, pageParam: cursor }) =>
+      send("get", route, { ...request, query: { ...request.query, cursor } }, signal) as Promise<Page>,
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.next,
+    gcTime: 0,
+    ...settings({ keep: true, ...options }),
+  });
+  const items = useMemo(() => data?.pages.flatMap((page) => page.items as Item<P>[]), [data]);
+  const more = useMemo(() => () => void (isFetching || fetchNextPage()), [isFetching, fetchNextPage]);
+  return { data: items, error, refetch, total: data?.pages[0]?.total, more: hasNextPage ? more : undefined };
+}
+
+export interface Action<A> {
+  run: (argument: A) => void;
+  busy: boolean;
+  error: Error | null;
+}
+
+interface ActionOptions<R> {
+  /** A toast for success. */
+  success?: string;
+  onDone?: (result: R) => void;
+  /** The caller shows the error, so no toast does. */
+  inline?: boolean;
+}
+
+/** Wraps a change. The screen is refreshed after it, and a failure is shown. */
+export function useAction<A = void, R = unknown>(change: (argument: A) => Promise<R>, options: ActionOptions<R> = {}): Action<A> {
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: change,
+    onSuccess: (result) => {
+      if (options.success) toast(options.success);
+      options.onDone?.(result);
+    },
+    onError: (error) => void (options.inline || toast(error.message, "danger")),
+    onSettled: () => refresh(),
+  });
+  return { run: mutate, busy: isPending, error };
+}

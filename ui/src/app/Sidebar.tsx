@@ -1,0 +1,116 @@
+import { ChevronsUpDown, Keyboard, LogOut, Plus, Scale, Search, SquarePen, WifiOff } from "lucide-preact";
+import { Link, useLocation } from "wouter-preact";
+import { api } from "../api/client";
+import { useAction } from "../api/hooks";
+import { useLiveUpdates } from "../api/live";
+import { language, languages, setLanguage } from "../i18n";
+import { Avatar, Badge, Button, Menu, MenuItem } from "../kit";
+import { useStore } from "../kit/store";
+import { type Destination, destinations } from "./destinations";
+import { m } from "./messages";
+import { baseOf, useSession } from "./session";
+import { setTheme, theme } from "./theme";
+
+export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onShortcuts: () => void }) {
+  const session = useSession();
+  const { workspace, can } = session;
+  const connected = useLiveUpdates();
+  const [here] = useLocation();
+  const places = destinations(session);
+  const current = places.findLast(({ href }) => `${here}/`.startsWith(`${decodeURI(href)}/`));
+  const link = (place: Destination) => (
+    <Link key={place.href} href={place.href} className="nav-link" aria-current={place === current ? "page" : undefined}>
+      <place.icon />
+      {place.title}
+    </Link>
+  );
+  return (
+    <nav class="sidebar" aria-label={m.navigation}>
+      <WorkspaceMenu />
+      <div class="row sidebar-tools">
+        {workspace && can("request", workspace.key) && (
+          <Button class="grow" icon={SquarePen} href={`${baseOf(workspace.key)}/tickets/new`}>
+            {m.newTicket}
+          </Button>
+        )}
+        <Button icon={Search} label={m.jump} onClick={onPalette} />
+      </div>
+      {places.filter((place) => place.local).map(link)}
+      <hr />
+      {places.filter((place) => !place.local).map(link)}
+      <div class="grow" />
+      <div role="status">
+        {!connected && (
+          <Badge tone="warning" icon={WifiOff}>
+            {m.reconnecting}
+          </Badge>
+        )}
+      </div>
+      <UserMenu onShortcuts={onShortcuts} />
+    </nav>
+  );
+}
+
+const switcher = (picture: preact.ComponentChild, name: string) => ({
+  variant: "ghost" as const,
+  class: "switcher",
+  children: (
+    <>
+      {picture}
+      <span class="truncate grow">{name}</span>
+      <ChevronsUpDown />
+    </>
+  ),
+});
+
+function WorkspaceMenu() {
+  const { me, workspace, workspaces } = useSession();
+  const [, navigate] = useLocation();
+  return (
+    <Menu trigger={switcher(<img src="/icon.svg" alt="" width={22} height={22} />, workspace?.name ?? "Potok")}>
+      <p class="menu-title">{m.workspace}</p>
+      {workspaces.map(({ key, name }) => (
+        <MenuItem key={key} checked={key === workspace?.key} onSelect={() => navigate(baseOf(key))}>
+          {name}
+        </MenuItem>
+      ))}
+      {me.admin && (
+        <MenuItem icon={Plus} onSelect={() => navigate("/settings/workspaces/new")}>
+          {m.newWorkspace}
+        </MenuItem>
+      )}
+    </Menu>
+  );
+}
+
+function UserMenu({ onShortcuts }: { onShortcuts: () => void }) {
+  const { me } = useSession();
+  const chosen = useStore(theme);
+  const logOut = useAction(() => api.post("/logout", {}), { onDone: () => location.assign("/") });
+  return (
+    <Menu trigger={switcher(<Avatar name={me.name} />, me.displayName || me.name)}>
+      <p class="menu-title">{m.theme}</p>
+      {Object.entries(m.themes).map(([value, name]) => (
+        <MenuItem key={value} checked={value === chosen} onSelect={() => setTheme(value)}>
+          {name}
+        </MenuItem>
+      ))}
+      <p class="menu-title">{m.language}</p>
+      {Object.entries(languages).map(([code, name]) => (
+        <MenuItem key={code} checked={code === language} onSelect={() => setLanguage(code)}>
+          {name}
+        </MenuItem>
+      ))}
+      <hr />
+      <MenuItem icon={Keyboard} onSelect={onShortcuts}>
+        {m.shortcuts}
+      </MenuItem>
+      <MenuItem icon={Scale} onSelect={() => open("/licenses.txt")}>
+        {m.licences}
+      </MenuItem>
+      <MenuItem icon={LogOut} onSelect={() => logOut.run()}>
+        {m.logOut}
+      </MenuItem>
+    </Menu>
+  );
+}

@@ -1,0 +1,128 @@
+import { X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useAction } from "../api/hooks";
+import { common } from "../i18n/common";
+import { Button, classes } from "./Button";
+import { Notice } from "./States";
+import { Store, useStore } from "./store";
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  wide?: boolean;
+  children: ComponentChildren;
+}
+
+/** A modal window without a header. It is open while it is rendered. */
+export function Modal({ title, onClose, class: extra, children }: DialogProps & { class?: string }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    const element = dialog.current;
+    element?.showModal();
+    element?.querySelector<HTMLElement>("input:enabled, textarea:enabled, select:enabled, footer button")?.focus();
+    return () => {
+      element?.close();
+      opener?.focus();
+    };
+  }, []);
+  return (
+    <dialog ref={dialog} class={classes("dialog", extra)} aria-label={title} onClose={() => dialog.current?.isConnected && onClose()}>
+      {children}
+    </dialog>
+  );
+}
+
+export function Dialog({ title, onClose, wide, children }: DialogProps) {
+  return (
+    <Modal title={title} onClose={onClose} class={classes(wide && "wide")}>
+      <header>
+        <h2>{title}</h2>
+        <Button variant="ghost" small icon={X} label={common.close} onClick={onClose} />
+      </header>
+      {children}
+    </Modal>
+  );
+}
+
+interface FormProps {
+  /** The label of the button that submits. */
+  action?: string;
+  danger?: boolean;
+  /** A toast for success. */
+  success?: string;
+  /** More buttons, at the start of the footer. */
+  extra?: ComponentChildren;
+  onSubmit: () => Promise<unknown>;
+}
+
+/** A dialog that closes when onSubmit succeeds, and otherwise shows why it failed. */
+export function FormDialog({ action = common.save, danger, success, extra, onSubmit, children, ...dialog }: DialogProps & FormProps) {
+  const submit = useAction(onSubmit, { success, onDone: dialog.onClose, inline: true });
+  return (
+    <Dialog {...dialog}>
+      <Form onSubmit={submit.run}>
+        <div class="dialog-body stack">{children}</div>
+        {submit.error && <Notice tone="danger">{submit.error.message}</Notice>}
+        <footer>
+          <span class="grow">{extra}</span>
+          <Button onClick={dialog.onClose}>{common.cancel}</Button>
+          <Button type="submit" variant={danger ? "danger" : "primary"} busy={submit.busy}>
+            {action}
+          </Button>
+        </footer>
+      </Form>
+    </Dialog>
+  );
+}
+
+/** A form that Ctrl+Enter submits too. */
+export function Form({ onSubmit, ...rest }: { onSubmit: () => void; class?: string; children: ComponentChildren }) {
+  return (
+    <form
+      {...rest}
+      onSubmit={(e) => {
+        e.preventDefault();
+        onSubmit();
+      }}
+      onKeyDown={(e) => {
+        if (e.key !== "Enter" || !(e.ctrlKey || e.metaKey)) return;
+        e.preventDefault();
+        e.currentTarget.querySelector<HTMLElement>("button[type=submit].button")?.click();
+      }}
+    />
+  );
+}
+
+interface Question {
+  title: string;
+  text: string;
+  action: string;
+  danger?: boolean;
+}
+
+const asked = new Store<(Question & { answer: (yes: boolean) => void }) | undefined>(undefined);
+
+/** Asks the user, and resolves to whether they agreed. */
+export const confirm = (question: Question) => new Promise<boolean>((answer) => asked.set({ ...question, answer }));
+
+export function Confirmation() {
+  const question = useStore(asked);
+  if (!question) return null;
+  const reply = (yes: boolean) => () => {
+    asked.set(undefined);
+    question.answer(yes);
+  };
+  return (
+    <Dialog title={question.title} onClose={reply(false)}>
+      <p class="dialog-body muted">{question.text}</p>
+      <footer>
+        <Button onClick={reply(false)}>{common.back}</Button>
+        <Button variant={question.danger ? "danger" : "primary"} onClick={reply(true)}>
+          {question.action}
+        </Button>
+      </footer>
+    </Dialog>
+  );
+}

@@ -1,0 +1,5 @@
+import { NotFound } from "../kit";
+
+export default function Modeller() {
+  return <NotFound />;
+}

@@ -1,0 +1,5 @@
+import { NotFound } from "../kit";
+
+export default function Operations() {
+  return <NotFound />;
+}

@@ -62,14 +62,7 @@ func (s source) from(c *condition) string {
 func (s source) where(c *condition) string {
 	switch c.op {
 	case OpAnd, OpOr:
-		if len(c.parts) == 0 {
-			return strconv.FormatBool(c.op == OpAnd)
-		}
-		parts := make([]string, len(c.parts))
-		for i, part := range c.parts {
-			parts[i] = s.where(part)
-		}
-		return "(" + strings.Join(parts, " "+string(c.op)+" ") + ")"
+		return s.chain(c.op, c.parts)
 	case OpNot:
 		if part := c.parts[0]; part.op == OpExists && part.field.typ != Variant {
 			return s.expr(part.field) + " = " + s.none(part.field)
@@ -92,6 +85,18 @@ func (s source) where(c *condition) string {
 		return s.variant(c)
 	}
 	return s.scalar(c)
+}
+
+// chain joins conditions as a balanced tree, because SQLite bounds the depth of an expression.
+func (s source) chain(op Op, parts []*condition) string {
+	switch len(parts) {
+	case 0:
+		return strconv.FormatBool(op == OpAnd)
+	case 1:
+		return s.where(parts[0])
+	}
+	half := len(parts) / 2
+	return "(" + s.chain(op, parts[:half]) + " " + string(op) + " " + s.chain(op, parts[half:]) + ")"
 }
 
 // none is a literal, so that partial indexes apply.
@@ -127,7 +132,7 @@ func (s source) scalar(c *condition) string {
 	switch {
 	case !c.lists() && f.typ == Time:
 		sql += " AND " + s.expr(f) + " > 0"
-	case !c.lists() || slices.Contains(c.values, any("")) || slices.Contains(c.values, any(int64(0))):
+	case !c.lists() || c.admitsNone():
 	case f.partial != "":
 		sql += " AND " + s.qualify(f.partial)
 	case f.inTree:
@@ -173,10 +178,10 @@ func (s source) inTrees(keys []int64) string {
 		blocks[i] = core.Block(key)
 	}
 	given := s.Pick("json_each(%s) k", "unnest(CAST(%s AS BIGINT[])) k(value)")
-	rows := fmt.Sprintf(`WITH roots AS (SELECT coalesce((SELECT root FROM potok_blocks WHERE block = k.value), k.value) AS block FROM %s)
-		SELECT r.%s FROM (SELECT block FROM roots UNION SELECT b.block FROM roots CROSS JOIN potok_blocks b WHERE b.root = roots.block) own
-		CROSS JOIN %s r WHERE r.%[2]s BETWEEN own.block AND own.block + %[4]d`,
-		fmt.Sprintf(given, s.param(blocks)), s.kind.treeColumn, s.kind.table, core.BlockSize-1)
+	// This is written out twice, because SQLite refuses a WITH in a statement of many tables.
+	roots := "(SELECT coalesce((SELECT root FROM potok_blocks WHERE block = k.value), k.value) AS block FROM " + fmt.Sprintf(given, s.param(blocks)) + ") roots"
+	rows := fmt.Sprintf(`SELECT r.%[2]s FROM (SELECT block FROM %[1]s UNION SELECT b.block FROM %[1]s CROSS JOIN potok_blocks b WHERE b.root = roots.block) own
+		CROSS JOIN %[3]s r WHERE r.%[2]s BETWEEN own.block AND own.block + %[4]d`, roots, s.kind.treeColumn, s.kind.table, core.BlockSize-1)
 	return s.alias + "." + s.kind.treeColumn + s.Pick(" IN ("+rows+")", " = ANY(ARRAY("+rows+"))")
 }
 
@@ -203,7 +208,11 @@ func (s source) variant(c *condition) string {
 		return "(" + column + " IS NOT NULL AND " + s.test(column, c.op, []any{v}, anyCase) + ")"
 	}
 	if text, ok := v.AsText(); ok && (c.op != OpEq || len(text) <= store.MaxVariableText) {
-		return compare("text", text, c.anyCase)
+		sql := compare("text", text, c.anyCase)
+		if c.needle() {
+			sql = fmt.Sprintf("(%s AND length(%s.text) <= %d)", sql, s.alias, maxIndexedText)
+		}
+		return sql
 	}
 	if n := store.NumberOf(v); n != nil && (c.op != OpEq || exact(*n)) {
 		return compare("number", *n, false)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,9 @@ func (t table[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, 
 		fields[i], keys[i] = o.field, src.sortKey(o)
 		if order[i] = keys[i]; o.desc {
 			order[i] += " DESC"
+		} else if o.field.typ == Time && slices.ContainsFunc(p.where.conjuncts(), (*condition).isOpen) {
+			// In the index by that time, all that has ended would come first.
+			order[i] += " + 0"
 		}
 	}
 	query := "SELECT " + t.columns + ", " + strings.Join(keys, ", ") + src.from(p.where)

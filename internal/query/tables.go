@@ -137,6 +137,7 @@ var tasks = func() *kind {
 		"updated": column(Time, "updated"), "ended": column(Time, "ended"), "endedBy": column(Text, "ended_by"),
 		"duration": duration("created"), "reason": column(Text, "reason"),
 	})
+	k.fields["businessKey"].partial = "@.business_key <> ''"
 	k.relations["locals"] = relation{kind: "scoped variable", from: "token", to: "scope", implied: true}
 	return define(k)
 }()

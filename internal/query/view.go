@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/db"
 )
 
 // view is the backend of records that are folded from history. It finds the
@@ -164,7 +163,7 @@ func split(where *condition) (candidates, rest *condition, err error) {
 		case c.isOpen():
 			onInstances = append(onInstances, negate(ended))
 		case c.field == nil:
-		case c.lists() && c.field.inTree && !slices.Contains(c.values, any(int64(0))):
+		case c.lists() && c.field.inTree && !c.admitsNone():
 			onInstances = append(onInstances, &condition{op: opTree, values: c.values})
 		case c.field.typ == Time && (c.op == OpLt || c.op == OpLe):
 			onInstances = append(onInstances, &condition{op: c.op, field: instances.fields["started"], values: c.values})
@@ -203,9 +202,9 @@ func (c *condition) needsHistory() bool {
 	return c.any(func(c *condition) bool { return c.op == OpHas && kinds[c.relation.kind].fold != nil })
 }
 
-// resolve replaces each relation that leads into history by the keys that it
+// resolveHistory replaces each relation that leads into history by the keys that it
 // holds for. It reads the history of the rows that match the rest of where.
-func (s *Service) resolve(ctx context.Context, k *kind, where *condition) (*condition, error) {
+func (s *Service) resolveHistory(ctx context.Context, k *kind, where *condition) (*condition, error) {
 	if !where.needsHistory() {
 		return where, nil
 	}
@@ -219,11 +218,8 @@ func (s *Service) resolve(ctx context.Context, k *kind, where *condition) (*cond
 		return nil, invalid("a search of %ss cannot reach into history", k.name)
 	}
 	var keys []any
-	err := s.each(ctx, func(r db.Row) error {
-		key, err := db.Column[int64](r)
-		keys = append(keys, key)
-		return err
-	}, fmt.Sprintf("SELECT %s%s LIMIT %d", column, src.from(join(OpAnd, plain...)), MaxFolded+1), src.args...)
+	query := fmt.Sprintf("SELECT %s%s LIMIT %d", column, src.from(join(OpAnd, plain...)), MaxFolded+1)
+	err := s.each(ctx, collect(&keys), query, src.args...)
 	switch {
 	case err != nil:
 		return nil, err

@@ -1,0 +1,88 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/value"
+)
+
+const (
+	// maxIndexedText is the bound of the index potok_variables_text, in characters.
+	maxIndexedText = 64
+	// maxLookedUp is the number of related records beyond which probing is the better way.
+	maxLookedUp = 1000
+)
+
+// resolve makes a condition ready for SQL. It may search, and read history.
+func (s *Service) resolve(ctx context.Context, k *kind, where *condition) (*condition, error) {
+	where, err := s.lookUp(ctx, k, where)
+	if err != nil {
+		return nil, err
+	}
+	return s.resolveHistory(ctx, k, where)
+}
+
+// lookUp turns round the relations that would be probed for every record, if an
+// index shows that they hold for few: it adds the keys of those few to where.
+// No planner can know beforehand whether a variable's value is rare or common.
+func (s *Service) lookUp(ctx context.Context, k *kind, where *condition) (*condition, error) {
+	parts := slices.Clip(where.conjuncts())
+	for _, c := range parts {
+		if c.op != OpHas || !c.relation.probe || c.needsHistory() {
+			continue
+		}
+		other := kinds[c.relation.kind]
+		related, err := s.lookUp(ctx, other, c.parts[0])
+		if err != nil {
+			return nil, err
+		}
+		needles := slices.DeleteFunc(slices.Clone(related.conjuncts()), func(c *condition) bool { return !c.needle() })
+		if len(needles) == 0 {
+			continue
+		}
+		var keys []any
+		src := newSource(s.db.Dialect, other)
+		query := fmt.Sprintf("SELECT %s%s LIMIT %d", c.relation.to, src.from(needles[0]), maxLookedUp+1)
+		if err := s.each(ctx, collect(&keys), query, src.args...); err != nil {
+			return nil, err
+		}
+		if len(keys) <= maxLookedUp {
+			parts = append(parts, oneOf(k.fields[c.relation.from], keys))
+		}
+	}
+	return join(OpAnd, parts...), nil
+}
+
+// collect gathers the keys in a result of one column.
+func collect(keys *[]any) func(db.Row) error {
+	return func(r db.Row) error {
+		key, err := db.Column[int64](r)
+		*keys = append(*keys, key)
+		return err
+	}
+}
+
+// needle reports whether an index leads straight to the rows that match c.
+func (c *condition) needle() bool {
+	switch {
+	case c.op == OpOr:
+		return !slices.ContainsFunc(c.parts, func(p *condition) bool { return !p.needle() })
+	case c.op == OpAnd:
+		return slices.ContainsFunc(c.parts, (*condition).needle)
+	case !c.lists():
+		return false
+	case c.field.typ == Variant:
+		text, ok := c.values[0].(value.Value).AsText()
+		return ok && utf8.RuneCountInString(text) <= maxIndexedText
+	}
+	return (c.field.name == "key" || c.field.name == "businessKey" || c.field.inTree) && !c.admitsNone()
+}
+
+// admitsNone reports whether a list of values has that of a field without one.
+func (c *condition) admitsNone() bool {
+	return slices.Contains(c.values, any("")) || slices.Contains(c.values, any(int64(0)))
+}

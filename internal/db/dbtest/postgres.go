@@ -37,11 +37,8 @@ func URL(t testing.TB) string {
 	t.Helper()
 	base := os.Getenv("POTOK_TEST_POSTGRES")
 	if base == "" {
-		needBinaries(t)
 		s, err := shared()
-		if err != nil {
-			t.Fatal(err)
-		}
+		launched(t, err)
 		base = s.URL
 	}
 	u, err := url.Parse(base)

@@ -40,7 +40,7 @@ var faults = []struct{ name, content, declarations, standard, camunda7, camunda8
 	{"no implementation", `<serviceTask id="a"/>`, "", "", "E missing a", "E missing a"},
 	{"same id", `<task id="a"/><dataObject id="a"/>`, "", "E duplicate p", "E duplicate p", "E duplicate p"},
 	{"long id", `<task id="a"/>`, `<message id="` + strings.Repeat("m", 2000) + `"/>`, "E limit " + strings.Repeat("m", 1024), "-", "-"},
-	{"misspelt attribute", `<task id="a" nmae="A"/>`, "", "W unknown-element a", "E unknown-element a", "E unknown-element a"},
+	{"misspelt attribute", `<task id="a" namme="A"/>`, "", "W unknown-element a", "E unknown-element a", "E unknown-element a"},
 	{"misspelt extension", `<userTask id="a" c:asignee="ann"/>`, "", "-", "W ignored a", "-"},
 	{"unknown extension", `<task id="a">` + ext(`<z:future mode="on"/>`) + `</task>`, "", "-", "-", "W ignored a"},
 	{"another engine", `<task id="a" xmlns:f="http://flowable.org/bpmn" f:async="true"/>`, "", "W ignored a", "-", "-"},

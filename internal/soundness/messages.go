@@ -125,7 +125,7 @@ func deadMessage(region []*graph.Node) string {
 		why = "its incoming flows never all have a token; if they are alternatives, make it exclusive"
 	case slices.ContainsFunc(region[0].In, func(f *graph.Flow) bool { return f.Source.Default == f }):
 		why = "it is on a default flow beside a flow that is always taken; give that flow a condition"
-	case len(region[0].In) > 0 && region[0].In[0].Source.IsScope():
+	case len(region[0].In) > 0 && activity(region[0].In[0].Source).IsScope():
 		why = describe(region[0].In[0].Source) + " never ends normally; give it an ordinary end event, or remove what follows it"
 	case len(region[0].In) > 0 && region[0].In[0].Source.Event(graph.Escalation) != nil:
 		why = describe(region[0].In[0].Source) + " is caught by an event that interrupts; make it an end event, or make its catcher non-interrupting"

@@ -73,6 +73,7 @@ var cases = []struct{ name, sketch, want, says string }{
 	{"ad-hoc subprocess", "start > adhoc1 { t1 > t2; t3 } > end", "", ""},
 	{"loose tasks", "start > t1 > end; t2 > t3 > end", "dead-element t2", "nor can t3"},
 	{"subprocess that always fails", "start > sub1 { start2 > end2:error=A } > t1 > end; b1@sub1:error=A > end3", "dead-element t1", "never ends normally"},
+	{"loop that always fails", "start > sub1:many { start2 > end2:error=A } > t1 > end; b1@sub1:error=A > end3", "dead-element t1", "never ends normally"},
 	{"boundary event for an error that cannot come", "start > sub1 { start2 > end2 } > end; b1@sub1:error=A > end3", "dead-element b1", "nothing can raise"},
 	{"subprocess not yet drawn", "start > sub1 > end; b1@sub1:escalation > end2", "", ""},
 	{"gateway with no default", "start > xor1 > `a > 5` end; xor1 > `a < 5` end2", "no-flow xor1", "default"},

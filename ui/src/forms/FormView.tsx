@@ -1,0 +1,79 @@
+import "@bpmn-io/form-js-viewer/dist/assets/form-js.css";
+import "./theme.css";
+import { Form } from "@bpmn-io/form-js-viewer";
+import type { RefObject } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Notice } from "../kit";
+import { m, translate } from "./messages";
+
+export interface Filled {
+  data: Record<string, unknown>;
+  files: File[];
+}
+
+export interface FormHandle {
+  /** Returns what was entered, or else shows what is wrong and returns nothing. */
+  collect(): Filled | undefined;
+}
+
+interface Props {
+  schema: unknown;
+  /** The values to begin with. Later changes to them, or to the schema, are ignored, so as not to wipe what is typed. */
+  data?: Record<string, unknown>;
+  readOnly?: boolean;
+  handle: RefObject<FormHandle | undefined>;
+  /** Called when the form's own button is pressed. */
+  onSubmit: () => void;
+  /** Called with the values, each time that the user changes one. */
+  onEdit?: (data: Record<string, unknown>) => void;
+}
+
+export default function FormView(props: Props) {
+  const container = useRef<HTMLDivElement>(null);
+  const latest = useRef(props);
+  latest.current = props;
+  const [form, setForm] = useState<Form>();
+  const [error, setError] = useState<Error>();
+
+  useEffect(() => {
+    const { schema, data, handle } = latest.current;
+    const element = container.current as HTMLDivElement;
+    const form = new Form({ container: element });
+    const validator = form.get("validator") as { validateFieldInstance(field: unknown, value: unknown): string[] };
+    const validate = validator.validateFieldInstance.bind(validator);
+    validator.validateFieldInstance = (field, value) => validate(field, value).map(translate);
+
+    let collecting = false;
+    function collect() {
+      // A text field hands over its value when it loses the focus.
+      (document.activeElement as HTMLElement | null)?.blur();
+      collecting = true;
+      const { data, errors, files } = form.submit();
+      collecting = false;
+      if (Object.keys(errors).length === 0) return { data, files: [...files.values()].flat() };
+      requestAnimationFrame(() => element.querySelector<HTMLElement>(".fjs-has-errors :is(input, textarea)")?.focus());
+    }
+    form.on("submit", () => void (collecting || latest.current.onSubmit()));
+    form.on(
+      "changed",
+      ({ data }: Pick<Filled, "data">) => void (element.matches(":focus-within, :hover") && latest.current.onEdit?.(data)),
+    );
+    form.importSchema(schema, data).then(() => {
+      handle.current = { collect };
+      setForm(form);
+    }, setError);
+    return () => {
+      handle.current = undefined;
+      form.destroy();
+    };
+  }, []);
+
+  useEffect(() => form?.setProperty("readOnly", !!props.readOnly), [form, props.readOnly]);
+
+  return (
+    <>
+      {error && <Notice tone="danger">{m.broken(error.message)}</Notice>}
+      <div ref={container} class="form-view" />
+    </>
+  );
+}

@@ -27,7 +27,10 @@ func TestRandomModelsEndAndLeaveNothing(t *testing.T) {
 		model := sketch.Random(r, dialect, 4+r.IntN(25))
 		run := &randomRun{r: r, engine: scenario.NewMemory(), open: map[int64]string{}, disturb: seed%2 == 1}
 		if err := run.play(sketch.XML(model, dialect)); err != nil {
-			t.Fatalf("seed %d, %s: %v\n%s\n%s", seed, dialect, err, model, strings.Join(run.log[max(0, len(run.log)-12):], "\n"))
+			t.Errorf("seed %d, %s: %v\n%s", seed, dialect, err, strings.Join(run.log[max(0, len(run.log)-4):], "\n"))
+			if testing.Verbose() {
+				t.Log(model)
+			}
 		}
 	}
 }

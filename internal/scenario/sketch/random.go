@@ -143,7 +143,7 @@ func (s *scope) activity(from string) string {
 	case 0:
 		s.link(s.block(s.add("boundary", "on="+id, s.event())), merge, "")
 	case 1:
-		s.block(s.add("boundary", "on="+id, s.event(), "keep"))
+		s.link(s.block(s.add("boundary", "on="+id, s.event(), "keep")), s.add("end"), "")
 	case 2:
 		if kind == "sub" || kind == "call" {
 			s.link(s.add("boundary", "on="+id, "escalation=up"), merge, "")

@@ -55,7 +55,7 @@ func init() {
 	declare(addInstance, advanceTree, advanceInstance, endInstance, moveInstance, addHistory, addBlock, putPage, dropPage,
 		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, dropJob, putTask, dropCandidates, addCandidate,
 		putTimer, dropTimer, putSubscription, dropSubscription, putIncident, addEvaluation, putClaim, advanceTrigger,
-		addMessage, takeMessage, dropMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription)
+		addMessage, takeMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription)
 }
 
 // Change is what one command writes, whole or not at all, and what must still

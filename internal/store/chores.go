@@ -24,7 +24,7 @@ type Chore struct {
 	Kind    ChoreKind
 	Tenant  string
 	Created core.Time
-	Due     core.Time // 0 once it has been given up
+	Due     core.Time
 	// Progress only grows. Its meaning is the kind's own.
 	Progress int64
 	Failures int

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"strconv"
 	"strings"
 
@@ -18,27 +20,21 @@ type Match struct {
 	Tenants []string
 	// Address is the correlation key or, for a subscription without one, the business key.
 	Address string
-	// Keyed admits only subscriptions that have a correlation key, and Keyless only the others.
-	Keyed, Keyless bool
-	Buffered       bool
+	// Exact makes an empty Address admit only subscriptions that have neither.
+	Exact bool
 	// Root admits one tree, and Instance one instance.
 	Root, Instance int64
-	Token          int64
 	BusinessKey    string
 	// Variables must equal those of the subscription's process instance.
 	Variables value.Vars
-	// CreatedBy is the latest time of creation.
-	CreatedBy core.Time
 	// OneAProcess admits only the oldest subscription of each process id.
 	OneAProcess bool
-	// After is a key that all others are above.
-	After int64
-	Limit int
+	Limit       int
 }
 
 // Subscriptions returns what matches, in the order of keys.
 func (s *Store) Subscriptions(ctx context.Context, m Match) ([]core.Subscription, error) {
-	w := where{args: []any{int64(m.Kind), m.After, m.Limit}}
+	w := where{args: []any{int64(m.Kind), m.Limit}}
 	// The name may be shared by a million rows, so it leads only if nothing better can.
 	name := "s.name"
 	switch {
@@ -56,39 +52,52 @@ func (s *Store) Subscriptions(ctx context.Context, m Match) ([]core.Subscription
 	if m.Name != "" {
 		w.and(name + " = " + w.arg(Text(m.Name)))
 	}
-	if m.Address != "" {
+	if m.Address != "" || m.Exact {
 		w.and("s.address = " + w.arg(Text(m.Address)))
 	}
 	if m.BusinessKey != "" {
 		w.and("(SELECT business_key FROM potok_instances i WHERE i.key = s.instance) = " + w.arg(Text(m.BusinessKey)))
 	}
-	if len(m.Tenants) == 1 {
-		w.and("s.tenant = " + w.arg(m.Tenants[0]))
-	} else if len(m.Tenants) > 1 {
-		w.and(s.db.In("s.tenant", w.arg(m.Tenants)))
-	}
-	if m.Keyed {
-		w.and("s.correlation_key <> ''")
-	}
-	if m.Keyless {
-		w.and("s.correlation_key = ''")
-	}
-	if m.Buffered {
-		w.and("s.buffered")
-	}
-	if m.Token != 0 {
-		w.and("s.token = " + w.arg(m.Token))
-	}
-	if m.CreatedBy != 0 {
-		w.and("s.created <= " + w.arg(int64(m.CreatedBy)))
-	}
+	s.inTenants(&w, m.Tenants)
 	w.variables("s.instance", m.Variables)
 	// The sums keep the planner from walking the whole table in the order of its keys.
-	from := " FROM potok_subscriptions s WHERE s.kind = $1 AND s.key + 0 > $2 AND NOT s.suspended" + w.sql.String()
+	from := " FROM potok_subscriptions s WHERE s.kind = $1 AND NOT s.suspended" + w.sql.String()
 	if m.OneAProcess {
 		from = " FROM potok_subscriptions WHERE " + s.among("key", "SELECT min(s.key)"+from+" GROUP BY s.process")
 	}
-	return db.All(ctx, s.reader(len(m.Variables) > 1), ScanSubscription, "SELECT "+SubscriptionColumns+from+" ORDER BY key + 0 LIMIT $3", w.args...)
+	return db.All(ctx, s.reader(len(m.Variables) > 1), ScanSubscription, "SELECT "+SubscriptionColumns+from+" ORDER BY key + 0 LIMIT $2", w.args...)
+}
+
+func (s *Store) inTenants(w *where, tenants []string) {
+	if len(tenants) == 1 {
+		w.and("s.tenant = " + w.arg(tenants[0]))
+	} else if len(tenants) > 1 {
+		w.and(s.db.In("s.tenant", w.arg(tenants)))
+	}
+}
+
+// Audience selects the subscriptions to a signal. A field left empty admits all.
+type Audience struct {
+	Name    string
+	Tenants []string
+	// AfterRoot is below all roots, and CreatedBy the latest time of creation.
+	AfterRoot int64
+	CreatedBy core.Time
+	Limit     int
+}
+
+// Listener is a subscription to a signal.
+type Listener struct{ Root, Key int64 }
+
+// Listeners returns an audience, in the order of roots.
+func (s *Store) Listeners(ctx context.Context, a Audience) ([]Listener, error) {
+	w := where{args: []any{Text(a.Name), int64(graph.Signal), a.AfterRoot, int64(cmp.Or(a.CreatedBy, math.MaxInt64)), cmp.Or(a.Limit, math.MaxInt)}}
+	s.inTenants(&w, a.Tenants)
+	return db.All(ctx, s.db, func(row db.Row) (l Listener, err error) {
+		err = row.Scan(&l.Root, &l.Key)
+		return l, err
+	}, "SELECT root, key FROM potok_subscriptions s WHERE name = $1 AND kind = $2 AND root > $3 AND created <= $4 AND NOT suspended"+
+		w.sql.String()+" ORDER BY root, key LIMIT $5", w.args...)
 }
 
 // among tests a column against the result of a query, which runs first.
@@ -102,19 +111,16 @@ type Message struct {
 	Tenant, Name, CorrelationKey string
 	ID                           string
 	Published, Expires           core.Time
-	// Once says that it goes to one receiver, and not to one of each process.
-	Once   bool
-	Record []byte
+	Record                       []byte
 
 	taken string
 }
 
-const messageColumns = "key, tenant, name, correlation_key, id, published, expires, once, taken, record"
+const messageColumns = "key, tenant, name, correlation_key, id, published, expires, taken, record"
 
 var (
 	addMessage  = insert("potok_messages", messageColumns, "")
 	takeMessage = update("potok_messages", assign("v", "taken"), "key")
-	dropMessage = remove("potok_messages", "key")
 	addDelivery = insert("potok_deliveries", DeliveryColumns, "")
 
 	choreIfMessage = insertIf("potok_chores", ChoreColumns, "EXISTS (SELECT 1 FROM potok_messages m "+
@@ -141,7 +147,7 @@ func addressLock(tenant, address string) string { return "mail " + tenant + " " 
 // match, if a subscription may be waiting for the message or if always is set.
 func (c *Change) Buffer(m Message, taken []string, match *Chore, always bool) {
 	c.add(addMessage, m.Key, m.Tenant, Text(m.Name), Text(m.CorrelationKey), m.ID, int64(m.Published), int64(m.Expires),
-		m.Once, spaced(taken...), c.blob(m.Record))
+		spaced(taken...), c.blob(m.Record))
 	c.locks = append(c.locks, lock{name: mailLock}, lock{addressLock(m.Tenant, m.CorrelationKey), true})
 	if always || m.CorrelationKey == "" {
 		c.AddChore(match)
@@ -159,11 +165,7 @@ func (c *Change) Expect(name, address string, match *Chore) {
 // Take notes that a process has had a message, if no other has since it was read.
 func (c *Change) Take(m *Message, process string) {
 	c.guard("message "+strconv.FormatInt(m.Key, 10), "SELECT length(taken) + 1 FROM potok_messages WHERE key = $1", m.Key, int64(len(m.taken))+1)
-	if m.Once {
-		c.add(dropMessage, m.Key)
-	} else {
-		c.add(takeMessage, m.taken+spaced(process), m.Key)
-	}
+	c.add(takeMessage, m.taken+spaced(process), m.Key)
 }
 
 // Deliver records where a message went.
@@ -178,18 +180,16 @@ type Mail struct {
 	Process               string
 	// The message was published at Since or later, and lasts beyond Until.
 	Since, Until core.Time
-	// Once admits only messages for one receiver.
-	Once bool
 }
 
 // Oldest returns the first such message, or nil.
 func (s *Store) Oldest(ctx context.Context, m Mail) (*Message, error) {
 	return one(ctx, s.db, func(row db.Row) (m Message, err error) {
-		err = row.Scan(&m.Key, &m.Tenant, &m.Name, &m.CorrelationKey, &m.ID, &m.Published, &m.Expires, &m.Once, &m.taken, &m.Record)
+		err = row.Scan(&m.Key, &m.Tenant, &m.Name, &m.CorrelationKey, &m.ID, &m.Published, &m.Expires, &m.taken, &m.Record)
 		return m, err
 	}, "SELECT "+messageColumns+" FROM potok_messages WHERE correlation_key = $1 AND tenant = $2 AND name = $3 AND published >= $4 "+
-		"AND expires + 0 > $5 AND replace(taken, $6, '') = taken AND (once OR NOT $7) ORDER BY published, key LIMIT 1",
-		Text(m.Address), m.Tenant, Text(m.Name), int64(m.Since), int64(m.Until), spaced(m.Process), m.Once)
+		"AND expires + 0 > $5 AND replace(taken, $6, '') = taken ORDER BY published, key LIMIT 1",
+		Text(m.Address), m.Tenant, Text(m.Name), int64(m.Since), int64(m.Until), spaced(m.Process))
 }
 
 // NextExpiry returns when a message or a claim next expires, or 0.

@@ -322,7 +322,6 @@ CREATE TABLE potok_messages (
     id              {text} NOT NULL,
     published       BIGINT NOT NULL,
     expires         BIGINT NOT NULL,
-    once            BOOLEAN NOT NULL, -- it goes to one receiver, not to one of each process
     taken           {text} NOT NULL, -- digests of the processes that have it
     record          {blob} NOT NULL
 );
@@ -356,7 +355,7 @@ CREATE TABLE potok_claims (
 CREATE INDEX potok_claims_expires ON potok_claims (expires);
 
 -- Work that a commit left to be done after it: a signal to spread, messages
--- to match, an instance to start. due is 0 for one that has been given up.
+-- to match, an instance to start.
 CREATE TABLE potok_chores (
     id       {text} PRIMARY KEY,
     kind     {text} NOT NULL,

@@ -89,6 +89,14 @@ func (s *Store) NewBlock(ctx context.Context) (int64, error) {
 	return k.next - core.BlockSize, nil
 }
 
+// NewBlockIn is NewBlock for a caller who has a transaction open.
+func (s *Store) NewBlockIn(ctx context.Context, tx db.Tx) (int64, error) {
+	if s.db.Postgres { // tx would hold the counter until its end, and with it every node
+		return s.NewBlock(ctx)
+	}
+	return takeKeys(ctx, tx, core.BlockSize) // nobody else can write now
+}
+
 // NewKey returns a key for something that belongs to no tree.
 func (s *Store) NewKey(ctx context.Context) (int64, error) {
 	k := &s.single

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/potok/potok/internal/core"
@@ -31,15 +33,27 @@ func (s *Store) NextTimers(ctx context.Context, continuations bool) ([]Earliest,
 	}, eachTenant(from)+"SELECT name, (SELECT wake FROM "+from+" AND tenant = name ORDER BY wake LIMIT 1) FROM tenants WHERE name IS NOT NULL")
 }
 
+// DueTimer is a timer that is due.
+type DueTimer struct {
+	Key, Root int64
+	Due       core.Time
+}
+
 // DueTimers returns a tenant's timers that are due, the earliest first. On
 // PostgreSQL, other nodes leave them alone until the time held.
-func (s *Store) DueTimers(ctx context.Context, tenant string, continuations bool, now, held core.Time, limit int) ([]int64, error) {
-	due := "SELECT key FROM " + waking(continuations) + " AND tenant = $1 AND wake <= $2 ORDER BY wake LIMIT $3"
-	if !s.db.Postgres {
-		return db.All(ctx, s.db, db.Column[int64], due, tenant, int64(now), limit)
+func (s *Store) DueTimers(ctx context.Context, tenant string, continuations bool, now, held core.Time, limit int) ([]DueTimer, error) {
+	from := " FROM " + waking(continuations) + " AND tenant = $1 AND wake <= $2 ORDER BY wake LIMIT $3"
+	query, args := "SELECT key, root, due"+from, []any{tenant, int64(now), limit}
+	if s.db.Postgres {
+		query = "UPDATE potok_timers SET wake = $4 WHERE " + s.lockedKeys("key", "SELECT key"+from) + " RETURNING key, root, due"
+		args = append(args, int64(held))
 	}
-	return writeAll(ctx, s.db, db.Column[int64], "UPDATE potok_timers SET wake = $4 WHERE "+s.lockedKeys("key", due)+" RETURNING key",
-		tenant, int64(now), limit, int64(held))
+	timers, err := db.All(ctx, s.db, func(row db.Row) (t DueTimer, err error) {
+		err = row.Scan(&t.Key, &t.Root, &t.Due)
+		return t, err
+	}, query, args...)
+	slices.SortFunc(timers, func(a, b DueTimer) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Key, b.Key)) })
+	return timers, err
 }
 
 // PostponeTimer puts off a timer that could not fire, unless it has been moved since.

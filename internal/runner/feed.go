@@ -1,0 +1,138 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+)
+
+// Feed hands jobs to one worker for as long as it is open, without polling.
+// One goroutine at a time calls Next.
+type Feed struct {
+	r      *Runner
+	worker string
+	wants  []*want
+	wake   chan struct{}
+
+	// The dispatcher's mutex guards these.
+	room     int // for more jobs
+	promised int // jobs whose commit is under way
+	jobs     []Job
+	settled  sync.Cond // nothing is promised
+}
+
+// Feed opens a feed. It holds at most req.Max jobs for which [Feed.Release] has not been called.
+func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
+	switch {
+	case req.Max < 1:
+		return nil, invalid("a worker must ask for at least one job")
+	case len(req.Topics) > MaxTopics:
+		return nil, invalid("a worker asks for %d job types; the limit is %d", len(req.Topics), MaxTopics)
+	}
+	if err := cmp.Or(actor.AllowSomewhere(access.WorkJobs), checkNames("worker's name", req.Worker)); err != nil {
+		return nil, err
+	}
+	d := &r.dispatch
+	f := &Feed{r: r, worker: req.Worker, room: min(req.Max, MaxJobs), wake: make(chan struct{}, 1)}
+	f.settled.L = &d.mu
+	for _, topic := range req.Topics {
+		var err error
+		if topic.Tenants, err = tenantsFor(actor, access.WorkJobs, topic.Tenants); err != nil {
+			return nil, err
+		}
+		if topic.Type == "" || topic.Lease <= 0 {
+			return nil, invalid("a worker must name a job type, and a time for which to hold its jobs")
+		}
+		if err := checkNames("job type", topic.Type); err != nil {
+			return nil, err
+		}
+		f.wants = append(f.wants, &want{Topic: topic, feed: f})
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, t := range f.wants {
+		if t.line = d.lines[t.Type]; t.line == nil {
+			t.line = &line{news: 1, deep: true, claiming: map[int64]bool{}}
+			d.lines[t.Type] = t.line
+		}
+		t.line.wants = append(t.line.wants, t)
+	}
+	return f, nil
+}
+
+// Next waits for jobs, and returns at least one. After [ErrUnavailable] it can be called again.
+func (f *Feed) Next(ctx context.Context) ([]Job, error) {
+	if err := f.wait(ctx, nil); err != nil {
+		return nil, err
+	}
+	return f.take(), nil
+}
+
+// Release makes room for n more jobs. Any goroutine may call it.
+func (f *Feed) Release(n int) {
+	f.r.dispatch.mu.Lock()
+	defer f.r.dispatch.mu.Unlock()
+	if f.room += n; slices.ContainsFunc(f.wants, (*want).stale) {
+		signal(f.wake)
+	}
+}
+
+// Close gives back the jobs that Next has not returned. Next must have returned.
+func (f *Feed) Close() {
+	f.seal()
+	if jobs := f.take(); len(jobs) > 0 {
+		f.r.warn("giving back jobs", f.r.GiveBack(context.Background(), jobs))
+	}
+}
+
+// seal stops new promises, and waits for the outcome of those that were made.
+func (f *Feed) seal() {
+	f.r.dispatch.mu.Lock()
+	defer f.r.dispatch.mu.Unlock()
+	for _, t := range f.wants {
+		t.line.wants = slices.DeleteFunc(t.line.wants, func(other *want) bool { return other == t })
+	}
+	for f.wants = nil; f.promised > 0; {
+		f.settled.Wait()
+	}
+}
+
+func (f *Feed) take() (jobs []Job) {
+	f.r.dispatch.mu.Lock()
+	defer f.r.dispatch.mu.Unlock()
+	jobs, f.jobs = f.jobs, nil
+	return jobs
+}
+
+// wait returns once the feed holds a job, or at the timeout.
+func (f *Feed) wait(ctx context.Context, timeout <-chan time.Time) error {
+	d := &f.r.dispatch
+	for {
+		err := f.claim(ctx, false)
+		d.mu.Lock()
+		has, again := len(f.jobs) > 0, f.room > 0 && slices.ContainsFunc(f.wants, (*want).stale)
+		d.mu.Unlock()
+		if has {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if again {
+			signal(f.wake)
+		}
+		select {
+		case <-f.wake:
+		case <-timeout:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-f.r.life.Done():
+			return ErrClosed
+		}
+	}
+}

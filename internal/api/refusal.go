@@ -16,6 +16,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/runner"
 )
 
 // Refusal is an error as an HTTP client should see it.
@@ -53,6 +54,10 @@ var statuses = []struct {
 	{core.ErrInvalid, http.StatusBadRequest},
 	{core.ErrState, http.StatusConflict},
 	{core.ErrSuspended, http.StatusConflict},
+	{runner.ErrLeaseLost, http.StatusConflict},
+	{runner.ErrExists, http.StatusConflict},
+	{runner.ErrNoReceiver, http.StatusConflict},
+	{runner.ErrAmbiguous, http.StatusConflict},
 }
 
 // Explain gives any error its usual status. What the caller did not cause goes
@@ -75,6 +80,9 @@ func Explain(ctx context.Context, err error) *Refusal {
 			return &Refusal{Status: s.status, Message: err.Error()}
 		}
 	}
+	if errors.Is(err, runner.ErrOverloaded) || errors.Is(err, runner.ErrClosed) {
+		return busy(err.Error())
+	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		return busy("the request was interrupted")
 	}
@@ -86,7 +94,7 @@ func Explain(ctx context.Context, err error) *Refusal {
 	switch {
 	case errors.Is(err, auth.ErrProvider):
 		return busy(auth.ErrProvider.Error())
-	case unreachable(err):
+	case errors.Is(err, runner.ErrUnavailable) || unreachable(err):
 		return busy("the database is not available")
 	}
 	return &Refusal{Status: http.StatusInternalServerError, Message: "internal error; the server's log has the cause"}

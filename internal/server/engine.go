@@ -1,5 +1,55 @@
 package server
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"time"
 
-func (s *Server) openEngine(context.Context) error { return nil }
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/live"
+	"github.com/potok/potok/internal/ops"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
+)
+
+func (s *Server) openEngine(ctx context.Context) error {
+	c := &s.config
+	zone, err := time.LoadLocation(c.TimeZone)
+	if err != nil {
+		return fmt.Errorf("--time-zone takes a name such as Europe/Berlin: %w", err)
+	}
+	s.Live = live.New(s.db)
+	s.background(s.Live.Run)
+	s.Engine, err = runner.Open(ctx, s.db, runner.Options{Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers})
+	if err != nil {
+		return err
+	}
+	s.onClose(func() error { s.Engine.Close(); return nil })
+	s.Engine.Watch(s.countSteps())
+	s.Engine.Watch(s.announce)
+	if s.Query, err = query.New(ctx, s.db, s.Engine.Graph); err != nil {
+		return err
+	}
+	s.Ops, err = ops.Start(ctx, s.db, s.Engine, s.Query, ops.Options{Retention: ops.Retention{MaxAge: time.Duration(c.Retention)}, Logger: s.log})
+	if err == nil {
+		s.onClose(func() error { s.Ops.Close(); return nil })
+	}
+	return err
+}
+
+// announce tells the event streams what a step changed.
+func (s *Server) announce(r *core.Result) {
+	place := func(topic string, p *core.Place, state string) {
+		s.Live.Publish(live.Change{Topic: topic, Tenant: p.Tenant, Key: p.Key, Instance: p.Instance, Definition: p.Definition, State: state})
+	}
+	for i := range r.Instances {
+		in := &r.Instances[i].Record
+		s.Live.Publish(live.Change{Topic: "instance", Tenant: in.Tenant, Key: in.Key, Instance: in.Key, Definition: in.Definition, State: string(in.State), Owner: in.StartedBy})
+	}
+	for i := range r.Tasks {
+		place("task", &r.Tasks[i].Record.Place, string(r.Tasks[i].Record.State))
+	}
+	for i := range r.Incidents {
+		place("incident", &r.Incidents[i].Record.Place, "")
+	}
+}

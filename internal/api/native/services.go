@@ -5,13 +5,15 @@ import (
 	"github.com/potok/potok/internal/live"
 	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
 )
 
 // Services are what the routes call. Routes use them only while they answer a
 // request, so the OpenAPI document can be had without them.
 type Services struct {
-	Auth  *auth.Service
-	Query *query.Service
-	Ops   *ops.Service
-	Live  *live.Hub
+	Engine *runner.Runner
+	Auth   *auth.Service
+	Query  *query.Service
+	Ops    *ops.Service
+	Live   *live.Hub
 }

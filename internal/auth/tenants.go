@@ -21,13 +21,21 @@ type Tenant struct {
 
 var tenantID = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
 
+// CheckTenantID refuses what cannot be the id of a new tenant.
+func CheckTenantID(id string) error {
+	if !tenantID.MatchString(id) {
+		return core.Refuse(core.ErrInvalid, "tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", id)
+	}
+	return nil
+}
+
 // CreateTenant adds a tenant.
 func (s *Service) CreateTenant(ctx context.Context, actor access.Actor, t Tenant) error {
 	if err := needAdmin(actor, "create tenants"); err != nil {
 		return err
 	}
-	if !tenantID.MatchString(t.ID) {
-		return core.Refuse(core.ErrInvalid, "tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", t.ID)
+	if err := CheckTenantID(t.ID); err != nil {
+		return err
 	}
 	if err := checkText("tenant name", t.Name); err != nil {
 		return err

@@ -143,7 +143,7 @@ func (s *Server) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.API = native.New(native.Services{Auth: directory}, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth})
+	s.API = native.New(native.Services{Auth: directory}, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: c.NoScripts})
 	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log, Observe: s.observeRequests(),
 		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
 	if !c.NoAuth {

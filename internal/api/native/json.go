@@ -90,7 +90,7 @@ func (o *outline) member(members map[string]any, depth int) error {
 		return err
 	}
 	name, _ := token.(string)
-	if name == "variables" || name == "localVariables" {
+	if name == "variables" || name == "localVariables" || name == "value" {
 		var s skipped
 		err = o.Decode(&s)
 		members[name] = s.kind

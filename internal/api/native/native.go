@@ -26,6 +26,7 @@ type Options struct {
 	// PublicURL is where browsers reach the server, if the request does not tell.
 	PublicURL string
 	NoAuth    bool
+	NoScripts bool
 }
 
 // API is the routes of /api/v1.

@@ -42,6 +42,8 @@ type Start struct {
 	CorrelationKey string
 	// At puts tokens at these places instead of a start event.
 	At []Move
+	// StopAfter cancels the instance as soon as one of these elements has completed.
+	StopAfter []string
 	Skip
 }
 
@@ -128,7 +130,7 @@ type Adjust struct {
 	Key      int64
 	Retries  *int // 0 raises an incident
 	Priority *int64
-	Due      *time.Time // of a timer
+	Due      *time.Time // of a timer, or the end of a job's pause
 	// KeepIncident leaves an incident open although Retries is above 0.
 	KeepIncident bool
 }

@@ -29,6 +29,13 @@ func (c Start) apply(s *step) error {
 	if len(starts) == 0 && len(c.At) == 0 {
 		return Refuse(ErrState, "process %q has no start event without a trigger; start it by one of its events", def.ID)
 	}
+	for _, id := range c.StopAfter {
+		n := def.Nodes[id]
+		if n == nil {
+			return Refuse(ErrInvalid, "process %q has no element %q to stop after", def.ID, id)
+		}
+		s.head.StopAfter = append(s.head.StopAfter, n.Outer().ID)
+	}
 	t := s.newInstance(nil, def, Instance{BusinessKey: c.BusinessKey, Tags: c.Tags, CorrelationKey: c.CorrelationKey})
 	if len(c.At) > 0 {
 		s.bring(t, t, c.Data)

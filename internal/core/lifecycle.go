@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -211,6 +213,11 @@ func (s *step) leave(t *token) error {
 		return s.completeInstance(t)
 	}
 	n, parent := s.node(t), s.token(t.Parent)
+	if t.Instance == s.root && slices.Contains(s.head.StopAfter, t.Node) {
+		s.retire(t)
+		s.terminate(s.token(s.root), cause{Cancelled, "it was started to stop after " + n.Label()})
+		return nil
+	}
 	if len(t.Routes) > 0 {
 		s.retire(t)
 		for _, id := range t.Routes {

@@ -12,11 +12,12 @@ type head struct {
 	// Page is that of the root block, so a small tree is one value.
 	Page *page `cbor:"3,keyasint,omitempty"`
 	// Deferred is the agenda that the timer Continuation takes up.
-	Deferred     []int64 `cbor:"4,keyasint,omitempty"`
-	Continuation int64   `cbor:"5,keyasint,omitempty"`
-	Streak       int     `cbor:"6,keyasint,omitempty"`
-	Signals      int     `cbor:"7,keyasint,omitempty"` // signal subscriptions
-	Conditions   int     `cbor:"8,keyasint,omitempty"` // conditional subscriptions
+	Deferred     []int64  `cbor:"4,keyasint,omitempty"`
+	Continuation int64    `cbor:"5,keyasint,omitempty"`
+	Streak       int      `cbor:"6,keyasint,omitempty"`
+	Signals      int      `cbor:"7,keyasint,omitempty"` // signal subscriptions
+	Conditions   int      `cbor:"8,keyasint,omitempty"` // conditional subscriptions
+	StopAfter    []string `cbor:"9,keyasint,omitempty"` // outer nodes of the root's process
 }
 
 // page holds the tokens and waits whose keys are in one block.

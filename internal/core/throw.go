@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
@@ -89,9 +90,10 @@ func (s *step) findCatcher(from *token, kind graph.EventKind, code string) *catc
 	for t := from; t != nil; t = s.token(t.Parent) {
 		n := s.node(t)
 		if t.entered() {
-			if !t.Interrupted {
+			if !t.Interrupted || kind == graph.Error && s.rules(t).ErrorHandlersStayArmed {
 				// An event subprocess does not catch what it throws itself.
-				if c := s.match(t, starters(n), kind, code); c != nil && c.node.Parent != below {
+				others := slices.DeleteFunc(starters(n), func(start *graph.Node) bool { return start.Parent == below })
+				if c := s.match(t, others, kind, code); c != nil {
 					return c
 				}
 			}

@@ -40,6 +40,7 @@ type Tx struct {
 	Tenant string
 	work   *work
 	slot   *slot
+	acts   []Act
 }
 
 // Do calls fn with the running tree that holds key, and commits the steps that
@@ -49,7 +50,8 @@ type Tx struct {
 // With no step, Do is a consistent read. The actor must be allowed to read
 // instances or work jobs, or key must be a user task that is theirs to work.
 func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(*Tx) error) error {
-	return r.do(ctx, actor, func(w *work) error {
+	var tx *Tx
+	err := r.do(ctx, actor, func(w *work) error {
 		s, err := w.open(key)
 		if err != nil {
 			return err
@@ -60,8 +62,13 @@ func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(
 				return err
 			}
 		}
-		return fn(&Tx{Tree: s.tree, Tenant: tenant, work: w, slot: s})
+		tx = &Tx{Tree: s.tree, Tenant: tenant, work: w, slot: s}
+		return fn(tx)
 	})
+	if err == nil {
+		r.audit(ctx, actor, tx.acts...)
+	}
+	return err
 }
 
 // Step applies a command, if the actor may. After an error the tree is as it was.
@@ -69,7 +76,11 @@ func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
 	if err := t.work.allow(t.slot, cmd); err != nil {
 		return nil, err
 	}
-	return t.work.step(t.slot, cmd)
+	res, err := t.work.step(t.slot, cmd)
+	if act, ok := actOf(t.work.actor, t.Tenant, cmd); ok && err == nil {
+		t.acts = append(t.acts, act)
+	}
+	return res, err
 }
 
 // Fence makes the commit fail with [ErrLeaseLost] unless f holds.

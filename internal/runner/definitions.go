@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/potok/potok/internal/access"
@@ -11,11 +12,15 @@ import (
 )
 
 // editDefinition changes a definition, if the actor may deploy in its tenant.
-func (r *Runner) editDefinition(ctx context.Context, actor access.Actor, key int64, fn func(*store.Editor) error) error {
-	if _, err := r.deployed(ctx, actor, key); err != nil {
-		return err
+func (r *Runner) editDefinition(ctx context.Context, actor access.Actor, key int64, action string, fn func(*store.Editor) error) error {
+	d, err := r.deployed(ctx, actor, key)
+	if err == nil {
+		err = r.edit(ctx, fn)
 	}
-	return r.edit(ctx, fn)
+	if err == nil {
+		r.audit(ctx, actor, Act{Action: action, Tenant: d.Tenant, Target: d.Ref()})
+	}
+	return err
 }
 
 func (r *Runner) deployed(ctx context.Context, actor access.Actor, key int64) (d *store.Definition, err error) {
@@ -28,13 +33,17 @@ func (r *Runner) deployed(ctx context.Context, actor access.Actor, key int64) (d
 
 // SetHistoryTTL replaces what a model says of how long to keep history.
 func (r *Runner) SetHistoryTTL(ctx context.Context, actor access.Actor, definition int64, ttl string) error {
-	return r.editDefinition(ctx, actor, definition, func(e *store.Editor) error { return e.SetHistoryTTL(ctx, definition, ttl) })
+	return r.editDefinition(ctx, actor, definition, "set history lifetime", func(e *store.Editor) error { return e.SetHistoryTTL(ctx, definition, ttl) })
 }
 
 // SuspendDefinition stops or, if suspended is false, allows new instances of a
 // process. With instances, it does the same to those that are running.
 func (r *Runner) SuspendDefinition(ctx context.Context, actor access.Actor, definition int64, suspended, instances bool) error {
-	err := r.editDefinition(ctx, actor, definition, func(e *store.Editor) error { return e.Suspend(ctx, definition, suspended) })
+	action := "resume definition"
+	if suspended {
+		action = "suspend definition"
+	}
+	err := r.editDefinition(ctx, actor, definition, action, func(e *store.Editor) error { return e.Suspend(ctx, definition, suspended) })
 	if err != nil || !instances {
 		return err
 	}
@@ -73,7 +82,8 @@ func (r *Runner) DeleteDefinition(ctx context.Context, actor access.Actor, key i
 	if d.Kind == store.Decision {
 		return invalid("decision %q is deleted with its file, whose key is %d", d.ID, d.Parent)
 	}
-	return r.remove(ctx, actor, d.Deployment, cascade, func(other store.Definition) bool { return other.Key == key || other.Parent == key },
+	act := Act{Action: "delete definition", Tenant: d.Tenant, Target: d.Ref()}
+	return r.remove(ctx, actor, act, d.Deployment, cascade, func(other store.Definition) bool { return other.Key == key || other.Parent == key },
 		func(e *store.Editor) error {
 			left, err := definitionsIn(ctx, e, &store.Resource{Key: d.Resource, Deployment: d.Deployment})
 			if err != nil || len(left) > 0 {
@@ -95,12 +105,12 @@ func (r *Runner) DeleteDeployment(ctx context.Context, actor access.Actor, key i
 	if err := actor.Allow(d.Tenant, access.Deploy); err != nil {
 		return err
 	}
-	return r.remove(ctx, actor, key, cascade, func(store.Definition) bool { return true },
+	return r.remove(ctx, actor, Act{"delete deployment", d.Tenant, fmt.Sprint(key), d.Name}, key, cascade, func(store.Definition) bool { return true },
 		func(e *store.Editor) error { return e.RemoveDeployment(ctx, key) })
 }
 
 // remove deletes the chosen definitions of a deployment, and then calls finish.
-func (r *Runner) remove(ctx context.Context, actor access.Actor, deployment int64, cascade bool, chosen func(store.Definition) bool, finish func(*store.Editor) error) error {
+func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deployment int64, cascade bool, chosen func(store.Definition) bool, finish func(*store.Editor) error) error {
 	defs, err := r.store.Catalog().Definitions(ctx, deployment)
 	if err != nil {
 		return r.store.Classify(err)
@@ -111,7 +121,7 @@ func (r *Runner) remove(ctx context.Context, actor access.Actor, deployment int6
 			return err
 		}
 	}
-	return r.edit(ctx, func(e *store.Editor) error {
+	err = r.edit(ctx, func(e *store.Editor) error {
 		for _, d := range defs {
 			if err := r.removeDefinition(ctx, e, d); err != nil {
 				return err
@@ -119,6 +129,10 @@ func (r *Runner) remove(ctx context.Context, actor access.Actor, deployment int6
 		}
 		return finish(e)
 	})
+	if err == nil {
+		r.audit(ctx, actor, act)
+	}
+	return err
 }
 
 func (r *Runner) purge(ctx context.Context, actor access.Actor, defs []store.Definition) error {

@@ -2,7 +2,9 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
@@ -84,6 +86,13 @@ func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (
 	})
 	if err != nil {
 		return nil, err
+	}
+	if !out.Unchanged {
+		var names []string
+		for _, res := range out.Resources {
+			names = append(names, res.Name)
+		}
+		r.audit(ctx, actor, Act{"deploy", d.Tenant, fmt.Sprint(out.Key), strings.Join(names, ", ")})
 	}
 	return out, nil
 }

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/expr"
@@ -37,6 +38,8 @@ var (
 	ErrNoReceiver = errors.New("nothing waits for the message")
 	// ErrAmbiguous means that a message for one receiver has several.
 	ErrAmbiguous = errors.New("several receivers wait for the message")
+	// ErrDenied means that a task listener has denied a change. Its text is the reason.
+	ErrDenied = errors.New("denied by a task listener")
 	// ErrLeaseLost means that a job is not held as a [Fence] requires.
 	ErrLeaseLost = store.ErrLeaseLost
 	// ErrUnavailable means that the database is down, busy or full.
@@ -59,6 +62,8 @@ type Options struct {
 	// MaxPending is the number of commands under way above which new instances,
 	// messages and signals are refused. The default is [DefaultMaxPending].
 	MaxPending int
+	// Audit is told of each act once it is durable.
+	Audit func(context.Context, access.Actor, Act)
 	// Random is the source of the languages' random numbers.
 	Random func() uint64
 }

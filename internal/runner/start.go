@@ -26,8 +26,9 @@ type Start struct {
 	// Unique refuses, with [ErrExists], a business key that a running root
 	// instance of the process has.
 	Unique bool
-	// At and Skip are as in core.Start.
-	At []core.Move
+	// At, StopAfter and Skip are as in core.Start.
+	At        []core.Move
+	StopAfter []string
 	core.Skip
 	// WithVariables asks for [Started].Variables.
 	WithVariables bool
@@ -89,7 +90,7 @@ func (w *work) start(req Start, root int64) (out Started, err error) {
 	if err != nil {
 		return out, err
 	}
-	s, res, err := w.begin(core.Start{Definition: def, BusinessKey: req.BusinessKey, Tags: req.Tags, Data: req.Data, At: req.At, Skip: req.Skip}, root)
+	s, res, err := w.begin(core.Start{Definition: def, BusinessKey: req.BusinessKey, Tags: req.Tags, Data: req.Data, At: req.At, StopAfter: req.StopAfter, Skip: req.Skip}, root)
 	if err != nil {
 		return out, err
 	}
@@ -171,7 +172,7 @@ func startChoreID(root int64) string { return "start " + strconv.FormatInt(root,
 // while the host can still roll back. It is taken just after the commit;
 // [Runner.Instance] and [Runner.Await] take it at once.
 func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req Start) (int64, error) {
-	if req.IdempotencyKey != "" || req.Unique || len(req.At) > 0 {
+	if req.IdempotencyKey != "" || req.Unique || len(req.At)+len(req.StopAfter) > 0 {
 		return 0, invalid("a start within a transaction takes no idempotency key and no other condition: the transaction decides whether it happens")
 	}
 	var first Started

@@ -43,6 +43,20 @@ func (s *Store) Page(ctx context.Context, at Revision, key int64) (data []byte, 
 	return data, err
 }
 
+// Events returns a tree's history after a revision.
+func (s *Store) Events(ctx context.Context, after Revision) (events []core.Event, err error) {
+	err = db.Each(ctx, s.db, func(row db.Row) error {
+		data, err := db.Column[[]byte](row)
+		if err != nil {
+			return err
+		}
+		more, err := DecodeEvents(data)
+		events = append(events, more...)
+		return err
+	}, "SELECT events FROM potok_history WHERE root = $1 AND revision > $2 ORDER BY revision", after.Root, after.Revision)
+	return events, err
+}
+
 // Instance returns a running or ended instance, or nil.
 func (s *Store) Instance(ctx context.Context, key int64) (*core.Instance, error) {
 	return one(ctx, s.db, ScanInstance, "SELECT "+InstanceColumns+" FROM potok_instances WHERE key = $1", key)

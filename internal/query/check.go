@@ -235,8 +235,13 @@ func (c *condition) simplify(k *kind) *condition {
 		}
 	case name == "duration":
 		return join(OpAnd, ended, c)
-	case k == instances && (name == "activeElements" || name == "incidents" && c.op == OpExists):
+	case k == instances && (name == "activeElements" || name == "incidents" && (c.op == OpExists || c.op == OpGt && c.values[0].(int64) >= 0)):
 		return join(OpAnd, negate(ended), c)
+	case k == variables && name == "json" && c.op == OpEq && !c.anyCase:
+		byValue := &condition{op: OpEq, field: k.fields["value"], values: []any{value.Value{JSON: []byte(c.values[0].(string))}}}
+		if byValue.needle() {
+			return join(OpAnd, byValue, c)
+		}
 	}
 	return c
 }

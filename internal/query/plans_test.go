@@ -66,6 +66,8 @@ func TestCommonSearchesUseTheirIndex(t *testing.T) {
 		{instances(q.Desc("ended"), q.Ended(), process, q.Eq("businessKey", "a")), "instances_business_key"},
 		{instances(byKey, q.Eq("parent", root)), "PRIMARY KEY"},
 		{instances(q.Desc("started"), process, anna), "PRIMARY KEY"},
+		{instances(byKey, q.Has("variables", q.Eq("json", `"Анна"`))), "PRIMARY KEY"},
+		{instances(byKey, q.Gt("incidents", 0)), "instances_by_end"},
 		{instances(byKey, q.Open(), anna), "rowid=?"},
 		{tasks(q.Desc("created"), q.Open(), q.Eq("assignee", "ann")), "tasks_open"},
 		{tasks(q.Desc("created"), q.Open(), q.Candidate("ann", "sales")), "tasks_by_end"},

@@ -68,6 +68,8 @@ func TestInstanceFilters(t *testing.T) {
 			{q.Var("customer", q.OpEq, long), []string{c}},
 			{q.Has("variables", q.Contains("value", "анна")), []string{b}},
 			{q.Has("variables", q.Like("json", `"Ан%"`)), []string{b}},
+			{q.Has("variables", q.Eq("json", `"Анна"`)), []string{b}},
+			{q.Has("variables", q.Eq("json", `"5`)), nil},
 			{q.Has("variables", q.In[any]("value", 100, "Анна")), []string{b, d}},
 			{q.Has("definition", q.Eq("tenant", "bank"), q.Eq("latest", true)), []string{b}},
 			{q.Has("children", q.Exists("incidents"), q.Has("incidents", q.Open(), q.Eq("message", "no tape"))), []string{c}},

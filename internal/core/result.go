@@ -8,7 +8,8 @@ import (
 // Result is all that one step did. It must be stored whole or not at all.
 // It shares nothing that a later step changes.
 type Result struct {
-	Root int64
+	Root   int64
+	Tenant string
 	// Revision counts the tree's steps, from 1.
 	Revision int64
 	Time     Time

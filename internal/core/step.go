@@ -61,6 +61,11 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 			tr.head.Streak = streak
 		}
 	}
+	if start, ok := cmd.(Start); ok {
+		s.res.Tenant = start.Definition.Tenant
+	} else if root := tr.token(tr.root); root != nil {
+		s.res.Tenant = tr.definition(root).Tenant
+	}
 	if err := cmd.apply(s); err != nil {
 		return nil, err
 	}

@@ -107,5 +107,4 @@ func (w *work) announce(t taken) {
 	}
 	w.awaited.ended(t.Result)
 	w.watchers.call(t.Result)
-	w.relay.changed(Change{t.slot.head.Tenant, t.Root})
 }

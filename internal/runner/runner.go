@@ -83,7 +83,7 @@ type Runner struct {
 	functions sync.Map
 	dispatch  dispatcher
 	awaited   awaited
-	watchers  watchers[*core.Result]
+	watchers  watchers
 	relay     relay
 	alarms    alarms
 

@@ -1,0 +1,71 @@
+# `make run` and `make test` are the two that the README promises.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD := CGO_ENABLED=0 go build -ldflags "-s -w -X main.version=$(VERSION)"
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+MODULES := . conformance bench
+LINTER_VERSION := v2.15.0
+LINTER ?= $(CURDIR)/bin/tools/$(LINTER_VERSION)/golangci-lint
+
+.PHONY: run build ui test lint test-go test-conformance test-ui race dist bench tools clients
+
+run: build ## Serve the demo service desk on http://127.0.0.1:8080
+	bin/potok serve --demo
+
+build: ui ## Build bin/potok with the web app in it
+	$(BUILD) -o bin/potok ./cmd/potok
+
+ui: ui/node_modules
+	cd ui && npm run --silent build
+
+ui/node_modules: ui/package-lock.json
+	cd ui && npm ci --no-audit --no-fund
+	touch $@
+
+tools: $(LINTER)
+
+$(LINTER):
+	GOBIN=$(@D) CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+clients: ## Install the published clients that the conformance tests run
+	for dir in conformance/clients*/; do $(MAKE) --no-print-directory -C $$dir; done
+
+# One setting for all, so that the build, the linter and the tests share compiled packages.
+test lint test-go test-conformance test-ui: export CGO_ENABLED := 0
+test-go test-conformance test-ui race: export POTOK_BINARY := $(CURDIR)/bin/potok
+
+test: lint test-go test-conformance test-ui ## Run the linters and every suite
+
+lint: $(LINTER) ui/node_modules
+	for module in $(MODULES); do (cd $$module && $(LINTER) run); done
+	cd ui && npm run --silent check
+
+test-go: build
+	go test -tags full -timeout 15m ./...
+	go test -C bench ./...
+
+test-conformance: build clients
+	go test -C conformance -tags full -timeout 15m ./...
+
+test-ui: build
+	cd ui && npm test
+
+race: build ## Run the Go suites under the race detector
+	go test -race -tags full -timeout 60m ./...
+
+bench: ## Measure Potok beside its peers
+	go run -C bench . --quick
+
+dist: ui ## Build release archives in dist/
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=potok-$(VERSION)-$$os-$$arch; \
+		mkdir -p dist/$$name; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -trimpath -o dist/$$name/ ./cmd/potok; \
+		cp -R LICENSE README.md docs ui/static/app/licenses.txt dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -czf dist/$$name.tar.gz -C dist $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 potok-* > SHA256SUMS

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,8 +11,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/dmn"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/runner"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/soundness"
 )
@@ -95,13 +94,8 @@ func (c *checkCmd) check(file string, all []string) checked {
 			err = path.Err
 		}
 		result.refuse("file", "cannot read the file: "+err.Error())
-	case isDecisionFile(file):
-		result.Problems = append(result.Problems, c.checkDecisions(file, all)...)
-	case isFormFile(file):
-		var form struct{}
-		if err := json.Unmarshal(asUTF8(data), &form); err != nil {
-			result.refuse("form", "the form is not a JSON object: "+err.Error())
-		}
+	case isDecisionFile(file) || isFormFile(file):
+		result.Problems = append(result.Problems, c.checkResource(runner.File{Name: file, Data: data}, all)...)
 	default:
 		c.checkModel(&result, data)
 	}
@@ -136,23 +130,27 @@ func (c *checkCmd) checkModel(r *checked, data []byte) {
 	}
 }
 
-// checkDecisions compiles a DMN file alone or, if it imports, with the others in its folder.
-func (c *checkCmd) checkDecisions(file string, all []string) (problems bpmn.Problems) {
-	_, err := compileDecisions([]string{file}, c.decisionOptions())
-	faults, _ := errors.AsType[dmn.Problems](err)
-	siblings := slices.DeleteFunc(slices.Clone(all), func(f string) bool { return !isDecisionFile(f) || filepath.Dir(f) != filepath.Dir(file) })
-	if err != nil && len(siblings) > 1 {
-		_, err := compileDecisions(siblings, c.decisionOptions())
-		together, ok := errors.AsType[dmn.Problems](err)
-		together = slices.DeleteFunc(together, func(p dmn.Problem) bool { return p.File != file })
-		if (ok || err == nil) && len(together) < len(faults) {
-			faults = together
+// checkResource checks a form or a DMN file. One that fails alone may import others in its folder.
+func (c *checkCmd) checkResource(file runner.File, all []string) bpmn.Problems {
+	opts := runner.CheckOptions{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts}
+	files := []runner.File{file}
+	alone := runner.Check(files, opts).Problems
+	if alone.Err() == nil || !isDecisionFile(file.Name) {
+		return alone
+	}
+	for _, name := range all {
+		if name == file.Name || !isDecisionFile(name) || filepath.Dir(name) != filepath.Dir(file.Name) {
+			continue
+		}
+		if data, err := readLocal(name); err == nil {
+			files = append(files, runner.File{Name: name, Data: data})
 		}
 	}
-	for _, f := range faults {
-		problems = append(problems, bpmn.Problem{File: file, Severity: bpmn.Error, Code: "decision", Element: f.Element, Line: f.Line, Message: f.Message})
+	together := slices.DeleteFunc(runner.Check(files, opts).Problems, func(p bpmn.Problem) bool { return p.File != file.Name && p.File != "" })
+	if len(together) < len(alone) {
+		return together
 	}
-	return problems
+	return alone
 }
 
 func (c *checkCmd) print(con *console, r checked) error {

@@ -39,7 +39,7 @@ func hasEnding(path string, endings ...string) bool {
 	return slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(strings.ToLower(path), e) })
 }
 
-func isDecisionFile(path string) bool { return hasEnding(path, ".dmn", ".dmn11.xml") }
+func isDecisionFile(path string) bool { return hasEnding(path, ".dmn", ".dmn11.xml", ".dmn.xml") }
 func isFormFile(path string) bool     { return hasEnding(path, ".form") }
 
 // expandFolders replaces each folder with the models, decisions and forms below it.

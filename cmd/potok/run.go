@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/scenario"
@@ -37,6 +38,9 @@ func (runCmd) Help() string {
 	return "Stand-ins complete jobs and tasks, deliver awaited messages, and replace processes and decisions that are missing. " +
 		"The clock jumps to the next timer when nothing else can move."
 }
+
+// elementsPerStep bounds the path of a run, for each step that it may take.
+const elementsPerStep = 10
 
 // walked is how a run ended. Scripts rely on its JSON.
 type walked struct {
@@ -71,6 +75,9 @@ func (c *runCmd) Run(con *console) (err error) {
 			line = "  " + line
 		}
 		fmt.Fprintln(trace, line)
+		if len(player.Path)/elementsPerStep > c.MaxSteps {
+			player.MaxSteps = 0 // A loop with no wait in it takes few steps, but long ones.
+		}
 	}
 	if c.Script == "" {
 		// Camunda 7 would hand a failure to the caller. An incident shows how far the walk came.
@@ -85,16 +92,17 @@ func (c *runCmd) Run(con *console) (err error) {
 	} else {
 		err = c.walk(player, processes)
 	}
-	limited := c.Script == "" && errors.Is(err, scenario.ErrStepLimit)
-	if err != nil && !limited {
-		return err
-	}
 	result := walked{State: "waiting", Path: append([]string{}, player.Path...), Variables: player.Output(), Reason: player.Summary()}
 	if player.Root != 0 {
 		result.State = player.State()
 	}
-	if limited {
-		result.Reason += fmt.Sprintf("; %v, which --max-steps raises", err)
+	switch _, failed := errors.AsType[*core.Failure](err); {
+	case c.Script == "" && failed:
+		result.State, result.Reason = "incident", "stopped by an incident: "+err.Error()
+	case c.Script == "" && errors.Is(err, scenario.ErrStepLimit):
+		result.Reason += fmt.Sprintf("; stopped at the step limit of %d, which --max-steps raises", c.MaxSteps)
+	case err != nil:
+		return err
 	}
 	fmt.Fprintf(trace, "The instance is %s.\n", result.Reason)
 	if result.State == "incident" && c.Script == "" {

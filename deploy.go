@@ -1,0 +1,185 @@
+package potok
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"regexp"
+	"slices"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/xmltree"
+)
+
+// File is a model, a decision or a form. Its name ends in .bpmn, .dmn or .form.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Soundness says whether a process can get stuck, whatever its data.
+type Soundness string
+
+// The verdicts of the soundness check.
+const (
+	Sound   Soundness = "sound"
+	Unsound Soundness = "unsound"
+	// Unproven means that the check ran out of time, or that the model has errors.
+	Unproven Soundness = "unknown"
+)
+
+// Report is what checking files has found.
+type Report struct {
+	// Problems has errors, which stop a deployment, and warnings, which include
+	// the findings of the soundness check. Problems.Err tells which there are.
+	Problems  bpmn.Problems
+	Soundness Soundness
+	// JobTypes are those that need a handler or a worker, sorted. Types that an
+	// expression gives are left out.
+	JobTypes []string
+}
+
+// Check says whether files would deploy together, and whether their processes
+// can get stuck. It needs no engine, so it suits a unit test.
+func Check(files ...File) Report {
+	checked := runner.Check(runnerFiles(files), runner.CheckOptions{})
+	report := Report{Problems: checked.Problems, Soundness: Soundness(checked.Soundness.Verdict)}
+	for _, p := range checked.Processes {
+		for _, job := range p.JobTypes() {
+			if !job.Dynamic {
+				report.JobTypes = append(report.JobTypes, job.Type)
+			}
+		}
+	}
+	slices.Sort(report.JobTypes)
+	report.JobTypes = slices.Compact(report.JobTypes)
+	return report
+}
+
+func runnerFiles(files []File) []runner.File {
+	return each(files, func(f File) runner.File { return runner.File(f) })
+}
+
+// Check is like the function [Check], for the process.
+func (p *Process) Check() Report {
+	if problems := p.faults(); len(problems) > 0 {
+		return Report{Problems: problems, Soundness: Unproven}
+	}
+	return Check(p.file())
+}
+
+func (p *Process) file() File { return File{p.id + ".bpmn", export(p).Bytes()} }
+
+// Deployment is the outcome of deploying.
+type Deployment struct {
+	// Versions has the version of each process in the files, by its id.
+	Versions map[string]int
+	// Unchanged says that the files were the latest already, so no version was made.
+	Unchanged bool
+	Warnings  bpmn.Problems
+	Soundness Soundness
+}
+
+// Deploy checks files and makes them the latest versions of what they define,
+// all or none. Running instances keep their versions. Deploying the same files
+// again changes nothing, so a program can deploy whenever it starts.
+//
+// If the files have faults, the error is an [ErrInvalid] and, by [errors.As], a
+// [bpmn.Problems] that lists them all.
+func (e *Engine) Deploy(ctx context.Context, files ...File) (Deployment, error) {
+	deployed, err := e.runner.Deploy(ctx, e.actor, runner.Deployment{Tenant: e.tenant, Files: runnerFiles(files), Strict: e.strict})
+	if err != nil {
+		return Deployment{}, e.explain(err)
+	}
+	d := Deployment{map[string]int{}, deployed.Unchanged, deployed.Warnings, Soundness(deployed.Soundness.Verdict)}
+	for _, def := range deployed.Definitions {
+		if def.Kind == store.Process {
+			d.Versions[def.ID] = def.Version
+		}
+	}
+	if len(d.Warnings) > 0 && !d.Unchanged {
+		e.log.WarnContext(ctx, "deployed with warnings", "count", len(d.Warnings), "first", d.Warnings[0].String())
+	}
+	return d, nil
+}
+
+var deployable = regexp.MustCompile(`(?i)\.(bpmn|dmn|form|(bpmn20|dmn11|dmn)\.xml)$`)
+
+// DeployFS is [Engine.Deploy] for the files that match the [fs.Glob] patterns,
+// in an embed.FS or an [os.DirFS]. With no pattern, it takes every model,
+// decision and form, in any folder.
+func (e *Engine) DeployFS(ctx context.Context, fsys fs.FS, patterns ...string) (Deployment, error) {
+	names, err := findFiles(fsys, patterns)
+	if err != nil {
+		return Deployment{}, err
+	}
+	var files []File
+	size := 0
+	for _, name := range names {
+		f, err := fsys.Open(name)
+		if err != nil {
+			return Deployment{}, err
+		}
+		data, err := xmltree.ReadAll(f)
+		if err = errors.Join(err, f.Close()); err != nil {
+			return Deployment{}, err
+		}
+		if size += len(data); len(data) > xmltree.MaxBytes || size > runner.MaxDeploymentBytes {
+			return Deployment{}, invalid("%s is over the limit of %d MiB for a file, or %d MiB for a deployment", name, xmltree.MaxBytes>>20, runner.MaxDeploymentBytes>>20)
+		}
+		files = append(files, File{name, data})
+	}
+	return e.Deploy(ctx, files...)
+}
+
+func findFiles(fsys fs.FS, patterns []string) (names []string, err error) {
+	if len(patterns) == 0 {
+		err = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && deployable.MatchString(name) {
+				names = append(names, name)
+			}
+			return err
+		})
+	}
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(fsys, pattern) // a malformed pattern matches nothing
+		if len(matches) == 0 {
+			return nil, invalid("no file matches %q", pattern)
+		}
+		names = append(names, matches...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// DeployProcess deploys a process that was built in Go, as [Engine.Deploy] does,
+// and serves its handlers. They replace those of an earlier call for the same
+// process, and serve the instances of all its versions.
+func (e *Engine) DeployProcess(ctx context.Context, p *Process) (Deployment, error) {
+	if problems := p.faults(); len(problems) > 0 {
+		return Deployment{}, faulty{problems}
+	}
+	d, err := e.Deploy(ctx, p.file())
+	if err != nil {
+		return d, err
+	}
+	return d, e.pool.attach(p.handlersByType())
+}
+
+// faulty is a built process with mistakes.
+type faulty struct{ bpmn.Problems }
+
+func (f faulty) Unwrap() []error { return []error{ErrInvalid, f.Problems} }
+
+// definition returns a version of a process, or with 0 the latest.
+func (e *Engine) definition(ctx context.Context, tenant, process string, version int) (*core.Definition, error) {
+	d, err := e.runner.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: tenant, ID: process, Version: version})
+	if err != nil {
+		return nil, e.explain(err)
+	}
+	def, err := e.runner.Graph(ctx, d.Key)
+	return def, e.explain(err)
+}

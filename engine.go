@@ -1,0 +1,180 @@
+package potok
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/bridge"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/ops"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
+)
+
+// Engine runs processes on one database. Open it with package sqlite or
+// postgres, and close it when the program ends. It is safe for concurrent use.
+//
+// As opened, it may do everything. It deploys, starts and sends in the default
+// tenant, while its lists and keys reach all tenants. [Engine.As] and
+// [Engine.Tenant] narrow it.
+type Engine struct {
+	*node
+	actor  access.Actor
+	tenant string
+	isUser bool
+}
+
+// node is what an engine shares with its narrowed copies.
+type node struct {
+	db      *db.DB
+	runner  *runner.Runner
+	queries *query.Service
+	ops     *ops.Service
+	pool    *pool
+	log     *slog.Logger
+	strict  bool
+
+	closing sync.Once
+	closed  atomic.Bool
+}
+
+// Options are the settings of an engine. All are optional.
+type Options struct {
+	// Logger gets failed attempts, warnings about models, and background errors.
+	// The default is [slog.Default].
+	Logger *slog.Logger
+	// Location is the time zone of dates and cron expressions that name none. The
+	// default is the host's.
+	Location *time.Location
+	// Strict refuses to deploy a model with any finding of the soundness check.
+	Strict bool
+	// NoScripts keeps JavaScript in models from running. A script task then
+	// becomes a job, as for any language that Potok does not run.
+	NoScripts bool
+	// Retention is how long an ended instance is kept, unless its model has a
+	// historyTimeToLive. The default is for ever.
+	Retention time.Duration
+	// Functions answer the bean calls in conditions and mappings of Camunda 7
+	// models, by names such as "risk.score". Each is a Go function whose arguments
+	// and result convert as JSON does, and which may also return an error. It runs
+	// inside a step, possibly more than once, so it must be quick, change nothing
+	// and not call the engine.
+	Functions map[string]any
+}
+
+func init() {
+	bridge.Open = func(ctx context.Context, d *db.DB, options any, now func() time.Time) (any, error) {
+		n, err := open(ctx, d, options.(Options), now)
+		if err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
+		return &Engine{node: n, actor: access.System}, nil
+	}
+	bridge.Inside = func(engine any) bridge.Parts {
+		e := engine.(*Engine)
+		return bridge.Parts{
+			DB: e.db, Runner: e.runner, Queries: e.queries, Handled: e.pool.handled, Encode: encodeResult,
+			StartIn: func(ctx context.Context, join func(func(db.Tx) error) error, process string, vars, options any) (int64, error) {
+				return e.startIn(ctx, join, process, vars, options.(StartOptions))
+			},
+		}
+	}
+}
+
+func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*node, error) {
+	functions, err := adaptFunctions(opts.Functions)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Retention < 0 {
+		return nil, invalid("the retention cannot be negative")
+	}
+	n := &node{db: d, log: cmp.Or(opts.Logger, slog.Default()), strict: opts.Strict}
+	n.runner, err = runner.Open(ctx, d, runner.Options{Now: now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts})
+	if err != nil {
+		return nil, err
+	}
+	for name, f := range functions {
+		n.runner.Register(name, f)
+	}
+	if n.queries, err = query.New(ctx, d, n.runner.Graph); err == nil && !d.Postgres {
+		err = embedded{n}.reclaim(ctx)
+	}
+	if err == nil {
+		n.ops, err = ops.Start(ctx, d, n.runner, n.queries, ops.Options{Retention: ops.Retention{MaxAge: opts.Retention}, Now: n.runner.Now, Logger: n.log})
+	}
+	if err != nil {
+		n.runner.Close()
+		return nil, err
+	}
+	n.pool = newPool(embedded{n}, n.log)
+	return n, nil
+}
+
+// Shutdown stops taking jobs, waits for the handlers that run and records their
+// outcomes, and then closes the database. If ctx ends first, it cancels the
+// handlers' contexts, gives their jobs back at no cost of an attempt, closes all
+// the same, and returns ctx's error. A second call does nothing.
+func (e *Engine) Shutdown(ctx context.Context) (err error) {
+	e.closing.Do(func() {
+		err = e.pool.shutdown(ctx)
+		e.closed.Store(true)
+		e.ops.Close()
+		e.runner.Close()
+		err = errors.Join(err, e.db.Close())
+	})
+	return err
+}
+
+// Close is [Engine.Shutdown] with 30 seconds of patience.
+func (e *Engine) Close() error { return closePatiently(e.Shutdown) }
+
+// As returns the same engine, acting for a person who has these roles. History
+// names the user. They may work only the user tasks that are assigned to them,
+// that name them or one of their roles, or that name nobody. They may not cancel,
+// suspend, retry, move or migrate. The engine takes the caller's word for who it is.
+func (e *Engine) As(user string, roles ...string) *Engine {
+	narrowed := *e
+	narrowed.actor, narrowed.isUser = access.Actor{Name: user, Groups: slices.Clone(roles)}, true
+	return narrowed.Tenant(e.tenant)
+}
+
+// Tenant returns the same engine, confined to one tenant. Each tenant has its
+// own definitions and versions, and to it the records of others do not exist.
+func (e *Engine) Tenant(name string) *Engine {
+	if e.isUser {
+		return e.within(name, access.Agent, access.Modeller, access.Worker)
+	}
+	return e.within(name, access.Administrator)
+}
+
+func (e *Engine) within(tenant string, roles ...access.Role) *Engine {
+	narrowed := *e
+	narrowed.tenant, narrowed.actor.Admin, narrowed.actor.Roles = tenant, false, map[string][]access.Role{tenant: roles}
+	return &narrowed
+}
+
+// inbox returns the engine as it sees user tasks. A user sees only their own.
+func (e *Engine) inbox() *Engine {
+	if e.isUser {
+		return e.within(e.tenant, access.Agent)
+	}
+	return e
+}
+
+func (e *Engine) apply(ctx context.Context, key int64, cmd core.Command) error {
+	_, err := e.runner.Step(ctx, e.actor, key, cmd)
+	return e.explain(err)
+}
+
+func (e *Engine) attach(jobType string, h handler) error {
+	return e.pool.attach(map[string]handler{jobType: h})
+}

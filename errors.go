@@ -1,0 +1,95 @@
+package potok
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/bridge"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/runner"
+)
+
+// The kinds of refusal, for [errors.Is]. A refused call changes nothing.
+var (
+	// ErrNotFound means that nothing has the key or the name, that it is no
+	// longer open, or that nothing waits for a message.
+	ErrNotFound = core.ErrNotFound
+	// ErrInvalid means that the call is wrong whatever the state of the engine.
+	ErrInvalid = core.ErrInvalid
+	// ErrState means that the call does not fit the present state, as when a task
+	// has been claimed by someone else.
+	ErrState = core.ErrState
+	// ErrSuspended means that the instance is suspended.
+	ErrSuspended = core.ErrSuspended
+	// ErrForbidden means that the user of [Engine.As] may not do this.
+	ErrForbidden = access.ErrForbidden
+)
+
+var (
+	// ErrCancelled is what [Engine.Wait] returns for an instance that did not run to its end.
+	ErrCancelled = errors.New("the instance was cancelled")
+	// ErrClosed is returned once an engine or a worker has been closed.
+	ErrClosed = runner.ErrClosed
+	// ErrOverloaded refuses new instances and messages while too many calls are under way. Try again later.
+	ErrOverloaded = runner.ErrOverloaded
+	// ErrUnavailable means that the database is down, busy or full. The call may
+	// have taken effect, so repeat it with an idempotency key.
+	ErrUnavailable = runner.ErrUnavailable
+)
+
+// explain gives an error one of the exported kinds, if any fits.
+func (n *node) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, runner.ErrNoReceiver):
+		return core.Refuse(ErrNotFound, "%v", err)
+	case errors.Is(err, runner.ErrExists), errors.Is(err, runner.ErrLeaseLost):
+		return core.Refuse(ErrState, "%v", err)
+	case n.closed.Load():
+		return ErrClosed
+	case !errors.Is(err, ErrUnavailable) && n.db.Unavailable(err):
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+func invalid(format string, args ...any) error { return core.Refuse(ErrInvalid, format, args...) }
+
+// Throw returns the error with which a handler ends its job with a BPMN error.
+// A boundary event or an event subprocess with that code catches it, and gets
+// the variables, if any are given. The job is not tried again.
+//
+// If Throw's error is wrapped, the whole text is the BPMN error's message.
+func Throw(code string, vars ...Vars) error {
+	return &thrown{code, bridge.One(vars)}
+}
+
+type thrown struct {
+	code string
+	vars Vars
+}
+
+func (t *thrown) Error() string { return "BPMN error " + t.code }
+
+// message returns what a handler said by wrapping t in err.
+func (t *thrown) message(err error) string {
+	if text := err.Error(); text != t.Error() {
+		return text
+	}
+	return ""
+}
+
+// Permanent marks a handler's error as one that trying again cannot mend, so
+// that it raises an incident at once. Permanent(nil) is nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanent{err}
+}
+
+type permanent struct{ error }
+
+func (p permanent) Unwrap() error { return p.error }

@@ -1,0 +1,146 @@
+package potok
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/potok/potok/internal/bridge"
+	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/value"
+)
+
+// Job is one attempt at a service task, or at anything else that a model hands
+// to a worker.
+type Job[In any] struct {
+	// Key is the same in every attempt, so it can make a side effect happen once.
+	Key int64
+	// Input is decoded from the variables that the task sees.
+	Input In
+	// Documents are those of the instance, oldest first; see [Newest].
+	Documents []Document
+	// Headers are the task's headers or injected fields.
+	Headers map[string]string
+	// Attempt counts from 1, and grows with each failure. A crash is not counted.
+	Attempt int
+
+	Instance               int64
+	Type, Process, Element string
+	BusinessKey, Tenant    string
+}
+
+// HandlerOptions are the settings of [Handle]. A zero field takes its default.
+type HandlerOptions struct {
+	// Concurrency is the number of jobs of the type that this program runs at
+	// once. The default is 64, and the limit 1,000.
+	Concurrency int
+	// Timeout ends the context of an attempt. The default is 10 minutes.
+	Timeout time.Duration
+	// Lease is how long a job stays with a program that has died. It is renewed
+	// while the handler runs, up to Timeout. The default is 30 seconds. An engine
+	// on SQLite takes its own jobs back as soon as it opens.
+	Lease time.Duration
+	// Backoff gives the pause after a failed attempt, unless the model has a retry
+	// cycle. The default doubles from about a second, up to 10 minutes.
+	Backoff func(attempt int) time.Duration
+}
+
+// Host is what a handler can be attached to: an [*Engine], a [*Worker] or a [*Process].
+type Host interface {
+	attach(jobType string, h handler) error
+}
+
+// Handle makes fn serve the jobs of a type, in every tenant. For a [*Process],
+// give the name of a service task in place of the type. A second handler for the
+// same type is refused with [ErrInvalid].
+//
+// In is a struct that picks variables by its JSON names, or [Vars] for all of
+// them. Out is a struct or a map whose members become variables, or a [Result].
+// Use struct{} for either if there is nothing to pass.
+//
+// The error decides what happens to the job. Nil completes it, and [Throw] ends
+// it with a BPMN error. Any other error, or a panic, is a failed attempt: the job
+// comes again after a pause, and raises an incident when the model's attempts
+// are used up or the error is [Permanent].
+//
+// A job also comes again if the program dies while it runs, so fn must be safe to repeat.
+func Handle[In, Out any](host Host, jobType string, fn func(context.Context, Job[In]) (Out, error), opts ...HandlerOptions) error {
+	o := bridge.One(opts)
+	switch {
+	case strings.TrimSpace(jobType) == "" || fn == nil:
+		return invalid("a handler needs a job type and a function")
+	case o.Concurrency > runner.MaxJobs:
+		return invalid("handler for %q: the limit of Concurrency is %d", jobType, runner.MaxJobs)
+	case o.Concurrency < 0 || o.Timeout < 0 || o.Lease != 0 && o.Lease < minLease:
+		return invalid("handler for %q: no option can be negative, and a lease is at least %v", jobType, minLease)
+	}
+	for _, t := range []reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()} {
+		if !holdsVars(t) {
+			return invalid("handler for %q: variables need names, so use a struct or a map, not %v", jobType, t)
+		}
+	}
+	return host.attach(jobType, newHandler(fn, opts))
+}
+
+const minLease = 100 * time.Millisecond
+
+func holdsVars(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.Struct || t.Kind() == reflect.Map || t.Kind() == reflect.Interface || t == reflect.TypeFor[json.RawMessage]()
+}
+
+// handler is a typed function with its types taken off.
+type handler struct {
+	HandlerOptions
+	run func(context.Context, *leasedJob) (any, error)
+	// process is the id of the Process that brought it, whose next version may replace it.
+	process string
+}
+
+// leasedJob is a job as an engine or a server hands it over.
+type leasedJob struct {
+	Job[value.Vars]
+	lease int64
+}
+
+func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), opts []HandlerOptions) handler {
+	o := bridge.One(opts)
+	o.Concurrency, o.Timeout, o.Lease = cmp.Or(o.Concurrency, 64), cmp.Or(o.Timeout, 10*time.Minute), cmp.Or(o.Lease, 30*time.Second)
+	if o.Backoff == nil {
+		o.Backoff = backoff
+	}
+	_, blind := any(*new(In)).(struct{})
+	return handler{HandlerOptions: o, run: func(ctx context.Context, j *leasedJob) (any, error) {
+		job := Job[In]{
+			Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Instance: j.Instance,
+			Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
+		}
+		if !blind {
+			if err := decode(j.Input.Object().Bytes(), &job.Input); err != nil {
+				return nil, Permanent(fmt.Errorf("the variables do not fit the handler's input: %w", err))
+			}
+		}
+		return fn(ctx, job)
+	}}
+}
+
+// backoff varies by a quarter, so that jobs which failed together do not return together.
+func backoff(attempt int) time.Duration {
+	pause := min(time.Second<<min(attempt-1, 10), 10*time.Minute)
+	return pause - rand.N(pause/4)
+}
+
+func (p *Process) attach(step string, h handler) error {
+	if _, taken := p.handlers[step]; taken {
+		return invalid("the step %q has a handler already", step)
+	}
+	p.handlers[step] = h
+	return nil
+}

@@ -1,0 +1,178 @@
+package potok
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/potok/potok/internal/bridge"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/runner"
+)
+
+// StartOptions are the settings of [Engine.Start]. All are optional.
+type StartOptions struct {
+	// BusinessKey is the caller's own name for the instance, such as an order
+	// number. Filters and messages find the instance by it.
+	BusinessKey string
+	// Unique refuses, with [ErrState], a business key that a running instance of the process has.
+	Unique bool
+	// IdempotencyKey makes a repeated start return the key of the first instance.
+	// It lasts while that instance is stored, and at least a day.
+	IdempotencyKey string
+	// Version is the one to start. By default it is the latest.
+	Version int
+	// Documents are the first of the instance; see [Document].
+	Documents []any
+}
+
+func (e *Engine) startRequest(process string, vars any, o StartOptions) (runner.Start, error) {
+	data, err := encodeData(vars, o.Documents)
+	return runner.Start{
+		Ref:         runner.Ref{Tenant: e.tenant, ID: process, Version: o.Version},
+		BusinessKey: o.BusinessKey, Unique: o.Unique, IdempotencyKey: o.IdempotencyKey, Data: data,
+	}, err
+}
+
+// Start starts an instance of the process with that id, runs it until every
+// token waits or ends, and returns its key. It does not wait for handlers: see
+// [Engine.Wait].
+func (e *Engine) Start(ctx context.Context, process string, vars any, opts ...StartOptions) (int64, error) {
+	request, err := e.startRequest(process, vars, bridge.One(opts))
+	if err != nil {
+		return 0, err
+	}
+	started, err := e.runner.Start(ctx, e.actor, request)
+	if err != nil {
+		return 0, e.explain(err)
+	}
+	return started.Key, nil
+}
+
+// StartTx starts an instance if and only if tx commits, and returns the key that
+// it will have. The transaction must be on the engine's database. For a pgx.Tx,
+// use postgres.StartTx.
+//
+// A start that cannot work is refused now, and leaves tx usable. The instance
+// begins within moments of the commit or, after a crash, once an engine opens.
+// The options Unique and IdempotencyKey are refused, as tx decides instead.
+func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, process string, vars any, opts ...StartOptions) (int64, error) {
+	return e.startIn(ctx, func(fn func(db.Tx) error) error { return e.db.Join(ctx, tx, fn) }, process, vars, bridge.One(opts))
+}
+
+func (e *Engine) startIn(ctx context.Context, join func(func(db.Tx) error) error, process string, vars any, o StartOptions) (key int64, err error) {
+	request, err := e.startRequest(process, vars, o)
+	if err != nil {
+		return 0, err
+	}
+	err = join(func(tx db.Tx) (err error) {
+		key, err = e.runner.StartIn(ctx, e.actor, tx, request)
+		return err
+	})
+	if err != nil {
+		return 0, e.explain(err)
+	}
+	return key, nil
+}
+
+// Wait waits until an instance has ended, on any node, and returns its variables.
+// If it was cancelled, the error is [ErrCancelled]. An incident does not end the
+// wait, so give ctx a deadline: the error then says where the instance stands.
+func (e *Engine) Wait(ctx context.Context, instance int64) (Vars, error) {
+	ended, err := e.runner.Await(ctx, e.actor, instance)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, e.explainWait(ctx, instance)
+	case err != nil:
+		return nil, e.explain(err)
+	case ended.State != core.Completed && ended.Reason != "":
+		return nil, fmt.Errorf("%w: %s", ErrCancelled, ended.Reason)
+	case ended.State != core.Completed:
+		return nil, ErrCancelled
+	}
+	return decodeVars(ended.Variables)
+}
+
+func (e *Engine) explainWait(ended context.Context, instance int64) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), time.Second)
+	defer cancel()
+	in, err := e.Instance(ctx, instance)
+	if err != nil {
+		return ended.Err()
+	}
+	return fmt.Errorf("instance %d is %s: %w", instance, in.standing(), ended.Err())
+}
+
+// Message is a named event for an instance that waits for it, or for a process that starts with it.
+type Message struct {
+	Name string
+	// Key picks the receiver: it is the correlation key if the model gives one,
+	// and else the business key. While an instance that a message started runs,
+	// the same key starts no other.
+	Key string
+	// Instance picks the receiver by its own key instead.
+	Instance int64
+	// Vars are nil, a [Vars], or a struct or map that encodes as a JSON object.
+	Vars any
+	// Documents are appended to the receiver; see [Document].
+	Documents []any
+	// BusinessKey is for an instance that the message starts.
+	BusinessKey string
+	// TTL keeps the message for a receiver that does not wait for it yet. It needs
+	// Key in place of Instance. A Camunda 7 model takes no such message.
+	TTL time.Duration
+	// IdempotencyKey makes a repeat within a day do nothing, and return no keys.
+	IdempotencyKey string
+}
+
+// Send delivers a message, to at most one instance of each process, and returns
+// the keys of those that it has reached or started. If there are none and the
+// message has no TTL, the error is [ErrNotFound].
+func (e *Engine) Send(ctx context.Context, m Message) ([]int64, error) {
+	data, err := encodeData(m.Vars, m.Documents)
+	if err != nil {
+		return nil, err
+	}
+	sent, err := e.runner.Publish(ctx, e.actor, runner.Message{
+		Tenant: e.tenant, Name: m.Name, Key: m.Key, Instance: m.Instance, Data: data,
+		BusinessKey: m.BusinessKey, TTL: m.TTL, IdempotencyKey: m.IdempotencyKey, Required: m.TTL == 0,
+	})
+	if err != nil {
+		return nil, e.explain(err)
+	}
+	return each(sent.Deliveries, func(d runner.Delivery) int64 { return d.Instance }), nil
+}
+
+// Signal broadcasts to every instance that waits for the signal, and starts every
+// process that begins with it. If many wait, they get it shortly after the call returns.
+func (e *Engine) Signal(ctx context.Context, name string, vars any) error {
+	encoded, err := encodeVars(vars)
+	if err != nil {
+		return err
+	}
+	_, err = e.runner.Broadcast(ctx, e.actor, runner.Signal{Name: name, Tenants: []string{e.tenant}, Variables: encoded})
+	return e.explain(err)
+}
+
+// Decide evaluates the latest version of a DMN decision, and decodes its result
+// into what result points to, as [json.Unmarshal] would. History keeps the inputs
+// and the rules that matched.
+func (e *Engine) Decide(ctx context.Context, decision string, vars, result any) error {
+	encoded, err := encodeVars(vars)
+	if err != nil {
+		return err
+	}
+	evaluated, err := e.runner.Evaluate(ctx, e.actor, runner.Ref{Tenant: e.tenant, ID: decision}, encoded)
+	if err != nil {
+		return e.explain(err)
+	}
+	if evaluated.Failure != "" {
+		return invalid("%s", evaluated.Failure)
+	}
+	if err := decode(evaluated.Outcome.Value.Bytes(), result); err != nil {
+		return fmt.Errorf("the result of decision %q: %w", decision, err)
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package potok
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/potok/potok/internal/bridge"
+)
+
+// Worker serves the jobs of a Potok server with the same handlers that an
+// [Engine] takes. Attach them with [Handle]. It waits for jobs by long polling,
+// and outlasts a server that is down. It is safe for concurrent use.
+type Worker struct{ pool *pool }
+
+// WorkerOptions are the settings of [NewWorker]. All are optional.
+type WorkerOptions struct {
+	// APIKey is a key, or an access token, with the role "worker".
+	APIKey string
+	// Name is what operators see on the jobs that the worker holds.
+	Name string
+	// Tenants narrows the work. By default it is that of all tenants the key allows.
+	Tenants []string
+	// Client makes the requests. Its Timeout must be 0, or above a minute.
+	Client *http.Client
+	// Logger gets failed attempts, and errors of the server. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// NewWorker returns a worker for the server at a URL such as
+// "http://127.0.0.1:8080". It makes no request until it has a handler.
+func NewWorker(server string, opts ...WorkerOptions) (*Worker, error) {
+	u, err := url.Parse(server)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, invalid(`the server's URL must be like "http://127.0.0.1:8080"`)
+	}
+	u.Path, u.RawPath = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/api/v1"), ""
+	o := bridge.One(opts)
+	if o.Client == nil {
+		o.Client = &http.Client{Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true,
+		}}
+	}
+	return &Worker{newPool(&remote{o, u.JoinPath("api/v1/jobs")}, cmp.Or(o.Logger, slog.Default()))}, nil
+}
+
+func (w *Worker) attach(jobType string, h handler) error {
+	return w.pool.attach(map[string]handler{jobType: h})
+}
+
+// Serve attaches the handlers of a process that was built in Go. The server
+// needs the process too: deploy what [Process.BPMN] returns.
+func (w *Worker) Serve(p *Process) error {
+	if _, err := p.BPMN(); err != nil {
+		return err
+	}
+	return w.pool.attach(p.handlersByType())
+}
+
+// Shutdown stops taking jobs, and waits for the handlers that run. If ctx ends
+// first, it cancels their contexts, gives their jobs back and returns ctx's error.
+func (w *Worker) Shutdown(ctx context.Context) error { return w.pool.shutdown(ctx) }
+
+// Close is [Worker.Shutdown] with 30 seconds of patience.
+func (w *Worker) Close() error { return closePatiently(w.Shutdown) }
+
+func closePatiently(shutdown func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	return shutdown(ctx)
+}

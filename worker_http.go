@@ -1,0 +1,175 @@
+package potok
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/value"
+)
+
+const (
+	longPoll       = 30 * time.Second
+	requestTimeout = time.Minute
+)
+
+// remote is the job routes of /api/v1.
+type remote struct {
+	WorkerOptions
+	jobs *url.URL
+}
+
+// longPoller is the feed of a server.
+type longPoller struct {
+	*remote
+	jobType string
+	lease   time.Duration
+	room    chan struct{} // an item for each free slot
+}
+
+func (s *remote) open(jobType string, opts HandlerOptions) (feed, error) {
+	f := &longPoller{s, jobType, opts.Lease, make(chan struct{}, opts.Concurrency)}
+	for range opts.Concurrency {
+		f.release()
+	}
+	return f, nil
+}
+
+func (f *longPoller) release() { f.room <- struct{}{} }
+func (f *longPoller) close()   {}
+
+func (f *longPoller) next(ctx context.Context) ([]*leasedJob, error) {
+	select {
+	case <-f.room:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	limit := 1
+	for ; len(f.room) > 0; limit++ {
+		<-f.room
+	}
+	jobs, err := f.activate(ctx, f.jobType, limit, f.lease)
+	for range limit - len(jobs) {
+		f.release()
+	}
+	return jobs, err
+}
+
+func (s *remote) activate(ctx context.Context, jobType string, limit int, lease time.Duration) ([]*leasedJob, error) {
+	var reply struct {
+		Items []struct {
+			Job[value.Vars]
+			Variables value.Vars
+			Lease     int64
+			Failures  int
+		}
+	}
+	err := s.post(ctx, "activate", struct {
+		Type    string   `json:"type"`
+		Worker  string   `json:"worker,omitempty"`
+		Limit   int      `json:"limit"`
+		Lease   float64  `json:"leaseSeconds"`
+		Wait    float64  `json:"waitSeconds"`
+		Tenants []string `json:"tenants,omitempty"`
+	}{jobType, s.Name, limit, lease.Seconds(), longPoll.Seconds(), s.Tenants}, &reply)
+	if err != nil {
+		return nil, err
+	}
+	var jobs []*leasedJob
+	for _, item := range reply.Items {
+		item.Input, item.Attempt = item.Variables, item.Failures+1
+		jobs = append(jobs, &leasedJob{item.Job, item.Lease})
+	}
+	return jobs, nil
+}
+
+// change is the body of any request on a job that is held.
+type change struct {
+	Lease        int64      `json:"lease"`
+	LeaseSeconds *float64   `json:"leaseSeconds,omitempty"`
+	Variables    value.Vars `json:"variables,omitempty"`
+	Documents    []Document `json:"documents,omitempty"`
+	Next         string     `json:"next,omitempty"`
+	Code         string     `json:"code,omitempty"`
+	Message      string     `json:"message,omitempty"`
+	Details      string     `json:"details,omitempty"`
+	Retries      *int       `json:"retries,omitempty"`
+	PauseSeconds float64    `json:"pauseSeconds,omitempty"`
+}
+
+func (s *remote) report(ctx context.Context, job *leasedJob, outcome core.Command) error {
+	switch c := outcome.(type) {
+	case core.CompleteJob:
+		return s.change(ctx, job, "complete", change{Variables: c.Variables, Documents: each(c.Documents, documentOf), Next: c.Next})
+	case core.Throw:
+		return s.change(ctx, job, "throw", change{Code: c.Code, Message: c.Message, Variables: c.Variables})
+	}
+	c := outcome.(core.FailJob)
+	return s.change(ctx, job, "fail", change{Message: c.Message, Details: c.Details, Retries: c.Retries, PauseSeconds: c.Pause.Seconds()})
+}
+
+func (s *remote) extend(ctx context.Context, job *leasedJob, d time.Duration) error {
+	return s.change(ctx, job, "extend", change{LeaseSeconds: new(d.Seconds())})
+}
+
+func (s *remote) change(ctx context.Context, job *leasedJob, verb string, c change) error {
+	c.Lease = job.lease
+	return s.post(ctx, fmt.Sprint(job.Key, "/", verb), c, nil)
+}
+
+func (s *remote) post(ctx context.Context, path string, body, reply any) error {
+	data, err := value.Of(body)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.jobs.JoinPath(path).String(), bytes.NewReader(data.Bytes()))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if s.APIKey != "" {
+		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.APIKey))
+	}
+	response, err := s.Client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	switch {
+	case response.StatusCode >= 300:
+		return refusalOf(response)
+	case reply == nil:
+		return nil
+	}
+	return json.NewDecoder(response.Body).Decode(reply)
+}
+
+var refusals = map[int]error{
+	http.StatusBadRequest: ErrInvalid, http.StatusRequestEntityTooLarge: ErrInvalid, http.StatusNotFound: ErrNotFound,
+	http.StatusUnauthorized: ErrForbidden, http.StatusForbidden: ErrForbidden, http.StatusConflict: ErrState,
+}
+
+// refusalOf returns the error that an engine in this program would have given.
+func refusalOf(response *http.Response) error {
+	var problem struct{ Detail string }
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) // a proxy's answer is not JSON
+	text := cmp.Or(problem.Detail, "the server answered "+response.Status)
+	if kind := refusals[response.StatusCode]; kind != nil {
+		return core.Refuse(kind, "%s", text)
+	}
+	if response.StatusCode == http.StatusUnprocessableEntity {
+		return core.Refuse(errRolledBack, "%s", text)
+	}
+	return errors.New(text)
+}

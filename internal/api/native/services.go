@@ -2,6 +2,7 @@ package native
 
 import (
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/live"
 	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/query"
@@ -16,4 +17,5 @@ type Services struct {
 	Query  *query.Service
 	Ops    *ops.Service
 	Live   *live.Hub
+	Desk   *desk.Desk
 }

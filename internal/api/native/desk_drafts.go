@@ -1,0 +1,84 @@
+package native
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/runner"
+)
+
+func init() { addSection("Drafts", (*API).draftRoutes) }
+
+type workspaceUpload struct {
+	Resources []huma.FormFile `form:"resources" required:"true" doc:"BPMN, DMN and form files."`
+}
+
+func deskFiles(parts []huma.FormFile) ([]desk.File, error) {
+	files, err := readFiles(parts)
+	return each(files, func(f runner.File) desk.File { return desk.File{Name: f.Name, Data: f.Data} }), err
+}
+
+// DraftRevision names the revision that the caller has seen.
+type DraftRevision struct {
+	Revision int64 `json:"revision,omitempty" doc:"If it is given and no longer the latest, the answer is 409."`
+}
+
+func (a *API) draftRoutes() {
+	reply(a, op{id: "deployToWorkspace", route: "POST /workspaces/{key}/deployments", summary: "Check files and deploy them to a workspace's engine", status: http.StatusCreated},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			InWorkspace
+			RawBody huma.MultipartFormFiles[workspaceUpload]
+		}) (desk.Publication, error) {
+			files, err := deskFiles(in.RawBody.Data().Resources)
+			if err != nil {
+				return desk.Publication{}, err
+			}
+			return a.Desk.Deploy(ctx, actor, in.Workspace, files)
+		})
+	reply(a, op{id: "listDrafts", route: "GET /workspaces/{key}/drafts", summary: "List drafts by name"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			InWorkspace
+			Paging
+		}) (Page[desk.Draft], error) {
+			return paged(in.Paging, func(d desk.Draft) string { return d.Name }, func(p auth.Page[string]) ([]desk.Draft, error) {
+				return a.Desk.Drafts(ctx, actor, in.Workspace, p)
+			})
+		})
+	reply(a, op{id: "createDraft", route: "POST /workspaces/{key}/drafts", summary: "Create a draft", status: http.StatusCreated},
+		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.NewDraft]) (desk.Draft, error) {
+			return a.Desk.CreateDraft(ctx, actor, in.Workspace, in.Body)
+		})
+	reply(a, op{id: "getDraft", route: "GET /workspaces/{key}/drafts/{id}", summary: "Get a draft with its content"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			InWorkspaceByID
+			Revision int64 `query:"revision" minimum:"1" doc:"By default, the latest."`
+		}) (desk.Draft, error) {
+			return a.Desk.Draft(ctx, actor, in.Workspace, in.ID, in.Revision)
+		})
+	reply(a, op{id: "saveDraft", route: "PUT /workspaces/{key}/drafts/{id}", summary: "Save a new revision of a draft, or rename it"},
+		func(ctx context.Context, actor access.Actor, in *inWorkspaceByID[desk.DraftChange]) (desk.Draft, error) {
+			return a.Desk.SaveDraft(ctx, actor, in.Workspace, in.ID, in.Body)
+		})
+	act(a, op{id: "deleteDraft", route: "DELETE /workspaces/{key}/drafts/{id}", summary: "Delete a draft with its revisions"},
+		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
+			return a.Desk.DeleteDraft(ctx, actor, in.Workspace, in.ID)
+		})
+	reply(a, op{id: "listDraftRevisions", route: "GET /workspaces/{key}/drafts/{id}/revisions", summary: "List a draft's revisions, newest first"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			InWorkspaceByID
+			Paging
+		}) (Page[desk.Draft], error) {
+			return paged(in.Paging, func(d desk.Draft) int64 { return d.Revision }, func(p auth.Page[int64]) ([]desk.Draft, error) {
+				return a.Desk.Revisions(ctx, actor, in.Workspace, in.ID, p)
+			})
+		})
+	reply(a, op{id: "publishDraft", route: "POST /workspaces/{key}/drafts/{id}/publish", summary: "Check a draft and deploy it to the workspace's engine"},
+		func(ctx context.Context, actor access.Actor, in *inWorkspaceByID[*DraftRevision]) (desk.Publication, error) {
+			return a.Desk.Publish(ctx, actor, in.Workspace, in.ID, orZero(in.Body).Revision)
+		})
+}

@@ -1,0 +1,161 @@
+// Package desk keeps workspaces and their tickets, and has a process engine
+// drive each ticket. It knows engines only as an [Engine].
+//
+// A method that takes an actor checks that actor's rights. A workspace is the
+// tenant of the same name in the directory, which holds its members.
+package desk
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/outbox"
+)
+
+//go:embed schema.sql
+var schema string
+
+// Options configure a Desk.
+type Options struct {
+	// Connect returns the engine for a connection. It must not call that engine.
+	Connect func(EngineConnection) Engine
+	// Changed hears of every commit, and must not block.
+	Changed func(Change)
+	// Zone is that of schedules and of dates without an offset. Nil is UTC.
+	Zone *time.Location
+	Log  *slog.Logger
+	// Poll is the least time between two readings of a remote engine. The default is a second.
+	Poll   time.Duration
+	Outbox outbox.Timing
+}
+
+// The topics of changes.
+const (
+	TopicTicket    = "ticket"
+	TopicInbox     = "inbox"
+	TopicOutbox    = "outbox"
+	TopicDraft     = "draft"
+	TopicWorkspace = "workspace"
+)
+
+// Change is a hint to read something again.
+type Change struct {
+	Topic, Workspace string
+	// Key is a ticket's number or a draft's id, or else 0.
+	Key       int64
+	Requester string
+}
+
+// Desk is the workspaces of one database.
+type Desk struct {
+	db      *db.DB
+	auth    *auth.Service
+	outbox  *outbox.Outbox
+	options Options
+
+	engines sync.Map // *link by workspace
+	held    sync.Map // a channel by ticket; see hold
+	moved   moved
+}
+
+// Open prepares the tables. It calls no engine.
+func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*Desk, error) {
+	box, err := outbox.Open(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	o.Zone, o.Log, o.Poll = cmp.Or(o.Zone, time.UTC), cmp.Or(o.Log, slog.Default()), cmp.Or(o.Poll, time.Second)
+	if o.Changed == nil {
+		o.Changed = func(Change) {}
+	}
+	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
+	return desk, d.Migrate(ctx, "desk", schema)
+}
+
+// Run delivers the outbox, follows the engines and fires timed rules until ctx
+// ends. Every node of a cluster runs it.
+func (d *Desk) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { d.outbox.Worker(courier{d}, d.options.Outbox, d.options.Log).Run(ctx) })
+	running.Go(func() { d.followMoves(ctx) })
+	running.Go(func() { d.pollEngines(ctx) })
+	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.alarmOverdue) })
+	running.Go(func() { d.every(ctx, "fire scheduled rules", d.fireSchedules) })
+	running.Wait()
+}
+
+// every calls work at each poll, until ctx ends.
+func (d *Desk) every(ctx context.Context, what string, work func(context.Context) error) {
+	for tick := time.Tick(d.options.Poll / 2); ; {
+		d.report(ctx, what, work(ctx))
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+func (d *Desk) report(ctx context.Context, what string, err error) {
+	if err != nil && ctx.Err() == nil {
+		d.options.Log.Warn("desk: cannot "+what, "error", err)
+	}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+func millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// never is stored for a missing due time. It is exact in any JSON reader.
+const never = 1<<53 - 1
+
+func dueMillis(t time.Time) int64 { return cmp.Or(millis(t), never) }
+
+// timeColumn scans milliseconds.
+type timeColumn struct{ *time.Time }
+
+func (c timeColumn) Scan(src any) error {
+	n, ok := src.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", src)
+	}
+	if *c.Time = (time.Time{}); n != 0 && n != never {
+		*c.Time = time.UnixMilli(n).UTC()
+	}
+	return nil
+}
+
+// jsonColumn scans what [encode] wrote.
+type jsonColumn struct{ into any }
+
+func (c jsonColumn) Scan(src any) error {
+	text, _ := src.(string)
+	return json.Unmarshal([]byte(text), c.into)
+}
+
+func encode(v any) string {
+	data, _ := json.Marshal(v) // only this package's plain types come here
+	return string(data)
+}
+
+// params collects the arguments of a statement that is built at run time.
+type params []any
+
+func (p *params) add(v any) string {
+	*p = append(*p, v)
+	return "$" + strconv.Itoa(len(*p))
+}

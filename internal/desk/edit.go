@@ -1,0 +1,302 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/value"
+)
+
+// edit is one transaction on a workspace's tickets, with all that rules add to it.
+type edit struct {
+	*Desk
+	ctx context.Context
+	tx  db.Tx
+	ws  *Workspace
+	now time.Time
+	// actor is a user, or "" for the process. rule is set while one acts.
+	actor, rule string
+
+	rules   []*Rule // nil until read
+	fired   map[firing]bool
+	rows    []outbox.Row // written last, in order
+	changes []Change
+	// later holds events for the rules, which hear of them once the change that caused them is complete.
+	later []trigger
+}
+
+// write runs fn in a transaction, and announces its changes after the commit.
+func (d *Desk) write(ctx context.Context, ws *Workspace, actor string, fn func(*edit) error) error {
+	e := &edit{Desk: d, ctx: ctx, ws: ws, actor: actor, fired: map[firing]bool{}}
+	err := d.db.Write(ctx, func(tx db.Tx) error {
+		e.tx, e.now = tx, now()
+		if err := fn(e); err != nil {
+			return err
+		}
+		for _, row := range e.rows {
+			e.tell(Change{Topic: TopicOutbox})
+			if err := outbox.Add(ctx, tx, row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range e.changes {
+		if d.options.Changed(c); c.Topic == TopicOutbox {
+			d.outbox.Wake()
+		}
+	}
+	return nil
+}
+
+// editTicket changes a ticket in no user's name.
+func (d *Desk) editTicket(ctx context.Context, workspace, id string, fn func(*edit, *Ticket) error) error {
+	ws, err := readWorkspace(ctx, d.db, workspace, "")
+	if err != nil {
+		return err
+	}
+	return d.write(ctx, ws, "", func(e *edit) error { return e.change(id, func(t *Ticket) error { return fn(e, t) }) })
+}
+
+func (e *edit) tell(c Change) {
+	if c.Workspace = e.ws.Key; !slices.Contains(e.changes, c) {
+		e.changes = append(e.changes, c)
+	}
+}
+
+func (e *edit) row(t *Ticket, kind outbox.Kind, vars value.Vars) outbox.Row {
+	return outbox.Row{Kind: kind, Workspace: t.Workspace, Ticket: t.ID, Process: t.ProcessKey, Tenant: e.ws.Engine.TenantID(), Variables: vars}
+}
+
+// typeOf returns nil if the ticket has no type, or its type was deleted.
+func (e *edit) typeOf(t *Ticket) (*TicketType, error) {
+	kind, err := readType(e.ctx, e.tx, t.Workspace, t.Type)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return kind, err
+}
+
+// draftTicket checks n, and writes nothing.
+func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
+	t := &Ticket{ID: uuid.Must(uuid.NewV7()).String(), Workspace: e.ws.Key, Type: n.Type, Fields: value.Vars{}, State: StateOpen, Status: statusNew,
+		Priority: cmp.Or(n.Priority, "normal"), Requester: strings.TrimSpace(n.Requester), Created: e.now, Updated: e.now, ProcessKey: e.ws.ProcessKey}
+	kind, err := readType(e.ctx, e.tx, e.ws.Key, n.Type)
+	if errors.Is(err, ErrNotFound) {
+		err = invalid("%v", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	fields := value.Vars{}
+	if kind != nil {
+		t.ProcessKey, n.Due = kind.ProcessKey, cmp.Or(n.Due, kind.DueIn)
+		for _, f := range kind.Fields {
+			fields[f.Name] = value.Value{} // so that a required one is missed
+		}
+	}
+	maps.Copy(fields, n.Fields)
+	return t, e.apply(t, TicketChange{Title: &n.Title, Description: &n.Description, Assignee: &n.Assignee, Due: &n.Due, Fields: fields})
+}
+
+func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
+	t, err := e.draftTicket(n)
+	if err != nil {
+		return nil, err
+	}
+	t.generation = generation
+	err = e.tx.QueryRow(e.ctx, "UPDATE potok_workspaces SET last_number = last_number + 1 WHERE key = $1 RETURNING last_number", t.Workspace).Scan(&t.Number)
+	if err != nil {
+		return nil, found(err, "workspace %q", t.Workspace)
+	}
+	t.seen = digests(t.Fields)
+	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_tickets ("+changing+`, id, workspace, number, type, requester, created, generation, process_key, instance)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, '') RETURNING key`,
+		append(t.changing(), t.ID, t.Workspace, t.Number, t.Type, t.Requester, millis(t.Created), generation, t.ProcessKey)...).Scan(&t.key)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.note(t, TicketEvent{Kind: "created"}); err != nil {
+		return nil, err
+	}
+	// The start precedes any message of the rules, but carries the fields that they set.
+	start, inserted := len(e.rows), *t
+	if t.ProcessKey != "" {
+		e.rows = append(e.rows, e.row(t, outbox.Start, nil))
+	}
+	if err := e.fire(t, trigger{event: onCreated}); err != nil {
+		return nil, err
+	}
+	if t.ProcessKey != "" {
+		if e.rows[start].Variables, err = e.startVariables(t); err != nil {
+			return nil, err
+		}
+	}
+	if t.ruleRuns != inserted.ruleRuns {
+		t.seen = digests(t.Fields)
+		if err := e.store(t); err != nil {
+			return nil, err
+		}
+	}
+	return t, e.index(t, nil)
+}
+
+// startVariables has null for each empty field of the type, since to Camunda 7 an unknown name is an error.
+func (e *edit) startVariables(t *Ticket) (value.Vars, error) {
+	vars := t.variables()
+	kind, err := e.typeOf(t)
+	if kind != nil {
+		for _, f := range kind.Fields {
+			vars[f.Name] = t.Fields[f.Name]
+		}
+	}
+	return vars, err
+}
+
+func digests(vars value.Vars) map[string]string {
+	all := make(map[string]string, len(vars))
+	for name, v := range vars {
+		all[name] = digest(v)
+	}
+	return all
+}
+
+const changing = `state, status, status_rank, priority, assignee, due, updated, closed, alarmed, rule_runs, followed,
+	sightings, mark, status_visit, incident, title, seen, fields, description`
+
+func (t *Ticket) changing() []any {
+	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee, dueMillis(t.Due), millis(t.Updated), millis(t.Closed),
+		t.alarmed, t.ruleRuns, t.followed, t.sightings, t.mark, t.statusVisit, t.Incident, t.Title, encode(t.seen), string(t.Fields.Object().JSON), t.Description}
+}
+
+func (e *edit) store(t *Ticket) error {
+	_, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET ("+changing+
+		") = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) WHERE key = $20", append(t.changing(), t.key)...)
+	return err
+}
+
+// change locks a ticket and lets fn change it in memory. It then writes the
+// timeline, fires the rules and stores the ticket. Fn replaces maps, and does not alter them.
+func (e *edit) change(id string, fn func(*Ticket) error) error {
+	t, err := readTicket(e.ctx, e.tx, e.ws.Key, id, e.db.ForUpdate())
+	if err != nil {
+		return err
+	}
+	before := *t
+	if err := fn(t); err != nil {
+		return err
+	}
+	later := e.later
+	e.later = nil
+	if err := e.record(&before, t); err != nil {
+		return err
+	}
+	reindex := before.text() != t.text()
+	for _, cause := range later {
+		reindex = reindex || cause.event == onCommented
+		if err := e.fire(t, cause); err != nil {
+			return err
+		}
+	}
+	if reindex || before.text() != t.text() {
+		if err := e.reindex(t); err != nil {
+			return err
+		}
+	}
+	return e.store(t)
+}
+
+// record notes how t differs from before, passes that on to its process, and fires the rules.
+func (e *edit) record(before, t *Ticket) error {
+	changes := differences(before, t)
+	if len(changes) == 0 {
+		return nil
+	}
+	// A change of status has entries of its own, unless a person made it.
+	shown := slices.DeleteFunc(slices.Clone(changes), func(c FieldChange) bool {
+		return c.Field == "state" || c.Field == "incident" || c.Field == "status" && (t.ProcessKey != "" || t.State != before.State)
+	})
+	var entries []TicketEvent
+	if len(shown) > 0 {
+		entries = append(entries, TicketEvent{Kind: "changed", Changes: shown})
+	}
+	if t.Incident != before.Incident && t.State == StateOpen {
+		entries = append(entries, TicketEvent{Kind: "incident", Text: t.Incident, Internal: true})
+	}
+	if t.State != before.State {
+		entries = append(entries, TicketEvent{Kind: strings.Replace(string(t.State), string(StateOpen), "reopened", 1), Text: t.Status})
+	}
+	e.touch(t)
+	for _, entry := range entries {
+		if err := e.note(t, entry); err != nil {
+			return err
+		}
+	}
+	if e.actor != "" || e.rule != "" {
+		e.push(before, t)
+	}
+	return e.fire(t, trigger{event: onChanged, before: before, changes: changes})
+}
+
+// push queues the variables that a person or a rule has changed.
+func (e *edit) push(before, t *Ticket) {
+	starting := slices.ContainsFunc(e.rows, func(r outbox.Row) bool { return r.Kind == outbox.Start && r.Ticket == t.ID })
+	if t.ProcessKey == "" || t.State != StateOpen || starting {
+		return
+	}
+	vars := value.Vars{}
+	for _, c := range compare("", before.variables(), t.variables()) {
+		vars[c.Field] = c.To
+	}
+	if len(vars) > 0 {
+		e.rows = append(e.rows, e.row(t, outbox.Variables, vars))
+	}
+}
+
+// FieldChange is an attribute's value before and after.
+type FieldChange struct {
+	Field string      `json:"field" doc:"An attribute such as priority, or \"fields.\" and a field's name."`
+	From  value.Value `json:"from"`
+	To    value.Value `json:"to"`
+}
+
+func differences(before, after *Ticket) []FieldChange {
+	return append(compare("", before.editable(), after.editable()), compare("fields.", before.Fields, after.Fields)...)
+}
+
+func (t *Ticket) editable() value.Vars {
+	return value.Vars{"title": value.Text(t.Title), "description": value.Text(t.Description), "priority": value.Text(string(t.Priority)),
+		"assignee": value.Text(t.Assignee), "due": timeValue(t.Due), "state": value.Text(string(t.State)), "status": value.Text(t.Status),
+		"incident": value.Bool(t.Incident != "")}
+}
+
+func timeValue(t time.Time) value.Value {
+	if t.IsZero() {
+		return value.Value{}
+	}
+	return value.Time(t)
+}
+
+func compare(prefix string, before, after value.Vars) (changes []FieldChange) {
+	both := value.Vars{}
+	maps.Copy(both, before)
+	maps.Copy(both, after)
+	for _, name := range both.Names() {
+		if from, to := before[name], after[name]; !from.Equal(to) && digest(from) != digest(to) {
+			changes = append(changes, FieldChange{prefix + name, from, to})
+		}
+	}
+	return changes
+}

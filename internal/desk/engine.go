@@ -1,0 +1,81 @@
+package desk
+
+import (
+	"context"
+	"time"
+
+	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/value"
+)
+
+// Engine is one tenant of a process engine, as the desk uses it. An error made
+// by [Refused] means that the request had no effect.
+type Engine interface {
+	outbox.Engine
+
+	// Ping returns the engine's version.
+	Ping(context.Context) (string, error)
+	Deploy(ctx context.Context, user string, files []File) ([]PublishedDefinition, error)
+	// Source returns the BPMN file of a process definition.
+	Source(ctx context.Context, definition string) ([]byte, error)
+
+	// Glance reads many instances in few requests, at a cost that does not grow
+	// with finished ones. It gives each a mark, which changes when Observe would
+	// return something else. One that has ended or is not known may have none.
+	Glance(ctx context.Context, instances []string) (marks map[string]string, err error)
+	// Observe returns ErrNotFound if the engine does not know the instance.
+	Observe(ctx context.Context, instance string) (Observation, error)
+
+	// Task returns the variables that an open task sees, and its deployed form if it has one.
+	Task(ctx context.Context, task string, withForm bool) (vars value.Vars, form []byte, err error)
+	// Assign gives a task to a user, or to nobody. With claim, it refuses a task that another holds.
+	Assign(ctx context.Context, by, task, user string, claim bool) error
+	Complete(ctx context.Context, by, task string, vars value.Vars) error
+}
+
+// File is a model, a decision or a form.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// PublishedDefinition is something that a deployment has put into an engine.
+type PublishedDefinition struct {
+	Kind    string `json:"kind" enum:"process,decision,form"`
+	Key     string `json:"key" doc:"The id in the file."`
+	Version int    `json:"version"`
+}
+
+// Observation is a ticket's instance, together with the instances that it called.
+type Observation struct {
+	Definition string
+	// State is Open while the instance runs.
+	State State
+	// Visits are in the order of entry. An engine may leave out all but the last MaxVisits.
+	Visits    []Visit
+	Tasks     []EngineTask
+	Incidents []EngineIncident
+	// Variables are those of the ticket's own instance.
+	Variables value.Vars
+}
+
+// MaxVisits bounds what is read of a long history.
+const MaxVisits = 5000
+
+// Visit is a token's stay at an element.
+type Visit struct {
+	ID, Definition, Element string
+	Entered                 time.Time
+	Active                  bool
+}
+
+// EngineTask is an open user task.
+type EngineTask struct {
+	ID, Definition, Element, Name, Assignee string
+	CandidateUsers, CandidateGroups         []string
+	Priority                                int
+	Due, Created                            time.Time
+}
+
+// EngineIncident is an open incident.
+type EngineIncident struct{ Element, Message string }

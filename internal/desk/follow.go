@@ -1,0 +1,191 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/potok/potok/internal/db"
+)
+
+const (
+	// glanceSize is the number of tickets whose marks are compared at a time.
+	glanceSize = 5000
+	// readers is the number of one workspace's instances that are read at once.
+	readers = 4
+	// pollLease is how long other nodes leave a workspace to the one that is polling it.
+	pollLease = 10 * time.Second
+	maxMoved  = 100_000
+)
+
+// moved holds the instances that should be read now. It may lose some: a poll finds them.
+type moved struct {
+	mu        sync.Mutex
+	instances map[string]bool
+	wake      chan struct{}
+}
+
+// Moved says that an instance of the built-in engine has changed. It does not block.
+func (d *Desk) Moved(instance string) {
+	m := &d.moved
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.instances == nil {
+		m.instances = map[string]bool{}
+	}
+	if len(m.instances) < maxMoved {
+		m.instances[instance] = true
+	}
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// followMoves reads instances of the built-in engine. Remote ones are left to
+// their polls, so that a slow engine cannot hold these up.
+func (d *Desk) followMoves(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.moved.wake:
+		}
+		var ids []string
+		d.moved.mu.Lock()
+		for id := range d.moved.instances {
+			ids = append(ids, id)
+		}
+		d.moved.instances = nil
+		d.moved.mu.Unlock()
+		refs, err := db.All(ctx, d.db, scanRef, "SELECT key, workspace, id FROM potok_tickets WHERE "+d.db.In("instance", "$1")+" AND followed", ids)
+		d.report(ctx, "find the tickets that moved", err)
+		var group errgroup.Group
+		group.SetLimit(readers)
+		for _, r := range refs {
+			group.Go(func() error {
+				ws, err := readWorkspace(ctx, d.db, r.workspace, "")
+				if err != nil || ws.Engine.Kind != Builtin {
+					return err
+				}
+				return d.refresh(ctx, ws, r.id)
+			})
+		}
+		d.report(ctx, "follow a ticket", group.Wait())
+	}
+}
+
+// pollEngines gives each workspace with tickets in progress a goroutine of its own.
+func (d *Desk) pollEngines(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	var busy, failing sync.Map // of workspaces
+	d.every(ctx, "poll the engines", func(ctx context.Context) error {
+		due, err := db.All(ctx, d.db, scanWorkspace, "SELECT "+workspaceColumns+
+			" FROM potok_workspaces w WHERE next_poll <= $1 AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = w.key AND followed)", millis(now()))
+		for _, ws := range due {
+			if _, already := busy.LoadOrStore(ws.Key, true); already {
+				continue
+			}
+			running.Go(func() {
+				defer busy.Delete(ws.Key)
+				err := d.pollOnce(ctx, ws)
+				if failed, _ := failing.Swap(ws.Key, err != nil); failed != true {
+					d.report(ctx, "poll the engine of workspace "+ws.Key, err)
+				}
+			})
+		}
+		return err
+	})
+}
+
+// pollOnce polls on the one node that takes the lease. The pause after it grows
+// with the time that glancing took, so polling is a small part of an engine's load.
+func (d *Desk) pollOnce(ctx context.Context, ws *Workspace) error {
+	n, err := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $3 WHERE key = $1 AND next_poll <= $2", ws.Key, millis(now()), millis(now().Add(pollLease)))
+	if err != nil || n == 0 {
+		return err
+	}
+	took, err := d.poll(ctx, ws)
+	pause := max(d.options.Poll/2, min(3*took, time.Minute))
+	if err != nil {
+		pause = d.options.Poll
+	} else if ws.Engine.Kind == Builtin {
+		pause *= 10 // it only finds what a crash kept from Moved
+	}
+	_, release := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $2 WHERE key = $1", ws.Key, millis(now().Add(pause)))
+	return errors.Join(err, release)
+}
+
+// poll compares the mark of every ticket in progress, and reads those that differ.
+func (d *Desk) poll(ctx context.Context, ws *Workspace) (glancing time.Duration, faults error) {
+	for after := int64(0); ; {
+		var instances []string
+		tickets, err := db.All(ctx, d.db, func(row db.Row) (t Ticket, err error) {
+			err = row.Scan(&t.key, &t.ID, &t.ProcessInstanceID, &t.mark)
+			after, instances = t.key, append(instances, t.ProcessInstanceID)
+			return t, err
+		}, "SELECT key, id, instance, mark FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, glanceSize)
+		if err != nil || len(tickets) == 0 {
+			return glancing, errors.Join(faults, err)
+		}
+		began := time.Now()
+		bounded, cancel := context.WithTimeout(ctx, requestTimeout)
+		marks, err := d.engine(ws).Glance(bounded, instances)
+		cancel()
+		if glancing += time.Since(began); err != nil {
+			return glancing, err
+		}
+		var group errgroup.Group
+		group.SetLimit(readers)
+		for _, t := range tickets {
+			if mark := marks[t.ProcessInstanceID]; mark == "" || mark != t.mark {
+				group.Go(func() error { return d.read(ctx, ws, t.ID, mark) })
+			}
+		}
+		faults = errors.Join(faults, group.Wait())
+	}
+}
+
+// refresh reads a ticket's instance outside a poll.
+func (d *Desk) refresh(ctx context.Context, ws *Workspace, id string) error {
+	return d.read(ctx, ws, id, "")
+}
+
+var errStale = errors.New("another reading was stored meanwhile")
+
+// read brings a ticket up to date with its instance. The mark was taken before
+// this reading, so whatever changes during it gives another mark.
+func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for {
+		t, err := readTicket(ctx, d.db, ws.Key, id, "")
+		if errors.Is(err, ErrNotFound) || err == nil && !t.followed {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		r, err := d.engine(ws).sight(ctx, ws, t.ProcessInstanceID)
+		if err != nil {
+			return err
+		}
+		d.awaitRelease(id)
+		err = d.write(ctx, ws, "", func(e *edit) error {
+			return e.change(id, func(locked *Ticket) error {
+				if locked.sightings != t.sightings || !locked.followed {
+					return errStale
+				}
+				locked.sightings, locked.mark = t.sightings+1, mark
+				return e.reconcile(locked, r)
+			})
+		})
+		if !errors.Is(err, errStale) && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
+)
+
+// InboxTask is an open user task of a ticket, in whichever engine.
+type InboxTask struct {
+	ID              int64       `json:"id"`
+	Workspace       string      `json:"workspace"`
+	Name            string      `json:"name"`
+	Element         string      `json:"element"`
+	Assignee        string      `json:"assignee"`
+	CandidateUsers  []string    `json:"candidateUsers"`
+	CandidateGroups []string    `json:"candidateGroups"`
+	Priority        int         `json:"priority" doc:"The model's, usually from 0 to 100. The ticket's priority counts first."`
+	Due             time.Time   `json:"due,omitzero" doc:"The task's or the ticket's, whichever is earlier."`
+	Created         time.Time   `json:"created"`
+	Workable        bool        `json:"workable" doc:"The caller may claim and complete it."`
+	Ticket          InboxTicket `json:"ticket"`
+
+	engineID, definition string
+}
+
+// InboxTicket is the ticket of a task, in brief.
+type InboxTicket struct {
+	ID        string   `json:"id"`
+	Number    int64    `json:"number"`
+	Title     string   `json:"title"`
+	Status    string   `json:"status"`
+	Priority  Priority `json:"priority" enum:"low,normal,high,urgent"`
+	Requester string   `json:"requester"`
+}
+
+const (
+	taskDue    = "CASE WHEN k.due < t.due THEN k.due ELSE t.due END"
+	taskSelect = "SELECT k.id, k.workspace, k.engine_id, k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, " + taskDue +
+		", k.created, t.id, t.number, t.title, t.status, t.priority, t.requester"
+	taskFrom = "potok_ticket_tasks k CROSS JOIN potok_tickets t"
+	taskOpen = "t.key = k.ticket AND NOT k.done"
+)
+
+func scanTaskFor(actor access.Actor) func(db.Row) (InboxTask, error) {
+	return func(row db.Row) (k InboxTask, err error) {
+		var priority int
+		err = row.Scan(&k.ID, &k.Workspace, &k.engineID, &k.definition, &k.Element, &k.Name, &k.Assignee, jsonColumn{&k.CandidateUsers}, jsonColumn{&k.CandidateGroups},
+			&k.Priority, timeColumn{&k.Due}, timeColumn{&k.Created}, &k.Ticket.ID, &k.Ticket.Number, &k.Ticket.Title, &k.Ticket.Status, &priority, &k.Ticket.Requester)
+		k.Ticket.Priority = priorities[priority]
+		k.Workable = k.shows(actor) && (k.Assignee == "" || k.Assignee == actor.Name || actor.Can(k.Workspace, access.ManageTasks))
+		return k, err
+	}
+}
+
+// shows reports whether the actor may open the task. A requester may open one
+// that the model has assigned to them, such as a confirmation.
+func (k *InboxTask) shows(actor access.Actor) bool {
+	return actor.MayWork(k.Workspace, k.Assignee, k.CandidateUsers, k.CandidateGroups) ||
+		actor.Can(k.Workspace, access.Request) && actor.Name != "" && k.Assignee == actor.Name && k.Ticket.Requester == actor.Name
+}
+
+// InboxFilter selects tasks. The tags make it the query of a route.
+type InboxFilter struct {
+	Workspace string `query:"workspace"`
+	Scope     string `query:"scope" enum:"todo,mine,available,all" default:"todo" doc:"Mine are assigned to the caller, available ones can be claimed, and todo is both. All adds those that others hold."`
+}
+
+// InboxPosition is a place in the inbox.
+type InboxPosition [4]int64
+
+// Position returns the task's place: by the ticket's priority, its own, and then its due time.
+func (k InboxTask) Position() InboxPosition {
+	return InboxPosition{-int64(slices.Index(priorities, k.Ticket.Priority)), -int64(k.Priority), dueMillis(k.Due), k.ID}
+}
+
+// selectTasks is [InboxTask.shows] in SQL.
+func (d *Desk) selectTasks(actor access.Actor, f InboxFilter) *selection {
+	s := &selection{from: taskFrom, where: []string{taskOpen}}
+	if !actor.Admin {
+		may := func(action access.Action) string {
+			tenants, _ := actor.Tenants(action)
+			return d.db.In("k.workspace", s.args.add(tenants))
+		}
+		lists := func(column string, names ...string) string {
+			return "EXISTS (SELECT 1 FROM " + d.db.Pick("json_each("+column+")", "json_array_elements_text(CAST("+column+" AS json))") +
+				" c WHERE " + d.db.In("c.value", s.args.add(names)) + ")"
+		}
+		s.where = append(s.where, may(access.Request))
+		s.and(fmt.Sprintf("(%s OR k.assignee = ? AND t.requester = ? OR %s AND (k.assignee = ? OR k.assignee = '' AND k.users = '[]' AND k.groups = '[]' OR %s OR %s))",
+			may(access.ManageTasks), may(access.WorkTasks), lists("k.users", actor.Name), lists("k.groups", actor.Groups...)), actor.Name)
+	}
+	if f.Workspace != "" {
+		s.and("k.workspace = ?", f.Workspace)
+	}
+	switch f.Scope {
+	case "all":
+	case "mine":
+		s.and("k.assignee = ?", actor.Name)
+	case "available":
+		s.and("k.assignee = ?", "")
+	default:
+		s.and("k.assignee IN ('', ?)", actor.Name)
+	}
+	return s
+}
+
+// Inbox lists the actor's tasks in all workspaces.
+func (d *Desk) Inbox(ctx context.Context, actor access.Actor, f InboxFilter, p auth.Page[InboxPosition]) ([]InboxTask, error) {
+	const order = "-t.priority, -k.priority, " + taskDue + ", k.id"
+	s := d.selectTasks(actor, f)
+	if at := p.After; at[3] != 0 {
+		s.and(fmt.Sprintf("(%s) > (%s, %s, %s, ?)", order, s.args.add(at[0]), s.args.add(at[1]), s.args.add(at[2])), at[3])
+	}
+	limit := s.args.add(p.Limit)
+	return db.All(ctx, d.db.Search(), scanTaskFor(actor), taskSelect+s.sql()+" ORDER BY "+order+" LIMIT "+limit, s.args...)
+}
+
+// CountInbox counts what Inbox lists.
+func (d *Desk) CountInbox(ctx context.Context, actor access.Actor, f InboxFilter) (n int64, err error) {
+	s := d.selectTasks(actor, f)
+	err = d.db.Search().QueryRow(ctx, "SELECT count(*)"+s.sql(), s.args...).Scan(&n)
+	return n, err
+}
+
+// Tasks lists a ticket's open tasks, oldest first, whoever may work them.
+func (d *Desk) Tasks(ctx context.Context, actor access.Actor, workspace, id string) ([]InboxTask, error) {
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	return db.All(ctx, d.db, scanTaskFor(actor), taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.ticket = $1 ORDER BY k.id LIMIT 1000", t.key)
+}
+
+// mirrorTasks makes a ticket's stored tasks those that its engine lists.
+func (e *edit) mirrorTasks(t *Ticket, open []EngineTask) error {
+	var b db.Batch
+	changed := make([]int64, len(open)+1)
+	ids := make([]string, len(open))
+	for i, k := range open {
+		ids[i] = k.ID
+		// An assignment made here stands until the engine shows it, or has had time to.
+		b.Count(&changed[i], `INSERT INTO potok_ticket_tasks AS k (ticket, workspace, engine_id, definition, element, name, assignee, users, groups, priority, due, created)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (ticket, engine_id) DO UPDATE
+			SET (definition, element, name, assignee, users, groups, priority, due, assigned) = ($4, $5, $6, $7, $8, $9, $10, $11, 0)
+			WHERE (k.assigned <= $13 OR k.assignee = $7)
+			AND (k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, k.due, k.assigned) <> ($4, $5, $6, $7, $8, $9, $10, $11, 0)`,
+			t.key, t.Workspace, k.ID, k.Definition, k.Element, cmp.Or(tidy(k.Name), k.Element), k.Assignee, encode(append([]string{}, k.CandidateUsers...)),
+			encode(append([]string{}, k.CandidateGroups...)), k.Priority, dueMillis(k.Due), millis(k.Created), millis(e.now.Add(-e.ws.Engine.lag())))
+	}
+	b.Count(&changed[len(open)], "DELETE FROM potok_ticket_tasks WHERE ticket = $1 AND NOT "+e.db.In("engine_id", "$2"), t.key, ids)
+	b.Query(func(db.Row) error {
+		t.mark = "" // read it again until that is settled
+		return nil
+	}, "SELECT 1 FROM potok_ticket_tasks WHERE ticket = $1 AND assigned > 0", t.key)
+	if err := e.tx.Send(e.ctx, &b); err != nil {
+		return err
+	}
+	if slices.Max(changed) > 0 {
+		e.tasksChanged(t)
+	}
+	return nil
+}
+
+func (e *edit) tasksChanged(t *Ticket) {
+	e.tell(Change{Topic: TopicInbox})
+	e.tell(Change{Topic: TopicTicket, Key: t.Number, Requester: t.Requester})
+}

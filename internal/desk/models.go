@@ -1,0 +1,126 @@
+package desk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/graph"
+)
+
+// model is what the desk reads from a deployed file.
+type model struct {
+	nodes map[string]*graph.Node
+	// rank is a node's distance from the start, which orders the columns of a board.
+	rank      map[string]int64
+	hasStatus bool
+}
+
+func statusOf(n *graph.Node) string {
+	if n == nil {
+		return ""
+	}
+	return tidy(n.Properties["status"])
+}
+
+// tidy makes one line of a label, which a modeller may have broken to fit its shape.
+func tidy(label string) string {
+	return fmt.Sprintf("%.*s", maxName, strings.Join(strings.Fields(label), " "))
+}
+
+// model reads a definition once. What Potok itself could not run does not matter here.
+func (l *link) model(ctx context.Context, ws *Workspace, definition string) (*model, error) {
+	if m, ok := l.models.Load(definition); ok {
+		return m.(*model), nil
+	}
+	source, err := l.Source(ctx, definition)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{nodes: map[string]*graph.Node{}, rank: map[string]int64{}}
+	if compiled, _ := graph.Compile(definition, source, graph.Options{Dialect: ws.Engine.dialect()}); compiled != nil {
+		for _, p := range compiled.Processes {
+			m.add(p)
+		}
+	}
+	l.models.Store(definition, m)
+	return m, nil
+}
+
+func (m *model) add(p *graph.Process) {
+	for id, n := range p.Nodes {
+		m.nodes[id], m.hasStatus = n, m.hasStatus || statusOf(n) != ""
+	}
+	// The reverse of the order in which a search leaves nodes puts each before those that follow it.
+	var order []string
+	seen := map[*graph.Node]bool{}
+	var visit func(*graph.Node)
+	visit = func(n *graph.Node) {
+		if n == nil || seen[n] {
+			return
+		}
+		seen[n] = true
+		for _, f := range slices.Backward(n.Out) {
+			visit(f.Target)
+		}
+		for _, next := range slices.Concat(n.Boundaries, n.EventSubprocesses, n.Starts, []*graph.Node{n.Inner}) {
+			visit(next)
+		}
+		order = append(order, n.ID)
+	}
+	visit(p.Root)
+	for i, id := range order {
+		m.rank[id] = int64(len(order) - i)
+	}
+}
+
+// TicketDiagram is a ticket's model, and where the ticket stands in it.
+type TicketDiagram struct {
+	XML       string   `json:"xml"`
+	Active    []string `json:"active" doc:"The ids of the elements that hold a token."`
+	Visited   []string `json:"visited" doc:"The ids of the elements entered, in the order of their first visit."`
+	Incidents []string `json:"incidents" doc:"The ids of the elements that have an incident."`
+}
+
+// Diagram asks the engine.
+func (d *Desk) Diagram(ctx context.Context, actor access.Actor, workspace, id string) (*TicketDiagram, error) {
+	ws, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	if t.ProcessInstanceID == "" {
+		return nil, refuse(ErrNotFound, "ticket %d has no process instance", t.Number)
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	engine := d.engine(ws)
+	seen, err := engine.Observe(ctx, t.ProcessInstanceID)
+	if err != nil {
+		return nil, fromEngine(err)
+	}
+	source, err := engine.Source(ctx, seen.Definition)
+	if err != nil {
+		return nil, fromEngine(err)
+	}
+	diagram := &TicketDiagram{XML: picture(source), Active: []string{}, Visited: []string{}, Incidents: []string{}}
+	add := func(ids *[]string, id string) {
+		if id = strings.TrimSuffix(id, graph.BodySuffix); !slices.Contains(*ids, id) {
+			*ids = append(*ids, id)
+		}
+	}
+	for _, v := range seen.Visits {
+		if v.Definition == seen.Definition {
+			if add(&diagram.Visited, v.Element); v.Active {
+				add(&diagram.Active, v.Element)
+			}
+		}
+	}
+	for _, incident := range seen.Incidents {
+		if slices.Contains(diagram.Visited, incident.Element) {
+			add(&diagram.Incidents, incident.Element)
+		}
+	}
+	return diagram, nil
+}

@@ -1,0 +1,169 @@
+package desk
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/dmn"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/soundness"
+)
+
+const maxFiles = 100
+
+// Publication is what a deployment to a workspace has done.
+type Publication struct {
+	Definitions []PublishedDefinition `json:"definitions"`
+	Soundness   soundness.Verdict     `json:"soundness" enum:"sound,unsound,unknown"`
+	Problems    []bpmn.Problem        `json:"problems" doc:"Warnings."`
+}
+
+// Deploy checks files and deploys them to the workspace's engine. A refusal
+// holds [bpmn.Problems]. Rows that were parked in the outbox are tried again,
+// since what they lacked may have come.
+func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string, files []File) (Publication, error) {
+	ws, err := d.enter(ctx, actor, workspace, access.Deploy)
+	if err != nil {
+		return Publication{}, err
+	}
+	if len(files) == 0 || len(files) > maxFiles {
+		return Publication{}, invalid("send 1 to %d files, in parts named resources", maxFiles)
+	}
+	c := inspect(ws, files)
+	// A remote engine has the last word on what it can run, but not on what the workspace asks for.
+	if c.fatal || ws.Engine.Kind == Builtin && c.problems.Err() != nil {
+		return Publication{}, c.problems
+	}
+	deploying, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	definitions, err := d.engine(ws).Deploy(deploying, actor.Name, files)
+	switch _, modelled := errors.AsType[bpmn.Problems](err); {
+	case modelled:
+		return Publication{}, err
+	case errors.Is(err, outbox.ErrRefused):
+		return Publication{}, append(c.problems, bpmn.Problem{Severity: bpmn.Error, Code: "engine-refused", Message: err.Error()})
+	case err != nil:
+		return Publication{}, fromEngine(err)
+	}
+	for i := range c.problems {
+		c.problems[i].Severity = bpmn.Warning
+	}
+	for id, schema := range c.forms {
+		if _, err := d.db.Exec(ctx, "INSERT INTO potok_ticket_forms (workspace, id, body) VALUES ($1, $2, $3) ON CONFLICT (workspace, id) DO UPDATE SET body = excluded.body",
+			workspace, id, schema); err != nil {
+			return Publication{}, err
+		}
+	}
+	d.audit(ctx, actor, workspace, "publish", strings.Join(c.names, ", "))
+	_, err = d.outbox.Retry(ctx, workspace, 0)
+	return Publication{append([]PublishedDefinition{}, definitions...), c.verdict, append([]bpmn.Problem{}, c.problems...)}, err
+}
+
+// inspection is what the desk learns from files by itself.
+type inspection struct {
+	names    []string
+	problems bpmn.Problems
+	verdict  soundness.Verdict
+	forms    map[string]string
+	// fatal says that the files must not reach any engine.
+	fatal bool
+}
+
+func (c *inspection) refuse(file, code, message string) {
+	c.fatal, c.problems = true, append(c.problems, bpmn.Problem{File: file, Severity: bpmn.Error, Code: code, Message: message})
+}
+
+// inspect also gives each file the name that engines expect.
+func inspect(ws *Workspace, files []File) *inspection {
+	c := &inspection{verdict: soundness.Sound, forms: map[string]string{}}
+	var decisions []dmn.File
+	for i := range files {
+		f := &files[i]
+		f.Name = baseName(f.Name)
+		kind := kindOf(f.Name)
+		if kind != "" && !strings.HasSuffix(f.Name, "."+kind) {
+			f.Name = strings.TrimSuffix(f.Name, path.Ext(f.Name)) + "." + kind
+		}
+		switch {
+		case slices.Contains(c.names, f.Name):
+			c.refuse(f.Name, "duplicate", "two files have this name")
+		case kind == "bpmn":
+			c.model(ws, *f)
+		case kind == "dmn":
+			decisions = append(decisions, dmn.File(*f))
+		case kind == "form":
+			f.Data = bytes.TrimPrefix(f.Data, []byte("\uFEFF"))
+			c.form(*f)
+		default:
+			c.refuse(f.Name, "unknown-file", "the name must end in .bpmn, .dmn or .form")
+		}
+		c.names = append(c.names, f.Name)
+	}
+	_, err := dmn.Compile(decisions, dmn.Options{Dialect: dmn.Dialect(ws.Engine.dialect())})
+	faults, _ := errors.AsType[dmn.Problems](err)
+	for _, p := range faults {
+		c.problems = append(c.problems, bpmn.Problem{File: p.File, Severity: bpmn.Error, Code: "decision", Element: p.Element, Line: p.Line, Message: p.Message})
+	}
+	return c
+}
+
+func (c *inspection) model(ws *Workspace, f File) {
+	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: ws.Engine.dialect()})
+	c.problems = append(c.problems, problems...)
+	if problems.Err() != nil {
+		c.verdict, c.fatal = c.verdict.And(soundness.Unknown), c.fatal || ws.Strict || model == nil || len(model.Processes) == 0
+		return
+	}
+	report := soundness.CheckModel(model, soundness.Options{})
+	findings := report.Problems(f.Name, ws.Strict)
+	c.verdict, c.problems, c.fatal = c.verdict.And(report.Verdict), append(c.problems, findings...), c.fatal || findings.Err() != nil
+}
+
+func (c *inspection) form(f File) {
+	var schema struct {
+		ID         string
+		Components []json.RawMessage
+	}
+	switch err := json.Unmarshal(f.Data, &schema); {
+	case err != nil:
+		c.refuse(f.Name, "form", "the form is not valid JSON of a form: "+err.Error())
+	case schema.ID == "":
+		c.refuse(f.Name, "form", `the form has no "id"`)
+	default:
+		c.forms[schema.ID] = string(f.Data)
+	}
+}
+
+// declaredEncoding is stale in a draft, which is text whatever file it came from.
+var declaredEncoding = regexp.MustCompile(`^(\x{FEFF}?\s*<\?xml[^>]*?encoding\s*=\s*["'])[^"']*`)
+
+// Publish deploys a draft's latest revision. If revision is not 0, it must be that one.
+func (d *Desk) Publish(ctx context.Context, actor access.Actor, workspace string, id, revision int64) (Publication, error) {
+	draft, err := d.Draft(ctx, actor, workspace, id, 0)
+	if err != nil {
+		return Publication{}, err
+	}
+	if revision != 0 && revision != draft.Revision {
+		return Publication{}, staleDraft(draft, revision)
+	}
+	p, err := d.Deploy(ctx, actor, workspace, []File{{draft.Name, declaredEncoding.ReplaceAll([]byte(draft.Content), []byte("${1}UTF-8"))}})
+	if err != nil {
+		return p, err
+	}
+	return p, d.writeDraft(ctx, actor, workspace, &draft, func(tx db.Tx) error {
+		var b db.Batch
+		b.Exec("UPDATE potok_drafts SET published = $2 WHERE id = $1", id, draft.Revision)
+		b.Exec("UPDATE potok_draft_revisions SET published = TRUE WHERE draft = $1 AND revision = $2", id, draft.Revision)
+		return tx.Send(ctx, &b)
+	})
+}

@@ -1,0 +1,183 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/value"
+)
+
+// sighting is an observation with the models that it mentions.
+type sighting struct {
+	Observation
+	models map[string]*model
+	// lost says that the engine does not know the instance.
+	lost bool
+}
+
+func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*sighting, error) {
+	seen, err := l.Observe(ctx, instance)
+	if errors.Is(err, ErrNotFound) {
+		return &sighting{lost: true}, nil
+	}
+	s := &sighting{Observation: seen, models: map[string]*model{}}
+	for _, v := range append([]Visit{{Definition: seen.Definition}}, seen.Visits...) {
+		if err == nil && s.models[v.Definition] == nil {
+			if s.models[v.Definition], err = l.model(ctx, ws, v.Definition); errors.Is(err, ErrNotFound) {
+				s.models[v.Definition], err = &model{}, nil // it was deleted
+			}
+		}
+	}
+	return s, err
+}
+
+// stage is a status, and the visit that set it.
+type stage struct {
+	visit, status string
+	rank          int64
+}
+
+// stages returns the statuses that the instance has passed through, as far as they can be told.
+func (s *sighting) stages() (all []stage) {
+	root := s.models[s.Definition]
+	var rank int64
+	if slices.ContainsFunc(slices.Collect(maps.Values(s.models)), func(m *model) bool { return m.hasStatus }) {
+		for _, v := range s.Visits {
+			if v.Definition == s.Definition {
+				rank = root.rank[v.Element]
+			}
+			if status := statusOf(s.models[v.Definition].nodes[v.Element]); status != "" {
+				all = append(all, stage{v.ID, status, rank})
+			}
+		}
+		if all != nil || s.State == StateOpen {
+			return all
+		}
+	}
+	if s.State != StateOpen {
+		for _, v := range slices.Backward(s.Visits) {
+			if n := root.nodes[v.Element]; v.Definition == s.Definition && n != nil && n.Kind == graph.EndEvent && endsProcess(n) {
+				return []stage{{v.ID, cmp.Or(tidy(n.Name), statusResolved), lastRank}}
+			}
+		}
+		return []stage{{"end", statusResolved, lastRank}}
+	}
+	if len(s.Tasks) == 0 {
+		return []stage{{"", statusWorking, 1}}
+	}
+	task := slices.MaxFunc(s.Tasks, func(a, b EngineTask) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(b.Element, a.Element))
+	})
+	return []stage{{task.ID, cmp.Or(tidy(task.Name), task.Element), max(2, root.rank[task.Element])}}
+}
+
+func endsProcess(n *graph.Node) bool {
+	return n.Parent.Kind == graph.ProcessScope || n.Parent.Kind == graph.EventSubprocess
+}
+
+// reconcile makes a ticket agree with its instance. Doing so twice changes nothing.
+func (e *edit) reconcile(t *Ticket, s *sighting) error {
+	lag := e.ws.Engine.lag()
+	if s.lost {
+		// It stays followed, in case the engine's address is wrong for a while.
+		if t.followed = t.State == StateOpen; t.followed {
+			t.Incident = fmt.Sprintf("The engine does not know process instance %s. It may have been deleted with its history.", t.ProcessInstanceID)
+		}
+		return nil
+	}
+	if t.State != StateOpen && s.State == StateOpen {
+		return nil // an older copy of a lagging index
+	}
+	if t.Status == statusNew && t.statusVisit == "" {
+		e.touch(t) // it has got its instance
+	}
+	if err := e.takeVariables(t, s.Variables); err != nil {
+		return err
+	}
+	if s.State != StateOpen {
+		s.Tasks, s.Incidents = nil, nil
+	}
+	if err := e.mirrorTasks(t, s.Tasks); err != nil {
+		return err
+	}
+	if s.State != StateCancelled {
+		if err := e.advance(t, s.stages()); err != nil {
+			return err
+		}
+	}
+	if t.Incident = ""; len(s.Incidents) > 0 {
+		t.Incident = fmt.Sprintf("%.2000s", cmp.Or(s.Incidents[0].Message, "An incident at "+s.Incidents[0].Element))
+	}
+	switch closed := cmp.Or(t.Closed, e.now); s.State {
+	case StateResolved:
+		t.end(s.State, t.Status, closed)
+	case StateCancelled:
+		t.end(s.State, statusCancelled, closed)
+	}
+	// A lagging engine may show the end before the last variables, so the ticket is read for a while yet.
+	t.followed = t.State == StateOpen || e.now.Sub(t.Closed) < lag
+	return nil
+}
+
+// advance puts each status since the last reading on the timeline.
+func (e *edit) advance(t *Ticket, stages []stage) error {
+	from := slices.IndexFunc(stages, func(s stage) bool { return s.visit == t.statusVisit })
+	if from < 0 && t.statusVisit != "" {
+		from = len(stages) - 1
+	}
+	for _, s := range stages[max(from, len(stages)-100, 0):] {
+		changed := s.status != t.Status
+		if t.Status, t.statusRank, t.statusVisit = s.status, s.rank, s.visit; changed {
+			if err := e.note(t, TicketEvent{Kind: "status", Text: s.status}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// takeVariables copies the variables that have changed since the last reading,
+// so an edit of the ticket that is still on its way to the engine is not undone.
+func (e *edit) takeVariables(t *Ticket, vars value.Vars) error {
+	kind, err := e.typeOf(t)
+	if err != nil {
+		return err
+	}
+	fields, seen := maps.Clone(t.Fields), maps.Clone(t.seen)
+	for _, name := range vars.Names() {
+		if kind != nil {
+			if _, declared := kind.field(name); !declared {
+				continue
+			}
+		}
+		v := value.Raw(vars[name].JSON)
+		sum := digest(v)
+		if seen[name] == sum || checkFieldName(name) != nil {
+			continue
+		}
+		old, had := fields[name]
+		if v.IsNull() {
+			if seen[name] != "" {
+				delete(fields, name)
+				delete(seen, name)
+			}
+			continue
+		}
+		if digest(old) != sum {
+			fields[name] = v
+		}
+		// What does not fit stays in the engine alone.
+		if checkSize(fields) == nil {
+			seen[name] = sum
+		} else if fields[name] = old; !had {
+			delete(fields, name)
+		}
+	}
+	t.Fields, t.seen = fields, seen
+	return nil
+}

@@ -1,0 +1,209 @@
+package desk
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
+)
+
+// TicketFilter selects tickets. The tags make it the query of a route.
+type TicketFilter struct {
+	Search        string    `query:"search" maxLength:"500" doc:"Words that must all be in the number, title, description, fields or comments, in any form."`
+	State         string    `query:"state" enum:"open,closed,resolved,cancelled" doc:"Closed is resolved or cancelled."`
+	Status        string    `query:"status"`
+	Type          string    `query:"type"`
+	Priority      []string  `query:"priority,explode" maxItems:"4" enum:"low,normal,high,urgent"`
+	Requester     string    `query:"requester"`
+	Assignee      string    `query:"assignee"`
+	Unassigned    bool      `query:"unassigned"`
+	Overdue       bool      `query:"overdue"`
+	Incident      bool      `query:"incident"`
+	CreatedAfter  time.Time `query:"createdAfter"`
+	CreatedBefore time.Time `query:"createdBefore"`
+	ActiveSince   time.Time `query:"activeSince" doc:"Only tickets that are open, or were closed after this. It suits a board."`
+}
+
+// TicketPosition is a place in a sorted list.
+type TicketPosition [2]int64
+
+// TicketOrder is created, updated, due or priority, with "-" before it for descending.
+type TicketOrder string
+
+func (o TicketOrder) column() string { return strings.TrimPrefix(string(o), "-") }
+
+// Position returns the place of a ticket in this order.
+func (o TicketOrder) Position(t *Ticket) TicketPosition {
+	values := map[string]int64{"updated": millis(t.Updated), "due": dueMillis(t.Due), "priority": int64(slices.Index(priorities, t.Priority))}
+	return TicketPosition{values[o.column()], t.key}
+}
+
+// selection is the FROM and WHERE of a search. key is the column that orders it by creation.
+type selection struct {
+	from, key string
+	where     []string
+	args      params
+}
+
+func (s *selection) sql() string {
+	return " FROM " + s.from + " WHERE " + strings.Join(s.where, " AND ")
+}
+
+func (s *selection) and(condition string, arg any) {
+	s.where = append(s.where, strings.ReplaceAll(condition, "?", s.args.add(arg)))
+}
+
+// fewMatches is the number of tickets below which a search also takes its last word as a beginning.
+const fewMatches = 1000
+
+func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter) (*selection, error) {
+	ws, err := d.enter(ctx, actor, workspace, access.Request)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{from: "potok_tickets t", key: "t.key"}
+	s.and("t.workspace = ?", workspace)
+	if !staff(actor, workspace) {
+		s.and("t.requester = ?", actor.Name)
+	}
+	f.narrow(s, d.db.Dialect)
+	if err := d.narrowByWords(ctx, ws, s, f.Search); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
+	// SQLite keeps no statistics here, so each condition says how many rows it may leave.
+	likely := func(condition, share string) string {
+		return dialect.Pick("likelihood("+condition+", "+share+")", condition)
+	}
+	for _, c := range []struct{ condition, share, arg string }{
+		{"t.status = ?", "0.2", f.Status}, {"t.type = ?", "0.3", f.Type}, {"t.requester = ?", "0.001", f.Requester}, {"t.assignee = ?", "0.02", f.Assignee},
+	} {
+		if c.arg != "" {
+			s.and(likely(c.condition, c.share), c.arg)
+		}
+	}
+	for _, c := range []struct {
+		condition string
+		arg       time.Time
+	}{{"t.created >= ?", f.CreatedAfter}, {"t.created < ?", f.CreatedBefore}, {"(t.state = 'open' OR t.closed > ?)", f.ActiveSince}} {
+		if !c.arg.IsZero() {
+			s.and(c.condition, millis(c.arg))
+		}
+	}
+	for _, c := range []struct {
+		condition string
+		wanted    bool
+	}{
+		{likely("t.state = 'open'", "0.01"), f.State == "open" || f.Overdue}, {"t.state <> 'open'", f.State == "closed"},
+		{likely("t.state = 'resolved'", "0.9"), f.State == "resolved"}, {likely("t.state = 'cancelled'", "0.05"), f.State == "cancelled"},
+		{likely("t.assignee = ''", "0.3"), f.Unassigned}, {"t.incident <> ''", f.Incident},
+	} {
+		if c.wanted {
+			s.where = append(s.where, c.condition)
+		}
+	}
+	if f.Overdue {
+		s.and("t.due + 0 < ?", millis(now()))
+	}
+	if len(f.Priority) > 0 {
+		var places []string
+		for _, p := range f.Priority {
+			places = append(places, s.args.add(slices.Index(priorities, Priority(p))))
+		}
+		s.where = append(s.where, likely("t.priority IN ("+strings.Join(places, ", ")+")", "0.25"))
+	}
+}
+
+// narrowByWords takes the last word as a beginning only if it is rare as a
+// whole, since the index reads all matches of a beginning before it gives any.
+func (d *Desk) narrowByWords(ctx context.Context, ws *Workspace, s *selection, text string) error {
+	all := words(text, maxQueryWords)
+	if len(all) == 0 {
+		if strings.TrimSpace(text) != "" {
+			s.where = append(s.where, "FALSE")
+		}
+		return nil
+	}
+	matches := d.db.Pick("w.potok_ticket_words MATCH ?", "w.words @@ CAST(? AS tsquery)")
+	last, partial := all[len(all)-1], false
+	if utf8.RuneCountInString(last) >= 3 && !strings.HasPrefix(strings.TrimSpace(text), "#") {
+		err := d.db.Search().QueryRow(ctx, "SELECT count(*) < $2 FROM (SELECT 1 FROM potok_ticket_words w WHERE "+strings.ReplaceAll(matches, "?", "$1")+" LIMIT $2) some",
+			d.match(ws, last, false), fewMatches).Scan(&partial)
+		if err != nil {
+			return err
+		}
+	}
+	s.from, s.key = "potok_ticket_words w "+d.db.Pick("CROSS", "")+" JOIN potok_tickets t ON t.key = w.rowid", "w.rowid"
+	s.and(matches, d.match(ws, text, partial))
+	return nil
+}
+
+// Tickets lists the tickets that the actor may see.
+func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder, p auth.Page[TicketPosition]) ([]*Ticket, error) {
+	s, err := d.selectTickets(ctx, actor, workspace, f)
+	if err != nil {
+		return nil, err
+	}
+	direction, beyond := "", " > "
+	if strings.HasPrefix(string(order), "-") {
+		direction, beyond = " DESC", " < "
+	}
+	by := s.key + direction
+	switch column := "t." + order.column(); column {
+	case "t.created":
+		if p.After[1] != 0 {
+			s.and(s.key+beyond+"?", p.After[1])
+		}
+	case "t.updated", "t.due", "t.priority":
+		if by = column + direction + ", t.key" + direction; p.After[1] != 0 {
+			s.and("("+column+", t.key)"+beyond+"("+s.args.add(p.After[0])+", ?)", p.After[1])
+		}
+	default:
+		return nil, invalid("tickets cannot be sorted by %.40q", order)
+	}
+	limit := s.args.add(p.Limit)
+	return db.All(ctx, d.db.Search(), func(row db.Row) (*Ticket, error) {
+		t, err := scanTicket(row)
+		return t.shownTo(actor), err
+	}, "SELECT "+ticketColumns+s.sql()+" ORDER BY "+by+" LIMIT "+limit, s.args...)
+}
+
+// CountTickets counts the tickets that the actor may see.
+func (d *Desk) CountTickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter) (n int64, err error) {
+	s, err := d.selectTickets(ctx, actor, workspace, f)
+	if err == nil {
+		err = d.db.Search().QueryRow(ctx, "SELECT count(*)"+s.sql(), s.args...).Scan(&n)
+	}
+	return n, err
+}
+
+// BoardColumn is a status and the number of tickets in it.
+type BoardColumn struct {
+	Status string `json:"status"`
+	Count  int64  `json:"count"`
+	Closed bool   `json:"closed" doc:"None of its tickets is open."`
+}
+
+const maxColumns = 200
+
+// Board counts tickets by status, in the order in which processes reach the statuses.
+func (d *Desk) Board(ctx context.Context, actor access.Actor, workspace string, f TicketFilter) ([]BoardColumn, error) {
+	s, err := d.selectTickets(ctx, actor, workspace, f)
+	if err != nil {
+		return nil, err
+	}
+	limit := s.args.add(maxColumns)
+	// The expression keeps SQLite from walking the index of statuses, which holds every closed ticket.
+	return db.All(ctx, d.db.Search(), func(row db.Row) (c BoardColumn, err error) {
+		err = row.Scan(&c.Status, &c.Count, &c.Closed)
+		return c, err
+	}, "SELECT t.status || '', count(*), min(t.closed) > 0"+s.sql()+" GROUP BY 1 ORDER BY min(t.status_rank), 1 LIMIT "+limit, s.args...)
+}

@@ -1,0 +1,186 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/value"
+)
+
+// InboxTaskDetail is a task with what it takes to work it.
+type InboxTaskDetail struct {
+	InboxTask
+	Description string           `json:"description" doc:"The element's documentation."`
+	Variables   value.Vars       `json:"variables"`
+	Form        *value.Value     `json:"form,omitempty" doc:"A schema for form-js."`
+	FormFields  []InboxFormField `json:"formFields,omitempty" doc:"Camunda 7 form fields, if there is no form."`
+}
+
+// openTask returns a task that the actor may see.
+func (d *Desk) openTask(ctx context.Context, actor access.Actor, id int64) (*Workspace, InboxTask, error) {
+	k, err := scanTaskFor(actor)(d.db.QueryRow(ctx, taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.id = $1", id))
+	if errors.Is(err, db.ErrNoRows) || err == nil && !k.shows(actor) {
+		err = refuse(ErrNotFound, "no open task of yours has the id %d", id)
+	}
+	if err != nil {
+		return nil, k, err
+	}
+	ws, err := readWorkspace(ctx, d.db, k.Workspace, "")
+	return ws, k, err
+}
+
+// node returns the task's element, or an empty one if the model cannot be read.
+func (d *Desk) node(ctx context.Context, ws *Workspace, k InboxTask) (*graph.Node, error) {
+	m, err := d.engine(ws).model(ctx, ws, k.definition)
+	if err != nil {
+		return nil, fromEngine(err)
+	}
+	return cmp.Or(m.nodes[k.Element], &graph.Node{}), nil
+}
+
+// Task asks the engine for a task's variables and form.
+func (d *Desk) Task(ctx context.Context, actor access.Actor, id int64) (*InboxTaskDetail, error) {
+	ws, k, err := d.openTask(ctx, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	n, err := d.node(ctx, ws, k)
+	if err != nil {
+		return nil, err
+	}
+	form := cmp.Or(n.Form, &graph.Form{})
+	vars, schema, err := d.engine(ws).Task(ctx, k.engineID, form.Schema == "" && (form.Ref != nil || form.Key != nil))
+	if err != nil {
+		return nil, fromEngine(err)
+	}
+	detail := &InboxTaskDetail{InboxTask: k, Description: n.Documentation, Variables: value.Vars{}}
+	maps.Copy(detail.Variables, vars)
+	delete(detail.Variables, "potokGate")
+	delete(detail.Variables, "potokMessage")
+	var parsed value.Value
+	if parsed.UnmarshalJSON([]byte(cmp.Or(form.Schema, string(schema)))) == nil {
+		detail.Form = &parsed
+	} else {
+		detail.FormFields = formFields(form.Fields, vars)
+	}
+	if !staff(actor, ws.Key) {
+		// A requester sees the ticket's fields, and not what else the process knows.
+		t, err := readTicket(ctx, d.db, ws.Key, k.Ticket.ID, "")
+		detail.Variables = t.variables()
+		return detail, err
+	}
+	return detail, nil
+}
+
+// Claim gives a task to the actor, unless another holds it.
+func (d *Desk) Claim(ctx context.Context, actor access.Actor, id int64) error {
+	return d.assign(ctx, actor, id, actor.Name, true)
+}
+
+// Assign gives a task to a user, or to nobody. Its holder and those who manage tasks may do so.
+func (d *Desk) Assign(ctx context.Context, actor access.Actor, id int64, user string) error {
+	return d.assign(ctx, actor, id, strings.TrimSpace(user), false)
+}
+
+func (k InboxTask) held() error {
+	return refuse(ErrConflict, "task %q is assigned to %q", k.Name, k.Assignee)
+}
+
+func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user string, claim bool) error {
+	ws, k, err := d.openTask(ctx, actor, id)
+	if err == nil {
+		err = errors.Join(actor.Allow(ws.Key, access.WorkTasks), checkText("the assignee", user, maxName))
+	}
+	switch {
+	case err != nil || k.Assignee == user:
+		return err
+	case !k.Workable || claim && k.Assignee != "":
+		return k.held()
+	}
+	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
+		return d.engine(ws).Assign(ctx, actor.Name, k.engineID, user, claim)
+	}, func(e *edit, t *Ticket) error {
+		if _, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET assignee = $2, assigned = $3 WHERE id = $1", id, user, millis(e.now)); err != nil {
+			return err
+		}
+		return e.note(t, TicketEvent{Kind: "task-assigned", Text: k.Name, Changes: []FieldChange{{"assignee", value.Text(k.Assignee), value.Text(user)}}})
+	})
+}
+
+// Complete finishes a task in its engine. When it returns, the ticket shows what
+// followed, unless the engine lags. A task that nobody holds needs no claim.
+func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars value.Vars) error {
+	ws, k, err := d.openTask(ctx, actor, id)
+	if err != nil {
+		return err
+	}
+	if !k.Workable {
+		return k.held()
+	}
+	// A form sends back all that it was given.
+	vars = maps.Collect(maps.All(vars))
+	maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return reserved(name) })
+	if err := checkVariables(vars); err != nil {
+		return err
+	}
+	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
+		if err := d.checkAnswers(ctx, ws, k, vars); err != nil {
+			return err
+		}
+		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, vars)
+	}, func(e *edit, t *Ticket) error {
+		if _, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET done = TRUE WHERE id = $1", id); err != nil {
+			return err
+		}
+		return e.note(t, TicketEvent{Kind: "task-completed", Text: k.Name})
+	})
+}
+
+// work calls the engine, records that on the ticket, and reads what followed.
+func (d *Desk) work(ctx context.Context, ws *Workspace, actor access.Actor, k InboxTask, call func(context.Context) error, record func(*edit, *Ticket) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	defer cancel()
+	// Until the record is written, no reading may put the consequences before it on the timeline.
+	release := d.hold(k.Ticket.ID)
+	err := call(ctx)
+	if err == nil {
+		err = d.write(ctx, ws, actor.Name, func(e *edit) error {
+			return e.change(k.Ticket.ID, func(t *Ticket) error {
+				t.ruleRuns, t.sightings, t.mark = 0, t.sightings+1, ""
+				e.tasksChanged(t)
+				return record(e, t)
+			})
+		})
+	} else if !errors.Is(err, ErrInvalid) {
+		err = fromEngine(err)
+	}
+	release()
+	if !errors.Is(err, ErrEngine) {
+		d.report(ctx, "read a ticket after its task", d.refresh(ctx, ws, k.Ticket.ID))
+	}
+	return err
+}
+
+// hold makes this node's readings of a ticket wait.
+func (d *Desk) hold(ticket string) (release func()) {
+	done := make(chan struct{})
+	d.held.Store(ticket, done)
+	return func() {
+		d.held.CompareAndDelete(ticket, done)
+		close(done)
+	}
+}
+
+func (d *Desk) awaitRelease(ticket string) {
+	if done, ok := d.held.Load(ticket); ok {
+		<-done.(chan struct{})
+	}
+}

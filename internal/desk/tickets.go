@@ -1,0 +1,359 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/schedule"
+	"github.com/potok/potok/internal/value"
+)
+
+// State says whether a ticket is open, or how it ended.
+type State string
+
+// The states.
+const (
+	StateOpen      State = "open"
+	StateResolved  State = "resolved"
+	StateCancelled State = "cancelled"
+)
+
+// The statuses that no model gives.
+const (
+	statusNew       = "New"
+	statusWorking   = "In progress"
+	statusResolved  = "Resolved"
+	statusCancelled = "Cancelled"
+)
+
+// Priority is how urgent a ticket is.
+type Priority string
+
+// priorities are stored as their index.
+var priorities = []Priority{"low", "normal", "high", "urgent"}
+
+// Ticket is a request and where it stands.
+type Ticket struct {
+	ID                string     `json:"id" doc:"Also the business key of its process instance."`
+	Workspace         string     `json:"workspace"`
+	Number            int64      `json:"number" doc:"Counts from 1 in each workspace. Routes take it in place of the id."`
+	Type              string     `json:"type"`
+	Title             string     `json:"title"`
+	Description       string     `json:"description"`
+	Fields            value.Vars `json:"fields"`
+	State             State      `json:"state" enum:"open,resolved,cancelled"`
+	Status            string     `json:"status"`
+	Priority          Priority   `json:"priority" enum:"low,normal,high,urgent"`
+	Requester         string     `json:"requester"`
+	Assignee          string     `json:"assignee"`
+	Due               time.Time  `json:"due,omitzero"`
+	Created           time.Time  `json:"created"`
+	Updated           time.Time  `json:"updated"`
+	Closed            time.Time  `json:"closed,omitzero"`
+	ProcessKey        string     `json:"processKey" doc:"Empty if no process drives it."`
+	ProcessInstanceID string     `json:"processInstanceId" doc:"Empty until the process has started."`
+	Incident          string     `json:"incident,omitempty" doc:"Why the process cannot go on."`
+
+	// schema.sql says what these are.
+	key, statusRank, generation, ruleRuns, sightings int64
+	alarmed, followed                                bool
+	mark, statusVisit                                string
+	seen                                             map[string]string
+}
+
+// NewTicket describes a ticket to open.
+type NewTicket struct {
+	Type        string     `json:"type,omitempty"`
+	Title       string     `json:"title"`
+	Description string     `json:"description,omitempty"`
+	Fields      value.Vars `json:"fields,omitempty"`
+	Priority    Priority   `json:"priority,omitempty" enum:"low,normal,high,urgent"`
+	Requester   string     `json:"requester,omitempty" doc:"The caller, unless an agent names another."`
+	Assignee    string     `json:"assignee,omitempty"`
+	Due         string     `json:"due,omitempty" doc:"A time, or an ISO 8601 duration from now."`
+}
+
+// TicketChange lists new attributes. Nil leaves one as it is.
+type TicketChange struct {
+	Title       *string    `json:"title,omitempty"`
+	Description *string    `json:"description,omitempty"`
+	Fields      value.Vars `json:"fields,omitempty" doc:"Merged into the fields. Null removes one."`
+	Priority    *Priority  `json:"priority,omitempty" enum:"low,normal,high,urgent"`
+	Assignee    *string    `json:"assignee,omitempty" doc:"Empty is nobody."`
+	Due         *string    `json:"due,omitempty" doc:"A time, or an ISO 8601 duration from now. Empty is none."`
+	Status      *string    `json:"status,omitempty" doc:"Only of a ticket that has no process."`
+	State       *State     `json:"state,omitempty" enum:"open,resolved" doc:"Only of a ticket that has no process."`
+}
+
+// Limits on texts, in characters.
+const (
+	maxTitle = 500
+	maxText  = 65_536 // a description or a comment
+)
+
+const ticketColumns = `t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
+	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
+	t.sightings, t.mark, t.status_visit, t.incident, t.title, t.seen, t.fields, t.description`
+
+func scanTicket(row db.Row) (*Ticket, error) {
+	t := &Ticket{}
+	var priority int
+	err := row.Scan(&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
+		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
+		&t.sightings, &t.mark, &t.statusVisit, &t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
+	t.Priority = priorities[priority]
+	return t, err
+}
+
+// readTicket takes an id or a number.
+func readTicket(ctx context.Context, r db.Reader, workspace, id, lock string) (*Ticket, error) {
+	column, arg := "id", any(strings.ToLower(id))
+	if number, err := strconv.ParseInt(id, 10, 64); err == nil {
+		column, arg = "number", number
+	}
+	t, err := scanTicket(r.QueryRow(ctx, "SELECT "+ticketColumns+" FROM potok_tickets t WHERE workspace = $1 AND "+column+" = $2"+lock, workspace, arg))
+	return t, found(err, "ticket %.80s", id)
+}
+
+// staff reports whether the actor sees every ticket of a workspace, and what is internal in them.
+func staff(actor access.Actor, workspace string) bool {
+	return actor.Can(workspace, access.WorkTasks) || actor.Can(workspace, access.ReadInstances)
+}
+
+// shownTo keeps the engine's error text from a requester.
+func (t *Ticket) shownTo(actor access.Actor) *Ticket {
+	if t != nil && t.Incident != "" && !staff(actor, t.Workspace) {
+		t.Incident = "The process needs attention."
+	}
+	return t
+}
+
+// openTicket returns a ticket that the actor may see.
+func (d *Desk) openTicket(ctx context.Context, actor access.Actor, workspace, id string) (*Workspace, *Ticket, error) {
+	ws, err := d.enter(ctx, actor, workspace, access.Request)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := readTicket(ctx, d.db, workspace, id, "")
+	if err == nil && !staff(actor, workspace) && t.Requester != actor.Name {
+		err = found(db.ErrNoRows, "ticket %.80s", id)
+	}
+	return ws, t, err
+}
+
+// Ticket returns a ticket by its id or its number. A requester sees only their own.
+func (d *Desk) Ticket(ctx context.Context, actor access.Actor, workspace, id string) (*Ticket, error) {
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	return t.shownTo(actor), nil
+}
+
+// act runs fn on a ticket that the actor may see, and saves what fn changes.
+func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string, fn func(*edit, *Ticket) error) (*Ticket, error) {
+	ws, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	err = d.write(ctx, ws, actor.Name, func(e *edit) error {
+		return e.change(t.ID, func(locked *Ticket) error {
+			t, locked.ruleRuns = locked, 0
+			return fn(e, t)
+		})
+	})
+	return t.shownTo(actor), err
+}
+
+// CreateTicket opens a ticket, and queues the start of its process in the same
+// transaction. It calls no engine.
+func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace string, n NewTicket) (t *Ticket, err error) {
+	ws, err := d.enter(ctx, actor, workspace, access.Request)
+	if n.Requester = cmp.Or(n.Requester, actor.Name); err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
+		err = actor.Allow(workspace, access.WorkTasks)
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = d.write(ctx, ws, actor.Name, func(e *edit) (err error) {
+		t, err = e.create(n, 0)
+		return err
+	})
+	return t, err
+}
+
+// UpdateTicket changes a ticket. Changed fields go on to its process. A
+// requester may change only the title and the description.
+func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, id string, c TicketChange) (*Ticket, error) {
+	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
+		textOnly := len(c.Fields) == 0 && c.Priority == nil && c.Assignee == nil && c.Due == nil && c.Status == nil && c.State == nil
+		if err := actor.Allow(workspace, access.WorkTasks); err != nil && (!textOnly || t.Requester != actor.Name) {
+			return err
+		}
+		return e.apply(t, c)
+	})
+}
+
+// apply checks a change, and makes it in memory.
+func (e *edit) apply(t *Ticket, c TicketChange) error {
+	if c.Status != nil || c.State != nil {
+		if t.ProcessKey != "" {
+			return refuse(ErrConflict, "the status of ticket %d follows its process; complete its tasks, or cancel it", t.Number)
+		}
+		if state := *cmp.Or(c.State, &t.State); state == StateResolved && t.State != state {
+			t.end(state, statusResolved, e.now)
+		} else if state == StateOpen && t.State != state {
+			t.State, t.Status, t.statusRank, t.Closed = state, statusWorking, 1, time.Time{}
+		}
+		if t.Status = strings.TrimSpace(*cmp.Or(c.Status, &t.Status)); t.Status != statusNew {
+			t.statusRank = max(1, t.statusRank)
+		}
+	}
+	t.Title, t.Description = strings.TrimSpace(*cmp.Or(c.Title, &t.Title)), *cmp.Or(c.Description, &t.Description)
+	t.Priority, t.Assignee = *cmp.Or(c.Priority, &t.Priority), strings.TrimSpace(*cmp.Or(c.Assignee, &t.Assignee))
+	faults := []error{checkName("the title", t.Title, maxTitle), checkText("the description", t.Description, maxText),
+		checkName("the status", t.Status, maxName), checkText("the assignee", t.Assignee, maxName), checkText("the requester", t.Requester, maxName)}
+	if !slices.Contains(priorities, t.Priority) {
+		faults = append(faults, invalid("the priority is %.40q; use low, normal, high or urgent", t.Priority))
+	}
+	if c.Due != nil {
+		faults = append(faults, e.setDue(t, strings.TrimSpace(*c.Due)))
+	}
+	if len(c.Fields) > 0 {
+		faults = append(faults, e.setFields(t, c.Fields))
+	}
+	return errors.Join(faults...)
+}
+
+func (e *edit) setDue(t *Ticket, text string) error {
+	var due time.Time
+	if text != "" {
+		var err error
+		if due, err = schedule.DateOrDuration(text, e.now.In(e.options.Zone)); err != nil {
+			return invalid("the due time: %v", err)
+		}
+		if due.Year() < 1971 || due.Year() > 9000 {
+			return invalid("the due time %.80q is not between the years 1971 and 9000", text)
+		}
+	}
+	if due = due.UTC().Truncate(time.Millisecond); !due.Equal(t.Due) {
+		// Moving it within the past does not make the ticket overdue anew.
+		t.Due, t.alarmed = due, t.alarmed && !due.IsZero() && due.Before(e.now)
+	}
+	return nil
+}
+
+// lastRank sorts the statuses of closed tickets after all others.
+const lastRank = 1 << 20
+
+func (t *Ticket) end(state State, status string, at time.Time) {
+	t.State, t.Status, t.statusRank, t.Closed, t.Incident = state, status, lastRank, at, ""
+	if state == StateCancelled {
+		t.statusRank++
+	}
+}
+
+// CancelTicket closes a ticket at once, and queues the cancellation of its instance.
+func (d *Desk) CancelTicket(ctx context.Context, actor access.Actor, workspace, id string) (*Ticket, error) {
+	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
+		switch err := actor.Allow(workspace, access.WorkTasks); {
+		case err != nil && t.Requester != actor.Name:
+			return err
+		case t.State == StateCancelled:
+			return nil
+		case t.State != StateOpen:
+			return refuse(ErrConflict, "ticket %d is resolved already", t.Number)
+		}
+		t.end(StateCancelled, statusCancelled, e.now)
+		t.followed = false
+		return e.withdraw(t)
+	})
+}
+
+func (e *edit) withdraw(t *Ticket) error {
+	if t.ProcessKey == "" {
+		return nil
+	}
+	e.tell(Change{Topic: TopicOutbox})
+	if err := e.mirrorTasks(t, nil); err != nil {
+		return err
+	}
+	return outbox.Withdraw(e.ctx, e.tx, e.row(t, outbox.Cancel, nil), e.ws.Engine.Kind != Builtin)
+}
+
+// DeleteTicket removes a ticket with all that it holds, and cancels its instance.
+func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, id string) error {
+	ws, err := d.enter(ctx, actor, workspace, access.Administer)
+	if err != nil {
+		return err
+	}
+	var t *Ticket
+	err = d.write(ctx, ws, actor.Name, func(e *edit) (err error) {
+		if t, err = readTicket(ctx, e.tx, workspace, id, d.db.ForUpdate()); err != nil {
+			return err
+		}
+		if err := e.withdraw(t); err != nil {
+			return err
+		}
+		e.tell(Change{Topic: TopicTicket, Key: t.Number, Requester: t.Requester})
+		var b db.Batch
+		b.Exec("DELETE FROM potok_ticket_words WHERE rowid = $1", t.key)
+		b.Exec("DELETE FROM potok_tickets WHERE key = $1", t.key)
+		return e.tx.Send(ctx, &b)
+	})
+	if err == nil {
+		d.audit(ctx, actor, workspace, "delete-ticket", fmt.Sprintf("%d (%s)", t.Number, t.ID))
+	}
+	return err
+}
+
+// TicketMessage is a BPMN message for a ticket's process.
+type TicketMessage struct {
+	Name      string     `json:"name"`
+	Variables value.Vars `json:"variables,omitempty"`
+}
+
+// SendMessage queues a message for a ticket's process.
+func (d *Desk) SendMessage(ctx context.Context, actor access.Actor, workspace, id string, m TicketMessage) error {
+	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
+		if err := actor.Allow(workspace, access.WorkTasks); err != nil {
+			return err
+		}
+		return e.send(t, m)
+	})
+	return err
+}
+
+func (e *edit) send(t *Ticket, m TicketMessage) error {
+	if t.ProcessKey == "" || t.State != StateOpen {
+		return refuse(ErrConflict, "ticket %d has no running process to take the message", t.Number)
+	}
+	if err := errors.Join(checkName("the name of the message", m.Name, maxName), checkVariables(m.Variables)); err != nil {
+		return err
+	}
+	row := e.row(t, outbox.Message, m.Variables)
+	row.Message = m.Name
+	e.rows = append(e.rows, row)
+	return e.note(t, TicketEvent{Kind: "message", Text: m.Name, Internal: true})
+}
+
+func checkVariables(vars value.Vars) error {
+	for name, v := range vars {
+		if err := checkFieldName(name); err != nil {
+			return err
+		}
+		if err := value.Check(name, v); err != nil {
+			return invalid("%v", err)
+		}
+	}
+	return checkSize(vars)
+}

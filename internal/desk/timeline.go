@@ -1,0 +1,226 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/value"
+)
+
+// Limits on attachments.
+const (
+	maxAttachmentBytes = 25 << 20
+	maxAttachments     = 100 // of one ticket
+)
+
+// TicketEvent is an entry of a ticket's timeline.
+type TicketEvent struct {
+	ID    int64     `json:"id"`
+	Time  time.Time `json:"time"`
+	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,incident,undelivered,opened,rule-failed,resolved,cancelled,reopened"`
+	Actor string    `json:"actor" doc:"Empty for the process and for rules."`
+	Rule  string    `json:"rule,omitempty" doc:"The name of the rule that did it."`
+	// Internal entries are hidden from the requester.
+	Internal bool          `json:"internal"`
+	Text     string        `json:"text" doc:"The comment, the status, the name of the file, task or message, the number of the opened ticket, or the error. An incident without text is over."`
+	Changes  []FieldChange `json:"changes,omitempty"`
+}
+
+// touch marks a ticket as changed.
+func (e *edit) touch(t *Ticket) {
+	t.Updated = e.now
+	e.tell(Change{Topic: TopicTicket, Key: t.Number, Requester: t.Requester})
+}
+
+// note adds an entry to the timeline.
+func (e *edit) note(t *Ticket, entry TicketEvent) error {
+	_, err := e.addEntry(t, entry)
+	return err
+}
+
+func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
+	e.touch(t)
+	if entry.Time, entry.Rule = e.now, e.rule; e.rule == "" {
+		entry.Actor = e.actor
+	}
+	for i, c := range entry.Changes {
+		entry.Changes[i].From, entry.Changes[i].To = abridge(c.From), abridge(c.To)
+	}
+	err := e.tx.QueryRow(e.ctx, `INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
+		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes), entry.Text).Scan(&entry.ID)
+	return entry, err
+}
+
+// abridge keeps a timeline from holding every version of a long value.
+func abridge(v value.Value) value.Value {
+	const limit = 500
+	if short := fmt.Sprintf("%.*s", limit, v.String()); len(short) < len(v.String()) {
+		return value.Text(short + "…")
+	}
+	return v
+}
+
+// Timeline lists what happened to a ticket, oldest first: everything, or with kind only that.
+func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, kind string, p auth.Page[int64]) ([]TicketEvent, error) {
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	return db.All(ctx, d.db, func(row db.Row) (e TicketEvent, err error) {
+		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes}, &e.Text)
+		return e, err
+	}, `SELECT id, time, kind, actor, rule, internal, changes, text FROM potok_ticket_events
+		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key, p.After, staff(actor, workspace), kind, p.Limit)
+}
+
+// NewTicketComment is a comment to add.
+type NewTicketComment struct {
+	Text     string `json:"text"`
+	Internal bool   `json:"internal,omitempty" doc:"Hides it from the requester, and from search."`
+}
+
+// Comment adds a comment to a ticket's timeline.
+func (d *Desk) Comment(ctx context.Context, actor access.Actor, workspace, id string, c NewTicketComment) (entry TicketEvent, err error) {
+	if err := checkName("the comment", c.Text, maxText); err != nil {
+		return entry, err
+	}
+	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) (err error) {
+		if c.Internal && !staff(actor, workspace) {
+			return actor.Allow(workspace, access.WorkTasks)
+		}
+		entry, err = e.addEntry(t, TicketEvent{Kind: "comment", Text: c.Text, Internal: c.Internal})
+		e.later = append(e.later, trigger{event: onCommented, comment: &entry})
+		return err
+	})
+	return entry, err
+}
+
+// TicketAttachment is a file on a ticket.
+type TicketAttachment struct {
+	ID      int64     `json:"id"`
+	Name    string    `json:"name"`
+	Type    string    `json:"type" doc:"The media type, as told from the content."`
+	Size    int64     `json:"size"`
+	Author  string    `json:"author"`
+	Created time.Time `json:"created"`
+	Data    []byte    `json:"-"`
+}
+
+// Attach adds files to a ticket: all of them, or none.
+func (d *Desk) Attach(ctx context.Context, actor access.Actor, workspace, id string, files []File) (added []TicketAttachment, err error) {
+	if len(files) == 0 {
+		return nil, invalid("there is no file to attach")
+	}
+	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
+		var has int
+		if err := e.tx.QueryRow(ctx, "SELECT count(*) FROM potok_ticket_attachments WHERE ticket = $1", t.key).Scan(&has); err != nil {
+			return err
+		}
+		if has+len(files) > maxAttachments {
+			return invalid("a ticket holds at most %d attachments", maxAttachments)
+		}
+		for _, f := range files {
+			a, err := e.attach(t, f)
+			if added = append(added, a); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return added, err
+}
+
+// baseName drops the folders that some browsers and tools send.
+func baseName(name string) string {
+	return path.Base(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/"))
+}
+
+func (e *edit) attach(t *Ticket, f File) (TicketAttachment, error) {
+	a := TicketAttachment{Name: baseName(f.Name), Type: http.DetectContentType(f.Data), Size: int64(len(f.Data)), Author: e.actor, Created: e.now}
+	if err := checkName("the name of the file", a.Name, maxName); err != nil {
+		return a, err
+	}
+	if a.Size > maxAttachmentBytes {
+		return a, invalid("%s has %d bytes; the limit is %d MiB", a.Name, a.Size, maxAttachmentBytes>>20)
+	}
+	err := e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
+		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), append([]byte{}, f.Data...)).Scan(&a.ID)
+	if err != nil {
+		return a, err
+	}
+	return a, e.note(t, TicketEvent{Kind: "attached", Text: a.Name})
+}
+
+// Attachments lists a ticket's files, without their data.
+func (d *Desk) Attachments(ctx context.Context, actor access.Actor, workspace, id string) ([]TicketAttachment, error) {
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	return db.All(ctx, d.db, func(row db.Row) (a TicketAttachment, err error) {
+		err = row.Scan(&a.ID, &a.Name, &a.Type, &a.Size, &a.Author, timeColumn{&a.Created})
+		return a, err
+	}, "SELECT id, name, type, size, author, created FROM potok_ticket_attachments WHERE ticket = $1 ORDER BY id", t.key)
+}
+
+// Attachment returns a file's name, type and data.
+func (d *Desk) Attachment(ctx context.Context, actor access.Actor, workspace, id string, attachment int64) (a TicketAttachment, err error) {
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return a, err
+	}
+	err = d.db.QueryRow(ctx, "SELECT name, type, data FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2", t.key, attachment).Scan(&a.Name, &a.Type, &a.Data)
+	return a, found(err, "attachment %d", attachment)
+}
+
+// Detach removes a file. A requester may remove only their own.
+func (d *Desk) Detach(ctx context.Context, actor access.Actor, workspace, id string, attachment int64) error {
+	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
+		var name, author string
+		err := e.tx.QueryRow(ctx, "DELETE FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2 RETURNING name, author", t.key, attachment).Scan(&name, &author)
+		if err == nil && author != actor.Name {
+			err = actor.Allow(workspace, access.WorkTasks)
+		}
+		if err != nil {
+			return found(err, "attachment %d", attachment)
+		}
+		return e.note(t, TicketEvent{Kind: "detached", Text: name})
+	})
+	return err
+}
+
+// Backdate spreads what has happened to a ticket so far over a past span of
+// time, and moves its due time with its creation. It is for sample data.
+func (d *Desk) Backdate(ctx context.Context, workspace, id string, from time.Time, span time.Duration) error {
+	return d.db.Write(ctx, func(tx db.Tx) error {
+		t, err := readTicket(ctx, tx, workspace, id, d.db.ForUpdate())
+		if err != nil {
+			return err
+		}
+		entries, err := db.All(ctx, tx, db.Column[int64], "SELECT id FROM potok_ticket_events WHERE ticket = $1 ORDER BY id", t.key)
+		var b db.Batch
+		for i, entry := range entries {
+			b.Exec("UPDATE potok_ticket_events SET time = $2 WHERE id = $1", entry, millis(from.Add(span*time.Duration(i)/time.Duration(max(1, len(entries)-1)))))
+		}
+		last := from.Add(span)
+		if !t.Due.IsZero() {
+			t.Due = t.Due.Add(from.Sub(t.Created))
+		}
+		if t.State != StateOpen {
+			t.Closed = last
+		}
+		b.Exec("UPDATE potok_tickets SET created = $2, updated = $3, closed = $4, due = $5 WHERE key = $1", t.key, millis(from), millis(last), millis(t.Closed), dueMillis(t.Due))
+		b.Exec("UPDATE potok_ticket_attachments SET created = $2 WHERE ticket = $1", t.key, millis(from))
+		b.Exec("UPDATE potok_ticket_tasks SET created = $2 WHERE ticket = $1", t.key, millis(last))
+		return errors.Join(err, tx.Send(ctx, &b))
+	})
+}

@@ -1,0 +1,68 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// kept is how long a finished message, cancellation or change of variables stays in the table.
+const kept = 7 * 24 * time.Hour
+
+func (w *ProcessStartWorker) sweep(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	var busy sync.Map // of workspaces
+	for tick := time.Tick(w.timing.Sweep); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		workspaces, err := w.desk.Workspaces(ctx)
+		w.report(ctx, "list workspaces", err)
+		for _, workspace := range workspaces {
+			if _, already := busy.LoadOrStore(workspace, true); already {
+				continue
+			}
+			running.Go(func() {
+				defer busy.Delete(workspace)
+				if err := w.cancelSpares(ctx, workspace); err != nil {
+					w.log.Debug("outbox: cannot remove spare launchers", "workspace", workspace, "error", err)
+				}
+			})
+		}
+		_, err = w.db.Exec(ctx, `DELETE FROM bd_process_start_outbox WHERE id IN (SELECT id FROM bd_process_start_outbox
+			WHERE status = 'DONE' AND kind <> 'start' AND updated_at < $1 LIMIT 10000)`, now()-kept.Milliseconds())
+		w.report(ctx, "delete old rows", err)
+	}
+}
+
+// cancelSpares removes the launchers that lost replies and races left behind.
+// One whose ticket is unknown may belong to another installation, and stays.
+func (w *ProcessStartWorker) cancelSpares(ctx context.Context, workspace string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	engine, err := w.desk.Engine(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	waiting, err := engine.Waiting(ctx)
+	if err != nil {
+		return err
+	}
+	for _, launcher := range waiting {
+		start, err := w.startOf(ctx, launcher.Ticket)
+		decided := start.Launcher != "" || start.Status == Done
+		if err == nil && decided && start.Launcher != launcher.Launcher {
+			err = engine.Cancel(ctx, launcher)
+		}
+		if err != nil && !errors.Is(err, db.ErrNoRows) {
+			return err
+		}
+	}
+	return nil
+}

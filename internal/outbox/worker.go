@@ -1,0 +1,171 @@
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// batch is the number of rows that one worker has under way for one workspace.
+const batch = 16
+
+// Desk is what a worker needs of the tickets' side.
+type Desk interface {
+	// Workspaces returns the keys of all workspaces.
+	Workspaces(context.Context) ([]string, error)
+	Engine(ctx context.Context, workspace string) (Engine, error)
+	// Attach writes the row's instance to its ticket, if there still is one.
+	Attach(context.Context, db.Tx, Row) (found bool, err error)
+	// Settled hears of a row's new status, after the commit.
+	Settled(context.Context, Row)
+}
+
+// Timing holds a worker's delays. Zero values mean the defaults.
+type Timing struct {
+	// Lease is how long a row stays with one worker, and so the time allowed to its requests.
+	Lease time.Duration
+	// Poll is how often to look for rows of other nodes, and for retries.
+	Poll time.Duration
+	// Backoff is the pause after a first failure. It doubles up to 32 times that.
+	Backoff time.Duration
+	// Sweep is how often to look for spare launchers and old rows.
+	Sweep time.Duration
+}
+
+// ProcessStartWorker delivers rows. Any number may run against one database.
+type ProcessStartWorker struct {
+	*Outbox
+	desk   Desk
+	timing Timing
+	log    *slog.Logger
+}
+
+// Worker returns a worker that is not yet running.
+func (o *Outbox) Worker(desk Desk, t Timing, log *slog.Logger) *ProcessStartWorker {
+	t = Timing{cmp.Or(t.Lease, 30*time.Second), cmp.Or(t.Poll, 250*time.Millisecond), cmp.Or(t.Backoff, 250*time.Millisecond), cmp.Or(t.Sweep, 15*time.Second)}
+	return &ProcessStartWorker{o, desk, t, log}
+}
+
+// Run works until ctx ends. Each workspace has a lane of its own, so that a
+// slow or dead engine holds up no other.
+func (w *ProcessStartWorker) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { w.sweep(ctx) })
+	lanes := map[string]chan struct{}{}
+	for tick := time.Tick(w.timing.Poll); ; {
+		due, err := w.dueWorkspaces(ctx)
+		w.report(ctx, "look for due rows", err)
+		for _, workspace := range due {
+			if lanes[workspace] == nil {
+				wake := make(chan struct{}, 1)
+				lanes[workspace] = wake
+				running.Go(func() { w.lane(ctx, workspace, wake) })
+			}
+			signal(lanes[workspace])
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		case <-w.wake:
+		}
+	}
+}
+
+// dueWorkspaces skips through the index, so a long backlog costs no more than a short one.
+func (w *ProcessStartWorker) dueWorkspaces(ctx context.Context) ([]string, error) {
+	return db.All(ctx, w.db, db.Column[string], `WITH RECURSIVE w (name) AS (
+			SELECT min(workspace) FROM bd_process_start_outbox WHERE status IN ('NEW', 'FAILED')
+			UNION ALL SELECT (SELECT min(workspace) FROM bd_process_start_outbox WHERE status IN ('NEW', 'FAILED') AND workspace > w.name)
+			FROM w WHERE name IS NOT NULL)
+		SELECT name FROM w WHERE EXISTS (SELECT 1 FROM bd_process_start_outbox r WHERE workspace = w.name AND `+ready("$1")+")", now())
+}
+
+// ready is the condition on a row r that may be taken. A row waits for the
+// earlier ones of its ticket, but a cancellation passes those that are parked.
+func ready(now string) string {
+	return `status IN ('NEW', 'FAILED') AND next_attempt_at <= ` + now + ` AND (kind = 'start' OR NOT EXISTS (
+		SELECT 1 FROM bd_process_start_outbox e WHERE e.ticket_id = r.ticket_id AND e.id < r.id
+		AND e.status <> 'DONE' AND (e.status <> 'PARKED' OR r.kind <> 'cancel')))`
+}
+
+func (w *ProcessStartWorker) lane(ctx context.Context, workspace string, wake <-chan struct{}) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	results := make(chan error, batch)
+	free, away := batch, 0
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+		case err := <-results:
+			if free++; !isAway(err) {
+				away = 0
+			} else {
+				away++
+			}
+			// Wait for room for half a batch, or for the next poll.
+			if free < batch/2 || len(results) > 0 {
+				continue
+			}
+		}
+		limit := free
+		if away >= 2*batch {
+			// The engine is down. Probe it, and do not churn through the backlog.
+			limit = min(free, 1)
+			select {
+			case <-ctx.Done():
+			case <-time.After(w.timing.Backoff):
+			}
+		}
+		rows, err := w.take(ctx, workspace, limit)
+		w.report(ctx, "take rows", err)
+		free -= len(rows)
+		for _, r := range rows {
+			running.Go(func() { results <- w.work(ctx, r) })
+		}
+	}
+}
+
+func isAway(err error) bool {
+	return err != nil && !errors.Is(err, ErrRefused) && !errors.Is(err, ErrPending) && !errors.Is(err, ErrUnheard)
+}
+
+// take leases rows.
+func (w *ProcessStartWorker) take(ctx context.Context, workspace string, limit int) (rows []Row, err error) {
+	if limit == 0 {
+		return nil, nil
+	}
+	lease := rand.Text()
+	err = w.db.Write(ctx, func(tx db.Tx) error {
+		ids, err := db.All(ctx, tx, db.Column[int64], "SELECT id FROM bd_process_start_outbox r WHERE workspace = $1 AND "+ready("$2")+
+			" ORDER BY next_attempt_at LIMIT $3"+w.db.SkipLocked(), workspace, now(), limit)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		rows, err = db.All(ctx, tx, scan, "UPDATE bd_process_start_outbox SET locked_by = $2, next_attempt_at = $3, attempts = attempts + 1 WHERE "+
+			w.db.In("id", "$1")+" RETURNING "+columns+", variables", ids, lease, now()+w.timing.Lease.Milliseconds())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range rows {
+		rows[i].lease = lease
+	}
+	return rows, nil
+}
+
+func (w *ProcessStartWorker) report(ctx context.Context, doing string, err error) {
+	if err != nil && ctx.Err() == nil {
+		w.log.Warn("outbox: cannot "+doing, "error", err)
+	}
+}

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/engines/builtin"
+	"github.com/potok/potok/internal/live"
+	"github.com/potok/potok/internal/outbox"
+)
+
+func init() { addPart(openDesk) }
+
+func openDesk(ctx context.Context, s *Server) error {
+	zone, err := time.LoadLocation(s.config.TimeZone)
+	if err != nil {
+		return err
+	}
+	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log, Changed: func(c desk.Change) {
+		s.Live.Publish(live.Change{Topic: c.Topic, Tenant: c.Workspace, Key: c.Key, Owner: c.Requester})
+	}})
+	if err != nil {
+		return err
+	}
+	builtin.Watch(s.Engine, s.Desk.Moved)
+	s.background(s.Desk.Run)
+	s.metrics.MustRegister(outboxMetrics{s.Desk})
+	return nil
+}
+
+func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {
+	return &builtin.Engine{Runner: s.Engine, Query: s.Query, Tenant: c.TenantID(), Version: s.config.Version}
+}
+
+type outboxMetrics struct{ desk *desk.Desk }
+
+var (
+	outboxRows = prometheus.NewDesc("potok_outbox_rows", "Outbox rows that are not done.", []string{"workspace", "status"}, nil)
+	outboxAge  = prometheus.NewDesc("potok_outbox_oldest_seconds", "Age of the oldest outbox row that is not done.", []string{"workspace"}, nil)
+)
+
+func (outboxMetrics) Describe(out chan<- *prometheus.Desc) {
+	out <- outboxRows
+	out <- outboxAge
+}
+
+func (m outboxMetrics) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	backlogs, err := m.desk.Backlogs(ctx)
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(outboxRows, err)
+		return
+	}
+	for workspace, b := range backlogs {
+		for status, n := range map[outbox.Status]int64{outbox.New: b.New, outbox.Failed: b.Failed, outbox.Parked: b.Parked} {
+			out <- prometheus.MustNewConstMetric(outboxRows, prometheus.GaugeValue, float64(n), workspace, string(status))
+		}
+		out <- prometheus.MustNewConstMetric(outboxAge, prometheus.GaugeValue, time.Since(b.Oldest).Seconds(), workspace)
+	}
+}

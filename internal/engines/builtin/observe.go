@@ -47,7 +47,7 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	}
 	seen.Definition = id(in.Definition)
 	seen.State = cmp.Or(map[core.InstanceState]desk.State{core.Active: desk.StateOpen, core.Completed: desk.StateResolved}[in.State], desk.StateCancelled)
-	elements, err := e.Query.Elements.Search(ctx, actor, query.Search{Filter: root, Sort: []query.Sort{{Field: "position", Descending: true}}, Limit: desk.MaxVisits})
+	elements, err := e.Query.Elements.Search(ctx, actor, query.Search{Filter: root, Sort: []query.Sort{{Field: "position", Desc: true}}, Limit: desk.MaxVisits})
 	tasks, err2 := e.Query.Tasks.List(ctx, actor, query.And(root, query.Open()))
 	incidents, err3 := e.Query.Incidents.List(ctx, actor, query.And(root, query.Open()))
 	variables, err4 := e.Query.Variables.List(ctx, actor, query.Eq("instance", in.Key))

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -169,8 +170,16 @@ func earliest(a, b core.Time) core.Time {
 }
 
 // inParallel calls fn for all items at once, so that their steps share commits.
-// It returns one of the errors.
-func inParallel[T any](items []T, fn func(T) error) error {
+// It returns one of the errors. Without background work it takes them in order,
+// so that a test's run can be repeated.
+func inParallel[T any](r *Runner, items []T, fn func(T) error) error {
+	if r.opts.NoBackground {
+		var first error
+		for _, item := range items {
+			first = cmp.Or(first, fn(item))
+		}
+		return first
+	}
 	var g errgroup.Group
 	for _, item := range items {
 		g.Go(func() error { return fn(item) })

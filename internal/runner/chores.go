@@ -116,7 +116,7 @@ func (r *Runner) doChores(ctx context.Context, now core.Time) (core.Time, error)
 	if len(chores) == 0 {
 		return now + retryPause, err // another node is taking them
 	}
-	return now, inParallel(chores, func(c store.Chore) error {
+	return now, inParallel(r, chores, func(c store.Chore) error {
 		budget := maxChoreCommits
 		more, err := r.pursue(ctx, &c, &budget)
 		r.warn("chore "+c.ID, err)

@@ -57,7 +57,7 @@ func (r *Runner) eachRunning(ctx context.Context, actor access.Actor, definition
 		if len(keys) == 0 {
 			return r.store.Classify(err)
 		}
-		err = inParallel(keys, func(key int64) error {
+		err = inParallel(r, keys, func(key int64) error {
 			if _, err := r.Step(ctx, actor, key, command(key)); !errors.Is(err, core.ErrNotFound) {
 				return err
 			}

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -92,8 +93,8 @@ func (r *Runner) GiveBack(ctx context.Context, jobs []Job) error {
 	for _, j := range jobs {
 		byLease[j.Lease] = append(byLease[j.Lease], j.Key)
 	}
-	for token, keys := range byLease {
-		types, err := r.store.GiveBack(ctx, keys, token)
+	for _, token := range slices.Sorted(maps.Keys(byLease)) {
+		types, err := r.store.GiveBack(ctx, byLease[token], token)
 		if err != nil {
 			return r.store.Classify(err)
 		}

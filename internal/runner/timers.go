@@ -55,7 +55,7 @@ func (r *Runner) fireTimers(ctx context.Context, now core.Time) (core.Time, erro
 	if len(due) == 0 {
 		return next, err
 	}
-	return now, inParallel(due, func(tenant string) error {
+	return now, inParallel(r, due, func(tenant string) error {
 		_, err := r.fireBatch(ctx, tenant, now)
 		return err
 	})
@@ -71,7 +71,7 @@ func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time) (i
 	for _, t := range timers {
 		byRoot[t.Root] = append(byRoot[t.Root], t.Key)
 	}
-	return len(timers), inParallel(slices.Collect(maps.Keys(byRoot)), func(root int64) error {
+	return len(timers), inParallel(r, slices.Sorted(maps.Keys(byRoot)), func(root int64) error {
 		err := r.do(ctx, access.System, func(w *work) error { return w.fire(root, byRoot[root]) })
 		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
 			return err
@@ -124,7 +124,7 @@ func (r *Runner) fireStartTimers(ctx context.Context, now core.Time) (core.Time,
 		return triggers[0].Due, nil
 	}
 	triggers = slices.DeleteFunc(triggers, func(t store.Trigger) bool { return t.Due > now })
-	return now, inParallel(triggers, func(t store.Trigger) error {
+	return now, inParallel(r, triggers, func(t store.Trigger) error {
 		_, err := r.fireStart(ctx, access.System, t.Key, true)
 		return err
 	})

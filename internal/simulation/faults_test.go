@@ -1,0 +1,77 @@
+package simulation
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+
+	"github.com/potok/potok/internal/db"
+)
+
+var errInjected = errors.New("injected fault")
+
+// A link is one node's connection to the database. It pauses calls, and fails them.
+type link struct {
+	db.Driver
+	world *world
+	node  int
+	// dead says that the node has crashed: nothing it does has any effect.
+	dead bool
+}
+
+func (l *link) Unavailable(err error) bool { return errors.Is(err, errInjected) }
+
+func (l *link) Migrating(context.Context, func(*sql.DB) error) error { return nil }
+
+// read pauses, but not where the runner holds a mutex or shares the answer among callers.
+func (l *link) read(query string) error {
+	if !strings.HasPrefix(query, "WITH") && !strings.Contains(query, "FROM potok_definitions WHERE") && !strings.Contains(query, "potok_resources") {
+		l.world.pause(0)
+	}
+	if l.dead || l.world.fault("failed read", 200) {
+		return errInjected
+	}
+	return nil
+}
+
+func (l *link) Query(ctx context.Context, query string, args ...any) (db.Rows, error) {
+	if err := l.read(query); err != nil {
+		return nil, err
+	}
+	return l.Driver.Query(ctx, query, args...)
+}
+
+func (l *link) QueryRow(ctx context.Context, query string, args ...any) db.Row {
+	return db.First(l.Query(ctx, query, args...))
+}
+
+func (l *link) Exec(ctx context.Context, query string, args ...any) (n int64, err error) {
+	err = l.Write(ctx, func(tx db.Tx) (err error) {
+		n, err = tx.Exec(ctx, query, args...)
+		return err
+	})
+	return n, err
+}
+
+func (l *link) Write(ctx context.Context, fn func(db.Tx) error) error {
+	w := l.world
+	if ctx == context.Background() { // the group committer's; callers queue up behind it
+		w.pause(-l.node)
+		defer w.pause(-l.node)
+	}
+	if l.dead {
+		return errInjected
+	}
+	failed := w.fault("failed commit", 25)
+	err := l.Driver.Write(ctx, func(tx db.Tx) error {
+		if err := fn(tx); err != nil || !failed {
+			return err
+		}
+		return errInjected
+	})
+	if err == nil && w.fault("lost reply", 25) {
+		return errInjected
+	}
+	return err
+}

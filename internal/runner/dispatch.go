@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -47,9 +46,9 @@ type want struct {
 	seen uint64
 }
 
-func (d *dispatcher) init() {
+func (d *dispatcher) init(seed uint64) {
 	d.lines = map[string]*line{}
-	d.token.Store(rand.Int64N(1 << 52))
+	d.token.Store(int64(seed >> 12)) // JavaScript can hold them
 }
 
 func (d *dispatcher) newToken() int64 { return d.token.Add(1) }

@@ -62,9 +62,11 @@ type Options struct {
 	// MaxPending is the number of commands under way above which new instances,
 	// messages and signals are refused. The default is [DefaultMaxPending].
 	MaxPending int
+	// Functions are registered before any timer fires.
+	Functions map[string]expr.Function
 	// Audit is told of each act once it is durable.
 	Audit func(context.Context, access.Actor, Act)
-	// Random is the source of the languages' random numbers.
+	// Random is the source of the languages' random numbers, and of lease tokens.
 	Random func() uint64
 }
 
@@ -112,7 +114,10 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	r := &Runner{db: d, store: s, opts: opts}
 	r.life, r.stop = context.WithCancel(context.Background())
 	r.trees.init()
-	r.dispatch.init()
+	r.dispatch.init(opts.Random())
+	for name, f := range opts.Functions {
+		r.Register(name, f)
+	}
 	r.relay.init()
 	r.alarms.init(r)
 	if _, err = r.refreshCatalog(ctx); err == nil && !d.Postgres {

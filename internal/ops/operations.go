@@ -132,7 +132,8 @@ func (s *Service) Failures(ctx context.Context, actor access.Actor, key, after i
 // that is under way, of at most 200 targets, is finished and counted. An
 // operation that has ended is refused with core.ErrState.
 func (s *Service) Stop(ctx context.Context, actor access.Actor, key int64) (Operation, error) {
-	if _, err := s.Get(ctx, actor, key); err != nil {
+	o, err := s.Get(ctx, actor, key)
+	if err != nil {
 		return Operation{}, err
 	}
 	n, err := s.db.Exec(ctx, "UPDATE potok_operations SET state = $2, ended = $3 WHERE key = $1 AND state = $4",
@@ -143,6 +144,7 @@ func (s *Service) Stop(ctx context.Context, actor access.Actor, key int64) (Oper
 	if n == 0 {
 		return Operation{}, core.Refuse(core.ErrState, "operation %d has already ended", key)
 	}
+	s.audit(ctx, actor, o.Tenants, "stop-operation", strconv.FormatInt(key, 10))
 	return s.Get(ctx, actor, key)
 }
 

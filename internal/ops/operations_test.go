@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -185,6 +186,34 @@ func TestTenantsAndRoles(t *testing.T) {
 			if !errors.Is(c.got, c.want) {
 				t.Errorf("case %d: got %v, want %v", i, c.got, c.want)
 			}
+		}
+	})
+}
+
+func TestAudit(t *testing.T) {
+	eachShop(t, forEver, func(t *testing.T, s *shop) {
+		var log []string
+		s.Close()
+		s.Service = must(ops.Start(s.ctx, s.db, s, s.find, ops.Options{Audit: func(_ context.Context, _ access.Actor, tenant, action, target string) {
+			log = append(log, fmt.Sprintf("%s/%s %s", tenant, action, target))
+		}}))
+		t.Cleanup(s.Close)
+		s.deploy("bank")
+		single := s.cancel(s.order("single"))
+		s.cancel(s.order("bulk"))
+		s.start("bank", "order", "running", 1)
+		if err := s.DeleteHistory(s.ctx, system, single); err != nil {
+			t.Fatal(err)
+		}
+		s.do(request(ops.Change{Kind: ops.DeleteHistory}), 1)
+		reached, release := s.hold()
+		o := must(s.Submit(s.ctx, system, request(ops.Change{Kind: ops.Cancel})))
+		reached()
+		must(s.Stop(s.ctx, system, o.Key))
+		release()
+		want := []string{fmt.Sprint("/delete-instance ", single), "/create-operation 1 delete-history of 1", "bank/create-operation 2 cancel of 1", "bank/stop-operation 2"}
+		if !slices.Equal(log, want) {
+			t.Errorf("got %q, want %q", log, want)
 		}
 	})
 }

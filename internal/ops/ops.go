@@ -33,6 +33,8 @@ type Options struct {
 	// Now is the engine's clock, by which history ages.
 	Now    func() time.Time
 	Logger *slog.Logger
+	// Audit is told, once for each tenant, of what an actor has set going, stopped or deleted.
+	Audit func(ctx context.Context, actor access.Actor, tenant, action, target string)
 }
 
 // Service runs on every node. It is safe for concurrent use.
@@ -102,6 +104,14 @@ func (s *Service) repeat(ctx context.Context, what string, pause time.Duration, 
 		}
 		if err := work(ctx); err != nil && ctx.Err() == nil {
 			s.opts.Logger.Warn("background work failed and will be tried again", "work", what, "error", err)
+		}
+	}
+}
+
+func (s *Service) audit(ctx context.Context, actor access.Actor, tenants []string, action, target string) {
+	if s.opts.Audit != nil {
+		for _, tenant := range tenants {
+			s.opts.Audit(ctx, actor, tenant, action, target)
 		}
 	}
 }

@@ -229,12 +229,20 @@ func (s *Service) deleteAll(ctx context.Context, table, column, where string, ar
 // that runs, or was called by another, is refused with core.ErrState.
 func (s *Service) DeleteHistory(ctx context.Context, actor access.Actor, key int64) error {
 	instance, err := s.queries.Instances.Get(ctx, actor, key)
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.deleteHistory(ctx, actor, instance)
 	}
+	if err == nil {
+		s.audit(ctx, actor, []string{instance.Tenant}, "delete-instance", strconv.FormatInt(key, 10))
+	}
+	return err
+}
+
+func (s *Service) deleteHistory(ctx context.Context, actor access.Actor, instance core.Instance) error {
 	if err := actor.Allow(instance.Tenant, access.Operate); err != nil {
 		return err
 	}
+	key := instance.Key
 	switch {
 	case instance.Ended == 0:
 		return core.Refuse(core.ErrState, "instance %d is still running; cancel it first", key)

@@ -105,7 +105,9 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 	case s.wake <- struct{}{}:
 	default:
 	}
-	return s.Get(ctx, actor, key)
+	o, err := s.Get(context.WithoutCancel(ctx), actor, key)
+	s.audit(ctx, actor, o.Tenants, "create-operation", fmt.Sprintf("%d %s of %d", key, o.Kind, o.Total))
+	return o, err
 }
 
 // narrows reports whether f has any condition.

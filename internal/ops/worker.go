@@ -162,7 +162,11 @@ func (s *Service) apply(ctx context.Context, b *batch, t target) error {
 		}
 		cmd = core.Migrate{Instance: t.key, Target: to, Plan: c.Plan, Variables: c.Variables}
 	case DeleteHistory:
-		return s.gone(ctx, c.Kind, t, s.DeleteHistory(ctx, b.actor, t.key))
+		instance, err := s.queries.Instances.Get(ctx, b.actor, t.key)
+		if err == nil {
+			err = s.deleteHistory(ctx, b.actor, instance)
+		}
+		return s.gone(ctx, c.Kind, t, err)
 	default:
 		return invalid("this node does not know the operation %q", c.Kind)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -62,9 +63,14 @@ func (c *condition) conjuncts() []*condition {
 // lists reports whether c gives the only values that its field may have.
 func (c *condition) lists() bool { return (c.op == OpEq || c.op == OpIn) && !c.anyCase }
 
-// isOpen reports whether c is the condition made by [Open].
-func (c *condition) isOpen() bool {
-	return c.op == OpNot && c.parts[0].op == OpExists && c.parts[0].field.name == "ended"
+// isOpen and isEnded report whether c is the condition made by [Open] or [Ended].
+func (c *condition) isOpen() bool { return c.op == OpNot && c.parts[0].isEnded() }
+
+func (c *condition) isEnded() bool { return c.op == OpExists && c.field.name == "ended" }
+
+// requires reports whether test holds for one of c's conjuncts.
+func (c *condition) requires(test func(*condition) bool) bool {
+	return slices.ContainsFunc(c.conjuncts(), test)
 }
 
 type checker struct {
@@ -231,6 +237,9 @@ func (c *condition) simplify(k *kind) *condition {
 		case 0:
 			return join(OpAnd, negate(ended), c)
 		case len(c.values):
+			if k == instances && !slices.Contains(c.values, any(string(core.Completed))) {
+				c.field = cutShort
+			}
 			return join(OpAnd, ended, c)
 		}
 	case name == "duration":

@@ -14,6 +14,7 @@ CREATE INDEX potok_tasks_by_start ON potok_tasks (created
 );
 CREATE INDEX potok_tasks_done ON potok_tasks (assignee, ended) WHERE ended > 0;
 CREATE INDEX potok_instances_done ON potok_instances (process, ended) WHERE ended > 0;
+CREATE INDEX potok_instances_cut_short ON potok_instances (state) WHERE state <> 'active' AND state <> 'completed';
 
 -- These two find the one among many. Short texts are where people keep their references.
 CREATE INDEX potok_tasks_business_key ON potok_tasks (business_key) WHERE business_key <> '';
@@ -26,6 +27,7 @@ CREATE INDEX potok_variables_text ON potok_variables (text) WHERE length(text) <
 --sqlite:     ('potok_instances', 'potok_instances_by_end', '1000000 2000'),
 --sqlite:     ('potok_instances', 'potok_instances_by_start', '1000000 2'),
 --sqlite:     ('potok_instances', 'potok_instances_done', '1000000 100000 2'),
+--sqlite:     ('potok_instances', 'potok_instances_cut_short', '2000 1000'),
 --sqlite:     ('potok_instances', 'potok_instances_definition', '1000000 50000 500 1'),
 --sqlite:     ('potok_instances', 'potok_instances_called', '100000 2'),
 --sqlite:     ('potok_instances', 'potok_instances_business_key', '1000000 2'),

@@ -33,6 +33,9 @@ type kind struct {
 	table string
 	// treeColumn is an indexed column whose values lie in the blocks of the row's tree.
 	treeColumn string
+	// For tables that keep what has ended: began is the time that has an index,
+	// and byPhase a field that is found one way in open rows and another in ended ones.
+	began, byPhase string
 
 	// fold is set instead of table for a view of history.
 	fold func(*folding) folder

@@ -23,7 +23,19 @@ func (s *Service) resolve(ctx context.Context, k *kind, where *condition) (*cond
 	if err != nil {
 		return nil, err
 	}
-	return s.resolveHistory(ctx, k, where)
+	return s.resolveHistory(ctx, k, k.splitPhases(where))
+}
+
+// splitPhases spells out that a row is either open or ended, so that the indexes of both apply.
+func (k *kind) splitPhases(where *condition) *condition {
+	parts := slices.Clone(where.conjuncts())
+	i := slices.IndexFunc(parts, func(c *condition) bool { return c.lists() && c.field.name == k.byPhase })
+	if i < 0 || where.needle() || where.requires((*condition).isOpen) || where.requires((*condition).isEnded) {
+		return where
+	}
+	ended := &condition{op: OpExists, field: k.fields["ended"]}
+	parts[i] = join(OpOr, join(OpAnd, negate(ended), parts[i]), join(OpAnd, ended, parts[i]))
+	return join(OpAnd, parts...)
 }
 
 // lookUp turns round the relations that would be probed for every record, if an
@@ -79,7 +91,7 @@ func (c *condition) needle() bool {
 		text, ok := c.values[0].(value.Value).AsText()
 		return ok && utf8.RuneCountInString(text) <= maxIndexedText
 	}
-	return (c.field.name == "key" || c.field.name == "businessKey" || c.field.inTree) && !c.admitsNone()
+	return (slices.Contains([]string{"key", "instance", "businessKey"}, c.field.name) || c.field.inTree) && !c.admitsNone()
 }
 
 // admitsNone reports whether a list of values has that of a field without one.

@@ -3,6 +3,7 @@ package query_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,9 @@ func TestCommonSearchesUseTheirIndex(t *testing.T) {
 		{instances(q.Desc("started")), "instances_by_start"},
 		{instances(q.Desc("ended"), q.Ended()), "instances_by_end"},
 		{instances(q.Desc("ended"), q.Eq("state", core.Completed), process), "instances_done"},
+		{instances(q.Desc("started"), q.Eq("state", core.Cancelled)), "instances_cut_short"},
+		{instances(q.Desc("started"), process), "MULTI-INDEX OR"},
+		{tasks(q.Desc("created"), q.Eq("assignee", "ann")), "MULTI-INDEX OR"},
 		{instances(byKey, q.Open(), definition), "instances_definition"},
 		{instances(byKey, q.Open(), definition, q.Eq("businessKey", "a")), "instances_business_key"},
 		{instances(q.Desc("ended"), q.Ended(), process, q.Eq("businessKey", "a")), "instances_business_key"},
@@ -84,6 +88,26 @@ func TestCommonSearchesUseTheirIndex(t *testing.T) {
 	}
 	if must(s.Variables.Count(t.Context(), system, q.Eq("value", "Анна"))) != 1 || !strings.Contains(e.plan, "variables_text") {
 		t.Errorf("variables by value: %s", e.plan)
+	}
+}
+
+func TestPagesInsideAndBeyondTheWindow(t *testing.T) {
+	s := newShop(t, dbtest.SQLite(t)())
+	var rare, common []string
+	for i := range 5300 {
+		tenant, names := "", &common
+		if i < 3 || i%2500 == 0 {
+			tenant, names = "bank", &rare
+		}
+		s.order(tenant, fmt.Sprint(i), `{}`)
+		*names = append(*names, fmt.Sprint(i))
+	}
+	for tenant, want := range map[string][]string{"": common, "bank": rare} {
+		search := q.Search{Filter: q.Eq("definition", s.orders[tenant].Key), Limit: len(want) / 3}
+		pages(t, s.Instances, search, instanceName, want)
+		slices.Reverse(want)
+		search.Sort = []q.Sort{q.Desc("started")}
+		pages(t, s.Instances, search, instanceName, want)
 	}
 }
 

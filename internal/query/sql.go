@@ -1,9 +1,9 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +30,8 @@ type source struct {
 	alias string
 	// open says that only records that have not ended can match.
 	open bool
+	// rows, if set, is a subquery to read in place of the whole table.
+	rows string
 }
 
 func newSource(d db.Dialect, k *kind) source { return (&statement{Dialect: d}).source(k) }
@@ -55,8 +57,8 @@ func (s source) expr(f *field) string {
 
 // from writes the FROM and WHERE clauses.
 func (s source) from(c *condition) string {
-	s.open = slices.ContainsFunc(c.conjuncts(), (*condition).isOpen)
-	return " FROM " + s.kind.table + " " + s.alias + " WHERE " + s.where(c)
+	s.open = c.requires((*condition).isOpen)
+	return " FROM " + cmp.Or(s.rows, s.kind.table) + " " + s.alias + " WHERE " + s.where(c)
 }
 
 func (s source) where(c *condition) string {

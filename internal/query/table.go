@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,33 @@ func (t table[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, 
 	if p.where, err = t.resolve(ctx, t.kind, p.where); err != nil {
 		return nil, false, err
 	}
+	if window := t.window(p); window > 0 {
+		if hits, more, err = t.page(ctx, p, window); more || err != nil {
+			return hits, more, err
+		}
+	}
+	return t.page(ctx, p, 0)
+}
+
+// window says how many rows to try in the wanted order before a filter's own index is used, or 0.
+//
+// A process may have ten of a million instances, or nearly all. Its index is
+// right for the first and takes seconds to sort for the second. PostgreSQL has
+// statistics to tell which it is; on SQLite a full page from the window does.
+func (t table[T]) window(p plan) int {
+	first := p.order[0].field.name
+	sortedByIndex := first == "key" || first == t.kind.began && len(p.order) == 2 && p.order[0].desc == p.order[1].desc && !p.order[0].noneLast
+	indexed := p.where.any(func(c *condition) bool {
+		return c.field != nil && slices.Contains([]string{t.kind.byPhase, "definition", "state", "ended"}, c.field.name)
+	})
+	if t.db.Postgres || t.kind.began == "" || !sortedByIndex || !indexed || p.where.needle() || p.where.requires((*condition).isOpen) {
+		return 0
+	}
+	return 5000 + 2*(min(p.offset, math.MaxInt32/4)+p.limit)
+}
+
+// page searches the whole table, or only so many rows from the cursor on.
+func (t table[T]) page(ctx context.Context, p plan, window int) (hits []hit[T], more bool, err error) {
 	src := newSource(t.db.Dialect, t.kind)
 	keys, order := make([]string, len(p.order)), make([]string, len(p.order))
 	fields := make([]*field, len(p.order))
@@ -37,16 +65,20 @@ func (t table[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, 
 		fields[i], keys[i] = o.field, src.sortKey(o)
 		if order[i] = keys[i]; o.desc {
 			order[i] += " DESC"
-		} else if o.field.typ == Time && slices.ContainsFunc(p.where.conjuncts(), (*condition).isOpen) {
+		} else if o.field.typ == Time && p.where.requires((*condition).isOpen) {
 			// In the index by that time, all that has ended would come first.
 			order[i] += " + 0"
 		}
 	}
-	query := "SELECT " + t.columns + ", " + strings.Join(keys, ", ") + src.from(p.where)
+	rest := ""
 	if p.after != nil {
-		query += " AND " + src.beyond(p.order, p.after)
+		rest = " AND " + src.beyond(p.order, p.after)
 	}
-	query += fmt.Sprintf(" ORDER BY %s LIMIT %d OFFSET %d", strings.Join(order, ", "), p.limit+1, p.offset)
+	rest += " ORDER BY " + strings.Join(order, ", ")
+	if window > 0 {
+		src.rows = fmt.Sprintf("(SELECT *%s%s LIMIT %d)", src.from(join(OpAnd)), rest, window)
+	}
+	query := fmt.Sprintf("SELECT %s, %s%s%s LIMIT %d OFFSET %d", t.columns, strings.Join(keys, ", "), src.from(p.where), rest, p.limit+1, p.offset)
 
 	row := &markedRow{}
 	scan := func(r db.Row) error {

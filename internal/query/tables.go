@@ -81,7 +81,7 @@ var triggers = define(&kind{
 })
 
 var instances = define(&kind{
-	name: "instance", table: "potok_instances", treeColumn: "key",
+	name: "instance", table: "potok_instances", treeColumn: "key", began: "started", byPhase: "process",
 	visible: visibleTo(readers, grant{access.ReadOwn, startedBy}),
 	fields: map[string]*field{
 		"key": column(Number, "key"), "root": treeKey("root"), "parent": treeKey("parent"), "caller": treeKey("caller"),
@@ -111,6 +111,9 @@ var instances = define(&kind{
 	},
 })
 
+// cutShort stands in for an instance's state where that must be cancelled or terminated.
+var cutShort = &field{name: "state", typ: Text, sql: "@.state", partial: "@.state <> 'active' AND @.state <> 'completed'"}
+
 // placed describes a table of records that have a core.Place.
 func placed(name string, visible func(access.Actor) (Filter, error), fields map[string]*field) *kind {
 	return &kind{
@@ -137,6 +140,7 @@ var tasks = func() *kind {
 		"updated": column(Time, "updated"), "ended": column(Time, "ended"), "endedBy": column(Text, "ended_by"),
 		"duration": duration("created"), "reason": column(Text, "reason"),
 	})
+	k.began, k.byPhase = "created", "assignee"
 	k.fields["businessKey"].partial = "@.business_key <> ''"
 	k.relations["locals"] = relation{kind: "scoped variable", from: "token", to: "scope", implied: true}
 	return define(k)

@@ -105,7 +105,7 @@ func (s *Service) walk(ctx context.Context, w walk) error {
 		return err
 	}
 	// Without an early end, refuse before the work and not after it.
-	if w.enough == nil && !slices.ContainsFunc(candidates.conjuncts(), narrow) {
+	if w.enough == nil && !candidates.requires(narrow) {
 		if n, err := s.Instances.backend.count(ctx, candidates, MaxFolded+1); err != nil {
 			return err
 		} else if n > MaxFolded {

@@ -28,6 +28,9 @@ func openDesk(ctx context.Context, s *Server) error {
 	builtin.Watch(s.Engine, s.Desk.Moved)
 	s.background(s.Desk.Run)
 	s.metrics.MustRegister(outboxMetrics{s.Desk})
+	if s.config.Demo {
+		return s.setUpDemo(ctx)
+	}
 	return nil
 }
 

@@ -1,0 +1,124 @@
+package camunda8
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/runner"
+)
+
+// fault is a refusal in Zeebe's terms. Its code decides the HTTP status too.
+type fault struct {
+	code codes.Code
+	text string
+}
+
+func (f *fault) Error() string { return f.text }
+
+// GRPCStatus is how gRPC finds the code.
+func (f *fault) GRPCStatus() *status.Status { return status.New(f.code, validText(f.text)) }
+
+func refuse(code codes.Code, format string, args ...any) error {
+	return &fault{code, fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) error { return refuse(codes.InvalidArgument, format, args...) }
+
+// recode gives an error of one kind another code, and leaves any other as it is.
+func recode(err, kind error, code codes.Code) error {
+	if errors.Is(err, kind) {
+		return &fault{code, err.Error()}
+	}
+	return err
+}
+
+// codeOfKind holds the errors for which the usual HTTP status does not tell the code.
+var codeOfKind = map[error]codes.Code{
+	runner.ErrExists:     codes.AlreadyExists,
+	runner.ErrNoReceiver: codes.NotFound,
+	runner.ErrLeaseLost:  codes.FailedPrecondition,
+	runner.ErrOverloaded: codes.ResourceExhausted,
+}
+
+var codeOfStatus = map[int]codes.Code{
+	http.StatusBadRequest:            codes.InvalidArgument,
+	http.StatusUnauthorized:          codes.Unauthenticated,
+	http.StatusForbidden:             codes.PermissionDenied,
+	http.StatusNotFound:              codes.NotFound,
+	http.StatusConflict:              codes.FailedPrecondition,
+	http.StatusRequestEntityTooLarge: codes.InvalidArgument,
+	http.StatusUnprocessableEntity:   codes.FailedPrecondition,
+	http.StatusTooManyRequests:       codes.ResourceExhausted,
+	http.StatusServiceUnavailable:    codes.Unavailable,
+}
+
+func explain(ctx context.Context, err error) *fault {
+	if f, ok := errors.AsType[*fault](err); ok {
+		return &fault{f.code, err.Error()}
+	}
+	for kind, code := range codeOfKind {
+		if errors.Is(err, kind) {
+			return &fault{code, err.Error()}
+		}
+	}
+	refusal := api.Explain(ctx, err)
+	if code, ok := codeOfStatus[refusal.Status]; ok {
+		return &fault{code, refusal.Message}
+	}
+	return &fault{codes.Internal, refusal.Message}
+}
+
+// backpressure is the title by which REST clients know that they should slow down.
+const backpressure = "RESOURCE_EXHAUSTED"
+
+var problems = map[codes.Code]api.Problem{
+	codes.InvalidArgument:    {Status: http.StatusBadRequest, Title: "INVALID_ARGUMENT"},
+	codes.Unauthenticated:    {Status: http.StatusUnauthorized, Title: "Unauthorized"},
+	codes.PermissionDenied:   {Status: http.StatusForbidden, Title: "FORBIDDEN"},
+	codes.NotFound:           {Status: http.StatusNotFound, Title: "NOT_FOUND"},
+	codes.FailedPrecondition: {Status: http.StatusConflict, Title: "INVALID_STATE"},
+	codes.AlreadyExists:      {Status: http.StatusConflict, Title: "ALREADY_EXISTS"},
+	codes.Internal:           {Status: http.StatusInternalServerError, Title: "INTERNAL"},
+	codes.ResourceExhausted:  {Status: http.StatusServiceUnavailable, Title: backpressure},
+	codes.Unavailable:        {Status: http.StatusServiceUnavailable, Title: "UNAVAILABLE"},
+	codes.DeadlineExceeded:   {Status: http.StatusGatewayTimeout, Title: "DEADLINE_EXCEEDED"},
+}
+
+func writeFault(w http.ResponseWriter, r *http.Request, err error) {
+	f := explain(r.Context(), err)
+	problem := problems[f.code]
+	problem.Detail = f.text
+	writeProblem(w, r, problem)
+}
+
+// writeRefusal answers for the gate.
+func writeRefusal(w http.ResponseWriter, r *http.Request, refusal *api.Refusal) {
+	problem := refusal.Problem()
+	if refusal.RetryAfter > 0 {
+		problem.Title = backpressure
+	}
+	writeProblem(w, r, problem)
+}
+
+func writeProblem(w http.ResponseWriter, r *http.Request, problem api.Problem) {
+	problem.Type, problem.Instance = "about:blank", r.URL.EscapedPath()
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(problem) // the client has gone
+}
+
+// unlessGone drops the error of something that has been deleted.
+func unlessGone(err error) error {
+	if errors.Is(err, core.ErrNotFound) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,16 @@
+package server
+
+import (
+	"context"
+
+	"github.com/potok/potok/internal/api/camunda8"
+)
+
+func init() {
+	addPart(func(_ context.Context, s *Server) error {
+		gateway := camunda8.New(camunda8.Options{Engine: s.Engine, Query: s.Query, Directory: s.Auth, Log: s.log})
+		s.mount(gateway.Door(), camunda8.Prefix+"/")
+		s.grpc = gateway.GRPC(s.gate, s.tls)
+		return nil
+	})
+}

@@ -37,6 +37,9 @@ func TestTenants(t *testing.T) {
 	nobody.want(204, "GET /v2/status", nil)
 
 	admin := nobody.as(basic("admin", password))
+	for _, id := range []string{"north", "south"} {
+		admin.want(201, "POST /api/v1/tenants", fields{"id": id})
+	}
 	definition := admin.deploy("north").Items[0].GetProcess()
 	admin.deploy("south")
 	north, south := admin.member("n", "north", "operator"), admin.member("s", "south", "operator", "modeller")

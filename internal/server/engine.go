@@ -2,9 +2,13 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/live"
 	"github.com/potok/potok/internal/ops"
@@ -20,7 +24,7 @@ func (s *Server) openEngine(ctx context.Context) error {
 	}
 	s.Live = live.New(s.db)
 	s.background(s.Live.Run)
-	s.Engine, err = runner.Open(ctx, s.db, runner.Options{Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers})
+	s.Engine, err = runner.Open(ctx, s.db, runner.Options{Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers, Audit: s.audit})
 	if err != nil {
 		return err
 	}
@@ -30,11 +34,29 @@ func (s *Server) openEngine(ctx context.Context) error {
 	if s.Query, err = query.New(ctx, s.db, s.Engine.Graph); err != nil {
 		return err
 	}
-	s.Ops, err = ops.Start(ctx, s.db, s.Engine, s.Query, ops.Options{Retention: ops.Retention{MaxAge: time.Duration(c.Retention)}, Logger: s.log})
+	s.Ops, err = ops.Start(ctx, s.db, s.Engine, s.Query, ops.Options{Retention: ops.Retention{MaxAge: time.Duration(c.Retention)}, Logger: s.log,
+		Audit: func(ctx context.Context, actor access.Actor, tenant, action, target string) {
+			s.audit(ctx, actor, runner.Act{Action: action, Tenant: tenant, Target: target})
+		}})
 	if err == nil {
 		s.onClose(func() error { s.Ops.Close(); return nil })
 	}
 	return err
+}
+
+// audit follows up an administrative action, whichever door it came by. The
+// action has been committed, so a failure here can only be logged.
+func (s *Server) audit(ctx context.Context, actor access.Actor, act runner.Act) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	entry := auth.Entry{Action: strings.ReplaceAll(act.Action, " ", "-"), Tenant: &act.Tenant, Target: act.Target, Detail: act.Detail}
+	err := errors.Join(s.Auth.EnsureTenant(ctx, actor, act.Tenant), s.Auth.Record(ctx, actor, entry))
+	if err != nil {
+		s.log.Error("an action is missing from the audit log", "user", actor.Name, "action", entry.Action, "tenant", act.Tenant, "target", act.Target, "error", err)
+	}
+	if strings.Contains(act.Action, "deploy") || strings.Contains(act.Action, "definition") {
+		s.Live.Publish(live.Change{Topic: "definition", Tenant: act.Tenant})
+	}
 }
 
 // announce tells the event streams what a step changed.
@@ -45,6 +67,11 @@ func (s *Server) announce(r *core.Result) {
 	for i := range r.Instances {
 		in := &r.Instances[i].Record
 		s.Live.Publish(live.Change{Topic: "instance", Tenant: in.Tenant, Key: in.Key, Instance: in.Key, Definition: in.Definition, State: string(in.State), Owner: in.StartedBy})
+	}
+	if len(r.Instances) == 0 && len(r.Events) > 0 {
+		// Its record is as it was, but its variables, jobs or history are not.
+		key := r.Events[0].Instance
+		s.Live.Publish(live.Change{Topic: "instance", Tenant: r.Tenant, Key: key, Instance: key})
 	}
 	for i := range r.Tasks {
 		place("task", &r.Tasks[i].Record.Place, string(r.Tasks[i].Record.State))

@@ -1,0 +1,138 @@
+package camunda7
+
+import (
+	"errors"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
+)
+
+// An execution is an instance or one of its tokens.
+func (d *door) addExecutions() {
+	subscribed := func(kind string) filter {
+		return func(a arg) query.Filter { return query.Has("subscriptions", query.Eq("kind", kind), is("name")(a)) }
+	}
+	own := suspension.and(caseOption).and(filters{
+		"businessKey": is("businessKey"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
+		"processInstanceId": keyIs("key"), "tenantIdIn": in("tenant"), "processVariables": withVariables("variables"),
+		"activityId": is("activeElements"), "messageEventSubscriptionName": subscribed("message"), "signalEventSubscriptionName": subscribed("signal"),
+		"incidentId": has("incidents", keyIs("key")),
+	})
+	d.search("/execution", &listing{
+		sources: []source{derived(d.Query.Instances, query.Open(), own, executionsOf)},
+		tests: tests{
+			"activityId": shows(hidden + "activity"), "incidentId": shows(hidden + "incidents"),
+			"messageEventSubscriptionName": shows(hidden + "message"), "signalEventSubscriptionName": shows(hidden + "signal"),
+		},
+		unsupported: "variables incidentType incidentMessage incidentMessageLike",
+		sorts:       map[string]string{"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant"},
+	}, "POST")
+	d.handle("GET /execution/{id}", getExecution)
+	d.handle("POST /execution/{id}/signal", withBody(signalExecution), wrapped)
+	d.handle("POST /execution/{id}/create-incident", withBody(createIncident), ifMissing(badRequest))
+	d.handle("GET /execution/{id}/messageSubscriptions/{name}", func(c *call) (any, error) {
+		s, err := c.subscription(c.key(), graph.Message, c.r.PathValue("name"))
+		return showSubscription(s), err
+	})
+	d.handle("POST /execution/{id}/messageSubscriptions/{name}/trigger", withBody(func(c *call, body *withVariablesRequest) (any, error) {
+		return nil, c.deliverTo(c.key(), graph.Message, c.r.PathValue("name"), body.Variables)
+	}), wrapped)
+}
+
+type withVariablesRequest struct{ Variables variables }
+
+func showExecution(key, instance int64, tenant string, ended bool) object {
+	return object{{"id", id(key)}, {"processInstanceId", id(instance)}, {"ended", ended}, {"tenantId", optional(tenant)}}
+}
+
+func executionsOf(p *params, record core.Instance) ([]object, error) {
+	in, err := p.liveInstance(record.Key)
+	if err != nil {
+		return nil, unlessMissing(err)
+	}
+	// What the tests look at, by execution.
+	facts := map[int64]map[string][]string{}
+	var order []int64
+	note := func(execution int64, name string, values ...string) {
+		if facts[execution] == nil {
+			facts[execution], order = map[string][]string{}, append(order, execution)
+		}
+		facts[execution][name] = append(facts[execution][name], values...)
+	}
+	executions := map[int64]int64{in.Key: in.Key}
+	note(in.Key, "activity")
+	for queue := in.children[in.Key]; len(queue) > 0; queue = queue[1:] {
+		t := queue[0]
+		executions[t.Key] = in.execution(t)
+		note(executions[t.Key], "incidents", mapped(t.Incidents, func(key int64) string { return id(key).String() })...)
+		if queue = append(queue[:len(queue):cap(queue)], in.children[t.Key]...); len(in.children[t.Key]) == 0 {
+			note(executions[t.Key], "activity", t.Node.ID)
+		}
+	}
+	if p.criteria["messageEventSubscriptionName"] != nil || p.criteria["signalEventSubscriptionName"] != nil {
+		for s, err := range p.Query.Subscriptions.All(p.ctx, p.actor, query.Search{Filter: query.Eq("instance", in.Key)}) {
+			if err != nil {
+				return nil, err
+			}
+			if execution, ok := executions[s.Token]; ok {
+				note(execution, eventKinds[s.Kind], s.Name)
+			}
+		}
+	}
+	return mapped(order, func(execution int64) object {
+		o := showExecution(execution, in.Key, in.Tenant, false)
+		for name, values := range facts[execution] {
+			o = append(o, field{hidden + name, values})
+		}
+		return o
+	}), nil
+}
+
+func getExecution(c *call) (any, error) {
+	var in core.Instance
+	err := c.within(c.key(), func(tree *runner.Tx) error {
+		t, err := tree.Token(c.key())
+		if err == nil {
+			in, err = tree.Instance(t.Instance)
+		}
+		return err
+	})
+	return showExecution(c.key(), in.Key, in.Tenant, false), c.named("Execution", err)
+}
+
+// innermost returns the lone token that runs in an execution, or else the execution itself.
+func (c *call) innermost(execution int64) (key int64, err error) {
+	key = execution
+	in, err := c.liveInstance(execution)
+	if errors.Is(err, core.ErrNotFound) { // it is a token, or nothing
+		return key, c.within(key, func(tree *runner.Tx) error {
+			_, err := tree.Token(key)
+			return err
+		})
+	}
+	if only := in.children[key]; len(only) == 1 && in.execution(only[0]) == key {
+		key = only[0].Key
+	}
+	return key, err
+}
+
+func signalExecution(c *call, body *withVariablesRequest) (any, error) {
+	_, err := c.apply(c.key(), core.Trigger{Token: c.key(), Data: body.Variables.data()})
+	return nil, c.named("Execution", err)
+}
+
+func createIncident(c *call, body *struct{ IncidentType, Configuration, Message text }) (any, error) {
+	token, err := c.innermost(c.key())
+	if err != nil {
+		return nil, c.named("Execution", err)
+	}
+	result, err := c.apply(token, core.CreateIncident{
+		Scope: token, Kind: core.IncidentKind(body.IncidentType), Message: string(body.Message), Configuration: string(body.Configuration),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.incidents.one(c, id(result.Created).String())
+}

@@ -1,0 +1,233 @@
+package camunda7
+
+import (
+	"time"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/value"
+)
+
+// defaultRetries are the attempts that a job has until somebody says otherwise. Camunda shows null.
+const defaultRetries = 3
+
+// lockedAt matches the jobs that a lease or the pause after a failure holds beyond a time.
+func lockedAt(at time.Time) query.Filter {
+	return query.Or(query.Gt("deadline", at), query.Gt("available", at))
+}
+
+// Camunda's external tasks are Potok's jobs.
+func (d *door) addExternalTasks() {
+	own := placed.and(tenants("")).and(suspension).and(caseOption).and(priorityFilters).and(retriesFilters).and(filters{
+		"externalTaskId": keyIs("key"), "externalTaskIdIn": keyIn("key"), "topicName": is("type"), "workerId": is("worker"),
+		"activityId": is("element"), "activityIdIn": in("element"), "processInstanceIdIn": keyIn("instance"), "processDefinitionKeyIn": in("process"),
+		"processDefinitionName": is("processName"), "processDefinitionNameLike": like("processName"), "processVariables": withVariables("variables"),
+		"locked":              onlyIf(func(a arg) query.Filter { return lockedAt(a.now()) }),
+		"notLocked":           onlyIf(func(a arg) query.Filter { return query.Not(lockedAt(a.now())) }),
+		"lockExpirationAfter": func(a arg) query.Filter { return lockedAt(a.time()) },
+		"lockExpirationBefore": func(a arg) query.Filter {
+			return query.And(query.Or(query.Lt("deadline", a.time()), query.Lt("available", a.time())), query.Not(lockedAt(a.time())))
+		},
+	})
+	d.externalTasks = d.search("/external-task", &listing{
+		noun: "External task", idFilter: "externalTaskId",
+		sources: []source{stored(d.Query.Jobs, everything, own, func(p *params, job store.Job) (object, error) {
+			process, err := p.processOrNone(job.Definition)
+			return showExternalTask(&job, process, object{{hidden + "details", job.Details}}), err
+		})},
+		sorts: map[string]string{
+			"id": "key", "lockExpirationTime": "deadline", "processInstanceId": "instance", "processDefinitionId": "definition",
+			"processDefinitionKey": "process", "taskPriority": "priority", "tenantId": "tenant", "createTime": "created",
+		},
+	}, "POST")
+	d.handle("GET /external-task/{id}", d.externalTasks.get, ifMissing(restNotFound))
+	d.handle("GET /external-task/{id}/errorDetails", func(c *call) (any, error) {
+		task, err := d.externalTasks.one(c, c.id())
+		return plainText(textOf(task.get(hidden + "details"))), err
+	}, ifMissing(nullValue))
+	d.handle("GET /external-task/topic-names", topicNames)
+	d.handle("POST /external-task/fetchAndLock", withBody(fetchAndLock))
+	d.handle("PUT /external-task/retries", withBody(setManyRetries), styles{invalid: badRequest})
+	for route, act := range map[string]func(*call, *workerRequest) error{
+		"POST /external-task/{id}/complete": completeExternal, "POST /external-task/{id}/failure": failExternal,
+		"POST /external-task/{id}/bpmnError": throwExternal, "POST /external-task/{id}/lock": lockExternal,
+		"POST /external-task/{id}/extendLock": extendLock, "POST /external-task/{id}/unlock": unlock,
+		"PUT /external-task/{id}/retries": setRetries, "PUT /external-task/{id}/priority": setPriority,
+	} {
+		d.handle(route, withBody(func(c *call, body *workerRequest) (any, error) { return nil, c.named("External task", act(c, body)) }),
+			styles{missing: restNotFound.withCode(), frozen: badRest})
+	}
+}
+
+func showExternalTask(job *store.Job, process *core.Definition, more object) object {
+	return append(object{
+		{"id", id(job.Key)}, {"topicName", job.Type}, {"workerId", optional(job.Worker)}, {"lockExpirationTime", max(job.Deadline, job.Available)},
+		{"activityId", job.Element}, {"activityInstanceId", id(job.Token)}, {"executionId", id(job.Token)}, {"processInstanceId", id(job.Instance)},
+		{"processDefinitionId", definitionID(job.Process, job.Version, job.Definition)}, {"processDefinitionKey", job.Process},
+		{"processDefinitionVersionTag", optional(process.VersionTag)}, {"businessKey", optional(job.BusinessKey)}, {"tenantId", optional(job.Tenant)},
+		{"retries", when(job.Failures > 0 || job.Retries != defaultRetries, job.Retries)}, {"errorMessage", optional(job.Error)},
+		{"priority", job.Priority}, {"suspended", job.Suspended}, {"createTime", job.Created},
+	}, more...)
+}
+
+func topicNames(c *call) (any, error) {
+	var parts []query.Filter
+	for name, f := range map[string]query.Filter{
+		"withLockedTasks": lockedAt(c.now()), "withUnlockedTasks": query.Not(lockedAt(c.now())), "withRetriesLeft": query.Gt("retries", 0),
+	} {
+		if c.option(name, false) {
+			parts = append(parts, f)
+		}
+	}
+	groups, err := c.Query.Jobs.Group(c.ctx, c.actor, query.And(parts...), "type")
+	return mapped(groups, func(g query.Group) string { return g.Values[0].(string) }), err
+}
+
+// workerRequest is the body of any command on one external task.
+type workerRequest struct {
+	WorkerID, ErrorCode, ErrorMessage, ErrorDetails   text
+	Variables, LocalVariables                         variables
+	Retries                                           *number
+	RetryTimeout, LockDuration, NewDuration, Priority number
+}
+
+func (r *workerRequest) data() core.Data {
+	return core.Data{Variables: value.Vars(r.Variables), Local: value.Vars(r.LocalVariables)}
+}
+
+var errNoWorker = nullValue.say("workerId is null")
+
+// finish applies a command for the worker that locked the job last.
+func (r *workerRequest) finish(c *call, command core.Command) error {
+	if r.WorkerID == "" {
+		return errNoWorker
+	}
+	return c.onJob(runner.Fence{Worker: string(r.WorkerID)}, command)
+}
+
+// onJob applies a command to the path's job. The same commands would also take a user task or a timer.
+func (c *call) onJob(fence runner.Fence, command core.Command) error {
+	fence.Job = c.key()
+	return c.within(fence.Job, func(tx *runner.Tx) (err error) {
+		if _, err = tx.Job(fence.Job); err == nil {
+			tx.Fence(fence)
+			_, err = tx.Step(command)
+		}
+		return err
+	})
+}
+
+func completeExternal(c *call, r *workerRequest) error {
+	return r.finish(c, core.CompleteJob{Key: c.key(), Data: r.data()})
+}
+
+func failExternal(c *call, r *workerRequest) error {
+	retries := 0
+	if r.Retries != nil {
+		retries = int(*r.Retries)
+	}
+	if retries < 0 || r.RetryTimeout < 0 {
+		return engineFailure.say("retries and retryTimeout must be greater than or equal to 0")
+	}
+	return r.finish(c, core.FailJob{
+		Key: c.key(), Retries: &retries, Pause: r.RetryTimeout.milliseconds(), Message: string(r.ErrorMessage), Details: string(r.ErrorDetails), Data: r.data(),
+	})
+}
+
+func throwExternal(c *call, r *workerRequest) error {
+	if r.ErrorCode == "" {
+		return nullValue.say("errorCode is null")
+	}
+	return r.finish(c, core.Throw{Key: c.key(), Code: string(r.ErrorCode), Message: string(r.ErrorMessage), Variables: value.Vars(r.Variables)})
+}
+
+func (r *workerRequest) checkLock(duration number) error {
+	switch {
+	case r.WorkerID == "":
+		return errNoWorker
+	case duration <= 0:
+		return badRest.say("lockTime is not greater than 0")
+	}
+	return nil
+}
+
+func lockExternal(c *call, r *workerRequest) error {
+	err := r.checkLock(r.LockDuration)
+	if err == nil {
+		_, err = c.Engine.Lock(c.ctx, c.actor, c.key(), string(r.WorkerID), r.LockDuration.milliseconds())
+	}
+	return err
+}
+
+func extendLock(c *call, r *workerRequest) error {
+	err := r.checkLock(r.NewDuration)
+	if err == nil {
+		_, err = c.Engine.Extend(c.ctx, c.actor, runner.Fence{Job: c.key(), Worker: string(r.WorkerID), HeldAt: core.At(c.now())}, r.NewDuration.milliseconds())
+	}
+	return err
+}
+
+// unlock also ends the pause after a failure, which in Camunda is a lock.
+func unlock(c *call, _ *workerRequest) error {
+	err := c.within(c.key(), func(tx *runner.Tx) error {
+		job, err := tx.Job(c.key())
+		if job.Available != 0 {
+			_, err = tx.Step(core.Adjust{Key: job.Key, Due: &time.Time{}})
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.Engine.Unlock(c.ctx, c.actor, runner.Fence{Job: c.key()})
+}
+
+func checkRetries(retries *number) error {
+	switch {
+	case retries == nil:
+		return badRequest.say("The number of retries cannot be null.")
+	case *retries < 0:
+		return badUserRequest.say("The number of retries cannot be negative")
+	}
+	return nil
+}
+
+func setRetries(c *call, r *workerRequest) error {
+	if err := checkRetries(r.Retries); err != nil {
+		return err
+	}
+	return c.onJob(runner.Fence{}, core.Adjust{Key: c.key(), Retries: new(int(*r.Retries))})
+}
+
+func setPriority(c *call, r *workerRequest) error {
+	return c.onJob(runner.Fence{}, core.Adjust{Key: c.key(), Priority: (*int64)(&r.Priority)})
+}
+
+func setManyRetries(c *call, body *struct {
+	Retries           *number
+	ExternalTaskIDs   []text
+	ExternalTaskQuery criteria
+	selection
+}) (any, error) {
+	if err := checkRetries(body.Retries); err != nil {
+		return nil, err
+	}
+	instances, err := body.filter(c)
+	f := query.Or(query.In("key", keys(body.ExternalTaskIDs)...), query.Has("instance", instances))
+	if err == nil && body.ExternalTaskQuery != nil {
+		var more query.Filter
+		more, err = c.externalTasks.filter(c, body.ExternalTaskQuery)
+		f = query.Or(f, more)
+	}
+	if err == nil {
+		err = needSome(c, c.Query.Jobs, f, "external task")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return nil, eachMatch(c, c.Query.Jobs, f, func(job store.Job) (int64, core.Command) {
+		return job.Key, core.Adjust{Key: job.Key, Retries: new(int(*body.Retries))}
+	})
+}

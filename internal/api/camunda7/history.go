@@ -1,0 +1,119 @@
+package camunda7
+
+import (
+	"errors"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/query"
+)
+
+var periodFilters = filters{
+	"finished": only(query.Ended()), "unfinished": only(query.Open()),
+	"startedBefore": timed("started", query.OpLe), "startedAfter": timed("started", query.OpGe),
+	"finishedBefore": timed("ended", query.OpLe), "finishedAfter": timed("ended", query.OpGe),
+}
+
+func inState(state core.InstanceState) filter { return only(query.Eq("state", state)) }
+
+func (d *door) addHistory() {
+	d.addInstanceHistory()
+	l := d.search("/history/activity-instance", &listing{
+		noun: "Historic activity instance", idFilter: "activityInstanceId",
+		sources: []source{derived(d.Query.Elements, everything, tenants("").and(periodFilters).and(filters{
+			"activityInstanceId": keyIs("key"), "executionId": keyIs("key"), "processInstanceId": keyIs("instance"),
+			"processDefinitionId": definitionIs("definition"), "activityId": is("element"), "activityName": is("name"),
+			"activityNameLike": like("name"), "taskAssignee": is("assignee"), "canceled": inState(core.Terminated),
+		}), showActivity)},
+		tests: tests{"activityType": shows("activityType"), "completeScope": showsTrue(func(o object) bool { return o.get("completeScope") == true })},
+		sorts: map[string]string{
+			"activityInstanceId": "key", "instanceId": "instance", "executionId": "key", "activityId": "element", "activityName": "name",
+			"activityType": "type", "startTime": "started", "endTime": "ended", "duration": "duration", "definitionId": "definition",
+			"occurrence": "position", "tenantId": "tenant",
+		},
+	}, "POST")
+	d.handle("GET /history/activity-instance/{id}", l.get)
+}
+
+func (d *door) addInstanceHistory() {
+	own := instanceFilters.and(periodFilters).and(nevers("superCaseInstanceId subCaseInstanceId")).and(filters{
+		"processInstanceId": keyIs("key"), "processInstanceIdNotIn": unlike("key", keyIn),
+		"processDefinitionName": is("processName"), "processDefinitionNameLike": like("processName"),
+		"processInstanceBusinessKey": is("businessKey"), "processInstanceBusinessKeyIn": in("businessKey"), "processInstanceBusinessKeyLike": like("businessKey"),
+		"startedBy": is("startedBy"), "superProcessInstanceId": keyIs("parent"), "subProcessInstanceId": has("children", keyIs("key")),
+		"activeActivityIdIn": in("activeElements"), "activityIdIn": in("activeElements"),
+		"executedActivityIdIn": func(a arg) query.Filter { return query.Has("elements", query.Ended(), in("element")(a)) },
+		"executedActivityAfter": func(a arg) query.Filter {
+			return query.Has("elements", query.Or(query.Ge("started", a.time()), query.Ge("ended", a.time())))
+		},
+		"executedActivityBefore": has("elements", timed("started", query.OpLe)),
+		"active":                 only(query.And(query.Open(), query.Eq("suspended", false))),
+		"suspended":              only(query.And(query.Open(), query.Eq("suspended", true))),
+		"completed":              inState(core.Completed), "externallyTerminated": inState(core.Cancelled), "internallyTerminated": inState(core.Terminated),
+		"withJobsRetrying": only(query.Has("timers", query.Exists("error"), query.Gt("retries", 0))),
+		"withIncidents":    only(orBelow(query.Has("incidents"))), "withRootIncidents": only(query.Has("incidents")),
+		"incidentIdIn": func(a arg) query.Filter {
+			return query.Has("incidents", query.In("key", mapped(a.list(), leadingKey)...))
+		},
+		"incidentType": func(a arg) query.Filter { return orBelow(query.Has("incidents", incidentFilters["incidentType"](a))) },
+		"incidentStatus": func(a arg) query.Filter {
+			status, ok := map[string]query.Filter{"open": query.Open(), "resolved": query.And(query.Ended(), query.Eq("dropped", false))}[a.text()]
+			if !ok {
+				a.refuse("open or resolved")
+			}
+			return orBelow(query.Has("incidents", status))
+		},
+		"incidentMessage": has("incidents", is("message")), "incidentMessageLike": has("incidents", like("message")),
+	})
+	d.historicInstances = d.search("/history/process-instance", &listing{
+		noun: "Historic process instance", idFilter: "processInstanceId", unsupported: "executedJobAfter executedJobBefore",
+		sources: []source{stored(d.Query.Instances, everything, own, showPastInstance)},
+		sorts: map[string]string{
+			"instanceId": "key", "definitionId": "definition", "definitionKey": "process", "definitionName": "processName", "definitionVersion": "version",
+			"businessKey": "businessKey", "startTime": "started", "endTime": "ended", "duration": "duration", "tenantId": "tenant",
+		},
+	}, "POST")
+	d.handle("GET /history/process-instance/{id}", d.historicInstances.get)
+	d.handle("DELETE /history/process-instance/{id}", func(c *call) (any, error) {
+		err := c.Ops.DeleteHistory(c.ctx, c.actor, c.key())
+		if errors.Is(err, core.ErrNotFound) && !c.option("failIfNotExists", true) {
+			return nil, nil
+		}
+		return nil, c.named("Historic process instance", err)
+	}, styles{missing: notFound.withCode(), refused: notFound.withCode()})
+}
+
+var instanceStates = map[core.InstanceState]string{
+	core.Active: "ACTIVE", core.Completed: "COMPLETED", core.Cancelled: "EXTERNALLY_TERMINATED", core.Terminated: "INTERNALLY_TERMINATED",
+}
+
+func showPastInstance(p *params, in core.Instance) (object, error) {
+	process, err := p.processOrNone(in.Definition)
+	state := instanceStates[in.State]
+	if in.Suspended && in.Ended == 0 {
+		state = "SUSPENDED"
+	}
+	return object{
+		{"id", id(in.Key)}, {"businessKey", optional(in.BusinessKey)}, {"processDefinitionId", definitionID(in.Process, in.Version, in.Definition)},
+		{"processDefinitionKey", in.Process}, {"processDefinitionName", optional(process.Name)}, {"processDefinitionVersion", in.Version},
+		{"startTime", in.Started}, {"endTime", in.Ended}, {"durationInMillis", lasted(in.Started, in.Ended)}, {"startUserId", optional(in.StartedBy)},
+		{"startActivityId", optional(in.StartElement)}, {"deleteReason", optional(in.Reason)}, {"rootProcessInstanceId", id(in.Root)},
+		{"superProcessInstanceId", id(in.Parent)}, {"tenantId", optional(in.Tenant)}, {"state", state},
+	}.nulls("removalTime", "superCaseInstanceId", "caseInstanceId", "restartedProcessInstanceId"), err
+}
+
+// showActivity leaves out what Camunda does not count as an activity: the process itself, and the source of a link.
+func showActivity(_ *params, e query.Element) ([]object, error) {
+	n := e.Node
+	if e.Key == e.Instance || n != nil && n.Kind == graph.ThrowEvent && len(n.Out) == 1 && n.Out[0].Link {
+		return nil, nil
+	}
+	return []object{object{
+		{"id", id(e.Key)}, {"parentActivityInstanceId", id(e.Parent)}, {"activityId", e.Element}, {"activityName", optional(e.Name)},
+		{"activityType", activityType(n)}, {"processDefinitionKey", e.Process}, {"processDefinitionId", definitionID(e.Process, e.Version, e.Definition)},
+		{"processInstanceId", id(e.Instance)}, {"rootProcessInstanceId", id(e.Root)}, {"executionId", id(e.Key)}, {"taskId", id(e.Task)},
+		{"calledProcessInstanceId", id(e.Called)}, {"assignee", optional(e.Assignee)}, {"startTime", e.Started}, {"endTime", e.Ended},
+		{"durationInMillis", lasted(e.Started, e.Ended)}, {"canceled", e.State == core.Terminated},
+		{"completeScope", e.State == core.Completed && n != nil && len(n.Outer().Out) == 0}, {"tenantId", optional(e.Tenant)},
+	}.nulls("calledCaseInstanceId", "removalTime")}, nil
+}

@@ -1,0 +1,232 @@
+package camunda7
+
+import (
+	"golang.org/x/sync/errgroup"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/value"
+)
+
+// callDepth is how far down a chain of calls a filter looks for an incident.
+const callDepth = 3
+
+// orBelow matches an instance if f matches it or one that it called, since
+// Camunda repeats an incident in the callers.
+func orBelow(f query.Filter) query.Filter {
+	all := f
+	for range callDepth {
+		all = query.Or(f, query.Has("children", all))
+	}
+	return all
+}
+
+// instanceFilters are those that running and historic instances share.
+var instanceFilters = tenants("").and(caseOption).and(filters{
+	"processInstanceIds": keyIn("key"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
+	"processDefinitionKeyIn": in("process"), "processDefinitionKeyNotIn": unlike("process", in), "caseInstanceId": never,
+	"rootProcessInstances": only(query.Missing("parent")), "rootProcessInstanceId": keyIs("root"), "variables": withVariables("variables"),
+})
+
+// withOpenIncidents adds the filters by incident to those of running instances.
+func withOpenIncidents(own filters) filters {
+	for name, f := range incidentFilters {
+		own[name] = func(a arg) query.Filter { return orBelow(query.Has("incidents", query.Open(), f(a))) }
+	}
+	return own
+}
+
+func (d *door) addInstances() {
+	own := withOpenIncidents(instanceFilters.and(suspension).and(nevers("superCaseInstance subCaseInstance")).and(filters{
+		"businessKey": is("businessKey"), "businessKeyLike": like("businessKey"), "deploymentId": has("definition", keyIs("deployment")),
+		"superProcessInstance": keyIs("parent"), "subProcessInstance": has("children", keyIs("key")), "activityIdIn": in("activeElements"),
+		"withIncident": only(orBelow(query.Gt("incidents", 0))), "processDefinitionWithoutTenantId": only(query.Missing("tenant")),
+		"leafProcessInstances": only(query.Not(query.Has("children", query.Open()))),
+	}))
+	d.instances = d.search("/process-instance", &listing{
+		noun: "Process instance", idFilter: "processInstanceIds",
+		sources: []source{stored(d.Query.Instances, query.Open(), own, simply(func(in core.Instance) object { return showInstance(in, nil) }))},
+		sorts:   map[string]string{"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant", "businessKey": "businessKey"},
+	}, "POST")
+	d.handle("GET /process-instance/{id}", d.instances.get)
+	d.handle("DELETE /process-instance/{id}", cancelInstance, ifMissing(notFound.withCode()))
+	d.handle("GET /process-instance/{id}/activity-instances", activityInstances)
+	d.handle("GET /process-instance/{id}/comment", instanceComments)
+	d.handle("PUT /process-instance/{id}/suspended", withBody(func(c *call, s *suspensionRequest) (any, error) {
+		_, err := c.apply(c.key(), core.Suspend{Instance: c.key(), Resume: !bool(s.Suspended)})
+		return nil, unlessMissing(err)
+	}))
+	d.handle("PUT /process-instance/suspended", withBody(suspendInstances))
+	d.handle("POST /process-instance/{id}/modification", withBody(modifyInstance), styles{missing: notValid, invalid: notValid})
+	d.handle("POST /modification/execute", withBody(modifyInstances), styles{missing: badUserRequest, invalid: notValid})
+	d.handle("POST /process-definition/{id}/restart", withDefinition(store.Process, restart), styles{missing: nullPointer})
+}
+
+func showInstance(in core.Instance, links []object) object {
+	return object{
+		{"links", links}, {"id", id(in.Key)}, {"definitionId", definitionID(in.Process, in.Version, in.Definition)}, {"definitionKey", in.Process},
+		{"businessKey", optional(in.BusinessKey)}, {"caseInstanceId", nil}, {"ended", in.Ended != 0}, {"suspended", in.Suspended}, {"tenantId", optional(in.Tenant)},
+	}
+}
+
+type skipping struct{ SkipCustomListeners, SkipIoMappings flag }
+
+func (s skipping) skip() core.Skip {
+	return core.Skip{Listeners: bool(s.SkipCustomListeners), Mappings: bool(s.SkipIoMappings)}
+}
+
+type startRequest struct {
+	BusinessKey           text
+	Variables             variables
+	StartInstructions     instructions
+	WithVariablesInReturn flag
+	skipping
+}
+
+func start(c *call, s *startRequest) (any, error) {
+	moves, err := s.StartInstructions.moves()
+	if err != nil {
+		return nil, err
+	}
+	started, err := c.Engine.Start(c.ctx, c.actor, runner.Start{
+		Ref: c.pathRef(), BusinessKey: string(s.BusinessKey), Data: s.Variables.data(), At: moves, Skip: s.skip(), WithVariables: bool(s.WithVariablesInReturn),
+	})
+	if err != nil {
+		return nil, c.unknownDefinition(store.Process, err)
+	}
+	reply := showInstance(started.Instance, c.link("/process-instance/"+id(started.Key).String()))
+	if s.WithVariablesInReturn {
+		reply = append(reply, field{"variables", showVariables(withTransient(started.Variables, s.Variables), false)})
+	}
+	return reply, nil
+}
+
+// withTransient adds to stored variables those of the request that lasted only for its step.
+func withTransient(stored value.Vars, given variables) value.Vars {
+	all := value.Vars{}
+	for name, v := range given {
+		if v.Transient {
+			all[name] = v
+		}
+	}
+	for name, v := range stored {
+		all[name] = v
+	}
+	return all
+}
+
+func cancelInstance(c *call) (any, error) {
+	if c.option("skipSubprocesses", false) {
+		return nil, errSkipSubprocesses
+	}
+	_, err := c.apply(c.key(), core.Cancel{Instance: c.key(), Skip: c.skip()})
+	if !c.option("failIfNotExists", true) {
+		err = unlessMissing(err)
+	}
+	return nil, c.named("Process instance", err)
+}
+
+var errSkipSubprocesses = badRequest.say("Potok does not support 'skipSubprocesses': a called instance ends with its caller")
+
+// selection names instances by ids, by queries, or by both.
+type selection struct {
+	ProcessInstanceIDs                                 []text
+	ProcessInstanceQuery, HistoricProcessInstanceQuery criteria
+}
+
+func (s selection) empty() bool {
+	return len(s.ProcessInstanceIDs) == 0 && s.ProcessInstanceQuery == nil && s.HistoricProcessInstanceQuery == nil
+}
+
+// filter matches the instances that any part of the selection names.
+func (s selection) filter(c *call) (query.Filter, error) {
+	parts := []query.Filter{query.In("key", keys(s.ProcessInstanceIDs)...)}
+	for l, given := range map[*listing]criteria{c.instances: s.ProcessInstanceQuery, c.historicInstances: s.HistoricProcessInstanceQuery} {
+		if given == nil {
+			continue
+		}
+		f, err := l.filter(c, given)
+		if err != nil {
+			return f, err
+		}
+		parts = append(parts, f)
+	}
+	return query.Or(parts...), nil
+}
+
+// instances returns the selected instances that also match among. They may not be none, or too many for one request.
+func (s selection) instances(c *call, among query.Filter) ([]core.Instance, error) {
+	f, err := s.filter(c)
+	if err != nil {
+		return nil, err
+	}
+	var found []core.Instance
+	for in, err := range c.Query.Instances.All(c.ctx, c.actor, query.Search{Filter: query.And(among, f), Limit: query.MaxLimit + 1}) {
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, in)
+	}
+	known := map[int64]bool{}
+	for _, in := range found {
+		known[in.Key] = true
+	}
+	for _, given := range s.ProcessInstanceIDs {
+		if !known[parseKey(string(given))] && len(found) <= query.MaxLimit {
+			return nil, badUserRequest.say("Process instance '%s' does not exist, or is not in the state that this request needs", given)
+		}
+	}
+	switch {
+	case len(found) == 0:
+		return nil, badUserRequest.say("The request selects no process instance")
+	case len(found) > query.MaxLimit:
+		return nil, badUserRequest.say("The request selects more than the limit of %d process instances; narrow it, or use a batch", query.MaxLimit)
+	}
+	return found, nil
+}
+
+// needSome refuses a request that selects nothing.
+func needSome[T any](c *call, from *query.Collection[T], f query.Filter, noun string) error {
+	n, err := from.CountUpTo(c.ctx, c.actor, f, 1)
+	if err == nil && n == 0 {
+		err = badRequest.say("The request selects no %s", noun)
+	}
+	return err
+}
+
+// eachMatch runs a command on every matching record. Several run at once, so
+// that they share commits. One that has gone meanwhile is passed over.
+func eachMatch[T any](c *call, from *query.Collection[T], f query.Filter, command func(T) (int64, core.Command)) error {
+	g, ctx := errgroup.WithContext(c.ctx)
+	g.SetLimit(32)
+	for record, err := range from.All(ctx, c.actor, query.Search{Filter: f}) {
+		if err != nil {
+			g.Go(func() error { return err })
+			break
+		}
+		g.Go(func() error {
+			_, err := c.apply(command(record))
+			return unlessMissing(err)
+		})
+	}
+	return g.Wait()
+}
+
+func suspendInstances(c *call, s *suspensionRequest) (any, error) {
+	f, err := s.filter(c)
+	if s.empty() {
+		var defs []store.Definition
+		defs, err = s.definitions(c)
+		f = ofDefinitions(defs)
+	} else if s.ProcessDefinitionID != "" || s.ProcessDefinitionKey != "" {
+		err = badRequest.say("Give either a process definition or process instances to update the suspension state.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return nil, eachMatch(c, c.Query.Instances, query.And(query.Open(), query.Eq("suspended", !bool(s.Suspended)), f), func(in core.Instance) (int64, core.Command) {
+		return in.Key, core.Suspend{Instance: in.Key, Resume: !bool(s.Suspended)}
+	})
+}

@@ -1,0 +1,154 @@
+package camunda7
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/store"
+)
+
+// startRetries is what a start timer shows. Potok tries one until it succeeds.
+const startRetries = 3
+
+// Camunda's jobs are Potok's timers, and the timers of start events.
+func (d *door) addJobs() {
+	due := onlyIf(func(a arg) query.Filter { return query.Le("due", a.now()) })
+	shared := tenants("includeJobsWithoutTenantId").and(filters{
+		"jobId": keyIs("key"), "jobIds": keyIn("key"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
+		"activityId": is("element"), "withException": only(query.Exists("error")), "exceptionMessage": is("error"), "acquired": only(nothing),
+	})
+	timed := query.In("kind", core.EventTimer, core.TaskTimeout)
+	ofTimers := shared.and(placed).and(suspension).and(priorityFilters).and(retriesFilters).and(filters{
+		"processInstanceIds": keyIn("instance"), "timers": only(timed), "messages": only(query.Not(timed)),
+		"executable": onlyIf(func(a arg) query.Filter {
+			return query.And(due(a), query.Gt("retries", 0), query.Eq("suspended", false))
+		}),
+	})
+	ofStarts := shared.and(filters{
+		"timers": neutral, "messages": only(nothing), "withRetriesLeft": neutral, "noRetriesLeft": only(nothing), "executable": due,
+		"active": only(query.Has("definition", query.Eq("suspended", false))), "suspended": only(query.Has("definition", query.Eq("suspended", true))),
+		"priorityHigherThanOrEquals": func(a arg) query.Filter { return provided(a.number() <= 0) },
+		"priorityLowerThanOrEquals":  func(a arg) query.Filter { return provided(a.number() >= 0) },
+	})
+	l := d.search("/job", &listing{
+		noun: "Job", idFilter: "jobId",
+		sources: []source{
+			stored(d.Query.Timers, everything, ofTimers, simply(showJob)),
+			stored(d.Query.Triggers, query.And(query.Eq("kind", "timer"), query.Exists("due")), ofStarts, showStartJob),
+		},
+		tests: tests{
+			"jobDefinitionId": shows("jobDefinitionId"), "failedActivityId": shows("failedActivityId"),
+			"dueDates": showsDates("dueDate"), "createTimes": showsDates("createTime"),
+		},
+		sortsReplies: true, sorts: map[string]string{
+			"jobId": "id", "executionId": "executionId", "processInstanceId": "processInstanceId", "processDefinitionId": "processDefinitionId",
+			"processDefinitionKey": "processDefinitionKey", "jobPriority": "priority", "jobRetries": "retries", "jobDueDate": "dueDate", "tenantId": "tenantId",
+		},
+	}, "POST")
+	d.handle("GET /job/{id}", l.get)
+	d.handle("GET /job/{id}/stacktrace", func(c *call) (any, error) {
+		job, err := l.one(c, c.id())
+		return plainText(textOf(job.get("exceptionMessage"))), err
+	})
+	d.handle("POST /job/{id}/execute", executeJob, styles{refused: notFound})
+	adjust := func(c *call, command core.Adjust) (any, error) {
+		job, err := l.one(c, c.id())
+		if err == nil && job.get("processInstanceId") == id(0) {
+			err = badRequest.say("Potok cannot change the job of a timer start event; deploy a new version, or suspend the definition")
+		}
+		if command.Key = c.key(); err == nil {
+			_, err = c.apply(command.Key, command)
+		}
+		return nil, err
+	}
+	failure := style{500, "InvalidRequestException", false}
+	d.handle("PUT /job/{id}/retries", withBody(func(c *call, body *jobChange) (any, error) {
+		if body.Retries == nil {
+			return nil, badRequest.say("The number of retries cannot be null.")
+		}
+		return adjust(c, core.Adjust{Retries: new(int(*body.Retries)), Due: body.due()})
+	}), styles{missing: failure, invalid: failure})
+	d.handle("PUT /job/{id}/duedate", withBody(func(c *call, body *jobChange) (any, error) {
+		if body.Cascade {
+			return nil, badRequest.say("Potok does not support 'cascade'")
+		}
+		return adjust(c, core.Adjust{Due: new(core.Time(body.DueDate).Time())})
+	}), ifMissing(failure))
+	d.handle("PUT /job/{id}/priority", withBody(func(c *call, body *jobChange) (any, error) {
+		if body.Priority == nil {
+			return nil, badRequest.say("Priority for job '%s' cannot be null.", c.id())
+		}
+		return adjust(c, core.Adjust{Priority: (*int64)(body.Priority)})
+	}))
+}
+
+func executeJob(c *call) (any, error) {
+	result, err := c.apply(c.key(), core.Fire{Key: c.key()})
+	if errors.Is(err, core.ErrNotFound) {
+		return nil, c.named("Job", c.Engine.FireStart(c.ctx, c.actor, c.key()))
+	} else if err != nil {
+		return nil, err
+	}
+	for _, e := range result.Events {
+		if e.Kind == core.TimerFailure && e.Key == c.key() {
+			return nil, notFound.say("%s", e.Text)
+		}
+	}
+	return nil, nil
+}
+
+func provided(ok bool) query.Filter {
+	if ok {
+		return everything
+	}
+	return nothing
+}
+
+var retriesFilters = filters{"withRetriesLeft": only(query.Gt("retries", 0)), "noRetriesLeft": only(query.Le("retries", 0))}
+
+var priorityFilters = filters{"priorityHigherThanOrEquals": numeric("priority", query.OpGe), "priorityLowerThanOrEquals": numeric("priority", query.OpLe)}
+
+type jobChange struct {
+	Retries, Priority *number
+	DueDate           date
+	Cascade           flag
+}
+
+func (j *jobChange) due() *time.Time {
+	if j.DueDate == 0 {
+		return nil
+	}
+	return new(core.Time(j.DueDate).Time())
+}
+
+// jobDefinitionID is the same for the jobs of one activity. Potok has no record for it.
+func jobDefinitionID(definition int64, element string) string {
+	return fmt.Sprint(definition, ":", crc32.ChecksumIEEE([]byte(element)))
+}
+
+func showJob(t core.Timer) object {
+	if t.Kind != core.EventTimer && t.Kind != core.TaskTimeout && t.Due == t.Created {
+		t.Due = 0 // an asynchronous step has no due date until it is put off
+	}
+	return object{
+		{"id", id(t.Key)}, {"jobDefinitionId", jobDefinitionID(t.Definition, t.Element)}, {"processInstanceId", id(t.Instance)},
+		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)}, {"processDefinitionKey", t.Process}, {"executionId", id(t.Token)},
+		{"exceptionMessage", optional(t.Error)}, {"failedActivityId", optional(t.FailedElement)}, {"retries", t.Retries}, {"dueDate", t.Due},
+		{"suspended", t.Suspended}, {"priority", t.Priority}, {"tenantId", optional(t.Tenant)}, {"createTime", t.Created}, {"batchId", nil},
+	}
+}
+
+func showStartJob(p *params, t store.Trigger) (object, error) {
+	def, err := p.findDefinition(store.Process, store.Ref{Key: t.Definition})
+	return showJob(core.Timer{
+		Place: core.Place{
+			Key: t.Key, Definition: t.Definition, Process: t.Process, Version: def.Version, Tenant: t.Tenant,
+			Element: t.Element, Created: t.Created, Suspended: def.Suspended,
+		},
+		Kind: core.EventTimer, Due: t.Due, Retries: max(startRetries-t.Failures, 0), Error: t.Error,
+	}), unlessMissing(err)
+}

@@ -1,0 +1,230 @@
+package camunda7
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/value"
+)
+
+type userRequest struct{ UserID text }
+
+func (d *door) addTasks() {
+	d.addTaskSearches()
+	d.addComments()
+	absent := ifMissing(nullValue)
+	d.handle("POST /task/{id}/complete", withBody(completeTask), wrapped)
+	d.handle("POST /task/{id}/submit-form", withBody(submitTaskForm), wrapped)
+	d.handle("POST /task/{id}/claim", withBody(claim), absent)
+	d.handle("POST /task/{id}/unclaim", func(c *call) (any, error) { return nil, c.change(core.TaskChange{Assignee: new("")}) }, ifMissing(badReference))
+	d.handle("POST /task/{id}/assignee", withBody(func(c *call, body *userRequest) (any, error) {
+		return nil, c.change(core.TaskChange{Assignee: (*string)(&body.UserID)})
+	}), ifMissing(badReference))
+	d.handle("POST /task/{id}/delegate", withBody(delegate), absent)
+	d.handle("POST /task/{id}/resolve", withBody(resolveTask), absent)
+	d.handle("PUT /task/{id}", withBody(updateTask))
+	d.handle("DELETE /task/{id}", orElse(nil, func(c *call) (any, error) {
+		if _, err := c.task(); err != nil {
+			return nil, err
+		}
+		return nil, engineFailure.say("The task cannot be deleted because is part of a running process")
+	}))
+	gone := ifMissing(restNotFound.withCode())
+	d.handle("POST /task/{id}/bpmnError", withBody(func(c *call, body *throwRequest) (any, error) {
+		return nil, c.throwFromTask("errorCode", core.Throw{Code: string(body.ErrorCode), Message: string(body.ErrorMessage)}, body.Variables)
+	}), gone)
+	d.handle("POST /task/{id}/bpmnEscalation", withBody(func(c *call, body *throwRequest) (any, error) {
+		return nil, c.throwFromTask("escalationCode", core.Throw{Code: string(body.EscalationCode), Escalation: true}, body.Variables)
+	}), gone)
+	d.handle("GET /task/{id}/identity-links", identityLinks, absent)
+	d.handle("POST /task/{id}/identity-links", withBody(changeLink(true)), ifMissing(badReference))
+	d.handle("POST /task/{id}/identity-links/delete", withBody(changeLink(false)), absent)
+	d.handle("GET /task/{id}/form", taskFormKey, ifMissing(badRest))
+	d.handle("GET /task/{id}/deployed-form", deployedTaskForm, ifMissing(nullPointer))
+	d.handle("GET /task/{id}/form-variables", taskFormVariables, ifMissing(badUserRequest))
+}
+
+// task returns the open task that the path names.
+func (c *call) task() (core.Task, error) {
+	t, err := c.Query.Tasks.First(c.ctx, c.actor, query.And(query.Eq("key", c.key()), query.Open()))
+	return t, c.named("task", err)
+}
+
+func (c *call) update(command core.UpdateTask) error {
+	command.Key = c.key()
+	_, err := c.apply(command.Key, command)
+	return c.named("task", err)
+}
+
+func (c *call) change(change core.TaskChange) error {
+	return c.update(core.UpdateTask{TaskChange: change})
+}
+
+type completeRequest struct {
+	Variables             variables
+	WithVariablesInReturn flag
+}
+
+func completeTask(c *call, body *completeRequest) (any, error) {
+	command := core.CompleteTask{Key: c.key(), Data: body.Variables.data()}
+	if !body.WithVariablesInReturn {
+		_, err := c.apply(c.key(), command)
+		return nil, c.named("task", err)
+	}
+	var vars value.Vars
+	err := c.withTask(func(tx *runner.Tx, t core.Task) error {
+		before, err := tx.Variables(t.Instance, false, nil)
+		if err != nil {
+			return err
+		}
+		result, err := tx.Step(command)
+		if err != nil {
+			return err
+		}
+		// The instance may have ended, so its variables are brought up to date from the step.
+		vars = varsOf(before)
+		for _, change := range result.Variables {
+			if v := change.Record; v.Instance == t.Instance {
+				if vars[v.Name] = v.Value; change.Op == core.Removed {
+					delete(vars, v.Name)
+				}
+			}
+		}
+		return nil
+	})
+	return showVariables(withTransient(vars, body.Variables), false), err
+}
+
+// withTask calls fn with the path's task, which nobody else changes meanwhile.
+func (c *call) withTask(fn func(*runner.Tx, core.Task) error) error {
+	return c.named("task", c.within(c.key(), func(tx *runner.Tx) error {
+		t, err := tx.Task(c.key())
+		if err != nil {
+			return err
+		}
+		return fn(tx, t)
+	}))
+}
+
+// edit makes a change that depends on what the task is now.
+func (c *call) edit(data core.Data, decide func(core.Task) core.TaskChange) error {
+	return c.withTask(func(tx *runner.Tx, t core.Task) error {
+		_, err := tx.Step(core.UpdateTask{Key: t.Key, TaskChange: decide(t), Data: data})
+		return err
+	})
+}
+
+func claim(c *call, body *userRequest) (any, error) {
+	err := c.update(core.UpdateTask{TaskChange: core.TaskChange{Assignee: (*string)(&body.UserID)}, Claim: true})
+	if errors.Is(err, core.ErrState) {
+		err = style{500, "TaskAlreadyClaimedException", true}.say("Task '%s' is already claimed by someone else: %v", c.id(), err)
+	}
+	return nil, err
+}
+
+func delegate(c *call, body *userRequest) (any, error) {
+	return nil, c.edit(core.Data{}, func(t core.Task) core.TaskChange {
+		return core.TaskChange{Assignee: (*string)(&body.UserID), Owner: new(cmp.Or(t.Owner, t.Assignee)), Delegation: new("pending")}
+	})
+}
+
+func resolveTask(c *call, body *completeRequest) (any, error) {
+	return nil, c.edit(body.Variables.data(), func(t core.Task) core.TaskChange {
+		return core.TaskChange{Assignee: &t.Owner, Delegation: new("resolved")}
+	})
+}
+
+// updateTask replaces the attributes: one that is left out is cleared.
+func updateTask(c *call, body *struct {
+	Name, Description, Assignee, Owner, DelegationState text
+	Priority                                            number
+	Due, FollowUp                                       date
+}) (any, error) {
+	delegation := strings.ToLower(string(body.DelegationState))
+	if !slices.Contains([]string{"", "pending", "resolved"}, delegation) {
+		return nil, badRequest.say("delegationState is '%s'; it takes PENDING or RESOLVED", body.DelegationState)
+	}
+	return nil, c.change(core.TaskChange{
+		Name: (*string)(&body.Name), Description: (*string)(&body.Description), Assignee: (*string)(&body.Assignee), Owner: (*string)(&body.Owner),
+		Delegation: &delegation, Priority: new(int(body.Priority)), Due: (*core.Time)(&body.Due), FollowUp: (*core.Time)(&body.FollowUp),
+	})
+}
+
+type throwRequest struct {
+	ErrorCode, ErrorMessage, EscalationCode text
+	Variables                               variables
+}
+
+func (c *call) throwFromTask(codeField string, command core.Throw, vars variables) error {
+	if command.Code == "" {
+		return badRest.say("%s is null", codeField)
+	}
+	t, err := c.task()
+	if err == nil {
+		command.Key, command.Variables = t.Key, vars.data().Variables
+		_, err = c.apply(t.Key, command)
+	}
+	return err
+}
+
+func identityLinks(c *call) (any, error) {
+	t, err := c.task()
+	wanted := c.r.URL.Query().Get("type")
+	var links []object
+	add := func(kind, user, group string) {
+		if user+group != "" && (wanted == "" || wanted == kind) {
+			links = append(links, object{{"userId", optional(user)}, {"groupId", optional(group)}, {"type", kind}})
+		}
+	}
+	for _, user := range t.CandidateUsers {
+		add("candidate", user, "")
+	}
+	for _, group := range t.CandidateGroups {
+		add("candidate", "", group)
+	}
+	add("assignee", t.Assignee, "")
+	add("owner", t.Owner, "")
+	return links, err
+}
+
+type identityLink struct{ UserID, GroupID, Type text }
+
+func changeLink(add bool) func(*call, *identityLink) (any, error) {
+	return func(c *call, link *identityLink) (any, error) {
+		if (link.UserID == "") == (link.GroupID == "") {
+			return nil, badRequest.say("An identity link requires a userId or a groupId, but not both.")
+		}
+		name := string(link.UserID + link.GroupID)
+		edited := func(names []string) *[]string {
+			if names = slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name }); add {
+				names = append(names, name)
+			}
+			return &names
+		}
+		holder := new("")
+		if add {
+			holder = &name
+		}
+		switch {
+		case link.Type == "candidate":
+			return nil, c.edit(core.Data{}, func(t core.Task) core.TaskChange {
+				if link.UserID != "" {
+					return core.TaskChange{CandidateUsers: edited(t.CandidateUsers)}
+				}
+				return core.TaskChange{CandidateGroups: edited(t.CandidateGroups)}
+			})
+		case link.Type != "assignee" && link.Type != "owner":
+			return nil, badRequest.say("Potok does not support the identity link type '%s'; it takes candidate, assignee or owner", link.Type)
+		case link.UserID == "":
+			return nil, badUserRequest.say("Incompatible usage: cannot use type '%s' together with a groupId", link.Type)
+		case link.Type == "owner":
+			return nil, c.change(core.TaskChange{Owner: holder})
+		}
+		return nil, c.change(core.TaskChange{Assignee: holder})
+	}
+}

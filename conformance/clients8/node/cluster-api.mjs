@@ -11,6 +11,8 @@ const client = createCamundaClient({
     CAMUNDA_OAUTH_URL: `${REST}/oauth/token`,
     CAMUNDA_CLIENT_ID: CLIENT,
     CAMUNDA_CLIENT_SECRET: SECRET,
+    CAMUNDA_BASIC_AUTH_USERNAME: CLIENT,
+    CAMUNDA_BASIC_AUTH_PASSWORD: SECRET,
     CAMUNDA_SDK_VALIDATION: 'res:fanatical',
   },
 })

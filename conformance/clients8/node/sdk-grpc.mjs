@@ -18,13 +18,15 @@ zeebe.createWorker({
       ? job.fail({ errorMessage: 'the card has expired', retries: 0 })
       : job.complete({ receipt: `paid ${job.variables.orderId}` }),
 })
-await zeebe.streamJobs({
-  type: 'ship',
-  worker: 'stream',
-  timeout: 60_000,
-  tenantIds: tenants,
-  taskHandler: (job) => job.error({ errorCode: 'no-stock', errorMessage: 'sold out', variables: {} }),
-})
+// The poll that goes with a stream uses the tenant of its client, whatever the call says.
+for (const tenant of tenants) {
+  await new Camunda8({ ...sdkSettings, CAMUNDA_TENANT_ID: tenant }).getZeebeGrpcApiClient().streamJobs({
+    type: 'ship',
+    worker: 'stream',
+    timeout: 60_000,
+    taskHandler: (job) => job.error({ errorCode: 'no-stock', errorMessage: 'sold out', variables: {} }),
+  })
+}
 
 const kinds = { bpmn: 'process', dmn: 'decision', form: 'form' }
 const resources = files.map((file) => ({ name: basename(file), [kinds[file.split('.').pop()]]: readFileSync(file) }))

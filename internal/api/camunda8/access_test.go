@@ -40,7 +40,8 @@ func TestTenants(t *testing.T) {
 	for _, id := range []string{"north", "south"} {
 		admin.want(201, "POST /api/v1/tenants", fields{"id": id})
 	}
-	definition := admin.deploy("north").Items[0].GetProcess()
+	admin.deploy("north")
+	definition := must(admin.DeployResource(admin.ctx, &wire.Deploy{Tenant: "north", Files: edited("order.bpmn").Files})).Items[0].GetProcess()
 	admin.deploy("south")
 	north, south := admin.member("n", "north", "operator"), admin.member("s", "south", "operator", "modeller")
 	north.want(200, "GET /v2/authentication/me", nil).has("username", "n", "tenants.*.tenantId", "[north]", "roles", "[operator]")

@@ -59,16 +59,8 @@ func (g *Gateway) taskRoutes() map[string]route {
 		"DELETE /user-tasks/{key}/assignee": func(c *call) (any, error) {
 			return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: core.TaskChange{Assignee: new("")}})
 		},
-		"PATCH /user-tasks/{key}": with(func(c *call, body struct{ Changeset taskChangeBody }) (any, error) {
-			if body.Changeset.Assignee != nil {
-				return nil, invalid("a changeset cannot set the assignee; use the task's assignment")
-			}
-			change, err := readTaskChange(body.Changeset.wire())
-			if err != nil {
-				return nil, err
-			}
-			return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: change})
-		}),
+		"PATCH /user-tasks/{key}":        with((*call).updateTask),
+		"PATCH /user-tasks/{key}/update": with((*call).updateTask), // where @camunda8/sdk 8.8 sends it
 		"POST /user-tasks/{key}/completion": with(func(c *call, body struct{ Variables document }) (any, error) {
 			variables, err := readVariables(string(body.Variables))
 			if err != nil {
@@ -147,6 +139,17 @@ func (c *call) taskVariables(task core.Task) (any, error) {
 		seen[v.Name] = true
 	}
 	return variables.within(c, query.And(own, query.In("scope", scopes...), query.Not(query.In("key", hidden...))))
+}
+
+func (c *call) updateTask(body struct{ Changeset taskChangeBody }) (any, error) {
+	if body.Changeset.Assignee != nil {
+		return nil, invalid("a changeset cannot set the assignee; use the task's assignment")
+	}
+	change, err := readTaskChange(body.Changeset.wire())
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: change})
 }
 
 // changeTask applies a command to the task in the path, and waits for its listeners.

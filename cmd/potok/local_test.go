@@ -12,9 +12,11 @@ import (
 
 // TestLocalCommands runs the scripts in testdata/local. A file NAME.sketch in
 // one becomes NAME.bpmn, in the dialect that its first line names.
-func TestLocalCommands(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/local",
+func TestLocalCommands(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/local")) }
+
+func scriptParams(t *testing.T, dir string) testscript.Params {
+	return testscript.Params{
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			entries, err := os.ReadDir(env.WorkDir)
 			for _, entry := range entries {
@@ -38,5 +40,5 @@ func TestLocalCommands(t *testing.T) {
 				}
 			},
 		},
-	})
+	}
 }

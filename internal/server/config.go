@@ -44,10 +44,11 @@ type Config struct {
 	AllowHost       []string `group:"Access" placeholder:"NAME" help:"Host names, besides localhost, to answer to with --no-auth."`
 	OIDC            OIDC     `group:"Access" embed:"" prefix:"oidc-"`
 
-	TimeZone  string `group:"Engine" placeholder:"ZONE" help:"Time zone of cron schedules and of dates without an offset, such as Europe/Berlin (default UTC)."`
-	NoTimers  bool   `group:"Engine" help:"Leave timers and asynchronous continuations to be fired through the API. For tests."`
-	NoScripts bool   `group:"Engine" help:"Do not run JavaScript from models."`
-	Demo      bool   `group:"Engine" help:"Set up a service desk with demo accounts and tickets."`
+	TimeZone          string `group:"Engine" placeholder:"ZONE" help:"Time zone of cron schedules and of dates without an offset, such as Europe/Berlin (default UTC)."`
+	NoTimers          bool   `group:"Engine" help:"Leave timers and asynchronous continuations to be fired through the API. For tests."`
+	NoScripts         bool   `group:"Engine" help:"Do not run JavaScript from models."`
+	SharedBusinessIDs bool   `group:"Engine" name:"shared-business-ids" help:"Let Camunda 8 clients start an instance with the business id of one that is running, as Camunda does by default."`
+	Demo              bool   `group:"Engine" help:"Set up a service desk with demo accounts and tickets."`
 
 	MaxBody     int64 `group:"Limits" placeholder:"MIB" help:"Largest request body, in MiB (default 32)."`
 	MaxRequests int   `group:"Limits" placeholder:"N" help:"Requests in progress at once (default 2048)."`

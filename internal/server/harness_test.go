@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/potok/potok/internal/server"
 )
@@ -62,7 +63,7 @@ func startNode(t *testing.T, c server.Config) *node {
 			t.Error(err)
 		}
 	})
-	n.caller = caller{t: t, base: n.URL, client: &http.Client{Transport: transport}}.as(basic("admin", adminPassword))
+	n.caller = caller{t: t, base: n.URL, client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}}.as(basic("admin", adminPassword))
 	return n
 }
 

@@ -49,12 +49,11 @@ function Gate() {
 }
 
 function Workspaces({ me }: { me: Me }) {
-  const list = useList("/tenants", { query: { limit: 1000 } });
+  const list = useList("/workspaces", { query: { limit: 1000 } });
   const [, params] = useRoute("/w/:workspace/*?");
   return (
     <Async result={list}>
-      {(tenants) => {
-        const workspaces = tenants.filter((t) => t.id).map((t) => ({ key: t.id, name: t.name ?? t.id }));
+      {(workspaces) => {
         const find = (key: string | null | undefined) => workspaces.find((workspace) => workspace.key === key);
         const workspace = find(params?.workspace) ?? find(localStorage.getItem("potok.workspace")) ?? workspaces[0];
         return (

@@ -1,7 +1,9 @@
-import { Building2, type LucideIcon, SunMoon } from "lucide-preact";
+import { Building2, type LucideIcon, SquarePen, SunMoon, Ticket } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "wouter-preact";
+import { useGet } from "../api/hooks";
 import { Modal } from "../kit";
+import { ticketAddress } from "../tickets/parts";
 import { destinations } from "./destinations";
 import { m } from "./messages";
 import { baseOf, useSession } from "./session";
@@ -17,12 +19,19 @@ function useCommands(text: string): Command[] {
   const session = useSession();
   const [, navigate] = useLocation();
   const go = (title: string, icon: LucideIcon, href: string) => ({ title, icon, run: () => navigate(href) });
+  const key = session.workspace?.key ?? "";
+  const hasTickets = !!key && session.can("request", key);
+  const query = { search: text, limit: 8 };
+  const search = useGet("/workspaces/{key}/tickets", { path: { key }, query }, { enabled: hasTickets && !!text, live: false });
+  const tickets = search.data?.items ?? [];
   const all = [
+    ...(hasTickets ? [go(m.newTicket, SquarePen, ticketAddress(key, "new"))] : []),
     ...destinations(session).map(({ title, icon, href }) => go(title, icon, href)),
     ...session.workspaces.map(({ key, name }) => go(`${m.workspace}: ${name}`, Building2, baseOf(key))),
     ...Object.entries(m.themes).map(([value, name]) => ({ title: `${m.theme}: ${name}`, icon: SunMoon, run: () => setTheme(value) })),
   ];
-  return all.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase()));
+  const found = tickets.map(({ number, title }) => go(`#${number} ${title}`, Ticket, ticketAddress(key, number)));
+  return [...all.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase())), ...found];
 }
 
 export function Palette({ onClose }: { onClose: () => void }) {

@@ -1,11 +1,19 @@
 import { Waves } from "lucide-preact";
 import type { ComponentChildren, ComponentType } from "preact";
 import { Redirect, Route, Switch } from "wouter-preact";
+import Inbox from "../inbox/Inbox";
 import { Button, Empty, Forbidden, lazy, NotFound, Page } from "../kit";
+import Board from "../tickets/Board";
+import TicketList from "../tickets/List";
+import NewTicket from "../tickets/NewTicket";
+import TicketPage from "../tickets/TicketPage";
 import { destinations } from "./destinations";
 import { m } from "./messages";
-import { type Right, useSession } from "./session";
+import { baseOf, type Right, useSession } from "./session";
 
+// Those who live in tickets and the inbox get them with the app. The rest loads on demand.
+const Home = lazy(() => import("../home/Home"));
+const Settings = lazy(() => import("../settings/Settings"));
 const Modeller = lazy(() => import("../studio/Modeller"));
 const Operations = lazy(() => import("../studio/Operations"));
 
@@ -17,13 +25,28 @@ export function Routes() {
     <Route path={`/w/:workspace${path}`}>
       {(params: Record<string, string | undefined>) => {
         if (!workspace || params.workspace !== workspace.key) return bare(<NotFound />);
-        return can(right, workspace.key) ? <View key={workspace.key} /> : bare(<Forbidden />);
+        if (can(right, workspace.key)) return <View key={workspace.key} />;
+        return path === "" && can("request", workspace.key) ? (
+          <Redirect to={`${baseOf(workspace.key)}/tickets`} replace />
+        ) : (
+          bare(<Forbidden />)
+        );
       }}
     </Route>
   );
   return (
     <Switch>
       <Route path="/" component={Start} />
+      {inWorkspace("", "work", Home)}
+      {inWorkspace("/tickets", "request", TicketList)}
+      {inWorkspace("/tickets/new", "request", NewTicket)}
+      {inWorkspace("/tickets/:id", "request", TicketPage)}
+      {inWorkspace("/board", "work", Board)}
+      {inWorkspace("/settings/*?", "request", Settings)}
+      <Route path="/inbox/:id?" component={Inbox} />
+      <Route path="/settings/*?">
+        <Settings />
+      </Route>
       {inWorkspace("/models/*?", "model", Modeller)}
       <Route path="/operations/*?">{can("inspect") ? <Operations /> : bare(<Forbidden />)}</Route>
       <Route>{bare(<NotFound />)}</Route>

@@ -1,9 +1,10 @@
 import { ChevronsUpDown, Keyboard, LogOut, Plus, Scale, Search, SquarePen, WifiOff } from "lucide-preact";
 import { Link, useLocation } from "wouter-preact";
 import { api } from "../api/client";
-import { useAction } from "../api/hooks";
+import { useAction, useGet } from "../api/hooks";
 import { useLiveUpdates } from "../api/live";
 import { language, languages, setLanguage } from "../i18n";
+import { formatNumber } from "../i18n/format";
 import { Avatar, Badge, Button, Menu, MenuItem } from "../kit";
 import { useStore } from "../kit/store";
 import { type Destination, destinations } from "./destinations";
@@ -17,11 +18,13 @@ export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onS
   const connected = useLiveUpdates();
   const [here] = useLocation();
   const places = destinations(session);
-  const current = places.findLast(({ href }) => `${here}/`.startsWith(`${decodeURI(href)}/`));
+  const section = here.replace(/^\/w\/[^/]+(?=\/settings)/, "");
+  const current = places.findLast(({ href }) => `${section}/`.startsWith(`${decodeURI(href)}/`));
   const link = (place: Destination) => (
     <Link key={place.href} href={place.href} className="nav-link" aria-current={place === current ? "page" : undefined}>
       <place.icon />
       {place.title}
+      {place.href === "/inbox" && <InboxCount />}
     </Link>
   );
   return (
@@ -49,6 +52,11 @@ export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onS
       <UserMenu onShortcuts={onShortcuts} />
     </nav>
   );
+}
+
+function InboxCount() {
+  const total = useGet("/inbox", { query: { limit: 1, count: true } }).data?.total;
+  return total ? <span class="number nav-count">{formatNumber(total)}</span> : null;
 }
 
 const switcher = (picture: preact.ComponentChild, name: string) => ({
@@ -85,8 +93,13 @@ function WorkspaceMenu() {
 
 function UserMenu({ onShortcuts }: { onShortcuts: () => void }) {
   const { me } = useSession();
+  const loginRequired = useGet("/login", {}, { live: false }).data?.required;
   const chosen = useStore(theme);
-  const logOut = useAction(() => api.post("/logout", {}), { onDone: () => location.assign("/") });
+  const logOut = useAction(async () => {
+    await api.post("/logout", {});
+    sessionStorage.clear();
+    location.assign("/");
+  });
   return (
     <Menu trigger={switcher(<Avatar name={me.name} />, me.displayName || me.name)}>
       <p class="menu-title">{m.theme}</p>
@@ -108,9 +121,11 @@ function UserMenu({ onShortcuts }: { onShortcuts: () => void }) {
       <MenuItem icon={Scale} onSelect={() => open("/licenses.txt")}>
         {m.licences}
       </MenuItem>
-      <MenuItem icon={LogOut} onSelect={() => logOut.run()}>
-        {m.logOut}
-      </MenuItem>
+      {loginRequired && (
+        <MenuItem icon={LogOut} onSelect={() => logOut.run()}>
+          {m.logOut}
+        </MenuItem>
+      )}
     </Menu>
   );
 }

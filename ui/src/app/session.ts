@@ -4,10 +4,7 @@ import type { Schemas } from "../api/client";
 
 export type Me = Schemas["Me"];
 export type Role = Schemas["Membership"]["roles"][number];
-export interface Workspace {
-  key: string;
-  name: string;
-}
+export type Workspace = Schemas["Workspace"];
 
 /** The roles, besides the administrator's, that open each part of the app. The server makes the real checks. */
 const rights = {

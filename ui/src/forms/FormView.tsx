@@ -4,17 +4,8 @@ import { Form } from "@bpmn-io/form-js-viewer";
 import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Notice } from "../kit";
+import type { Filled, FormHandle } from "./Answers";
 import { m, translate } from "./messages";
-
-export interface Filled {
-  data: Record<string, unknown>;
-  files: File[];
-}
-
-export interface FormHandle {
-  /** Returns what was entered, or else shows what is wrong and returns nothing. */
-  collect(): Filled | undefined;
-}
 
 interface Props {
   schema: unknown;
@@ -22,8 +13,6 @@ interface Props {
   data?: Record<string, unknown>;
   readOnly?: boolean;
   handle: RefObject<FormHandle | undefined>;
-  /** Called when the form's own button is pressed. */
-  onSubmit: () => void;
   /** Called with the values, each time that the user changes one. */
   onEdit?: (data: Record<string, unknown>) => void;
 }
@@ -50,10 +39,13 @@ export default function FormView(props: Props) {
       collecting = true;
       const { data, errors, files } = form.submit();
       collecting = false;
-      if (Object.keys(errors).length === 0) return { data, files: [...files.values()].flat() };
+      // A file picker's value is only a reference to its files.
+      const entered = Object.entries(data).filter(([, value]) => !files.has(value as string));
+      if (Object.keys(errors).length === 0) return { data: Object.fromEntries(entered), files: [...files.values()].flat() };
       requestAnimationFrame(() => element.querySelector<HTMLElement>(".fjs-has-errors :is(input, textarea)")?.focus());
     }
-    form.on("submit", () => void (collecting || latest.current.onSubmit()));
+    // The schema's own button submits the form around this one.
+    form.on("submit", () => void (collecting || element.closest("form")?.requestSubmit()));
     form.on(
       "changed",
       ({ data }: Pick<Filled, "data">) => void (element.matches(":focus-within, :hover") && latest.current.onEdit?.(data)),

@@ -1,5 +1,2 @@
-import { lazy } from "../kit";
-
-/** A form-js form. Its code loads on demand. */
-export const FormView = lazy(() => import("./FormView"));
-export type { Filled, FormHandle } from "./FormView";
+export { Answers, type Filled, type FormHandle } from "./Answers";
+export { formFieldSpec, ticketFieldSpec } from "./fields";

@@ -77,10 +77,13 @@ export function FormDialog({ action = common.save, danger, success, extra, onSub
   );
 }
 
-/** A form that Ctrl+Enter submits too. */
+/** A form that Ctrl+Enter submits too. It takes the focus if one of its controls has autoFocus. */
 export function Form({ onSubmit, ...rest }: { onSubmit: () => void; class?: string; children: ComponentChildren }) {
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => form.current?.querySelector<HTMLElement>("[autofocus]")?.focus(), []);
   return (
     <form
+      ref={form}
       {...rest}
       onSubmit={(e) => {
         e.preventDefault();

@@ -47,10 +47,27 @@ export function Field({
 type Props<Tag extends "input" | "textarea" | "select", V = string> = Labelled &
   Omit<ComponentProps<Tag>, "label" | "value" | "onChange"> & { value: V; onChange?: (value: V) => void };
 
-export function Input({ label, bare, hint, error, onChange, ...rest }: Props<"input">) {
+/** Suggestions are pairs of a value and its description. */
+export function Input({ label, bare, hint, error, onChange, suggestions, ...rest }: Props<"input"> & { suggestions?: [string, string][] }) {
   return (
     <Field {...{ label, bare, hint, error }} required={rest.required}>
-      {(control) => <input {...control} {...(rest as ComponentProps<"input">)} onInput={(e) => onChange?.(e.currentTarget.value)} />}
+      {(control) => (
+        <>
+          <input
+            {...control}
+            {...(suggestions && { list: `${control.id}-list`, autoComplete: "off" })}
+            {...(rest as object)}
+            onInput={(e) => onChange?.(e.currentTarget.value)}
+          />
+          {suggestions && (
+            <datalist id={`${control.id}-list`}>
+              {suggestions.map(([value, text]) => (
+                <option key={value} value={value} label={text} />
+              ))}
+            </datalist>
+          )}
+        </>
+      )}
     </Field>
   );
 }

@@ -2,6 +2,7 @@ import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } 
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 import { classes } from "./Button";
+import { useHotkey } from "./hooks";
 
 interface Props<T> {
   label: string;
@@ -68,9 +69,15 @@ function onArrow(e: KeyboardEvent) {
 }
 
 /** Moves the focus along the list that has it, or else into the page's first list. */
-export function stepThroughList(step: number) {
+function stepThroughList(step: number) {
   const row = document.activeElement?.closest(".virtual li") ?? document.querySelector(".virtual li:has([aria-current])");
   const next = row ? (step > 0 ? row.nextElementSibling : row.previousElementSibling) : document.querySelector(".virtual li");
   next?.querySelector("a")?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
+}
+
+/** Lets J and K move through the page's list. */
+export function useListKeys() {
+  useHotkey("j", () => stepThroughList(1));
+  useHotkey("k", () => stepThroughList(-1));
 }

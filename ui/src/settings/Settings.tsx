@@ -1,0 +1,76 @@
+import "./settings.css";
+import { type ComponentType, Fragment } from "preact";
+import { Link, Redirect, useLocation } from "wouter-preact";
+import { baseOf, type Session, useSession } from "../app/session";
+import { NotFound, Page } from "../kit";
+import { Account } from "./Account";
+import { Audit } from "./Audit";
+import { m as desk } from "./deskMessages";
+import { Engine } from "./Engine";
+import { Groups } from "./Groups";
+import { Keys } from "./Keys";
+import { Members } from "./Members";
+import { m } from "./messages";
+import { Rules } from "./Rules";
+import { Types } from "./Types";
+import { Users } from "./Users";
+import { General, NewWorkspace, Workspaces } from "./Workspaces";
+
+/** The pages that the user's roles open, under their headings. */
+function sections({ me, workspace, can }: Session) {
+  const page = (allowed: boolean, title: string, href: string, View: ComponentType) => (allowed ? [{ title, href, View }] : []);
+  const base = `${baseOf(workspace?.key ?? "")}/settings`;
+  const administers = !!workspace && can("administer", workspace.key);
+  const models = !!workspace && can("model", workspace.key);
+  return [
+    { heading: m.personal, pages: [page(true, m.account, "/settings/account", Account), page(true, m.keys, "/settings/keys", Keys)] },
+    {
+      heading: workspace?.name,
+      pages: [
+        page(administers, desk.general, `${base}/general`, General),
+        page(administers, desk.engine, `${base}/engine`, Engine),
+        page(administers, m.members, `${base}/members`, Members),
+        page(models, desk.types, `${base}/types`, Types),
+        page(models, desk.rules, `${base}/rules`, Rules),
+      ],
+    },
+    {
+      heading: m.server,
+      pages: [
+        page(me.admin, desk.workspaces, "/settings/workspaces", Workspaces),
+        page(me.admin, m.users, "/settings/users", Users),
+        page(me.admin, m.groups, "/settings/groups", Groups),
+        page(can("administer"), m.audit, "/settings/audit", Audit),
+      ],
+    },
+  ]
+    .map(({ heading, pages }) => ({ heading, pages: pages.flat() }))
+    .filter(({ pages }) => pages.length > 0);
+}
+
+export default function Settings() {
+  const all = sections(useSession());
+  const [here] = useLocation();
+  if (here === "/settings") return <Redirect to="/settings/account" replace />;
+  const current = all.flatMap(({ pages }) => pages).find(({ href }) => `${here}/`.startsWith(`${decodeURI(href)}/`));
+  const View = current && (here === "/settings/workspaces/new" ? NewWorkspace : current.View);
+  return (
+    <Page title={current?.title ?? m.title} crumbs={[[m.title, "/settings"]]}>
+      <div class="settings">
+        <nav class="settings-nav" aria-label={m.title}>
+          {all.map(({ heading, pages }, i) => (
+            <Fragment key={i}>
+              <p class="menu-title truncate">{heading}</p>
+              {pages.map((page) => (
+                <Link key={page.href} className="nav-link" href={page.href} aria-current={page === current ? "page" : undefined}>
+                  {page.title}
+                </Link>
+              ))}
+            </Fragment>
+          ))}
+        </nav>
+        <div class="stack grow">{View ? <View /> : <NotFound />}</div>
+      </div>
+    </Page>
+  );
+}

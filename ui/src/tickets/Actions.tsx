@@ -1,0 +1,110 @@
+import { Ban, Check, Mail, Pencil, RotateCcw, Tag, Trash2 } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { useLocation } from "wouter-preact";
+import { api, type Schemas } from "../api/client";
+import { useAction } from "../api/hooks";
+import { useSession, useWorkspace } from "../app/session";
+import { common } from "../i18n/common";
+import { Button, confirm, FormDialog, Input, Menu, MenuItem, Textarea, useForm } from "../kit";
+import { changedVariables, VariableEditor, type VariableRow } from "../kit/Variables";
+import { m } from "./messages";
+import { pathOf, type Ticket } from "./parts";
+
+export const update = (ticket: Ticket, body: Schemas["TicketChange"]) =>
+  api.patch("/workspaces/{key}/tickets/{id}", { path: pathOf(ticket), body });
+
+export interface TicketDialog {
+  ticket: Ticket;
+  onClose: () => void;
+}
+
+const dialogs = { text: TextDialog, status: StatusDialog, message: MessageDialog };
+
+export function Actions({ ticket }: { ticket: Ticket }) {
+  const { me } = useSession();
+  const { can, base } = useWorkspace();
+  const [, navigate] = useLocation();
+  const [dialog, setDialog] = useState<keyof typeof dialogs>();
+  const path = pathOf(ticket);
+  const open = ticket.state === "open";
+  const byHand = can("work") && !ticket.processKey;
+  const toggle = useAction(() => update(ticket, { state: open ? "resolved" : "open" }));
+  const cancel = useAction(() => api.post("/workspaces/{key}/tickets/{id}/cancel", { path }));
+  const remove = useAction(() => api.delete("/workspaces/{key}/tickets/{id}", { path }), {
+    onDone: () => navigate(`${base}/tickets`, { replace: true }),
+  });
+  const ask = (action: string, text: string, run: () => void) => async () =>
+    (await confirm({ title: `${action} #${ticket.number}?`, text, action, danger: true })) && run();
+  const Open = dialog && dialogs[dialog];
+  if (!can("work") && ticket.requester !== me.name) return null;
+  return (
+    <>
+      {byHand && (
+        <Button variant={open ? "primary" : undefined} icon={open ? Check : RotateCcw} busy={toggle.busy} onClick={() => toggle.run()}>
+          {open ? m.resolve : m.reopen}
+        </Button>
+      )}
+      <Menu>
+        <MenuItem icon={Pencil} onSelect={() => setDialog("text")}>
+          {m.editTicket}
+        </MenuItem>
+        {open && byHand && (
+          <MenuItem icon={Tag} onSelect={() => setDialog("status")}>
+            {m.setStatus}
+          </MenuItem>
+        )}
+        {open && can("work") && ticket.processKey && (
+          <MenuItem icon={Mail} onSelect={() => setDialog("message")}>
+            {m.sendMessage}
+          </MenuItem>
+        )}
+        {open && (
+          <MenuItem icon={Ban} danger onSelect={ask(m.cancelTicket, m.cancelText, cancel.run)}>
+            {m.cancelTicket}
+          </MenuItem>
+        )}
+        {can("administer") && (
+          <MenuItem icon={Trash2} danger onSelect={ask(m.deleteTicket, m.deleteText, remove.run)}>
+            {m.deleteTicket}
+          </MenuItem>
+        )}
+      </Menu>
+      {Open && <Open ticket={ticket} onClose={() => setDialog(undefined)} />}
+    </>
+  );
+}
+
+function TextDialog({ ticket, onClose }: TicketDialog) {
+  const { values, bind } = useForm({ title: ticket.title, description: ticket.description });
+  return (
+    <FormDialog title={m.editTicket} wide onClose={onClose} onSubmit={() => update(ticket, values)}>
+      <Input label={m.title} required {...bind("title")} />
+      <Textarea label={m.description} {...bind("description")} />
+    </FormDialog>
+  );
+}
+
+function StatusDialog({ ticket, onClose }: TicketDialog) {
+  const [status, setStatus] = useState(ticket.status);
+  return (
+    <FormDialog title={m.setStatus} onClose={onClose} onSubmit={() => update(ticket, { status })}>
+      <Input label={common.status} required value={status} onChange={setStatus} />
+    </FormDialog>
+  );
+}
+
+function MessageDialog({ ticket, onClose }: TicketDialog) {
+  const [name, setName] = useState("");
+  const [rows, setRows] = useState<VariableRow[]>([]);
+  const send = async () =>
+    api.post("/workspaces/{key}/tickets/{id}/messages", {
+      path: pathOf(ticket),
+      body: { name: name.trim(), variables: changedVariables(rows) },
+    });
+  return (
+    <FormDialog title={m.sendMessage} action={m.send} success={m.messageSent} wide onClose={onClose} onSubmit={send}>
+      <Input label={m.messageName} required value={name} onChange={setName} />
+      <VariableEditor rows={rows} onChange={setRows} />
+    </FormDialog>
+  );
+}

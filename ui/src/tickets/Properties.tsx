@@ -1,0 +1,125 @@
+import { Pencil } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Schemas } from "../api/client";
+import { useAction } from "../api/hooks";
+import { useWorkspace } from "../app/session";
+import { Answers, type FormHandle, ticketFieldSpec } from "../forms";
+import { common } from "../i18n/common";
+import { formatTime, toLocalInput } from "../i18n/format";
+import { Button, classes, Facts, FormDialog, Input, Menu, MenuItem, Person } from "../kit";
+import { dropDrafts } from "../kit/draft";
+import { type TicketDialog, update } from "./Actions";
+import { m } from "./messages";
+import { PersonChoices } from "./PersonChoices";
+import { PriorityIcon, priorities, type Ticket } from "./parts";
+import { showFields, type TicketType } from "./values";
+
+interface Props {
+  ticket: Ticket;
+  type?: TicketType;
+}
+
+export function Properties({ ticket, type }: Props) {
+  const editable = useWorkspace().can("work");
+  const change = useAction((body: Schemas["TicketChange"]) => update(ticket, body));
+  const [settingDue, setSettingDue] = useState(false);
+  const look = { variant: "ghost", class: "property" } as const;
+  const picker = (shown: ComponentChildren, choices: ComponentChildren) =>
+    editable ? <Menu trigger={{ ...look, children: shown }}>{choices}</Menu> : shown;
+  const late = ticket.state === "open" && ticket.due && Date.parse(ticket.due) < Date.now();
+  const due = (
+    <span class={classes("truncate", late && "text-danger", !ticket.due && "muted")}>{ticket.due ? formatTime(ticket.due) : m.noDue}</span>
+  );
+  return (
+    <section>
+      <h3 class="side-title">{m.details}</h3>
+      <Facts
+        facts={[
+          [
+            m.priority,
+            picker(
+              <>
+                <PriorityIcon priority={ticket.priority} />
+                {m.priorities[ticket.priority]}
+              </>,
+              priorities.map((priority) => (
+                <MenuItem key={priority} checked={priority === ticket.priority} onSelect={() => change.run({ priority })}>
+                  <PriorityIcon priority={priority} />
+                  {m.priorities[priority]}
+                </MenuItem>
+              )),
+            ),
+          ],
+          [
+            m.assignee,
+            picker(
+              ticket.assignee ? <Person name={ticket.assignee} /> : <span class="muted">{m.unassigned}</span>,
+              <PersonChoices workspace={ticket.workspace} value={ticket.assignee} onSelect={(assignee) => change.run({ assignee })} />,
+            ),
+          ],
+          [
+            m.due,
+            editable ? (
+              <Button {...look} onClick={() => setSettingDue(true)}>
+                {due}
+              </Button>
+            ) : (
+              due
+            ),
+          ],
+          [common.type, type?.name ?? ticket.type],
+          [m.closed, ticket.closed && formatTime(ticket.closed)],
+        ]}
+      />
+      {settingDue && <DueDialog ticket={ticket} onClose={() => setSettingDue(false)} />}
+    </section>
+  );
+}
+
+function DueDialog({ ticket, onClose }: TicketDialog) {
+  const [due, setDue] = useState(toLocalInput(ticket.due));
+  const clear = (
+    <Button variant="ghost" onClick={() => setDue("")}>
+      {m.clear}
+    </Button>
+  );
+  return (
+    <FormDialog title={m.due} extra={clear} onClose={onClose} onSubmit={() => update(ticket, { due: due && new Date(due).toISOString() })}>
+      <Input label={m.due} bare type="datetime-local" max="8999-12-31T00:00" value={due} onChange={setDue} />
+    </FormDialog>
+  );
+}
+
+export function Fields({ ticket, type }: Props) {
+  const editable = useWorkspace().can("work") && type?.fields?.length !== 0;
+  const [editing, setEditing] = useState(false);
+  const fields = showFields(ticket.fields, type);
+  if (fields.length === 0 && !editable) return null;
+  return (
+    <section>
+      <h3 class="side-title">
+        {m.fields}
+        {editable && <Button variant="ghost" small icon={Pencil} label={m.editFields} onClick={() => setEditing(true)} />}
+      </h3>
+      {fields.length === 0 ? <p class="hint">{common.none}</p> : <Facts facts={fields} />}
+      {editing && <FieldsDialog ticket={ticket} type={type} onClose={() => setEditing(false)} />}
+    </section>
+  );
+}
+
+function FieldsDialog({ ticket, type, onClose }: Props & TicketDialog) {
+  const answers = useRef<FormHandle>();
+  const draft = `fields/${ticket.id}`;
+  useEffect(() => () => dropDrafts(draft), [draft]);
+  return (
+    <FormDialog
+      title={m.editFields}
+      wide={!type}
+      onClose={onClose}
+      onSubmit={async () => update(ticket, { fields: answers.current?.collect()?.data })}
+    >
+      <Answers fields={type?.fields?.map(ticketFieldSpec)} values={ticket.fields} changedOnly draft={draft} handle={answers} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,70 @@
+import "./parts.css";
+import { ChevronDown, ChevronsUp, ChevronUp, CircleCheck, CircleDot, CircleSlash, Clock, Equal, TriangleAlert } from "lucide-preact";
+import { api, multipart, type Schemas } from "../api/client";
+import { baseOf } from "../app/session";
+import { Badge, classes, hueOf, Time } from "../kit";
+import { m } from "./messages";
+
+export type Ticket = Schemas["Ticket"];
+export type Priority = Ticket["priority"];
+
+export const priorities = Object.keys(m.priorities) as Priority[];
+
+/** The path parameters of a ticket's routes. */
+export const pathOf = (ticket: Pick<Ticket, "workspace" | "id">) => ({ key: ticket.workspace, id: ticket.id });
+
+export const ticketAddress = (workspace: string, number: number | string) => `${baseOf(workspace)}/tickets/${number}`;
+
+/** Sends files one by one, so that only each alone has to fit the limit on a request. */
+export async function attach(ticket: Pick<Ticket, "workspace" | "id">, files: File[]) {
+  for (const file of files)
+    await api.post("/workspaces/{key}/tickets/{id}/attachments", { path: pathOf(ticket), body: multipart("files", [file]) });
+}
+
+/** Translates the statuses that the desk itself sets. */
+export const statusName = (status: string) => (Object.hasOwn(m.statuses, status) ? m.statuses[status] : status);
+
+const stateIcons = { open: CircleDot, resolved: CircleCheck, cancelled: CircleSlash };
+
+export function Status({ status, state = "open" }: { status: string; state?: Ticket["state"] }) {
+  const Icon = stateIcons[state];
+  // Red and green are kept for incidents and resolved tickets.
+  return (
+    <span class={`status ${state}`} style={{ "--hue": 190 + (hueOf(status) % 150) }} title={statusName(status)}>
+      <Icon />
+      <span class="truncate">{statusName(status)}</span>
+    </span>
+  );
+}
+
+const priorityIcons = { urgent: ChevronsUp, high: ChevronUp, normal: Equal, low: ChevronDown };
+
+export function PriorityIcon({ priority }: { priority: Priority }) {
+  const Icon = priorityIcons[priority];
+  const name = `${m.priority}: ${m.priorities[priority]}`;
+  return (
+    <span class={`priority ${priority}`} role="img" aria-label={name} title={name}>
+      <Icon />
+    </span>
+  );
+}
+
+export function Due({ at, open = true }: { at?: string; open?: boolean }) {
+  if (!at || !open) return null;
+  return (
+    <span class={classes("due", Date.parse(at) < Date.now() && "text-danger")}>
+      <Clock />
+      <span class="sr-only">{m.due}</span>
+      <Time at={at} />
+    </span>
+  );
+}
+
+export function IncidentBadge({ ticket }: { ticket: Ticket }) {
+  if (!ticket.incident) return null;
+  return (
+    <Badge tone="danger" icon={TriangleAlert}>
+      {m.incident}
+    </Badge>
+  );
+}

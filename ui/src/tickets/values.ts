@@ -1,0 +1,31 @@
+import type { Schemas } from "../api/client";
+import { useList } from "../api/hooks";
+import { locale } from "../i18n";
+import { common } from "../i18n/common";
+import { formatTime } from "../i18n/format";
+
+export type TicketType = Schemas["TicketType"];
+
+export const useTicketTypes = (key: string) => useList("/workspaces/{key}/types", { path: { key } });
+
+/** Words a field's value for reading. */
+export function showValue(value: unknown, type?: string): string {
+  if (value === null || value === undefined || value === "") return "—";
+  if (typeof value === "boolean") return value ? common.yes : common.no;
+  if (typeof value !== "string") return JSON.stringify(value);
+  if (Number.isNaN(Date.parse(value))) return value;
+  if (type === "date") return new Date(value).toLocaleDateString(locale, { dateStyle: "medium", timeZone: "UTC" });
+  return type === "datetime" ? formatTime(value) : value;
+}
+
+/** Returns a field's label and its value in words, as the ticket's type declares it. */
+export function showField(name: string, value: unknown, type?: TicketType): [string, string] {
+  const field = type?.fields?.find((field) => field.name === name);
+  return [field?.label || name, showValue(value, field?.type)];
+}
+
+/** Lists the fields that have a value, the declared ones first. */
+export function showFields(fields: Record<string, unknown>, type?: TicketType) {
+  const names = new Set([...(type?.fields ?? []).map((field) => field.name), ...Object.keys(fields)]);
+  return [...names].filter((name) => Object.hasOwn(fields, name)).map((name) => showField(name, fields[name], type));
+}

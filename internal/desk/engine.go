@@ -65,7 +65,6 @@ const MaxVisits = 5000
 // Visit is a token's stay at an element.
 type Visit struct {
 	ID, Definition, Element string
-	Entered                 time.Time
 	Active                  bool
 }
 

@@ -53,26 +53,18 @@ func (m *model) add(p *graph.Process) {
 	for id, n := range p.Nodes {
 		m.nodes[id], m.hasStatus = n, m.hasStatus || statusOf(n) != ""
 	}
-	// The reverse of the order in which a search leaves nodes puts each before those that follow it.
-	var order []string
-	seen := map[*graph.Node]bool{}
-	var visit func(*graph.Node)
-	visit = func(n *graph.Node) {
-		if n == nil || seen[n] {
-			return
+	m.rank[p.Root.ID] = 1
+	for queue := []*graph.Node{p.Root}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		next := slices.Concat(n.Starts, n.Boundaries, n.EventSubprocesses, []*graph.Node{n.Inner})
+		for _, f := range n.Out {
+			next = append(next, f.Target)
 		}
-		seen[n] = true
-		for _, f := range slices.Backward(n.Out) {
-			visit(f.Target)
+		for _, to := range next {
+			if to != nil && m.rank[to.ID] == 0 {
+				m.rank[to.ID], queue = m.rank[n.ID]+1, append(queue, to)
+			}
 		}
-		for _, next := range slices.Concat(n.Boundaries, n.EventSubprocesses, n.Starts, []*graph.Node{n.Inner}) {
-			visit(next)
-		}
-		order = append(order, n.ID)
-	}
-	visit(p.Root)
-	for i, id := range order {
-		m.rank[id] = int64(len(order) - i)
 	}
 }
 

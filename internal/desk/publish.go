@@ -144,8 +144,12 @@ func (c *inspection) form(f File) {
 	}
 }
 
-// declaredEncoding is stale in a draft, which is text whatever file it came from.
 var declaredEncoding = regexp.MustCompile(`^(\x{FEFF}?\s*<\?xml[^>]*?encoding\s*=\s*["'])[^"']*`)
+
+// AsUTF8 makes a file of XML that has been read as text, and may still declare the encoding that it had.
+func AsUTF8(text string) []byte {
+	return declaredEncoding.ReplaceAll([]byte(text), []byte("${1}UTF-8"))
+}
 
 // Publish deploys a draft's latest revision. If revision is not 0, it must be that one.
 func (d *Desk) Publish(ctx context.Context, actor access.Actor, workspace string, id, revision int64) (Publication, error) {
@@ -156,7 +160,7 @@ func (d *Desk) Publish(ctx context.Context, actor access.Actor, workspace string
 	if revision != 0 && revision != draft.Revision {
 		return Publication{}, staleDraft(draft, revision)
 	}
-	p, err := d.Deploy(ctx, actor, workspace, []File{{draft.Name, declaredEncoding.ReplaceAll([]byte(draft.Content), []byte("${1}UTF-8"))}})
+	p, err := d.Deploy(ctx, actor, workspace, []File{{draft.Name, AsUTF8(draft.Content)}})
 	if err != nil {
 		return p, err
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engines/builtin"
+	"github.com/potok/potok/internal/engines/camunda7"
+	"github.com/potok/potok/internal/engines/camunda8"
 	"github.com/potok/potok/internal/live"
 	"github.com/potok/potok/internal/outbox"
 )
@@ -35,6 +37,12 @@ func openDesk(ctx context.Context, s *Server) error {
 }
 
 func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {
+	switch c.Kind {
+	case desk.Camunda7:
+		return camunda7.New(c)
+	case desk.Camunda8:
+		return camunda8.New(c)
+	}
 	return &builtin.Engine{Runner: s.Engine, Query: s.Query, Tenant: c.TenantID(), Version: s.config.Version}
 }
 

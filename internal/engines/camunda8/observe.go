@@ -1,0 +1,194 @@
+package camunda8
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/engines"
+	"github.com/potok/potok/internal/value"
+)
+
+const pageSize = 1000
+
+// search reads all pages.
+func search[T any](ctx context.Context, e *Engine, path string, filter object) ([]T, error) {
+	return searchUpTo[T](ctx, e, path, object{"filter": filter}, 1<<30)
+}
+
+func searchUpTo[T any](ctx context.Context, e *Engine, path string, request object, limit int) (all []T, err error) {
+	page := object{"limit": min(limit, pageSize)}
+	for request["page"] = page; len(all) < limit; {
+		var reply struct {
+			Items []T
+			Page  struct{ EndCursor string }
+		}
+		err := e.Call(ctx, "POST "+path, request, &reply)
+		if all = append(all, reply.Items...); err != nil || len(reply.Items) < pageSize || reply.Page.EndCursor == "" {
+			return all, err
+		}
+		page["after"] = reply.Page.EndCursor
+	}
+	return all, nil
+}
+
+// searchFor searches for many keys, which go in the named member of the filter.
+func searchFor[T any](ctx context.Context, e *Engine, path, member string, keys []string, filter object) (all []T, err error) {
+	for some := range slices.Chunk(keys, 500) {
+		filter[member] = object{"$in": some}
+		found, err := search[T](ctx, e, path, filter)
+		if all = append(all, found...); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+type (
+	instance struct{ ProcessInstanceKey, ParentProcessInstanceKey, ProcessDefinitionKey, State string }
+	element  struct{ ElementInstanceKey, ProcessInstanceKey, ProcessDefinitionKey, ElementID, Type, State string }
+	incident struct{ IncidentKey, ProcessInstanceKey, ElementID, ErrorMessage string }
+	variable struct{ Name, Value, ScopeKey, ProcessInstanceKey string }
+	task     struct {
+		UserTaskKey, ProcessInstanceKey, ProcessDefinitionKey, ElementID, Name, Assignee string
+		CandidateUsers, CandidateGroups                                                  []string
+		Priority                                                                         int
+		CreationDate, DueDate                                                            time.Time
+	}
+)
+
+// openTask matches a task that is open, also while a listener works on it.
+var openTask = object{"$in": []string{"CREATED", "ASSIGNING", "UPDATING", "COMPLETING"}}
+
+// compareKeys compares decimal numbers. Keys grow within a partition, and a tree of instances has one.
+func compareKeys(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
+func byName(all []variable) value.Vars {
+	vars := value.Vars{}
+	for _, v := range all {
+		var parsed value.Value
+		if json.Unmarshal([]byte(v.Value), &parsed) == nil {
+			vars[v.Name] = parsed
+		}
+	}
+	return vars
+}
+
+// Glance implements [desk.Engine]. Elements and tasks cannot be searched for
+// many instances at once, so it lists the open ones of each definition.
+func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]string, error) {
+	marks := engines.Marks{}
+	owners := map[string]string{} // the ticket's instance, by each running instance in its tree
+	definitions := map[string]bool{}
+	var roots []string
+	for level, member := instances, "processInstanceKey"; len(level) > 0; member = "parentProcessInstanceKey" {
+		found, err := searchFor[instance](ctx, e, "/process-instances/search", member, level, object{"state": "ACTIVE"})
+		if err != nil {
+			return nil, err
+		}
+		level = nil
+		for _, in := range found {
+			key := in.ProcessInstanceKey
+			owners[key], definitions[in.ProcessDefinitionKey], level = cmp.Or(owners[in.ParentProcessInstanceKey], key), true, append(level, key)
+			marks.Add(owners[key], in)
+		}
+		if roots == nil {
+			roots = level
+		}
+	}
+	for definition := range definitions {
+		elements, tasks, incidents, err := e.open(ctx, "processDefinitionKey", definition, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, el := range elements {
+			marks.Add(owners[el.ProcessInstanceKey], el)
+		}
+		for _, t := range tasks {
+			marks.Add(owners[t.ProcessInstanceKey], t)
+		}
+		for _, i := range incidents {
+			marks.Add(owners[i.ProcessInstanceKey], i)
+		}
+	}
+	variables, err := searchFor[variable](ctx, e, "/variables/search?truncateValues=false", "scopeKey", roots, object{})
+	for _, v := range variables {
+		marks.Add(owners[v.ScopeKey], v)
+	}
+	return marks.Text(), err
+}
+
+// open returns what is open in a definition or an instance.
+func (e *Engine) open(ctx context.Context, member, key string, withElements bool) (elements []element, tasks []task, incidents []incident, err error) {
+	if withElements {
+		elements, err = search[element](ctx, e, "/element-instances/search", object{member: key, "state": "ACTIVE"})
+	}
+	if err == nil {
+		tasks, err = search[task](ctx, e, "/user-tasks/search", object{member: key, "state": openTask})
+	}
+	if err == nil {
+		incidents, err = search[incident](ctx, e, "/incidents/search", object{member: key, "state": "ACTIVE"})
+	}
+	return elements, tasks, incidents, err
+}
+
+// Observe implements [desk.Engine].
+func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation, err error) {
+	var root instance
+	if err := e.Call(ctx, "GET /process-instances/"+url.PathEscape(key), nil, &root); err != nil {
+		return seen, err
+	}
+	var entered []element
+	for i, tree := 0, []instance{root}; i < min(len(tree), engines.MaxCalled); i++ {
+		own, called, err := e.observeOne(ctx, tree[i], &seen)
+		if err != nil {
+			return seen, err
+		}
+		entered, tree = append(entered, own...), append(tree, called...)
+	}
+	slices.SortFunc(entered, func(a, b element) int { return compareKeys(a.ElementInstanceKey, b.ElementInstanceKey) })
+	for _, el := range entered {
+		if el.Type != "PROCESS" {
+			seen.Visits = append(seen.Visits, desk.Visit{ID: el.ElementInstanceKey, Definition: el.ProcessDefinitionKey, Element: el.ElementID, Active: el.State == "ACTIVE"})
+		}
+	}
+	// Each kind of record lags by itself. The instance has completed once its elements say so too.
+	caughtUp := len(seen.Visits) > 0 && !slices.ContainsFunc(seen.Visits, func(v desk.Visit) bool { return v.Active })
+	seen.Definition, seen.State = root.ProcessDefinitionKey, desk.StateOpen
+	if root.State == "COMPLETED" && caughtUp {
+		seen.State = desk.StateResolved
+	} else if root.State == "TERMINATED" {
+		seen.State = desk.StateCancelled
+	}
+	variables, err := search[variable](ctx, e, "/variables/search?truncateValues=false", object{"scopeKey": key})
+	seen.Variables = byName(variables)
+	return seen, err
+}
+
+// observeOne adds an instance's tasks and incidents to seen. It returns its
+// elements, and the instances that it has called, the running ones first.
+func (e *Engine) observeOne(ctx context.Context, in instance, seen *desk.Observation) (entered []element, called []instance, err error) {
+	key := in.ProcessInstanceKey
+	entered, err = searchUpTo[element](ctx, e, "/element-instances/search",
+		object{"filter": object{"processInstanceKey": key}, "sort": []object{{"field": "elementInstanceKey", "order": "DESC"}}}, desk.MaxVisits)
+	if err == nil && slices.ContainsFunc(entered, func(el element) bool { return el.Type == "CALL_ACTIVITY" }) {
+		called, err = search[instance](ctx, e, "/process-instances/search", object{"parentProcessInstanceKey": key})
+		slices.SortStableFunc(called, func(a, b instance) int { return cmp.Compare(a.State, b.State) })
+	}
+	if err != nil || in.State != "ACTIVE" {
+		return entered, called, err
+	}
+	_, tasks, incidents, err := e.open(ctx, "processInstanceKey", key, false)
+	for _, t := range tasks {
+		seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: t.UserTaskKey, Definition: t.ProcessDefinitionKey, Element: t.ElementID, Name: t.Name, Assignee: t.Assignee,
+			CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.DueDate, Created: t.CreationDate})
+	}
+	for _, i := range incidents {
+		seen.Incidents = append(seen.Incidents, desk.EngineIncident{Element: i.ElementID, Message: i.ErrorMessage})
+	}
+	return entered, called, err
+}

@@ -14,14 +14,6 @@ import (
 	"github.com/camunda/zeebe/clients/go/v8/pkg/zbc"
 )
 
-// sure ends the test with a panic, also from a worker's goroutine.
-func sure[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // until repeats a search that has to wait for a worker, and returns its first item.
 func (p *potok) until(kind string, filter fields) fields {
 	p.t.Helper()

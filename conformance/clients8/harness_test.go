@@ -38,6 +38,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// sure ends the test with a panic, also from a worker's goroutine.
+func sure[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 // potok is a server of one test's own.
 type potok struct {
 	*peer.Server
@@ -49,14 +57,14 @@ type potok struct {
 
 type fields = map[string]any
 
-func start(t *testing.T, auth bool) *potok {
+func start(t *testing.T, auth bool, flags ...string) *potok {
 	t.Helper()
 	program, err := binary()
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := &potok{t: t, tenants: []string{"<default>"}}
-	p.Server, err = peer.StartPotok(t.Context(), peer.PotokOptions{Binary: program, Auth: auth, Args: []string{"--admin-password", password}})
+	p.Server, err = peer.StartPotok(t.Context(), peer.PotokOptions{Binary: program, Auth: auth, Args: append(flags, "--admin-password", password)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,16 +91,14 @@ func start(t *testing.T, auth bool) *potok {
 // call sends a request such as "GET /path" as the administrator.
 func (p *potok) call(route string, body any) (status int, reply []byte) {
 	p.t.Helper()
+	return p.send(route, "application/json", bytes.NewReader(sure(json.Marshal(body))))
+}
+
+func (p *potok) send(route, contentType string, body io.Reader) (status int, reply []byte) {
+	p.t.Helper()
 	method, path, _ := strings.Cut(route, " ")
-	data, err := json.Marshal(body)
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	request, err := http.NewRequestWithContext(p.t.Context(), method, p.URL+path, bytes.NewReader(data))
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
+	request := sure(http.NewRequestWithContext(p.t.Context(), method, p.URL+path, body))
+	request.Header.Set("Content-Type", contentType)
 	request.SetBasicAuth("admin", password)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

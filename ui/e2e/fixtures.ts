@@ -64,8 +64,12 @@ export async function withServer(flags: string[], use: (server: Server) => Promi
   }
 }
 
-/** Opens a path in a browser of the user's own, already logged in. Without a user, nobody is. */
-type Open = (user: string | undefined, path: string, options?: { locale?: string; server?: Server; password?: string }) => Promise<Page>;
+/** Opens a path in a browser of the user's own, already logged in. Without a user, nobody is. With blocked, the policy may stop things. */
+type Open = (
+  user: string | undefined,
+  path: string,
+  options?: { locale?: string; server?: Server; password?: string; blocked?: boolean },
+) => Promise<Page>;
 
 export const test = base.extend<{ open: Open }, { server: Server }>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
@@ -82,7 +86,10 @@ export const test = base.extend<{ open: Open }, { server: Server }>({
       pages.push(page);
       page.on("request", (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()));
       page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
-      page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+      page.on(
+        "console",
+        (message) => !options.blocked && message.text().includes("Content Security Policy") && faults.push(message.text()),
+      );
       if (user)
         await expect(
           await context.request.post("/api/v1/login", { data: { name: user, password: options.password ?? password } }),

@@ -1,4 +1,4 @@
-import { keepPreviousData, MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/preact-query";
+import { keepPreviousData, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/preact-query";
 import { useMemo } from "preact/hooks";
 import { toast } from "../kit/Toasts";
 import { ApiError, type Input, type Output, type Path, send } from "./client";
@@ -9,8 +9,8 @@ function noticeLogout(error: Error) {
 }
 
 export const queries = new QueryClient({
-  queryCache: new QueryCache({ onError: noticeLogout }),
-  mutationCache: new MutationCache({ onError: noticeLogout }),
+  queryCache: new QueryCache({ onError: (error, query) => query.queryKey[0] !== "session" && noticeLogout(error) }),
+
   defaultOptions: {
     queries: {
       networkMode: "always",
@@ -107,6 +107,8 @@ interface ActionOptions<R> {
   onDone?: (result: R) => void;
   /** The caller shows the error, so no toast does. */
   inline?: boolean;
+  /** A 401 is the answer to this change, and not the end of a login. */
+  anonymous?: boolean;
 }
 
 /** Wraps a change. The screen is refreshed after it, and a failure is shown. */
@@ -117,7 +119,10 @@ export function useAction<A = void, R = unknown>(change: (argument: A) => Promis
       if (options.success) toast(options.success);
       options.onDone?.(result);
     },
-    onError: (error) => void (options.inline || toast(error.message, "danger")),
+    onError: (error) => {
+      if (!options.anonymous) noticeLogout(error);
+      if (!options.inline) toast(error.message, "danger");
+    },
     onSettled: () => refresh(),
   });
   return { run: mutate, busy: isPending, error };

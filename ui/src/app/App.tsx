@@ -24,7 +24,7 @@ export function App() {
 }
 
 function Gate() {
-  const { data: me, error, refetch } = useQuery({ queryKey: ["session"], queryFn: () => api.get("/me", {}), meta: { live: false } });
+  const { data: me, error, refetch } = useQuery({ queryKey: ["session"], queryFn: () => api.get("/me", {}) });
   const loggedOut = error instanceof ApiError && error.status === 401;
   if (!me && loggedOut) return <Login onLogin={refetch} />;
   if (!me) return error && <Failure error={error} retry={refetch} />;

@@ -7,7 +7,7 @@ import { m } from "./messages";
 export function LoginForm({ name = "", onLogin }: { name?: string; onLogin: () => unknown }) {
   const options = useGet("/login", {}, { live: false });
   const { values, bind } = useForm({ name, password: "" });
-  const login = useAction(() => api.post("/login", { body: values }).then(onLogin), { inline: true });
+  const login = useAction(() => api.post("/login", { body: values }).then(onLogin), { inline: true, anonymous: true });
   const wrong = login.error instanceof ApiError && login.error.status === 401;
   return (
     <Form class="stack" onSubmit={login.run}>

@@ -28,9 +28,7 @@ export default function FormView(props: Props) {
     const { schema, data, handle } = latest.current;
     const element = container.current as HTMLDivElement;
     const form = new Form({ container: element });
-    const validator = form.get("validator") as { validateFieldInstance(field: unknown, value: unknown): string[] };
-    const validate = validator.validateFieldInstance.bind(validator);
-    validator.validateFieldInstance = (field, value) => validate(field, value).map(translate);
+    adapt(form);
 
     let collecting = false;
     function collect() {
@@ -68,4 +66,18 @@ export default function FormView(props: Props) {
       <div ref={container} class="form-view" />
     </>
   );
+}
+
+/** Translates the messages of the checks, and keeps values in a text view from being read as HTML. */
+function adapt(form: Form) {
+  const validator = form.get("validator") as { validateFieldInstance(field: unknown, value: unknown): string[] };
+  const validate = validator.validateFieldInstance.bind(validator);
+  validator.validateFieldInstance = (field, value) => validate(field, value).map(translate);
+
+  const templating = form.get("templating") as { evaluate(template: string, context: unknown, options?: object): string };
+  const evaluate = templating.evaluate.bind(templating);
+  const sanitizer = (value: unknown) => String(value).replaceAll("<", "&lt;");
+  // Only the components that render markup pass strict. A label would show the escapes.
+  templating.evaluate = (template, context, options = {}) =>
+    evaluate(template, context, "strict" in options ? { sanitizer, ...options } : options);
 }

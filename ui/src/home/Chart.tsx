@@ -23,7 +23,7 @@ export function Legend({ series }: { series: Pick<Series, "name" | "tone">[] }) 
 /** The least round number from max up whose half is whole. */
 function ceiling(max: number): number {
   const unit = 10 ** Math.floor(Math.log10(Math.max(max, 1)));
-  return [2, 4, 6, 8, 10].map((n) => n * unit).find((top) => top >= max) ?? max;
+  return [1.2, 1.6, 2, 3, 4, 6, 8, 10].map((n) => n * unit).find((top) => top >= max && top % 2 === 0) ?? max;
 }
 
 /** Values by day, as bars or as an area. Screen readers get them as a table. */

@@ -9,12 +9,12 @@ import { Due, PriorityIcon, Status, ticketAddress } from "../tickets/parts";
 import { Chart, Legend, type Series } from "./Chart";
 import { m } from "./messages";
 
-const periods = [7, 30, 90].map((n) => [String(n), m.days(n)] as const);
+const periods = [14, 30, 90].map((n) => [String(n), m.days(n)] as const);
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export default function Home() {
   const { key } = useWorkspace();
-  const [{ days }, filter] = useFilters({ days: "30" });
+  const [{ days }, filter] = useFilters({ days: "14" });
   const statistics = useGet("/workspaces/{key}/statistics", { path: { key }, query: { days: Number(days), zone } }, { keep: true });
   return (
     <Page title={m.title} actions={<Segmented label={m.period} value={days} options={periods} onChange={(days) => filter({ days })} />}>

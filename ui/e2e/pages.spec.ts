@@ -1,0 +1,44 @@
+import { expect, review, test, withServer } from "./fixtures";
+
+const pages = {
+  home: "/w/it",
+  tickets: "/w/it/tickets",
+  board: "/w/it/board",
+  "new-ticket": "/w/it/tickets/new",
+  account: "/settings/account",
+  keys: "/settings/keys",
+  general: "/w/it/settings/general",
+  engine: "/w/it/settings/engine",
+  members: "/w/it/settings/members",
+  types: "/w/it/settings/types",
+  rules: "/w/it/settings/rules",
+  workspaces: "/settings/workspaces",
+  users: "/settings/users",
+  groups: "/settings/groups",
+  audit: "/settings/audit",
+};
+
+test("the pages of the demo pass axe in both themes", ({ open }) =>
+  withServer(["--demo"], async (server) => {
+    const page = await open("administrator", "/", { server, password: "potok-demo" });
+    for (const [name, path] of Object.entries(pages)) {
+      await page.evaluate((path) => history.pushState(null, "", path), path);
+      await expect(page.getByRole("heading", { level: 1 })).not.toHaveText("Potok");
+      await review(page, name);
+    }
+
+    await page.goto("/w/it/tickets/new");
+    await page.locator(".kind").first().click();
+    await expect(page.getByLabel("Title")).toBeVisible();
+    await review(page, "new-ticket-form");
+
+    await page.goto("/inbox");
+    await page.getByRole("list", { name: "Inbox" }).getByRole("link").first().click();
+    await expect(page.locator(".fjs-powered-by-link")).toBeVisible();
+    await review(page, "inbox");
+    await page.getByRole("link", { name: "Open the ticket" }).click();
+    await expect(page.locator(".mark-active").first()).toBeVisible();
+    await review(page, "ticket");
+    await page.keyboard.press("Control+k");
+    await review(page, "palette");
+  }));

@@ -20,7 +20,7 @@ type deployCmd struct {
 	remote
 	Tenant string   `placeholder:"ID" help:"The tenant, which an administrator's deployment creates."`
 	Name   string   `placeholder:"TEXT" help:"A name for the deployment."`
-	Strict bool     `help:"Refuse a model that has warnings or is unsound."`
+	Strict bool     `help:"Refuse a model that has soundness findings."`
 	Files  []string `arg:"" name:"file" help:".bpmn, .dmn and .form files, or folders of them."`
 }
 

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"time"
+
+	"github.com/alecthomas/kong"
 )
 
 func init() {
@@ -30,6 +32,16 @@ type selecting struct {
 	Keys   []int64 `arg:"" name:"key" optional:"" help:"Instances. Without any, give a filter or --all."`
 }
 
+// AfterApply keeps a script's unset variable from widening a change.
+func (c *selecting) AfterApply(parsed *kong.Context) error {
+	for _, step := range parsed.Path {
+		if f := step.Flag; f != nil && f.Group != nil && f.Group.Key == "Filter" && f.Target.IsZero() && !f.IsBool() {
+			return fmt.Errorf("--%s is empty", f.Name)
+		}
+	}
+	return nil
+}
+
 func (c *selecting) single() bool {
 	return len(c.Keys) == 1 && len(c.filter(object{})) == 0 && !c.Detach
 }
@@ -47,6 +59,9 @@ func (c *selecting) change(ctx context.Context, con *console, kind, past string,
 }
 
 func (c *selecting) bulk(ctx context.Context, con *console, kind string, body object) error {
+	if len(c.Keys) == 0 && len(c.filter(object{})) == 0 && !c.All {
+		return errors.New("give the keys of instances, a filter such as --process, or --all")
+	}
 	maps.Copy(body, object{"kind": kind, "keys": c.Keys, "filter": c.filter(object{}), "all": c.All})
 	operation, err := c.call(ctx, "POST /operations", given(body))
 	if err != nil {
@@ -66,7 +81,7 @@ func (r *remote) follow(ctx context.Context, con *console, operation object) (er
 			operation.text("done"), operation.text("total"), operation.text("skipped"), operation.text("failed"))
 	}
 	for pause, shown := 20*time.Millisecond, ""; operation["state"] == "running"; pause = min(2*pause, time.Second) {
-		if line := progress(); line != shown {
+		if line := progress(); line != shown && pause == time.Second {
 			fmt.Fprintln(con.err, line)
 			shown = line
 		}

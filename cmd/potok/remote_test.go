@@ -41,3 +41,11 @@ func TestRemoteCommands(t *testing.T) {
 	}
 	testscript.Run(t, params)
 }
+
+func TestAnEmptyFilterIsRefused(t *testing.T) {
+	var out strings.Builder
+	status := execute(t.Context(), []string{"cancel", "--server", "127.0.0.1:0", "--process", "order", "--business-key", ""}, &console{nil, &out, &out})
+	if status != 2 || !strings.Contains(out.String(), "--business-key is empty") {
+		t.Errorf("status %d: %s", status, &out)
+	}
+}

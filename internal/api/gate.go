@@ -41,9 +41,9 @@ type Options struct {
 // Gate stands before every door.
 type Gate struct {
 	Options
-	working, waiting, bodies quota
-	draining                 context.Context
-	drain                    func()
+	working, waiting, bodies, replies quota
+	draining                          context.Context
+	drain                             func()
 }
 
 // NewGate returns a gate that is open until [Gate.Drain].
@@ -55,7 +55,7 @@ func NewGate(o Options) *Gate {
 	g.Log = cmp.Or(g.Log, slog.Default())
 	g.working.limit = int64(o.Limits.Working)
 	g.waiting.limit = int64(o.Limits.Waiting)
-	g.bodies.limit = 4 * o.Limits.Body
+	g.bodies.limit, g.replies.limit = 4*o.Limits.Body, 4*o.Limits.Body
 	g.draining, g.drain = context.WithCancel(context.Background())
 	return g
 }
@@ -119,17 +119,24 @@ func (c *call) identify(ctx context.Context, authorization, session string) (err
 // Guard returns the door's handler behind the gate.
 func (g *Gate) Guard(door Door) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, r *http.Request) {
-		began, w := time.Now(), &recorder{ResponseWriter: raw}
+		began, w := time.Now(), &recorder{ResponseWriter: raw, replies: &g.replies, repeatable: r.Method == http.MethodGet}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		r, err := g.serve(door, w, r)
+		if w.shed {
+			err = busy("the server is holding too many large replies")
+		}
 		if err != nil {
-			refusal := Explain(r.Context(), err)
-			if w.status == 0 {
+			if refusal := Explain(r.Context(), err); w.reset() {
 				refuse(door, w, r, refusal)
 			}
 		}
-		status, took := cmp.Or(w.status, http.StatusOK), time.Since(began)
+		w.begin()
+		// net/http removes the temporary files of only the request that it made.
+		if r.MultipartForm != nil {
+			_ = r.MultipartForm.RemoveAll()
+		}
+		status, took := w.status, time.Since(began)
 		if g.Observe != nil {
 			g.Observe(door.Name, r.Pattern, status, took)
 		}
@@ -204,26 +211,3 @@ func (g *Gate) check(c *call, r *http.Request, public bool) error {
 	}
 	return c.identify(r.Context(), authorization, session)
 }
-
-// writeTimeout is how long a client may leave one write of a reply unread.
-const writeTimeout = time.Minute
-
-// recorder notes the status of a reply, and drops a client that stops reading.
-type recorder struct {
-	http.ResponseWriter
-	status int
-}
-
-func (w *recorder) WriteHeader(status int) {
-	w.status = status
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *recorder) Write(p []byte) (int, error) {
-	w.status = cmp.Or(w.status, http.StatusOK)
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
-	return w.ResponseWriter.Write(p)
-}
-
-func (w *recorder) Flush()                      { _ = http.NewResponseController(w.ResponseWriter).Flush() }
-func (w *recorder) Unwrap() http.ResponseWriter { return w.ResponseWriter }

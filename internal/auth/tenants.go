@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -19,11 +20,11 @@ type Tenant struct {
 	Name string `json:"name" required:"false"`
 }
 
-var tenantID = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
+var tenantID = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 
 // CheckTenantID refuses what cannot be the id of a new tenant.
 func CheckTenantID(id string) error {
-	if !tenantID.MatchString(id) {
+	if !tenantID.MatchString(id) || utf8.RuneCountInString(id) > 64 {
 		return core.Refuse(core.ErrInvalid, "tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", id)
 	}
 	return nil

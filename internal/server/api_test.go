@@ -37,6 +37,8 @@ func TestDeployment(t *testing.T) {
 	broken := files{"good.bpmn": model("process good\n start s"), "bad.bpmn": "<definitions"}
 	n.post(200, "/models/check", broken).has(t, "ok", "false", "problems.0.file", "bad.bpmn")
 	n.post(400, "/deployments", broken).has(t, "problems.0.file", "bad.bpmn", "problems.0.line", "1")
+	n.post(400, "/deployments", files{"good.bpmn": broken["good.bpmn"], "tenantId": "acme"}).has(t, "errors.0.location", "tenantId")
+	n.post(400, "/deployments", files{"good.bpmn": broken["good.bpmn"], "tenant": "a b"})
 	n.get("/definitions?id=good").has(t, "items.#", "0")
 
 	n.post(204, "/definitions/"+key+"/suspend", nil)
@@ -105,6 +107,18 @@ func TestTasks(t *testing.T) {
 	second.post(204, path+"/complete", fields{"variables": fields{"parcel": "A1"}})
 	n.get(path).has(t, "state", "completed", "endedBy", "second")
 	n.get("/instances/"+instance+"/variables").has(t, "variables.parcel", "A1")
+}
+
+func TestGeneratedFormFields(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, server.Config{})
+	definition := n.deploy(`
+process p camunda7
+  start s
+    <camunda:formData><camunda:formField id="days" label="Days" type="long" defaultValue="2"><camunda:validation><camunda:constraint name="required"/><camunda:constraint name="min" config="1"/></camunda:validation></camunda:formField>` +
+		`<camunda:formField id="size" type="enum"><camunda:value id="s" name="Small"/></camunda:formField></camunda:formData>`)
+	n.get("/definitions/"+definition+"/form").has(t, "schema.components.0.type", "number", "schema.components.0.defaultValue", "2",
+		"schema.components.0.validate", "map[min:1 required:true]", "schema.components.1.type", "select", "schema.components.1.values.0.label", "Small")
 }
 
 func TestIdempotencyKeys(t *testing.T) {
@@ -197,6 +211,10 @@ func TestOperations(t *testing.T) {
 	n.get(operation+"/failures").has(t, "items.0.instance", keys[0])
 	n.get(path).has(t, "version", "1", "tokens", "map[ship:1]")
 
+	n.post(200, path+"/cancel", `{"reason": "tidy"}`).has(t, "state", "cancelled")
+	n.post(409, path+"/cancel", nil)
+	n.get("/audit").has(t, "items.0.action", "cancel-instance", "items.0.detail", "tidy", "items.1.action", "create-operation")
+
 	var listed []string
 	for page, cursor := 0, ""; page == 0 || cursor != ""; page++ {
 		got := n.get("/instances?limit=2&sort=key&version=2&cursor=" + url.QueryEscape(cursor))
@@ -227,6 +245,13 @@ func TestBadRequestsNameTheirFault(t *testing.T) {
 		{"POST /instances", `{"process": "order", "startAt": ["nowhere"]}`, 400, "nowhere"},
 		{"POST /instances", "\uFEFF" + `{"process": "order", "variables": {"huge": 1e999}, "documents": [{"type": "t", "value": 1e999}]}`, 201, ""},
 		{"POST /deployments", `{}`, 400, "multipart"},
+		{"POST /instances", `{"process": "order", "Variables": {}}`, 400, "Variables"},
+		{"POST /operations", `{"kind": "cancel", "filter": {"process": "order", "businessKey": ""}}`, 400, "businessKey"},
+		{"POST /jobs/5/complete", "", 404, "no open job"},
+		{"GET /instances?process=a&process=b", "", 400, "one value"},
+		{"GET /instances?startedFrom=2020-01-01T00:00:00+01:00", "", 200, ""},
+		{"GET /instances?startedFrom=2020-01-01", "", 400, "such as"},
+		{"GET /instances/1/history?kind=nope", "", 400, "nope"},
 		{"GET /instances?limit=1001", "", 400, "limit"},
 		{"GET /instances?cursor=zzz", "", 400, "cursor"},
 		{"GET /instances?sort=colour", "", 400, "colour"},

@@ -24,16 +24,14 @@ func (s *Server) countSteps() func(*core.Result) {
 	steps := promauto.With(s.metrics).NewCounter(prometheus.CounterOpts{Name: "potok_steps_total", Help: "Steps that this node committed."})
 	events := promauto.With(s.metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "potok_history_events_total", Help: "Events of the steps that this node committed."}, []string{"kind"})
-	var byKind [core.TaskDenied + 1]prometheus.Counter
-	for kind := core.InstanceStarted; int(kind) < len(byKind); kind++ {
+	var byKind [core.LastEventKind + 1]prometheus.Counter
+	for kind := core.InstanceStarted; kind <= core.LastEventKind; kind++ {
 		byKind[kind] = events.WithLabelValues(kind.String())
 	}
 	return func(r *core.Result) {
 		steps.Inc()
 		for i := range r.Events {
-			if kind := r.Events[i].Kind; int(kind) < len(byKind) {
-				byKind[kind].Inc()
-			}
+			byKind[r.Events[i].Kind].Inc()
 		}
 	}
 }

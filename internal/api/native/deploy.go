@@ -5,8 +5,10 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
@@ -27,6 +29,25 @@ type upload struct {
 
 type uploaded struct {
 	RawBody huma.MultipartFormFiles[upload]
+}
+
+// Resolve implements [huma.Resolver]. A misspelt part must not send files to the wrong tenant.
+func (u *uploaded) Resolve(huma.Context) (errs []error) {
+	form := orZero(u.RawBody.Form)
+	for name := range form.Value {
+		if !slices.Contains([]string{"resources", "tenant", "name", "strict"}, name) {
+			errs = append(errs, &huma.ErrorDetail{Location: name, Message: "unexpected part; the fields are tenant, name and strict"})
+		}
+	}
+	for name := range form.File {
+		if name != "resources" {
+			errs = append(errs, &huma.ErrorDetail{Location: name, Message: "unexpected part; name each file resources"})
+		}
+	}
+	if len(form.Value["resources"]) > 0 {
+		errs = append(errs, &huma.ErrorDetail{Location: "resources", Message: "a part has no file name; with curl, put @ before the path"})
+	}
+	return errs
 }
 
 // Soundness is what the search for deadlocks and their like found.
@@ -156,12 +177,19 @@ func (a *API) deploy(ctx context.Context, actor access.Actor, in *uploaded) (out
 	return DeploymentResult{detail, d.Unchanged, list(d.Warnings), soundnessOf(d.Soundness)}, nil
 }
 
-func (a *API) check(_ context.Context, actor access.Actor, in *uploaded) (ModelCheck, error) {
+// checkers bounds the memory of checks, which a modeller's editor sends as they draw.
+var checkers = semaphore.NewWeighted(4)
+
+func (a *API) check(ctx context.Context, actor access.Actor, in *uploaded) (ModelCheck, error) {
 	form := in.RawBody.Data()
 	files, err := readFiles(form.Resources)
 	if err = cmp.Or(err, actor.AllowSomewhere(access.ReadDefinitions)); err != nil {
 		return ModelCheck{}, err
 	}
+	if err := checkers.Acquire(ctx, 1); err != nil {
+		return ModelCheck{}, err
+	}
+	defer checkers.Release(1)
 	c := runner.Check(files, runner.CheckOptions{Strict: form.Strict, NoScripts: a.NoScripts})
 	return ModelCheck{c.Problems.Err() == nil, list(c.Problems), soundnessOf(c.Soundness)}, nil
 }

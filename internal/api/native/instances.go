@@ -13,14 +13,14 @@ import (
 // InstanceFilter narrows a list of instances, or a bulk operation.
 type InstanceFilter struct {
 	ProcessFilter
-	State         []string       `query:"state,explode" json:"state,omitempty" enum:"active,completed,cancelled,terminated"`
+	State         []string       `query:"state,explode" json:"state,omitempty" minItems:"1" enum:"active,completed,cancelled,terminated"`
 	Suspended     optional[bool] `query:"suspended" json:"suspended,omitzero"`
 	HasIncident   optional[bool] `query:"hasIncident" json:"hasIncident,omitzero"`
 	Called        optional[bool] `query:"called" json:"called,omitzero" doc:"Whether another instance called it."`
-	Parent        int64          `query:"parent" json:"parent,omitempty"`
-	Element       string         `query:"element" json:"element,omitempty" doc:"An element that holds a token."`
-	Tag           string         `query:"tag" json:"tag,omitempty"`
-	StartedBy     string         `query:"startedBy" json:"startedBy,omitempty"`
+	Parent        int64          `query:"parent" json:"parent,omitempty" minimum:"1"`
+	Element       string         `query:"element" json:"element,omitempty" minLength:"1" doc:"An element that holds a token."`
+	Tag           string         `query:"tag" json:"tag,omitempty" minLength:"1"`
+	StartedBy     string         `query:"startedBy" json:"startedBy,omitempty" minLength:"1"`
 	StartedFrom   time.Time      `query:"startedFrom" json:"startedFrom,omitzero"`
 	StartedBefore time.Time      `query:"startedBefore" json:"startedBefore,omitzero"`
 	EndedFrom     time.Time      `query:"endedFrom" json:"endedFrom,omitzero"`
@@ -80,6 +80,11 @@ func (a *API) historyReads() {
 			Listing
 			Kind []string `query:"kind,explode" doc:"Only events of these kinds."`
 		}) (Page[HistoryEvent], error) {
+			for _, kind := range in.Kind {
+				if !isEventKind(kind) {
+					return Page[HistoryEvent]{}, invalid("%.50q is not a kind of event; see HistoryEvent in the OpenAPI document", kind)
+				}
+			}
 			return searchPart(ctx, a, actor, a.Query.Events, partQuery{in.ByKey, in.Listing}, conditions{}.oneOf("kind", in.Kind), eventOf)
 		})
 	reply(a, op{id: "listVisits", route: "GET /instances/{key}/visits", summary: "List an instance's visits to elements, in order"},
@@ -94,6 +99,15 @@ func (a *API) historyReads() {
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
 			return a.Ops.DeleteHistory(ctx, actor, in.Key)
 		})
+}
+
+func isEventKind(name string) bool {
+	for kind := core.InstanceStarted; kind <= core.LastEventKind; kind++ {
+		if kind.String() == name {
+			return true
+		}
+	}
+	return false
 }
 
 // searchPart tells an instance that does not exist from one that has no such part.

@@ -132,7 +132,7 @@ func (a *API) jobCommands() {
 		})
 	act(a, op{id: "updateJob", route: "PATCH /jobs/{key}", summary: "Change a job's attempts or priority"},
 		func(ctx context.Context, actor access.Actor, in *keyed[JobChange]) error {
-			return step(ctx, a, actor, in.Key, (*core.Tree).Job, core.Adjust{Key: in.Key, Retries: in.Body.Retries, Priority: in.Body.Priority})
+			return a.step(ctx, actor, openJob, in.Key, core.Adjust{Key: in.Key, Retries: in.Body.Retries, Priority: in.Body.Priority})
 		})
 }
 
@@ -158,12 +158,9 @@ func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequ
 
 // finish applies a worker's outcome.
 func (a *API) finish(ctx context.Context, actor access.Actor, f runner.Fence, cmd core.Command) error {
-	return a.Engine.Do(ctx, actor, f.Job, func(tx *runner.Tx) error {
-		_, err := tx.Job(f.Job)
-		if err == nil {
-			tx.Fence(f)
-			_, err = tx.Step(cmd)
-		}
+	return a.with(ctx, actor, openJob, f.Job, func(tx *runner.Tx) error {
+		tx.Fence(f)
+		_, err := tx.Step(cmd)
 		return err
 	})
 }

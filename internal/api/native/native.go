@@ -4,8 +4,10 @@ package native
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,6 +55,8 @@ func addSection(tag string, add func(*API)) { sections = append(sections, sectio
 func init() {
 	huma.DefaultArrayNullable = false // see [each]
 	huma.NewError = newProblem
+	huma.ValidateStrictCasing = true
+	humago.MultipartMaxMemory = math.MaxInt32 // the gate has the body in memory already
 }
 
 // New returns the API with all its routes.
@@ -76,6 +80,7 @@ func New(s Services, o Options) *API {
 		DefaultFormat:                "application/json",
 		RejectUnknownQueryParameters: true,
 	})
+	a.huma.UseMiddleware(a.refuseRepeats)
 	for _, s := range sections {
 		a.tag = s.tag
 		s.add(a)
@@ -121,7 +126,25 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
 		r.Header.Set("Content-Type", "application/json")
 	}
+	r.URL.RawQuery = typedOffset.ReplaceAllString(r.URL.RawQuery, "${1}%2B${2}")
 	a.mux.ServeHTTP(w, r)
+}
+
+// typedOffset is a time whose plus sign has not been escaped, and would be read as a space.
+var typedOffset = regexp.MustCompile(`(\dT\d\d:\d\d:[\d.]+)\+(\d\d:\d\d)`)
+
+// refuseRepeats keeps the second value of a parameter that takes one from being dropped.
+func (a *API) refuseRepeats(ctx huma.Context, next func(huma.Context)) {
+	if u := ctx.URL(); strings.Contains(u.RawQuery, "&") {
+		values := u.Query()
+		for _, p := range ctx.Operation().Parameters {
+			if len(values[p.Name]) > 1 && p.Schema.Type != huma.TypeArray {
+				_ = huma.WriteErr(a.huma, ctx, http.StatusBadRequest, "the parameter "+p.Name+" takes one value") // the client has gone
+				return
+			}
+		}
+	}
+	next(ctx)
 }
 
 func (a *API) unrouted(w http.ResponseWriter, r *http.Request) {

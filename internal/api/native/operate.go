@@ -115,28 +115,57 @@ func (a *API) incidentCommands() {
 	act(a, op{id: "retryIncident", route: "POST /incidents/{key}/retry", summary: "Resolve an incident and repeat what failed"}, a.retry)
 	act(a, op{id: "updateIncident", route: "PATCH /incidents/{key}", summary: "Annotate an open incident"},
 		func(ctx context.Context, actor access.Actor, in *keyed[IncidentChange]) error {
-			return step(ctx, a, actor, in.Key, (*core.Tree).Incident, core.Annotate{Incident: in.Key, Text: in.Body.Annotation})
+			return a.step(ctx, actor, openIncident, in.Key, core.Annotate{Incident: in.Key, Text: in.Body.Annotation})
 		})
 }
 
 func (a *API) timerCommands() {
 	act(a, op{id: "fireTimer", route: "POST /timers/{key}/fire", summary: "Fire a timer now"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
-			return step(ctx, a, actor, in.Key, (*core.Tree).Timer, core.Fire{Key: in.Key})
+			return a.step(ctx, actor, openTimer, in.Key, core.Fire{Key: in.Key})
 		})
 	act(a, op{id: "updateTimer", route: "PATCH /timers/{key}", summary: "Move a timer"},
 		func(ctx context.Context, actor access.Actor, in *keyed[TimerChange]) error {
-			return step(ctx, a, actor, in.Key, (*core.Tree).Timer, core.Adjust{Key: in.Key, Due: &in.Body.Due})
+			return a.step(ctx, actor, openTimer, in.Key, core.Adjust{Key: in.Key, Due: &in.Body.Due})
 		})
 }
 
-// step applies a command to a record, if view finds that it is of the route's kind.
-func step[T any](ctx context.Context, a *API, actor access.Actor, key int64, view func(*core.Tree, int64) (T, error), cmd core.Command) error {
-	return a.Engine.Do(ctx, actor, key, func(tx *runner.Tx) error {
-		_, err := view(tx.Tree, key)
-		if err == nil {
-			_, err = tx.Step(cmd)
+// recordKind is what a route's key must name.
+type recordKind struct {
+	name string
+	is   func(tree *core.Tree, key int64) bool
+}
+
+func kindBy[T any](name string, view func(*core.Tree, int64) (T, error)) recordKind {
+	return recordKind{name, func(tree *core.Tree, key int64) bool { _, err := view(tree, key); return err == nil }}
+}
+
+var (
+	openJob      = kindBy("open job", (*core.Tree).Job)
+	openTask     = kindBy("open user task", (*core.Tree).Task)
+	openTimer    = kindBy("waiting timer", (*core.Tree).Timer)
+	openIncident = kindBy("open incident", (*core.Tree).Incident)
+)
+
+// with calls fn with the tree that holds a record.
+func (a *API) with(ctx context.Context, actor access.Actor, kind recordKind, key int64, fn func(*runner.Tx) error) error {
+	found := false
+	err := a.Engine.Do(ctx, actor, key, func(tx *runner.Tx) error {
+		if found = kind.is(tx.Tree, key); !found {
+			return core.ErrNotFound
 		}
+		return fn(tx)
+	})
+	if !found && errors.Is(err, core.ErrNotFound) {
+		return core.Refuse(core.ErrNotFound, "no %s has the key %d", kind.name, key)
+	}
+	return err
+}
+
+// step applies a command to a record.
+func (a *API) step(ctx context.Context, actor access.Actor, kind recordKind, key int64, cmd core.Command) error {
+	return a.with(ctx, actor, kind, key, func(tx *runner.Tx) error {
+		_, err := tx.Step(cmd)
 		return err
 	})
 }
@@ -193,7 +222,7 @@ func (a *API) migrate(ctx context.Context, actor access.Actor, in *keyed[Migrati
 
 func (a *API) retry(ctx context.Context, actor access.Actor, in *keyedOptional[IncidentRetry]) error {
 	retry := in.body()
-	return a.Engine.Do(ctx, actor, in.Key, func(tx *runner.Tx) error {
+	return a.with(ctx, actor, openIncident, in.Key, func(tx *runner.Tx) error {
 		incident, err := tx.Incident(in.Key)
 		if err == nil && len(retry.Variables) > 0 {
 			_, err = tx.Step(core.SetVariables{Scope: cmp.Or(incident.Token, incident.Instance), Data: core.Data{Variables: retry.Variables}})

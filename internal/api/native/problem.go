@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -37,6 +38,12 @@ func (p *Problem) ContentType(string) string { return "application/problem+json"
 
 const maxFieldErrors = 20
 
+var plainWords = strings.NewReplacer(
+	"invalid date/time for format "+time.RFC3339Nano, "expected a time with its zone, such as 2030-01-31T17:00:00Z",
+	"At least one file is required", "send files under this name, as curl -F resources=@order.bpmn does",
+	"request Content-Type isn't multipart/form-data", "send multipart/form-data, as curl -F does",
+)
+
 // newProblem words huma's own refusals. It does not echo the values, which can
 // be passwords or megabytes.
 func newProblem(status int, message string, errs ...error) huma.StatusError {
@@ -47,7 +54,7 @@ func newProblem(status int, message string, errs ...error) huma.StatusError {
 	var faults []string
 	for _, err := range errs[:min(len(errs), maxFieldErrors)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
-			fault := FieldError{fmt.Sprintf("%.200s", detail.Location), fmt.Sprintf("%.500s", detail.Message)}
+			fault := FieldError{fmt.Sprintf("%.200s", detail.Location), plainWords.Replace(fmt.Sprintf("%.500s", detail.Message))}
 			p.Errors, faults = append(p.Errors, fault), append(faults, fault.Location+": "+fault.Message)
 		} else if err != nil {
 			faults = append(faults, err.Error())

@@ -93,10 +93,10 @@ func (f TenantFilter) conditions() conditions {
 // ProcessFilter narrows a list by what instances have in common with their parts.
 type ProcessFilter struct {
 	TenantFilter
-	Process     string       `query:"process" json:"process,omitempty" doc:"The process's id in its model."`
-	Version     int          `query:"version" json:"version,omitempty"`
-	Definition  int64        `query:"definition" json:"definition,omitempty"`
-	BusinessKey string       `query:"businessKey" json:"businessKey,omitempty"`
+	Process     string       `query:"process" json:"process,omitempty" minLength:"1" doc:"The process's id in its model."`
+	Version     int          `query:"version" json:"version,omitempty" minimum:"1"`
+	Definition  int64        `query:"definition" json:"definition,omitempty" minimum:"1"`
+	BusinessKey string       `query:"businessKey" json:"businessKey,omitempty" minLength:"1"`
 	Variable    []comparison `query:"variable,explode" json:"variable,omitempty" maxItems:"20" doc:"A condition on a process variable, such as amount>=100 or city=Oslo. The value is JSON if it parses, else text."`
 }
 

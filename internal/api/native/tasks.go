@@ -57,7 +57,7 @@ func (a *API) taskCommands() {
 }
 
 func (a *API) workTask(ctx context.Context, actor access.Actor, key int64, cmd core.Command) error {
-	err := step(ctx, a, actor, key, (*core.Tree).Task, cmd)
+	err := a.step(ctx, actor, openTask, key, cmd)
 	if errors.Is(err, core.ErrNotFound) {
 		if task, _ := a.Query.Tasks.Get(ctx, actor, key); task.Ended != 0 {
 			return core.Refuse(core.ErrState, "user task %d has ended: it is %s", key, task.State)
@@ -94,7 +94,7 @@ func (a *API) taskForm(ctx context.Context, actor access.Actor, in *ByKey) (Form
 		return Form{}, err
 	}
 	var variables []core.Variable
-	err = a.Engine.Do(ctx, actor, in.Key, func(tx *runner.Tx) (err error) {
+	err = a.with(ctx, actor, openTask, in.Key, func(tx *runner.Tx) (err error) {
 		variables, err = tx.Variables(in.Key, false, nil)
 		return err
 	})

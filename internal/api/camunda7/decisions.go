@@ -26,7 +26,7 @@ func (d *door) addDecisions() {
 	d.onDefinition(store.Decision, "GET", func(c *call, def store.Definition) (any, error) { return c.showDecision(def) }, gone)
 	d.onDefinition(store.Decision, "GET /xml", sendXML("dmnXml"), gone)
 	d.onDefinition(store.Decision, "GET /diagram", sendDiagram, ifMissing(badReference))
-	d.onDefinition(store.Decision, "PUT /history-time-to-live", setTimeToLive, ifMissing(badReference))
+	d.onDefinition(store.Decision, "PUT /history-time-to-live", setTimeToLive, ifMissing(nullPointer))
 	d.onDefinition(store.Decision, "POST /evaluate", evaluate, styles{missing: notFound.withCode(), refused: restFailure})
 
 	d.search("/decision-requirements-definition", &listing{

@@ -106,7 +106,7 @@ func (d *door) addDefinitions() {
 	on("GET", func(c *call, def store.Definition) (any, error) { return c.showProcess(def) }, gone)
 	on("GET /xml", sendXML("bpmn20Xml"), gone)
 	on("GET /diagram", sendDiagram, ifMissing(badReference))
-	on("PUT /history-time-to-live", setTimeToLive, ifMissing(badReference))
+	on("PUT /history-time-to-live", setTimeToLive, ifMissing(nullPointer))
 	on("POST /submit-form", submitStartForm, wrapped)
 	on("GET /startForm", startForm, ifMissing(badRequest.withCode()))
 	on("GET /deployed-start-form", deployedStartForm, styles{})

@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/potok/potok/internal/core"
@@ -100,27 +101,28 @@ func (r *workerRequest) data() core.Data {
 var errNoWorker = nullValue.say("workerId is null")
 
 // finish applies a command for the worker that locked the job last.
-func (r *workerRequest) finish(c *call, command core.Command) error {
+func (r *workerRequest) finish(c *call, command func(core.Job) core.Command) error {
 	if r.WorkerID == "" {
 		return errNoWorker
 	}
-	return c.onJob(runner.Fence{Worker: string(r.WorkerID)}, command)
+	return c.onJob(string(r.WorkerID), command)
 }
 
-// onJob applies a command to the path's job. The same commands would also take a user task or a timer.
-func (c *call) onJob(fence runner.Fence, command core.Command) error {
-	fence.Job = c.key()
-	return c.within(fence.Job, func(tx *runner.Tx) (err error) {
-		if _, err = tx.Job(fence.Job); err == nil {
-			tx.Fence(fence)
-			_, err = tx.Step(command)
+// onJob applies a command to the path's job, if the worker is "" or has it.
+func (c *call) onJob(worker string, command func(core.Job) core.Command) error {
+	key := c.key()
+	return c.within(key, func(tx *runner.Tx) error {
+		job, err := tx.Job(key)
+		if err == nil {
+			tx.Fence(runner.Fence{Job: key, Worker: worker})
+			_, err = tx.Step(command(job))
 		}
 		return err
 	})
 }
 
 func completeExternal(c *call, r *workerRequest) error {
-	return r.finish(c, core.CompleteJob{Key: c.key(), Data: r.data()})
+	return r.finish(c, func(job core.Job) core.Command { return core.CompleteJob{Key: job.Key, Data: r.data()} })
 }
 
 func failExternal(c *call, r *workerRequest) error {
@@ -131,8 +133,11 @@ func failExternal(c *call, r *workerRequest) error {
 	if retries < 0 || r.RetryTimeout < 0 {
 		return engineFailure.say("retries and retryTimeout must be greater than or equal to 0")
 	}
-	return r.finish(c, core.FailJob{
-		Key: c.key(), Retries: &retries, Pause: r.RetryTimeout.milliseconds(), Message: string(r.ErrorMessage), Details: string(r.ErrorDetails), Data: r.data(),
+	return r.finish(c, func(job core.Job) core.Command {
+		return core.FailJob{
+			Key: job.Key, Retries: &retries, Pause: r.RetryTimeout.milliseconds(), Data: r.data(),
+			Message: string(r.ErrorMessage), Details: cmp.Or(string(r.ErrorDetails), job.Details),
+		}
 	})
 }
 
@@ -140,7 +145,9 @@ func throwExternal(c *call, r *workerRequest) error {
 	if r.ErrorCode == "" {
 		return nullValue.say("errorCode is null")
 	}
-	return r.finish(c, core.Throw{Key: c.key(), Code: string(r.ErrorCode), Message: string(r.ErrorMessage), Variables: value.Vars(r.Variables)})
+	return r.finish(c, func(job core.Job) core.Command {
+		return core.Throw{Key: job.Key, Code: string(r.ErrorCode), Message: string(r.ErrorMessage), Variables: value.Vars(r.Variables)}
+	})
 }
 
 func (r *workerRequest) checkLock(duration number) error {
@@ -198,11 +205,11 @@ func setRetries(c *call, r *workerRequest) error {
 	if err := checkRetries(r.Retries); err != nil {
 		return err
 	}
-	return c.onJob(runner.Fence{}, core.Adjust{Key: c.key(), Retries: new(int(*r.Retries))})
+	return c.onJob("", func(job core.Job) core.Command { return core.Adjust{Key: job.Key, Retries: new(int(*r.Retries))} })
 }
 
 func setPriority(c *call, r *workerRequest) error {
-	return c.onJob(runner.Fence{}, core.Adjust{Key: c.key(), Priority: (*int64)(&r.Priority)})
+	return c.onJob("", func(job core.Job) core.Command { return core.Adjust{Key: job.Key, Priority: (*int64)(&r.Priority)} })
 }
 
 func setManyRetries(c *call, body *struct {

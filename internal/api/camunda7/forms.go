@@ -232,7 +232,8 @@ func (f form) violated(field graph.FormField, v value.Value, given bool) string 
 		}
 		bounded := err == nil && !v.IsNull()
 		switch {
-		case name == "required" && v.String() == "" && (given || f.env.Vars[field.ID].IsNull()), name == "readonly" && given:
+		case name == "required" && v.String() == "" && (given || f.env.Vars[field.ID].IsNull()), name == "readonly" && given,
+			bounded && (name == "min" || name == "max") && !v.IsNumber():
 			return name
 		case bounded && strings.HasPrefix(name, "min") && n < limit, bounded && (name == "max" && n >= limit || name == "maxlength" && n > limit):
 			return name + "(" + field.Constraints[name] + ")"

@@ -126,9 +126,10 @@ func (c *call) read(into any) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		place := "the body"
 		if wrong.Field != "" {
-			place = fmt.Sprintf("the field %q", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:])
+			name := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+			place = fmt.Sprintf("the field '%s'", strings.ToLower(name[:1])+strings.ReplaceAll(name[1:], "ID", "Id"))
 		}
-		return badRequest.say("%s cannot be a JSON %s", place, wrong.Value)
+		return badRequest.say("%s has a wrong value: %s", place, wrong.Value)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return badRequest.say("the body is not JSON: %v, at byte %d", err, syntax.Offset)

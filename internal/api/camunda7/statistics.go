@@ -85,7 +85,7 @@ func definitionStatistics(c *call) (any, error) {
 	}
 	t, err := c.trouble("processDefinitionId")
 	all := stored(c.Query.Definitions, query.Eq("kind", store.Process), nil, func(p *params, def store.Definition) (object, error) {
-		def.Description = "" // as Camunda leaves it out here
+		def.Description, def.HistoryTTL = "", "" // Camunda leaves them out here
 		shown, err := p.showProcess(def)
 		return append(t.show("ProcessDefinition", def.Ref(), running[def.Key]), field{"definition", shown}), err
 	})

@@ -36,8 +36,8 @@ const { processInstanceKey } = await rest.createProcessInstance({
 })
 const filter = { processInstanceKey }
 assert.equal((await rest.searchProcessInstances({ filter })).items[0].state, 'TERMINATED')
-const elements = (await rest.searchElementInstances({ filter })).items.filter((e) => e.type !== 'PROCESS')
-assert.deepEqual(elements.map((e) => [e.elementId, e.state]), [['price', 'COMPLETED']])
+const elements = (await rest.searchElementInstances({ filter })).items
+assert.deepEqual(elements.map((e) => [e.elementId, e.state]), [['quote', 'TERMINATED'], ['price', 'COMPLETED']])
 assert.equal((await rest.searchVariables({ filter })).items.find((v) => v.name === 'percent').value, '5')
 assert.deepEqual((await rest.searchIncidents({ filter })).items, [])
 process.exit(0)

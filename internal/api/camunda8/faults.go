@@ -23,8 +23,17 @@ type fault struct {
 
 func (f *fault) Error() string { return f.text }
 
-// GRPCStatus is how gRPC finds the code.
-func (f *fault) GRPCStatus() *status.Status { return status.New(f.code, validText(f.text)) }
+// maxStatusText keeps a message, which gRPC sends percent-encoded in a header,
+// within the 8 KiB of headers that clients accept.
+const maxStatusText = 2400
+
+func (f *fault) status() error {
+	text := f.text
+	if len(text) > maxStatusText {
+		text = text[:maxStatusText] + "..."
+	}
+	return status.Error(f.code, validText(text))
+}
 
 func refuse(code codes.Code, format string, args ...any) error {
 	return &fault{code, fmt.Sprintf(format, args...)}

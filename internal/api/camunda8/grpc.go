@@ -78,19 +78,19 @@ func guard(gate *api.Gate, name string, handle grpc.StreamHandler) grpc.StreamHa
 			if refusal.code == codes.Unavailable {
 				refusal.code = codes.ResourceExhausted // the gate is full
 			}
-			return refusal
+			return refusal.status()
 		}
 		defer leave()
 		defer func() {
 			if p := recover(); p != nil {
-				err = explain(ctx, fmt.Errorf("panic in %s: %v\n%s", name, p, debug.Stack()))
+				err = explain(ctx, fmt.Errorf("panic in %s: %v\n%s", name, p, debug.Stack())).status()
 			}
 		}()
 		err = handle(server, admitted{stream, ctx})
 		if _, isStatus := status.FromError(err); isStatus {
 			return err
 		}
-		return explain(ctx, err)
+		return explain(ctx, err).status()
 	}
 	return func(server any, stream grpc.ServerStream) error {
 		began := time.Now()

@@ -26,6 +26,11 @@ func TestDeploy(t *testing.T) {
 	c.refused(errorOf(c.DeployResource(c.ctx, mixed)), codes.InvalidArgument, "broken.bpmn")
 	c.search("process-definitions", fields{"processDefinitionId": "order"}).has("items.*.version", "[1 2]")
 
+	// Hundreds of faults must not overflow the headers that a client accepts.
+	faulty := edited("order.bpmn", `<endEvent id="done"/>`, strings.Repeat(`<serviceTask id="żółć"/>`, 500))
+	strict := wire.NewGatewayClient(c.dial(grpc.WithMaxHeaderListSize(8 << 10)))
+	c.refused(errorOf(strict.DeployResource(c.ctx, faulty)), codes.InvalidArgument, "żółć")
+
 	var trailer metadata.MD
 	odd := edited("order.bpmn", "EUR", "PLN")
 	odd.Files = append(odd.Files, &wire.Deploy_File{Name: "żółć.txt", Content: []byte("text")})

@@ -37,7 +37,7 @@ type fields = map[string]any
 type client struct {
 	wire.GatewayClient
 	*server.Server
-	t             *testing.T
+	t             testing.TB
 	ctx           context.Context
 	http          *http.Client
 	authorization string
@@ -51,9 +51,13 @@ func open(t *testing.T) *client {
 }
 
 func serve(t *testing.T, config server.Config) *client {
-	t.Helper()
 	t.Parallel()
-	config.Data, config.Listen, config.GRPCListen, config.AdminPassword = t.TempDir(), "127.0.0.1:0", "127.0.0.1:0", password
+	config.Data = t.TempDir()
+	return launch(t, config)
+}
+
+func launch(t testing.TB, config server.Config) *client {
+	config.Listen, config.GRPCListen, config.AdminPassword = "127.0.0.1:0", "127.0.0.1:0", password
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	c := &client{t: t, ctx: ctx, Server: must(server.Start(ctx, config)), http: &http.Client{Transport: &http.Transport{}}}
 	t.Cleanup(func() {
@@ -177,7 +181,7 @@ func (c *client) waiting(n int) {
 }
 
 type answer struct {
-	t      *testing.T
+	t      testing.TB
 	status int
 	header http.Header
 	body   string

@@ -7,6 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/query"
 )
 
@@ -27,35 +28,46 @@ func instanceColumns() columns {
 		"parentProcessInstanceKey": numberColumn("parent"), "parentElementInstanceKey": numberColumn("caller"),
 		"startDate": timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn, "tenantId": tenantColumn,
 		"businessId": textColumn("businessKey"), "tags": only(tagsFilter), "variables": only(variablesFilter("variables")),
-		"hasIncident":    {"incidents", flag(query.Exists("incidents"))},
-		"errorMessage":   only(has("incidents", text("message"), query.Open())),
-		"hasRetriesLeft": only(flag(query.Has("jobs", query.Exists("available"), query.Gt("retries", 0)))),
-		// These three must hold for one and the same element; see gatherElement.
-		"element": only(has("elements", filters{
-			"elementId": text("element"), "elementInstanceState": stateColumn.filter,
-			"hasElementInstanceIncident": flag(query.Exists("incident")),
-		}.read)),
+		"hasIncident":  {"incidents", flag(query.Exists("incidents"))},
+		"errorMessage": only(has("incidents", text("message"), query.Open())),
 	}
-	alternative := cs.filters()
-	cs["$or"] = only(listOf(query.Or, func(given any) (query.Filter, error) { return alternative.read(gatherElement(given)) }))
+	for name, f := range ofOneElement {
+		cs[name] = only(func(given any) (query.Filter, error) {
+			_, err := f(given) // instanceFilter applies it
+			return query.And(), err
+		})
+	}
+	cs["$or"] = only(listOf(query.Or, instanceFilter(cs)))
 	return cs
 }
 
-// gatherElement moves the conditions on an instance's element under one name.
-func gatherElement(given any) any {
-	members, _ := given.(map[string]any)
-	element := map[string]any{}
-	for _, name := range []string{"elementId", "elementInstanceState", "hasElementInstanceIncident"} {
-		if members[name] != nil {
-			element[name], members["element"] = members[name], element
-			delete(members, name)
+// ofOneElement are the conditions that one and the same element of an instance must meet.
+var ofOneElement = filters{
+	"elementId": elementColumn.filter, "elementInstanceState": stateColumn.filter, "hasElementInstanceIncident": flag(query.Exists("incident")),
+}
+
+func instanceFilter(cs columns) filter {
+	own := cs.filters()
+	return func(given any) (query.Filter, error) {
+		f, err := own.read(given)
+		members, _ := given.(map[string]any)
+		element := maps.Clone(members)
+		maps.DeleteFunc(element, func(name string, v any) bool { return ofOneElement[name] == nil || v == nil })
+		if err != nil || len(element) == 0 {
+			return f, err
 		}
+		// Where tokens are now is stored with the instance. The rest needs its history.
+		if id, plain := element["elementId"].(string); plain && len(element) == 2 && element["elementInstanceState"] == "ACTIVE" {
+			return query.And(f, query.In("activeElements", id, id+graph.BodySuffix)), nil
+		}
+		inner, err := ofOneElement.read(element)
+		return query.And(f, query.Has("elements", inner)), err
 	}
-	return given
 }
 
 func (g *Gateway) instanceRoutes() map[string]route {
 	instances := source[core.Instance]{records: g.query.Instances, columns: instanceColumns(), show: showInstance}
+	instances.filter = instanceFilter(instances.columns)
 	// of makes a route that needs the instance in its path.
 	of := func(handle func(*call, core.Instance) (any, error)) route {
 		return func(c *call) (any, error) {
@@ -72,17 +84,10 @@ func (g *Gateway) instanceRoutes() map[string]route {
 		"POST /process-instances/{key}/cancellation": func(c *call) (any, error) {
 			return done(g.CancelProcessInstance(c.ctx, &wire.Key{Key: c.key}))
 		},
-		"POST /process-instances/{key}/modification": with((*call).modify),
-		"POST /process-instances/{key}/migration":    with((*call).migrate),
-		"GET /process-instances/{key}":               instances.get,
-		"POST /process-instances/search": func(c *call) (any, error) {
-			var r searchRequest
-			if err := c.readStrictly(&r); err != nil {
-				return nil, err
-			}
-			gatherElement(r.Filter)
-			return instances.answer(c, r, query.Filter{})
-		},
+		"POST /process-instances/{key}/modification":                with((*call).modify),
+		"POST /process-instances/{key}/migration":                   with((*call).migrate),
+		"GET /process-instances/{key}":                              instances.get,
+		"POST /process-instances/search":                            instances.search,
 		"GET /process-instances/{key}/call-hierarchy":               of((*call).callHierarchy),
 		"GET /process-instances/{key}/sequence-flows":               of((*call).flowsTaken),
 		"GET /process-instances/{key}/statistics/element-instances": of((*call).elementCounts),

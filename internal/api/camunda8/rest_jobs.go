@@ -8,7 +8,7 @@ import (
 
 func (g *Gateway) jobRoutes() map[string]route {
 	// A job that has ended is not kept, so only two states can be asked for.
-	failed := query.Or(query.Exists("incident"), query.Gt("available", 0))
+	failed := query.Exists("incident")
 	jobs := source[store.Job]{records: g.query.Jobs, show: showOpenJob, columns: placed(columns{
 		"jobKey": numberColumn("key"), "type": textColumn("type"), "worker": textColumn("worker"), "retries": numberColumn("retries"),
 		"deadline": timeColumn("deadline"), "creationTime": timeColumn("created"),
@@ -44,7 +44,7 @@ func showOpenJob(c *call, j store.Job) object {
 	kind, listener, err := c.jobKind(c.ctx, &j.Job)
 	c.note(unlessGone(err))
 	state := "CREATED"
-	if j.Incident != 0 || j.Available != 0 {
+	if j.Incident != 0 {
 		state = "FAILED"
 	}
 	return located(j.Place, object{

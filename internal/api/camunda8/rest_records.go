@@ -14,10 +14,10 @@ import (
 
 // recordRoutes serve an instance's elements, variables and incidents.
 func (g *Gateway) recordRoutes() map[string]route {
-	elements := source[query.Element]{records: g.query.Elements, show: showElement, columns: placed(columns{
+	elements := source[query.Element]{records: g.query.ElementsAndProcesses(), show: showElement, columns: placed(columns{
 		"elementInstanceKey": numberColumn("key"), "elementInstanceScopeKey": numberColumn("parent"), "elementName": textColumn("name"),
 		"startDate": timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn,
-		"type":        {"type", choice(named("type", elementTypes, "AD_HOC_SUB_PROCESS_INNER_INSTANCE", "SEQUENCE_FLOW", "UNSPECIFIED"))},
+		"type":        {"type", choice(elementTypeValues())},
 		"hasIncident": only(flag(query.Exists("incident"))), "incidentKey": numberColumn("incident"),
 	})}
 	incidents := source[core.Incident]{records: g.query.Incidents, show: showIncident, columns: placed(columns{
@@ -117,7 +117,17 @@ var elementTypes = map[string]string{
 	"eventBasedGateway": "EVENT_BASED_GATEWAY", "complexGateway": "UNKNOWN", "": "UNKNOWN",
 }
 
-func showElement(_ *call, e query.Element) object {
+func elementTypeValues() map[string]query.Filter {
+	values := named("type", elementTypes, "AD_HOC_SUB_PROCESS_INNER_INSTANCE", "SEQUENCE_FLOW", "UNSPECIFIED")
+	values["EVENT_SUB_PROCESS"] = query.Eq("eventSubprocess", true)
+	values["SUB_PROCESS"] = query.And(values["SUB_PROCESS"], query.Eq("eventSubprocess", false))
+	return values
+}
+
+func showElement(c *call, e query.Element) object {
+	if e.Key == e.Instance {
+		e.Name = c.definition(e.Definition).Name
+	}
 	kind := cmp.Or(elementTypes[e.Type], "UNKNOWN")
 	if e.Node != nil && e.Node.Kind == graph.EventSubprocess {
 		kind = "EVENT_SUB_PROCESS"

@@ -59,8 +59,10 @@ func (g *Gateway) taskRoutes() map[string]route {
 		"DELETE /user-tasks/{key}/assignee": func(c *call) (any, error) {
 			return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: core.TaskChange{Assignee: new("")}})
 		},
-		"PATCH /user-tasks/{key}":        with((*call).updateTask),
-		"PATCH /user-tasks/{key}/update": with((*call).updateTask), // where @camunda8/sdk 8.8 sends it
+		"PATCH /user-tasks/{key}": with(func(c *call, body struct{ Changeset taskChangeBody }) (any, error) {
+			return c.updateTask(body.Changeset)
+		}),
+		"PATCH /user-tasks/{key}/update": with((*call).updateTask), // as @camunda8/sdk 8.8 sends it
 		"POST /user-tasks/{key}/completion": with(func(c *call, body struct{ Variables document }) (any, error) {
 			variables, err := readVariables(string(body.Variables))
 			if err != nil {
@@ -141,11 +143,11 @@ func (c *call) taskVariables(task core.Task) (any, error) {
 	return variables.within(c, query.And(own, query.In("scope", scopes...), query.Not(query.In("key", hidden...))))
 }
 
-func (c *call) updateTask(body struct{ Changeset taskChangeBody }) (any, error) {
-	if body.Changeset.Assignee != nil {
+func (c *call) updateTask(changeset taskChangeBody) (any, error) {
+	if changeset.Assignee != nil {
 		return nil, invalid("a changeset cannot set the assignee; use the task's assignment")
 	}
-	change, err := readTaskChange(body.Changeset.wire())
+	change, err := readTaskChange(changeset.wire())
 	if err != nil {
 		return nil, err
 	}

@@ -66,12 +66,15 @@ type searchRequest struct {
 	}
 }
 
-func (cs columns) translate(r searchRequest) (s query.Search, err error) {
+func (cs columns) translate(r searchRequest, read filter) (s query.Search, err error) {
 	s = query.Search{Offset: r.Page.From, Limit: query.DefaultLimit, After: r.Page.After, Before: r.Page.Before}
 	if r.Page.Limit != nil {
 		s.Limit = *r.Page.Limit
 	}
-	if s.Filter, err = cs.filters().read(r.Filter); err != nil {
+	if read == nil {
+		read = cs.filters().read
+	}
+	if s.Filter, err = read(r.Filter); err != nil {
 		return s, fmt.Errorf("filter: %w", err)
 	}
 	for _, sort := range r.Sort {
@@ -93,6 +96,8 @@ func (cs columns) translate(r searchRequest) (s query.Search, err error) {
 type source[T any] struct {
 	records *query.Collection[T]
 	columns columns
+	// filter, if set, reads the filter in place of the columns.
+	filter filter
 	// base, if set, leaves out records of the collection.
 	base query.Filter
 	show func(*call, T) object
@@ -130,7 +135,7 @@ func (s source[T]) within(c *call, scope query.Filter) (any, error) {
 }
 
 func (s source[T]) answer(c *call, r searchRequest, scope query.Filter) (any, error) {
-	search, err := s.columns.translate(r)
+	search, err := s.columns.translate(r, s.filter)
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,7 @@ func TestFilters(t *testing.T) {
 		`{"variables":[{"name":"s","value":{"$like":"\"x*"}}]}`:                                  "[a_1]",
 		`{"variables":[{"name":"o","value":"{ \"k\": [1] }"}]}`:                                  "[a_1]",
 		`{"errorMessage":{"$like":"*"}}`:                                                         "[d]",
+		`{"elementId":"charge","elementInstanceState":"ACTIVE"}`:                                 "[a_1 ab1]",
 		`{"elementId":"price"}`:                                                                  "[c* d]",
 		`{"elementId":"placed","elementInstanceState":"ACTIVE"}`:                                 "[]",
 		`{"$or":[{"tenantId":"north"},{"elementId":"price","hasElementInstanceIncident":true}]}`: "[ab1 d]",
@@ -55,7 +56,16 @@ func TestFilters(t *testing.T) {
 	c.search("variables", fields{"name": "n"}).has("items.*.tenantId", "[<default> north]")
 	c.search("incidents", fields{"errorType": "DECISION_EVALUATION_ERROR", "state": "ACTIVE"}).has("items.*.elementId", "[price]", "items.0.jobKey", nil)
 
+	c.search("element-instances", fields{"type": "PROCESS"}).
+		has("items.*.elementName", "[Order Order quote quote]", "items.*.state", "[ACTIVE ACTIVE COMPLETED ACTIVE]")
+
+	must(c.DeployResource(c.ctx, edited("audit.bpmn", `<startEvent id="opened"/>`, `<startEvent id="opened"/><subProcess id="alarm" triggeredByEvent="true">
+		<startEvent id="rung" isInterrupting="false"><signalEventDefinition signalRef="bell"/></startEvent></subProcess>`,
+		`<process id="audit"`, `<signal id="bell" name="bell"/><process id="audit"`)))
 	c.start("batch", `{"ids":[1]}`)
+	must(c.BroadcastSignal(c.ctx, &wire.Broadcast{Name: "bell"}))
+	c.search("element-instances", fields{"type": "EVENT_SUB_PROCESS"}).has("items.*.elementId", "[alarm]", "items.0.type", "EVENT_SUB_PROCESS")
+	c.search("element-instances", fields{"type": "SUB_PROCESS"}).has("items.*.elementId", "[line]")
 	c.search("element-instances", fields{"elementId": "line"}).has("items.*.type", "[MULTI_INSTANCE_BODY SUB_PROCESS]", "items.*.elementId", "[line line]")
 	must(c.DeployResource(c.ctx, edited("order.bpmn", "EUR", "CHF")))
 	c.search("process-definitions", fields{"processDefinitionId": "order", "isLatestVersion": true}).has("items.*.tenantId", "[north <default>]", "items.*.version", "[1 2]")
@@ -85,6 +95,7 @@ func TestBadRequests(t *testing.T) {
 	for _, bad := range []struct{ route, body, says string }{
 		{search, `{"filter":{"batchOperationId":"1"}}`, "batchOperationId: this filter is not supported"},
 		{search, `{"filter":{"$or":[{"colour":1}]}}`, "colour"},
+		{search, `{"filter":{"elementInstanceState":"DONE"}}`, "filter: elementInstanceState"},
 		{search, `{"filter":{"state":"DONE"}}`, "ACTIVE, COMPLETED, TERMINATED"},
 		{search, `{"filter":{"state":{"$near":1}}}`, "$near"},
 		{search, `{"filter":{"processInstanceKey":"abc"}}`, "processInstanceKey"},

@@ -35,7 +35,12 @@ public final class Journey {
           jobs.newCompleteCommand(job).variable("receipt", "paid " + variables.get("orderId")).send().join();
         }
       });
-      work(client, "ship", (jobs, job) -> jobs.newThrowErrorCommand(job).errorCode("no-stock").send().join());
+      if (STREAMING) { // A streaming worker also polls. This stream is alone, so it must deliver.
+        client.newStreamJobsCommand().jobType("ship")
+            .consumer(job -> client.newThrowErrorCommand(job).errorCode("no-stock").send()).tenantIds(TENANTS).send();
+      } else {
+        work(client, "ship", (jobs, job) -> jobs.newThrowErrorCommand(job).errorCode("no-stock").send().join());
+      }
       for (String tenant : TENANTS) {
         deploy(client, tenant);
         order(client, tenant);

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -183,15 +184,22 @@ func TestNodesShareJobsEventsAndSurviveARestartOfTheDatabase(t *testing.T) {
 	c := server.Config{Storage: server.Storage{Database: postgres.URL, Schema: "Process Engine"}}
 	a, b := startNode(t, c), startNode(t, c)
 	a.deploy(orderSketch)
-	acrossNodes := func() {
+	acrossNodes := func() time.Duration {
 		t.Helper()
 		polled := make(chan answer)
 		go func() { polled <- b.call("POST /api/v1/jobs/activate", `{"type": "charge", "waitSeconds": 100}`) }()
 		eventually(t, "the worker waits", func() bool { return b.metric("potok_requests_waiting") == "1" })
+		began := time.Now()
 		instance := a.start("order", nil)
 		(<-polled).has(t, "items.0.instance", instance)
+		return time.Since(began)
 	}
-	acrossNodes()
+	took := make([]time.Duration, 21)
+	for i := range took {
+		took[i] = acrossNodes()
+	}
+	slices.Sort(took)
+	t.Logf("from a start at one node to the job at a worker of another: median %v, slowest %v", took[len(took)/2], took[len(took)-1])
 
 	postgres.Stop(t)
 	a.as("").want(503, "GET /readyz", nil)
@@ -202,10 +210,15 @@ func TestNodesShareJobsEventsAndSurviveARestartOfTheDatabase(t *testing.T) {
 		}
 	}
 	postgres.Start(t)
+	observer := dbtest.Opener(t, postgres.URL)()
+	eventually(t, "both nodes listen again", func() bool {
+		var listeners int
+		err := observer.QueryRow(t.Context(), "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'LISTEN %live%'").Scan(&listeners)
+		return err == nil && listeners == 2
+	})
 	for _, n := range []*node{a, b} {
 		eventually(t, "the node is ready", func() bool { return n.call("GET /readyz", nil).status == 200 })
 	}
-	time.Sleep(time.Second) // longer than the pause before a listener connects again
 	acrossNodes()
 	until := b.follow("?topic=instance")
 	until(`"key":` + a.start("order", nil))

@@ -272,6 +272,30 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 	}
 }
 
+func TestTheDeskShowsNothingToOtherTenants(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, server.Config{})
+	for _, key := range []string{"acme", "other"} {
+		n.post(201, "/workspaces", fields{"key": key, "name": key})
+	}
+	ticket := n.post(201, "/workspaces/acme/tickets", fields{"title": "acme"}).text("id")
+	outsider := n.member("outsider", "other", "administrator")
+	bodies := []any{nil, fields{}, fields{"title": "x"}, fields{"text": "x"}, fields{"name": "x"}, files{"a.bpmn": model(orderSketch)}}
+	routes, _ := n.routes()
+	for _, route := range routes {
+		if !deskRoute.MatchString(route) {
+			continue
+		}
+		path := placeholder.ReplaceAllString(strings.Replace(route, "{key}", "acme", 1), ticket)
+		for _, body := range bodies {
+			got := outsider.call(path, body)
+			if got.status/100 != 4 && (strings.Contains(path, "acme") || strings.Contains(got.body, "acme") || got.status != 200) {
+				t.Errorf("%s: %d %.300s", path, got.status, got.body)
+			}
+		}
+	}
+}
+
 // peek is like call, but does not read a stream.
 func (c caller) peek(route string, body any) answer {
 	if !strings.HasSuffix(route, "/events") {

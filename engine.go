@@ -81,7 +81,7 @@ func init() {
 	bridge.Inside = func(engine any) bridge.Parts {
 		e := engine.(*Engine)
 		return bridge.Parts{
-			DB: e.db, Runner: e.runner, Queries: e.queries, Handled: e.pool.handled, Encode: encodeResult,
+			DB: e.db, Runner: e.runner, Queries: e.queries, Ops: e.ops, Handled: e.pool.handled, Encode: encodeResult,
 			StartIn: func(ctx context.Context, join func(func(db.Tx) error) error, process string, vars, options any) (int64, error) {
 				return e.startIn(ctx, join, process, vars, options.(StartOptions))
 			},

@@ -57,6 +57,7 @@ func instanceOf(in core.Instance) Instance {
 // Filter selects the instances that meet all of its conditions. A zero field is
 // no condition.
 type Filter struct {
+	// Keys that is empty but not nil matches nothing.
 	Keys        []int64
 	Process     string
 	Version     int

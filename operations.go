@@ -72,8 +72,9 @@ type Migration struct {
 
 func (m Migration) plan() core.Plan { return core.Plan{Elements: m.Elements, SameIDs: true} }
 
-// Migrate moves a running instance to another version. If the mapping does not
-// fit, it returns [ErrInvalid] with every reason, and changes nothing.
+// Migrate moves a running instance to another version. It changes nothing if
+// the mapping does not fit the versions ([ErrInvalid], with every reason), or
+// leaves out an element that holds a token ([ErrState]).
 func (e *Engine) Migrate(ctx context.Context, instance int64, m Migration) error {
 	in, err := e.Instance(ctx, instance)
 	if err != nil {

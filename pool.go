@@ -94,19 +94,29 @@ func (p *pool) handled() []string {
 func (p *pool) serve(jobType string, f feed, current *atomic.Pointer[handler]) {
 	defer f.close()
 	reporting := make(chan struct{}, current.Load().Concurrency)
+	// Goroutines are kept for later jobs, as growing a stack for each costs a tenth of a step.
+	idle := make(chan *leasedJob)
+	defer close(idle)
+	work := func(job *leasedJob) {
+		for ; job != nil; job = <-idle {
+			h := current.Load()
+			outcome := p.attempt(h, job)
+			// The slot is free before the report, so that a job which the report
+			// creates can be handed over within the same commit.
+			reporting <- struct{}{}
+			f.release()
+			p.finish(h, job, outcome)
+			<-reporting
+		}
+	}
 	for failures := 0; p.taking.Err() == nil; {
 		jobs, err := f.next(p.taking)
 		for _, job := range jobs {
-			p.busy.Go(func() {
-				h := current.Load()
-				outcome := p.attempt(h, job)
-				// The slot is free before the report, so that the job which the
-				// report creates can be handed over within the same commit.
-				reporting <- struct{}{}
-				f.release()
-				p.finish(h, job, outcome)
-				<-reporting
-			})
+			select {
+			case idle <- job:
+			default:
+				p.busy.Go(func() { work(job) })
+			}
 		}
 		if err == nil {
 			failures = 0

@@ -103,8 +103,8 @@ func (e *Engine) Advance(d time.Duration) {
 }
 
 // AdvanceTo moves the clock to a time. On the way, each timer fires and each
-// failed job is tried again at its own time, and handlers run in between. The
-// clock can go back only until the first instance starts.
+// failed job is tried again at its own time, and handlers run in between. History
+// that has expired is removed. The clock can go back only until the first instance starts.
 func (e *Engine) AdvanceTo(until time.Time) {
 	e.t.Helper()
 	if until.Before(e.Now()) && e.steps.Load() > 0 {
@@ -121,6 +121,8 @@ func (e *Engine) AdvanceTo(until time.Time) {
 	}
 	e.now.Store(until.UnixMilli())
 	e.Settle()
+	_, err := e.parts.Ops.Sweep(e.t.Context())
+	e.must(err)
 }
 
 // Settle waits until nothing moves by itself: all that is due has fired, and

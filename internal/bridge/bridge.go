@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/runner"
 )
@@ -25,6 +26,7 @@ type Parts struct {
 	DB      *db.DB
 	Runner  *runner.Runner
 	Queries *query.Service
+	Ops     *ops.Service
 	// Handled returns the job types that have a handler.
 	Handled func() []string
 	// Encode converts variables or a potok.Result.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/core"
@@ -15,8 +16,8 @@ import (
 const (
 	// maxReports is how often an outcome is offered to a source that is down.
 	maxReports = 10
-	// giveBackTimeout bounds the return of a job during a shutdown.
-	giveBackTimeout = 5 * time.Second
+	// maxErrorText keeps a failure within the size of a request, in characters.
+	maxErrorText = 16_000
 )
 
 // finish reports how an attempt went.
@@ -28,9 +29,9 @@ func (p *pool) finish(h *handler, job *leasedJob, outcome core.Command) {
 	}
 	err := p.report(job, outcome)
 	if rolledBack(err) && !failed {
-		err = p.report(job, p.failure(h, job, err))
+		err = p.report(job, failure(h, job, err))
 	} else if errors.Is(err, ErrInvalid) && !failed {
-		err = p.report(job, p.failure(h, job, Permanent(err)))
+		err = p.report(job, failure(h, job, Permanent(err)))
 	}
 	if errors.Is(err, ErrSuspended) {
 		p.giveBack(job)
@@ -59,14 +60,14 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 		var outcome core.Command
 		defer func() {
 			if outcome == nil { // a panic, or runtime.Goexit
-				crash := p.failure(h, job, fmt.Errorf("panic: %v", recover()))
+				crash := failure(h, job, fmt.Errorf("panic: %v", recover()))
 				crash.Details = string(debug.Stack())
 				outcome = crash
 			}
 			done <- outcome
 		}()
 		result, err := h.run(ctx, job)
-		outcome = p.outcome(h, job, result, err)
+		outcome = outcomeOf(h, job, result, err)
 	}()
 	renewal := time.NewTicker(h.Lease / 3)
 	defer renewal.Stop()
@@ -87,28 +88,27 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 	}
 }
 
-// outcome turns what a handler returned into a command.
-func (p *pool) outcome(h *handler, job *leasedJob, result any, err error) core.Command {
+// outcomeOf turns what a handler returned into a command.
+func outcomeOf(h *handler, job *leasedJob, result any, err error) core.Command {
 	if t, ok := errors.AsType[*thrown](err); ok {
 		vars, unfit := encodeVars(t.vars)
 		if unfit != nil {
-			return p.failure(h, job, Permanent(unfit))
+			return failure(h, job, Permanent(unfit))
 		}
 		return core.Throw{Key: job.Key, Code: t.code, Message: t.message(err), Variables: vars}
 	}
 	if err != nil {
-		return p.failure(h, job, err)
+		return failure(h, job, err)
 	}
 	data, next, err := encodeResult(result)
 	if err != nil {
-		return p.failure(h, job, Permanent(err))
+		return failure(h, job, Permanent(err))
 	}
 	return core.CompleteJob{Key: job.Key, Data: data, Next: next}
 }
 
-func (p *pool) failure(h *handler, job *leasedJob, err error) core.FailJob {
-	p.log.Warn("an attempt at a job failed", "type", job.Type, "job", job.Key, "instance", job.Instance, "attempt", job.Attempt, "error", err)
-	fail := core.FailJob{Key: job.Key, Message: err.Error()}
+func failure(h *handler, job *leasedJob, err error) core.FailJob {
+	fail := core.FailJob{Key: job.Key, Message: fmt.Sprintf("%.*s", maxErrorText, strings.ToValidUTF8(err.Error(), "\uFFFD"))}
 	if _, final := errors.AsType[permanent](err); final {
 		fail.Retries = new(int)
 	} else {
@@ -119,8 +119,11 @@ func (p *pool) failure(h *handler, job *leasedJob, err error) core.FailJob {
 
 // report offers an outcome until the source takes or refuses it.
 func (p *pool) report(job *leasedJob, outcome core.Command) error {
+	if fail, ok := outcome.(core.FailJob); ok {
+		p.log.Warn("an attempt at a job failed", "type", job.Type, "job", job.Key, "instance", job.Instance, "attempt", job.Attempt, "error", fail.Message)
+	}
 	for n := 1; ; n++ {
-		err := p.source.report(p.working, job, outcome)
+		err := p.source.report(p.reporting, job, outcome)
 		if err == nil || isRefusal(err) || n == maxReports || !pause(p.working, n) {
 			return err
 		}
@@ -143,7 +146,5 @@ func isRefusal(err error) bool {
 
 // giveBack lets another worker have the job, at no cost of an attempt.
 func (p *pool) giveBack(job *leasedJob) {
-	ctx, cancel := context.WithTimeout(context.Background(), giveBackTimeout)
-	defer cancel()
-	_ = p.source.extend(ctx, job, 0) // else it comes back when its lease ends
+	_ = p.source.extend(p.reporting, job, 0) // else it comes back when its lease ends
 }

@@ -98,12 +98,9 @@ func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*n
 		return nil, invalid("the retention cannot be negative")
 	}
 	n := &node{db: d, log: cmp.Or(opts.Logger, slog.Default()), strict: opts.Strict}
-	n.runner, err = runner.Open(ctx, d, runner.Options{Now: now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts})
+	n.runner, err = runner.Open(ctx, d, runner.Options{Now: now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts, Functions: functions})
 	if err != nil {
 		return nil, err
-	}
-	for name, f := range functions {
-		n.runner.Register(name, f)
 	}
 	if n.queries, err = query.New(ctx, d, n.runner.Graph); err == nil && !d.Postgres {
 		err = embedded{n}.reclaim(ctx)

@@ -210,3 +210,17 @@ func TestTheLibraryLinksLittle(t *testing.T) {
 		}
 	}
 }
+
+func TestTextThatIsNotUTF8DoesNoHarm(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open func() *potok.Engine) {
+		engine, ctx, odd := open(), patient(t), "a\xff\x00b"
+		must(engine.Deploy(ctx, review))
+		refused(t, errOf(engine.Start(ctx, "review", nil, potok.StartOptions{BusinessKey: odd})), potok.ErrInvalid, "UTF-8")
+		key := must(engine.As(odd).Start(ctx, "review", potok.Vars{"text": odd}))
+		check(engine.Close())
+		engine = open()
+		check(engine.Amend(ctx, key, note{odd}))
+		must(engine.Wait(ctx, key))
+		must(engine.History(ctx, key))
+	})
+}

@@ -113,6 +113,8 @@ func TestOutcomes(t *testing.T) {
 			err = potok.Throw("other")
 		case "unfit":
 			result.Vars = potok.Vars{"c": make(chan int)}
+		case "binary":
+			err = errors.New("raw \xff\x00 bytes")
 		case "astray":
 			result = potok.Next("nowhere")
 		}
@@ -120,7 +122,7 @@ func TestOutcomes(t *testing.T) {
 	}, potok.HandlerOptions{Timeout: 20 * time.Millisecond})
 	for do, text := range map[string]string{
 		"panic": "panic: boom", "exit": "panic", "hang": "deadline exceeded", "permanent": "wrapped: hopeless",
-		"uncaught": "other", "unfit": `variable "c"`, "astray": `no flow leads from work to "nowhere"`,
+		"binary": "bytes", "uncaught": "other", "unfit": `variable "c"`, "astray": `no flow leads from work to "nowhere"`,
 	} {
 		in := engine.MustStart("p", potok.Vars{"do": do})
 		engine.Advance(time.Minute)

@@ -31,18 +31,23 @@ type feed interface {
 	close()
 }
 
-// closeTimeout is how long Close waits for handlers.
-const closeTimeout = 30 * time.Second
+const (
+	// closeTimeout is how long Close waits for handlers.
+	closeTimeout = 30 * time.Second
+	// lastReports is the time that a shutdown then leaves to record outcomes and give jobs back.
+	lastReports = 5 * time.Second
+)
 
 // pool runs handlers on the jobs of one source.
 type pool struct {
 	source jobSource
 	log    *slog.Logger
-	// taking ends when a shutdown begins, and working when its patience does.
-	taking, working         context.Context
-	stopTaking, stopWorking context.CancelFunc
-	busy                    sync.WaitGroup
-	abandoned               atomic.Bool // a shutdown has cut an attempt short
+	// taking ends when a shutdown begins, working when its patience does, and
+	// reporting a little later.
+	taking, working, reporting context.Context
+	stopTaking, stopWorking    context.CancelFunc
+	busy                       sync.WaitGroup
+	abandoned                  atomic.Bool // a shutdown has cut an attempt short
 
 	mu       sync.Mutex
 	handlers map[string]*atomic.Pointer[handler]
@@ -52,6 +57,9 @@ func newPool(source jobSource, log *slog.Logger) *pool {
 	p := &pool{source: source, log: log, handlers: map[string]*atomic.Pointer[handler]{}}
 	p.working, p.stopWorking = context.WithCancel(context.Background())
 	p.taking, p.stopTaking = context.WithCancel(p.working)
+	var stopReporting context.CancelFunc
+	p.reporting, stopReporting = context.WithCancel(context.Background())
+	context.AfterFunc(p.working, func() { time.AfterFunc(lastReports, stopReporting) })
 	return p
 }
 
@@ -93,7 +101,7 @@ func (p *pool) handled() []string {
 // serve runs a feed's jobs until the shutdown.
 func (p *pool) serve(jobType string, f feed, current *atomic.Pointer[handler]) {
 	defer f.close()
-	reporting := make(chan struct{}, current.Load().Concurrency)
+	reports := make(chan struct{}, current.Load().Concurrency)
 	// Goroutines are kept for later jobs, as growing a stack for each costs a tenth of a step.
 	idle := make(chan *leasedJob)
 	defer close(idle)
@@ -103,10 +111,10 @@ func (p *pool) serve(jobType string, f feed, current *atomic.Pointer[handler]) {
 			outcome := p.attempt(h, job)
 			// The slot is free before the report, so that a job which the report
 			// creates can be handed over within the same commit.
-			reporting <- struct{}{}
+			reports <- struct{}{}
 			f.release()
 			p.finish(h, job, outcome)
-			<-reporting
+			<-reports
 		}
 	}
 	for failures := 0; p.taking.Err() == nil; {

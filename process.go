@@ -100,7 +100,7 @@ func (p *Process) Parallel(name string) *Step {
 func (p *Process) End(name string) { p.add(&Step{kind: "endEvent", name: name}) }
 
 // OnMessage lets a message move the instance to the step named to, from
-// whichever task it waits at. [Step.From] narrows the tasks, and [Step.Timeout]
+// whichever step it waits at. [Step.From] narrows those, and [Step.Timeout]
 // says what happens if the instance sits at one of them and no message comes.
 func (p *Process) OnMessage(message, to string) *Step {
 	s := &Step{name: message, escapes: []escape{{definition: "messageEventDefinition", name: message, to: to}}}
@@ -124,7 +124,7 @@ func (s *Step) When(condition, to string) *Step {
 	return s
 }
 
-// Timeout abandons the task once it has waited for d, and leads to the step named to.
+// Timeout abandons the step once it has waited for d, and leads to the step named to.
 func (s *Step) Timeout(d time.Duration, to string) *Step {
 	s.escapes = append(s.escapes, escape{definition: "timerEventDefinition", after: d, to: to})
 	return s
@@ -144,7 +144,7 @@ func (s *Step) Attempts(n int) *Step {
 	return s
 }
 
-// From limits a [Process.OnMessage] to the tasks with these names.
+// From limits a [Process.OnMessage] to the steps with these names.
 func (s *Step) From(names ...string) *Step {
 	s.from = append(s.from, names...)
 	return s

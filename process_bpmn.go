@@ -31,7 +31,10 @@ func (p *Process) BPMN() (*bpmn.Document, error) {
 	return nil, problems
 }
 
-func (s *Step) isTask() bool { return strings.HasSuffix(s.kind, "Task") || s.kind == "callActivity" }
+// waits reports whether a token can rest at the step, so that an event can take it away.
+func (s *Step) waits() bool {
+	return slices.Contains([]string{"userTask", "serviceTask", "receiveTask", "callActivity", "intermediateCatchEvent"}, s.kind)
+}
 
 // faults finds those that the compiler could not put in the builder's terms.
 func (p *Process) faults() (problems bpmn.Problems) {
@@ -48,8 +51,8 @@ func (p *Process) faults() (problems bpmn.Problems) {
 	}
 	steps, parallel := map[string]*Step{}, false
 	for _, s := range p.steps {
-		if steps[s.name] != nil || strings.TrimSpace(s.name) == "" {
-			fail(s, "each step needs a name of its own")
+		if steps[s.name] != nil || s.name == "" || s.name != strings.Join(strings.Fields(s.name), " ") {
+			fail(s, "each step needs a name of its own, with no white space but single spaces between its words")
 		}
 		steps[s.name], parallel = s, parallel || s.kind == "parallelGateway"
 	}
@@ -73,10 +76,10 @@ func (p *Process) faults() (problems bpmn.Problems) {
 			fail(s, "a message leads to one step, which OnMessage names")
 		case !message && len(s.from) > 0:
 			fail(s, "From is for OnMessage")
-		case slices.ContainsFunc(s.from, func(name string) bool { return steps[name] != nil && !steps[name].isTask() }):
-			fail(s, "From can name only tasks")
-		case !message && !s.isTask() && len(s.escapes) > 0:
-			fail(s, "only a task can have Timeout or OnError")
+		case slices.ContainsFunc(s.from, func(name string) bool { return steps[name] != nil && !steps[name].waits() }):
+			fail(s, "From can name only steps that wait")
+		case !message && !s.waits() && len(s.escapes) > 0:
+			fail(s, "only a step that waits can have Timeout or OnError")
 		case s.kind == "parallelGateway" && slices.ContainsFunc(s.flows, func(f flow) bool { return f.condition != "" }):
 			fail(s, "Parallel takes every flow, so it cannot have When")
 		case s.attempts < 0 || s.attempts > 0 && s.kind != "serviceTask":
@@ -193,8 +196,14 @@ func (x *exporter) flow(from *bpmn.Element, to string) *bpmn.Element {
 }
 
 func (x *exporter) step(s *Step) *bpmn.Element {
-	e := x.node(s.kind, x.ids[s.name]).SetAttr("name", s.name)
-	switch s.kind {
+	kind, escapes := s.kind, x.process.escapesOf(s)
+	if kind == "intermediateCatchEvent" && len(escapes) > 0 {
+		kind = "subProcess" // An event cannot have boundary events, so it gets a subprocess that can.
+	}
+	e := x.node(kind, x.ids[s.name]).SetAttr("name", s.name)
+	switch kind {
+	case "subProcess":
+		addTimer(add(e, s.kind).SetAttr("id", x.newID(s.name+".sleep")).SetAttr("name", s.name), s.duration)
 	case "userTask":
 		for _, role := range s.roles {
 			add(add(e, "potentialOwner"), "resourceRef").SetText(x.root("resource", role))
@@ -213,7 +222,7 @@ func (x *exporter) step(s *Step) *bpmn.Element {
 	case "businessRuleTask":
 		e.SetAttrNS(bpmn.PotokNamespace, "decision", s.ref).SetAttrNS(bpmn.PotokNamespace, "resultVariable", s.name)
 	}
-	for _, escape := range x.process.escapesOf(s) {
+	for _, escape := range escapes {
 		x.boundary(e, escape)
 	}
 	return e
@@ -223,8 +232,7 @@ func (x *exporter) step(s *Step) *bpmn.Element {
 func (p *Process) escapesOf(s *Step) []escape {
 	escapes := slices.Clone(s.escapes)
 	for _, m := range p.messages {
-		waits := s.isTask() && s.kind != "businessRuleTask" && (s.kind != "receiveTask" || s.name != m.name)
-		if !waits || len(m.from) > 0 && !slices.Contains(m.from, s.name) {
+		if !s.waits() || s.kind == "receiveTask" && s.name == m.name || len(m.from) > 0 && !slices.Contains(m.from, s.name) {
 			continue
 		}
 		for _, e := range m.escapes {

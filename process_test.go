@@ -25,7 +25,8 @@ func everything() *potok.Process {
 	p.UserTask("Проверить заказ", "sales, north", "manager").Timeout(48*time.Hour, "end").To("1st pause", "end")
 	p.Sleep("1st pause", 0)
 	p.Parallel("Fork").To("Charge", "Cool off")
-	p.ServiceTask("Charge", nil).Attempts(1).OnError("declined", "Join").To("Join")
+	p.ServiceTask("Charge", nil).Attempts(1).OnError("declined", "Settle")
+	p.Sleep("Settle", 0).To("Join")
 	p.Sleep("Cool off", 90*time.Minute)
 	p.Receive("Confirmed")
 	p.Parallel("Join")
@@ -44,7 +45,7 @@ func TestABuiltProcessRuns(t *testing.T) {
 	large := engine.MustStart("order", potok.Vars{"amount": 500}).WaitsAt("Проверить заказ")
 	equal(t, must(engine.Tasks(t.Context(), potok.TaskFilter{Instance: large.Key}))[0].Roles, []string{"sales, north", "manager"})
 	engine.Advance(90 * time.Minute)
-	small.WaitsAt("Join", "Confirmed").Send("Confirmed", nil).WaitsAt("approve").Complete("approve", nil).Is(potok.Completed)
+	small.WaitsAt("Confirmed").Send("Confirmed", nil).WaitsAt("approve").Complete("approve", nil).Is(potok.Completed)
 	large.WaitsAt("Проверить заказ")
 	engine.Advance(47 * time.Hour)
 	large.Is(potok.Completed).HasNotPassed("Charge")
@@ -68,7 +69,8 @@ func TestAMessageMovesTheInstanceFromWhereverItWaits(t *testing.T) {
 	p := potok.NewProcess("claim", "")
 	p.UserTask("File")
 	p.ServiceTask("Assess", nil)
-	p.Receive("Documents").To("Done")
+	p.Receive("Documents")
+	p.Sleep("Think", time.Minute).To("Done")
 	p.UserTask("Refund").To("Done")
 	p.UserTask("Chase")
 	p.End("Done")
@@ -82,8 +84,14 @@ func TestAMessageMovesTheInstanceFromWhereverItWaits(t *testing.T) {
 		}
 		in.Send("Withdrawn", nil, note{"why"}).WaitsAt("Refund")
 	}
-	in := engine.MustStart("claim", nil)
+	thinking := func() *potoktest.Instance {
+		return engine.MustStart("claim", nil).Complete("File", nil).Complete("Assess", nil).Send("Documents", nil).WaitsAt("Think")
+	}
+	thinking().Send("Withdrawn", nil).WaitsAt("Refund")
+	undisturbed, in := thinking(), engine.MustStart("claim", nil)
 	engine.Advance(time.Hour)
+	undisturbed.HasPassed("Think", "Done")
+	equal(t, p.Check().Problems, nil)
 	task := must(engine.Tasks(t.Context(), potok.TaskFilter{Instance: in.WaitsAt("Chase").Key}))
 	engine.Advance(5 * time.Hour)
 	equal(t, must(engine.Tasks(t.Context(), potok.TaskFilter{Instance: in.Key})), task)
@@ -128,12 +136,12 @@ func TestMistakesAreReportedTogether(t *testing.T) {
 	p := potok.NewProcess("my process", "")
 	p.UserTask("A").To("Bee")
 	p.UserTask("A").Attempts(2)
-	p.Sleep("Nap", time.Hour).Timeout(time.Hour, "A")
-	p.Parallel("Fork")
+	p.Sleep("Nap", time.Hour)
+	p.Parallel("Fork").Timeout(time.Hour, "A")
 	p.OnMessage("Stop", "A")
 	check(potok.Handle(p, "Nap", func(context.Context, potok.Job[none]) (none, error) { return none{}, nil }))
 	_, err := potoktest.New(t).DeployProcess(t.Context(), p)
-	for _, text := range []string{"not a valid process id", `no step "Bee"`, "a name of its own", "Attempts is for", "only a task", "with Parallel", "not a service task"} {
+	for _, text := range []string{"not a valid process id", `no step "Bee"`, "a name of its own", "Attempts is for", "only a step that waits", "with Parallel", "not a service task"} {
 		refused(t, err, potok.ErrInvalid, text)
 	}
 	problems, _ := errors.AsType[bpmn.Problems](err)

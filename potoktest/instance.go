@@ -97,7 +97,8 @@ func (in *Instance) check(holds bool, format string, args ...any) *Instance {
 
 // WaitsAt asserts that the tokens are at these elements and no others, in any
 // order. Name an element once for each token, and leave out the subprocesses
-// and call activities around them.
+// and call activities around them. A token that waits before a join has not
+// entered it, and is left out too.
 func (in *Instance) WaitsAt(elements ...string) *Instance {
 	in.engine.t.Helper()
 	_, all := in.look()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -106,7 +107,7 @@ func (f inputFlags) variables() (value.Vars, error) {
 			return nil, fmt.Errorf("%s is larger than the limit of %d MiB", f.VarFile, xmltree.MaxBytes>>20)
 		}
 		if err := json.Unmarshal(asUTF8(data), &vars); err != nil || vars == nil {
-			return nil, errors.Join(fmt.Errorf(`%s is not a JSON object such as {"amount": 120}`, f.VarFile), err)
+			return nil, fmt.Errorf(`%s is not a JSON object such as {"amount": 120}: %w`, f.VarFile, cmp.Or(err, errors.New("it is null")))
 		}
 	}
 	return vars, assignAll(vars, "--var", f.Var)

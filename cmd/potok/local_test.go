@@ -42,3 +42,19 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		},
 	}
 }
+
+func TestAScenarioMayBeSavedInAnyUsualWay(t *testing.T) {
+	dir := t.TempDir()
+	for _, text := range []string{"start\rexpect completed", "\uFEFFstart\r\nexpect completed\r\n", "\xff\xfe" + strings.Join(strings.Split("start\nexpect completed", ""), "\x00") + "\x00"} {
+		for name, data := range map[string][]byte{"/s.txt": []byte(text), "/p.bpmn": sketch.XML("process p\n  start s\n  s -> a", "bpmn")} {
+			if err := os.WriteFile(dir+name, data, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var out strings.Builder
+		execute(t.Context(), []string{"run", "--script", dir + "/s.txt", dir + "/p.bpmn"}, &console{nil, &out, &out})
+		if want := "s.txt:2: expect completed: the instance is waiting at a"; !strings.Contains(out.String(), want) {
+			t.Errorf("%q gave %s", text, out.String())
+		}
+	}
+}

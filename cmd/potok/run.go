@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/potok/potok/bpmn"
@@ -100,7 +101,7 @@ func (c *runCmd) Run(con *console) (err error) {
 	case c.Script == "" && failed:
 		result.State, result.Reason = "incident", "stopped by an incident: "+err.Error()
 	case c.Script == "" && errors.Is(err, scenario.ErrStepLimit):
-		result.Reason += fmt.Sprintf("; stopped at the step limit of %d, which --max-steps raises", c.MaxSteps)
+		result.Reason = fmt.Sprintf("still running at the step limit of %d, which --max-steps raises", c.MaxSteps)
 	case err != nil:
 		return err
 	}
@@ -182,14 +183,19 @@ func (c *runCmd) walk(player *scenario.Player, processes []string) error {
 	return player.Walk()
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (c *runCmd) play(player *scenario.Player) error {
 	data, err := readLocal(c.Script)
 	if err != nil {
 		return err
 	}
-	script, err := scenario.Parse(c.Script, asUTF8(data))
+	script, err := scenario.Parse(c.Script, []byte(lineEnds.Replace(string(asUTF8(data)))))
 	if err != nil {
 		return err
+	}
+	if len(script.Commands) == 0 {
+		return fmt.Errorf("%s has no command", c.Script)
 	}
 	player.Read = func(name string) ([]byte, error) {
 		if !filepath.IsAbs(name) {

@@ -231,3 +231,35 @@ func TestShutdown(t *testing.T) {
 		equal(t, must(open().Instance(ctx, key)).State, potok.Completed)
 	})
 }
+
+func TestClosingUnderLoadRepeatsNoJob(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open func() *potok.Engine) {
+		const instances, steps = 100, 3
+		ctx := patient(t)
+		var calls atomic.Int64
+		p := potok.NewProcess("p", "")
+		for i := range steps {
+			p.ServiceTask(fmt.Sprint("step ", i), func(context.Context, potok.Job[potok.Vars]) (potok.Result, error) {
+				calls.Add(1)
+				return potok.Result{}, nil
+			})
+		}
+		engine := open()
+		must(engine.Deploy(ctx, potok.File{Name: "p.bpmn", Data: must(p.BPMN()).Bytes()}))
+		var keys []int64
+		for range instances {
+			keys = append(keys, must(engine.Start(ctx, "p", nil)))
+		}
+		for round := range int64(4) {
+			must(engine.DeployProcess(ctx, p))
+			eventually(t, "work is under way", func() bool { return calls.Load() > round*50 })
+			check(engine.Close())
+			engine = open()
+		}
+		must(engine.DeployProcess(ctx, p))
+		for _, key := range keys {
+			must(engine.Wait(ctx, key))
+		}
+		equal(t, calls.Load(), instances*steps)
+	})
+}

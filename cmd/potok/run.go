@@ -62,7 +62,9 @@ func (c *runCmd) Run(con *console) (err error) {
 	}
 	engine := scenario.NewMemory()
 	engine.Options = graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts}
-	engine.StandIns(func(kind, id string) { fmt.Fprintf(trace, "  # a stand-in replaces the %s %s\n", kind, scenario.Quote(id)) })
+	engine.StandIns(func(kind, id string) {
+		fmt.Fprintf(trace, "  # a stand-in replaces the %s %s\n", kind, scenario.Quote(id))
+	})
 	if engine.Functions, err = c.functions(); err != nil {
 		return err
 	}

@@ -57,6 +57,8 @@ type Observation struct {
 	Incidents []EngineIncident
 	// Variables are those of the ticket's own instance.
 	Variables value.Vars
+	// Behind says that the engine has more to show, although the mark may not change.
+	Behind bool
 }
 
 // MaxVisits bounds what is read of a long history.

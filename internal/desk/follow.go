@@ -125,10 +125,10 @@ func (d *Desk) poll(ctx context.Context, ws *Workspace) (glancing time.Duration,
 	for after := int64(0); ; {
 		var instances []string
 		tickets, err := db.All(ctx, d.db, func(row db.Row) (t Ticket, err error) {
-			err = row.Scan(&t.key, &t.ID, &t.ProcessInstanceID, &t.mark)
+			err = row.Scan(&t.key, &t.ID, &t.ProcessInstanceID, &t.mark, timeColumn{&t.Closed})
 			after, instances = t.key, append(instances, t.ProcessInstanceID)
 			return t, err
-		}, "SELECT key, id, instance, mark FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, glanceSize)
+		}, "SELECT key, id, instance, mark, closed FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, glanceSize)
 		if err != nil || len(tickets) == 0 {
 			return glancing, errors.Join(faults, err)
 		}
@@ -142,7 +142,8 @@ func (d *Desk) poll(ctx context.Context, ws *Workspace) (glancing time.Duration,
 		var group errgroup.Group
 		group.SetLimit(readers)
 		for _, t := range tickets {
-			if mark := marks[t.ProcessInstanceID]; mark == "" || mark != t.mark {
+			settled := !t.Closed.IsZero() && now().Sub(t.Closed) >= ws.Engine.lag() // this is its last reading
+			if mark := marks[t.ProcessInstanceID]; mark == "" || mark != t.mark || settled {
 				group.Go(func() error { return d.read(ctx, ws, t.ID, mark) })
 			}
 		}

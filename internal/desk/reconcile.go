@@ -90,6 +90,9 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 		}
 		return nil
 	}
+	if s.Behind {
+		t.mark = ""
+	}
 	if t.State != StateOpen && s.State == StateOpen {
 		return nil // an older copy of a lagging index
 	}

@@ -84,9 +84,9 @@ func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]str
 	marks := engines.Marks{}
 	owners := map[string]string{} // the ticket's instance, by each running instance in its tree
 	definitions := map[string]bool{}
-	var roots []string
-	for level, member := instances, "processInstanceKey"; len(level) > 0; member = "parentProcessInstanceKey" {
-		found, err := searchFor[instance](ctx, e, "/process-instances/search", member, level, object{"state": "ACTIVE"})
+	member, filter := "processInstanceKey", object{}
+	for level := instances; len(level) > 0; member, filter = "parentProcessInstanceKey", (object{"state": "ACTIVE"}) {
+		found, err := searchFor[instance](ctx, e, "/process-instances/search", member, level, filter)
 		if err != nil {
 			return nil, err
 		}
@@ -95,9 +95,6 @@ func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]str
 			key := in.ProcessInstanceKey
 			owners[key], definitions[in.ProcessDefinitionKey], level = cmp.Or(owners[in.ParentProcessInstanceKey], key), true, append(level, key)
 			marks.Add(owners[key], in)
-		}
-		if roots == nil {
-			roots = level
 		}
 	}
 	for definition := range definitions {
@@ -115,7 +112,7 @@ func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]str
 			marks.Add(owners[i.ProcessInstanceKey], i)
 		}
 	}
-	variables, err := searchFor[variable](ctx, e, "/variables/search?truncateValues=false", "scopeKey", roots, object{})
+	variables, err := searchFor[variable](ctx, e, "/variables/search?truncateValues=false", "scopeKey", instances, object{})
 	for _, v := range variables {
 		marks.Add(owners[v.ScopeKey], v)
 	}
@@ -158,7 +155,7 @@ func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation
 	}
 	// Each kind of record lags by itself. The instance has completed once its elements say so too.
 	caughtUp := len(seen.Visits) > 0 && !slices.ContainsFunc(seen.Visits, func(v desk.Visit) bool { return v.Active })
-	seen.Definition, seen.State = root.ProcessDefinitionKey, desk.StateOpen
+	seen.Definition, seen.State, seen.Behind = root.ProcessDefinitionKey, desk.StateOpen, root.State == "COMPLETED" && !caughtUp
 	if root.State == "COMPLETED" && caughtUp {
 		seen.State = desk.StateResolved
 	} else if root.State == "TERMINATED" {

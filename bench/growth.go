@@ -57,7 +57,8 @@ func (b *bench) growth(ctx context.Context) (*table, error) {
 
 func (b *bench) waiting(ctx context.Context) (*table, error) {
 	t := &table{title: "A server with waiting instances, and three steps over /engine-rest", columns: []string{
-		"Store", "Waiting", "Start, ms", "Idle, % of a core", "Idle memory, MB", "Instances/s", "Times empty", "CPU s per 1,000", "Peak memory, MB",
+		"Store", "Waiting", "Start, ms", "Idle, % of a core", "With PostgreSQL", "Idle memory, MB",
+		"Instances/s", "Times empty", "CPU s per 1,000", "Peak memory, MB",
 	}}
 	if _, err := b.potokBinary(ctx); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (b *bench) waiting(ctx context.Context) (*table, error) {
 			if waiting == 0 {
 				emptyRate = rate
 			}
-			t.add(string(k), humanize.Comma(waiting), millis(w.start), w.idlePercent, megabytes(w.idleMemory),
+			t.add(string(k), humanize.Comma(waiting), millis(w.start), w.idle[0], w.idle[1], megabytes(w.idleMemory),
 				rate, rate/emptyRate, w.Median(load.Round.Cost), megabytes(w.Memory))
 			return nil
 		}
@@ -95,9 +96,9 @@ func (b *bench) waiting(ctx context.Context) (*table, error) {
 
 // watched is a server's start, an idle while, and then a run.
 type watched struct {
-	start       time.Duration
-	idlePercent float64
-	idleMemory  int64
+	start      time.Duration
+	idle       [2]any // percent of a core: the server alone, and with PostgreSQL
+	idleMemory int64
 	load.Result
 }
 
@@ -106,20 +107,25 @@ func (b *bench) watch(ctx context.Context, s *store) (w watched, err error) {
 		defer func(began time.Time) { w.start = time.Since(began) }(time.Now())
 		return b.potok(ctx, s)
 	}
-	err = serve(ctx, timed, s, func(e server) error {
+	err = serve(ctx, timed, s, func(e server) (err error) {
 		plan := b.plan(s)
-		before, err := load.CPU(e.PID(), plan.Database)
-		if err != nil {
-			return err
+		// The first pause lets the start's own work end.
+		var own, all [2]time.Duration
+		for i, pause := range []time.Duration{b.idle / 4, b.idle} {
+			if err := load.Sleep(ctx, pause); err != nil {
+				return err
+			}
+			if own[i], err = load.CPU(e.PID()); err != nil {
+				return err
+			}
+			if all[i], err = load.CPU(e.PID(), plan.Database); err != nil {
+				return err
+			}
 		}
-		if err := load.Sleep(ctx, b.idle); err != nil {
-			return err
+		percent := func(cpu [2]time.Duration) float64 { return 100 * (cpu[1] - cpu[0]).Seconds() / b.idle.Seconds() }
+		if w.idle[0] = percent(own); s.kind == onPostgres {
+			w.idle[1] = percent(all)
 		}
-		after, err := load.CPU(e.PID(), plan.Database)
-		if err != nil {
-			return err
-		}
-		w.idlePercent = 100 * (after - before).Seconds() / b.idle.Seconds()
 		if w.idleMemory, err = load.PeakMemory(e.PID()); err != nil {
 			return err
 		}

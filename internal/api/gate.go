@@ -75,7 +75,9 @@ func (g *Gate) Admit(ctx context.Context, authorization, peer string) (admitted 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := c.identify(ctx, authorization, ""); err != nil {
+	// Zeebe's clients keep a job stream open for good, and some never open another.
+	opened := time.Now()
+	if err := c.identify(ctx, authorization, "", func() time.Time { return opened }); err != nil {
 		c.leave()
 		return nil, nil, err
 	}
@@ -100,7 +102,8 @@ func (c *call) leave() {
 	}
 }
 
-func (c *call) identify(ctx context.Context, authorization, session string) (err error) {
+// identify judges the expiry of an access token by clock, now and while the call waits.
+func (c *call) identify(ctx context.Context, authorization, session string, clock func() time.Time) (err error) {
 	service := c.gate.Auth
 	if service == nil {
 		c.actor = access.System
@@ -110,7 +113,7 @@ func (c *call) identify(ctx context.Context, authorization, session string) (err
 		if session != "" {
 			return service.Session(ctx, session)
 		}
-		return service.Authenticate(ctx, authorization, c.address)
+		return service.AuthenticateAt(ctx, authorization, c.address, clock())
 	}
 	c.actor, err = c.renew(ctx)
 	return err
@@ -209,5 +212,5 @@ func (g *Gate) check(c *call, r *http.Request, public bool) error {
 		}
 		session = cookie.Value
 	}
-	return c.identify(r.Context(), authorization, session)
+	return c.identify(r.Context(), authorization, session, time.Now)
 }

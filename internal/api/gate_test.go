@@ -138,3 +138,34 @@ func TestAWaitEndsWithItsCredentials(t *testing.T) {
 		wantStatus(t, "with a revoked key", stream, 200)
 	})
 }
+
+func TestAGRPCStreamOutlivesItsTokenButNotItsKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := t.Context()
+		service, err := auth.Open(ctx, dbtest.SQLite(t)(), auth.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = service.CreateUser(ctx, access.System, auth.NewUser{Name: "robot"})
+		key, err2 := service.CreateKey(ctx, access.System, auth.NewAPIKey{User: "robot"})
+		token, err3 := service.IssueToken(ctx, "robot", key.Secret, "", "")
+		gate := NewGate(Options{Auth: service})
+		admitted, done, err4 := gate.Admit(ctx, "Bearer "+token, "")
+		if err := errors.Join(err, err2, err3, err4); err != nil {
+			t.Fatal(err)
+		}
+		defer done()
+		stream, stop, _ := Wait(admitted)
+		defer stop()
+		poll := send(gate.Guard(testDoor(nil)), "/wait", nil, "Bearer "+token)
+		time.Sleep(auth.TokenLife + time.Minute)
+		wantStatus(t, "over HTTP", poll, 200)
+		if _, _, err := gate.Admit(ctx, "Bearer "+token, ""); stream.Err() != nil || err == nil {
+			t.Fatalf("after the token's expiry, the stream has %v and a new call %v", stream.Err(), err)
+		}
+		err = service.RevokeKey(ctx, access.System, key.ID)
+		if time.Sleep(2 * recheckEvery); stream.Err() == nil {
+			t.Errorf("the stream outlived its key (%v)", err)
+		}
+	})
+}

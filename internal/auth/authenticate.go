@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -21,6 +22,12 @@ import (
 // The address is the caller's IP address, for limiting failed attempts. A
 // refusal is [ErrUnauthenticated] or a [*Throttled].
 func (s *Service) Authenticate(ctx context.Context, authorization, address string) (access.Actor, error) {
+	return s.AuthenticateAt(ctx, authorization, address, time.Now())
+}
+
+// AuthenticateAt is Authenticate for a stream that was opened at the given time.
+// An access token need only have been unexpired then. All else must still hold.
+func (s *Service) AuthenticateAt(ctx context.Context, authorization, address string, opened time.Time) (access.Actor, error) {
 	scheme, credential, _ := strings.Cut(authorization, " ")
 	credential = strings.TrimSpace(credential)
 	switch bearer := strings.EqualFold(scheme, "Bearer"); {
@@ -33,7 +40,7 @@ func (s *Service) Authenticate(ctx context.Context, authorization, address strin
 		}
 		return s.actor(ctx, key.User, nil)
 	case bearer:
-		return s.verifyToken(ctx, credential, address)
+		return s.verifyToken(ctx, credential, address, opened)
 	}
 	name, secret, ok := (&http.Request{Header: http.Header{"Authorization": {authorization}}}).BasicAuth()
 	if !ok {

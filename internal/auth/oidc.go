@@ -140,7 +140,7 @@ func (s *Service) FinishProviderLogin(ctx context.Context, r ProviderReply) (Log
 	return s.begin(ctx, b.user, b.groups, providerLoginLife, r.Address)
 }
 
-func (s *Service) verifyProviderToken(ctx context.Context, raw, address string) (access.Actor, error) {
+func (s *Service) verifyProviderToken(ctx context.Context, raw, address string, at time.Time) (access.Actor, error) {
 	p := s.provider
 	b, err := p.bearers.get(digest(raw), func() (bearer, error) {
 		// A bad signature makes the verifier fetch the provider's keys again.
@@ -151,7 +151,7 @@ func (s *Service) verifyProviderToken(ctx context.Context, raw, address string) 
 		if err != nil {
 			return bearer{}, err
 		}
-		token, err := found.Verifier(&oidc.Config{ClientID: cmp.Or(p.Audience, p.ClientID)}).Verify(ctx, raw)
+		token, err := found.Verifier(&oidc.Config{ClientID: cmp.Or(p.Audience, p.ClientID), Now: func() time.Time { return at }}).Verify(ctx, raw)
 		if err != nil {
 			p.byAddress.fail(network(address))
 			return bearer{}, unauthenticated("the bearer token is not valid: %.300v", err)
@@ -161,7 +161,7 @@ func (s *Service) verifyProviderToken(ctx context.Context, raw, address string) 
 	if err != nil {
 		return access.Actor{}, err
 	}
-	if time.Now().After(b.expires) {
+	if at.After(b.expires) {
 		return access.Actor{}, errBadToken
 	}
 	return s.actor(ctx, b.user, b.groups)

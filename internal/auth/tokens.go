@@ -59,7 +59,7 @@ func (s *Service) IssueToken(ctx context.Context, client, secret, audience, addr
 
 var errBadToken = unauthenticated("the bearer token is wrong, revoked or expired")
 
-func (s *Service) verifyToken(ctx context.Context, raw, address string) (access.Actor, error) {
+func (s *Service) verifyToken(ctx context.Context, raw, address string, at time.Time) (access.Actor, error) {
 	c, err := s.tokens.get(digest(raw), func() (c claims, err error) {
 		token, err := jwt.ParseSigned(raw, []jose.SignatureAlgorithm{jose.HS256})
 		if err == nil {
@@ -69,8 +69,8 @@ func (s *Service) verifyToken(ctx context.Context, raw, address string) (access.
 	})
 	switch {
 	case err != nil && s.provider != nil:
-		return s.verifyProviderToken(ctx, raw, address)
-	case err != nil || time.Now().After(c.Expiry.Time()):
+		return s.verifyProviderToken(ctx, raw, address, at)
+	case err != nil || at.After(c.Expiry.Time()):
 		return access.Actor{}, errBadToken
 	case c.Key != "":
 		if _, err := s.liveKey(ctx, c.Key); err != nil {

@@ -247,6 +247,7 @@ func TestBadRequestsNameTheirFault(t *testing.T) {
 		{"POST /deployments", `{}`, 400, "multipart"},
 		{"POST /instances", `{"process": "order", "Variables": {}}`, 400, "Variables"},
 		{"POST /operations", `{"kind": "cancel", "filter": {"process": "order", "businessKey": ""}}`, 400, "businessKey"},
+		{"POST /workspaces/none/rules", `{"name": "r", "event": "created", "actions": [{"kind": "set", "field": "x", "value": "a"}]}`, 404, "none"},
 		{"POST /jobs/5/complete", "", 404, "no open job"},
 		{"GET /instances?process=a&process=b", "", 400, "one value"},
 		{"GET /instances?startedFrom=2020-01-01T00:00:00+01:00", "", 200, ""},

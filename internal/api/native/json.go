@@ -54,7 +54,7 @@ func unmarshal(data []byte, into any) error {
 	}
 	o := outline{Decoder: json.NewDecoder(bytes.NewReader(data))}
 	var err error
-	if *target, err = o.read(0); errors.Is(err, io.EOF) {
+	if *target, err = o.read("", 0); errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
@@ -83,7 +83,8 @@ func (s *skipped) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (o *outline) read(depth int) (any, error) {
+// read takes the name of the member that holds the value.
+func (o *outline) read(parent string, depth int) (any, error) {
 	if o.values++; o.values > maxValues || depth > maxNesting {
 		return nil, fmt.Errorf("it is over the limit of %d values or %d levels", maxValues, maxNesting)
 	}
@@ -93,34 +94,34 @@ func (o *outline) read(depth int) (any, error) {
 		items := []any{}
 		for err == nil && o.More() {
 			var item any
-			item, err = o.read(depth + 1)
+			item, err = o.read(parent, depth+1)
 			items = append(items, item)
 		}
 		return items, o.end(err)
 	case json.Delim('{'):
 		members := map[string]any{}
 		for err == nil && o.More() {
-			err = o.member(members, depth+1)
+			err = o.member(members, parent, depth+1)
 		}
 		return members, o.end(err)
 	}
 	return token, err
 }
 
-func (o *outline) member(members map[string]any, depth int) error {
+func (o *outline) member(members map[string]any, parent string, depth int) error {
 	token, err := o.Token()
 	if err != nil {
 		return err
 	}
 	name, _ := token.(string)
-	if name == "variables" || name == "localVariables" || name == "value" {
+	if name == "variables" || name == "localVariables" || name == "value" && parent == "documents" {
 		var s skipped
 		err = o.Decode(&s)
 		members[name] = s.kind
 		o.values++
 		return err
 	}
-	members[name], err = o.read(depth)
+	members[name], err = o.read(name, depth)
 	return err
 }
 

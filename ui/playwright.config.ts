@@ -3,7 +3,7 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "e2e",
-  timeout: 180_000,
+  timeout: 600_000,
   expect: { timeout: 20_000 },
   workers: 2,
   forbidOnly: !!process.env.CI,

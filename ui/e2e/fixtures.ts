@@ -65,11 +65,7 @@ export async function withServer(flags: string[], use: (server: Server) => Promi
 }
 
 /** Opens a path in a browser of the user's own, already logged in. Without a user, nobody is. With blocked, the policy may stop things. */
-type Open = (
-  user: string | undefined,
-  path: string,
-  options?: { locale?: string; server?: Server; password?: string; blocked?: boolean },
-) => Promise<Page>;
+type Open = (user: string | undefined, path: string, options?: { locale?: string; server?: Server; blocked?: boolean }) => Promise<Page>;
 
 export const test = base.extend<{ open: Open }, { server: Server }>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
@@ -90,10 +86,7 @@ export const test = base.extend<{ open: Open }, { server: Server }>({
         "console",
         (message) => !options.blocked && message.text().includes("Content Security Policy") && faults.push(message.text()),
       );
-      if (user)
-        await expect(
-          await context.request.post("/api/v1/login", { data: { name: user, password: options.password ?? password } }),
-        ).toBeOK();
+      if (user) await expect(await context.request.post("/api/v1/login", { data: { name: user, password } })).toBeOK();
       await page.goto(path);
       return page;
     });

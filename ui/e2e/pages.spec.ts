@@ -20,7 +20,7 @@ const pages = {
 
 test("the pages of the demo pass axe in both themes", ({ open }) =>
   withServer(["--demo"], async (server) => {
-    const page = await open("administrator", "/", { server, password: "potok-demo" });
+    const page = await open("admin", "/", { server });
     for (const [name, path] of Object.entries(pages)) {
       await page.evaluate((path) => history.pushState(null, "", path), path);
       await expect(page.getByRole("heading", { level: 1 })).not.toHaveText("Potok");
@@ -36,7 +36,7 @@ test("the pages of the demo pass axe in both themes", ({ open }) =>
     await page.getByRole("list", { name: "Inbox" }).getByRole("link").first().click();
     await expect(page.locator(".fjs-powered-by-link")).toBeVisible();
     await review(page, "inbox");
-    await page.getByRole("link", { name: "Open the ticket" }).click();
+    await page.getByRole("link", { name: "Ticket #" }).click();
     await expect(page.locator(".mark-active").first()).toBeVisible();
     await review(page, "ticket");
     await page.keyboard.press("Control+k");

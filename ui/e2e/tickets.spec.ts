@@ -34,11 +34,17 @@ test("a requester opens a ticket, an agent completes its tasks, and the status f
   await expect(requester.locator(".bjs-powered-by")).toBeVisible();
 
   await agent.getByRole("link", { name: /Review the refund/ }).click();
-  await agent.getByRole("button", { name: "Claim" }).click();
+  await agent.getByRole("button", { name: "Claim", exact: true }).click();
   await expect(agent.getByRole("button", { name: "Release" })).toBeVisible();
   await expect(agent.getByLabel("Amount")).toHaveValue("49.9");
   await agent.getByRole("button", { name: "Complete" }).click();
   await expect(agent.getByText("Field is required.")).toBeVisible();
+  // A change to the ticket reaches the open form, and what is typed stays.
+  await agent.getByLabel("Reason").fill("Under");
+  await agent.getByLabel("Approved").check();
+  await server.call("PATCH", "/workspaces/shop/tickets/1", { fields: { amount: 47 } });
+  await expect(agent.getByLabel("Amount")).toHaveValue("47");
+  await expect(agent.getByLabel("Reason")).toHaveValue("Under");
   await agent.getByLabel("Amount").fill("45");
   await agent.getByLabel("Reason").fill("Under warranty");
   await agent.keyboard.press("Control+Enter");
@@ -145,6 +151,9 @@ test("a long list renders only what is in sight, and works by keyboard", async (
     await expect(rows.last()).toContainText("#1Request 1", { timeout: 300 });
   }).toPass();
   expect(await rows.count()).toBeLessThan(40);
+  await rows.last().click();
+  await page.getByRole("main").getByRole("link", { name: "Tickets" }).click();
+  await expect(rows.last()).toContainText("#1Request 1");
 
   await page.getByRole("button", { name: "Priority" }).click();
   await page.getByRole("button", { name: "Urgent" }).click();

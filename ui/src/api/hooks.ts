@@ -1,11 +1,13 @@
-import { keepPreviousData, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/preact-query";
-import { useMemo } from "preact/hooks";
+import { keepPreviousData, type Query, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/preact-query";
+import { useMemo, useRef } from "preact/hooks";
 import { toast } from "../kit/Toasts";
 import { ApiError, type Input, type Output, type Path, send } from "./client";
 
-/** Asks who is logged in again once the server says that nobody is. */
+/** Asks again who is logged in, and with which roles. */
+export const checkSession = () => void queries.invalidateQueries({ queryKey: ["session"] });
+
 function noticeLogout(error: Error) {
-  if (error instanceof ApiError && error.status === 401) void queries.invalidateQueries({ queryKey: ["session"] });
+  if (error instanceof ApiError && error.status === 401) checkSession();
 }
 
 export const queries = new QueryClient({
@@ -24,15 +26,18 @@ export const queries = new QueryClient({
 // A refresh fetches every page of a list in turn, so one that is scrolled deep waits until it is opened again.
 const livePages = 4;
 
-/** Fetches again all that is live and on screen. */
-export const refresh = (cancelRefetch = true) =>
-  queries.invalidateQueries(
-    {
-      predicate: ({ meta, state }) =>
-        meta?.live === true && ((state.data as { pages?: unknown[] } | undefined)?.pages?.length ?? 0) <= livePages,
-    },
-    { cancelRefetch },
-  );
+const patience = 3000;
+
+export const delay = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
+
+/** Fetches again all that is live and on screen, but for the routes to skip. It does not wait for a slow one. */
+export function refresh({ skip, cancelRefetch }: { skip?: RegExp; cancelRefetch?: boolean } = {}): Promise<void> {
+  const predicate = ({ meta, state, queryKey }: Query) =>
+    meta?.live === true &&
+    !skip?.test(String(queryKey[0])) &&
+    ((state.data as { pages?: unknown[] } | undefined)?.pages?.length ?? 0) <= livePages;
+  return Promise.race([queries.invalidateQueries({ predicate }, { cancelRefetch }), delay(patience)]);
+}
 
 interface Options {
   enabled?: boolean;
@@ -87,7 +92,6 @@ export function useList<P extends Path<"get">>(route: P, input: Input<"get", P>,
       send("get", route, { ...request, query: { ...request.query, cursor } }, signal) as Promise<Page>,
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next,
-    gcTime: 0,
     ...settings({ keep: true, ...options }),
   });
   const items = useMemo(() => data?.pages.flatMap((page) => page.items as Item<P>[]), [data]);
@@ -113,17 +117,21 @@ interface ActionOptions<R> {
 
 /** Wraps a change. The screen is refreshed after it, and a failure is shown. */
 export function useAction<A = void, R = unknown>(change: (argument: A) => Promise<R>, options: ActionOptions<R> = {}): Action<A> {
+  // useMutation takes new options only after a paint, which is too late for a key pressed straight after typing.
+  const latest = useRef({ change, ...options });
+  latest.current = { change, ...options };
   const { mutate, isPending, error } = useMutation({
-    mutationFn: change,
-    onSuccess: (result) => {
-      if (options.success) toast(options.success);
-      options.onDone?.(result);
+    mutationFn: (argument: A) => latest.current.change(argument),
+    onSuccess(result) {
+      if (latest.current.success) toast(latest.current.success);
+      latest.current.onDone?.(result);
+      return refresh();
     },
-    onError: (error) => {
+    onError(error) {
       if (!options.anonymous) noticeLogout(error);
       if (!options.inline) toast(error.message, "danger");
+      void refresh();
     },
-    onSettled: () => refresh(),
   });
   return { run: mutate, busy: isPending, error };
 }

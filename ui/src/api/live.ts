@@ -1,7 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
-import { refresh } from "./hooks";
+import { checkSession, delay, queries, refresh } from "./hooks";
 
-const pause = 700;
+// A busy engine does not make ticket pages refresh: the desk announces its own changes.
+const engineTopics = ["instance", "task", "incident"];
+const deskRoutes = /^\/(workspaces|inbox)/;
+
+const pause = 400;
 const safetyNet = 30_000;
 const reconnect = 3000;
 
@@ -15,17 +19,21 @@ export function useLiveUpdates(): boolean {
   useEffect(() => {
     let stream: EventSource | undefined;
     let retry: number | undefined;
-    let wanted = false;
+    let wanted: "engine" | "all" | undefined;
     let running = false;
 
-    async function changed() {
-      wanted = true;
+    async function changed(topic = "") {
+      wanted = wanted !== "all" && engineTopics.includes(topic) ? "engine" : "all";
       if (running) return;
       running = true;
       while (wanted) {
-        wanted = false;
-        await refresh(false);
-        await new Promise((resolve) => setTimeout(resolve, pause));
+        const skip = wanted === "engine" ? deskRoutes : undefined;
+        const began = performance.now();
+        // A fetch that is under way may have missed the change, so it gets another round.
+        if (!queries.isFetching()) wanted = undefined;
+        await refresh({ skip, cancelRefetch: false });
+        // The slower the server, the more it is left alone.
+        await delay(pause + 2 * (performance.now() - began));
       }
       running = false;
     }
@@ -37,7 +45,7 @@ export function useLiveUpdates(): boolean {
       close();
       if (document.hidden) return;
       stream = new EventSource("/api/v1/events");
-      stream.onmessage = changed;
+      stream.onmessage = ({ data }) => changed(JSON.parse(data).topic);
       stream.onopen = () => {
         setConnected(true);
         void changed();
@@ -51,7 +59,11 @@ export function useLiveUpdates(): boolean {
 
     open();
     document.addEventListener("visibilitychange", open);
-    const poll = setInterval(() => document.hidden || changed(), safetyNet);
+    const poll = setInterval(() => {
+      if (document.hidden) return;
+      checkSession();
+      void changed();
+    }, safetyNet);
     return () => {
       close();
       clearInterval(poll);

@@ -31,15 +31,21 @@ export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onS
     <nav class="sidebar" aria-label={m.navigation}>
       <WorkspaceMenu />
       <div class="row sidebar-tools">
-        {workspace && can("request", workspace.key) && (
-          <Button class="grow" icon={SquarePen} href={`${baseOf(workspace.key)}/tickets/new`}>
-            {m.newTicket}
+        {workspace && can("request", workspace.key) ? (
+          <>
+            <Button class="grow" icon={SquarePen} href={`${baseOf(workspace.key)}/tickets/new`}>
+              {m.newTicket}
+            </Button>
+            <Button icon={Search} label={m.jump} onClick={onPalette} />
+          </>
+        ) : (
+          <Button class="grow" icon={Search} onClick={onPalette}>
+            {m.jump}
           </Button>
         )}
-        <Button icon={Search} label={m.jump} onClick={onPalette} />
       </div>
       {places.filter((place) => place.local).map(link)}
-      <hr />
+      {places.some((place) => place.local) && <hr />}
       {places.filter((place) => !place.local).map(link)}
       <div class="grow" />
       <div role="status">

@@ -40,7 +40,16 @@ export function Answers(props: Props) {
 
 function SchemaAnswers({ schema, values, readOnly, draft, handle }: Props) {
   const [typed, setTyped] = useDraft(`${draft}/form`, {});
-  return <FormView schema={schema} data={{ ...values, ...typed }} readOnly={readOnly} handle={handle} onEdit={setTyped} />;
+  const [restored] = useState(typed);
+  return (
+    <FormView
+      schema={schema}
+      data={{ ...values, ...restored }}
+      readOnly={readOnly}
+      handle={handle}
+      onEdit={(edited) => setTyped({ ...restored, ...edited })}
+    />
+  );
 }
 
 function FieldAnswers({ fields = [], values, changedOnly, readOnly, draft, handle }: Props) {

@@ -4,6 +4,7 @@ import { Form } from "@bpmn-io/form-js-viewer";
 import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Notice } from "../kit";
+import { submitAround } from "../kit/Dialog";
 import type { Filled, FormHandle } from "./Answers";
 import { m, translate } from "./messages";
 
@@ -13,7 +14,7 @@ interface Props {
   data?: Record<string, unknown>;
   readOnly?: boolean;
   handle: RefObject<FormHandle | undefined>;
-  /** Called with the values, each time that the user changes one. */
+  /** Called on each change, with the values that differ from those that it began with. */
   onEdit?: (data: Record<string, unknown>) => void;
 }
 
@@ -33,7 +34,9 @@ export default function FormView(props: Props) {
     let collecting = false;
     function collect() {
       // A text field hands over its value when it loses the focus.
-      (document.activeElement as HTMLElement | null)?.blur();
+      const focused = document.activeElement as HTMLElement | null;
+      focused?.blur();
+      focused?.focus();
       collecting = true;
       const { data, errors, files } = form.submit();
       collecting = false;
@@ -43,11 +46,11 @@ export default function FormView(props: Props) {
       requestAnimationFrame(() => element.querySelector<HTMLElement>(".fjs-has-errors :is(input, textarea)")?.focus());
     }
     // The schema's own button submits the form around this one.
-    form.on("submit", () => void (collecting || element.closest("form")?.requestSubmit()));
-    form.on(
-      "changed",
-      ({ data }: Pick<Filled, "data">) => void (element.matches(":focus-within, :hover") && latest.current.onEdit?.(data)),
-    );
+    form.on("submit", () => void (collecting || submitAround(element)));
+    form.on("changed", ({ data, initialData }: Record<"data" | "initialData", Filled["data"] | null>) => {
+      const edited = Object.entries(data ?? {}).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(initialData?.[name]));
+      if (handle.current) latest.current.onEdit?.(Object.fromEntries(edited));
+    });
     form.importSchema(schema, data).then(() => {
       handle.current = { collect };
       setForm(form);

@@ -86,10 +86,10 @@ function OpenedTask({ id, onDone }: { id: number; onDone: () => void }) {
     <Async result={result}>
       {(task) => (
         <div class="stack">
-          <header class="row wrap spread">
+          <header class="row spread">
             <h2 class="headline">{task.ticket.title}</h2>
-            <Button variant="ghost" icon={ArrowUpRight} href={ticketAddress(task.workspace, task.ticket.number)}>
-              {m.openTicket} #{task.ticket.number}
+            <Button icon={ArrowUpRight} href={ticketAddress(task.workspace, task.ticket.number)}>
+              {m.ticket} #{task.ticket.number}
             </Button>
           </header>
           <Context task={task} />

@@ -76,7 +76,7 @@ export function TaskWork({ task, onDone }: { task: Schemas["InboxTaskDetail"]; o
   );
   const plain = !task.form && !task.formFields;
   const values =
-    task.formFields?.map((field) => [field.id, field.value]) ??
+    task.formFields?.map((field) => [field.id, field.value] as const) ??
     Object.entries(task.variables).filter(([name]) => !plain || !deskVariable.test(name));
   return (
     <TaskCard task={task}>
@@ -84,7 +84,9 @@ export function TaskWork({ task, onDone }: { task: Schemas["InboxTaskDetail"]; o
         {task.description && <p class="prose muted">{task.description}</p>}
         {!task.workable && <Notice>{m.held(task.assignee)}</Notice>}
         {plain && task.workable && <p class="hint">{m.noForm}</p>}
+        {/* When the ticket changes, the form starts anew with its draft on top, lest it send old values back. */}
         <Answers
+          key={JSON.stringify(values.filter(([name]) => !deskVariable.test(name)))}
           schema={task.form}
           fields={task.formFields?.map(formFieldSpec)}
           values={Object.fromEntries(values)}

@@ -21,7 +21,7 @@ export const m = messages(
     unclaimed: "Nobody has claimed it yet",
     held: (name: string) => `${name} is working on this task.`,
     noForm: "This task has no form. Change its variables if you need to.",
-    openTicket: "Open the ticket",
+    ticket: "Ticket",
   },
   {
     inbox: "Задачи",
@@ -43,6 +43,6 @@ export const m = messages(
     unclaimed: "Пока никто не взял",
     held: (name) => `Задачу выполняет ${name}.`,
     noForm: "У задачи нет формы. При необходимости измените переменные.",
-    openTicket: "Открыть заявку",
+    ticket: "Заявка",
   },
 );

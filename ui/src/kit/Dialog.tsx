@@ -77,6 +77,10 @@ export function FormDialog({ action = common.save, danger, success, extra, onSub
   );
 }
 
+/** Submits the Form around an element by its button, which does nothing while it is busy. */
+export const submitAround = (element: Element) =>
+  element.closest("form")?.querySelector<HTMLElement>("button[type=submit].button")?.click();
+
 /** A form that Ctrl+Enter submits too. It takes the focus if one of its controls has autoFocus. */
 export function Form({ onSubmit, ...rest }: { onSubmit: () => void; class?: string; children: ComponentChildren }) {
   const form = useRef<HTMLFormElement>(null);
@@ -87,12 +91,12 @@ export function Form({ onSubmit, ...rest }: { onSubmit: () => void; class?: stri
       {...rest}
       onSubmit={(e) => {
         e.preventDefault();
-        onSubmit();
+        if (e.target === e.currentTarget) onSubmit();
       }}
       onKeyDown={(e) => {
         if (e.key !== "Enter" || !(e.ctrlKey || e.metaKey)) return;
         e.preventDefault();
-        e.currentTarget.querySelector<HTMLElement>("button[type=submit].button")?.click();
+        submitAround(e.currentTarget);
       }}
     />
   );

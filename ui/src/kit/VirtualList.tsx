@@ -1,7 +1,7 @@
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
-import { classes } from "./Button";
+
 import { useHotkey } from "./hooks";
 
 interface Props<T> {
@@ -12,17 +12,22 @@ interface Props<T> {
   estimate: number;
   /** Called when the end comes near. */
   more?: () => void;
-  class?: string;
+  /** Names the view, so that coming back to it finds the same place. */
+  place?: string;
+
   children: (item: T) => ComponentChildren;
 }
 
+const last = { place: "", offset: 0 };
+
 /** A scrolling list that renders only the items in sight. The arrow keys move among the items' links. */
-export function VirtualList<T>({ label, items, itemKey, estimate, more, class: extra, children }: Props<T>) {
+export function VirtualList<T>({ label, items, itemKey, estimate, more, place = "", children }: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
   const [, redraw] = useReducer((n: number, _: unknown) => n + 1, 0);
   const options = {
     count: items.length,
     overscan: 8,
+    initialOffset: last.place === place ? last.offset : 0,
     estimateSize: () => estimate,
     getScrollElement: () => scroller.current,
     onChange: redraw,
@@ -34,6 +39,7 @@ export function VirtualList<T>({ label, items, itemKey, estimate, more, class: e
   virtual.setOptions(options);
   useLayoutEffect(() => virtual._didMount(), [virtual]);
   useLayoutEffect(() => virtual._willUpdate());
+  useLayoutEffect(() => () => void (place && Object.assign(last, { place, offset: virtual.scrollOffset })), [place, virtual]);
 
   const rows = virtual.getVirtualItems();
   const nearEnd = (rows.at(-1)?.index ?? 0) >= items.length - 10;
@@ -42,7 +48,7 @@ export function VirtualList<T>({ label, items, itemKey, estimate, more, class: e
   }, [nearEnd, more]);
 
   return (
-    <div ref={scroller} class={classes("virtual", extra)}>
+    <div ref={scroller} class="virtual">
       <ul aria-label={label} style={{ height: virtual.getTotalSize() }} onKeyDown={onArrow}>
         {rows.map(({ index, start }) => (
           <li

@@ -9,7 +9,8 @@ import { useStore } from "../kit/store";
 import { m } from "./messages";
 
 export function Account() {
-  const { me } = useSession();
+  const { me, workspaces } = useSession();
+  const roles = workspaces.map(({ name, roles }) => `${name}: ${roles.map((role) => m.roleNames[role]).join(", ")}`);
   const [changing, setChanging] = useState(false);
   return (
     <>
@@ -20,12 +21,7 @@ export function Account() {
             [m.displayName, me.displayName],
             [m.email, me.email],
             [m.groups, me.groups.join(", ")],
-            [
-              m.roles,
-              me.admin
-                ? m.admin
-                : me.tenants.map(({ tenant, roles }) => `${tenant}: ${roles.map((role) => m.roleNames[role]).join(", ")}`).join("; "),
-            ],
+            [m.roles, me.admin ? m.admin : roles.join("; ")],
             [m.version, me.version],
           ]}
         />

@@ -48,7 +48,7 @@ export function Rules() {
               </>
             ),
           },
-          { title: m.actions, optional: true, cell: (rule) => rule.actions.map((action) => m.actionKinds[action.kind]).join(", ") },
+          { title: m.actions, optional: true, cell: (rule) => rule.actions.map(summary) },
           {
             title: "",
             align: "fit",
@@ -62,6 +62,13 @@ export function Rules() {
     </Card>
   );
 }
+
+const summary = ({ kind, field, value }: Action, i: number) => (
+  <p key={i}>
+    {m.actionKinds[kind]}
+    <span class="hint mono">{[field, value].filter(Boolean).join(" ← ")}</span>
+  </p>
+);
 
 const writeValues = (values: Action["values"] = {}) =>
   Object.entries(values)

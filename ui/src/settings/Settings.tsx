@@ -1,5 +1,6 @@
 import "./settings.css";
 import { type ComponentType, Fragment } from "preact";
+import { useEffect } from "preact/hooks";
 import { Link, Redirect, useLocation } from "wouter-preact";
 import { baseOf, type Session, useSession } from "../app/session";
 import { NotFound, Page } from "../kit";
@@ -51,6 +52,10 @@ function sections({ me, workspace, can }: Session) {
 export default function Settings() {
   const all = sections(useSession());
   const [here] = useLocation();
+  useEffect(
+    () => void (here && document.querySelector(".settings-nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" })),
+    [here],
+  );
   if (here === "/settings") return <Redirect to="/settings/account" replace />;
   const current = all.flatMap(({ pages }) => pages).find(({ href }) => `${here}/`.startsWith(`${decodeURI(href)}/`));
   const View = current && (here === "/settings/workspaces/new" ? NewWorkspace : current.View);

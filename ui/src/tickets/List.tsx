@@ -1,6 +1,6 @@
 import "./lists.css";
 import { ArrowDownUp, Download } from "lucide-preact";
-import { Link } from "wouter-preact";
+import { Link, useSearch } from "wouter-preact";
 import { api } from "../api/client";
 import { useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
@@ -8,16 +8,19 @@ import { Async, Avatar, Button, Menu, MenuItem, Page, Segmented, Time, useFilter
 import { useListKeys, VirtualList } from "../kit/VirtualList";
 import { FilterBar, NewTicketButton, NoTickets, useTicketFilters } from "./Filters";
 import { m } from "./messages";
-import { Due, IncidentBadge, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
+import { Due, IncidentBadge, lastList, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
 
 type Sort = keyof typeof m.sorts;
 
 export default function TicketList() {
-  const { key } = useWorkspace();
+  const { key, base } = useWorkspace();
   const filters = useTicketFilters();
   const [view, setView] = useFilters({ state: "open" as keyof typeof m.states, sort: "-created" as Sort });
   const query = { ...filters.query, sort: view.sort, state: view.state === "all" ? undefined : view.state };
   const tickets = useList("/workspaces/{key}/tickets", { path: { key }, query: { ...query, limit: 100 } });
+  const search = useSearch();
+  const place = `${base}/tickets${search && `?${search}`}`;
+  lastList.set(key, place);
   useListKeys();
 
   const actions = (
@@ -57,7 +60,8 @@ export default function TicketList() {
       <Async result={tickets} empty={<NoTickets filters={filters} />}>
         {(items) => (
           <VirtualList
-            key={JSON.stringify(query)}
+            key={place}
+            place={place}
             label={m.tickets}
             items={items}
             itemKey={(ticket) => ticket.id}

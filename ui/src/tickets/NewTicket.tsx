@@ -18,7 +18,7 @@ import { type TicketType, useTicketTypes } from "./values";
 const untyped: TicketType = { key: "", name: m.otherKind, description: m.otherKindHint };
 
 export default function NewTicket() {
-  const { key, base } = useWorkspace();
+  const { key, base, processKey } = useWorkspace();
   const types = useTicketTypes(key);
   const [params] = useSearchParams();
   return (
@@ -27,7 +27,7 @@ export default function NewTicket() {
         <Async result={types}>
           {(items) => {
             if (items.length === 0) return <Details />;
-            const kinds = [...items, untyped];
+            const kinds = processKey ? [...items, untyped] : items;
             const chosen = kinds.find((kind) => kind.key === params.get("type"));
             return chosen ? <ChosenKind key={chosen.key} kind={chosen} /> : <Kinds kinds={kinds} />;
           }}

@@ -10,7 +10,7 @@ import { Actions } from "./Actions";
 import { Attachments } from "./Attachments";
 import { m } from "./messages";
 import { Fields, Properties } from "./Properties";
-import { attach, pathOf, Status, type Ticket } from "./parts";
+import { attach, lastList, pathOf, Status, type Ticket } from "./parts";
 import { Timeline } from "./Timeline";
 import { useTicketTypes } from "./values";
 
@@ -22,7 +22,7 @@ export default function TicketPage() {
   return (
     <Page
       title={ticket ? `#${ticket.number}` : "…"}
-      crumbs={[[m.tickets, `${base}/tickets`]]}
+      crumbs={[[m.tickets, lastList.get(key) ?? `${base}/tickets`]]}
       badge={
         ticket && (
           <span class="status-pill" role="status">

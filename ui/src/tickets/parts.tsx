@@ -15,6 +15,9 @@ export const pathOf = (ticket: Pick<Ticket, "workspace" | "id">) => ({ key: tick
 
 export const ticketAddress = (workspace: string, number: number | string) => `${baseOf(workspace)}/tickets/${number}`;
 
+/** The address of the list that was seen last in each workspace, with its filters. */
+export const lastList = new Map<string, string>();
+
 /** Sends files one by one, so that only each alone has to fit the limit on a request. */
 export async function attach(ticket: Pick<Ticket, "workspace" | "id">, files: File[]) {
   for (const file of files)

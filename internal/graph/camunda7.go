@@ -88,6 +88,7 @@ func (c *compiler) camunda7Node(e *element, n *Node) {
 		n.SharesScope = !mapped && !n.isCamunda7Scope()
 	} else {
 		n.SharesScope = body.Loop.Sequential && !n.isCamunda7Scope()
+		body.Priority = n.Process.Root.Priority // the activity's own is for its instances
 	}
 }
 

@@ -16,7 +16,7 @@ var eventTypes = map[graph.Kind]map[graph.EventKind]string{
 		graph.Compensate: "compensationStartEvent",
 	},
 	graph.CatchEvent: {
-		0: "intermediateLinkCatch", graph.Message: "intermediateMessageCatch", graph.Timer: "intermediateTimer",
+		graph.Message: "intermediateMessageCatch", graph.Timer: "intermediateTimer",
 		graph.Signal: "intermediateSignalCatch", graph.Conditional: "intermediateConditional",
 	},
 	graph.ThrowEvent: {
@@ -46,10 +46,15 @@ func activityType(n *graph.Node) optional {
 	return optional(cmp.Or(eventTypes[n.Kind][event], n.Type))
 }
 
+// maxFinished bounds the finished instances that are shown of one multi-instance activity.
+const maxFinished = 10_000
+
 // liveInstance is a running instance with its tokens.
 type liveInstance struct {
 	core.Instance
 	children map[int64][]core.Token
+	// finished counts, for each parallel multi-instance body, the instances that are done.
+	finished map[int64]int64
 }
 
 func (c *call) liveInstance(key int64) (in liveInstance, err error) {
@@ -58,9 +63,18 @@ func (c *call) liveInstance(key int64) (in liveInstance, err error) {
 			return err
 		}
 		tokens, err := tree.Tokens(key)
-		in.children = map[int64][]core.Token{}
+		in.children, in.finished = map[int64][]core.Token{}, map[int64]int64{}
+		throwers := map[int64]int64{} // the scope of each event that waits for compensation
 		for _, t := range tokens {
-			in.children[t.Parent] = append(in.children[t.Parent], t)
+			// Camunda shows a compensation handler beside the event that threw, not within it.
+			t.Parent = cmp.Or(throwers[t.Parent], t.Parent)
+			if in.children[t.Parent] = append(in.children[t.Parent], t); t.Node.IsEvent() {
+				throwers[t.Key] = t.Parent
+			}
+			if t.Node.Kind == graph.MultiInstance && !t.Node.Loop.Sequential && !t.After {
+				counter, _ := tree.Variables(t.Key, true, []string{"nrOfCompletedInstances"}) // only Camunda 7's models have it
+				in.finished[t.Key], _ = varsOf(counter)["nrOfCompletedInstances"].AsInt()
+			}
 		}
 		return err
 	})
@@ -106,6 +120,10 @@ func (in liveInstance) showToken(t core.Token, definition string) object {
 		} else {
 			activities = append(activities, shown)
 		}
+	}
+	// Camunda keeps the execution of a finished instance until all are done, and shows it as a transition.
+	for range min(in.finished[t.Key], maxFinished) {
+		transitions = append(transitions, in.showToken(core.Token{Key: t.Key, Parent: t.Key, Node: t.Node.Inner, After: true}, definition))
 	}
 	return append(o, object{
 		{"name", optional(t.Node.Name)}, {"executionIds", []id{id(in.execution(t))}},

@@ -90,15 +90,20 @@ func executionsOf(p *params, record core.Instance) ([]object, error) {
 	}), nil
 }
 
-func getExecution(c *call) (any, error) {
-	var in core.Instance
-	err := c.within(c.key(), func(tree *runner.Tx) error {
-		t, err := tree.Token(c.key())
+// instanceOf returns the running instance that an execution belongs to.
+func (c *call) instanceOf(execution int64) (in core.Instance, err error) {
+	err = c.within(execution, func(tree *runner.Tx) error {
+		t, err := tree.Token(execution)
 		if err == nil {
 			in, err = tree.Instance(t.Instance)
 		}
 		return err
 	})
+	return in, err
+}
+
+func getExecution(c *call) (any, error) {
+	in, err := c.instanceOf(c.key())
 	return showExecution(c.key(), in.Key, in.Tenant, false), c.named("Execution", err)
 }
 
@@ -107,10 +112,8 @@ func (c *call) innermost(execution int64) (key int64, err error) {
 	key = execution
 	in, err := c.liveInstance(execution)
 	if errors.Is(err, core.ErrNotFound) { // it is a token, or nothing
-		return key, c.within(key, func(tree *runner.Tx) error {
-			_, err := tree.Token(key)
-			return err
-		})
+		_, err = c.instanceOf(key)
+		return key, err
 	}
 	if only := in.children[key]; len(only) == 1 && in.execution(only[0]) == key {
 		key = only[0].Key

@@ -234,6 +234,14 @@ func showsTrue(holds func(object) bool) test {
 	}
 }
 
+// showsBeyond accepts a field that equals the parameter, or lies above it if side is 1 and below if -1.
+func showsBeyond(name string, side int, read func(arg) int64) test {
+	return func(a arg) func(object) bool {
+		limit := read(a)
+		return func(o object) bool { return compareFields(o.get(name), limit) != -side }
+	}
+}
+
 // showsDates compares a date with each of a list of conditions.
 func showsDates(name string) test {
 	return func(a arg) func(object) bool {

@@ -1,7 +1,11 @@
 package camunda7
 
 import (
+	"cmp"
 	"errors"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/graph"
@@ -18,18 +22,39 @@ func inState(state core.InstanceState) filter { return only(query.Eq("state", st
 
 func (d *door) addHistory() {
 	d.addInstanceHistory()
+	ofInstance := tenants("").and(filters{"processDefinitionId": definitionIs("definition")})
+	passed := ofInstance.and(periodFilters).and(filters{
+		"activityInstanceId": keyIs("key"), "executionId": keyIs("key"), "processInstanceId": keyIs("instance"), "activityId": is("element"),
+		"activityName": is("name"), "activityNameLike": like("name"), "taskAssignee": is("assignee"), "canceled": inState(core.Terminated),
+	})
+	holding := func(a arg) query.Filter {
+		in, err := a.instanceOf(parseKey(a.text()))
+		a.fail(unlessMissing(err))
+		return query.Eq("key", cmp.Or(in.Key, noKey))
+	}
+	joining := ofInstance.and(filters{
+		"activityInstanceId": holding, "executionId": holding, "processInstanceId": keyIs("key"), "activityId": is("activeElements"),
+		"unfinished": neutral, "finished": only(nothing), "canceled": only(nothing),
+	})
+	moment := func(a arg) int64 { return a.time().UnixMilli() }
 	l := d.search("/history/activity-instance", &listing{
 		noun: "Historic activity instance", idFilter: "activityInstanceId",
-		sources: []source{derived(d.Query.Elements, everything, tenants("").and(periodFilters).and(filters{
-			"activityInstanceId": keyIs("key"), "executionId": keyIs("key"), "processInstanceId": keyIs("instance"),
-			"processDefinitionId": definitionIs("definition"), "activityId": is("element"), "activityName": is("name"),
-			"activityNameLike": like("name"), "taskAssignee": is("assignee"), "canceled": inState(core.Terminated),
-		}), showActivity)},
-		tests: tests{"activityType": shows("activityType"), "completeScope": showsTrue(func(o object) bool { return o.get("completeScope") == true })},
-		sorts: map[string]string{
-			"activityInstanceId": "key", "instanceId": "instance", "executionId": "key", "activityId": "element", "activityName": "name",
-			"activityType": "type", "startTime": "started", "endTime": "ended", "duration": "duration", "definitionId": "definition",
-			"occurrence": "position", "tenantId": "tenant",
+		sources: []source{
+			derived(d.Query.Elements, everything, passed, showActivity).sortedBy(map[string]string{
+				"id": "key", "processInstanceId": "instance", "activityId": "element", "activityName": "name", "startTime": "started",
+				"endTime": "ended", "durationInMillis": "duration", hidden + "position": "position", "tenantId": "tenant",
+			}),
+			derived(d.Query.Instances, query.Open(), joining, showJoining),
+		},
+		tests: tests{
+			"activityInstanceId": shows("id"), "executionId": shows("id"), "activityId": shows("activityId"), "activityName": shows("activityName"),
+			"activityType": shows("activityType"), "startedAfter": showsBeyond("startTime", 1, moment), "startedBefore": showsBeyond("startTime", -1, moment),
+			"completeScope": showsTrue(func(o object) bool { return o.get("completeScope") == true }),
+		},
+		sortsReplies: true, sorts: map[string]string{
+			"activityInstanceId": "id", "instanceId": "processInstanceId", "executionId": "id", "activityId": "activityId", "activityName": "activityName",
+			"activityType": "activityType", "startTime": "startTime", "endTime": "endTime", "duration": "durationInMillis",
+			"definitionId": "processDefinitionId", "occurrence": hidden + "position", "tenantId": "tenantId",
 		},
 	}, "POST")
 	d.handle("GET /history/activity-instance/{id}", l.get)
@@ -102,10 +127,10 @@ func showPastInstance(p *params, in core.Instance) (object, error) {
 	}.nulls("removalTime", "superCaseInstanceId", "caseInstanceId", "restartedProcessInstanceId"), err
 }
 
-// showActivity leaves out what Camunda does not count as an activity: the process itself, and the source of a link.
+// showActivity leaves out what Camunda does not count as an activity: links.
 func showActivity(_ *params, e query.Element) ([]object, error) {
-	n := e.Node
-	if e.Key == e.Instance || n != nil && n.Kind == graph.ThrowEvent && len(n.Out) == 1 && n.Out[0].Link {
+	n, isLink := e.Node, func(f *graph.Flow) bool { return f.Link }
+	if n != nil && (slices.ContainsFunc(n.In, isLink) || slices.ContainsFunc(n.Out, isLink)) {
 		return nil, nil
 	}
 	return []object{object{
@@ -114,6 +139,28 @@ func showActivity(_ *params, e query.Element) ([]object, error) {
 		{"processInstanceId", id(e.Instance)}, {"rootProcessInstanceId", id(e.Root)}, {"executionId", id(e.Key)}, {"taskId", id(e.Task)},
 		{"calledProcessInstanceId", id(e.Called)}, {"assignee", optional(e.Assignee)}, {"startTime", e.Started}, {"endTime", e.Ended},
 		{"durationInMillis", lasted(e.Started, e.Ended)}, {"canceled", e.State == core.Terminated},
-		{"completeScope", e.State == core.Completed && n != nil && len(n.Outer().Out) == 0}, {"tenantId", optional(e.Tenant)},
+		{"completeScope", e.State == core.Completed && n != nil && len(n.Outer().Out) == 0}, {"tenantId", optional(e.Tenant)}, {hidden + "position", e.Position},
 	}.nulls("calledCaseInstanceId", "removalTime")}, nil
+}
+
+// showJoining returns the tokens that wait at a join. History has them only once it fires.
+func showJoining(p *params, record core.Instance) (list []object, err error) {
+	process, err := p.processOrNone(record.Definition)
+	atGateway := func(element string) bool { return process.Nodes[element] != nil && process.Nodes[element].IsGateway() }
+	if err != nil || !slices.ContainsFunc(slices.Collect(maps.Keys(record.Tokens)), atGateway) {
+		return nil, err
+	}
+	in, err := p.liveInstance(record.Key)
+	origin := query.Origin{Root: in.Root, Definition: in.Definition, Process: in.Process, Version: in.Version, Tenant: in.Tenant, Position: math.MaxInt64}
+	for _, parent := range slices.Sorted(maps.Keys(in.children)) {
+		for _, t := range in.children[parent] {
+			if t.Joining {
+				shown, _ := showActivity(p, query.Element{
+					Key: t.Key, Instance: in.Key, Parent: parent, Origin: origin, Element: t.Node.ID, Name: t.Node.Name, Node: t.Node, Started: t.Started,
+				})
+				list = append(list, shown...)
+			}
+		}
+	}
+	return list, unlessMissing(err)
 }

@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"strconv"
 	"time"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/store"
 )
-
-// startRetries is what a start timer shows. Potok tries one until it succeeds.
-const startRetries = 3
 
 // Camunda's jobs are Potok's timers, and the timers of start events.
 func (d *door) addJobs() {
@@ -31,17 +30,16 @@ func (d *door) addJobs() {
 	ofStarts := shared.and(filters{
 		"timers": neutral, "messages": only(nothing), "withRetriesLeft": neutral, "noRetriesLeft": only(nothing), "executable": due,
 		"active": only(query.Has("definition", query.Eq("suspended", false))), "suspended": only(query.Has("definition", query.Eq("suspended", true))),
-		"priorityHigherThanOrEquals": func(a arg) query.Filter { return provided(a.number() <= 0) },
-		"priorityLowerThanOrEquals":  func(a arg) query.Filter { return provided(a.number() >= 0) },
 	})
 	l := d.search("/job", &listing{
 		noun: "Job", idFilter: "jobId",
 		sources: []source{
-			stored(d.Query.Timers, everything, ofTimers, simply(showJob)),
+			stored(d.Query.Timers, everything, ofTimers, simply(showJob)).sortedBy(map[string]string{"id": "key", "priority": "priority", "retries": "retries"}),
 			stored(d.Query.Triggers, query.And(query.Eq("kind", "timer"), query.Exists("due")), ofStarts, showStartJob),
 		},
 		tests: tests{
 			"jobDefinitionId": shows("jobDefinitionId"), "failedActivityId": shows("failedActivityId"),
+			"priorityHigherThanOrEquals": showsBeyond("priority", 1, arg.number), "priorityLowerThanOrEquals": showsBeyond("priority", -1, arg.number),
 			"dueDates": showsDates("dueDate"), "createTimes": showsDates("createTime"),
 		},
 		sortsReplies: true, sorts: map[string]string{
@@ -101,13 +99,6 @@ func executeJob(c *call) (any, error) {
 	return nil, nil
 }
 
-func provided(ok bool) query.Filter {
-	if ok {
-		return everything
-	}
-	return nothing
-}
-
 var retriesFilters = filters{"withRetriesLeft": only(query.Gt("retries", 0)), "noRetriesLeft": only(query.Le("retries", 0))}
 
 var priorityFilters = filters{"priorityHigherThanOrEquals": numeric("priority", query.OpGe), "priorityLowerThanOrEquals": numeric("priority", query.OpLe)}
@@ -144,11 +135,22 @@ func showJob(t core.Timer) object {
 
 func showStartJob(p *params, t store.Trigger) (object, error) {
 	def, err := p.findDefinition(store.Process, store.Ref{Key: t.Definition})
-	return showJob(core.Timer{
+	process, err2 := p.processOrNone(t.Definition)
+	job := core.Timer{
 		Place: core.Place{
 			Key: t.Key, Definition: t.Definition, Process: t.Process, Version: def.Version, Tenant: t.Tenant,
 			Element: t.Element, Created: t.Created, Suspended: def.Suspended,
 		},
-		Kind: core.EventTimer, Due: t.Due, Retries: max(startRetries-t.Failures, 0), Error: t.Error,
-	}), unlessMissing(err)
+		Kind: core.EventTimer, Due: t.Due, Retries: defaultRetries, Error: t.Error,
+	}
+	if n := process.Nodes[t.Element]; n != nil {
+		priority, _ := literal(n.Priority)
+		job.Priority, _ = strconv.ParseInt(priority, 10, 64)
+		if cycle, _ := literal(n.Retry.Cycle); cycle != "" {
+			retries, _ := schedule.ParseRetries(cycle) // the compiler has checked it
+			job.Retries = retries.Attempts
+		}
+	}
+	job.Retries = max(job.Retries-t.Failures, 1) // it is tried until it succeeds
+	return showJob(job), errors.Join(unlessMissing(err), err2)
 }

@@ -2,14 +2,10 @@ package camunda7
 
 import (
 	"cmp"
-	"errors"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/query"
 )
 
@@ -36,8 +32,11 @@ type source struct {
 	// derived means that a record gives any number of replies. Filters then
 	// only narrow the records, and tests decide.
 	derived bool
-	each    func(p *params, s query.Search, yield func(object) error) error
-	count   func(c *call, f query.Filter) (int64, error)
+	// sorts maps fields of the replies to fields of the records that have the
+	// same order, so that a listing that sorts replies can stop reading early.
+	sorts map[string]string
+	each  func(p *params, s query.Search, yield func(object) error) error
+	count func(c *call, f query.Filter) (int64, error)
 }
 
 // stored is a source that has one reply for each record.
@@ -68,6 +67,33 @@ func derived[T any](from *query.Collection[T], base query.Filter, f filters, sho
 		}
 		return nil
 	}}
+}
+
+func (s source) sortedBy(sorts map[string]string) source {
+	s.sorts = sorts
+	return s
+}
+
+// order translates an order of replies, if the records can be read in it.
+func (s source) order(of []query.Sort) (order []query.Sort, ok bool) {
+	for _, by := range of {
+		if by.Field = s.sorts[by.Field]; by.Field == "" {
+			return nil, false
+		}
+		order = append(order, by)
+	}
+	return order, true
+}
+
+func (s source) matches(p *params, search query.Search, checks []func(object) bool) rows {
+	return func(yield func(object) error) error {
+		return s.each(p, search, func(o object) error {
+			if slices.ContainsFunc(checks, func(holds func(object) bool) bool { return !holds(o) }) {
+				return nil
+			}
+			return yield(o)
+		})
+	}
 }
 
 // simply adapts a function that needs only the record.
@@ -141,53 +167,6 @@ func (l *listing) filter(c *call, given criteria) (query.Filter, error) {
 	return f, p.err
 }
 
-func (l *listing) order(p *params) (order []query.Sort) {
-	type sorting struct{ SortBy, SortOrder string }
-	var wanted []sorting
-	if !p.inURL {
-		p.arg("sorting").decode(&wanted, "a list of sortBy and sortOrder")
-	}
-	if one := (sorting{p.arg("sortBy").text(), p.arg("sortOrder").text()}); one != (sorting{}) {
-		wanted = append(wanted, one)
-	}
-	for _, s := range wanted {
-		switch {
-		case s.SortBy == "" || s.SortOrder == "":
-			p.fail(badRequest.say("Only a single sorting parameter specified. sortBy and sortOrder required"))
-		case s.SortOrder != "asc" && s.SortOrder != "desc":
-			p.fail(badRequest.say("sortOrder is '%s'; it takes asc or desc", s.SortOrder))
-		case l.sorts[s.SortBy] == "":
-			p.fail(badRequest.say("Potok cannot sort by '%s' here; sortBy takes %s", s.SortBy, strings.Join(slices.Sorted(maps.Keys(l.sorts)), ", ")))
-		}
-		order = append(order, query.Sort{Field: l.sorts[s.SortBy], Desc: s.SortOrder == "desc"})
-	}
-	return order
-}
-
-// window is the part of a list that is wanted.
-type window struct{ first, size int }
-
-var whole = window{0, math.MaxInt32}
-
-func (c *call) window() (window, error) {
-	w := whole
-	for name, into := range map[string]*int{"firstResult": &w.first, "maxResults": &w.size} {
-		if given := c.r.URL.Query().Get(name); given != "" {
-			n, err := strconv.ParseInt(given, 10, 32)
-			if err != nil {
-				return w, style{404, "QueryParamException", false}.say("%s is '%s'; it takes a whole number", name, given)
-			}
-			*into = max(int(n), 0)
-		}
-	}
-	return w, nil
-}
-
-var errEnough = errors.New("enough")
-
-// maxSorted is the number of replies that are held in memory to be sorted.
-const maxSorted = 100_000
-
 // find returns a window of the matches.
 func (l *listing) find(p *params, w window) rows {
 	return func(yield func(object) error) error {
@@ -207,12 +186,11 @@ func (l *listing) find(p *params, w window) rows {
 		}
 		var matches rows = func(yield func(object) error) (err error) {
 			for i := 0; err == nil && i < len(l.sources); i++ {
-				err = l.sources[i].each(p, searches[i], func(o object) error {
-					if slices.ContainsFunc(checks[i], func(holds func(object) bool) bool { return !holds(o) }) {
-						return nil
-					}
-					return yield(o)
-				})
+				s, need := l.sources[i], whole
+				if presorted, ok := s.order(order); ok && l.sortsReplies {
+					searches[i].Sort, need.size = presorted, w.first+w.size
+				}
+				err = s.matches(p, searches[i], checks[i]).within(need)(yield)
 			}
 			return err
 		}
@@ -221,76 +199,6 @@ func (l *listing) find(p *params, w window) rows {
 		}
 		return matches.within(w)(yield)
 	}
-}
-
-func (list rows) within(w window) rows {
-	return func(yield func(object) error) error {
-		seen := 0
-		err := list(func(o object) (err error) {
-			if seen++; seen > w.first {
-				err = yield(o)
-			}
-			if err == nil && seen >= w.first+w.size {
-				return errEnough
-			}
-			return err
-		})
-		if errors.Is(err, errEnough) {
-			return nil
-		}
-		return err
-	}
-}
-
-// sorted returns the first n replies in an order.
-func (list rows) sorted(order []query.Sort, n int) rows {
-	return func(yield func(object) error) error {
-		var kept []object
-		trim := func() {
-			slices.SortStableFunc(kept, func(a, b object) (c int) {
-				for i := 0; c == 0 && i < len(order); i++ {
-					if c = compareFields(a.get(order[i].Field), b.get(order[i].Field)); order[i].Desc {
-						c = -c
-					}
-				}
-				return c
-			})
-			kept = kept[:min(n, len(kept))]
-		}
-		err := list(func(o object) error {
-			if kept = append(kept, o); len(kept) > maxSorted && n > maxSorted {
-				return core.Refuse(query.ErrTooBroad, "this list is sorted only up to %d records; narrow it, or give maxResults", maxSorted)
-			} else if len(kept) > 2*n+1000 {
-				trim()
-			}
-			return nil
-		})
-		trim()
-		for i := 0; err == nil && i < len(kept); i++ {
-			err = yield(kept[i])
-		}
-		return err
-	}
-}
-
-func compareFields(a, b any) int {
-	number := func(v any) int64 {
-		switch v := v.(type) {
-		case id:
-			return int64(v)
-		case core.Time:
-			return int64(v)
-		case int:
-			return int64(v)
-		case int64:
-			return v
-		}
-		return 0
-	}
-	if c := cmp.Compare(number(a), number(b)); c != 0 {
-		return c
-	}
-	return cmp.Compare(textOf(a), textOf(b))
 }
 
 func (l *listing) list(c *call) (any, error) {
@@ -317,10 +225,8 @@ func (l *listing) count(c *call) (any, error) {
 		case !s.derived && len(checks) == 0:
 			n, err = s.count(c, f)
 		default:
-			err = s.each(p, query.Search{Filter: f}, func(o object) error {
-				if !slices.ContainsFunc(checks, func(holds func(object) bool) bool { return !holds(o) }) {
-					n++
-				}
+			err = s.matches(p, query.Search{Filter: f}, checks)(func(object) error {
+				n++
 				return nil
 			})
 		}

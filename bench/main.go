@@ -46,7 +46,8 @@ type settings struct {
 }
 
 // quickFlags come before the command line's own, which so override them.
-const quickFlags = "--warmup=1s --round=1s --rounds=3 --jvm-warmup=20s --peer-load=10s --stored=20000 --open=400 --growth=100 --idle=2s --soak=5s"
+const quickFlags = "--warmup=1s --round=1s --rounds=3 --jvm-warmup=10s --peer-load=5s " +
+	"--stored=10000 --open=80 --growth=30 --idle=2s --soak=3s"
 
 func parse(args []string) (s settings, chosen []benchCase, err error) {
 	var names []string

@@ -59,8 +59,9 @@ func setUp(ctx context.Context, s settings) (_ *bench, err error) {
 			return nil, err
 		}
 	}
-	if _, err := os.Stat(filepath.Join(b.work, "postgres", "data", "postmaster.pid")); err == nil {
-		return nil, fmt.Errorf("another run is using %s, or was cut off; wait for it or remove the folder", b.work)
+	lock := filepath.Join(b.work, "postgres", "data", "postmaster.pid")
+	if _, err := os.Stat(lock); err == nil {
+		return nil, fmt.Errorf("another run is using %s; if none is, remove %s", b.work, lock)
 	}
 	if b.pg, err = pgserver.Launch(pgserver.Options{Dir: filepath.Join(b.work, "postgres"), Settings: postgresSettings}); err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { createCamundaClient } from '@camunda8/orchestration-cluster-api'
 import { AUTH, CLIENT, REST, SECRET, files, tenants, until } from './shared.mjs'
 
-const client = createCamundaClient({
+const settings = {
   config: {
     CAMUNDA_REST_ADDRESS: REST,
     CAMUNDA_AUTH_STRATEGY: AUTH,
@@ -15,7 +15,8 @@ const client = createCamundaClient({
     CAMUNDA_BASIC_AUTH_PASSWORD: SECRET,
     CAMUNDA_SDK_VALIDATION: 'res:fanatical',
   },
-})
+}
+const client = createCamundaClient(settings)
 // Searches are current at once, so none is given time to catch up.
 const now = { consistency: { waitUpToMs: 0 } }
 const some = async (search, request = {}) => {
@@ -28,7 +29,15 @@ const take = async (type, tenantId) => {
   return jobs[0]
 }
 
-await client.getTopology()
+// The check is on: a reply with one property too many, or too few, is refused.
+const topology = await client.getTopology()
+for (const change of [{ colour: 'red' }, { gatewayVersion: undefined }]) {
+  const altered = createCamundaClient({
+    config: { ...settings.config, CAMUNDA_AUTH_STRATEGY: 'NONE' },
+    fetch: async () => Response.json({ ...topology, ...change }),
+  })
+  await assert.rejects(altered.getTopology(), { name: 'ValidationSdkError' })
+}
 await client.getStatus()
 assert.equal((await client.getAuthentication()).username, CLIENT)
 

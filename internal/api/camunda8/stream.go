@@ -2,6 +2,7 @@ package camunda8
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -48,7 +49,7 @@ func (g *Gateway) StreamActivatedJobs(r *wire.Subscribe, out grpc.ServerStreamin
 	}
 	s := jobStream{Gateway: g, out: out, feed: feed, topic: request.Topics[0], opened: g.engine.Now(), held: map[int64]int64{}}
 	if err = s.run(ctx); ctx.Err() != nil {
-		return refuse(codes.Unavailable, "the stream has ended, as the server is stopping or the credentials have changed or expired; open it again")
+		return refuse(codes.Unavailable, "the stream has ended, as the server is stopping or the credentials have changed; open it again")
 	}
 	return err
 }
@@ -66,7 +67,7 @@ type jobStream struct {
 func (s *jobStream) run(ctx context.Context) (err error) {
 	for room := streamWindow; ; s.feed.Release(room) {
 		for room > 0 {
-			jobs, err := s.feed.Next(ctx)
+			jobs, err := s.next(ctx)
 			if err == nil {
 				err = s.send(ctx, jobs)
 			}
@@ -96,17 +97,30 @@ func (s *jobStream) send(ctx context.Context, jobs []runner.Job) error {
 	return nil
 }
 
-// awaitRoom returns how many more jobs the worker may have, once that is any.
-// It asks the store, since the worker may finish its jobs through another node.
-func (s *jobStream) awaitRoom(ctx context.Context) (int, error) {
+// next outlasts an outage of the database, as some clients never reopen a stream.
+func (s *jobStream) next(ctx context.Context) ([]runner.Job, error) {
 	for began := time.Now(); ; {
-		if err := s.forgetFinished(ctx); err != nil || len(s.held) < streamWindow {
-			return streamWindow - len(s.held), err
+		jobs, err := s.feed.Next(ctx)
+		if !errors.Is(err, runner.ErrUnavailable) {
+			return jobs, err
 		}
-		if len(s.held) < maxStreamed && time.Since(began) > unwantedFor/10 {
-			if n, err := s.unwanted(ctx); err != nil || n > 0 {
-				return n, err
-			}
+		if err := pause(ctx, began); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// awaitRoom returns how many more jobs the worker may have, once that is any.
+func (s *jobStream) awaitRoom(ctx context.Context) (int, error) {
+	warned := false
+	for began := time.Now(); ; {
+		n, err := s.room(ctx, time.Since(began) > unwantedFor/10)
+		if n > 0 {
+			return n, nil
+		}
+		if err != nil && ctx.Err() == nil && !warned {
+			warned = true
+			s.log.Warn("a job stream is held up", "type", s.topic.Type, "error", err)
 		}
 		if err := pause(ctx, began); err != nil {
 			return 0, err
@@ -114,17 +128,23 @@ func (s *jobStream) awaitRoom(ctx context.Context) (int, error) {
 	}
 }
 
-func (s *jobStream) forgetFinished(ctx context.Context) error {
+// room asks the store, since the worker may finish its jobs through another node.
+func (s *jobStream) room(ctx context.Context, stalled bool) (int, error) {
 	open, err := s.query.Jobs.List(ctx, access.System,
 		query.And(query.In("key", slices.Collect(maps.Keys(s.held))...), query.Gt("deadline", s.engine.Now())))
+	if err != nil {
+		return 0, err
+	}
 	held := make(map[int64]int64, len(open))
 	for _, job := range open {
 		if s.held[job.Key] == job.Lease {
 			held[job.Key] = job.Lease
 		}
 	}
-	s.held = held
-	return err
+	if s.held = held; stalled && len(held) >= streamWindow && len(held) < maxStreamed {
+		return s.unwanted(ctx)
+	}
+	return streamWindow - len(held), nil
 }
 
 // unwanted counts up to a window of jobs that no worker has taken. A backlog

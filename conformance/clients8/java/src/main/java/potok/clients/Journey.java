@@ -5,6 +5,8 @@ import io.camunda.client.CamundaClientBuilder;
 import io.camunda.client.CredentialsProvider;
 import io.camunda.client.api.command.DeployResourceCommandStep1.DeployResourceCommandStep2;
 import io.camunda.client.api.command.FinalCommandStep;
+import io.camunda.client.api.command.ProblemException;
+import io.camunda.client.api.search.enums.ListenerEventType;
 import io.camunda.client.api.search.enums.ProcessInstanceState;
 import io.camunda.client.api.search.enums.UserTaskState;
 import io.camunda.client.api.search.response.SearchResponse;
@@ -41,10 +43,17 @@ public final class Journey {
       } else {
         work(client, "ship", (jobs, job) -> jobs.newThrowErrorCommand(job).errorCode("no-stock").send().join());
       }
+      work(client, "entering", (jobs, job) -> jobs.newCompleteCommand(job).send().join());
+      work(client, "vet", (jobs, job) -> jobs.newCompleteCommand(job).withResult(result ->
+          job.getListenerEventType() == ListenerEventType.ASSIGNING
+              ? result.forUserTask().correctAssignee("lead")
+              : result.forUserTask().deny(true).deniedReason("not signed")).send().join());
       for (String tenant : TENANTS) {
         deploy(client, tenant);
         order(client, tenant);
         quote(client, tenant);
+        audit(client, tenant);
+        operate(client, tenant);
       }
     } catch (Exception | AssertionError e) {
       e.printStackTrace();
@@ -124,6 +133,32 @@ public final class Journey {
     client.newBroadcastSignalCommand().signalName("sale").variable("total", 1).tenantId(tenant).send().join();
     expect(true, client.newProcessDefinitionGetXmlRequest(result.getProcessDefinitionKey()).send().join().contains("id=\"quote\""));
     client.newDeleteResourceCommand(result.getProcessDefinitionKey()).send().join();
+  }
+
+  private static void audit(CamundaClient client, String tenant) throws InterruptedException {
+    long key = client.newCreateInstanceCommand().bpmnProcessId("audit").latestVersion().tenantId(tenant).send().join().getProcessInstanceKey();
+    long task = until(client.newUserTaskSearchRequest().filter(f -> f.processInstanceKey(key))).getUserTaskKey();
+    client.newUpdateUserTaskCommand(task).candidateUsers("clerk").send().join();
+    client.newAssignUserTaskCommand(task).assignee("clerk").send().join();
+    try {
+      client.newCompleteUserTaskCommand(task).send().join();
+      throw new AssertionError("the listener did not deny the completion");
+    } catch (ProblemException denial) {
+      expect(409, denial.code());
+    }
+    var corrected = client.newUserTaskGetRequest(task).send().join();
+    expect(List.of("lead", List.of("clerk")), List.of(corrected.getAssignee(), corrected.getCandidateUsers()));
+  }
+
+  private static void operate(CamundaClient client, String tenant) throws InterruptedException {
+    var started = client.newCreateInstanceCommand().bpmnProcessId("order").latestVersion().startBeforeElement("approve")
+        .variable("orderId", "8").tenantId(tenant).send().join();
+    long key = started.getProcessInstanceKey();
+    client.newMigrateProcessInstanceCommand(key).migrationPlan(started.getProcessDefinitionKey())
+        .addMappingInstruction("approve", "approve").send().join();
+    client.newModifyProcessInstanceCommand(key).moveElements("approve", "payment").withVariables(Map.of("orderId", "9")).send().join();
+    expect("9", until(client.newMessageSubscriptionSearchRequest().filter(f -> f.processInstanceKey(key))).getCorrelationKey());
+    client.newCancelInstanceCommand(key).send().join();
   }
 
   /** Repeats a search that has to wait for a worker, and returns its first item. */

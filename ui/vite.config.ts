@@ -1,6 +1,8 @@
 import { defineConfig } from "vite";
 
 export default defineConfig({
+  // The form editor and the form viewer share hooks, so they need one copy of Preact.
+  resolve: { dedupe: ["preact"] },
   build: {
     outDir: "static/app",
     // The themes rest on light-dark(), which older targets would rewrite.

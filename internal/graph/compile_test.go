@@ -178,6 +178,11 @@ func TestStandardWork(t *testing.T) {
 	}
 }
 
+func TestStandardStatusAndForm(t *testing.T) {
+	n := compile(t, graph.Standard, alone(`<userTask id="a" xmlns:k="urn:potok:bpmn:1" k:status="In review" k:form="review"/>`), "").Nodes["a"]
+	expect(t, []any{n.Properties["status"], n.Form}, `[In review {Ref:{ID:"review"}}]`)
+}
+
 func TestStandardConditionsAreFEEL(t *testing.T) {
 	for _, text := range []string{"amount > 5", "= amount > 5", "\n  =amount > 5\n"} {
 		p := compile(t, graph.Standard, alone(`<task id="a"/><endEvent id="e"/>

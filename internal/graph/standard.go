@@ -18,6 +18,14 @@ func (c *compiler) standardNode(e *element, n *Node) {
 	if !n.IsGateway() {
 		c.dataAssociations(e, n)
 	}
+	if status := c.ext(e, potok, "status"); status != "" {
+		n.Properties = map[string]string{"status": status}
+	}
+	if n.Kind == UserTask || n.Kind == StartEvent {
+		if id := c.attribute(e, potok, "form"); id != nil {
+			n.Form = &Form{Ref: &Ref{ID: id}}
+		}
+	}
 	work := n.Type
 	if called := c.ids[ref(e, "calledElement")]; n.Kind == CallActivity && called != nil && globalTasks[called.Name] != "" {
 		e, work = called, globalTasks[called.Name]

@@ -14,14 +14,15 @@ interface Props<T> {
   more?: () => void;
   /** Names the view, so that coming back to it finds the same place. */
   place?: string;
-
+  /** The index of an item to scroll to. */
+  reveal?: number;
   children: (item: T) => ComponentChildren;
 }
 
 const last = { place: "", offset: 0 };
 
 /** A scrolling list that renders only the items in sight. The arrow keys move among the items' links. */
-export function VirtualList<T>({ label, items, itemKey, estimate, more, place = "", children }: Props<T>) {
+export function VirtualList<T>({ label, items, itemKey, estimate, more, place = "", reveal = -1, children }: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
   const [, redraw] = useReducer((n: number, _: unknown) => n + 1, 0);
   const options = {
@@ -40,6 +41,7 @@ export function VirtualList<T>({ label, items, itemKey, estimate, more, place = 
   useLayoutEffect(() => virtual._didMount(), [virtual]);
   useLayoutEffect(() => virtual._willUpdate());
   useLayoutEffect(() => () => void (place && Object.assign(last, { place, offset: virtual.scrollOffset })), [place, virtual]);
+  useEffect(() => void (reveal >= 0 && virtual.scrollToIndex(reveal)), [virtual, reveal]);
 
   const rows = virtual.getVirtualItems();
   const nearEnd = (rows.at(-1)?.index ?? 0) >= items.length - 10;

@@ -1,5 +1,13 @@
-import { NotFound } from "../kit";
+import "./modeller/modeller.css";
+import { Route, Switch } from "wouter-preact";
+import { DraftPage } from "./modeller/DraftPage";
+import { Library } from "./modeller/Library";
 
 export default function Modeller() {
-  return <NotFound />;
+  return (
+    <Switch>
+      <Route path="/w/:workspace/models/:id">{({ id }) => <DraftPage key={id} id={Number(id)} />}</Route>
+      <Route component={Library} />
+    </Switch>
+  );
 }

@@ -1,0 +1,55 @@
+import "@bpmn-io/form-js-viewer/dist/assets/form-js.css";
+import "@bpmn-io/form-js-editor/dist/assets/form-js-editor-base.css";
+import "@bpmn-io/form-js-editor/dist/assets/dragula.css";
+import "../../forms/theme.css";
+import "./editors.css";
+import { FormEditor as Editor } from "@bpmn-io/form-js-editor";
+import { useRef, useState } from "preact/hooks";
+import type { FormHandle } from "../../forms";
+import FormView from "../../forms/FormView";
+import { Button, Card, Segmented, useFilters } from "../../kit";
+import { type EditorProps, type Mount, useEditor } from "./editor";
+import { m } from "./messages";
+
+const mount: Mount<Editor> = ({ canvas, content, changed }) => {
+  const editor = new Editor({ container: canvas });
+  editor.on("commandStack.changed", changed);
+  return {
+    editor,
+    open: async () => (await editor.importSchema(JSON.parse(content))).warnings,
+    read: async () => JSON.stringify(editor.saveSchema(), null, 2),
+    commands: () => editor.get("commandStack"),
+    destroy: () => editor.destroy(),
+  };
+};
+
+export default function FormEditor(props: EditorProps) {
+  const { canvas, editor } = useEditor(props, mount);
+  const [{ mode }, set] = useFilters({ mode: "design" });
+  const trying = mode === "try" && editor;
+  return (
+    <>
+      <div class="toolbar editor-views">
+        <Segmented label={m.view} value={mode} options={{ design: m.design, try: m.tryForm }} onChange={(mode) => set({ mode })} />
+      </div>
+      <div ref={canvas} class="form-editor" hidden={!!trying} />
+      {trying && <Trial schema={trying.saveSchema()} />}
+    </>
+  );
+}
+
+function Trial({ schema }: { schema: unknown }) {
+  const handle = useRef<FormHandle>();
+  const [data, setData] = useState<object>({});
+  const submit = () => setData(handle.current?.collect()?.data ?? data);
+  return (
+    <div class="form-trial columns">
+      <Card title={m.kinds.form} actions={<Button onClick={submit}>{m.validate}</Button>}>
+        <FormView schema={schema} handle={handle} onEdit={setData} />
+      </Card>
+      <Card title={m.formData}>
+        <pre class="mono prose">{JSON.stringify(data, null, 2)}</pre>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import { Braces, CircleAlert, CircleDot, Clock, Cog, Flag, type LucideIcon, Mail, MessageSquare, Table2, User, Zap } from "lucide-preact";
+import { locale } from "../../i18n";
+import { formatTime } from "../../i18n/format";
+import { classes } from "../../kit";
+import { VirtualList } from "../../kit/VirtualList";
+import type { HistoryEvent } from "./history";
+import { m } from "./messages";
+import { type Model, nameOf } from "./model";
+
+/** By the first word of an event's kind. */
+const icons: Record<string, LucideIcon> = {
+  instance: Flag,
+  element: CircleDot,
+  variable: Braces,
+  job: Cog,
+  task: User,
+  timer: Clock,
+  message: Mail,
+  incident: CircleAlert,
+  decision: Table2,
+  commented: MessageSquare,
+};
+
+const clock = new Intl.DateTimeFormat(locale, { timeStyle: "medium" });
+
+function detail({ kind, name, text, value, number }: HistoryEvent) {
+  if (kind === "timer-set") return number ? formatTime(number) : "";
+  if (value !== undefined || /^variable-(created|updated)/.test(kind)) return `${name} = ${JSON.stringify(value ?? null).slice(0, 200)}`;
+  return /^(incident|timer|instance)-|task-completed/.test(kind) ? text : [name, text].filter(Boolean).join(": ");
+}
+
+interface Props {
+  entries: HistoryEvent[];
+  /** The index of the entry in view. Those after it have not happened yet. */
+  at: number;
+  model: Model;
+  more?: () => void;
+  onPick: (index: number) => void;
+}
+
+export function Timeline({ entries, at, model, more, onPick }: Props) {
+  const position = entries[at]?.position ?? Infinity;
+  return (
+    <VirtualList
+      label={m.history}
+      items={entries}
+      itemKey={(entry) => entry.position}
+      estimate={30}
+      more={more}
+      reveal={Math.min(at, entries.length - 1)}
+    >
+      {(entry) => {
+        const { kind, element = "", user, time } = entry;
+        const Icon = icons[kind.split("-")[0] ?? ""] ?? Zap;
+        const entered = kind === "element-entered";
+        const note = kind === "element-terminated" ? nameOf(model, element) : detail(entry);
+        return (
+          <button
+            type="button"
+            class={classes("entry", entered && "entered", entry.position > position && "later")}
+            aria-current={entry.position === position ? "step" : undefined}
+            title={note}
+            onClick={() => onPick(entries.indexOf(entry))}
+          >
+            <Icon class={/failed|raised/.test(kind) ? "text-danger" : ""} />
+            <span class="grow truncate">
+              {entered ? nameOf(model, element) : (m.events[kind] ?? kind)} <span class="muted">{note}</span>
+            </span>
+            {!entered && <span class="hint optional">{user}</span>}
+            <time class="hint" dateTime={time} title={formatTime(time)}>
+              {clock.format(new Date(time))}
+            </time>
+          </button>
+        );
+      }}
+    </VirtualList>
+  );
+}

@@ -59,8 +59,12 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 	go func() {
 		var outcome core.Command
 		defer func() {
-			if outcome == nil { // a panic, or runtime.Goexit
-				crash := failure(h, job, fmt.Errorf("panic: %v", recover()))
+			if outcome == nil {
+				cause := recover()
+				if cause == nil {
+					cause = "runtime.Goexit"
+				}
+				crash := failure(h, job, fmt.Errorf("panic: %v", cause))
 				crash.Details = string(debug.Stack())
 				outcome = crash
 			}

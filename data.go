@@ -166,6 +166,9 @@ func encodeValue(x any) (value.Value, error) {
 }
 
 func decode(data []byte, into any) error {
+	if string(data) == "{}" { // the usual case needs no decoder, with its buffer
+		return json.Unmarshal(data, into)
+	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	return dec.Decode(into)

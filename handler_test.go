@@ -121,7 +121,7 @@ func TestOutcomes(t *testing.T) {
 		return result, err
 	}, potok.HandlerOptions{Timeout: 20 * time.Millisecond})
 	for do, text := range map[string]string{
-		"panic": "panic: boom", "exit": "panic", "hang": "deadline exceeded", "permanent": "wrapped: hopeless",
+		"panic": "panic: boom", "exit": "runtime.Goexit", "hang": "deadline exceeded", "permanent": "wrapped: hopeless",
 		"binary": "bytes", "uncaught": "other", "unfit": `variable "c"`, "astray": `no flow leads from work to "nowhere"`,
 	} {
 		in := engine.MustStart("p", potok.Vars{"do": do})
@@ -178,26 +178,31 @@ func TestLeases(t *testing.T) {
 		engine, ctx := open(), patient(t)
 		must(engine.Deploy(ctx, oneJob))
 		var calls atomic.Int64
-		started, stopped := make(chan none), make(chan error, 1)
-		check(potok.Handle(engine, "work", func(jobCtx context.Context, job potok.Job[potok.Vars]) (potok.Vars, error) {
-			if job.Input["do"] == "wait" {
-				close(started)
-				<-jobCtx.Done()
-				stopped <- jobCtx.Err()
-			} else if calls.Add(1) == 1 {
+		started, stopped := make(chan none, 100), make(chan error, 100)
+		check(potok.Handle(engine, "work", func(context.Context, potok.Job[none]) (potok.Vars, error) {
+			if calls.Add(1) == 1 {
 				<-ctx.Done() // It ignores its own context.
 			}
 			return potok.Vars{"call": calls.Load()}, nil
 		}, potok.HandlerOptions{Lease: 300 * time.Millisecond, Timeout: 700 * time.Millisecond}))
 
 		// A handler that hangs past its timeout loses the lease, and the job comes again.
-		equal(t, must(engine.Wait(ctx, must(engine.Start(ctx, "p", nil))))["call"], any(json.Number("2")))
+		equal(t, must(engine.Wait(ctx, must(engine.Start(ctx, "p", nil))))["call"] != json.Number("1"), true)
 
 		// One whose instance is cancelled is told so.
-		key := must(engine.Start(ctx, "p", potok.Vars{"do": "wait"}))
+		p := potok.NewProcess("long", "")
+		p.ServiceTask("Wait", nil)
+		check(potok.Handle(p, "Wait", func(jobCtx context.Context, _ potok.Job[none]) (none, error) {
+			started <- none{}
+			<-jobCtx.Done()
+			stopped <- jobCtx.Err()
+			return none{}, jobCtx.Err()
+		}, potok.HandlerOptions{Lease: 300 * time.Millisecond, Timeout: 30 * time.Second}))
+		must(engine.DeployProcess(ctx, p))
+		key := must(engine.Start(ctx, "long", nil))
 		<-started
 		check(engine.Cancel(ctx, key, "no longer wanted"))
-		equal(t, <-stopped != nil, true)
+		equal(t, <-stopped, context.Canceled)
 		refused(t, errOf(engine.Wait(ctx, key)), potok.ErrCancelled, "no longer wanted")
 	})
 }

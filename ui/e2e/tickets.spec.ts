@@ -39,7 +39,8 @@ test("a requester opens a ticket, an agent completes its tasks, and the status f
   await expect(agent.getByLabel("Amount")).toHaveValue("49.9");
   await agent.getByRole("button", { name: "Complete" }).click();
   await expect(agent.getByText("Field is required.")).toBeVisible();
-  // A change to the ticket reaches the open form, and what is typed stays.
+await review(agent, "inbox-errors");
+// A change to the ticket reaches the open form, and what is typed stays.
   await agent.getByLabel("Reason").fill("Under");
   await agent.getByLabel("Approved").check();
   await server.call("PATCH", "/workspaces/shop/tickets/1", { fields: { amount: 47 } });

@@ -2,11 +2,12 @@ import NavigatedViewer from "bpmn-js/lib/NavigatedViewer";
 import type Canvas from "diagram-js/lib/core/Canvas";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type Overlays from "diagram-js/lib/features/overlays/Overlays";
+import type { Shape } from "diagram-js/lib/model/Types";
 import { Maximize, Minus, Plus, TriangleAlert } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messages } from "../i18n";
 import { Button, Empty, type Tone } from "../kit";
-import { fit, themed } from "./canvas";
+import { approach, fit, panByTouch, themed } from "./canvas";
 import { withLayout } from "./layout";
 
 const m = messages(
@@ -31,6 +32,8 @@ export interface DiagramProps {
   badges?: DiagramBadge[];
   /** Leaves the mouse wheel to the page, for a diagram inside one that scrolls. */
   inline?: boolean;
+  /** The element to keep legible when the whole diagram is not. */
+  focus?: string;
   /** Gets the id of a clicked element, or nothing for the background. */
   onSelect?: (element: string | undefined) => void;
   /** Gets the viewer each time that a model has been drawn. */
@@ -48,7 +51,12 @@ export default function Viewer(props: DiagramProps) {
   useEffect(() => {
     const element = container.current as HTMLDivElement;
     const viewer = new NavigatedViewer({ container: element, ...themed, zoomScroll: { enabled: !inline } });
-    const resizes = new ResizeObserver(() => fit(viewer.get("canvas")));
+    const resizes = new ResizeObserver(() => {
+      fit(viewer.get("canvas"));
+      const focus = viewer.get<ElementRegistry>("elementRegistry").get(latest.current.focus ?? "");
+      if (focus) approach(viewer.get("canvas"), focus as Shape);
+    });
+    panByTouch(viewer.get("canvas"));
     let open = true;
     viewer.on<{ element: { id: string; parent?: unknown; labelTarget?: { id: string } } }>("element.click", ({ element }) =>
       latest.current.onSelect?.(element.parent ? (element.labelTarget ?? element).id : undefined),

@@ -116,7 +116,12 @@ function Progress({ ticket }: { ticket: Ticket }) {
   return (
     <div class="ticket-diagram">
       {data ? (
-        <Diagram inline xml={data.xml} markers={{ visited: data.visited, active: data.active, incident: data.incidents }} />
+        <Diagram
+          inline
+          focus={data.incidents[0] ?? data.active.at(-1)}
+          xml={data.xml}
+          markers={{ visited: data.visited, active: data.active, incident: data.incidents }}
+        />
       ) : (
         <Loading />
       )}

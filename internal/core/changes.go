@@ -105,6 +105,8 @@ func (s *step) result() *Result {
 	s.head.Revision++
 	res.Root, res.Revision = s.root, s.head.Revision
 	s.savePages()
+	s.head.Paged = s.head.Paged || len(res.Pages) > 0
+	res.Paged = s.head.Paged
 	s.rawHead = s.encode(&s.head)
 	if !s.ended() {
 		res.Head = s.rawHead

@@ -19,6 +19,8 @@ type Result struct {
 	// then all the tree's pages may go.
 	Head  []byte
 	Pages []Page
+	// Paged says that the tree has ever had a page.
+	Paged bool
 	// Blocks are the key blocks that the tree took, beyond its root's.
 	Blocks []int64
 

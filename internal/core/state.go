@@ -18,6 +18,7 @@ type head struct {
 	Signals      int      `cbor:"7,keyasint,omitempty"` // signal subscriptions
 	Conditions   int      `cbor:"8,keyasint,omitempty"` // conditional subscriptions
 	StopAfter    []string `cbor:"9,keyasint,omitempty"` // outer nodes of the root's process
+	Paged        bool     `cbor:"10,keyasint,omitempty"`
 }
 
 // page holds the tokens and waits whose keys are in one block.

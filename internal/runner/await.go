@@ -126,7 +126,7 @@ func (a *awaited) ended(res *core.Result) {
 // awaitPause is the time between looks for instances that other nodes have
 // ended. It grows with the time that the newest caller has waited.
 func (r *Runner) awaitPause(waited time.Duration) time.Duration {
-	if !r.db.Postgres {
+	if !r.relay.peers.Load() {
 		return pollInterval
 	}
 	return min(max(waited/10, 20*time.Millisecond), pollInterval)

@@ -41,34 +41,30 @@ type Tx struct {
 	work   *work
 	slot   *slot
 	acts   []Act
+	fences []Fence
 }
 
 // Do calls fn with the running tree that holds key, and commits the steps that
 // it takes, all or none. If what fn saw was out of date, it is called again.
-// It must not call the runner, but for [Runner.Graph].
+// It may run on another goroutine, and must not call the runner, but for
+// [Runner.Graph].
 //
 // With no step, Do is a consistent read. The actor must be allowed to read
 // instances or work jobs, or key must be a user task that is theirs to work.
 func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(*Tx) error) error {
-	var tx *Tx
-	err := r.do(ctx, actor, func(w *work) error {
-		s, err := w.open(key)
-		if err != nil {
-			return err
-		}
-		tenant := s.head.Tenant
-		if !actor.Can(tenant, access.ReadInstances) && !actor.Can(tenant, access.WorkJobs) {
-			if err := w.allowTask(s, key, access.ReadInstances); err != nil {
-				return err
-			}
-		}
-		tx = &Tx{Tree: s.tree, Tenant: tenant, work: w, slot: s}
-		return fn(tx)
-	})
-	if err == nil {
-		r.audit(ctx, actor, tx.acts...)
+	c := &call{ctx: ctx, actor: actor, key: key, fn: fn}
+	if root := r.trees.root(core.Block(key)); root == 0 {
+		r.serve([]*call{c})
+	} else if calls := r.turns.join(root, c); calls != nil {
+		func() {
+			defer r.turns.leave(root, calls)
+			r.serve(calls)
+		}()
 	}
-	return err
+	if c.err == nil {
+		r.audit(ctx, actor, c.tx.acts...)
+	}
+	return c.err
 }
 
 // Step applies a command, if the actor may. After an error the tree is as it was.
@@ -84,7 +80,7 @@ func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
 }
 
 // Fence makes the commit fail with [ErrLeaseLost] unless f holds.
-func (t *Tx) Fence(f Fence) { t.work.change.Fence(f) }
+func (t *Tx) Fence(f Fence) { t.fences = append(t.fences, f) }
 
 // Now returns the time of the steps.
 func (t *Tx) Now() time.Time { return t.work.now }

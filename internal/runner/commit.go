@@ -15,12 +15,15 @@ func (w *work) commit() error {
 		}
 	}
 	var offers []offer
-	for i := range w.steps {
-		t := &w.steps[i]
-		if t.Round == t.slot.steps-1 { // a later step might withdraw a job
-			offers = w.offer(t, offers)
+	var last store.Latest
+	if len(w.steps) > 1 {
+		for _, t := range w.steps {
+			last.Note(t.Result)
 		}
-		w.change.Step(t.Step)
+	}
+	for i := range w.steps {
+		offers = w.offer(&w.steps[i], last, offers)
+		w.change.Step(w.steps[i].Step, last)
 	}
 	if w.view != nil {
 		w.change.Catalog = w.view.epoch

@@ -130,10 +130,10 @@ type offer struct {
 }
 
 // offer leases the new jobs of a step to workers that have room.
-func (w *work) offer(t *taken, offers []offer) []offer {
+func (w *work) offer(t *taken, last store.Latest, offers []offer) []offer {
 	for i := range t.Jobs {
 		j := &t.Jobs[i].Record
-		if t.Jobs[i].Op != core.Added || store.Due(j, t.Time) != 0 {
+		if t.Jobs[i].Op != core.Added || store.Due(j, t.Time) != 0 || last.Supersedes(t.Result, j.Key) {
 			continue
 		}
 		to := w.dispatch.reserve(j)

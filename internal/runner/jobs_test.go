@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/value"
 )
 
 const oneJob = `process p
@@ -161,5 +162,36 @@ func TestEveryJobIsDoneOnceAcrossNodes(t *testing.T) {
 		a.count("instances WHERE state = 'completed'", instances)
 		a.count("history", 4*instances)
 		a.count("jobs", 0)
+	})
+}
+
+func TestItemsOfOneInstanceShareCommitsButNotRefusals(t *testing.T) {
+	each(t, func(t *testing.T, n *node) {
+		const items = 200
+		n.deploy("camunda8", fmt.Sprintf("process p\n  start s\n  job work times=%d collect=all:=n\n  s -> work", items))
+		key := n.start("p", "")
+		jobs := n.fetch("work", items, items)
+		// Each job is completed twice at once, and every tenth also under a lease that it never had.
+		failed := together(2*items+items/10, func(i int) error {
+			j := jobs[i%items]
+			fence, result := j.Fence(), value.Vars{"n": j.Variables["item"]}
+			if i >= 2*items {
+				fence.Lease, result["n"] = -1, value.Int(0)
+			}
+			return second(n.Fenced(n.ctx, admin, fence, core.CompleteJob{Key: j.Key, Data: core.Data{Variables: result}}))
+		})
+		if len(failed) != items+items/10 {
+			t.Errorf("%d calls were refused", len(failed))
+		}
+		var want []value.Value
+		for i := range int64(items) {
+			want = append(want, value.Int(i+1))
+		}
+		if got := n.variable(key, "all"); got != value.List(want).String() {
+			t.Errorf("collected %s", got)
+		}
+		n.count("history", 1+items)
+		n.count("pages", 0)
+		n.count("jobs", 0)
 	})
 }

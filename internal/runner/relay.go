@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,8 @@ const (
 type relay struct {
 	node uint64
 	news chan struct{}
+	// peers says that another node has been heard of.
+	peers atomic.Bool
 
 	mu    sync.Mutex
 	types map[string]bool
@@ -29,6 +32,8 @@ type relay struct {
 type notice struct {
 	Node  uint64   `json:"node"`
 	Types []string `json:"types,omitempty"`
+	// Hello asks the others to answer. A node sends it whenever it has begun to listen.
+	Hello bool `json:"hello,omitempty"`
 }
 
 func (y *relay) init() {
@@ -38,7 +43,7 @@ func (y *relay) init() {
 // jobsReady tells the workers of all nodes that a job of a type can be handed out.
 func (r *Runner) jobsReady(jobType string) {
 	r.dispatch.ready(jobType)
-	if y := &r.relay; r.db.Postgres {
+	if y := &r.relay; y.peers.Load() {
 		y.mu.Lock()
 		defer y.mu.Unlock()
 		y.types[jobType] = true
@@ -52,7 +57,7 @@ func (r *Runner) startRelay() {
 		for {
 			select {
 			case <-r.relay.news:
-				_ = r.db.Notify(r.life, channel, r.relay.drain()) // the others poll too
+				r.notify(notice{Types: r.relay.drain()})
 				time.Sleep(noticePause)
 			case <-r.life.Done():
 				return
@@ -61,20 +66,33 @@ func (r *Runner) startRelay() {
 	})
 }
 
-func (y *relay) drain() string {
+func (y *relay) drain() []string {
 	y.mu.Lock()
 	defer y.mu.Unlock()
-	payload, _ := json.Marshal(notice{y.node, slices.Collect(maps.Keys(y.types))}) // text and numbers always encode
-	if clear(y.types); len(payload) > maxNoticeBytes {
-		return "{}"
+	defer clear(y.types)
+	return slices.Collect(maps.Keys(y.types))
+}
+
+func (r *Runner) notify(n notice) {
+	n.Node = r.relay.node
+	if payload, _ := json.Marshal(n); len(payload) > maxNoticeBytes { // text and numbers always encode
+		r.notify(notice{})
+	} else {
+		_ = r.db.Notify(r.life, channel, string(payload)) // the others poll too
 	}
-	return string(payload)
 }
 
 func (r *Runner) hear(payload string) {
 	var n notice
-	if json.Unmarshal([]byte(payload), &n) == nil && n.Node == r.relay.node {
+	switch {
+	case json.Unmarshal([]byte(payload), &n) != nil: // the listener has connected
+		r.notify(notice{Hello: true})
+	case n.Node == r.relay.node:
 		return
+	default:
+		if r.relay.peers.Store(true); n.Hello {
+			r.notify(notice{})
+		}
 	}
 	for _, jobType := range n.Types {
 		r.dispatch.ready(jobType)

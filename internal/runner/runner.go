@@ -80,6 +80,7 @@ type Runner struct {
 	opts  Options
 
 	trees     treeCache
+	turns     turns
 	catalog   atomic.Pointer[catalog]
 	compiled  compiledCache
 	functions sync.Map
@@ -114,6 +115,7 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	r := &Runner{db: d, store: s, opts: opts}
 	r.life, r.stop = context.WithCancel(context.Background())
 	r.trees.init()
+	r.turns.waiting = map[int64][]*call{}
 	r.dispatch.init(opts.Random())
 	for name, f := range opts.Functions {
 		r.Register(name, f)

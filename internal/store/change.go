@@ -107,7 +107,8 @@ type Step struct {
 }
 
 // Step adds a step. The tree must still have the revision that it had before.
-func (c *Change) Step(s Step) {
+// What a later step of the change writes anew is left out.
+func (c *Change) Step(s Step, last Latest) {
 	if c.ops == nil {
 		c.ops = make([]op, 0, 6)
 	}
@@ -115,18 +116,18 @@ func (c *Change) Step(s Step) {
 	if s.Round == 0 && s.Revision > 1 {
 		c.trees = append(c.trees, Revision{s.Root, s.Revision - 1})
 	}
-	c.instances(s)
-	c.add(addHistory, s.Root, s.Revision, int64(s.Time), s.User, c.blob(Encode(s.Events)))
-	c.state(s.Result)
+	c.instances(s, last)
+	c.state(s.Result, last)
 	c.variables(s.Result)
 	c.jobs(s)
 	c.tasks(s.Result)
 	c.waits(s.Result)
-	c.round = 0
+	c.round = 0 // no two steps write the same row of history
+	c.add(addHistory, s.Root, s.Revision, int64(s.Time), s.User, c.blob(Encode(s.Events)))
 }
 
-func (c *Change) instances(s Step) {
-	advanced := false
+func (c *Change) instances(s Step, last Latest) {
+	advanced := last.Supersedes(s.Result, headOf(s.Root))
 	for i := range s.Instances {
 		in := &s.Instances[i].Record
 		var revision int64
@@ -142,10 +143,12 @@ func (c *Change) instances(s Step) {
 				in.StartElement, in.EndElement, in.Reason, tokens, revision, head)
 			continue
 		}
-		if in.Ended != 0 {
+		switch {
+		case last.Supersedes(s.Result, in.Key):
+		case in.Ended != 0:
 			c.add(endInstance, string(in.State), int64(in.Ended), in.Reason,
 				in.Suspended, int64(in.Incidents), in.EndElement, tokens, revision, head, in.Key)
-		} else {
+		default:
 			c.add(advanceInstance, in.Suspended, int64(in.Incidents), in.EndElement, tokens, revision, head, in.Key)
 		}
 		if in.Key != s.Root || in.Definition != s.Definition || in.BusinessKey != s.BusinessKey {
@@ -157,20 +160,22 @@ func (c *Change) instances(s Step) {
 	}
 }
 
-func (c *Change) state(r *core.Result) {
+func (c *Change) state(r *core.Result, last Latest) {
 	for _, block := range r.Blocks {
 		c.add(addBlock, block, r.Root)
 	}
 	if r.Head == nil {
-		if r.Revision > 1 {
+		if r.Revision > 1 && r.Paged {
 			c.add(dropPages, r.Root)
 		}
 		return
 	}
 	for _, p := range r.Pages {
-		if p.Data == nil {
+		switch {
+		case last.Supersedes(r, pageOf(p.Key)):
+		case p.Data == nil:
 			c.add(dropPage, r.Root, p.Key)
-		} else {
+		default:
 			c.add(putPage, r.Root, p.Key, c.blob(p.Data))
 		}
 	}
@@ -239,7 +244,7 @@ func (c *Change) jobs(s Step) {
 	for i := range s.Jobs {
 		j := &s.Jobs[i].Record
 		if s.Jobs[i].Op == core.Removed {
-			c.add(dropJob, j.Key)
+			c.ops = append(c.ops, op{dropJob, lastRound - 1, []any{j.Key}}) // those of all rounds go together
 			continue
 		}
 		var lease Lease

@@ -153,6 +153,9 @@ func (s *Store) send(ctx context.Context, tx db.Tx, ops []op) (map[string]bool, 
 	slices.SortStableFunc(ops, compare)
 	stored := map[string]bool{}
 	var b db.Batch
+	if !s.db.Postgres {
+		b.Statements = make([]db.Statement, 0, len(ops))
+	}
 	for len(ops) > 0 {
 		n := 1
 		for n < len(ops) && compare(ops[0], ops[n]) == 0 {

@@ -103,7 +103,7 @@ CREATE TABLE potok_instances (
     revision        BIGINT NOT NULL,
     head            {blob}
 );
---postgres: ALTER TABLE potok_instances SET (toast_tuple_target = 8160);
+--postgres: ALTER TABLE potok_instances SET (toast_tuple_target = 8160, fillfactor = 60);
 CREATE INDEX potok_instances_definition ON potok_instances (definition, ended, key);
 CREATE INDEX potok_instances_called ON potok_instances (root) WHERE parent > 0;
 CREATE INDEX potok_instances_business_key ON potok_instances (business_key) WHERE business_key <> '';

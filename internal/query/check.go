@@ -204,8 +204,9 @@ func (c *condition) checkValue() error {
 	if len(c.values) != 1 || c.op == OpEq || c.op == OpNe {
 		return nil
 	}
-	text, isText := c.values[0].(string)
+	text, _ := c.values[0].(string)
 	if v, ok := c.values[0].(value.Value); ok {
+		var isText bool
 		if text, isText = v.AsText(); !isText && (c.op == OpLike || !v.IsNumber()) {
 			return invalid("%s %s does not work with %.80s", c.field.name, c.op, v.Bytes())
 		}

@@ -107,10 +107,10 @@ func compare(a, b any) int {
 	case float64:
 		return cmp.Compare(x, b.(float64))
 	}
-	switch {
-	case a == b:
+	switch a {
+	case b:
 		return 0
-	case a == true:
+	case true:
 		return 1
 	}
 	return -1

@@ -120,7 +120,7 @@ func millis(t time.Time) int64 {
 	return t.UnixMilli()
 }
 
-// never is stored for a missing due time. It is exact in any JSON reader.
+// never is stored for a time that has not come, or has not been set. It is exact in any JSON reader.
 const never = 1<<53 - 1
 
 func dueMillis(t time.Time) int64 { return cmp.Or(millis(t), never) }

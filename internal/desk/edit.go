@@ -28,6 +28,7 @@ type edit struct {
 
 	rules   []*Rule // nil until read
 	fired   map[firing]bool
+	opened  int          // by rules
 	rows    []outbox.Row // written last, in order
 	changes []Change
 	// later holds events for the rules, which hear of them once the change that caused them is complete.
@@ -177,7 +178,7 @@ const changing = `state, status, status_rank, priority, assignee, due, updated, 
 	sightings, mark, status_visit, incident, title, seen, fields, description`
 
 func (t *Ticket) changing() []any {
-	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee, dueMillis(t.Due), millis(t.Updated), millis(t.Closed),
+	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee, dueMillis(t.Due), millis(t.Updated), dueMillis(t.Closed),
 		t.alarmed, t.ruleRuns, t.followed, t.sightings, t.mark, t.statusVisit, t.Incident, t.Title, encode(t.seen), string(t.Fields.Object().JSON), t.Description}
 }
 

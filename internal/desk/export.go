@@ -31,6 +31,9 @@ func (d *Desk) Export(ctx context.Context, actor access.Actor, workspace string,
 			}
 		}
 	}
+	if f.Search != "" && order.column() != "created" {
+		order = "-created" // another would leave out the older matches
+	}
 	page := auth.Page[TicketPosition]{Limit: 500}
 	tickets, err := d.Tickets(ctx, actor, workspace, f, order, page)
 	return func(w io.Writer) error {

@@ -16,13 +16,13 @@ import (
 // transaction a rule fires once for a ticket, and the rest are these.
 const (
 	// maxRuleRuns is how often rules may fire for a ticket before a person or a schedule acts on it again.
-	maxRuleRuns = 200
+	maxRuleRuns = 100
 	// maxGeneration is the length of a chain of tickets that rules opened for each other.
 	maxGeneration = 3
 	// openingCost is the number of runs that opening a ticket counts for.
-	openingCost = 20
-	// maxFirings bounds one transaction, over all its tickets.
-	maxFirings = 500
+	openingCost = 10
+	// maxOpened is the number of tickets that rules may open in one transaction.
+	maxOpened = 100
 )
 
 // trigger is an event, with what a condition may ask about it.
@@ -68,8 +68,7 @@ func (e *edit) run(r *Rule, t *Ticket, cause trigger) error {
 	}
 	if t != nil {
 		e.fired[firing{r.ID, t.key}] = true
-		if t.ruleRuns++; t.ruleRuns > maxRuleRuns || len(e.fired) > maxFirings {
-			t.ruleRuns = maxRuleRuns + 1
+		if t.ruleRuns++; t.ruleRuns > maxRuleRuns {
 			return invalid("the rules seem to be in a loop, and rest until a person acts on this ticket")
 		}
 	}
@@ -128,6 +127,9 @@ func (e *edit) openFrom(parent *Ticket, n NewTicket) error {
 	if parent.generation >= maxGeneration {
 		return invalid("this ticket ends a chain of %d that rules opened, so it opens no other", maxGeneration)
 	}
+	if e.opened++; e.opened > maxOpened {
+		return invalid("rules have opened %d tickets at once, and open no more", maxOpened)
+	}
 	parent.ruleRuns = min(parent.ruleRuns+openingCost, max(parent.ruleRuns, maxRuleRuns))
 	n.Requester, n.Description = parent.Requester, fmt.Sprintf("#%d: %s", parent.Number, parent.Title)
 	t, err := e.create(n, parent.generation+1)
@@ -137,8 +139,16 @@ func (e *edit) openFrom(parent *Ticket, n NewTicket) error {
 	return e.note(parent, TicketEvent{Kind: "opened", Text: strconv.FormatInt(t.Number, 10)})
 }
 
+// withTimes turns a ticket's times, which JSON holds as text, into FEEL's own.
+const withTimes = "={`with times`: function(t) context merge([t, {due: date and time(t.due), created: date and time(t.created), updated: date and time(t.updated)}]), " +
+	"ticket: `with times`(ticket), previous: `with times`(previous), `the result`: ("
+
 func (e *edit) evaluate(text string, t *Ticket, cause trigger) (value.Value, error) {
-	program, err := compile(text)
+	source := text
+	if feel, ok := strings.CutPrefix(strings.TrimSpace(text), "="); ok {
+		source = withTimes + feel + "\n)}.`the result`"
+	}
+	program, err := compile(source)
 	if err != nil {
 		return value.Value{}, invalid("%s: %v", text, err)
 	}

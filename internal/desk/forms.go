@@ -3,6 +3,7 @@ package desk
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -47,6 +48,40 @@ func formFields(fields []graph.FormField, vars value.Vars) (shown []InboxFormFie
 		shown = append(shown, field)
 	}
 	return shown
+}
+
+// asks returns the variables that a task's form fills. With no form, they are those that it shows.
+func (k *InboxTaskDetail) asks() map[string]bool {
+	asked := map[string]bool{}
+	type component struct {
+		Key, Path  string
+		Components []component
+	}
+	var add func(component)
+	add = func(c component) {
+		if name, _, _ := strings.Cut(cmp.Or(c.Path, c.Key), "."); name != "" {
+			asked[name] = true
+			return
+		}
+		for _, inner := range c.Components {
+			add(inner)
+		}
+	}
+	var form component
+	switch {
+	case k.Form != nil:
+		_ = json.Unmarshal(k.Form.JSON, &form) // what it cannot read asks for nothing
+		add(form)
+	case k.FormFields != nil:
+		for _, f := range k.FormFields {
+			asked[f.ID] = true
+		}
+	default:
+		for name := range k.Variables {
+			asked[name] = true
+		}
+	}
+	return asked
 }
 
 // checkAnswers checks and converts the variables that are form fields of the

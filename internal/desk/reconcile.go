@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/outbox"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -16,16 +18,18 @@ import (
 type sighting struct {
 	Observation
 	models map[string]*model
+	began  time.Time
 	// lost says that the engine does not know the instance.
 	lost bool
 }
 
 func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*sighting, error) {
+	began := now()
 	seen, err := l.Observe(ctx, instance)
 	if errors.Is(err, ErrNotFound) {
 		return &sighting{lost: true}, nil
 	}
-	s := &sighting{Observation: seen, models: map[string]*model{}}
+	s := &sighting{Observation: seen, models: map[string]*model{}, began: began}
 	for _, v := range append([]Visit{{Definition: seen.Definition}}, seen.Visits...) {
 		if err == nil && s.models[v.Definition] == nil {
 			if s.models[v.Definition], err = l.model(ctx, ws, v.Definition); errors.Is(err, ErrNotFound) {
@@ -67,6 +71,9 @@ func (s *sighting) stages() (all []stage) {
 		}
 		return []stage{{"end", statusResolved, lastRank}}
 	}
+	if len(s.Tasks)+len(s.Visits) == 0 {
+		return nil
+	}
 	if len(s.Tasks) == 0 {
 		return []stage{{"", statusWorking, 1}}
 	}
@@ -99,7 +106,7 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 	if t.Status == statusNew && t.statusVisit == "" {
 		e.touch(t) // it has got its instance
 	}
-	if err := e.takeVariables(t, s.Variables); err != nil {
+	if err := e.takeVariables(t, s); err != nil {
 		return err
 	}
 	if s.State != StateOpen {
@@ -144,41 +151,40 @@ func (e *edit) advance(t *Ticket, stages []stage) error {
 	return nil
 }
 
-// takeVariables copies the variables that have changed since the last reading,
-// so an edit of the ticket that is still on its way to the engine is not undone.
-func (e *edit) takeVariables(t *Ticket, vars value.Vars) error {
+// takeVariables copies the instance's variables to the fields. While an edit of
+// the ticket is on its way to the engine, it takes only those that have changed there.
+func (e *edit) takeVariables(t *Ticket, s *sighting) error {
 	kind, err := e.typeOf(t)
 	if err != nil {
 		return err
 	}
+	sent, err := outbox.VariablesSent(e.ctx, e.tx, t.ID, s.began.Add(-e.ws.Engine.lag()))
+	if err != nil {
+		return err
+	}
 	fields, seen := maps.Clone(t.Fields), maps.Clone(t.seen)
-	for _, name := range vars.Names() {
-		if kind != nil {
-			if _, declared := kind.field(name); !declared {
-				continue
-			}
+	for _, name := range s.Variables.Names() {
+		if checkFieldName(name) != nil || kind != nil && !kind.has(name) {
+			continue
 		}
-		v := value.Raw(vars[name].JSON)
+		v, old := value.Raw(s.Variables[name].JSON), maps.Clone(fields)
 		sum := digest(v)
-		if seen[name] == sum || checkFieldName(name) != nil {
+		switch unchanged := cmp.Or(seen[name], digest(value.Value{})) == sum; {
+		case digest(fields[name]) == sum:
+		case unchanged && s.State != StateOpen: // the edit came too late for the process
 			continue
-		}
-		old, had := fields[name]
-		if v.IsNull() {
-			if seen[name] != "" {
-				delete(fields, name)
-				delete(seen, name)
-			}
+		case unchanged && !sent:
+			t.mark = "" // look again
 			continue
-		}
-		if digest(old) != sum {
+		case v.IsNull():
+			delete(fields, name)
+		default:
 			fields[name] = v
 		}
-		// What does not fit stays in the engine alone.
-		if checkSize(fields) == nil {
-			seen[name] = sum
-		} else if fields[name] = old; !had {
-			delete(fields, name)
+		if checkSize(fields) != nil {
+			fields = old // what does not fit stays in the engine alone
+		} else if seen[name] = sum; v.IsNull() {
+			delete(seen, name)
 		}
 	}
 	t.Fields, t.seen = fields, seen

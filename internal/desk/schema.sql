@@ -70,7 +70,7 @@ CREATE TABLE potok_tickets (
     due          BIGINT NOT NULL, -- the largest time if there is none, so that it sorts last
     created      BIGINT NOT NULL,
     updated      BIGINT NOT NULL,
-    closed       BIGINT NOT NULL,
+    closed       BIGINT NOT NULL, -- likewise, while it is open
     alarmed      BOOLEAN NOT NULL, -- the rules have heard that it is overdue
     generation   BIGINT NOT NULL,  -- how many rules it took to open it
     rule_runs    BIGINT NOT NULL,  -- since a person or a schedule last acted
@@ -89,6 +89,8 @@ CREATE TABLE potok_tickets (
 );
 CREATE INDEX potok_tickets_all ON potok_tickets (workspace, key);
 CREATE INDEX potok_tickets_state ON potok_tickets (workspace, state, key);
+CREATE INDEX potok_tickets_state_due ON potok_tickets (workspace, state, due, key);
+CREATE INDEX potok_tickets_state_priority ON potok_tickets (workspace, state, priority, key);
 CREATE INDEX potok_tickets_status ON potok_tickets (workspace, status, key);
 CREATE INDEX potok_tickets_type ON potok_tickets (workspace, type, key);
 CREATE INDEX potok_tickets_priority ON potok_tickets (workspace, priority, key);
@@ -96,8 +98,8 @@ CREATE INDEX potok_tickets_requester ON potok_tickets (workspace, requester, key
 CREATE INDEX potok_tickets_assignee ON potok_tickets (workspace, assignee, key);
 CREATE INDEX potok_tickets_due ON potok_tickets (workspace, due, key);
 CREATE INDEX potok_tickets_updated ON potok_tickets (workspace, updated, key);
-CREATE INDEX potok_tickets_created ON potok_tickets (workspace, created);
-CREATE INDEX potok_tickets_closed ON potok_tickets (workspace, closed);
+CREATE INDEX potok_tickets_created ON potok_tickets (workspace, created, key);
+CREATE INDEX potok_tickets_closed ON potok_tickets (workspace, closed, status, status_rank);
 CREATE INDEX potok_tickets_alarm ON potok_tickets (due) WHERE state = 'open' AND NOT alarmed;
 CREATE INDEX potok_tickets_followed ON potok_tickets (workspace, key) WHERE followed;
 CREATE INDEX potok_tickets_instance ON potok_tickets (instance) WHERE followed;

@@ -1,8 +1,11 @@
 package desk
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -39,7 +42,7 @@ func (o TicketOrder) column() string { return strings.TrimPrefix(string(o), "-")
 
 // Position returns the place of a ticket in this order.
 func (o TicketOrder) Position(t *Ticket) TicketPosition {
-	values := map[string]int64{"updated": millis(t.Updated), "due": dueMillis(t.Due), "priority": int64(slices.Index(priorities, t.Priority))}
+	values := map[string]int64{"created": millis(t.Created), "updated": millis(t.Updated), "due": dueMillis(t.Due), "priority": int64(slices.Index(priorities, t.Priority))}
 	return TicketPosition{values[o.column()], t.key}
 }
 
@@ -70,9 +73,10 @@ func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace 
 	s.and("t.workspace = ?", workspace)
 	if !staff(actor, workspace) {
 		s.and("t.requester = ?", actor.Name)
+		f.Requester = cmp.Or(f.Requester, actor.Name)
 	}
 	f.narrow(s, d.db.Dialect)
-	if err := d.narrowByWords(ctx, ws, s, f.Search); err != nil {
+	if err := d.narrowByWords(ctx, ws, s, f); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -93,7 +97,7 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 	for _, c := range []struct {
 		condition string
 		arg       time.Time
-	}{{"t.created >= ?", f.CreatedAfter}, {"t.created < ?", f.CreatedBefore}, {"(t.state = 'open' OR t.closed > ?)", f.ActiveSince}} {
+	}{{"t.created >= ?", f.CreatedAfter}, {"t.created < ?", f.CreatedBefore}, {likely("t.closed > ?", "0.005"), f.ActiveSince}} {
 		if !c.arg.IsZero() {
 			s.and(c.condition, millis(c.arg))
 		}
@@ -124,7 +128,8 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 
 // narrowByWords takes the last word as a beginning only if it is rare as a
 // whole, since the index reads all matches of a beginning before it gives any.
-func (d *Desk) narrowByWords(ctx context.Context, ws *Workspace, s *selection, text string) error {
+func (d *Desk) narrowByWords(ctx context.Context, ws *Workspace, s *selection, f TicketFilter) error {
+	text := f.Search
 	all := words(text, maxQueryWords)
 	if len(all) == 0 {
 		if strings.TrimSpace(text) != "" {
@@ -135,16 +140,23 @@ func (d *Desk) narrowByWords(ctx context.Context, ws *Workspace, s *selection, t
 	matches := d.db.Pick("w.potok_ticket_words MATCH ?", "w.words @@ CAST(? AS tsquery)")
 	last, partial := all[len(all)-1], false
 	if utf8.RuneCountInString(last) >= 3 && !strings.HasPrefix(strings.TrimSpace(text), "#") {
-		err := d.db.Search().QueryRow(ctx, "SELECT count(*) < $2 FROM (SELECT 1 FROM potok_ticket_words w WHERE "+strings.ReplaceAll(matches, "?", "$1")+" LIMIT $2) some",
+		err := d.db.Search().QueryRow(ctx, "SELECT count(*) < $2 FROM (SELECT 1 FROM potok_ticket_words w WHERE "+strings.ReplaceAll(matches, "?", "$1")+" LIMIT $2) AS found",
 			d.match(ws, last, false), fewMatches).Scan(&partial)
 		if err != nil {
 			return err
 		}
 	}
 	s.from, s.key = "potok_ticket_words w "+d.db.Pick("CROSS", "")+" JOIN potok_tickets t ON t.key = w.rowid", "w.rowid"
-	s.and(matches, d.match(ws, text, partial))
+	if query := d.match(ws, text, partial); f.Requester == "" {
+		s.and(matches, query)
+	} else {
+		s.and(matches, query+d.db.Pick(" AND ", " & ")+ws.requesterTerm(f.Requester))
+	}
 	return nil
 }
+
+// maxSorted is how many of the newest matches of a text search can be put in another order.
+const maxSorted = 5000
 
 // Tickets lists the tickets that the actor may see.
 func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder, p auth.Page[TicketPosition]) ([]*Ticket, error) {
@@ -157,12 +169,17 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 		direction, beyond = " DESC", " < "
 	}
 	by := s.key + direction
-	switch column := "t." + order.column(); column {
-	case "t.created":
+	// Keys follow the time of creation, and every index ends in them. Only a span of time is quicker by its own.
+	span := s.key == "t.key" && (!f.CreatedAfter.IsZero() || !f.CreatedBefore.IsZero())
+	switch column := "t." + order.column(); {
+	case column == "t.created" && !span:
 		if p.After[1] != 0 {
 			s.and(s.key+beyond+"?", p.After[1])
 		}
-	case "t.updated", "t.due", "t.priority":
+	case slices.Contains([]string{"t.created", "t.updated", "t.due", "t.priority"}, column):
+		if s.key != "t.key" {
+			s.from, s.where = fmt.Sprintf("(SELECT t.key%s ORDER BY %s DESC LIMIT %d) AS m CROSS JOIN potok_tickets t", s.sql(), s.key, maxSorted), []string{"t.key = m.key"}
+		}
 		if by = column + direction + ", t.key" + direction; p.After[1] != 0 {
 			s.and("("+column+", t.key)"+beyond+"("+s.args.add(p.After[0])+", ?)", p.After[1])
 		}
@@ -205,5 +222,5 @@ func (d *Desk) Board(ctx context.Context, actor access.Actor, workspace string, 
 	return db.All(ctx, d.db.Search(), func(row db.Row) (c BoardColumn, err error) {
 		err = row.Scan(&c.Status, &c.Count, &c.Closed)
 		return c, err
-	}, "SELECT t.status || '', count(*), min(t.closed) > 0"+s.sql()+" GROUP BY 1 ORDER BY min(t.status_rank), 1 LIMIT "+limit, s.args...)
+	}, "SELECT t.status || '', count(*), max(t.closed) < "+strconv.FormatInt(never, 10)+s.sql()+" GROUP BY 1 ORDER BY min(t.status_rank), 1 LIMIT "+limit, s.args...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -68,7 +69,14 @@ func (d *Desk) Task(ctx context.Context, actor access.Actor, id int64) (*InboxTa
 	var parsed value.Value
 	if parsed.UnmarshalJSON([]byte(cmp.Or(form.Schema, string(schema)))) == nil {
 		detail.Form = &parsed
-	} else {
+	} else if form.Ref != nil {
+		// Camunda 7 finds no form whose id several tenants have.
+		id, _ := form.Ref.ID.Eval(expr.Static{Vars: vars, Time: now()})
+		if detail.Form, err = readForm(ctx, d.db, ws.Key, id.String()); err != nil {
+			return nil, err
+		}
+	}
+	if detail.Form == nil {
 		detail.FormFields = formFields(form.Fields, vars)
 	}
 	if !staff(actor, ws.Key) {
@@ -130,6 +138,19 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 	maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return reserved(name) })
 	if err := checkVariables(vars); err != nil {
 		return err
+	}
+	if !staff(actor, ws.Key) {
+		// A requester answers what the form asks, and cannot set a variable such as "approved" besides.
+		detail, err := d.Task(ctx, actor, id)
+		if err != nil {
+			return err
+		}
+		asked := detail.asks()
+		for _, name := range vars.Names() {
+			if !asked[name] {
+				return invalid("task %q does not ask for %q", k.Name, name)
+			}
+		}
 	}
 	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
 		if err := d.checkAnswers(ctx, ws, k, vars); err != nil {

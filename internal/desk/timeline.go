@@ -218,7 +218,7 @@ func (d *Desk) Backdate(ctx context.Context, workspace, id string, from time.Tim
 		if t.State != StateOpen {
 			t.Closed = last
 		}
-		b.Exec("UPDATE potok_tickets SET created = $2, updated = $3, closed = $4, due = $5 WHERE key = $1", t.key, millis(from), millis(last), millis(t.Closed), dueMillis(t.Due))
+		b.Exec("UPDATE potok_tickets SET created = $2, updated = $3, closed = $4, due = $5 WHERE key = $1", t.key, millis(from), millis(last), dueMillis(t.Closed), dueMillis(t.Due))
 		b.Exec("UPDATE potok_ticket_attachments SET created = $2 WHERE ticket = $1", t.key, millis(from))
 		b.Exec("UPDATE potok_ticket_tasks SET created = $2 WHERE ticket = $1", t.key, millis(last))
 		return errors.Join(err, tx.Send(ctx, &b))

@@ -46,6 +46,11 @@ func (t *TicketType) field(name string) (TicketField, bool) {
 	return t.Fields[i], true
 }
 
+func (t *TicketType) has(name string) bool {
+	_, declared := t.field(name)
+	return declared
+}
+
 func (t *TicketType) check() error {
 	if len(t.Fields) > maxFields {
 		return invalid("a type has at most %d fields", maxFields)

@@ -2,6 +2,7 @@ package desk
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,6 +86,11 @@ func (ws *Workspace) term(word string) string {
 	return strconv.FormatInt(wordMarks+ws.id, 36)[1:] + word
 }
 
+// requesterTerm lets the index find one person's tickets among many matches. No word gives it, as it has a § in it.
+func (ws *Workspace) requesterTerm(name string) string {
+	return ws.term("§" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(name))), 36))
+}
+
 // text returns what can be searched of a ticket, but for its comments.
 func (t *Ticket) text() string {
 	parts := []string{strconv.FormatInt(t.Number, 10), t.Title}
@@ -132,7 +138,7 @@ func (e *edit) index(t *Ticket, comments []string) error {
 		terms[i] = e.ws.term(stem(word))
 	}
 	_, err := e.tx.Exec(e.ctx, "INSERT INTO potok_ticket_words (rowid, words) VALUES ($1, "+e.db.Pick("$2", "array_to_tsvector(string_to_array($2, ' '))")+")",
-		t.key, strings.Join(terms, " "))
+		t.key, strings.Join(append(terms, e.ws.requesterTerm(t.Requester)), " "))
 	return err
 }
 

@@ -18,11 +18,14 @@ import (
 	"github.com/potok/potok/internal/outbox"
 )
 
-const maxName = 255
+const (
+	maxName       = 255
+	maxProcessKey = 200 // bytes; a launcher's key is longer, and must fit in Camunda 7
+)
 
 var (
 	keyPattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-	processPattern = regexp.MustCompile(`^([\pL_][\pL\pM\pN_.-]{0,199})?$`)
+	processPattern = regexp.MustCompile(`^([\pL_][\pL\pM\pN_.-]*)?$`)
 )
 
 // Workspace is a team's tickets, and the engine that drives them.
@@ -70,7 +73,7 @@ func checkKey(what, key string) error {
 }
 
 func checkProcessKey(key string) error {
-	if !processPattern.MatchString(key) {
+	if len(key) > maxProcessKey || !processPattern.MatchString(key) {
 		return invalid("the process key %.80q is not the id of a BPMN process, such as \"support-request\"", key)
 	}
 	return nil

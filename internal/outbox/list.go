@@ -70,6 +70,13 @@ func Busy(ctx context.Context, r db.Reader, workspace string) (busy bool, err er
 	return busy, err
 }
 
+// VariablesSent reports whether all changes to a ticket's variables reached the engine before a time.
+func VariablesSent(ctx context.Context, r db.Reader, ticket string, before time.Time) (sent bool, err error) {
+	err = r.QueryRow(ctx, `SELECT NOT EXISTS (SELECT 1 FROM bd_process_start_outbox
+		WHERE ticket_id = $1 AND kind = 'variables' AND (status <> 'DONE' OR updated_at >= $2))`, ticket, before.UnixMilli()).Scan(&sent)
+	return sent, err
+}
+
 // Forget deletes all rows of a workspace.
 func Forget(ctx context.Context, tx db.Tx, workspace string) error {
 	_, err := tx.Exec(ctx, "DELETE FROM bd_process_start_outbox WHERE workspace = $1", workspace)

@@ -1,0 +1,155 @@
+package desk_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/query"
+)
+
+func (r *rig) rows(status outbox.Status) []outbox.Row {
+	return must(r.Outbox(r.ctx, admin, outbox.Filter{Workspace: ws, Status: status, Limit: 100}))
+}
+
+func (r *rig) instances(state core.InstanceState) int64 {
+	return must(r.query.Instances.Count(r.ctx, admin, query.Eq("state", state)))
+}
+
+func TestATicketWritesItsStartToTheOutbox(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		r.drive(userTask(""))
+		ticket := r.open(`{'title': 't', 'fields': {'a': 1}}`)
+		var id, businessKey, process, tenant, status, variables string
+		r.ok(r.db.QueryRow(r.ctx, `SELECT ticket_id, business_key, process_definition_key, tenant_id, status, variables
+			FROM bd_process_start_outbox WHERE process_instance_id IS NULL`).Scan(&id, &businessKey, &process, &tenant, &status, &variables))
+		r.equal([]any{id == ticket.ID, businessKey == ticket.ID, process, tenant, status, strings.HasPrefix(variables, `{"a":1,`)}, "[true true p it NEW true]")
+
+		// One that is cancelled before a worker has tried never starts.
+		must(r.CancelTicket(r.ctx, agent, ws, r.open(`{'title': 'never'}`).ID))
+		r.run()
+		r.until("it is delivered", func() bool { return len(r.rows("")) == 0 })
+		r.equal([]any{r.instances(core.Active), r.instances(core.Cancelled), r.rows(outbox.Done)[1].Instance == r.now(ticket).ProcessInstanceID}, "[1 0 true]")
+	})
+}
+
+// hooked lets a test act in the middle of a delivery.
+type hooked struct {
+	desk.Engine
+	started func()
+	setting func() error
+}
+
+func (h hooked) Start(ctx context.Context, row outbox.Row) (string, error) {
+	defer h.started()
+	return h.Engine.Start(ctx, row)
+}
+
+func (h hooked) SetVariables(ctx context.Context, row outbox.Row) error {
+	if err := h.setting(); err != nil {
+		return err
+	}
+	return h.Engine.SetVariables(ctx, row)
+}
+
+func (r *rig) hook(h hooked) {
+	connect := r.connect
+	r.connect = func(c desk.EngineConnection) desk.Engine {
+		h.Engine = connect(c)
+		return h
+	}
+}
+
+func TestAnInstanceWithoutATicketIsCancelled(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		r.hook(hooked{started: func() { must(r.db.Exec(r.ctx, "DELETE FROM potok_tickets")) }})
+		r.drive(userTask(""))
+		r.open(`{'title': 't'}`)
+		r.run()
+		r.until("it is cancelled", func() bool { return r.instances(core.Cancelled) == 1 && len(r.rows("")) == 0 })
+		r.equal(r.instances(core.Active), "0")
+	})
+}
+
+func TestARowThatHasItsInstanceIsOnlyFinished(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		r.hook(hooked{started: func() { t.Error("the process was started again") }})
+		r.drive(userTask(""))
+		ticket := r.open(`{'title': 't'}`)
+		must(r.db.Exec(r.ctx, "UPDATE bd_process_start_outbox SET process_instance_id = '12345', attempts = 1, locked_by = 'a dead worker'"))
+		r.run()
+		r.until("the ticket has it", func() bool { return r.now(ticket).ProcessInstanceID == "12345" })
+		r.until("it is missed", func() bool { return strings.Contains(r.now(ticket).Incident, "does not know process instance 12345") })
+	})
+}
+
+func TestAParkedRowHoldsItsTicketUntilItIsRetried(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		must(r.UpdateWorkspace(r.ctx, admin, ws, desk.WorkspaceChange{ProcessKey: new("p")}))
+		r.run()
+		kept, cancelled := r.open(`{'title': 'kept'}`), r.open(`{'title': 'cancelled'}`)
+		r.update(kept, `{'fields': {'late': 1}}`)
+		r.until("both are parked", func() bool { return r.now(kept).Incident != "" && r.now(cancelled).Incident != "" })
+		r.equal([]any{must(r.Health(r.ctx, admin, ws)).Outbox.Parked, r.rows(outbox.New)[0].Attempts}, "[2 0]")
+		must(r.CancelTicket(r.ctx, agent, ws, cancelled.ID))
+		r.until("the cancellation has passed it", func() bool { return len(r.rows("")) == 2 })
+
+		parked := r.rows(outbox.Parked)[0]
+		r.equal(must(r.RetryOutbox(r.ctx, admin, ws, parked.ID)), "1")
+		r.until("it is parked again", func() bool {
+			rows := r.rows(outbox.Parked)
+			return len(rows) == 1 && rows[0].Attempts > parked.Attempts
+		})
+		r.drive(userTask(""))
+		r.until("publishing has mended it", func() bool { return len(r.rows("")) == 0 && r.now(kept).Status == "Work" })
+		r.equal([]any{r.instances(core.Active), r.instances(core.Cancelled), r.now(kept).Incident}, "[1 0 ]")
+	})
+}
+
+func TestAnEditOnItsWayIsNotUndone(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		var away atomic.Bool
+		r.hook(hooked{started: func() {}, setting: func() error { return map[bool]error{true: context.DeadlineExceeded}[away.Load()] }})
+		r.drive(userTask(""))
+		r.run()
+		ticket := r.open(`{'title': 't', 'fields': {'a': 'old', 'b': 'old'}}`)
+		r.until("it has started", func() bool { return r.now(ticket).Status == "Work" })
+		instance := must(r.query.Instances.First(r.ctx, admin, query.Open())).Key
+		away.Store(true)
+		r.update(ticket, `{'fields': {'a': 'edited'}}`)
+		must(r.engine.Step(r.ctx, admin, instance, core.SetVariables{Scope: instance, Data: core.Data{Variables: vars(`{'b': 'by the process'}`)}}))
+		r.until("the process's change is there", func() bool { return r.now(ticket).Fields["b"].String() != "old" })
+		r.equal(r.now(ticket).Fields, "{'a':'edited','b':'by the process'}")
+
+		// Once nothing is on its way, the engine is right, even if it seems not to have changed.
+		must(r.db.Exec(r.ctx, "UPDATE bd_process_start_outbox SET status = 'DONE'"))
+		r.until("they agree", func() bool { return r.now(ticket).Fields["a"].String() == "old" })
+	})
+}
+
+func TestASilentEngineDelaysNoOtherWorkspace(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		var waiting atomic.Int64
+		silent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			waiting.Add(1)
+			<-r.ctx.Done()
+		}))
+		t.Cleanup(silent.Close)
+		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: "a", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: desk.Camunda7, URL: silent.URL}}))
+		for range 40 {
+			must(r.CreateTicket(r.ctx, admin, "a", desk.NewTicket{Title: "t"}))
+		}
+		r.drive(userTask(""))
+		r.run()
+		r.until("its lane is full", func() bool { return waiting.Load() >= 16 })
+		ticket := r.open(`{'title': 't'}`)
+		r.until("the other has started", func() bool { return r.now(ticket).Status == "Work" })
+		r.equal(must(r.Backlogs(r.ctx))["a"].New, "40")
+	})
+}

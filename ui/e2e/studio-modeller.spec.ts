@@ -65,6 +65,7 @@ test("a drawn model survives a reload and someone else's save", async ({ open, s
   await page.keyboard.insertText(hostile);
   await page.keyboard.press("Enter");
   await page.getByLabel("Status", { exact: true }).fill("With the manager");
+  await page.keyboard.press("Tab");
   await page.getByTitle("Append end event").click();
   await expect(standing(page)).toContainText("Unsaved changes");
 
@@ -103,7 +104,7 @@ test("decisions and forms are edited and published, and a broken file is mended 
   await page.locator('td[data-element-id="o2"]').click();
   await page.keyboard.press("Control+a");
   await page.keyboard.type("20");
-  await expect(page.locator(".powered-by")).toBeVisible();
+  await expect(page.locator(".bjs-powered-by")).toBeVisible();
   await review(page, "modeller-decision");
   await button(page, "Publish").click();
   await expect(page.getByText("Published discount v1")).toBeVisible();

@@ -8,12 +8,9 @@ function process(id: string, name: string, nodes: string, paths: string[], condi
       .slice(1)
       .map((to, i) => ({ from: path.split(" ")[i], to })),
   );
-  const ends = (node: string) =>
-    flows.map(({ from, to }) => (to === node ? `<incoming>${from}-${to}</incoming>` : "")).join("") +
-    flows.map(({ from, to }) => (from === node ? `<outgoing>${from}-${to}</outgoing>` : "")).join("");
   return `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:potok="urn:potok:bpmn:1" id="definitions" targetNamespace="urn:test">
     <process id="${id}" name="${attribute(name)}" isExecutable="true">
-      ${nodes.replace(/<(\w+) id="(\w+)"(.*?)\/>/g, (_, tag, node, rest) => `<${tag} id="${node}"${rest}>${ends(node)}</${tag}>`)}
+      ${nodes}
       ${flows
         .map(({ from, to }) => {
           const condition = conditions[to] ? `<conditionExpression>${conditions[to]}</conditionExpression>` : "";

@@ -92,13 +92,13 @@ export default function Viewer(props: DiagramProps) {
   );
 }
 
-export function ZoomButtons({ canvas }: { canvas: Canvas }) {
+export function ZoomButtons({ canvas, onFit = fit }: { canvas: Canvas; onFit?: typeof fit }) {
   const zoom = (factor: number) => () => canvas.zoom(Math.min(4, Math.max(0.1, canvas.zoom() * factor)));
   return (
     <div class="diagram-tools">
       <Button variant="ghost" small icon={Minus} label={m.zoomOut} onClick={zoom(0.8)} />
       <Button variant="ghost" small icon={Plus} label={m.zoomIn} onClick={zoom(1.25)} />
-      <Button variant="ghost" small icon={Maximize} label={m.fit} onClick={() => fit(canvas)} />
+      <Button variant="ghost" small icon={Maximize} label={m.fit} onClick={() => onFit(canvas)} />
     </div>
   );
 }

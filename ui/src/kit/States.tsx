@@ -20,7 +20,7 @@ export function Empty({
   children?: ComponentChildren;
 }) {
   return (
-    <div class="empty">
+    <div class="empty-state">
       <span class="empty-icon">
         <Icon />
       </span>

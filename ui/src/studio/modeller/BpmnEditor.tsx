@@ -85,7 +85,7 @@ export default function BpmnEditor(props: EditorProps) {
     <div class="editor">
       <div class="diagram">
         <div ref={canvas} class="diagram-canvas" />
-        {editor && <ZoomButtons canvas={editor.get("canvas")} />}
+        {editor && <ZoomButtons canvas={editor.get("canvas")} onFit={frame} />}
         {editor && playing && <Player key={playing.message} modeler={editor} finding={playing} onClose={onStop} />}
       </div>
       <section ref={panel} class="editor-panel" aria-label={m.propertiesPanel} />

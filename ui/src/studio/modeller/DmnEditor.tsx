@@ -26,6 +26,8 @@ export default function DmnEditor(props: EditorProps) {
     const camunda7 = dialect === "camunda7";
     const editor = new Modeler({
       container: canvas,
+      // A cell hands over each keystroke at once, so that none is left behind by a save.
+      common: { debounceInput: false },
       moddleExtensions: camunda7 ? { camunda } : {},
       drd: {
         drdRenderer: themed.bpmnRenderer,

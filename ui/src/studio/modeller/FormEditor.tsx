@@ -12,7 +12,7 @@ import { type EditorProps, type Mount, useEditor } from "./editor";
 import { m } from "./messages";
 
 const mount: Mount<Editor> = ({ canvas, content, changed }) => {
-  const editor = new Editor({ container: canvas });
+  const editor = new Editor({ container: canvas, debounce: false });
   editor.on("commandStack.changed", changed);
   return {
     editor,

@@ -83,7 +83,7 @@ export function Problems({ check, problems, isProcess, onShow, onPlay }: Props) 
               <li key={i}>
                 {problem.severity === "error" ? <CircleAlert class="text-danger" /> : <TriangleAlert class="text-warning" />}
                 <button type="button" class="row-link grow" onClick={() => onShow(problem)}>
-                  {finding && <strong>{m.findings[finding.code]}. </strong>}
+                  {finding && <strong>{m.findings[finding.code]}: </strong>}
                   <span lang="en">{problem.message}</span>
                 </button>
                 {onPlay && !!finding?.run.length && (

@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { ApiError } from "../../api/client";
 import { useGet, useList } from "../../api/hooks";
 import { Diagram } from "../../diagram";
 import { formatTime } from "../../i18n/format";
@@ -16,8 +17,9 @@ import { Timeline } from "./Timeline";
 export function InstancePage({ id }: { id: number }) {
   const instance = useGet("/instances/{key}", { path: { key: id } });
   const model = useModel(instance.data?.definition);
-  if (instance.data && model.data) return <Inspector instance={instance.data} model={model.data} />;
-  return <Pending result={instance.data ? model : instance} />;
+  const gone = instance.error instanceof ApiError && instance.error.status === 404;
+  if (instance.data && model.data && !gone) return <Inspector instance={instance.data} model={model.data} />;
+  return <Pending result={instance.data && !gone ? model : instance} />;
 }
 
 const pageSize = 1000;

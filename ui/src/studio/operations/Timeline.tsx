@@ -21,6 +21,9 @@ const icons: Record<string, LucideIcon> = {
   commented: MessageSquare,
 };
 
+// Every event of a step names its user, but only these are what that user did.
+const byHand = /^(instance-(?!completed)|task-|incident-resolved|variable-(updated|deleted)|commented)/;
+
 const clock = new Intl.DateTimeFormat(locale, { timeStyle: "medium" });
 
 function detail({ kind, name, text, value, number }: HistoryEvent) {
@@ -66,7 +69,7 @@ export function Timeline({ entries, at, model, more, onPick }: Props) {
             <span class="grow truncate">
               {entered ? nameOf(model, element) : (m.events[kind] ?? kind)} <span class="muted">{note}</span>
             </span>
-            {!entered && <span class="hint optional">{user}</span>}
+            {byHand.test(kind) && <span class="hint optional">{user}</span>}
             <time class="hint" dateTime={time} title={formatTime(time)}>
               {clock.format(new Date(time))}
             </time>

@@ -2,7 +2,6 @@ package camunda8
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -121,7 +120,7 @@ func writeProblem(w http.ResponseWriter, r *http.Request, problem api.Problem) {
 	problem.Type, problem.Instance = "about:blank", r.URL.EscapedPath()
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
-	_ = json.NewEncoder(w).Encode(problem) // the client has gone
+	_ = writeJSON(w, problem) // the client has gone
 }
 
 // unlessGone drops the error of something that has been deleted.

@@ -124,7 +124,7 @@ func TestMessages(t *testing.T) {
 	c.search("message-subscriptions", fields{"messageName": "paid"}).has("items.*.processInstanceKey", []int64{second})
 
 	c.want(404, "POST /v2/messages/correlation", fields{"name": "paid", "correlationKey": "8"})
-	c.want(200, "POST /v2/messages/correlation", fields{"name": "paid", "correlationKey": "7"}).has("processInstanceKey", second)
+	c.want(200, "POST /v2/messages/correlation", fields{"name": "paid", "correlationKey": 7}).has("processInstanceKey", second)
 	c.want(200, "POST /v2/signals/broadcast", fields{"signalName": "sale", "variables": fields{"total": 1}}).has("tenantId", "<default>")
 	c.search("process-instances", fields{"processDefinitionId": "quote"}).has("items.*.state", "[COMPLETED]")
 }

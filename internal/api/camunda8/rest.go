@@ -70,12 +70,19 @@ func (g *Gateway) serve(handle route) http.Handler {
 			_, _ = w.Write(reply) // the client has gone
 		default:
 			w.Header().Set("Content-Type", "application/json")
-			err := json.NewEncoder(w).Encode(reply)
+			err := writeJSON(w, reply)
 			if c.undelivered != nil && (err != nil || c.ctx.Err() != nil || http.NewResponseController(w).Flush() != nil) {
 				c.undelivered()
 			}
 		}
 	})
+}
+
+// writeJSON leaves "<default>" readable. The gate forbids taking a reply for HTML.
+func writeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
 }
 
 // call is one REST request.

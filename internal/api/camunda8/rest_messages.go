@@ -1,21 +1,36 @@
 package camunda8
 
 import (
+	"encoding/json"
+
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/value"
 )
 
+// correlationKey is text or a number, as the key that a model waits for is.
+type correlationKey string
+
+func (k *correlationKey) UnmarshalJSON(data []byte) error {
+	if v := value.Raw(data); v.IsNumber() {
+		*k = correlationKey(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(k))
+}
+
 type messageBody struct {
-	Name, CorrelationKey, MessageID, TenantID string
-	TimeToLive                                int64
-	Variables                                 document
+	Name, MessageID, TenantID string
+	CorrelationKey            correlationKey
+	TimeToLive                int64
+	Variables                 document
 }
 
 func (m messageBody) wire() *wire.Publish {
 	return &wire.Publish{
-		Name: m.Name, CorrelationKey: m.CorrelationKey, Id: m.MessageID, Tenant: m.TenantID,
+		Name: m.Name, CorrelationKey: string(m.CorrelationKey), Id: m.MessageID, Tenant: m.TenantID,
 		TimeToLive: m.TimeToLive, Variables: string(m.Variables),
 	}
 }

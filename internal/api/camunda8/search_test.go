@@ -117,6 +117,7 @@ func TestBadRequests(t *testing.T) {
 		{"POST /v2/process-instances", "{\"processDefinitionId\":\"order\",\"variables\":{\"a\":\"\xe9\"}}", "UTF-8"},
 		{"POST /v2/process-instances", `[]`, "JSON object"},
 		{"GET /v2/process-instances/abc", ``, "not a key"},
+		{"POST /v2/messages/publication", `{"name":"paid","correlationKey":{}}`, "correlationKey must be text"},
 		{"POST /v2/deployments", `{}`, "multipart"},
 		{"POST /v2/jobs/activation", `{"type":"t","timeout":1}`, "maxJobsToActivate"},
 		{"PATCH /v2/jobs/1", `{"changeset":{}}`, "retries or timeout"},

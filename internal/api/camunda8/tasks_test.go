@@ -42,6 +42,14 @@ func TestUserTask(t *testing.T) {
 	c.want(200, "POST "+task+"/variables/search", fields{"filter": fields{"name": "title"}}).has("items.*.value", `["Order 7"]`)
 }
 
+func TestATaskWhoseFormIsMissing(t *testing.T) {
+	c := open(t)
+	must(c.DeployResource(c.ctx, edited("order.bpmn", `"approval"`, `"absent"`)))
+	task := c.review(`{"orderId":"7"}`)
+	c.want(200, "GET "+task, nil).has("state", "CREATED", "formKey", nil)
+	c.want(404, "GET "+task+"/form", nil).says("absent")
+}
+
 func TestListeners(t *testing.T) {
 	c := open(t)
 	audit := c.start("audit", "")

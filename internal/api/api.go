@@ -40,6 +40,8 @@ type call struct {
 	// renew checks the request's credentials again.
 	renew   func(context.Context) (access.Actor, error)
 	waiting bool
+	// prepared, if set, ends the turn of a read.
+	prepared func()
 }
 
 type callKey struct{}

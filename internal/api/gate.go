@@ -42,6 +42,7 @@ type Options struct {
 type Gate struct {
 	Options
 	working, waiting, bodies, replies quota
+	preparing                         chan struct{}
 	draining                          context.Context
 	drain                             func()
 }
@@ -51,7 +52,7 @@ func NewGate(o Options) *Gate {
 	o.Limits.Body = cmp.Or(o.Limits.Body, 32<<20)
 	o.Limits.Working = cmp.Or(o.Limits.Working, 2048)
 	o.Limits.Waiting = cmp.Or(o.Limits.Waiting, 10_000)
-	g := &Gate{Options: o}
+	g := &Gate{Options: o, preparing: make(chan struct{}, maxPreparing)}
 	g.Log = cmp.Or(g.Log, slog.Default())
 	g.working.limit = int64(o.Limits.Working)
 	g.waiting.limit = int64(o.Limits.Waiting)
@@ -122,7 +123,8 @@ func (c *call) identify(ctx context.Context, authorization, session string, cloc
 // Guard returns the door's handler behind the gate.
 func (g *Gate) Guard(door Door) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, r *http.Request) {
-		began, w := time.Now(), &recorder{ResponseWriter: raw, replies: &g.replies, repeatable: r.Method == http.MethodGet}
+		began, w := time.Now(), &recorder{ResponseWriter: raw, replies: &g.replies, repeatable: r.Method == http.MethodGet, prepared: func() {}}
+		defer func() { w.prepared() }()
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		r, err := g.serve(door, w, r)
@@ -151,6 +153,7 @@ func (g *Gate) Guard(door Door) http.Handler {
 }
 
 func refuse(door Door, w http.ResponseWriter, r *http.Request, refusal *Refusal) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(refusalDelay)) // only test recorders lack deadlines
 	refusal.SetHeaders(w.Header())
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", challenge(r))
@@ -163,7 +166,7 @@ func refuse(door Door, w http.ResponseWriter, r *http.Request, refusal *Refusal)
 }
 
 // serve returns the request as the door saw it.
-func (g *Gate) serve(door Door, w http.ResponseWriter, r *http.Request) (seen *http.Request, err error) {
+func (g *Gate) serve(door Door, w *recorder, r *http.Request) (seen *http.Request, err error) {
 	c, err := g.enter(g.address(r.RemoteAddr, r.Header["X-Forwarded-For"]))
 	if err != nil {
 		return r, err
@@ -190,6 +193,9 @@ func (g *Gate) serve(door Door, w http.ResponseWriter, r *http.Request) (seen *h
 	}
 	charged, err := g.readBody(w, r, limit)
 	defer g.bodies.give(charged)
+	if err == nil && w.repeatable && !public {
+		err = g.takeTurn(r.Context(), c, w)
+	}
 	if err == nil {
 		door.Handler.ServeHTTP(w, r)
 	}

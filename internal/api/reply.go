@@ -2,7 +2,9 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -11,6 +13,11 @@ const (
 	writeTimeout = time.Minute
 	// smallReply is the size of a write that is not charged to the budget.
 	smallReply = 64 << 10
+	// maxPreparing is the number of reads that may build their replies at once.
+	// The others wait for a turn, and hold nothing meanwhile.
+	maxPreparing = 32
+	// refusalDelay is how long a refusal waits for a body that will not be read.
+	refusalDelay = 2 * time.Second
 )
 
 // recorder notes the status of a reply, and bounds the memory that slow readers
@@ -20,9 +27,23 @@ type recorder struct {
 	replies *quota
 	// repeatable says that the request has changed nothing.
 	repeatable bool
+	// prepared ends the request's turn, if it has one.
+	prepared func()
 
 	status      int
 	begun, shed bool
+}
+
+// takeTurn waits until a read may build its reply. The turn ends when it sends that, or waits.
+func (g *Gate) takeTurn(ctx context.Context, c *call, w *recorder) error {
+	select {
+	case g.preparing <- struct{}{}:
+		w.prepared = sync.OnceFunc(func() { <-g.preparing })
+		c.prepared = w.prepared
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (w *recorder) WriteHeader(status int) {
@@ -32,7 +53,7 @@ func (w *recorder) WriteHeader(status int) {
 }
 
 func (w *recorder) begin() {
-	if !w.begun {
+	if w.prepared(); !w.begun {
 		w.begun, w.status = true, cmp.Or(w.status, http.StatusOK)
 		w.ResponseWriter.WriteHeader(w.status)
 	}

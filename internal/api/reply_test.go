@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/potok/potok/internal/api"
 )
@@ -69,4 +71,28 @@ func TestAnUploadLeavesNoFile(t *testing.T) {
 	if after, _ := os.ReadDir(dir); len(during) != 1 || len(after) != 0 {
 		t.Errorf("%d files during the request, and %d after", len(during), len(after))
 	}
+}
+
+func TestReadsTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var entered atomic.Int64
+		wait, finish := make(chan struct{}), make(chan struct{})
+		defer close(finish)
+		guarded := api.NewGate(api.Options{}).Guard(api.Door{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			entered.Add(1)
+			<-wait
+			_, stop, _ := api.Wait(r.Context())
+			defer stop()
+			<-finish
+		})})
+		for range 100 {
+			go guarded.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("GET", "http://localhost/", nil))
+		}
+		synctest.Wait()
+		first := entered.Load()
+		close(wait)
+		if synctest.Wait(); first != 32 || entered.Load() != 100 {
+			t.Errorf("%d reads began at once, and %d once those were waiting", first, entered.Load())
+		}
+	})
 }

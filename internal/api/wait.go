@@ -27,6 +27,9 @@ func Wait(ctx context.Context) (waiting context.Context, stop func(), err error)
 		return waiting, stop, nil
 	}
 	g := c.gate
+	if c.prepared != nil {
+		c.prepared()
+	}
 	if !c.waiting {
 		if !g.waiting.take(1) {
 			return nil, nil, &Refusal{http.StatusTooManyRequests, "too many requests are waiting; see --max-waiting", time.Second}

@@ -236,7 +236,7 @@ func TestBadRequestsNameTheirFault(t *testing.T) {
 		says        string
 	}{
 		{"POST /instances", `{"process": "order",}`, 400, "not valid JSON"},
-		{"POST /instances", `{"proces": "order"}`, 400, "proces"},
+		{"POST /instances", `{"procedure": "order"}`, 400, "procedure"},
 		{"POST /instances", `{}`, 400, "process"},
 		{"POST /instances", `{"process": "order", "definition": 5}`, 400, "not both"},
 		{"POST /instances", `{"process": "ordre"}`, 404, "ordre"},
@@ -256,7 +256,7 @@ func TestBadRequestsNameTheirFault(t *testing.T) {
 		{"GET /instances?limit=1001", "", 400, "limit"},
 		{"GET /instances?cursor=zzz", "", 400, "cursor"},
 		{"GET /instances?sort=colour", "", 400, "colour"},
-		{"GET /instances?proces=order", "", 400, "proces"},
+		{"GET /instances?procedure=order", "", 400, "procedure"},
 		{"GET /instances?variable=amount", "", 400, "variable"},
 		{"GET /instances?businessKey=%00%ff", "", 200, ""},
 		{"GET /instances/x", "", 400, "key"},

@@ -97,7 +97,7 @@ func (s *Server) serve(context.Context) error {
 
 	connections := s.gate.Limits.Working + s.gate.Limits.Waiting + spareConnections
 	s.http = &http.Server{Handler: s.mux, TLSConfig: s.tls.Clone(), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug)}
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 70 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug)}
 	go func() {
 		listener := netutil.LimitListener(s.httpListener, connections)
 		if s.tls != nil {

@@ -5,7 +5,9 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -107,6 +109,21 @@ func TestWaitingIsLimitedAndDrained(t *testing.T) {
 		t.Fatal(err)
 	}
 	(<-polled).has(t, "items.#", "0")
+}
+
+func TestARefusalDoesNotWaitForTheBody(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, server.Config{})
+	conn, err := net.Dial("tcp", strings.TrimPrefix(n.URL, "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	_, _ = io.WriteString(conn, "POST /api/v1/instances HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{")
+	if reply, err := io.ReadAll(conn); err != nil || !strings.HasPrefix(string(reply), "HTTP/1.1 401") {
+		t.Errorf("got %.100q, %v", reply, err)
+	}
 }
 
 func TestMetricsAndLog(t *testing.T) {

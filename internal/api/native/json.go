@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -19,28 +17,7 @@ const (
 	maxNesting = 64
 )
 
-var jsonFormat = huma.Format{Marshal: marshal, Unmarshal: unmarshal}
-
-// encoders keeps a crowd of large replies from all being in memory half made.
-var encoders = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
-
-func marshal(w io.Writer, v any) error {
-	encoders <- struct{}{}
-	leave := sync.OnceFunc(func() { <-encoders })
-	defer leave()
-	return huma.DefaultJSONFormat.Marshal(encoded{w, leave}, v)
-}
-
-// encoded calls done before it writes, as the client may be slow to read.
-type encoded struct {
-	io.Writer
-	done func()
-}
-
-func (e encoded) Write(p []byte) (int, error) {
-	e.done()
-	return e.Writer.Write(p)
-}
+var jsonFormat = huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 
 // unmarshal is called twice for a request: into an any, for validation, and then into its struct.
 func unmarshal(data []byte, into any) error {

@@ -33,6 +33,11 @@ export const models = {
     { type: "textfield", key: "reason", label: "Reason", validate: { required: true } },
     { type: "checkbox", key: "approved", label: "Approved" },
   ]),
+  "claim.form": form("claim", [
+    { type: "number", key: "amount", label: "Amount" },
+    { type: "filepicker", key: "receipt", label: "Receipt" },
+    { type: "button", action: "submit", label: "Send the claim" },
+  ]),
   "leave.bpmn": chain(
     "leave",
     'xmlns:camunda="http://camunda.org/schema/1.0/bpmn"',

@@ -39,8 +39,8 @@ test("a requester opens a ticket, an agent completes its tasks, and the status f
   await expect(agent.getByLabel("Amount")).toHaveValue("49.9");
   await agent.getByRole("button", { name: "Complete" }).click();
   await expect(agent.getByText("Field is required.")).toBeVisible();
-await review(agent, "inbox-errors");
-// A change to the ticket reaches the open form, and what is typed stays.
+  await review(agent, "inbox-errors");
+  // A change to the ticket reaches the open form, and what is typed stays.
   await agent.getByLabel("Reason").fill("Under");
   await agent.getByLabel("Approved").check();
   await server.call("PATCH", "/workspaces/shop/tickets/1", { fields: { amount: 47 } });
@@ -183,4 +183,36 @@ test("a long list renders only what is in sight, and works by keyboard", async (
   await page.getByRole("button", { name: "Resolve" }).click();
   await expect(page.locator(".status-pill")).toHaveText("Resolved");
   await expect(page.getByLabel("Write a comment")).toHaveValue("New toner");
+});
+
+test("a ticket's own form takes files, and an agent edits and cancels the ticket", async ({ server, open }) => {
+  await setUpDesk(server, "edit");
+  const fields = [
+    { name: "amount", label: "Amount", type: "number" },
+    { name: "bought", label: "Bought on", type: "date" },
+  ];
+  await server.call("PUT", "/workspaces/edit/types/claim", { name: "Claim", processKey: "refund", formId: "claim", fields });
+  const page = await open("edit-agent", "/w/edit/tickets/new?type=claim");
+  const press = (name: string) => page.getByRole("button", { name, exact: true }).last().click();
+  await page.getByLabel("Title").fill("A broken lamp");
+  await page.getByLabel("Amount").fill("20");
+  await page.locator("input[type=file]").setInputFiles({ name: "чек.txt", mimeType: "text/plain", buffer: Buffer.from("20") });
+  await press("Send the claim");
+  await expect(page.getByRole("link", { name: "чек.txt" })).toBeVisible();
+
+  await press("Edit the fields");
+  await page.getByLabel("Bought on").fill("2030-01-31");
+  await press("Save");
+  await expect(page.getByRole("complementary")).toContainText("Amount20Bought onJan 31, 2030");
+  await press("No due time");
+  await page.getByRole("dialog").getByLabel("Due").fill("2040-02-01T09:30");
+  await press("Save");
+  await expect(page.getByRole("complementary")).toContainText(/Feb 1, 2040, 9:30/);
+
+  await press("Actions");
+  await press("Cancel the ticket");
+  await press("Cancel the ticket");
+  await expect(page.locator(".status-pill")).toHaveText("Cancelled");
+  await expect(page.getByRole("button", { name: "Complete" })).toHaveCount(0);
+  expect((await server.call("GET", "/workspaces/edit/tickets")).items).toHaveLength(1);
 });

@@ -36,7 +36,7 @@ for (const change of [{ colour: 'red' }, { gatewayVersion: undefined }]) {
     config: { ...settings.config, CAMUNDA_AUTH_STRATEGY: 'NONE' },
     fetch: async () => Response.json({ ...topology, ...change }),
   })
-  await assert.rejects(altered.getTopology(), { name: 'ValidationSdkError' })
+  await assert.rejects(altered.getTopology(), /Unknown properties|validation failed/)
 }
 await client.getStatus()
 assert.equal((await client.getAuthentication()).username, CLIENT)

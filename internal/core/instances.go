@@ -66,6 +66,8 @@ func (s *step) setInitiator(t *token, start *graph.Node) error {
 	var user value.Value
 	if s.in.User != "" {
 		user = value.Text(s.in.User)
+	} else if _, given := t.Vars[start.Initiator]; given {
+		return nil // with no user known, the caller says who it is
 	}
 	return s.setLocal(t, start.Initiator, user)
 }

@@ -65,6 +65,7 @@ func (s *step) advance(t *token) error {
 		}
 		return s.then(t, nil)
 	case afterAsync:
+		s.part(t)
 		return s.pause(t, n.AsyncAfter, AsyncAfter)
 	case leaving:
 		return s.leave(t)
@@ -133,6 +134,22 @@ func (s *step) pause(t *token, marked bool, kind TimerKind) error {
 	}
 	s.addTimer(t, t.Node, 0, &Timer{Kind: kind, Due: s.now, Priority: priority})
 	return nil
+}
+
+// part gives each flow out of an element that is asynchronous after a token of
+// its own, so that one path's failure does not undo the others.
+func (s *step) part(t *token) {
+	n := s.node(t)
+	if !n.AsyncAfter || len(t.Routes) < 2 || s.handler(t) != nil || t.Done.N > 0 {
+		return
+	}
+	for _, route := range t.Routes[1:] {
+		other := s.newToken(s.token(t.Parent), n, afterAsync)
+		other.Routes, other.Routed, other.Choice = []string{route}, true, t.Choice
+		s.push(other)
+	}
+	s.inOrder(len(t.Routes) - 1)
+	t.Routes = t.Routes[:1]
 }
 
 func (s *step) enter(t *token) error {

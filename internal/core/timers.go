@@ -34,6 +34,10 @@ func (s *step) planTimer(e *env, ev *graph.Event) (*Timer, error) {
 
 func (s *step) addTimer(t *token, element string, index int, timer *Timer) *wait {
 	timer.Retries = defaultRetries
+	// A retry cycle that cannot be read now may be readable at the first failure.
+	if attempts, cycle, err := s.env(t).retries(s.element(t, element).Retry); err == nil && cycle != "" {
+		timer.Retries = attempts
+	}
 	w := s.addWait(t, &wait{Element: element, Index: index, Timer: timer})
 	s.emit(t, Event{Kind: TimerSet, Key: w.Key, Scope: t.Key, Element: element, Name: string(timer.Kind), Number: int64(timer.Due)})
 	return w

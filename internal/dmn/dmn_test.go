@@ -127,8 +127,8 @@ func TestHistory(t *testing.T) {
 	outcome, err := decide(t, m, "top", `{"x":1}`)
 	got, _ := json.Marshal(outcome.Evaluated)
 	const want = `[{"ID":"d","Name":"Grade","Kind":"decisionTable","Value":2,"Inputs":[{"ID":"i","Label":"X","Name":"","Value":1}],` +
-		`"Rules":[{"ID":"r1","Index":1,"Outputs":[{"ID":"o","Label":"","Name":"grade","Value":2}]}]},` +
-		`{"ID":"top","Name":"","Kind":"literalExpression","Value":4,"Inputs":null,"Rules":null}]`
+		`"Rules":[{"ID":"r1","Index":1,"Outputs":[{"ID":"o","Label":"","Name":"grade","Value":2}]}],"Aggregated":false},` +
+		`{"ID":"top","Name":"","Kind":"literalExpression","Value":4,"Inputs":null,"Rules":null,"Aggregated":false}]`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

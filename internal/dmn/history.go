@@ -71,6 +71,7 @@ func (r *run) grounds(e *element, h *hits) expr.Evaluated {
 	if h == nil {
 		return done
 	}
+	done.Aggregated = h.aggregation != ""
 	for i, v := range h.given {
 		col := h.inputs[i]
 		done.Inputs = append(done.Inputs, expr.Cell{ID: col.id, Label: col.label, Value: col.java.encode(r.ev, v)})

@@ -28,6 +28,8 @@ type Evaluated struct {
 	Value  value.Value `cbor:"4,keyasint,omitempty"`
 	Inputs []Cell      `cbor:"5,keyasint,omitempty"`
 	Rules  []Rule      `cbor:"6,keyasint,omitempty"`
+	// Aggregated says that Value is a sum, minimum, maximum or count of the rules.
+	Aggregated bool `cbor:"7,keyasint,omitempty"`
 }
 
 // Rule is a rule that matched.

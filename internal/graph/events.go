@@ -252,6 +252,7 @@ func (c *compiler) conditional(d *element) *Event {
 	switch c.dialect {
 	case Camunda7:
 		ev.Watch, ev.WatchChanges = splitList(c.ext(d, camunda, "variableName")), splitList(c.ext(d, camunda, "variableEvents"))
+		ev.WatchAll = len(ev.Watch) == 0
 	case Camunda8:
 		filter := c.extension(d, zeebe, "conditionalFilter")
 		ev.Watch, ev.WatchChanges = splitList(attr(filter, "variableNames")), splitList(attr(filter, "variableEvents"))

@@ -45,6 +45,8 @@ type Event struct {
 	// Watch limits the variables whose change re-evaluates Condition. If it is
 	// empty, they are those that it reads. WatchChanges limits the change: "create", "update", "delete".
 	Watch, WatchChanges []string
+	// WatchAll re-evaluates it for any variable, also one that it does not read.
+	WatchAll bool
 
 	// ErrorMessage is thrown with an error. CodeVariable and MessageVariable
 	// receive what a catching event caught.

@@ -56,5 +56,5 @@ func (e *Event) Watches(name string) bool {
 		return slices.Contains(e.Watch, name)
 	}
 	names, known := e.Condition.Reads()
-	return !known || slices.Contains(names, name)
+	return e.WatchAll || !known || slices.Contains(names, name)
 }

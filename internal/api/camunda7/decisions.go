@@ -159,7 +159,7 @@ func showEvaluation(p *params, e store.Evaluation) (list []object, err error) {
 		if at := slices.IndexFunc(file.decisions, func(def store.Definition) bool { return def.ID == one.ID }); at >= 0 {
 			definition = file.decisions[at].Ref()
 		}
-		if len(one.Rules) > 1 && one.Value.IsNumber() {
+		if one.Aggregated && one.Value.IsNumber() {
 			sum = showValue(value.Value{JSON: one.Value.JSON, Type: value.Double}, true).get("value").(json.RawMessage)
 		}
 		o := append(object{

@@ -23,7 +23,7 @@ func TestRealEngine(t *testing.T) {
 	if _, err := exec.LookPath("java"); err != nil {
 		testenv.Missing(t, "Java")
 	}
-	server, err := peer.StartCamunda7(t.Context(), peer.Camunda7Options{})
+	server, err := peer.StartCamunda7(t.Context(), peer.Camunda7Options{Args: []string{"--max-activities=2000"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,6 +31,7 @@ func TestRealEngine(t *testing.T) {
 	engine := lockstep.Engine(server.EngineREST())
 	t.Run("agrees with itself", func(t *testing.T) { testSelf(t, engine) })
 	t.Run("differs from a changed model", func(t *testing.T) { testChanges(t, engine) })
+	t.Run("agrees with Potok", func(t *testing.T) { testSample(t, engine) })
 	t.Run("confines scripts", func(t *testing.T) { testSandbox(t, engine) })
 }
 
@@ -47,6 +48,20 @@ func testSelf(t *testing.T, engine lockstep.Engine) {
 			t.Fatalf("got %t, %v:\n%s", ok, err, &out)
 		}
 	}
+}
+
+// testSample compares Potok on a fixed sample of the corpus. Only what the guide lists may differ.
+func testSample(t *testing.T, engine lockstep.Engine) {
+	guide, err := os.ReadFile("../../docs/camunda7.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Sample: 120, Camunda: string(engine), Known: guide}, &out)
+	if !ok || err != nil {
+		t.Fatalf("got %t, %v:\n%s", ok, err, &out)
+	}
+	t.Log(&out)
 }
 
 func model(data []byte) *survey.Model {

@@ -42,6 +42,12 @@
       <groupId>org.camunda.bpm</groupId><artifactId>camunda-engine-rest-core-jakarta</artifactId>
       <version>${camunda.version}</version>
     </dependency>
+    <!-- Only openapi.json, which tests read out of the jar. -->
+    <dependency>
+      <groupId>org.camunda.bpm</groupId><artifactId>camunda-engine-rest-openapi</artifactId>
+      <version>${camunda.version}</version>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
     <dependency><groupId>org.camunda.bpm</groupId><artifactId>camunda-engine-plugin-spin</artifactId></dependency>
     <dependency><groupId>org.camunda.spin</groupId><artifactId>camunda-spin-dataformat-json-jackson</artifactId></dependency>
     <dependency><groupId>org.graalvm.js</groupId><artifactId>js</artifactId><version>${graaljs.version}</version></dependency>

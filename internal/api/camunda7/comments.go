@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/query"
 )
@@ -32,8 +33,8 @@ func showComment(e query.Event, links []object) object {
 }
 
 // comments returns the matches, the newest first.
-func (c *call) comments(f query.Filter) ([]object, error) {
-	found, err := c.Query.Comments.List(c.ctx, c.actor, f, query.Desc("time"), query.Desc("key"))
+func (c *call) comments(reader access.Actor, f query.Filter) ([]object, error) {
+	found, err := c.Query.Comments.List(c.ctx, reader, f, query.Desc("time"), query.Desc("key"))
 	return mapped(found, func(e query.Event) object { return showComment(e, nil) }), err
 }
 
@@ -42,14 +43,14 @@ func (c *call) taskComments(f query.Filter) ([]object, error) {
 	if err != nil {
 		return nil, c.named("task", err)
 	}
-	return c.comments(query.And(commentsOn(t), f))
+	return c.comments(access.System, query.And(commentsOn(t), f)) // who sees a task sees its comments
 }
 
 func instanceComments(c *call) (any, error) {
 	if _, err := c.Query.Instances.Get(c.ctx, c.actor, c.key()); err != nil {
 		return nil, c.named("Process instance", err)
 	}
-	return c.comments(query.Eq("instance", c.key()))
+	return c.comments(c.actor, query.Eq("instance", c.key()))
 }
 
 func addComment(c *call, body *struct{ Message text }) (any, error) {

@@ -41,7 +41,9 @@ type door struct {
 	// byKey has the routes that name a definition by its key. To a ServeMux
 	// they are ambiguous beside those that name one by its id.
 	mux, byKey *http.ServeMux
-	routes     []string
+	// routes and listings, by path, are what is served.
+	routes   []string
+	listings map[string]*listing
 
 	instances, historicInstances, externalTasks, incidents *listing
 }
@@ -55,7 +57,7 @@ func New(s Services) api.Door {
 }
 
 func newDoor(s Services) *door {
-	d := &door{Services: s, mux: http.NewServeMux(), byKey: http.NewServeMux()}
+	d := &door{Services: s, mux: http.NewServeMux(), byKey: http.NewServeMux(), listings: map[string]*listing{}}
 	d.mux.HandleFunc("/", unserved)
 	d.byKey.HandleFunc("/", unserved)
 	d.handle("GET /version", func(*call) (any, error) { return object{{"version", version}}, nil })
@@ -66,8 +68,10 @@ func newDoor(s Services) *door {
 	} {
 		add()
 	}
-	for _, prefix := range []string{Prefix, namedPrefix} {
-		d.mux.HandleFunc("GET "+prefix+"/history/process-instance/report", unserved) // it is not an instance's id
+	// These would otherwise be taken for the ids of records.
+	for _, path := range []string{"/history/process-instance/report", "/history/batch/cleanable-batch-report"} {
+		d.mux.HandleFunc("GET "+Prefix+path, unserved)
+		d.mux.HandleFunc("GET "+namedPrefix+path, unserved)
 	}
 	return d
 }
@@ -134,6 +138,7 @@ func send(w http.ResponseWriter, reply any) error {
 
 // search adds the routes of a listing, for each of the methods.
 func (d *door) search(path string, l *listing, methods ...string) *listing {
+	d.listings[path] = l
 	for _, method := range slices.Concat([]string{"GET"}, methods) {
 		d.handle(method+" "+path, l.list)
 		d.handle(method+" "+path+"/count", l.count)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/testenv"
 	"github.com/potok/potok/internal/testenv/peer"
 )
@@ -19,13 +20,21 @@ var (
 	running = flag.String("camunda", "", "the /engine-rest of a running, empty Camunda 7 to use")
 )
 
+func TestRepliesOnPostgres(t *testing.T) {
+	testReplies(t, func(t *testing.T) string { return dbtest.URL(t) })
+}
+
+func needJava(t *testing.T) {
+	if _, err := exec.LookPath("java"); err != nil {
+		testenv.Missing(t, "Java")
+	}
+}
+
 // TestRealEngine checks that the replies in the scripts are Camunda's.
 func TestRealEngine(t *testing.T) {
 	base := *running
 	if base == "" {
-		if _, err := exec.LookPath("java"); err != nil {
-			testenv.Missing(t, "Java")
-		}
+		needJava(t)
 		server, err := peer.StartCamunda7(t.Context(), peer.Camunda7Options{})
 		if err != nil {
 			t.Fatal(err)

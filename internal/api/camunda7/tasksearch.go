@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/query"
@@ -168,7 +169,7 @@ func showTask(p *params, t core.Task) (_ object, err error) {
 	}
 	if err == nil && (all || local || p.arg("withCommentAttachmentInfo").flag()) {
 		var n int64
-		n, err = p.Query.Comments.CountUpTo(p.ctx, p.actor, commentsOn(t), 1)
+		n, err = p.Query.Comments.CountUpTo(p.ctx, access.System, commentsOn(t), 1)
 		o = append(o, object{{"comment", n > 0}, {"attachment", false}}...)
 	}
 	return o, err

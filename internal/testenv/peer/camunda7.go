@@ -30,7 +30,7 @@ type Camunda7Options struct {
 // else Maven builds it from conformance/camunda7/engine when that has changed.
 // The context bounds the build and the start, not the server's life.
 func StartCamunda7(ctx context.Context, opts Camunda7Options) (*Server, error) {
-	jar, err := camunda7Jar(ctx)
+	jar, err := Camunda7Jar(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,8 @@ func StartCamunda7(ctx context.Context, opts Camunda7Options) (*Server, error) {
 	})
 }
 
-func camunda7Jar(ctx context.Context) (string, error) {
+// Camunda7Jar returns the program that [StartCamunda7] runs. It also holds Camunda's openapi.json.
+func Camunda7Jar(ctx context.Context) (string, error) {
 	if jar := os.Getenv("POTOK_CAMUNDA7_JAR"); jar != "" {
 		return jar, nil
 	}

@@ -216,3 +216,25 @@ test("a ticket's own form takes files, and an agent edits and cancels the ticket
   await expect(page.getByRole("button", { name: "Complete" })).toHaveCount(0);
   expect((await server.call("GET", "/workspaces/edit/tickets")).items).toHaveLength(1);
 });
+
+test("the inbox has the tasks of instances without a ticket", async ({ server, open }) => {
+  await (await setUpDesk(server, "plain", "refund"))({ title: "With a ticket" });
+  const page = await open("plain-agent", "/inbox");
+  await expect(page.getByRole("link", { name: /With a ticket/ })).toBeVisible();
+  const { key } = await server.call("POST", "/instances", {
+    tenant: "plain",
+    process: "refund",
+    businessKey: "order 7",
+    variables: { amount: 3 },
+  });
+  await page.getByRole("link", { name: "Without a ticket" }).click();
+  await expect(page.locator(".task-row")).toHaveText([/Review the refund.*order 7/]);
+  await page.locator(".task-row").click();
+  await page.getByRole("button", { name: "Claim", exact: true }).click();
+  await expect(page.getByRole("button", { name: "Release" })).toBeVisible();
+  await page.getByLabel("Reason").fill("Late");
+  await review(page, "inbox-engine");
+  await page.getByRole("button", { name: "Complete" }).click();
+  await expect(page.locator(".task-row")).toHaveText([/Pay out/]);
+  expect(await server.call("GET", `/instances/${key}/variables`)).toMatchObject({ variables: { amount: 3, reason: "Late" } });
+});

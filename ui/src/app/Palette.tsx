@@ -54,7 +54,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
     else setPosition((active + step) % commands.length);
   }
   return (
-    <Modal title={m.jump} onClose={onClose} class="palette">
+    <Modal title={m.jump} onClose={onClose} class="palette" light>
       <input
         role="combobox"
         aria-label={m.jump}

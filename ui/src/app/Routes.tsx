@@ -43,7 +43,10 @@ export function Routes() {
       {inWorkspace("/tickets/:id", "request", TicketPage)}
       {inWorkspace("/board", "work", Board)}
       {inWorkspace("/settings/*?", "request", Settings)}
-      <Route path="/inbox/:id?" component={Inbox} />
+      <Route path="/inbox/engine/:id?">{can("work") ? <Inbox engine /> : bare(<Forbidden />)}</Route>
+      <Route path="/inbox/:id?">
+        <Inbox />
+      </Route>
       <Route path="/settings/*?">
         <Settings />
       </Route>

@@ -6,6 +6,7 @@ import { useLiveUpdates } from "../api/live";
 import { language, languages, setLanguage } from "../i18n";
 import { formatNumber } from "../i18n/format";
 import { Avatar, Badge, Button, Menu, MenuItem } from "../kit";
+import { drawer } from "../kit/Page";
 import { useStore } from "../kit/store";
 import { type Destination, destinations } from "./destinations";
 import { m } from "./messages";
@@ -21,7 +22,13 @@ export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onS
   const section = here.replace(/^\/w\/[^/]+(?=\/settings)/, "");
   const current = places.findLast(({ href }) => `${section}/`.startsWith(`${decodeURI(href)}/`));
   const link = (place: Destination) => (
-    <Link key={place.href} href={place.href} className="nav-link" aria-current={place === current ? "page" : undefined}>
+    <Link
+      key={place.href}
+      href={place.href}
+      onClick={() => drawer.set(false)}
+      className="nav-link"
+      aria-current={place === current ? "page" : undefined}
+    >
       <place.icon />
       {place.title}
       {place.href === "/inbox" && <InboxCount />}

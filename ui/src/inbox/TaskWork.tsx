@@ -2,26 +2,23 @@ import "./task.css";
 import { Check, ListChecks, UserRoundPen } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
-import { api, type Schemas } from "../api/client";
+import type { Schemas } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useSession } from "../app/session";
 import { Answers, type FormHandle, formFieldSpec } from "../forms";
 import { Button, classes, Form, Menu, Notice, Person, toast } from "../kit";
 import { dropDrafts } from "../kit/draft";
 import { PersonChoices } from "../tickets/PersonChoices";
-import { attach, Due } from "../tickets/parts";
+import { Due } from "../tickets/parts";
 import { m } from "./messages";
-
-export type Task = Schemas["InboxTask"];
+import type { Task } from "./task";
 
 /** A task's heading, with who holds it. */
-export function TaskCard({ task, linked, children }: { task: Task; linked?: boolean; children?: ComponentChildren }) {
+export function TaskCard({ task, children }: { task: Task; children?: ComponentChildren }) {
   const { me, can } = useSession();
-  const path = { id: task.id };
-  const claim = useAction(() => api.post("/inbox/{id}/claim", { path }));
-  const assign = useAction((assignee: string) => api.post("/inbox/{id}/assign", { path, body: { assignee } }));
-  const candidates = [...task.candidateGroups, ...task.candidateUsers].join(", ");
-  const assignable = task.workable && can("work", task.workspace);
+  const claim = useAction(task.claim);
+  const assign = useAction(task.assign);
+  const assignable = task.workable && can("work", task.tenant);
   return (
     <section class={classes("card task", task.workable && "workable")} aria-label={task.name}>
       <header>
@@ -29,7 +26,13 @@ export function TaskCard({ task, linked, children }: { task: Task; linked?: bool
         <div class="grow">
           <h3>{task.name}</h3>
           <div class="row wrap hint">
-            {task.assignee ? <Person name={task.assignee} /> : candidates ? m.waitingFor(candidates) : m.unclaimed}
+            {task.assignee ? (
+              <Person name={task.assignee} />
+            ) : task.candidates.length > 0 ? (
+              m.waitingFor(task.candidates.join(", "))
+            ) : (
+              m.unclaimed
+            )}
             <Due at={task.due} />
           </div>
         </div>
@@ -45,10 +48,10 @@ export function TaskCard({ task, linked, children }: { task: Task; linked?: bool
         )}
         {assignable && (
           <Menu trigger={{ variant: "ghost", icon: UserRoundPen, label: m.assign }}>
-            <PersonChoices workspace={task.workspace} value={task.assignee} onSelect={assign.run} />
+            <PersonChoices workspace={task.tenant} value={task.assignee} onSelect={assign.run} />
           </Menu>
         )}
-        {linked && task.workable && <Button href={`/inbox/${task.id}`}>{m.open}</Button>}
+        {!children && task.workable && <Button href={task.address}>{m.open}</Button>}
       </header>
       {children}
     </section>
@@ -58,40 +61,39 @@ export function TaskCard({ task, linked, children }: { task: Task; linked?: bool
 /** The variables that the desk sets itself, and takes no change of. */
 const deskVariable = /^ticket(Id|Number|Title|Requester|Assignee|Priority)$/;
 
+type Detail = Partial<Pick<Schemas["InboxTaskDetail"], "description" | "form" | "formFields" | "variables">>;
+
 /** A task with its form. */
-export function TaskWork({ task, onDone }: { task: Schemas["InboxTaskDetail"]; onDone?: () => void }) {
+export function TaskWork({ task, detail, onDone }: { task: Task; detail: Detail; onDone?: () => void }) {
+  const { description, form, formFields, variables = {} } = detail;
   const answers = useRef<FormHandle>();
-  const draft = `task/${task.id}`;
   const complete = useAction(
     async () => {
       const filled = answers.current?.collect();
       if (!filled) return;
-      await attach({ workspace: task.workspace, id: task.ticket.id }, filled.files);
-      await api.post("/inbox/{id}/complete", { path: { id: task.id }, body: { variables: filled.data } });
-      dropDrafts(draft);
+      await task.complete(filled);
+      dropDrafts(task.address);
       toast(m.completed(task.name));
       onDone?.();
     },
     { inline: true },
   );
-  const plain = !task.form && !task.formFields;
-  const values =
-    task.formFields?.map((field) => [field.id, field.value] as const) ??
-    Object.entries(task.variables).filter(([name]) => !plain || !deskVariable.test(name));
+  const own =
+    formFields?.map((field) => [field.id, field.value] as const) ?? Object.entries(variables).filter(([name]) => !deskVariable.test(name));
   return (
     <TaskCard task={task}>
       <Form class="card-body stack" onSubmit={complete.run}>
-        {task.description && <p class="prose muted">{task.description}</p>}
-        {!task.workable && <Notice>{m.held(task.assignee)}</Notice>}
-        {plain && task.workable && <p class="hint">{m.noForm}</p>}
-        {/* When the ticket changes, the form starts anew with its draft on top, lest it send old values back. */}
+        {description && <p class="prose muted">{description}</p>}
+        {!task.workable && task.assignee && <Notice>{m.held(task.assignee)}</Notice>}
+        {!form && !formFields && task.workable && <p class="hint">{m.noForm}</p>}
+        {/* When the variables change, the form starts anew with its draft on top, lest it send old values back. */}
         <Answers
-          key={JSON.stringify(values.filter(([name]) => !deskVariable.test(name)))}
-          schema={task.form}
-          fields={task.formFields?.map(formFieldSpec)}
-          values={Object.fromEntries(values)}
+          key={JSON.stringify(own)}
+          schema={form}
+          fields={formFields?.map(formFieldSpec)}
+          values={form ? variables : Object.fromEntries(own)}
           readOnly={!task.workable}
-          draft={draft}
+          draft={task.address}
           handle={answers}
         />
         {complete.error && <Notice tone="danger">{complete.error.message}</Notice>}

@@ -22,6 +22,11 @@ export const m = messages(
     held: (name: string) => `${name} is working on this task.`,
     noForm: "This task has no form. Change its variables if you need to.",
     ticket: "Ticket",
+    instance: "Instance",
+    source: "Kind of task",
+    ofTickets: "Of tickets",
+    withoutTicket: "Without a ticket",
+    noFiles: "This task has no ticket to attach files to. Remove them, and try again.",
   },
   {
     inbox: "Задачи",
@@ -44,5 +49,10 @@ export const m = messages(
     held: (name) => `Задачу выполняет ${name}.`,
     noForm: "У задачи нет формы. При необходимости измените переменные.",
     ticket: "Заявка",
+    instance: "Экземпляр",
+    source: "Вид задач",
+    ofTickets: "По заявкам",
+    withoutTicket: "Без заявки",
+    noFiles: "У задачи нет заявки, к которой можно прикрепить файлы. Уберите их и повторите.",
   },
 );

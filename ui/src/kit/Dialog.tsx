@@ -14,8 +14,8 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
-/** A modal window without a header. It is open while it is rendered. */
-export function Modal({ title, onClose, class: extra, children }: DialogProps & { class?: string }) {
+/** A modal window without a header. It is open while it is rendered. A light one also closes on a click outside. */
+export function Modal({ title, onClose, class: extra, light, children }: DialogProps & { class?: string; light?: boolean }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
@@ -28,7 +28,13 @@ export function Modal({ title, onClose, class: extra, children }: DialogProps & 
     };
   }, []);
   return (
-    <dialog ref={dialog} class={classes("dialog", extra)} aria-label={title} onClose={() => dialog.current?.isConnected && onClose()}>
+    <dialog
+      ref={dialog}
+      class={classes("dialog", extra)}
+      aria-label={title}
+      onPointerUp={(e) => light && e.target === e.currentTarget && onClose()}
+      onClose={() => dialog.current?.isConnected && onClose()}
+    >
       {children}
     </dialog>
   );

@@ -5,6 +5,7 @@ import { useAction, useGet } from "../api/hooks";
 import { useWorkspace } from "../app/session";
 import { Diagram } from "../diagram";
 import { TaskCard, TaskWork } from "../inbox/TaskWork";
+import { ticketTask } from "../inbox/task";
 import { Async, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
 import { Actions } from "./Actions";
 import { Attachments } from "./Attachments";
@@ -95,13 +96,15 @@ function Tasks({ ticket }: { ticket: Ticket }) {
   const tasks = useGet("/workspaces/{key}/tickets/{id}/tasks", { path: pathOf(ticket) }).data?.items ?? [];
   const first = tasks.find((task) => task.workable);
   return (
-    <>{tasks.map((task) => (task === first ? <OpenTask key={task.id} id={task.id} /> : <TaskCard key={task.id} task={task} linked />))}</>
+    <>
+      {tasks.map((task) => (task === first ? <OpenTask key={task.id} id={task.id} /> : <TaskCard key={task.id} task={ticketTask(task)} />))}
+    </>
   );
 }
 
 function OpenTask({ id }: { id: number }) {
   const { data, error } = useGet("/inbox/{id}", { path: { id } });
-  if (data) return <TaskWork task={data} />;
+  if (data) return <TaskWork task={ticketTask(data)} detail={data} />;
   return error ? <Notice tone="danger">{error.message}</Notice> : <Loading />;
 }
 

@@ -106,6 +106,8 @@ test("decisions and forms are edited and published, and a broken file is mended 
   await page.keyboard.type("20");
   await expect(page.locator(".bjs-powered-by")).toBeVisible();
   await review(page, "modeller-decision");
+  await button(page, "Overview").click();
+  await expect(page.getByRole("region", { name: "Properties" }).getByLabel("ID")).toHaveValue("discounts");
   await button(page, "Publish").click();
   await expect(page.getByText("Published discount v1")).toBeVisible();
   const evaluation = await server.call("POST", "/evaluations", { tenant: "studio", decision: "discount", variables: { amount: 250 } });

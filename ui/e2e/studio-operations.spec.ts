@@ -69,6 +69,12 @@ test("instances are moved and migrated, singly and in bulk", async ({ open, serv
   const read = ({ key }: { key: number }) => server.call("GET", `/instances/${key}`);
 
   const page = await open("migration", `/operations/instances/${first.key}`);
+  await button(page, "Suspend").click();
+  await button(page, "Resume").click();
+  await button(page, "Edit amount").click();
+  await page.getByLabel("Value amount").fill("12345678901234567890.5");
+  await button(page, "Save").click();
+  await expect(page.getByRole("row", { name: /^amount/ })).toContainText("12345678901234567890.5");
   await button(page, "Actions").click();
   await button(page, "Move tokens").click();
   await page.getByRole("dialog").locator('.djs-shape[data-element-id="pack"]').click();

@@ -8,6 +8,7 @@ declare module "bpmn-js-i18n/*";
 declare module "bpmn-js-properties-panel";
 declare module "camunda-bpmn-js-behaviors/*";
 declare module "dmn-js-properties-panel";
+declare module "dmn-js-shared/*";
 
 declare module "dmn-js/lib/Modeler" {
   export interface View {

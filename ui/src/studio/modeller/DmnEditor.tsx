@@ -11,9 +11,11 @@ import { migrateDiagram } from "@bpmn-io/dmn-migrate";
 import camunda from "camunda-dmn-moddle/resources/camunda.json";
 import Modeler, { type View } from "dmn-js/lib/Modeler";
 import { CamundaPropertiesProviderModule, DmnPropertiesPanelModule, DmnPropertiesProviderModule } from "dmn-js-properties-panel";
+import DataTypes from "dmn-js-shared/lib/features/data-types/DataTypes";
 import { useState } from "preact/hooks";
 import { themed } from "../../diagram/canvas";
 import { classes, Segmented } from "../../kit";
+import { parseXML } from "../source";
 import { type EditorProps, useEditor } from "./editor";
 import { frame } from "./frame";
 import { m } from "./messages";
@@ -33,9 +35,14 @@ export default function DmnEditor(props: EditorProps) {
         drdRenderer: themed.bpmnRenderer,
         textRenderer: themed.textRenderer,
         propertiesPanel: { parent: panel, layout: { groups: { general: { open: true } } } },
-        additionalModules: [DmnPropertiesPanelModule, DmnPropertiesProviderModule, translateModule].concat(
-          camunda7 ? CamundaPropertiesProviderModule : [],
-        ),
+        additionalModules: [
+          DmnPropertiesPanelModule,
+          DmnPropertiesProviderModule,
+          ...(camunda7 ? [CamundaPropertiesProviderModule] : []),
+          translateModule,
+          // The panel replaces this service with an older one, which the diagram cannot start with.
+          { dataTypes: ["type", DataTypes] },
+        ],
       },
       decisionTable: translated,
       literalExpression: translated,
@@ -47,6 +54,7 @@ export default function DmnEditor(props: EditorProps) {
       editor,
       async open() {
         // The editor reads DMN 1.3, and older files are brought up to it.
+        if (/\/spec\/DMN\/202\d+\/MODEL/.test(parseXML(content).documentElement.namespaceURI ?? "")) throw new Error(m.newerDMN);
         const { warnings } = await editor.importXML(await migrateDiagram(content), { open: false });
         const all = editor.getViews();
         const first = all.find((view) => view.type !== "drd") ?? all[0];

@@ -11,8 +11,14 @@ import { Button, Card, Segmented, useFilters } from "../../kit";
 import { type EditorProps, type Mount, useEditor } from "./editor";
 import { m } from "./messages";
 
+interface Panel {
+  registerProvider(provider: object, priority: number): void;
+}
+
 const mount: Mount<Editor> = ({ canvas, content, changed }) => {
   const editor = new Editor({ container: canvas, debounce: false });
+  const openFirst = (groups: object[]) => groups.map((group, i) => ({ ...group, shouldOpen: i === 0 }));
+  (editor.get("propertiesPanel") as Panel).registerProvider({ getGroups: () => openFirst }, 100);
   editor.on("commandStack.changed", changed);
   return {
     editor,

@@ -47,7 +47,7 @@ export function Batches() {
         ]}
         empty={
           <Empty icon={Layers} title={m.noBatches} hint={m.noBatchesHint}>
-            <Button href="/operations/instances">{m.instances}</Button>
+            <Button href="/operations/instances">{m.toInstances}</Button>
           </Empty>
         }
       />
@@ -75,7 +75,9 @@ export function Batch({ id }: { id: number }) {
       badge={<Outcome operation={operation} />}
       layout="narrow"
       actions={
-        !ended && (
+        ended ? (
+          <Button href="/operations/instances">{m.toInstances}</Button>
+        ) : (
           <Button icon={Square} busy={stop.busy} onClick={() => stop.run()}>
             {m.stop}
           </Button>

@@ -23,11 +23,9 @@ export function Engines() {
   return (
     <Section padded>
       <div class="stack">
-        <div class="columns engines">
-          {workspaces.map((workspace) => (
-            <Health key={workspace.key} workspace={workspace} />
-          ))}
-        </div>
+        {workspaces.map((workspace) => (
+          <Health key={workspace.key} workspace={workspace} />
+        ))}
         <Card
           title={m.outbox}
           hint={m.outboxHint}
@@ -82,7 +80,7 @@ function Health({ workspace: { key, name } }: { workspace: Workspace }) {
     >
       <Async result={health}>
         {({ engine, outbox }) => (
-          <div class="stack">
+          <div class="stack health">
             {engine.error && <Notice tone="danger">{engine.error}</Notice>}
             <Facts
               facts={[

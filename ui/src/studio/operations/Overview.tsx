@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { useGet, useList } from "../../api/hooks";
 import { baseOf, useSession } from "../../app/session";
+import { common } from "../../i18n/common";
 import { formatNumber } from "../../i18n/format";
 import { Badge, Button, Card, Empty, ListTable, SearchBox, Stat, type Tone, useFilters } from "../../kit";
 import { m } from "./messages";
@@ -85,7 +86,7 @@ export function Overview() {
         <Card
           title={m.processes}
           flush
-          actions={<SearchBox label={m.findProcess} value={search} onChange={(search) => setFilters({ search })} />}
+          actions={<SearchBox label={common.search} value={search} onChange={(search) => setFilters({ search })} />}
         >
           <ListTable
             label={m.processes}

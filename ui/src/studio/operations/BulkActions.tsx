@@ -29,26 +29,48 @@ interface Props {
   definition: number | undefined;
 }
 
-export function BulkActions({ scope, count, sample, definition }: Props) {
+const isRunning = ({ ended }: Instance) => !ended;
+
+/** Which instances a change is for, where that is not all that run. */
+const applies: Partial<Record<Change["kind"], (instance: Instance) => unknown>> = {
+  retry: ({ incidents }) => incidents,
+  suspend: ({ ended, suspended }) => !ended && !suspended,
+  resume: ({ ended, suspended }) => !ended && suspended,
+  "delete-history": ({ ended }) => ended,
+};
+
+export function BulkActions({ scope: whole, count, sample, definition }: Props) {
   const [, navigate] = useLocation();
   const [kind, setKind] = useState<Change["kind"]>();
   const bulk = useBulk();
   const model = useModel(definition).data;
-  const some = (test: (instance: Instance) => unknown) => count > sample.length || sample.some(test);
-  const running = scope.filter.state?.includes("active") ?? some(({ ended }) => !ended);
-  const ended = !scope.filter.state?.includes("active") && some(({ ended }) => ended);
+  // The server reports a listed instance that cannot take the change as a failure, so those are left out.
+  const narrow = (test: (instance: Instance) => unknown = isRunning): Scope => ({
+    ...whole,
+    keys: whole.keys && sample.filter(test).map(({ key }) => key),
+  });
+  const none = (kind: Change["kind"]) => narrow(applies[kind]).keys?.length === 0;
+  const running = (whole.filter.state?.includes("active") ?? true) && !none("cancel");
+  const ended = !whole.filter.state?.includes("active") && !none("delete-history");
+  const scope = narrow(kind && applies[kind]);
 
   function migrate() {
     const query = new URLSearchParams(scope.keys ? { keys: scope.keys.join() } : location.search);
     navigate(`${processAddress(definition as number)}/migrate?${query}`);
   }
-  const dialog = { title: `${kind && m.kinds[kind]} · ${m.instanceCount(count)}`, onClose: () => setKind(undefined) };
+  function move({ from, ...change }: Omit<Change, "kind"> & { from: string }) {
+    // An instance that has no token at the source must not gain one at the target.
+    const { keys, filter } = from ? narrow(({ tokens }) => tokens?.[from]) : scope;
+    return bulk({ keys, filter: { ...filter, definition, element: from || filter.element } }, { kind: "move", ...change });
+  }
+  const title = `${kind && m.kinds[kind]} · ${m.instanceCount(scope.keys?.length ?? count)}`;
+  const dialog = { title, onClose: () => setKind(undefined) };
 
   return (
     <>
       {running && (
         <>
-          <Button icon={RotateCw} disabled={!some(({ incidents }) => incidents)} onClick={() => setKind("retry")}>
+          <Button icon={RotateCw} disabled={none("retry")} onClick={() => setKind("retry")}>
             {m.kinds.retry}
           </Button>
           <Button icon={ArrowRightLeft} disabled={!definition} onClick={migrate}>
@@ -61,10 +83,10 @@ export function BulkActions({ scope, count, sample, definition }: Props) {
             <MenuItem icon={Footprints} disabled={!definition} onSelect={() => setKind("move")}>
               {m.kinds.move}
             </MenuItem>
-            <MenuItem icon={Pause} disabled={!some(({ suspended }) => !suspended)} onSelect={() => setKind("suspend")}>
+            <MenuItem icon={Pause} disabled={none("suspend")} onSelect={() => setKind("suspend")}>
               {m.kinds.suspend}
             </MenuItem>
-            <MenuItem icon={Play} disabled={!some(({ suspended }) => suspended)} onSelect={() => setKind("resume")}>
+            <MenuItem icon={Play} disabled={none("resume")} onSelect={() => setKind("resume")}>
               {m.kinds.resume}
             </MenuItem>
             <MenuItem icon={Ban} danger onSelect={() => setKind("cancel")}>
@@ -92,10 +114,7 @@ export function BulkActions({ scope, count, sample, definition }: Props) {
           {...dialog}
           model={model}
           held={scope.filter.element ? [scope.filter.element] : sample.flatMap(({ tokens }) => Object.keys(tokens ?? {}))}
-          // An instance that has no token at the source must not gain one at the target.
-          onSubmit={({ from, ...change }) =>
-            bulk({ ...scope, filter: { ...scope.filter, definition, element: from || scope.filter.element } }, { kind, ...change })
-          }
+          onSubmit={move}
         />
       )}
     </>

@@ -35,7 +35,9 @@ test("a deadlock is flagged, played, fixed and published", async ({ open, server
   await expect(page.locator(".bjs-powered-by")).toBeVisible();
 
   await button(page, "Play the run").first().click();
-  await expect(page.locator(".token.moving")).toHaveCount(1);
+  await expect(page.locator(".token.stuck")).toBeVisible();
+  await page.getByRole("slider").press("Home");
+  await expect(page.locator('[data-element-id="start-split"] .token.moving')).toHaveCount(1);
   await page.getByRole("slider").press("End");
   await expect(page.locator('[data-element-id$="-join"] .token.stuck')).toHaveCount(1);
   await expect(page.locator(".token")).toHaveCount(1);

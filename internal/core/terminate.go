@@ -47,6 +47,10 @@ func (s *step) terminate(t *token, why cause) {
 		return
 	case t.threw:
 		s.emit(t, Event{Kind: ElementCompleted})
+	case t.Phase == joining && s.rules(t).JoinByCount:
+		// Where tokens are counted, one that waited at a join has visited it.
+		s.emit(t, Event{Kind: ElementEntered, Scope: t.Parent})
+		fallthrough
 	case t.entered():
 		s.emit(t, Event{Kind: ElementTerminated})
 	}

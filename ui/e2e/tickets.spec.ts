@@ -183,6 +183,10 @@ test("a long list renders only what is in sight, and works by keyboard", async (
   await page.getByRole("button", { name: "Resolve" }).click();
   await expect(page.locator(".status-pill")).toHaveText("Resolved");
   await expect(page.getByLabel("Write a comment")).toHaveValue("New toner");
+
+  await page.request.post("/api/v1/login", { data: { name: "admin", password } });
+  await page.reload();
+  await expect(page.getByLabel("Write a comment")).toHaveValue("");
 });
 
 test("a ticket's own form takes files, and an agent edits and cancels the ticket", async ({ server, open }) => {

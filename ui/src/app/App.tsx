@@ -4,6 +4,7 @@ import { ApiError, api } from "../api/client";
 import { queries, useList } from "../api/hooks";
 import { Async, Dialog, Failure } from "../kit";
 import { Confirmation } from "../kit/Dialog";
+import { keepDraftsOf } from "../kit/draft";
 import { guardNavigation } from "../kit/leave";
 import { Toasts } from "../kit/Toasts";
 import { Login, LoginForm } from "./Login";
@@ -28,6 +29,8 @@ function Gate() {
   const loggedOut = error instanceof ApiError && error.status === 401;
   if (!me && loggedOut) return <Login onLogin={refetch} />;
   if (!me) return error && <Failure error={error} retry={refetch} />;
+
+  keepDraftsOf(me.name);
 
   // The page stays under the dialog, so that nothing typed is lost when a login ends.
   async function resume() {

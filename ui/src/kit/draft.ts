@@ -25,3 +25,10 @@ export function useDraft<T>(key: string, initial: T): [T, (value: T) => void] {
 export function dropDrafts(key: string) {
   for (const stored of Object.keys(sessionStorage)) if (stored.startsWith(`${key}/`)) sessionStorage.removeItem(stored);
 }
+
+/** Forgets all drafts if another user typed them. */
+export function keepDraftsOf(user: string) {
+  if (sessionStorage.getItem("potok.user") === user) return;
+  sessionStorage.clear();
+  sessionStorage.setItem("potok.user", user);
+}

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useSearchParams } from "wouter-preact";
 
 const physicalKeys: Record<string, string> = { Slash: "/" };
@@ -10,7 +10,7 @@ const physicalKeys: Record<string, string> = { Slash: "/" };
 export function useHotkey(combination: string, handle: () => void) {
   const latest = useRef(handle);
   latest.current = handle;
-  useEffect(() => {
+  useLayoutEffect(() => {
     function listen(e: KeyboardEvent) {
       const mod = e.ctrlKey || e.metaKey;
       const key = /^\P{ASCII}$/u.test(e.key) ? e.code.replace("Key", "") : (e.key === "." && physicalKeys[e.code]) || e.key;

@@ -87,7 +87,7 @@ func (r *rig) fill(n int) {
 		b.Exec(numbers + `INSERT INTO potok_tickets (key, id, workspace, number, type, state, status, status_rank, priority, requester, assignee, due, created,
 			updated, closed, alarmed, generation, rule_runs, process_key, instance, followed, sightings, mark, status_visit, incident, title, seen, fields, description)
 			SELECT i, 'ticket-' || (100000000 + i), 'it', i, 'type' || (i % 7), CASE WHEN ` + open + ` THEN 'open' WHEN i % 41 = 0 THEN 'cancelled' ELSE 'resolved' END,
-			CASE WHEN ` + open + ` THEN 'Stage ' || (i % 5) ELSE 'Resolved' END, 1, i * 7 % 11 % 4, 'user' || (i % 9973), 'agent' || (i % 53), ` + created + ` + 864000000, ` + created + `, ` +
+			CASE WHEN ` + open + ` THEN 'Stage ' || (i % 5) ELSE 'Resolved' END, 1, i * 7 % 11 % 4, 'user' || (i % 9973), 'agent' || (i % 53), ` + created + ` + 86400000, ` + created + `, ` +
 			created + ` + 30000, CASE WHEN ` + open + ` THEN 9007199254740991 ELSE ` + created + ` + 30000 END, TRUE, 0, 0, '', '', FALSE, 0, '', '', '', 'Ticket ' || i, '{}',
 			'{"floor":3,"room":"Kitchen"}', 'The printer on the third floor prints every second page blank since the update on Monday, and then asks for paper.' FROM n`)
 		mark := r.Term(ws, "")

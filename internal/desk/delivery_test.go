@@ -112,6 +112,19 @@ func TestAParkedRowHoldsItsTicketUntilItIsRetried(t *testing.T) {
 	})
 }
 
+func TestAMessageThatNothingWaitsForIsDropped(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		r.drive(userTask(""))
+		r.run()
+		ticket := r.open(`{'title': 't'}`)
+		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "unasked"}))
+		r.update(ticket, `{'fields': {'after': 1}}`)
+		r.until("the row behind it has gone through", func() bool { return len(r.rows("")) == 0 && r.entries(agent, ticket, "undelivered") != nil })
+		r.equal(r.entries(agent, ticket, "undelivered"), "[message unasked: dropped: the process does not wait for the message]")
+		r.equal(must(r.query.Instances.Count(r.ctx, admin, query.Var("after", query.OpEq, 1))), "1")
+	})
+}
+
 func TestAnEditOnItsWayIsNotUndone(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		var away atomic.Bool

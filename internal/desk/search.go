@@ -179,6 +179,10 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 	case slices.Contains([]string{"t.created", "t.updated", "t.due", "t.priority"}, column):
 		if s.key != "t.key" {
 			s.from, s.where = fmt.Sprintf("(SELECT t.key%s ORDER BY %s DESC LIMIT %d) AS m CROSS JOIN potok_tickets t", s.sql(), s.key, maxSorted), []string{"t.key = m.key"}
+		} else if !d.db.Postgres && !span && f.State != "open" {
+			if err := d.preferOrder(ctx, s, order); err != nil {
+				return nil, err
+			}
 		}
 		if by = column + direction + ", t.key" + direction; p.After[1] != 0 {
 			s.and("("+column+", t.key)"+beyond+"("+s.args.add(p.After[0])+", ?)", p.After[1])
@@ -191,6 +195,16 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 		t, err := scanTicket(row)
 		return t.shownTo(actor), err
 	}, "SELECT "+ticketColumns+s.sql()+" ORDER BY "+by+" LIMIT "+limit, s.args...)
+}
+
+// preferOrder has SQLite walk the index of the order if there are too many matches to sort.
+func (d *Desk) preferOrder(ctx context.Context, s *selection, order TicketOrder) error {
+	var many bool
+	err := d.db.Search().QueryRow(ctx, "SELECT EXISTS (SELECT 1"+s.sql()+" LIMIT 1 OFFSET 20000)", s.args...).Scan(&many)
+	if many {
+		s.from += " INDEXED BY potok_tickets_" + order.column()
+	}
+	return err
 }
 
 // CountTickets counts the tickets that the actor may see.

@@ -13,7 +13,9 @@ import (
 const (
 	// maxRefusals is how often an engine may refuse a row before it is parked.
 	maxRefusals = 6
-	maxError    = 2000
+	// maxUnheard is [MessageLife] in attempts a second apart, so that it does not pass while the engine is down.
+	maxUnheard = int(MessageLife / time.Second)
+	maxError   = 2000
 )
 
 // work makes one attempt at a row, and records how it went.
@@ -129,10 +131,8 @@ func (w *ProcessStartWorker) fail(ctx context.Context, r *Row, cause error) erro
 	case errors.Is(cause, ErrPending):
 		r.Status, r.Error, doublings = New, "", r.Attempts/4
 	case errors.Is(cause, ErrUnheard):
-		// The life of a message is counted in attempts, so that it does not pass while the engine is down.
-		const pause = 2
-		r.refusals, doublings = r.refusals+1, min(r.refusals, pause)
-		if time.Duration(r.refusals)*w.timing.Backoff<<pause > MessageLife || w.cancelled(ctx, r.Ticket) {
+		r.refusals, doublings = r.refusals+1, min(r.refusals, 2)
+		if r.refusals >= maxUnheard || w.cancelled(ctx, r.Ticket) {
 			r.Status, r.Error = Done, "dropped: "+r.Error
 		}
 	case errors.Is(cause, ErrRefused):

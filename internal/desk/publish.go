@@ -120,6 +120,10 @@ func inspect(ws *Workspace, files []File) *inspection {
 func (c *inspection) model(ws *Workspace, f File) {
 	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: ws.Engine.dialect()})
 	c.problems = append(c.problems, problems...)
+	if own := ws.Engine.dialect(); model != nil && own != graph.Standard && model.Dialect != own {
+		c.problems = append(c.problems, bpmn.Problem{File: f.Name, Severity: bpmn.Warning, Code: "dialect",
+			Message: "the model is written for " + string(model.Dialect) + ", whose extensions this workspace's " + string(own) + " engine ignores"})
+	}
 	if problems.Err() != nil {
 		c.verdict, c.fatal = c.verdict.And(soundness.Unknown), c.fatal || ws.Strict || model == nil || len(model.Processes) == 0
 		return

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/outbox"
 )
 
 const maxReply = 128 << 20
@@ -90,8 +92,8 @@ func (c *Client) Call(ctx context.Context, route string, body, out any) error {
 	}
 	route, _, _ = strings.Cut(route, "?")
 	reply, err := plain.Do(request)
-	if failed, ok := err.(*url.Error); ok { //nolint:errorlint // Do documents this type
-		return fmt.Errorf("%s: %w", route, failed.Err) // without the address, which not every user may know
+	if err != nil {
+		return fmt.Errorf("%s: %w", route, errors.Unwrap(err)) // without the whole URL
 	}
 	defer reply.Body.Close()
 	data, err := io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxReply))
@@ -116,6 +118,17 @@ func (c *Client) Call(ctx context.Context, route string, body, out any) error {
 	return nil
 }
 
+// Read is Call for a request that changes nothing. It tries three times, since
+// one reading of a ticket takes many requests and fails with any of them.
+func (c *Client) Read(ctx context.Context, route string, body, out any) (err error) {
+	for range 3 {
+		if err = c.Call(ctx, route, body, out); err == nil || errors.Is(err, outbox.ErrRefused) {
+			break
+		}
+	}
+	return err
+}
+
 func (c *Client) request(ctx context.Context, route string, body any) (*http.Request, error) {
 	var encoded bytes.Buffer
 	contentType := "application/json"
@@ -138,7 +151,7 @@ func (c *Client) request(ctx context.Context, route string, body any) (*http.Req
 	}
 	if c.tokens != nil {
 		token, err := c.tokens.Token()
-		if refused, ok := err.(*oauth2.RetrieveError); ok { //nolint:errorlint // Token returns it as it is
+		if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 			return nil, fmt.Errorf("the token URL answers %s %.80s", refused.Response.Status, refused.ErrorCode) // its body may repeat the secret
 		} else if err != nil {
 			return nil, fmt.Errorf("get an access token: %w", err)

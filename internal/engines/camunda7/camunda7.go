@@ -94,7 +94,7 @@ func (e *Engine) deploy(ctx context.Context, files []desk.File, fields map[strin
 // Source implements [desk.Engine].
 func (e *Engine) Source(ctx context.Context, id string) ([]byte, error) {
 	var reply struct{ Bpmn20XML string }
-	err := e.Call(ctx, "GET /process-definition/"+url.PathEscape(id)+"/xml", nil, &reply)
+	err := e.Read(ctx, "GET /process-definition/"+url.PathEscape(id)+"/xml", nil, &reply)
 	return desk.AsUTF8(reply.Bpmn20XML), err
 }
 

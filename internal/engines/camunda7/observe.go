@@ -26,7 +26,7 @@ func list[T any](ctx context.Context, e *Engine, path string, query object) (all
 func listUpTo[T any](ctx context.Context, e *Engine, path string, query object, limit int) (all []T, err error) {
 	for len(all) < limit {
 		var page []T
-		err := e.Call(ctx, fmt.Sprintf("POST %sfirstResult=%d&maxResults=%d", path, len(all), pageSize), query, &page)
+		err := e.Read(ctx, fmt.Sprintf("POST %sfirstResult=%d&maxResults=%d", path, len(all), pageSize), query, &page)
 		if all = append(all, page...); err != nil || len(page) < pageSize {
 			return all, err
 		}
@@ -147,7 +147,7 @@ func (e *Engine) history(ctx context.Context, instance string) (tree []string, e
 // Observe implements [desk.Engine]. The state is read first, so the rest is no older.
 func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observation, err error) {
 	var in struct{ ProcessDefinitionID, State, DeleteReason string }
-	if err := e.Call(ctx, "GET /history/process-instance/"+url.PathEscape(instance), nil, &in); err != nil {
+	if err := e.Read(ctx, "GET /history/process-instance/"+url.PathEscape(instance), nil, &in); err != nil {
 		return seen, err
 	}
 	seen = desk.Observation{Definition: in.ProcessDefinitionID, State: desk.StateCancelled, Variables: value.Vars{}}
@@ -186,7 +186,7 @@ func (e *Engine) openTasks(ctx context.Context, instances []string) (open []desk
 	tasks, err := listFor[task](ctx, e, "/task?", "processInstanceIdIn", instances, object{})
 	for _, t := range tasks {
 		var links []struct{ UserID, GroupID string }
-		if err := e.Call(ctx, "GET /task/"+url.PathEscape(t.ID)+"/identity-links?type=candidate", nil, &links); err != nil {
+		if err := e.Read(ctx, "GET /task/"+url.PathEscape(t.ID)+"/identity-links?type=candidate", nil, &links); err != nil {
 			// The task may just have ended. That must not read as an unknown instance.
 			return nil, fmt.Errorf("read the candidates of task %s: %s", t.ID, err.Error())
 		}
@@ -208,7 +208,7 @@ func (e *Engine) openTasks(ctx context.Context, instances []string) (open []desk
 func (e *Engine) incidents(ctx context.Context, instances []string) (all []desk.EngineIncident, err error) {
 	for _, instance := range instances {
 		var open []struct{ ActivityID, IncidentMessage string }
-		if err := e.Call(ctx, "GET /incident?maxResults=100&processInstanceId="+url.QueryEscape(instance), nil, &open); err != nil {
+		if err := e.Read(ctx, "GET /incident?maxResults=100&processInstanceId="+url.QueryEscape(instance), nil, &open); err != nil {
 			return nil, err
 		}
 		for _, i := range open {

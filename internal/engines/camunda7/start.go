@@ -31,9 +31,9 @@ func definitionPath(key, tenant string) string {
 // process is shared by all tenants, in none.
 func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 	var d definition
-	err := e.Call(ctx, "GET "+definitionPath(r.Process, e.tenant), nil, &d)
+	err := e.Read(ctx, "GET "+definitionPath(r.Process, e.tenant), nil, &d)
 	if errors.Is(err, desk.ErrNotFound) && e.tenant != "" {
-		err = e.Call(ctx, "GET "+definitionPath(r.Process, ""), nil, &d)
+		err = e.Read(ctx, "GET "+definitionPath(r.Process, ""), nil, &d)
 	}
 	if errors.Is(err, desk.ErrNotFound) {
 		return "", desk.Refused(desk.ErrNotFound, fmt.Sprintf("no process %q is deployed", r.Process))
@@ -76,7 +76,7 @@ func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 		return "", refused
 	}
 	var called []struct{ ID string }
-	switch err := e.Call(ctx, "POST /history/process-instance", object{"superProcessInstanceId": r.Launcher}, &called); {
+	switch err := e.Read(ctx, "POST /history/process-instance", object{"superProcessInstanceId": r.Launcher}, &called); {
 	case err != nil:
 		return "", err
 	case len(called) > 0:
@@ -109,7 +109,7 @@ func (e *Engine) Cancel(ctx context.Context, r outbox.Row) error {
 func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
 	path := "/process-instance/" + url.PathEscape(r.Instance)
 	err := e.Call(ctx, "POST "+path+"/variables", object{"modifications": typed(r.Variables)}, nil)
-	if errors.Is(err, outbox.ErrRefused) && errors.Is(e.Call(ctx, "GET "+path, nil, nil), desk.ErrNotFound) {
+	if errors.Is(err, outbox.ErrRefused) && errors.Is(e.Read(ctx, "GET "+path, nil, nil), desk.ErrNotFound) {
 		return nil
 	}
 	return err

@@ -85,7 +85,7 @@ func (e *Engine) Deploy(ctx context.Context, _ string, files []desk.File) (publi
 
 // Source implements [desk.Engine].
 func (e *Engine) Source(ctx context.Context, definition string) (source []byte, err error) {
-	if err = e.Call(ctx, "GET /process-definitions/"+url.PathEscape(definition)+"/xml", nil, &source); errors.Is(err, desk.ErrNotFound) {
+	if err = e.Read(ctx, "GET /process-definitions/"+url.PathEscape(definition)+"/xml", nil, &source); errors.Is(err, desk.ErrNotFound) {
 		return nil, errors.New("the engine does not show the process definition yet")
 	}
 	return desk.AsUTF8(string(source)), err

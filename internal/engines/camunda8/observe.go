@@ -27,7 +27,7 @@ func searchUpTo[T any](ctx context.Context, e *Engine, path string, request obje
 			Items []T
 			Page  struct{ EndCursor string }
 		}
-		err := e.Call(ctx, "POST "+path, request, &reply)
+		err := e.Read(ctx, "POST "+path, request, &reply)
 		if all = append(all, reply.Items...); err != nil || len(reply.Items) < pageSize || reply.Page.EndCursor == "" {
 			return all, err
 		}
@@ -136,7 +136,7 @@ func (e *Engine) open(ctx context.Context, member, key string, withElements bool
 // Observe implements [desk.Engine].
 func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation, err error) {
 	var root instance
-	if err := e.Call(ctx, "GET /process-instances/"+url.PathEscape(key), nil, &root); err != nil {
+	if err := e.Read(ctx, "GET /process-instances/"+url.PathEscape(key), nil, &root); err != nil {
 		return seen, err
 	}
 	var entered []element

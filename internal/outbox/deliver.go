@@ -14,21 +14,24 @@ const (
 	// maxRefusals is how often an engine may refuse a row before it is parked.
 	maxRefusals = 6
 	// maxUnheard is [MessageLife] in attempts a second apart, so that it does not pass while the engine is down.
-	maxUnheard = int(MessageLife / time.Second)
-	maxError   = 2000
+	maxUnheard  = int(MessageLife / time.Second)
+	attemptTime = 30 * time.Second
+	maxError    = 2000
 )
 
 // work makes one attempt at a row, and records how it went.
 func (w *ProcessStartWorker) work(ctx context.Context, r Row) error {
-	leased, cancel := context.WithTimeout(ctx, w.timing.Lease)
+	// An attempt may outlive a short lease. Cutting it off would throw away what a
+	// slow engine is about to answer, and add a request to those that it is working on.
+	bounded, cancel := context.WithTimeout(ctx, max(w.timing.Lease, attemptTime))
 	defer cancel()
-	engine, err := w.desk.Engine(leased, r.Workspace)
+	engine, err := w.desk.Engine(bounded, r.Workspace)
 	switch {
 	case err != nil:
 	case r.Kind == Start:
-		err = w.start(leased, engine, &r)
+		err = w.start(bounded, engine, &r)
 	default:
-		err = w.command(leased, engine, &r)
+		err = w.command(bounded, engine, &r)
 	}
 	if err != nil {
 		// A node that shuts down hands the row back too.

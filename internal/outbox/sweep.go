@@ -3,8 +3,11 @@ package outbox
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -54,15 +57,20 @@ func (w *ProcessStartWorker) cancelSpares(ctx context.Context, workspace string)
 	if err != nil {
 		return err
 	}
-	for _, launcher := range waiting {
-		start, err := w.startOf(ctx, launcher.Ticket)
-		decided := start.Launcher != "" || start.Status == Done
-		if err == nil && decided && start.Launcher != launcher.Launcher {
-			err = engine.Cancel(ctx, launcher)
-		}
-		if err != nil && !errors.Is(err, db.ErrNoRows) {
+	var group errgroup.Group // one failure does not stop the others
+	group.SetLimit(4)
+	// Other nodes are sweeping too, and should not all begin with the same.
+	for _, i := range rand.Perm(len(waiting)) {
+		group.Go(func() error {
+			start, err := w.startOf(ctx, waiting[i].Ticket)
+			if decided := start.Launcher != "" || start.Status == Done; err == nil && decided && start.Launcher != waiting[i].Launcher {
+				return engine.Cancel(ctx, waiting[i])
+			}
+			if errors.Is(err, db.ErrNoRows) {
+				return nil
+			}
 			return err
-		}
+		})
 	}
-	return nil
+	return group.Wait()
 }

@@ -28,7 +28,7 @@ type Desk interface {
 
 // Timing holds a worker's delays. Zero values mean the defaults.
 type Timing struct {
-	// Lease is how long a row stays with one worker, and so the time allowed to its requests.
+	// Lease is how long a row stays with one worker.
 	Lease time.Duration
 	// Poll is how often to look for rows of other nodes, and for retries.
 	Poll time.Duration

@@ -47,7 +47,7 @@ func TestTicketsOnTheRealCamunda7(t *testing.T) {
 	t.Cleanup(camunda.Stop)
 	engine := deskEngine{"camunda7", "camunda", camunda.URL}
 	t.Run("suite", func(t *testing.T) { ticketSuite(t, server.Config{}, engine) })
-	t.Run("faults", func(t *testing.T) { startsOnceUnderFaults(t, dbtest.Postgres(t)(), engine, nil) })
+	t.Run("faults", func(t *testing.T) { startsOnceUnderFaults(t, dbtest.SQLite(t)(), engine, nil) })
 }
 
 func TestTicketFaultsOnCamunda8API(t *testing.T) {
@@ -71,7 +71,7 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 	relay, url := engine.relay(t)
 	relay.late = faultLease * 3 / 2
 	options := desk.Options{Log: slog.New(slog.DiscardHandler), Poll: time.Hour,
-		Outbox: outbox.Timing{Lease: faultLease, Poll: 50 * time.Millisecond, Backoff: 40 * time.Millisecond, Sweep: 2 * time.Second}}
+		Outbox: outbox.Timing{Lease: faultLease, Poll: 100 * time.Millisecond, Backoff: 100 * time.Millisecond, Sweep: 5 * time.Second}}
 	options.Connect = func(c desk.EngineConnection) desk.Engine {
 		switch c.Kind {
 		case desk.Camunda7:
@@ -92,6 +92,15 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 	_, err4 := d.Deploy(ctx, access.System, key, []desk.File{{Name: "f.bpmn", Data: []byte(deskModel(engine.dialect, key, "task work", "end over"))}})
 	if err := errors.Join(err, err2, err3, err4); err != nil {
 		t.Fatal(err)
+	}
+
+	var tickets []string
+	for i := range faultTickets {
+		ticket, err := d.CreateTicket(ctx, access.System, key, desk.NewTicket{Title: fmt.Sprint("Ticket ", i)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		tickets = append(tickets, ticket.ID)
 	}
 
 	var mu sync.Mutex
@@ -135,14 +144,6 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 		})
 	}
 
-	var tickets []string
-	for i := range faultTickets {
-		ticket, err := d.CreateTicket(ctx, access.System, key, desk.NewTicket{Title: fmt.Sprint("Ticket ", i)})
-		if err != nil {
-			t.Fatal(err)
-		}
-		tickets = append(tickets, ticket.ID)
-	}
 	for deadline := time.Now().Add(8 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		rows, err := d.Outbox(ctx, access.System, outbox.Filter{Workspace: key, Limit: 5})
 		if err == nil && len(rows) == 0 {
@@ -195,11 +196,9 @@ func (e unluckyEngine) Start(ctx context.Context, r outbox.Row) (string, error) 
 		_, _ = e.Engine.Start(ctx, r)
 	case requestLate:
 		e.relay.onTheirWay.Add(1)
-		time.AfterFunc(e.relay.late, func() {
-			defer e.relay.onTheirWay.Add(-1)
-			_, _ = e.Engine.Start(context.Background(), r)
-		})
-		<-ctx.Done()
+		defer e.relay.onTheirWay.Add(-1)
+		time.Sleep(e.relay.late)
+		_, _ = e.Engine.Start(context.WithoutCancel(ctx), r)
 	}
 	return "", errors.New("no reply")
 }

@@ -22,7 +22,7 @@ const (
 	noMishap mishap = iota
 	engineDown
 	replyLost
-	requestLate // it arrives after its sender has given up
+	requestLate // it arrives after its lease, and its reply is lost
 )
 
 // engineRelay stands between the desk and an engine.
@@ -34,8 +34,7 @@ type engineRelay struct {
 	late    time.Duration
 	// copy, if set, makes searches lag.
 	copy *exportedCopy
-	// requests counts them, and onTheirWay holds the late ones.
-	requests   atomic.Int64
+	// onTheirWay counts the late requests that have not arrived.
 	onTheirWay atomic.Int64
 }
 
@@ -54,7 +53,6 @@ func startEngineRelay(t testing.TB, target string, lag time.Duration) *engineRel
 func (r *engineRelay) cause(mishaps func() mishap) { r.mishaps.Store(&mishaps) }
 
 func (r *engineRelay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
-	r.requests.Add(1)
 	body, _ := io.ReadAll(in.Body)
 	fate := (*r.mishaps.Load())()
 	switch fate {

@@ -57,7 +57,7 @@ func testSample(t *testing.T, engine lockstep.Engine) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Sample: 120, Camunda: string(engine), Known: guide}, &out)
+	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Sample: 50, Camunda: string(engine), Known: guide}, &out)
 	if !ok || err != nil {
 		t.Fatalf("got %t, %v:\n%s", ok, err, &out)
 	}

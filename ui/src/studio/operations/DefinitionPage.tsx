@@ -168,7 +168,7 @@ function Timings({ model, rows }: { model: Model; rows: Timing[] }) {
         { title: m.completedVisits, align: "end", optional: true, cell: (row) => formatNumber(row.completed) },
         time(m.median, "medianMs"),
         time(m.mean, "meanMs", true),
-        time(m.p95, "p95Ms"),
+        time(m.p95, "p95Ms", true),
         time(m.longest, "maxMs", true),
       ]}
     />

@@ -95,7 +95,7 @@ func (s *shop) step(key int64, cmd core.Command) *core.Result {
 	s.now = s.now.Add(time.Minute)
 	res := must(s.memory.Step(key, core.Input{Now: s.now, User: s.user}, cmd))
 	var change store.Change
-	change.Step(store.Step{Result: res})
+	change.Step(store.Step{Result: res}, nil)
 	if err := s.store.Commit(&change); err != nil {
 		s.t.Fatal(err)
 	}

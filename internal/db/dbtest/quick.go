@@ -16,3 +16,9 @@ func Postgres(t testing.TB) (open func() *db.DB) {
 	t.Skip("PostgreSQL is tested under the build tag full")
 	return nil
 }
+
+// URL skips the test.
+func URL(t testing.TB) string {
+	Postgres(t)
+	return ""
+}

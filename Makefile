@@ -29,7 +29,11 @@ tools: $(LINTER)
 $(LINTER):
 	GOBIN=$(@D) CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
-clients: ## Install the published clients that the conformance tests run
+CAMUNDA7 := conformance/camunda7/engine
+$(CAMUNDA7)/target/camunda7.jar: $(shell find $(CAMUNDA7)/pom.xml $(CAMUNDA7)/src -type f)
+	mvn --batch-mode --quiet --file $(CAMUNDA7) package
+
+clients: $(CAMUNDA7)/target/camunda7.jar ## Install the real Camunda 7 and the published clients that tests run
 	for dir in conformance/clients*/; do $(MAKE) --no-print-directory -C $$dir; done
 
 # One setting for all, so that the build, the linter and the tests share compiled packages.
@@ -42,7 +46,7 @@ lint: $(LINTER) ui/node_modules
 	for module in $(MODULES); do (cd $$module && $(LINTER) run); done
 	cd ui && npm run --silent check
 
-test-go: build
+test-go: build clients
 	go test -tags full -timeout 15m ./...
 	go test -C bench ./...
 
@@ -52,7 +56,7 @@ test-conformance: build clients
 test-ui: build
 	cd ui && npm test
 
-race: build ## Run the Go suites under the race detector
+race: build clients ## Run the Go suites under the race detector
 	go test -race -tags full -timeout 60m ./...
 
 bench: ## Measure Potok beside its peers

@@ -73,6 +73,11 @@ type Options struct {
 // DefaultMaxPending is the default of [Options].MaxPending.
 const DefaultMaxPending = 4096
 
+// headroom is never written, so it takes no real memory, but the garbage
+// collector counts it. With the few MB that the engine really holds, Go would
+// collect a hundred times a second under load, which halves its throughput.
+var headroom = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
+
 // Runner is one node's engine. It is safe for concurrent use.
 type Runner struct {
 	db    *db.DB
@@ -108,6 +113,7 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	}
 	opts.Location, opts.Logger = cmp.Or(opts.Location, time.Local), cmp.Or(opts.Logger, slog.Default())
 	opts.MaxPending = cmp.Or(opts.MaxPending, DefaultMaxPending)
+	headroom()
 	s, err := store.Open(ctx, d)
 	if err != nil {
 		return nil, err

@@ -132,7 +132,7 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	if opts.NoSync {
 		synchronous = "synchronous(OFF)"
 	}
-	f.dsn, err = address(path, busyWait, synchronous, "foreign_keys(1)", "cache_size(-65536)", "temp_store(MEMORY)",
+	f.dsn, err = address(path, busyWait, synchronous, "foreign_keys(1)", "cache_size(-16384)", "temp_store(MEMORY)",
 		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
 	if err != nil {
 		return nil, err

@@ -90,6 +90,7 @@ func (r *Runner) hear(payload string) {
 	case n.Node == r.relay.node:
 		return
 	default:
+		r.store.Share()
 		if r.relay.peers.Store(true); n.Hello {
 			r.notify(notice{})
 		}

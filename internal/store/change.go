@@ -2,6 +2,7 @@ package store
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,10 +34,11 @@ var (
 	dropVariable = remove("potok_variables", "instance, name")
 	putVariable  = upsert("potok_variables", "instance, name", "instance, name, key, root, updated, type, info, number, text, value")
 
-	addJob    = insert("potok_jobs", jobColumns+", due, worker, lease, deadline", "")
-	endLease  = update("potok_jobs", "lease = 0, deadline = 0", "key")
-	updateJob = update("potok_jobs", assign("v", jobColumns)+", due = CASE WHEN v.due BETWEEN 0 AND t.deadline THEN t.deadline ELSE v.due END", "key")
-	dropJob   = remove("potok_jobs", "key")
+	addJob      = insert("potok_jobs", jobColumns+", due, worker, lease, deadline", "")
+	endLease    = update("potok_jobs", "lease = 0, deadline = 0", "key")
+	updateJob   = update("potok_jobs", assign("v", jobColumns)+", due = CASE WHEN v.due BETWEEN 0 AND t.deadline THEN t.deadline ELSE v.due END", "key")
+	dropJob     = remove("potok_jobs", "key")
+	dropHeldJob = keyed("DELETE FROM potok_jobs AS t", " USING ", "key", " AND v.lease IN (0, t.lease) AND v.worker IN ('', t.worker)")
 
 	putTask = upsert("potok_tasks", "key", placeColumns+", state, name, description, assignee, owner, delegation, "+
 		"candidate_users, candidate_groups, due, follow_up, priority, updated, ended, ended_by, reason, record")
@@ -53,9 +55,12 @@ var (
 
 func init() {
 	declare(addInstance, advanceTree, advanceInstance, endInstance, moveInstance, addHistory, addBlock, putPage, dropPage,
-		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, dropJob, putTask, dropCandidates, addCandidate,
+		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, dropJob, dropHeldJob, putTask, dropCandidates, addCandidate,
 		putTimer, dropTimer, putSubscription, dropSubscription, putIncident, addEvaluation, putClaim, advanceTrigger,
 		addMessage, takeMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription)
+	for _, s := range []*statement{advanceTree, advanceInstance, endInstance, dropHeldJob} {
+		s.checked = true
+	}
 }
 
 // Change is what one command writes, whole or not at all, and what must still
@@ -69,6 +74,8 @@ type Change struct {
 	size   int
 	trees  []Revision
 	fences []Fence
+	// inline are the fences that the deletion of their job checks.
+	inline []Fence
 	guards []guard
 	locks  []lock
 	chores []*Chore
@@ -244,7 +251,7 @@ func (c *Change) jobs(s Step) {
 	for i := range s.Jobs {
 		j := &s.Jobs[i].Record
 		if s.Jobs[i].Op == core.Removed {
-			c.ops = append(c.ops, op{dropJob, lastRound - 1, []any{j.Key}}) // those of all rounds go together
+			c.dropJob(j.Key)
 			continue
 		}
 		var lease Lease
@@ -263,6 +270,18 @@ func (c *Change) jobs(s Step) {
 			c.add(updateJob, values[:len(updateJob.columns)]...)
 		}
 	}
+}
+
+// dropJob deletes a job, together with those of all other rounds.
+func (c *Change) dropJob(key int64) {
+	i := slices.IndexFunc(c.fences, func(f Fence) bool { return f.Job == key && f.HeldAt == 0 })
+	if i < 0 {
+		c.ops = append(c.ops, op{dropJob, lastRound - 1, []any{key}})
+		return
+	}
+	f := c.fences[i]
+	c.fences, c.inline = slices.Delete(c.fences, i, i+1), append(c.inline, f)
+	c.ops = append(c.ops, op{dropHeldJob, lastRound - 1, []any{key, f.Lease, f.Worker}})
 }
 
 func (c *Change) tasks(r *core.Result) {

@@ -36,28 +36,44 @@ type committer struct {
 	mu      sync.Mutex
 	arrived sync.Cond
 	queue   []*Change
+	writing int // transactions
 	closed  bool
 	running sync.WaitGroup
 }
 
-func (q *committer) start(write func([]*Change)) {
+// start lets up to n transactions be under way at once.
+func (q *committer) start(n int, write func([]*Change)) {
 	q.arrived.L = &q.mu
-	q.running.Go(func() {
-		for batch := q.take(); len(batch) > 0; batch = q.take() {
-			write(batch)
-			for _, c := range batch {
-				close(c.done)
+	for range n {
+		q.running.Go(func() {
+			for batch := q.take(); len(batch) > 0; batch = q.take() {
+				write(batch)
+				q.mu.Lock()
+				q.writing--
+				q.mu.Unlock()
+				for _, c := range batch {
+					close(c.done)
+				}
 			}
-		}
-	})
+		})
+	}
+}
+
+// worthAnother is the number of changes for which a second transaction begins beside the first.
+const worthAnother = 24
+
+// due reports whether a transaction should begin. The caller holds the mutex.
+func (q *committer) due() bool {
+	return len(q.queue) >= worthAnother || len(q.queue) > 0 && q.writing == 0
 }
 
 func (q *committer) add(c *Change) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !q.closed {
-		q.queue = append(q.queue, c)
-		q.arrived.Signal()
+		if q.queue = append(q.queue, c); q.due() {
+			q.arrived.Signal()
+		}
 	}
 	return !q.closed
 }
@@ -66,9 +82,10 @@ func (q *committer) add(c *Change) bool {
 func (q *committer) take() []*Change {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for len(q.queue) == 0 && !q.closed {
+	for !q.due() && !q.closed {
 		q.arrived.Wait()
 	}
+	q.writing++
 	n, size := 0, 0
 	for ; n < min(len(q.queue), maxBatch) && size < maxBatchBytes; n++ {
 		size += q.queue[n].size
@@ -88,10 +105,12 @@ func (q *committer) stop() {
 
 // write sets the outcome of each change.
 func (s *Store) write(changes []*Change) {
-	committing, err := s.transact(changes)
-	if !committing && s.db.Postgres && s.db.Unavailable(err) {
-		// The connection was probably cut while it lay idle. Another may do.
-		committing, err = s.transact(changes)
+	haste := !s.shared.Load()
+	committing, err := s.transact(changes, haste)
+	// Haste may have met a change that is out of date. Or the connection was cut
+	// while it lay idle, and another may do.
+	if unavailable := s.db.Unavailable(err); err != nil && !committing && (haste && !unavailable || unavailable && s.db.Postgres) {
+		committing, err = s.transact(changes, false)
 	}
 	switch {
 	case err == nil:
@@ -113,7 +132,11 @@ func (s *Store) write(changes []*Change) {
 
 // transact writes the changes that may be written, and gives the others their
 // refusal. It reports whether it came as far as the commit.
-func (s *Store) transact(changes []*Change) (committing bool, err error) {
+//
+// In haste it does not first read revisions and leases, and fails as a whole if
+// one is out of date: a step that was taken already collides with its own row of
+// history, and a checked statement misses its row.
+func (s *Store) transact(changes []*Change, haste bool) (committing bool, err error) {
 	ctx := context.Background()
 	if s.db.Postgres {
 		var cancel context.CancelFunc
@@ -121,7 +144,7 @@ func (s *Store) transact(changes []*Change) (committing bool, err error) {
 		defer cancel()
 	}
 	err = s.db.Write(ctx, func(tx db.Tx) error {
-		facts, err := s.inspect(ctx, tx, changes)
+		facts, err := s.inspect(ctx, tx, changes, haste)
 		if err != nil {
 			return err
 		}
@@ -131,11 +154,11 @@ func (s *Store) transact(changes []*Change) (committing bool, err error) {
 		}
 		ops := make([]op, 0, n)
 		for _, c := range changes {
-			if c.err = facts.admit(c); c.err == nil {
+			if c.err = facts.admit(c, haste); c.err == nil {
 				ops = append(ops, c.ops...)
 			}
 		}
-		stored, err := s.send(ctx, tx, ops)
+		stored, err := s.send(ctx, tx, ops, haste)
 		for _, c := range changes {
 			for _, chore := range c.chores {
 				chore.stored = !chore.conditional || stored[chore.ID]
@@ -148,7 +171,13 @@ func (s *Store) transact(changes []*Change) (committing bool, err error) {
 }
 
 // send runs ops in one round trip, and returns the conditional chores that were stored.
-func (s *Store) send(ctx context.Context, tx db.Tx, ops []op) (map[string]bool, error) {
+func (s *Store) send(ctx context.Context, tx db.Tx, ops []op, haste bool) (map[string]bool, error) {
+	for i, o := range ops {
+		if o.statement == dropHeldJob && !haste {
+			ops[i] = op{dropJob, o.round, o.values[:1]}
+		}
+	}
+	changed, want := make([]int64, len(ops)), int64(0)
 	compare := func(a, b op) int { return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.order, b.order)) }
 	slices.SortStableFunc(ops, compare)
 	stored := map[string]bool{}
@@ -169,8 +198,22 @@ func (s *Store) send(ctx context.Context, tx db.Tx, ops []op) (map[string]bool, 
 				return err
 			}
 		}
+		first := len(b.Statements)
 		queue(s.db.Dialect, &b, ops[:n], scan)
+		if haste && ops[0].checked {
+			for i := first; i < len(b.Statements); i++ {
+				b.Statements[i].Changed = &changed[i]
+			}
+			want += int64(n)
+		}
 		ops = ops[n:]
 	}
-	return stored, tx.Send(ctx, &b)
+	err := tx.Send(ctx, &b)
+	for _, n := range changed {
+		want -= n
+	}
+	if err == nil && want != 0 {
+		err = ErrConflict
+	}
+	return stored, err
 }

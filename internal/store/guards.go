@@ -128,15 +128,17 @@ type facts struct {
 	guarded   map[string]bool
 }
 
-// inspect locks and reads what the changes rely on, in one round trip.
-func (s *Store) inspect(ctx context.Context, tx db.Tx, changes []*Change) (*facts, error) {
+// inspect locks and reads what the changes rely on, in one round trip. In
+// haste, it leaves out what the writes themselves show.
+func (s *Store) inspect(ctx context.Context, tx db.Tx, changes []*Change, haste bool) (*facts, error) {
 	var roots, jobs []int64
 	var catalog bool
 	for _, c := range changes {
-		for _, t := range c.trees {
+		trees, fences := c.reliesOn(haste)
+		for _, t := range trees {
 			roots = append(roots, t.Root)
 		}
-		for _, f := range c.fences {
+		for _, f := range fences {
 			jobs = append(jobs, f.Job)
 		}
 		catalog = catalog || c.Catalog != 0
@@ -195,11 +197,12 @@ func locksOf(changes []*Change, catalog bool) []lock {
 }
 
 // admit returns why a change may not be written, or notes that it will be.
-func (f *facts) admit(c *Change) error {
+func (f *facts) admit(c *Change, haste bool) error {
+	trees, fences := c.reliesOn(haste)
 	if c.Catalog != 0 && c.Catalog != f.catalog {
 		return ErrConflict
 	}
-	for _, t := range c.trees {
+	for _, t := range trees {
 		if f.revisions[t.Root] != t.Revision {
 			return ErrConflict
 		}
@@ -209,16 +212,24 @@ func (f *facts) admit(c *Change) error {
 			return ErrConflict
 		}
 	}
-	for _, fence := range c.fences {
+	for _, fence := range fences {
 		if err := fence.check(f.leases[fence.Job]); err != nil {
 			return err
 		}
 	}
-	for _, t := range c.trees {
+	for _, t := range trees {
 		delete(f.revisions, t.Root)
 	}
 	for _, g := range c.guards {
 		f.guarded[g.name] = true
 	}
 	return nil
+}
+
+// reliesOn returns the revisions and fences that must be read before a change is written.
+func (c *Change) reliesOn(haste bool) ([]Revision, []Fence) {
+	if haste {
+		return nil, c.fences
+	}
+	return c.trees, slices.Concat(c.fences, c.inline)
 }

@@ -18,6 +18,8 @@ type statement struct {
 	order   int
 	columns []string
 	sqlite  string
+	// checked says that it must change a row for each of its ops, unless the change is out of date.
+	checked bool
 
 	// The types of PostgreSQL's arrays come from the first row that is written.
 	template string
@@ -74,18 +76,20 @@ func upsert(table, key, columns string) *statement {
 
 func update(table, set, key string) *statement {
 	head := "UPDATE " + table + " AS t SET " + set
-	return keyed(head, " FROM ", key)
+	return keyed(head, " FROM ", key, "")
 }
 
-func remove(table, key string) *statement { return keyed("DELETE FROM "+table+" AS t", " USING ", key) }
+func remove(table, key string) *statement {
+	return keyed("DELETE FROM "+table+" AS t", " USING ", key, "")
+}
 
-func keyed(head, join, key string) *statement {
+func keyed(head, join, key, condition string) *statement {
 	names := strings.Split(key, ", ")
 	tests := make([]string, len(names))
 	for i, name := range names {
 		tests[i] = "t." + name + " = v." + name
 	}
-	where := " WHERE " + strings.Join(tests, " AND ")
+	where := " WHERE " + strings.Join(tests, " AND ") + condition
 	s := newStatement(head+where, head+join+rowsMark+where)
 	// This bounds the scan even in a plan that was made while the table was empty.
 	s.template += fmt.Sprintf(" AND t.%s = ANY($%d)", names[0], slices.Index(s.columns, names[0])+1)

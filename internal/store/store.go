@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
@@ -26,6 +27,7 @@ type Store struct {
 	db        *db.DB
 	salt      string // keeps this installation's locks apart from others in the database
 	committer committer
+	shared    atomic.Bool
 
 	keys struct {
 		sync.Mutex
@@ -48,9 +50,17 @@ func Open(ctx context.Context, d *db.DB) (*Store, error) {
 			return nil, err
 		}
 	}
-	s.committer.start(s.write)
+	transactions := 1
+	if d.Postgres {
+		transactions = 2 // one computes while the other waits for the disk or the network
+	}
+	s.committer.start(transactions, s.write)
 	return s, nil
 }
+
+// Share says that other nodes write too. Commits then lock their trees first, in
+// one order, which costs more but spares them conflicts and deadlocks.
+func (s *Store) Share() { s.shared.Store(true) }
 
 // Close writes what is queued and stops the committer. The database stays open.
 func (s *Store) Close() { s.committer.stop() }

@@ -51,6 +51,7 @@ type file struct {
 	writes, reads, searches *sql.DB
 	conn                    *sql.Conn
 	statements              prepared // of conn
+	writer                  writer
 	// turn holds the write connection while nobody uses it.
 	turn   chan db.Tx
 	closed chan struct{}
@@ -159,7 +160,8 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	}
 	f.Reader = dialect.Over(&prepared{on: f.reads})
 	f.statements.on = f.conn
-	f.turn <- dialect.Over(&f.statements)
+	f.writer = writer{Tx: dialect.Over(&f.statements), conn: f.conn, stmts: map[string]driver.Stmt{}}
+	f.turn <- &f.writer
 	return f, nil
 }
 
@@ -180,6 +182,7 @@ func (f *file) release() error {
 	var err error
 	if f.conn != nil {
 		f.statements.close()
+		f.writer.close()
 		err = f.conn.Close()
 	}
 	// The writer goes last, and so folds the log into the file.

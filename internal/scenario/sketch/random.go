@@ -28,6 +28,8 @@ type generator struct {
 type scope struct {
 	*generator
 	lines, flows []string
+	// repeated is above 0 on a path that several tokens may take at once.
+	repeated int
 }
 
 func (g *generator) process(id string) {
@@ -93,6 +95,9 @@ func (s *scope) block(from string) string {
 		return s.block(s.block(from))
 	case 2, 3:
 		kind := s.oneOf("and", "xor", "or")
+		if kind == "or" && s.repeated > 0 {
+			kind = "xor" // an inclusive join would make one token of two, and starve a later parallel join
+		}
 		split, join := s.link(from, s.add(kind), ""), s.add(kind)
 		for i := range 2 + s.r.IntN(2) {
 			how := s.condition()
@@ -143,7 +148,9 @@ func (s *scope) activity(from string) string {
 	case 0:
 		s.link(s.block(s.add("boundary", "on="+id, s.event())), merge, "")
 	case 1:
+		s.repeated++
 		s.link(s.block(s.add("boundary", "on="+id, s.event(), "keep")), s.add("end"), "")
+		s.repeated--
 	case 2:
 		if kind == "sub" || kind == "call" {
 			s.link(s.add("boundary", "on="+id, "escalation=up"), merge, "")

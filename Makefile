@@ -68,7 +68,7 @@ dist: ui ## Build release archives in dist/
 		os=$${platform%/*} arch=$${platform#*/}; name=potok-$(VERSION)-$$os-$$arch; \
 		mkdir -p dist/$$name; \
 		GOOS=$$os GOARCH=$$arch $(BUILD) -trimpath -o dist/$$name/ ./cmd/potok; \
-		cp -R LICENSE README.md docs ui/static/app/licenses.txt dist/$$name; \
+		cp -R LICENSE README.md docs internal/webapp/static/app/licenses.txt dist/$$name; \
 		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -czf dist/$$name.tar.gz -C dist $$name; fi; \
 		rm -r dist/$$name; \
 	done

@@ -200,8 +200,8 @@ func TestScriptsCanBeTurnedOff(t *testing.T) {
 
 func TestTheLibraryLinksLittle(t *testing.T) {
 	for pkg, unwanted := range map[string][]string{
-		"./sqlite":   {"grpc", "protobuf", "danielgtaylor", "potok/ui", "prometheus", "jackc/pgx", "internal/api"},
-		"./postgres": {"grpc", "protobuf", "danielgtaylor", "potok/ui", "prometheus", "modernc.org/sqlite", "internal/api"},
+		"./sqlite":   {"grpc", "protobuf", "danielgtaylor", "internal/webapp", "prometheus", "jackc/pgx", "internal/api"},
+		"./postgres": {"grpc", "protobuf", "danielgtaylor", "internal/webapp", "prometheus", "modernc.org/sqlite", "internal/api"},
 	} {
 		for dep := range strings.FieldsSeq(string(must(exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()))) {
 			if slices.ContainsFunc(unwanted, func(part string) bool { return strings.Contains(dep, part) }) {

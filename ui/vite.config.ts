@@ -4,7 +4,8 @@ export default defineConfig({
   // The form editor and the form viewer share hooks, so they need one copy of Preact.
   resolve: { dedupe: ["preact"] },
   build: {
-    outDir: "static/app",
+    outDir: "../internal/webapp/static/app",
+    emptyOutDir: true,
     // The themes rest on light-dark(), which older targets would rewrite.
     target: ["chrome123", "firefox128", "safari17.5"],
     license: { fileName: "licenses.txt" },

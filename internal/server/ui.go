@@ -2,60 +2,13 @@ package server
 
 import (
 	"context"
-	"io/fs"
-	"net/http"
-	"path"
-	"strings"
 
-	"github.com/klauspost/compress/gzhttp"
-
-	"github.com/potok/potok/ui"
+	"github.com/potok/potok/internal/webapp"
 )
-
-// appPolicy keeps the app on its own host and lets only the bundle run. Inline
-// styles are for the bpmn.io editors, which write their own.
-const appPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; " +
-	"font-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 func init() {
 	addPart(func(_ context.Context, s *Server) error {
-		s.mux.Handle("/", webApp(ui.Files))
+		s.mux.Handle("/", webapp.Handler())
 		return nil
 	})
-}
-
-// webApp serves the bundle's files, and its page at every address that a browser opens.
-func webApp(files fs.FS) http.Handler {
-	isFile := func(name string) bool {
-		info, err := fs.Stat(files, name)
-		return err == nil && !info.IsDir()
-	}
-	page := "static/app/index.html"
-	if !isFile(page) {
-		page = "static/missing.html"
-	}
-	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name, caching := "static/app"+path.Clean(r.URL.Path), "no-cache"
-		asset := strings.HasPrefix(name, "static/app/assets/")
-		switch {
-		case r.Method != http.MethodGet && r.Method != http.MethodHead:
-			name = ""
-		case isFile(name) && asset:
-			caching = "public, max-age=31536000, immutable" // its name holds a hash of its content
-		case isFile(name):
-		case r.URL.Path == "/" || !asset && strings.Contains(r.Header.Get("Accept"), "text/html"):
-			name = page
-		default:
-			name = ""
-		}
-		if name == "" {
-			http.Error(w, "no such address; the APIs are at /api/v1, /engine-rest and /v2", http.StatusNotFound)
-			return
-		}
-		w.Header().Set("Cache-Control", caching)
-		w.Header().Set("Content-Security-Policy", appPolicy)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "same-origin")
-		http.ServeFileFS(w, r, files, name)
-	}))
 }

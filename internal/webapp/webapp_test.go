@@ -1,4 +1,4 @@
-package server
+package webapp
 
 import (
 	"io/fs"
@@ -7,15 +7,13 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/potok/potok/ui"
 )
 
 func askApp(files fs.FS, method, target, accept string) *httptest.ResponseRecorder {
 	r, w := httptest.NewRequest(method, target, nil), httptest.NewRecorder()
 	r.Header.Set("Accept", accept)
 	r.Header.Set("Accept-Encoding", "gzip")
-	webApp(files).ServeHTTP(w, r)
+	serve(files).ServeHTTP(w, r)
 	return w
 }
 
@@ -53,7 +51,7 @@ func TestWebAppFiles(t *testing.T) {
 }
 
 func TestWebAppMissing(t *testing.T) {
-	page, err := ui.Files.ReadFile("static/missing.html")
+	page, err := embedded.ReadFile("static/missing.html")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - linters: [bodyclose] # it does not see that a test's helper has read and closed the body
+        path: _test\.go
 formatters:
   enable: [gofmt]
   exclusions:

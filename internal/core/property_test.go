@@ -112,7 +112,7 @@ func (run *randomRun) step(key int64, cmd core.Command) error {
 			}
 		}
 	}
-	if internal, ok := err.(interface{ Stack() []byte }); ok { //nolint:errorlint // Step does not wrap it
+	if internal, ok := err.(interface{ Stack() []byte }); ok {
 		return fmt.Errorf("%w\n%s", err, internal.Stack())
 	}
 	return err

@@ -114,7 +114,7 @@ func (d *dispatcher) reserve(j *core.Job) *want {
 	}
 	for range l.wants {
 		l.next = (l.next + 1) % len(l.wants)
-		if t := l.wants[l.next]; t.feed.room > 0 && !(l.deep && t.stale()) && t.admits(j) {
+		if t := l.wants[l.next]; t.feed.room > 0 && (!l.deep || !t.stale()) && t.admits(j) {
 			t.feed.room--
 			t.feed.promised++
 			return t

@@ -90,7 +90,9 @@ func TestFillStore(t *testing.T) {
 		ticket := n.want(201, "POST /api/v1/workspaces/help/tickets", fields{"title": title, "fields": fields{"floor": 3}}).text("id")
 		n.want(201, "POST /api/v1/workspaces/help/tickets/"+ticket+"/comments", fields{"text": "Since Monday"})
 	}
-	eventually(t, "the tickets have tasks", func() bool { return n.want(200, "GET /api/v1/inbox?scope=all&workspace=help", nil).text("items.#") == "2" })
+	eventually(t, "the tickets have tasks", func() bool {
+		return n.want(200, "GET /api/v1/inbox?scope=all&workspace=help", nil).text("items.#") == "2"
+	})
 	if err := n.Close(); err != nil || *fill != "" {
 		return
 	}

@@ -56,7 +56,7 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 	// The handler has a goroutine of its own, so that one which ignores its
 	// context cannot hold up a shutdown.
 	done := make(chan core.Command, 1)
-	go func() {
+	p.handling.run(func() {
 		var outcome core.Command
 		defer func() {
 			if outcome == nil {
@@ -72,7 +72,7 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 		}()
 		result, err := h.run(ctx, job)
 		outcome = outcomeOf(h, job, result, err)
-	}()
+	})
 	renewal := time.NewTicker(h.Lease / 3)
 	defer renewal.Stop()
 	for {

@@ -15,13 +15,16 @@ import (
 // callers that each wait for their result. Every commit is synced, and all history is kept.
 func BenchmarkThreeStep(b *testing.B) {
 	const callers = 64
+	type counter struct{ N int }
 	ctx := b.Context()
 	engine := must(sqlite.Open(ctx, filepath.Join(b.TempDir(), "bench.db")))
 	defer engine.Close()
 	p := potok.NewProcess("three-step", "Three steps")
 	for _, name := range []string{"one", "two", "three"} {
 		p.ServiceTask(name, nil)
-		check(potok.Handle(p, name, func(context.Context, potok.Job[none]) (none, error) { return none{}, nil }))
+		check(potok.Handle(p, name, func(_ context.Context, job potok.Job[counter]) (counter, error) {
+			return counter{job.Input.N + 1}, nil
+		}))
 	}
 	must(engine.DeployProcess(ctx, p))
 
@@ -32,7 +35,7 @@ func BenchmarkThreeStep(b *testing.B) {
 	for range callers {
 		wg.Go(func() {
 			for started.Add(1) <= int64(b.N) {
-				must(engine.Wait(ctx, must(engine.Start(ctx, "three-step", nil))))
+				must(engine.Wait(ctx, must(engine.Start(ctx, "three-step", counter{}))))
 			}
 		})
 	}

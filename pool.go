@@ -48,13 +48,34 @@ type pool struct {
 	stopTaking, stopWorking    context.CancelFunc
 	busy                       sync.WaitGroup
 	abandoned                  atomic.Bool // a shutdown has cut an attempt short
+	attempting, handling       crew
+	dismiss                    func()
 
 	mu       sync.Mutex
 	handlers map[string]*atomic.Pointer[handler]
 }
 
+// A crew keeps goroutines for later work, as growing a new stack costs a tenth of a step. Closing it ends them.
+type crew chan func()
+
+func (c crew) run(fn func()) {
+	select {
+	case c <- fn:
+	default:
+		go func() {
+			for ; fn != nil; fn = <-c {
+				fn()
+			}
+		}()
+	}
+}
+
 func newPool(source jobSource, log *slog.Logger) *pool {
-	p := &pool{source: source, log: log, handlers: map[string]*atomic.Pointer[handler]{}}
+	p := &pool{source: source, log: log, handlers: map[string]*atomic.Pointer[handler]{}, attempting: make(crew), handling: make(crew)}
+	p.dismiss = sync.OnceFunc(func() {
+		close(p.attempting)
+		close(p.handling)
+	})
 	p.working, p.stopWorking = context.WithCancel(context.Background())
 	p.taking, p.stopTaking = context.WithCancel(p.working)
 	var stopReporting context.CancelFunc
@@ -102,29 +123,22 @@ func (p *pool) handled() []string {
 func (p *pool) serve(jobType string, f feed, current *atomic.Pointer[handler]) {
 	defer f.close()
 	reports := make(chan struct{}, current.Load().Concurrency)
-	// Goroutines are kept for later jobs, as growing a stack for each costs a tenth of a step.
-	idle := make(chan *leasedJob)
-	defer close(idle)
 	work := func(job *leasedJob) {
-		for ; job != nil; job = <-idle {
-			h := current.Load()
-			outcome := p.attempt(h, job)
-			// The slot is free before the report, so that a job which the report
-			// creates can be handed over within the same commit.
-			reports <- struct{}{}
-			f.release()
-			p.finish(h, job, outcome)
-			<-reports
-		}
+		defer p.busy.Done()
+		h := current.Load()
+		outcome := p.attempt(h, job)
+		// The slot is free before the report, so that a job which the report
+		// creates can be handed over within the same commit.
+		reports <- struct{}{}
+		f.release()
+		p.finish(h, job, outcome)
+		<-reports
 	}
 	for failures := 0; p.taking.Err() == nil; {
 		jobs, err := f.next(p.taking)
+		p.busy.Add(len(jobs))
 		for _, job := range jobs {
-			select {
-			case idle <- job:
-			default:
-				p.busy.Go(func() { work(job) })
-			}
+			p.attempting.run(func() { work(job) })
 		}
 		if err == nil {
 			failures = 0
@@ -154,6 +168,7 @@ func (p *pool) shutdown(ctx context.Context) error {
 	p.mu.Unlock()
 	impatient := context.AfterFunc(ctx, p.stopWorking)
 	p.busy.Wait()
+	p.dismiss()
 	defer p.stopWorking()
 	if !impatient() && p.abandoned.Load() {
 		return fmt.Errorf("handlers were still running: %w", ctx.Err())

@@ -1,6 +1,7 @@
 import { defineConfig } from "vite";
 
 export default defineConfig({
+  logLevel: "warn",
   // The form editor and the form viewer share hooks, so they need one copy of Preact.
   resolve: { dedupe: ["preact"] },
   build: {

@@ -198,8 +198,10 @@ func (s *slot) load(key int64, t *Topic, lease store.Lease) (*Job, error) {
 			err = nil // the job is a listener of an instance that has been cancelled
 		}
 	}
-	if task, taskErr := s.tree.Task(record.Task); record.Task != 0 && taskErr == nil {
-		j.UserTask = &task
+	if record.Task != 0 {
+		if task, err := s.tree.Task(record.Task); err == nil {
+			j.UserTask = &task
+		}
 	}
 	return j, err
 }

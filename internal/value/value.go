@@ -48,7 +48,14 @@ type Value struct {
 type Vars map[string]Value
 
 // Names returns the names in order.
-func (vs Vars) Names() []string { return slices.Sorted(maps.Keys(vs)) }
+func (vs Vars) Names() []string {
+	var names []string
+	for name := range vs {
+		names = append(slices.Grow(names, len(vs)-len(names)), name)
+	}
+	slices.Sort(names)
+	return names
+}
 
 // Raw wraps JSON that is known to be valid and compact.
 func Raw(data []byte) Value { return Value{JSON: data} }

@@ -26,7 +26,7 @@ func run(ctx context.Context, order load.Order) (load.Result, error) {
 	if err := dbos.Launch(engine); err != nil {
 		return load.Result{}, err
 	}
-	defer dbos.Shutdown(engine, time.Second)
+	defer func() { _ = dbos.Shutdown(engine, time.Second) }()
 	// A direct run is DBOS's quickest: a queue would add a write and a poll.
 	return load.Run(ctx, order.Plan, func(_ context.Context, n int64) error {
 		handle, err := dbos.RunWorkflow(engine, threeStep, n)

@@ -43,6 +43,9 @@ func TestEachKind(t *testing.T) {
 		s.has(q.Has("children", q.Gt("incidents", 0)), "d")
 		s.has(q.Has("children", q.Has("jobs", q.Eq("retries", 4), q.Eq("ready", true))), "c")
 
+		s.do(ops.Request{Change: ops.Change{Kind: ops.JobRetries, Retries: 7}, Waits: q.Eq("retries", 4)}, 1)
+		s.has(q.Has("children", q.Has("jobs", q.Eq("retries", 7))), "c")
+
 		s.do(request(ops.Change{Kind: ops.SetVariables, Variables: value.Vars{"rush": value.Int(1)}}, "b", "d"), 2)
 		s.has(q.Var("rush", q.OpEq, 1), "b", "d")
 
@@ -111,6 +114,7 @@ func TestRefusedRequests(t *testing.T) {
 			"only a retry":       {Change: cancel, Incidents: q.Eq("kind", "job")},
 			"10001 values":       {Change: cancel, Keys: make([]int64, 10001)},
 			"negative":           request(ops.Change{Kind: ops.Retry, Retries: -1}),
+			"filter on jobs":     {Change: ops.Change{Kind: ops.Cancel}, Waits: q.Eq("retries", 0)},
 			"no variables":       request(ops.Change{Kind: ops.SetVariables}),
 			"needs a target":     request(ops.Change{Kind: ops.Migrate}),
 			"1 to 1000 moves":    request(ops.Change{Kind: ops.Modify}),
@@ -143,6 +147,20 @@ func TestKeysThatDoNotFit(t *testing.T) {
 			t.Errorf("the failures are %+v and %+v", first, rest)
 		}
 		s.do(request(ops.Change{Kind: ops.Cancel}, "nobody"), 0)
+	})
+}
+
+func TestAJobThatEndsBeforeItsRetriesIsSkipped(t *testing.T) {
+	eachShop(t, forEver, func(t *testing.T, s *shop) {
+		late := s.order("late")
+		s.ship(late)
+		s.ship(s.order("running"))
+		reached, release := s.hold()
+		o := must(s.Submit(s.ctx, system, request(ops.Change{Kind: ops.JobRetries, Retries: 5})))
+		reached()
+		s.cancel(late)
+		release()
+		s.ends(o, "completed: 1 done, 1 skipped, 0 failed of 2")
 	})
 }
 

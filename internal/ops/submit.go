@@ -20,7 +20,8 @@ import (
 type Kind string
 
 // The kinds of operation. DeleteHistory works on finished root instances,
-// Retry on open incidents, and the others on running instances.
+// Retry on open incidents, JobRetries on open jobs, TimerRetries on open timers,
+// and the others on running instances.
 const (
 	Suspend       Kind = "suspend"
 	Resume        Kind = "resume"
@@ -30,6 +31,8 @@ const (
 	Migrate       Kind = "migrate"
 	SetVariables  Kind = "set-variables"
 	DeleteHistory Kind = "delete-history"
+	JobRetries    Kind = "job-retries"
+	TimerRetries  Kind = "timer-retries"
 )
 
 // Change is what to do. The CBOR numbers are a stored format.
@@ -40,6 +43,7 @@ type Change struct {
 	// Called extends Suspend and Resume to the instances that were called.
 	Called bool `cbor:"3,keyasint,omitempty"`
 	// Retries are the attempts that Retry gives a job or timer with none left. 0 means 1.
+	// JobRetries and TimerRetries set exactly this number, and 0 raises an incident.
 	Retries int `cbor:"4,keyasint,omitempty"`
 	// Moves are for Modify, and name elements, not tokens.
 	Moves []core.Move `cbor:"5,keyasint,omitempty"`
@@ -53,6 +57,8 @@ type Change struct {
 	Plan   core.Plan `cbor:"9,keyasint,omitempty"`
 	// Variables are set by SetVariables and Migrate.
 	Variables value.Vars `cbor:"10,keyasint,omitempty"`
+	// Due, unless it is 0, is the time to which TimerRetries moves each timer.
+	Due core.Time `cbor:"11,keyasint,omitempty"`
 }
 
 // Request asks for a change to the instances that meet all of its conditions.
@@ -63,6 +69,8 @@ type Request struct {
 	Keys []int64
 	// Instances is a filter on instances, and Incidents, for Retry, on incidents.
 	Instances, Incidents query.Filter
+	// Waits is a filter on jobs for JobRetries, and on timers for TimerRetries.
+	Waits query.Filter
 	// All must be set if nothing else narrows the request, so that a forgotten
 	// filter cannot cancel everything.
 	All bool
@@ -114,14 +122,16 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 func narrows(f query.Filter) bool { return f.Field != "" || slices.ContainsFunc(f.Parts, narrows) }
 
 func (r *Request) check() error {
-	if !slices.Contains([]Kind{Suspend, Resume, Cancel, Retry, Modify, Migrate, SetVariables, DeleteHistory}, r.Kind) {
-		return invalid("unknown operation %q; use suspend, resume, cancel, retry, modify, migrate, set-variables or delete-history", r.Kind)
+	if !slices.Contains([]Kind{Suspend, Resume, Cancel, Retry, Modify, Migrate, SetVariables, DeleteHistory, JobRetries, TimerRetries}, r.Kind) {
+		return invalid("unknown operation %q; use suspend, resume, cancel, retry, modify, migrate, set-variables, delete-history, job-retries or timer-retries", r.Kind)
 	}
 	switch {
-	case !r.All && len(r.Keys) == 0 && r.Source == 0 && !narrows(r.Instances) && !narrows(r.Incidents):
+	case !r.All && len(r.Keys) == 0 && r.Source == 0 && !narrows(r.Instances) && !narrows(r.Incidents) && !narrows(r.Waits):
 		return invalid("the operation names no instances; give keys or a filter, or ask for all")
 	case r.Kind != Retry && narrows(r.Incidents):
 		return invalid("only a retry takes a filter on incidents")
+	case r.Kind != JobRetries && r.Kind != TimerRetries && narrows(r.Waits):
+		return invalid("only job-retries and timer-retries take a filter on jobs or timers")
 	case r.Retries < 0:
 		return invalid("retries must not be negative")
 	case r.Kind == SetVariables && len(r.Variables) == 0:
@@ -216,17 +226,23 @@ func (r *Request) selection(actor access.Actor) query.Filter {
 }
 
 func (s *Service) targets(ctx context.Context, actor access.Actor, r Request) iter.Seq2[target, error] {
+	selected := r.selection(actor)
+	within := query.Has("instance", selected)
+	at := func(p core.Place) target { return target{p.Root, p.Key, p.Instance, p.Tenant} }
+	switch r.Kind {
+	case Retry:
+		return matches(ctx, actor, s.queries.Incidents, query.And(query.Open(), r.Incidents, within), func(in core.Incident) target { return at(in.Place) })
+	case JobRetries:
+		return matches(ctx, actor, s.queries.Jobs, query.And(r.Waits, within), func(job store.Job) target { return at(job.Place) })
+	case TimerRetries:
+		return matches(ctx, actor, s.queries.Timers, query.And(r.Waits, within), func(t core.Timer) target { return at(t.Place) })
+	}
+	return matches(ctx, actor, s.queries.Instances, selected, func(in core.Instance) target { return target{in.Root, in.Key, in.Key, in.Tenant} })
+}
+
+func matches[T any](ctx context.Context, actor access.Actor, from *query.Collection[T], f query.Filter, as func(T) target) iter.Seq2[target, error] {
 	return func(yield func(target, error) bool) {
-		if r.Kind == Retry {
-			f := query.And(query.Open(), r.Incidents, query.Has("instance", r.selection(actor)))
-			s.queries.Incidents.All(ctx, actor, query.Search{Filter: f})(func(in core.Incident, err error) bool {
-				return yield(target{in.Root, in.Key, in.Instance, in.Tenant}, err)
-			})
-			return
-		}
-		s.queries.Instances.All(ctx, actor, query.Search{Filter: r.selection(actor)})(func(in core.Instance, err error) bool {
-			return yield(target{in.Root, in.Key, in.Key, in.Tenant}, err)
-		})
+		from.All(ctx, actor, query.Search{Filter: f})(func(record T, err error) bool { return yield(as(record), err) })
 	}
 }
 
@@ -271,6 +287,10 @@ func (c *Change) unfit() string {
 	switch c.Kind {
 	case Retry:
 		return "has no open incident"
+	case JobRetries:
+		return "has no open job"
+	case TimerRetries:
+		return "has no open timer"
 	case DeleteHistory:
 		return "is not a finished root instance"
 	}

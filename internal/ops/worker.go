@@ -151,6 +151,12 @@ func (s *Service) apply(ctx context.Context, b *batch, t target) error {
 		cmd = core.Cancel{Instance: t.key, Reason: c.Reason, Skip: c.Skip}
 	case Retry:
 		cmd = core.Resolve{Incident: t.key, Retries: cmp.Or(c.Retries, 1)}
+	case JobRetries, TimerRetries:
+		adjust := core.Adjust{Key: t.key, Retries: &c.Retries}
+		if c.Kind == TimerRetries && c.Due != 0 {
+			adjust.Due = new(c.Due.Time())
+		}
+		cmd = adjust
 	case Modify:
 		cmd = core.Modify{Instance: t.key, Moves: c.Moves, Annotation: c.Reason, Skip: c.Skip}
 	case SetVariables:
@@ -180,11 +186,16 @@ func (s *Service) gone(ctx context.Context, kind Kind, t target, refusal error) 
 	if !errors.Is(refusal, core.ErrNotFound) && !errors.Is(refusal, core.ErrState) {
 		return refusal
 	}
-	table := "potok_instances"
-	if kind == Retry {
-		table = "potok_incidents"
+	from := "ended FROM potok_instances"
+	switch kind {
+	case Retry:
+		from = "ended FROM potok_incidents"
+	case JobRetries: // a job or timer has a row only while it is open
+		from = "0 FROM potok_jobs"
+	case TimerRetries:
+		from = "0 FROM potok_timers"
 	}
-	ended, err := db.Column[int64](s.db.QueryRow(ctx, "SELECT ended FROM "+table+" WHERE key = $1", t.key))
+	ended, err := db.Column[int64](s.db.QueryRow(ctx, "SELECT "+from+" WHERE key = $1", t.key))
 	if ended > 0 || errors.Is(err, db.ErrNoRows) {
 		return errGone
 	}

@@ -31,7 +31,7 @@ type NewOperation struct {
 // Operation is a bulk operation and its progress.
 type Operation struct {
 	Key       int64     `json:"key"`
-	Kind      string    `json:"kind" enum:"suspend,resume,cancel,retry,move,migrate,set-variables,delete-history"`
+	Kind      string    `json:"kind" enum:"suspend,resume,cancel,retry,move,migrate,set-variables,delete-history,job-retries,timer-retries" doc:"The last two come from Camunda 7's API."`
 	State     string    `json:"state" enum:"running,completed,cancelled" doc:"Completed means that every target was tried."`
 	Created   time.Time `json:"created"`
 	CreatedBy string    `json:"createdBy"`
@@ -52,7 +52,7 @@ func operationOf(o ops.Operation) Operation {
 
 // OperationFailure is a target that an operation could not change.
 type OperationFailure struct {
-	Target   int64  `json:"target" doc:"The instance or, for a retry, the incident."`
+	Target   int64  `json:"target" doc:"The instance or, for a retry, the incident, job or timer."`
 	Instance int64  `json:"instance"`
 	Message  string `json:"message"`
 }

@@ -210,6 +210,30 @@ type Comment struct {
 	Text string
 }
 
+// EditComment replaces the text of a comment. Key is the comment's instance or
+// user task. The state holds no comments, so one that is not there is not
+// refused: readers of history pass over the event.
+type EditComment struct {
+	Key, Comment int64
+	Text         string
+}
+
+// DeleteComments withdraws comments, which are named as in EditComment.
+type DeleteComments struct {
+	Key      int64
+	Comments []int64
+}
+
+// Attach adds a file or a link to the history of a user task.
+type Attach struct {
+	Task int64
+	Attachment
+}
+
+// Detach withdraws an attachment of a user task. Like EditComment, it does not
+// check that there is one.
+type Detach struct{ Task, Attachment int64 }
+
 // MoveKind is what a Move does.
 type MoveKind uint8
 

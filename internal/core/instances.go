@@ -232,17 +232,3 @@ func (c Suspend) apply(s *step) error {
 	}
 	return nil
 }
-
-func (c Comment) apply(s *step) error {
-	t, _ := s.mustScope(c.Key)
-	if len(c.Text) > maxDetails {
-		return Refuse(ErrInvalid, "the comment has %d bytes; the limit is %d", len(c.Text), maxDetails)
-	}
-	e := Event{Kind: Commented, Key: s.newKey(), Text: c.Text}
-	if c.Key != t.Key {
-		e.Scope = c.Key
-	}
-	s.emit(t, e)
-	s.res.Created = e.Key
-	return nil
-}

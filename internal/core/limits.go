@@ -16,6 +16,8 @@ const (
 	MaxVariables = 10_000
 	// MaxDocuments is the number of documents in one instance.
 	MaxDocuments = 10_000
+	// MaxAttachment is the size in bytes of a file that is attached to a task.
+	MaxAttachment = 10 << 20
 	// MaxName is the length in bytes of a job type, a message name, a key or an
 	// assignee.
 	MaxName = 1_024

@@ -42,7 +42,7 @@ type Result struct {
 	Signals []Signal
 	// Output holds the root's variables, once it has ended.
 	Output value.Vars
-	// Created is the key of what the command made: an incident or a comment.
+	// Created is the key of what the command made: an incident, a comment or an attachment.
 	Created int64
 	// Denied is the reason of a task listener that refused a change.
 	Denied string
@@ -134,6 +134,11 @@ const (
 	DecisionEvaluated // evaluation; Scope is the token, Number the decision's key, Name its id, Decision, Text if it failed
 	Commented         // comment; Scope is the task or 0, Text
 	TaskDenied        // task; Name is the listener, Text the reason
+
+	CommentEdited     // comment; Scope is the task or 0, Text
+	CommentDeleted    // comment; Scope is the task or 0
+	AttachmentAdded   // attachment; Scope is the task; see [Event.Attachment]
+	AttachmentDeleted // attachment; Scope is the task
 )
 
 var eventNames = [...]string{
@@ -146,7 +151,7 @@ var eventNames = [...]string{
 	"timer-set", "timer-fired", "timer-failed", "timer-cancelled",
 	"message-awaited", "message-received", "signal-received", "signal-thrown", "error-thrown", "escalated",
 	"incident-raised", "incident-resolved", "incident-dropped", "decision-evaluated", "commented",
-	"task-denied",
+	"task-denied", "comment-edited", "comment-deleted", "attachment-added", "attachment-deleted",
 }
 
 // String returns the name that users see, such as "element-entered".

@@ -65,8 +65,11 @@ func defineView[T any](name string, fold func(*folding) folder, origin func(*T) 
 	})
 }
 
-var events = defineView("event", func(f *folding) folder { return eventFolder{f} }, func(e *Event) *Origin { return &e.Origin },
-	map[string]*field{
+var events = defineEvents("event", func(f *folding) folder { return eventFolder{f} })
+
+// defineEvents defines a view whose records are of type Event.
+func defineEvents(name string, fold func(*folding) folder) *kind {
+	return defineView(name, fold, func(e *Event) *Origin { return &e.Origin }, map[string]*field{
 		"key":      viewKey(func(e *Event) int64 { return e.Key }),
 		"scope":    viewKey(func(e *Event) int64 { return e.Scope }),
 		"instance": viewField(Number, func(e *Event) int64 { return e.Instance }),
@@ -79,6 +82,7 @@ var events = defineView("event", func(f *folding) folder { return eventFolder{f}
 		"user":     viewField(Text, func(e *Event) string { return e.User }),
 		"time":     viewTime(func(e *Event) core.Time { return e.Time }),
 	})
+}
 
 // folder turns the events of one tree into records.
 type folder interface {

@@ -108,8 +108,12 @@ type Service struct {
 	// kind (a core.EventKind or its name), scope, element, name, text, number,
 	// time, user, revision. Filter by kind for variable updates or a job's log.
 	Events *Collection[Event]
-	// The events that added a comment, and those that added a document.
-	Comments, Documents *Collection[Event]
+	// The events that added a document.
+	Documents *Collection[Event]
+	// The events that added a comment or an attachment which has not been deleted.
+	// An edited comment has the text, time and user of its last edit. An
+	// attachment lacks its content, which is in the event of that key in Events.
+	Comments, Attachments *Collection[Event]
 	// Element instances: parent, element, name, type, state, started, ended,
 	// duration, task, assignee, called, incident.
 	Elements *Collection[Element]
@@ -138,7 +142,8 @@ func New(ctx context.Context, d *db.DB, graphs Graphs) (*Service, error) {
 	s.Evaluations = stored(s, evaluations, store.EvaluationColumns, store.ScanEvaluation)
 	s.Deliveries = stored(s, deliveries, store.DeliveryColumns, store.ScanDelivery)
 	s.Events = folded[Event](s, events, Filter{})
-	s.Comments = folded[Event](s, events, Eq("kind", core.Commented))
+	s.Comments = folded[Event](s, remarks, Eq("kind", core.Commented))
+	s.Attachments = folded[Event](s, remarks, Eq("kind", core.AttachmentAdded))
 	s.Documents = folded[Event](s, events, Eq("kind", core.DocumentAdded))
 	s.Elements = folded[Element](s, elements, Filter{})
 	s.ScopedVariables = folded[ScopedVariable](s, scopedVariables, Filter{})

@@ -34,6 +34,14 @@ func (w *work) allow(s *slot, cmd core.Command) error {
 		return w.allowHolder(s, c.Key, access.WorkTasks)
 	case core.Comment:
 		return w.allowTask(s, c.Key, access.Operate)
+	case core.EditComment:
+		return w.allowTask(s, c.Key, access.Operate)
+	case core.DeleteComments:
+		return w.allowTask(s, c.Key, access.Operate)
+	case core.Attach:
+		return w.allowTask(s, c.Task, access.Operate)
+	case core.Detach:
+		return w.allowTask(s, c.Task, access.Operate)
 	case core.UpdateTask:
 		if c.Claim && c.Assignee != nil && *c.Assignee == w.actor.Name {
 			return w.allowTask(s, c.Key, access.WorkTasks) // the core says who has it already

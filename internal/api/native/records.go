@@ -107,14 +107,14 @@ type HistoryEvent struct {
 	Step     int64             `json:"step" doc:"Events of one step were committed together."`
 	Time     time.Time         `json:"time"`
 	User     string            `json:"user,omitempty"`
-	Kind     string            `json:"kind" doc:"One of instance-{started,completed,cancelled,terminated,suspended,resumed,migrated,modified}, flow-taken, element-{entered,completed,terminated,migrated}, variable-{created,updated,deleted}, document-added, job-{created,completed,failed,threw,cancelled}, task-{created,assigned,updated,completed,cancelled,denied}, timer-{set,fired,failed,cancelled}, message-{awaited,received}, signal-{received,thrown}, error-thrown, escalated, incident-{raised,resolved,dropped}, decision-evaluated and commented. More may come."`
+	Kind     string            `json:"kind" doc:"One of instance-{started,completed,cancelled,terminated,suspended,resumed,migrated,modified}, flow-taken, element-{entered,completed,terminated,migrated}, variable-{created,updated,deleted}, document-added, job-{created,completed,failed,threw,cancelled}, task-{created,assigned,updated,completed,cancelled,denied}, timer-{set,fired,failed,cancelled}, message-{awaited,received}, signal-{received,thrown}, error-thrown, escalated, incident-{raised,resolved,dropped}, decision-evaluated, commented, comment-{edited,deleted} and attachment-{added,deleted}. More may come."`
 	Key      int64             `json:"key,omitempty" doc:"Of the instance, token, variable, job, task, timer or incident that the kind names."`
 	Scope    int64             `json:"scope,omitempty" doc:"The token or instance that holds it."`
 	Element  string            `json:"element,omitempty"`
 	Name     string            `json:"name,omitempty" doc:"A variable's, message's or task's name, a job's type, an assignee or an error code."`
 	Text     string            `json:"text,omitempty" doc:"A message, a reason or a comment."`
 	Number   int64             `json:"number,omitempty" doc:"A definition's key, the attempts left, or a due time in milliseconds."`
-	Value    *value.Value      `json:"value,omitempty" doc:"A variable's new value, or a document."`
+	Value    *value.Value      `json:"value,omitempty" doc:"A variable's new value, a document, or an attached file in base64."`
 	Decision []DecisionOutcome `json:"decision,omitempty" doc:"Of decision-evaluated: every decision that ran, with its matched rules."`
 }
 

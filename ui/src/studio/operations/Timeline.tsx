@@ -19,15 +19,17 @@ const icons: Record<string, LucideIcon> = {
   incident: CircleAlert,
   decision: Table2,
   commented: MessageSquare,
+  comment: MessageSquare,
 };
 
 // Every event of a step names its user, but only these are what that user did.
-const byHand = /^(instance-(?!completed)|task-|incident-resolved|variable-(updated|deleted)|commented)/;
+const byHand = /^(instance-(?!completed)|task-|incident-resolved|variable-(updated|deleted)|comment|attachment)/;
 
 const clock = new Intl.DateTimeFormat(locale, { timeStyle: "medium" });
 
 function detail({ kind, name, text, value, number }: HistoryEvent) {
   if (kind === "timer-set") return number ? formatTime(number) : "";
+  if (kind === "attachment-added") return name;
   if (value !== undefined || /^variable-(created|updated)/.test(kind)) return `${name} = ${JSON.stringify(value ?? null).slice(0, 200)}`;
   return /^(incident|timer|instance)-|task-completed/.test(kind) ? text : [name, text].filter(Boolean).join(": ");
 }

@@ -101,6 +101,8 @@ export const english = {
     resume: "Resume",
     cancel: "Cancel",
     "delete-history": "Delete from history",
+    "job-retries": "Set retries of jobs",
+    "timer-retries": "Set retries of timers",
   },
   effects: {
     retry: "Each open incident is resolved, and what failed is tried again.",
@@ -181,6 +183,10 @@ export const english = {
     "incident-dropped": "Incident dropped",
     "decision-evaluated": "Decision made",
     commented: "Comment",
+    "comment-edited": "Comment edited",
+    "comment-deleted": "Comment deleted",
+    "attachment-added": "Attachment",
+    "attachment-deleted": "Attachment deleted",
   } as Record<string, string>,
 
   incidentStates: { open: "Open", ended: "Closed" },

@@ -96,6 +96,8 @@ export const russian: typeof english = {
     resume: "Возобновить",
     cancel: "Отменить",
     "delete-history": "Удалить из истории",
+    "job-retries": "Задать число попыток заданий",
+    "timer-retries": "Задать число попыток таймеров",
   },
   effects: {
     retry: "Каждый открытый инцидент будет закрыт, а неудавшийся шаг повторён.",
@@ -176,6 +178,10 @@ export const russian: typeof english = {
     "incident-dropped": "Инцидент снят",
     "decision-evaluated": "Принято решение",
     commented: "Комментарий",
+    "comment-edited": "Комментарий изменён",
+    "comment-deleted": "Комментарий удалён",
+    "attachment-added": "Вложение",
+    "attachment-deleted": "Вложение удалено",
   },
 
   incidentStates: { open: "Открытые", ended: "Закрытые" },

@@ -1,0 +1,54 @@
+package query
+
+import (
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/value"
+)
+
+var remarks = defineEvents("remark", func(f *folding) folder { return remarkFolder{f, map[int64]*Event{}} })
+
+// remarkFolder holds the comments and attachments that have not been deleted, by key.
+type remarkFolder struct {
+	*folding
+	kept map[int64]*Event
+}
+
+func (f remarkFolder) add(e *Event) {
+	switch e.Kind {
+	case core.Commented, core.AttachmentAdded:
+		added := *e
+		if e.Value != nil { // a list of attachments must not hold their files in memory
+			added.Value = &value.Value{Info: e.Value.Info}
+		}
+		f.kept[e.Key] = &added
+	case core.CommentEdited:
+		if comment := f.subject(e, core.Commented); comment != nil {
+			comment.Text, comment.Time, comment.User = e.Text, e.Time, e.User
+		}
+	case core.CommentDeleted:
+		if f.subject(e, core.Commented) != nil {
+			delete(f.kept, e.Key)
+		}
+	case core.AttachmentDeleted:
+		if f.subject(e, core.AttachmentAdded) != nil {
+			delete(f.kept, e.Key)
+		}
+	}
+}
+
+// subject returns the record that e changes, or nil. The actor's rights were
+// checked for e's task or instance, so e reaches no further.
+func (f remarkFolder) subject(e *Event, kind core.EventKind) *Event {
+	if r := f.kept[e.Key]; r != nil && r.Kind == kind && r.Instance == e.Instance && (e.Scope == 0 || e.Scope == r.Scope) {
+		return r
+	}
+	return nil
+}
+
+func (remarkFolder) called(int64, int64) {}
+
+func (f remarkFolder) finish() {
+	for _, r := range f.kept {
+		f.emit(r)
+	}
+}

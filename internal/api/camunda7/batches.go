@@ -14,6 +14,7 @@ var batchTypes = map[ops.Kind]string{
 	ops.Suspend: "instance-update-suspension-state", ops.Resume: "instance-update-suspension-state", ops.Cancel: "instance-deletion",
 	ops.Retry: "set-job-retries", ops.Modify: "instance-modification", ops.Migrate: "instance-migration",
 	ops.SetVariables: "set-variables", ops.DeleteHistory: "historic-instance-deletion",
+	ops.JobRetries: "set-external-task-retries", ops.TimerRetries: "set-job-retries",
 }
 
 func (d *door) addBatches() {

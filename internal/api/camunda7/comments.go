@@ -19,9 +19,17 @@ func (d *door) addComments() {
 		return nil, err
 	})
 	d.handle("POST /task/{id}/comment/create", withBody(addComment), ifMissing(badRequest))
+	for path, find := range map[string]func(*call) (thread, error){"/task/{id}/comment": taskThread, "/process-instance/{id}/comment": instanceThread} {
+		d.handle("PUT "+path, onThread(find, editComment))
+		d.handle("DELETE "+path, onThread(find, func(c *call, t thread) error { return t.delete(c, everything) }))
+		d.handle("DELETE "+path+"/{comment}", onThread(find, func(c *call, t thread) error {
+			return t.delete(c, query.Eq("key", parseKey(c.r.PathValue("comment"))))
+		}))
+	}
 }
 
-func commentsOn(t core.Task) query.Filter {
+// onTask matches the comments or attachments of a task.
+func onTask(t core.Task) query.Filter {
 	return query.And(query.Eq("instance", t.Instance), query.Eq("scope", t.Key))
 }
 
@@ -39,11 +47,11 @@ func (c *call) comments(reader access.Actor, f query.Filter) ([]object, error) {
 }
 
 func (c *call) taskComments(f query.Filter) ([]object, error) {
-	t, err := c.Query.Tasks.Get(c.ctx, c.actor, c.key())
+	t, err := c.anyTask()
 	if err != nil {
-		return nil, c.named("task", err)
+		return nil, err
 	}
-	return c.comments(access.System, query.And(commentsOn(t), f)) // who sees a task sees its comments
+	return c.comments(access.System, query.And(onTask(t), f)) // who sees a task sees its comments
 }
 
 func instanceComments(c *call) (any, error) {
@@ -70,4 +78,71 @@ func addComment(c *call, body *struct{ Message text }) (any, error) {
 		Origin: query.Origin{Root: t.Root}, Time: result.Time, User: result.User,
 	}
 	return showComment(e, c.link("/task/"+c.id()+"/comment/"+id(e.Key).String())), nil
+}
+
+// thread is the comments of the task or instance that the path names.
+type thread struct {
+	comments query.Filter
+	reader   access.Actor
+	ended    bool
+}
+
+func taskThread(c *call) (thread, error) {
+	t, err := c.anyTask()
+	return thread{onTask(t), access.System, t.Ended != 0}, err
+}
+
+func instanceThread(c *call) (thread, error) {
+	in, err := c.Query.Instances.Get(c.ctx, c.actor, c.key())
+	return thread{query.Eq("instance", in.Key), c.actor, in.Ended != 0}, c.named("Process instance", err)
+}
+
+// onThread makes a handler of a change to the comments of an open task or a running instance.
+func onThread(find func(*call) (thread, error), change func(*call, thread) error) handler {
+	return func(c *call) (any, error) {
+		t, err := find(c)
+		if err != nil {
+			return nil, err
+		}
+		if t.ended {
+			return nil, badRequest.say("The comments of '%s' cannot be changed, because it has ended", c.id())
+		}
+		return nil, change(c, t)
+	}
+}
+
+func (t thread) keys(c *call, f query.Filter) ([]int64, error) {
+	found, err := c.Query.Comments.List(c.ctx, t.reader, query.And(t.comments, f))
+	return mapped(found, func(e query.Event) int64 { return e.Key }), err
+}
+
+// delete succeeds also if nothing matches, as in Camunda.
+func (t thread) delete(c *call, f query.Filter) error {
+	found, err := t.keys(c, f)
+	if err == nil {
+		_, err = c.apply(c.key(), core.DeleteComments{Key: c.key(), Comments: found})
+	}
+	return err
+}
+
+func editComment(c *call, t thread) error {
+	var body struct {
+		ID      text
+		Message *text
+	}
+	if err := c.read(&body); err != nil {
+		return err
+	}
+	if body.ID == "" || body.Message == nil {
+		return badRequest.say("Not enough parameters submitted: give the comment's id and its new message")
+	}
+	found, err := t.keys(c, query.Eq("key", parseKey(string(body.ID))))
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return badRequest.say("'%s' has no comment with id %.100s", c.id(), body.ID)
+	}
+	_, err = c.apply(c.key(), core.EditComment{Key: c.key(), Comment: found[0], Text: string(*body.Message)})
+	return err
 }

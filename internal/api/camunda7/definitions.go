@@ -110,6 +110,7 @@ func (d *door) addDefinitions() {
 	on("POST /submit-form", submitStartForm, wrapped)
 	on("GET /startForm", startForm, ifMissing(badRequest.withCode()))
 	on("GET /deployed-start-form", deployedStartForm, styles{})
+	on("GET /rendered-form", renderedStartForm, ifMissing(badReference))
 	on("GET /form-variables", startFormVariables, ifMissing(badReference))
 	d.handle("GET /process-definition/{id}/static-called-process-definitions", withDefinition(store.Process, calledProcesses))
 	d.handle("GET /process-definition/statistics", definitionStatistics)

@@ -45,7 +45,7 @@ type door struct {
 	routes   []string
 	listings map[string]*listing
 
-	instances, historicInstances, externalTasks, incidents *listing
+	instances, historicInstances, externalTasks, jobs, incidents *listing
 }
 
 // New returns the door.
@@ -65,6 +65,7 @@ func newDoor(s Services) *door {
 	for _, add := range []func(){
 		d.addDeployments, d.addDefinitions, d.addDecisions, d.addInstances, d.addExecutions, d.addVariables,
 		d.addExternalTasks, d.addTasks, d.addEvents, d.addJobs, d.addIncidents, d.addHistory, d.addMigrations, d.addBatches,
+		d.addRetries,
 	} {
 		add()
 	}

@@ -215,7 +215,31 @@ func TestTenantsAndRoles(t *testing.T) {
 	candidate.want(`POST /task/$northTask/claim {"userId":"manager"}`, 204)
 	candidate.want("GET /task/$northTask/form-variables", 200, "approved")
 	candidate.want(`POST /task/$northTask/comment/create {"message":"Fine."}`, 200, `"userId":"manager"`)
-	candidate.want("GET /task/$northTask/comment", 200, "Fine.")
+	candidate.want("GET /task/$northTask/comment => comment=0.id", 200, "Fine.")
+	candidate.want("POST /task/$northTask/attachment/create content=@note.txt => file=id", 200)
+	candidate.want("GET /task/$northTask/attachment/$file/data", 200, "A note.")
+	admin.want("POST /task/$southTask/attachment/create content=@note.txt => southFile=id", 200)
+	operator.want("GET /task/$southTask/attachment/$southFile/data", 404)
+	operator.want("GET /task/$northTask/attachment/$southFile/data", 404)
+	operator.want("DELETE /process-instance/$south/comment", 404)
+	outsider := member("outsider", "agent")
+	worker.want("GET /task/$northTask/attachment/$file/data", 403)
+	outsider.want("GET /task/$northTask/attachment/$file/data", 404)
+	for _, change := range []string{
+		`PUT /task/$northTask/comment {"id":"$comment","message":"Bad."}`, "DELETE /task/$northTask/comment", "DELETE /task/$northTask/attachment/$file",
+		`PUT /process-instance/$north/comment {"id":"$comment","message":"Bad."}`, "DELETE /process-instance/$north/comment/$comment",
+	} {
+		outsider.want(change, 404)
+	}
+	worker.want("DELETE /task/$northTask/comment", 403)
+	worker.want("POST /task/$northTask/attachment/create content=@note.txt", 403)
+	outsider.want("POST /task/$northTask/attachment/create content=@note.txt", 400, "does not exist")
+	operator.want(`PUT /process-instance/$north/comment {"id":"$comment","message":"Good."}`, 204)
+	candidate.want("GET /task/$northTask/comment", 200, "Good.", `"userId":"operator"`)
+	candidate.want("DELETE /task/$northTask/comment/$comment", 204)
+	candidate.want("DELETE /task/$northTask/attachment/$file", 204)
+	worker.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 403)
+	operator.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 200, `"totalJobs":1`, `"tenantId":"north"`)
 	candidate.want(`POST /task/$northTask/complete {"withVariablesInReturn":true,"variables":{"a":{"value":1}}}`, 200, `"a":`)
 }
 

@@ -50,7 +50,6 @@ func (d *door) addExternalTasks() {
 	}, ifMissing(nullValue))
 	d.handle("GET /external-task/topic-names", topicNames)
 	d.handle("POST /external-task/fetchAndLock", withBody(fetchAndLock))
-	d.handle("PUT /external-task/retries", withBody(setManyRetries), styles{invalid: badRequest})
 	for route, act := range map[string]func(*call, *workerRequest) error{
 		"POST /external-task/{id}/complete": completeExternal, "POST /external-task/{id}/failure": failExternal,
 		"POST /external-task/{id}/bpmnError": throwExternal, "POST /external-task/{id}/lock": lockExternal,
@@ -210,31 +209,4 @@ func setRetries(c *call, r *workerRequest) error {
 
 func setPriority(c *call, r *workerRequest) error {
 	return c.onJob("", func(job core.Job) core.Command { return core.Adjust{Key: job.Key, Priority: (*int64)(&r.Priority)} })
-}
-
-func setManyRetries(c *call, body *struct {
-	Retries           *number
-	ExternalTaskIDs   []text
-	ExternalTaskQuery criteria
-	selection
-}) (any, error) {
-	if err := checkRetries(body.Retries); err != nil {
-		return nil, err
-	}
-	instances, err := body.filter(c)
-	f := query.Or(query.In("key", keys(body.ExternalTaskIDs)...), query.Has("instance", instances))
-	if err == nil && body.ExternalTaskQuery != nil {
-		var more query.Filter
-		more, err = c.externalTasks.filter(c, body.ExternalTaskQuery)
-		f = query.Or(f, more)
-	}
-	if err == nil {
-		err = needSome(c, c.Query.Jobs, f, "external task")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return nil, eachMatch(c, c.Query.Jobs, f, func(job store.Job) (int64, core.Command) {
-		return job.Key, core.Adjust{Key: job.Key, Retries: new(int(*body.Retries))}
-	})
 }

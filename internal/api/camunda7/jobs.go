@@ -47,6 +47,7 @@ func (d *door) addJobs() {
 			"processDefinitionKey": "processDefinitionKey", "jobPriority": "priority", "jobRetries": "retries", "jobDueDate": "dueDate", "tenantId": "tenantId",
 		},
 	}, "POST")
+	d.jobs = l
 	d.handle("GET /job/{id}", l.get)
 	d.handle("GET /job/{id}/stacktrace", func(c *call) (any, error) {
 		job, err := l.one(c, c.id())

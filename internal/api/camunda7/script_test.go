@@ -28,7 +28,8 @@ import (
 // A body is JSON, or the parts of a form with @ before the name of a file.
 // name=path keeps a value of the reply for later use as $name, and -field
 // leaves a field out of the comparison. Generated ids and times near the present
-// are compared by type alone, but an id that was kept must be that very id.
+// are compared by type alone, but an id that was kept must be that very id. A
+// rendered form is compared by its controls.
 type exchange struct {
 	comments       []string
 	request        string
@@ -141,6 +142,9 @@ func (p *player) play(line string) string {
 	status, contentType := strconv.Itoa(response.StatusCode), response.Header.Get("Content-Type")
 	if len(data) == 0 {
 		return status
+	}
+	if strings.HasSuffix(request, "/rendered-form") && response.StatusCode == http.StatusOK {
+		return fmt.Sprintf("%s %s %s", status, contentType, controls(p.t, data, false))
 	}
 	var reply any
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -17,6 +17,7 @@ type userRequest struct{ UserID text }
 func (d *door) addTasks() {
 	d.addTaskSearches()
 	d.addComments()
+	d.addAttachments()
 	absent := ifMissing(nullValue)
 	d.handle("POST /task/{id}/complete", withBody(completeTask), wrapped)
 	d.handle("POST /task/{id}/submit-form", withBody(submitTaskForm), wrapped)
@@ -46,12 +47,19 @@ func (d *door) addTasks() {
 	d.handle("POST /task/{id}/identity-links/delete", withBody(changeLink(false)), absent)
 	d.handle("GET /task/{id}/form", taskFormKey, ifMissing(badRest))
 	d.handle("GET /task/{id}/deployed-form", deployedTaskForm, ifMissing(nullPointer))
+	d.handle("GET /task/{id}/rendered-form", renderedTaskForm, absent)
 	d.handle("GET /task/{id}/form-variables", taskFormVariables, ifMissing(badUserRequest))
 }
 
 // task returns the open task that the path names.
 func (c *call) task() (core.Task, error) {
 	t, err := c.Query.Tasks.First(c.ctx, c.actor, query.And(query.Eq("key", c.key()), query.Open()))
+	return t, c.named("task", err)
+}
+
+// anyTask returns the task that the path names, which may have ended.
+func (c *call) anyTask() (core.Task, error) {
+	t, err := c.Query.Tasks.Get(c.ctx, c.actor, c.key())
 	return t, c.named("task", err)
 }
 

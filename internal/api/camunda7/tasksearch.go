@@ -168,9 +168,11 @@ func showTask(p *params, t core.Task) (_ object, err error) {
 		o, err = append(o, field{"variables", showVariables(vars, true)}), unlessMissing(failure)
 	}
 	if err == nil && (all || local || p.arg("withCommentAttachmentInfo").flag()) {
-		var n int64
-		n, err = p.Query.Comments.CountUpTo(p.ctx, access.System, commentsOn(t), 1)
-		o = append(o, object{{"comment", n > 0}, {"attachment", false}}...)
+		var comments, attachments int64
+		if comments, err = p.Query.Comments.CountUpTo(p.ctx, access.System, onTask(t), 1); err == nil {
+			attachments, err = p.Query.Attachments.CountUpTo(p.ctx, access.System, onTask(t), 1)
+		}
+		o = append(o, object{{"comment", comments > 0}, {"attachment", attachments > 0}}...)
 	}
 	return o, err
 }

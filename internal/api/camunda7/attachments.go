@@ -1,0 +1,97 @@
+package camunda7
+
+import (
+	"errors"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/query"
+)
+
+// Who sees a task sees its attachments, so they are read as the system once the task has been found.
+func (d *door) addAttachments() {
+	d.handle("GET /task/{id}/attachment", func(c *call) (any, error) {
+		t, err := c.anyTask()
+		if err != nil {
+			return nil, err
+		}
+		found, err := c.Query.Attachments.List(c.ctx, access.System, onTask(t))
+		return mapped(found, func(e query.Event) object { return showAttachment(e, e.Attachment(), nil) }), err
+	})
+	d.handle("POST /task/{id}/attachment/create", attach, ifMissing(badRequest))
+	d.handle("GET /task/{id}/attachment/{attachment}", withAttachment(func(_ *call, _ core.Task, e query.Event) (any, error) {
+		return showAttachment(e, e.Attachment(), nil), nil
+	}))
+	d.handle("GET /task/{id}/attachment/{attachment}/data", withAttachment(attachedFile))
+	d.handle("DELETE /task/{id}/attachment/{attachment}", withAttachment(func(c *call, t core.Task, e query.Event) (any, error) {
+		if t.Ended != 0 {
+			return nil, badRequest.say("The attachments of task '%s' cannot be changed, because it has ended", c.id())
+		}
+		_, err := c.apply(t.Key, core.Detach{Task: t.Key, Attachment: e.Key})
+		return nil, err
+	}))
+}
+
+func showAttachment(e query.Event, a core.Attachment, links []object) object {
+	return object{
+		{"links", links}, {"id", id(e.Key)}, {"name", optional(a.Name)}, {"description", optional(a.Description)}, {"taskId", id(e.Scope)},
+		{"type", optional(a.Type)}, {"url", optional(a.URL)}, {"createTime", e.Time}, {"removalTime", nil}, {"rootProcessInstanceId", id(e.Root)},
+	}
+}
+
+// withAttachment makes a handler of a function that takes the path's task and attachment.
+func withAttachment(handle func(*call, core.Task, query.Event) (any, error)) handler {
+	return func(c *call) (any, error) {
+		t, err := c.anyTask()
+		if err != nil {
+			return nil, err
+		}
+		name := c.r.PathValue("attachment")
+		e, err := c.Query.Attachments.First(c.ctx, access.System, query.And(onTask(t), query.Eq("key", parseKey(name))))
+		if errors.Is(err, core.ErrNotFound) {
+			return nil, missing("Task attachment", name)
+		} else if err != nil {
+			return nil, err
+		}
+		return handle(c, t, e)
+	}
+}
+
+// attachedFile never sends the attachment's own type, which might be one that a browser runs.
+func attachedFile(c *call, t core.Task, e query.Event) (any, error) {
+	if e.Attachment().URL != "" {
+		return nil, notFound.say("Attachment '%d' is a link, and has no content", e.Key)
+	}
+	whole, err := c.Query.Events.First(c.ctx, access.System, query.And(onTask(t), query.Eq("kind", core.AttachmentAdded), query.Eq("key", e.Key)))
+	if err != nil {
+		return nil, err
+	}
+	return content{mediaType: octets, data: whole.Attachment().Content}, nil
+}
+
+func attach(c *call) (any, error) {
+	t, err := c.task()
+	if err != nil {
+		return nil, err
+	}
+	parts, err := c.readForm()
+	if err != nil {
+		return nil, err
+	}
+	sent := map[string][]byte{}
+	for _, part := range parts {
+		sent[part.field] = part.data
+	}
+	a := core.Attachment{Name: string(sent["attachment-name"]), Description: string(sent["attachment-description"]), Type: string(sent["attachment-type"])}
+	if data, isFile := sent["content"]; isFile {
+		a.Content = data
+	} else if a.URL = string(sent["url"]); a.URL == "" {
+		return nil, badRequest.say("An attachment needs the part 'content' or the part 'url'")
+	}
+	result, err := c.apply(t.Key, core.Attach{Task: t.Key, Attachment: a})
+	if err != nil {
+		return nil, err
+	}
+	e := query.Event{Event: core.Event{Key: result.Created, Scope: t.Key}, Origin: query.Origin{Root: t.Root}, Time: result.Time}
+	return showAttachment(e, a, c.link("/task/"+c.id()+"/attachment/"+id(e.Key).String())), nil
+}

@@ -98,7 +98,8 @@ func (e *Engine) DeleteHistory(ctx context.Context, instance int64) error {
 // a restart. Each instance is changed whole or not at all.
 type Operation struct {
 	Key int64
-	// Kind is "suspend", "resume", "cancel", "retry", "modify", "migrate" or "delete-history".
+	// Kind is "suspend", "resume", "cancel", "retry", "modify", "migrate", "delete-history",
+	// "job-retries" or "timer-retries".
 	Kind string
 	// State is Active, Completed once every target has been tried, or Cancelled.
 	State          State

@@ -18,7 +18,7 @@ test("an administrator sets up a workspace with a member, a type, a rule and a k
   await page.getByLabel("User name", { exact: true }).fill("admin");
   await page.getByLabel("Password", { exact: true }).fill("not the password");
   await press("Test the connection");
-  await expect(page.getByRole("alert")).toBeVisible();
+  await expect(page.locator(".notice[role=alert]")).toBeVisible();
   await review(page, "new-workspace");
   await press("Built in");
   await press("Test the connection");

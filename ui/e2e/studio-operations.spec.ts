@@ -86,7 +86,7 @@ test("instances are moved and migrated, singly and in bulk", async ({ open, serv
   await expect(page.getByText("Choose a target for: Pack the order")).toBeVisible();
   await expect(button(page, "Migrate 1 instance")).toBeDisabled();
   await page.getByLabel("Target of Pack the order").selectOption("Charge the card");
-  await expect(page.getByRole("alert")).toContainText("cannot become");
+  await expect(page.getByRole("alert").filter({ hasText: "cannot become" })).toBeVisible();
   await page.getByLabel("Target of Pack the order").selectOption("Pack and ship");
   await expect(page.getByText("The mapping is valid")).toBeVisible();
   await review(page, "operations-migration");

@@ -28,12 +28,14 @@ export default function FormView(props: Props) {
   useEffect(() => {
     const { schema, data, handle } = latest.current;
     const element = container.current as HTMLDivElement;
-    const form = new Form({ container: element });
+    // With its default delay, text that was just typed is wiped if the form is drawn again meanwhile.
+    const options = { container: element, debounce: false };
+    const form = new Form(options);
     adapt(form);
 
     let collecting = false;
     function collect() {
-      // A text field hands over its value when it loses the focus.
+      // A date or time field hands over its value when it loses the focus.
       const focused = document.activeElement as HTMLElement | null;
       focused?.blur();
       focused?.focus();

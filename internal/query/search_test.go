@@ -93,9 +93,11 @@ func tryFields[T any](t *testing.T, c *q.Collection[T]) {
 	samples := map[q.Type][]any{q.Text: {"a", "b"}, q.List: {"a", "b"}, q.Number: {1, 2}, q.Time: {1, 2}, q.Flag: {true, false}, q.Variant: {1, "a"}}
 	total := must(c.Count(t.Context(), system, q.Filter{}))
 	for name, typ := range c.Fields() {
-		f := q.Or(q.In(name, samples[typ]...), q.And(q.Exists(name), q.Gt(name, samples[typ][0])))
-		if in, out := must(c.Count(t.Context(), system, f)), must(c.Count(t.Context(), system, q.Not(f))); in+out != total {
-			t.Errorf("%T, %s: %d match and %d do not, of %d", c, name, in, out, total)
+		for _, f := range []q.Filter{q.Exists(name), q.Or(q.In(name, samples[typ]...), q.And(q.Exists(name), q.Gt(name, samples[typ][0])))} {
+			in, out := must(c.Count(t.Context(), system, f)), must(c.Count(t.Context(), system, q.Not(f)))
+			if rows := must(c.CountUpTo(t.Context(), system, f, total+1)); in+out != total || in != rows {
+				t.Errorf("%T, %s: %d match (%d row by row) and %d do not, of %d", c, name, in, rows, out, total)
+			}
 		}
 		if typ == q.List || typ == q.Variant {
 			continue

@@ -156,11 +156,17 @@ func (t table[T]) count(ctx context.Context, where *condition, limit int64) (n i
 		return 0, err
 	}
 	src := newSource(t.db.Dialect, t.kind)
-	from := src.from(where)
-	if limit > 0 {
-		from = fmt.Sprintf(" FROM (SELECT 1%s LIMIT %d) matches", from, limit)
+	var query string
+	switch parts := where.conjuncts(); {
+	case limit > 0:
+		query = fmt.Sprintf("SELECT count(*) FROM (SELECT 1%s LIMIT %d) matches", src.from(where), limit)
+	case !t.db.Postgres && (len(parts) == 0 || len(parts) == 1 && parts[0].isEnded()):
+		// SQLite counts a whole table page by page, and anything else row by row.
+		query = "SELECT (SELECT count(*) FROM " + t.kind.table + ") - count(*)" + src.from(negate(where))
+	default:
+		query = "SELECT count(*)" + src.from(where)
 	}
-	err = t.each(ctx, func(r db.Row) error { return r.Scan(&n) }, "SELECT count(*)"+from, src.args...)
+	err = t.each(ctx, func(r db.Row) error { return r.Scan(&n) }, query, src.args...)
 	return n, err
 }
 

@@ -135,7 +135,8 @@ func (s *Store) write(changes []*Change) {
 //
 // In haste it does not first read revisions and leases, and fails as a whole if
 // one is out of date: a step that was taken already collides with its own row of
-// history, and a checked statement misses its row.
+// history, and a checked statement misses its row. Where no refusal is likely,
+// it also sends its reads together with its writes, and judges afterwards.
 func (s *Store) transact(changes []*Change, haste bool) (committing bool, err error) {
 	ctx := context.Background()
 	if s.db.Postgres {
@@ -143,23 +144,26 @@ func (s *Store) transact(changes []*Change, haste bool) (committing bool, err er
 		ctx, cancel = context.WithTimeout(ctx, commitTimeout)
 		defer cancel()
 	}
+	for _, c := range changes {
+		c.err = nil
+	}
 	err = s.db.Write(ctx, func(tx db.Tx) error {
-		facts, err := s.inspect(ctx, tx, changes, haste)
-		if err != nil {
-			return err
-		}
-		n := 0
-		for _, c := range changes {
-			n += len(c.ops)
-		}
-		ops := make([]op, 0, n)
-		for _, c := range changes {
-			if c.err = facts.admit(c, haste); c.err == nil {
-				ops = append(ops, c.ops...)
+		b, facts := s.inspection(changes, haste)
+		together := haste && !slices.ContainsFunc(changes, (*Change).contested)
+		if !together {
+			if err := tx.Send(ctx, b); err != nil {
+				return err
+			}
+			b = &db.Batch{}
+			for _, c := range changes {
+				c.err = facts.admit(c, haste)
 			}
 		}
-		stored, err := s.send(ctx, tx, ops, haste)
+		stored, err := s.send(ctx, tx, b, admitted(changes), haste)
 		for _, c := range changes {
+			if together && err == nil {
+				err = facts.admit(c, haste)
+			}
 			for _, chore := range c.chores {
 				chore.stored = !chore.conditional || stored[chore.ID]
 			}
@@ -170,8 +174,23 @@ func (s *Store) transact(changes []*Change, haste bool) (committing bool, err er
 	return committing, err
 }
 
-// send runs ops in one round trip, and returns the conditional chores that were stored.
-func (s *Store) send(ctx context.Context, tx db.Tx, ops []op, haste bool) (map[string]bool, error) {
+// admitted returns the ops of the changes that were not refused.
+func admitted(changes []*Change) []op {
+	n := 0
+	for _, c := range changes {
+		n += len(c.ops)
+	}
+	ops := make([]op, 0, n)
+	for _, c := range changes {
+		if c.err == nil {
+			ops = append(ops, c.ops...)
+		}
+	}
+	return ops
+}
+
+// send runs a batch and then ops, in one round trip, and returns the conditional chores that were stored.
+func (s *Store) send(ctx context.Context, tx db.Tx, b *db.Batch, ops []op, haste bool) (map[string]bool, error) {
 	for i, o := range ops {
 		if o.statement == dropHeldJob && !haste {
 			ops[i] = op{dropJob, o.round, o.values[:1]}
@@ -181,9 +200,8 @@ func (s *Store) send(ctx context.Context, tx db.Tx, ops []op, haste bool) (map[s
 	compare := func(a, b op) int { return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.order, b.order)) }
 	slices.SortStableFunc(ops, compare)
 	stored := map[string]bool{}
-	var b db.Batch
 	if !s.db.Postgres {
-		b.Statements = make([]db.Statement, 0, len(ops))
+		b.Statements = slices.Grow(b.Statements, len(ops))
 	}
 	for len(ops) > 0 {
 		n := 1
@@ -199,7 +217,7 @@ func (s *Store) send(ctx context.Context, tx db.Tx, ops []op, haste bool) (map[s
 			}
 		}
 		first := len(b.Statements)
-		queue(s.db.Dialect, &b, ops[:n], scan)
+		queue(s.db.Dialect, b, ops[:n], scan)
 		if haste && ops[0].checked {
 			for i := first; i < len(b.Statements); i++ {
 				b.Statements[i].Changed = &changed[i]
@@ -208,7 +226,7 @@ func (s *Store) send(ctx context.Context, tx db.Tx, ops []op, haste bool) (map[s
 		}
 		ops = ops[n:]
 	}
-	err := tx.Send(ctx, &b)
+	err := tx.Send(ctx, b)
 	for _, n := range changed {
 		want -= n
 	}

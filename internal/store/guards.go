@@ -128,9 +128,9 @@ type facts struct {
 	guarded   map[string]bool
 }
 
-// inspect locks and reads what the changes rely on, in one round trip. In
-// haste, it leaves out what the writes themselves show.
-func (s *Store) inspect(ctx context.Context, tx db.Tx, changes []*Change, haste bool) (*facts, error) {
+// inspection returns a batch that locks what the changes rely on, and reads it
+// into the facts. In haste, it leaves out what the writes themselves show.
+func (s *Store) inspection(changes []*Change, haste bool) (*db.Batch, *facts) {
 	var roots, jobs []int64
 	var catalog bool
 	for _, c := range changes {
@@ -173,7 +173,7 @@ func (s *Store) inspect(ctx context.Context, tx db.Tx, changes []*Change, haste 
 			b.Query(func(row db.Row) error { return row.Scan(&g.got) }, g.query, g.arg)
 		}
 	}
-	return f, tx.Send(ctx, &b)
+	return &b, f
 }
 
 func locksOf(changes []*Change, catalog bool) []lock {
@@ -225,6 +225,9 @@ func (f *facts) admit(c *Change, haste bool) error {
 	}
 	return nil
 }
+
+// contested reports whether a change may well be refused in ordinary use.
+func (c *Change) contested() bool { return len(c.guards) > 0 || len(c.fences) > 0 }
 
 // reliesOn returns the revisions and fences that must be read before a change is written.
 func (c *Change) reliesOn(haste bool) ([]Revision, []Fence) {

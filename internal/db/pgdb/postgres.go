@@ -161,15 +161,6 @@ func (s *server) Close() error {
 
 func (s *server) Search() db.Reader { return querier{s.searches} }
 
-func (s *server) Write(ctx context.Context, fn func(db.Tx) error) error {
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return fn(querier{tx}) })
-}
-
-func (s *server) Read(ctx context.Context, fn func(db.Reader) error) error {
-	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	return pgx.BeginTxFunc(ctx, s.pool, snapshot, func(tx pgx.Tx) error { return fn(querier{tx}) })
-}
-
 func (s *server) Join(ctx context.Context, host *sql.Tx, fn func(db.Tx) error) error {
 	return s.join(ctx, dialect.Over(host), fn)
 }

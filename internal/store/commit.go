@@ -59,8 +59,8 @@ func (q *committer) start(n int, write func([]*Change)) {
 	}
 }
 
-// worthAnother is the number of changes for which a second transaction begins beside the first.
-const worthAnother = 24
+// worthAnother is the number of changes for which a further transaction begins beside those under way.
+const worthAnother = 20
 
 // due reports whether a transaction should begin. The caller holds the mutex.
 func (q *committer) due() bool {

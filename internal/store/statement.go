@@ -127,9 +127,10 @@ func queue(d db.Dialect, b *db.Batch, ops []op, scan func(db.Row) error) {
 		arrays := make([]string, len(s.columns))
 		for i := range arrays {
 			_, kind := column(ops[:1], i)
-			arrays[i] = fmt.Sprintf("$%d::%s[]", i+1, kind)
+			arrays[i] = fmt.Sprintf("unnest($%d::%s[]) AS %s", i+1, kind, s.columns[i])
 		}
-		rows := "unnest(" + strings.Join(arrays, ", ") + ") AS v(" + strings.Join(s.columns, ", ") + ")"
+		// In a FROM clause, unnest would first copy each array into a table of its own.
+		rows := "(SELECT " + strings.Join(arrays, ", ") + ") AS v"
 		s.postgres = strings.Replace(s.template, rowsMark, rows, 1)
 	})
 	arrays := make([]any, len(s.columns))

@@ -52,7 +52,7 @@ func Open(ctx context.Context, d *db.DB) (*Store, error) {
 	}
 	transactions := 1
 	if d.Postgres {
-		transactions = 2 // one computes while the other waits for the disk or the network
+		transactions = 3 // so that neither the node nor the server idles while one waits for the disk
 	}
 	s.committer.start(transactions, s.write)
 	return s, nil

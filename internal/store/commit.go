@@ -196,7 +196,7 @@ func (s *Store) send(ctx context.Context, tx db.Tx, b *db.Batch, ops []op, haste
 			ops[i] = op{dropJob, o.round, o.values[:1]}
 		}
 	}
-	changed, want := make([]int64, len(ops)), int64(0)
+	changed, want := make([]int64, len(b.Statements)+len(ops)), int64(0)
 	compare := func(a, b op) int { return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.order, b.order)) }
 	slices.SortStableFunc(ops, compare)
 	stored := map[string]bool{}

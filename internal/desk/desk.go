@@ -88,14 +88,14 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.outbox.Worker(courier{d}, d.options.Outbox, d.options.Log).Run(ctx) })
 	running.Go(func() { d.followMoves(ctx) })
 	running.Go(func() { d.pollEngines(ctx) })
-	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.alarmOverdue) })
-	running.Go(func() { d.every(ctx, "fire scheduled rules", d.fireSchedules) })
+	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.options.Poll, d.alarmOverdue) })
+	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
 	running.Wait()
 }
 
-// every calls work at each poll, until ctx ends.
-func (d *Desk) every(ctx context.Context, what string, work func(context.Context) error) {
-	for tick := time.Tick(d.options.Poll / 2); ; {
+// every calls work at each interval, until ctx ends.
+func (d *Desk) every(ctx context.Context, what string, interval time.Duration, work func(context.Context) error) {
+	for tick := time.Tick(interval); ; {
 		d.report(ctx, what, work(ctx))
 		select {
 		case <-ctx.Done():

@@ -83,7 +83,7 @@ func (d *Desk) pollEngines(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	var busy, failing sync.Map // of workspaces
-	d.every(ctx, "poll the engines", func(ctx context.Context) error {
+	d.every(ctx, "poll the engines", d.options.Poll/2, func(ctx context.Context) error {
 		due, err := db.All(ctx, d.db, scanWorkspace, "SELECT "+workspaceColumns+
 			" FROM potok_workspaces w WHERE next_poll <= $1 AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = w.key AND followed)", millis(now()))
 		for _, ws := range due {

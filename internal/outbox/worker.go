@@ -31,6 +31,7 @@ type Timing struct {
 	// Lease is how long a row stays with one worker.
 	Lease time.Duration
 	// Poll is how often to look for rows of other nodes, and for retries.
+	// While no row is open, the worker looks a quarter as often.
 	Poll time.Duration
 	// Backoff is the pause after a first failure. It doubles up to 32 times that.
 	Backoff time.Duration
@@ -59,9 +60,13 @@ func (w *ProcessStartWorker) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { w.sweep(ctx) })
 	lanes := map[string]chan struct{}{}
-	for tick := time.Tick(w.timing.Poll); ; {
-		due, err := w.dueWorkspaces(ctx)
+	for {
+		due, open, err := w.dueWorkspaces(ctx)
 		w.report(ctx, "look for due rows", err)
+		pause := w.timing.Poll
+		if !open && err == nil {
+			pause *= 4
+		}
 		for _, workspace := range due {
 			if lanes[workspace] == nil {
 				wake := make(chan struct{}, 1)
@@ -73,19 +78,29 @@ func (w *ProcessStartWorker) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-tick:
+		case <-time.After(pause):
 		case <-w.wake:
 		}
 	}
 }
 
 // dueWorkspaces skips through the index, so a long backlog costs no more than a short one.
-func (w *ProcessStartWorker) dueWorkspaces(ctx context.Context) ([]string, error) {
-	return db.All(ctx, w.db, db.Column[string], `WITH RECURSIVE w (name) AS (
+// It also reports whether any row is open, due or not.
+func (w *ProcessStartWorker) dueWorkspaces(ctx context.Context) (due []string, open bool, err error) {
+	err = db.Each(ctx, w.db, func(row db.Row) error {
+		var name string
+		var isDue bool
+		err := row.Scan(&name, &isDue)
+		if open = true; isDue {
+			due = append(due, name)
+		}
+		return err
+	}, `WITH RECURSIVE w (name) AS (
 			SELECT min(workspace) FROM bd_process_start_outbox WHERE status IN ('NEW', 'FAILED')
 			UNION ALL SELECT (SELECT min(workspace) FROM bd_process_start_outbox WHERE status IN ('NEW', 'FAILED') AND workspace > w.name)
 			FROM w WHERE name IS NOT NULL)
-		SELECT name FROM w WHERE EXISTS (SELECT 1 FROM bd_process_start_outbox r WHERE workspace = w.name AND `+ready("$1")+")", now())
+		SELECT name, EXISTS (SELECT 1 FROM bd_process_start_outbox r WHERE workspace = w.name AND `+ready("$1")+") FROM w WHERE name IS NOT NULL", now())
+	return due, open, err
 }
 
 // ready is the condition on a row r that may be taken. A row waits for the

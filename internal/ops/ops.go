@@ -70,12 +70,7 @@ func Start(ctx context.Context, d *db.DB, engine Engine, queries *query.Service,
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.wake <- struct{}{}
 	s.running.Go(func() { s.repeat(ctx, "bulk operation", idlePoll, s.wake, s.drain) })
-	s.running.Go(func() {
-		s.repeat(ctx, "history retention", opts.Retention.interval(), nil, func(ctx context.Context) error {
-			_, err := s.Sweep(ctx)
-			return err
-		})
-	})
+	s.running.Go(func() { s.repeat(ctx, "history retention", opts.Retention.interval(), nil, s.sweeper()) })
 	return s, nil
 }
 

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,9 @@ const (
 	minTimeToLive = time.Minute
 	// operationAge is how long a finished bulk operation is kept.
 	operationAge = 30 * 24 * time.Hour
+
+	// lateCommit, in ms, is how long after its end an instance is expected to be stored.
+	lateCommit = 2_000
 
 	// One transaction removes at most so many trees, or about so many rows.
 	sweepTrees, sweepRows = 200, 4000
@@ -84,23 +88,43 @@ func timeToLive(text string) (schedule.Period, bool) {
 // Sweep removes the history that has expired, and returns the number of root
 // instances that went. The service does this by itself from time to time.
 func (s *Service) Sweep(ctx context.Context) (removed int, err error) {
+	return s.sweep(ctx, map[int64]core.Time{})
+}
+
+// sweeper returns a function whose sweeps mostly go on where the last one ended.
+// While PostgreSQL has an old snapshot open, it would else read all that was ever deleted.
+func (s *Service) sweeper() func(context.Context) error {
+	swept, round := map[int64]core.Time{}, 0
+	return func(ctx context.Context) error {
+		if round++; round%60 == 0 {
+			clear(swept) // a node whose clock is behind may have ended instances in the past
+		}
+		_, err := s.sweep(ctx, swept)
+		return err
+	}
+}
+
+// sweep passes over what ended before a definition's time in swept, and moves that on.
+func (s *Service) sweep(ctx context.Context, swept map[int64]core.Time) (removed int, err error) {
 	now := s.opts.Now()
 	limits, err := s.cutoffs(ctx, now)
 	if err != nil {
 		return 0, err
 	}
 	// The instances name the definitions, because one may have been deleted.
-	for definition := int64(0); limits.others > 0 || len(limits.own) > 0; {
-		err := s.db.QueryRow(ctx, "SELECT definition FROM potok_instances WHERE definition > $1 ORDER BY definition LIMIT 1", definition).Scan(&definition)
+	// Reading backwards meets the rows that ended last, and not the deleted ones.
+	for definition := int64(math.MaxInt64); limits.others > 0 || len(limits.own) > 0; {
+		err := s.db.QueryRow(ctx, "SELECT definition FROM potok_instances WHERE definition < $1 ORDER BY definition DESC LIMIT 1", definition).Scan(&definition)
 		if errors.Is(err, db.ErrNoRows) {
 			break
 		} else if err != nil {
 			return removed, err
 		}
-		n, err := s.sweepDefinition(ctx, definition, limits.of(definition))
+		n, err := s.sweepDefinition(ctx, definition, swept[definition], limits.of(definition))
 		if removed += n; err != nil {
 			return removed, err
 		}
+		swept[definition] = limits.of(definition) - lateCommit
 	}
 	if err := s.sweepEvaluations(ctx, limits); err != nil {
 		return removed, err
@@ -120,8 +144,8 @@ func scanTree(row db.Row) (t tree, err error) {
 
 func (t tree) rows() int64 { return t.steps + t.blocks*core.BlockSize/2 }
 
-func (s *Service) sweepDefinition(ctx context.Context, definition int64, cutoff core.Time) (removed int, err error) {
-	for from := int64(1); from <= int64(cutoff); {
+func (s *Service) sweepDefinition(ctx context.Context, definition int64, since, cutoff core.Time) (removed int, err error) {
+	for from := max(1, int64(since)); from <= int64(cutoff); {
 		trees, err := db.All(ctx, s.db, scanTree, "SELECT "+treeColumns+
 			" WHERE i.definition = $1 AND i.ended BETWEEN $2 AND $3 AND i.parent = 0 ORDER BY i.definition, i.ended LIMIT "+strconv.Itoa(sweepTrees),
 			definition, from, int64(cutoff))

@@ -134,3 +134,28 @@ func TestWithoutRetention(t *testing.T) {
 		}
 	})
 }
+
+func TestSweepsGoOnWhereTheyEndedAndSometimesBeginAgain(t *testing.T) {
+	eachShop(t, ops.Retention{MaxAge: day}, func(t *testing.T, s *shop) {
+		sweep := ops.Sweeper(s.Service)
+		sweeps := func(n int) {
+			for range n {
+				if err := sweep(s.ctx); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		s.order("running")
+		for _, name := range []string{"first", "second"} {
+			s.cancel(s.order(name))
+			s.pass(day)
+			sweeps(1)
+			s.has(q.Ended())
+		}
+		s.pass(-2 * day)
+		s.cancel(s.order("behind"))
+		s.pass(2 * day)
+		sweeps(60)
+		s.has(q.Ended())
+	})
+}

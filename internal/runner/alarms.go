@@ -15,7 +15,7 @@ import (
 
 const (
 	// pollInterval is how often a node looks for work of which it has not been told.
-	pollInterval = time.Second
+	pollInterval, maxPollInterval = time.Second, 20 * time.Second
 	// batchSize is the number of things that background work takes at a time.
 	batchSize = 128
 	// retryPause, in ms, is the wait for work that is due but is somebody else's just now.
@@ -86,6 +86,21 @@ func (as *alarms) nextLook(now core.Time) core.Time {
 	return now + core.Time(max(time.Since(*queued).Milliseconds()/4, 2))
 }
 
+// pace keeps looks that find nothing to a small share of the time. They are slow
+// while an old snapshot on PostgreSQL keeps deleted rows in their way.
+type pace struct{ last, before time.Duration }
+
+func (p *pace) note(took time.Duration, inVain bool) {
+	if p.last, p.before = 0, p.last; inVain {
+		p.last = took
+	}
+}
+
+// interval goes by the quicker of two looks, as one may have been held up.
+func (p *pace) interval() time.Duration {
+	return min(max(20*min(p.last, p.before), pollInterval), maxPollInterval)
+}
+
 func (r *Runner) startAlarms() {
 	for _, a := range r.alarms.all() {
 		r.running.Go(func() { r.ring(a) })
@@ -95,10 +110,14 @@ func (r *Runner) startAlarms() {
 func (r *Runner) ring(a *alarm) {
 	timer := time.NewTimer(pollInterval)
 	defer timer.Stop()
+	var pace pace
 	for failing := false; r.life.Err() == nil; {
-		now, polled := core.At(r.Now()), time.Now()
-		a.at.Store(int64(now) + pollInterval.Milliseconds())
+		now, polled, interval := core.At(r.Now()), time.Now(), pace.interval()
+		a.at.Store(int64(now) + interval.Milliseconds())
 		next, err := a.pass(r.life, now)
+		if pace.note(time.Since(polled), err == nil && (next == 0 || next > now)); pace.interval() == pollInterval {
+			interval = pollInterval
+		}
 		if err == nil {
 			a.set(next)
 		} else if !failing {
@@ -107,7 +126,7 @@ func (r *Runner) ring(a *alarm) {
 		failing = err != nil
 		for waiting := true; waiting; {
 			// The wall clock bounds the wait, in case the engine's stands or goes back.
-			wait := min(core.Time(a.at.Load()).Time().Sub(r.Now()), pollInterval-time.Since(polled))
+			wait := min(core.Time(a.at.Load()).Time().Sub(r.Now()), interval-time.Since(polled))
 			if failing {
 				wait = max(wait, pollInterval/4-time.Since(polled))
 			}

@@ -29,10 +29,9 @@ func (s embedded) reclaim(ctx context.Context) error {
 	return s.runner.GiveBack(ctx, each(held, func(j store.Job) runner.Job { return runner.Job{Job: j} }))
 }
 
-func (s embedded) open(jobType string, opts HandlerOptions) (feed, error) {
-	f, err := s.runner.Feed(access.System, runner.JobRequest{
-		Worker: workerName, Max: opts.Concurrency, Topics: []runner.Topic{{Type: jobType, Lease: opts.Lease, Documents: true}},
-	})
+func (s embedded) open(jobType string, h handler) (feed, error) {
+	topic := runner.Topic{Type: jobType, Lease: h.Lease, Variables: h.reads, AnyCase: true, Documents: true}
+	f, err := s.runner.Feed(access.System, runner.JobRequest{Worker: workerName, Max: h.Concurrency, Topics: []runner.Topic{topic}})
 	return embeddedFeed{f}, err
 }
 

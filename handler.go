@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,6 +101,8 @@ func holdsVars(t reflect.Type) bool {
 type handler struct {
 	HandlerOptions
 	run func(context.Context, *leasedJob) (any, error)
+	// reads names, in any case, the variables that run can use. Nil is all.
+	reads []string
 	// process is the id of the Process that brought it, whose next version may replace it.
 	process string
 }
@@ -117,7 +120,7 @@ func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), opt
 		o.Backoff = backoff
 	}
 	_, blind := any(*new(In)).(struct{})
-	return handler{HandlerOptions: o, run: func(ctx context.Context, j *leasedJob) (any, error) {
+	return handler{HandlerOptions: o, reads: namesRead(reflect.TypeFor[In]()), run: func(ctx context.Context, j *leasedJob) (any, error) {
 		job := Job[In]{
 			Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Instance: j.Instance,
 			Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
@@ -129,6 +132,29 @@ func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), opt
 		}
 		return fn(ctx, job)
 	}}
+}
+
+// namesRead returns at least the names that decoding into t can use, or nil for
+// all. Without it, each job of a multi-instance would carry the whole collection.
+func namesRead(t reflect.Type) []string {
+	names := []string{}
+	for todo, i := []reflect.Type{t}, 0; i < len(todo); i++ {
+		if t = todo[i]; t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		if t.Kind() != reflect.Struct || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+			return nil
+		}
+		for field := range t.Fields() {
+			if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag != "" {
+				names = append(names, tag)
+			}
+			if names = append(names, field.Name); field.Anonymous && !slices.Contains(todo, field.Type) {
+				todo = append(todo, field.Type)
+			}
+		}
+	}
+	return names
 }
 
 // backoff varies by a quarter, so that jobs which failed together do not return together.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -53,6 +54,62 @@ func TestTypedInputAndOutput(t *testing.T) {
 	equal(t, got, out{1<<62 + 1, 2})
 
 	engine.MustStart("p", potok.Vars{"id": "seven"}).HasIncident("work", "do not fit the handler's input")
+}
+
+type (
+	// picky has every way in which a struct can name a variable.
+	picky struct {
+		*Inner
+		Amount int
+		Shadow int `json:"outer,omitempty"`
+	}
+	Inner struct {
+		*Inner
+		Shadow int `json:"inner"`
+	}
+	// greedy counts the variables that it is offered.
+	greedy struct{ seen int }
+)
+
+func (g *greedy) UnmarshalJSON(data []byte) error {
+	var all map[string]any
+	err := json.Unmarshal(data, &all)
+	g.seen = len(all)
+	return err
+}
+
+// servesOnlyWhatIsRead runs jobs beside a large variable that their input does not name.
+func servesOnlyWhatIsRead(t *testing.T, engine *potok.Engine, host potok.Host) {
+	const jobs, size = 100, 1 << 20
+	script := "process p\n start s\n job all\n job j0\n s -> all -> j0"
+	for i := 1; i < jobs; i++ {
+		script += fmt.Sprintf("\n job j%d\n j%d -> j%[1]d", i, i-1)
+	}
+	must(engine.Deploy(t.Context(), model("bpmn", script)))
+	var before, after runtime.MemStats
+	check(potok.Handle(host, "all", func(_ context.Context, job potok.Job[greedy]) (potok.Vars, error) {
+		runtime.ReadMemStats(&before)
+		return potok.Vars{"seen": job.Input.seen}, nil
+	}))
+	for i := range jobs {
+		check(potok.Handle(host, fmt.Sprint("j", i), func(_ context.Context, job potok.Job[*picky]) (potok.Vars, error) {
+			if i == jobs-1 {
+				runtime.ReadMemStats(&after)
+			}
+			return potok.Vars{"amount": job.Input.Amount + job.Input.Shadow + job.Input.Inner.Shadow}, nil
+		}, potok.HandlerOptions{Concurrency: 1}))
+	}
+	key := must(engine.Start(t.Context(), "p", potok.Vars{"amount": 5, "outer": 1, "inner": 10, "large": strings.Repeat("x", size)}))
+	vars := must(engine.Wait(patient(t), key))
+	equal(t, []any{vars["seen"], vars["amount"]}, []any{json.Number("4"), json.Number("1105")})
+	if used := after.TotalAlloc - before.TotalAlloc; used > jobs*size/2 {
+		t.Errorf("%d jobs allocated %d bytes", jobs, used)
+	}
+}
+
+func TestAJobCarriesOnlyWhatItsInputNames(t *testing.T) {
+	engine := potoktest.New(t).Engine
+	servesOnlyWhatIsRead(t, engine, engine)
 }
 
 func TestHandleRefusesMistakes(t *testing.T) {

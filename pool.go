@@ -15,7 +15,7 @@ import (
 
 // jobSource is an engine in this program, or a server.
 type jobSource interface {
-	open(jobType string, opts HandlerOptions) (feed, error)
+	open(jobType string, h handler) (feed, error)
 	// report applies a core.CompleteJob, a core.FailJob or a core.Throw.
 	report(ctx context.Context, job *leasedJob, outcome core.Command) error
 	// extend ends a lease after d from now. 0 gives the job back.
@@ -101,7 +101,10 @@ func (p *pool) attach(handlers map[string]handler) error {
 			old.Store(&h)
 			continue
 		}
-		f, err := p.source.open(jobType, h.HandlerOptions)
+		if h.process != "" {
+			h.reads = nil // its next version takes over the feed, and may read others
+		}
+		f, err := p.source.open(jobType, h)
 		if err != nil {
 			return err
 		}

@@ -33,12 +33,13 @@ type longPoller struct {
 	*remote
 	jobType string
 	lease   time.Duration
+	reads   []string
 	room    chan struct{} // an item for each free slot
 }
 
-func (s *remote) open(jobType string, opts HandlerOptions) (feed, error) {
-	f := &longPoller{s, jobType, opts.Lease, make(chan struct{}, opts.Concurrency)}
-	for range opts.Concurrency {
+func (s *remote) open(jobType string, h handler) (feed, error) {
+	f := &longPoller{s, jobType, h.Lease, h.reads, make(chan struct{}, h.Concurrency)}
+	for range h.Concurrency {
 		f.release()
 	}
 	return f, nil
@@ -57,14 +58,14 @@ func (f *longPoller) next(ctx context.Context) ([]*leasedJob, error) {
 	for ; len(f.room) > 0; limit++ {
 		<-f.room
 	}
-	jobs, err := f.activate(ctx, f.jobType, limit, f.lease)
+	jobs, err := f.activate(ctx, limit)
 	for range limit - len(jobs) {
 		f.release()
 	}
 	return jobs, err
 }
 
-func (s *remote) activate(ctx context.Context, jobType string, limit int, lease time.Duration) ([]*leasedJob, error) {
+func (f *longPoller) activate(ctx context.Context, limit int) ([]*leasedJob, error) {
 	var reply struct {
 		Items []struct {
 			Job[value.Vars]
@@ -73,14 +74,16 @@ func (s *remote) activate(ctx context.Context, jobType string, limit int, lease 
 			Failures  int
 		}
 	}
-	err := s.post(ctx, "activate", struct {
+	err := f.post(ctx, "activate", struct {
 		Type    string   `json:"type"`
 		Worker  string   `json:"worker,omitempty"`
 		Limit   int      `json:"limit"`
 		Lease   float64  `json:"leaseSeconds"`
 		Wait    float64  `json:"waitSeconds"`
 		Tenants []string `json:"tenants,omitempty"`
-	}{jobType, s.Name, limit, lease.Seconds(), longPoll.Seconds(), s.Tenants}, &reply)
+		Fetch   []string `json:"fetch,omitzero"`
+		AnyCase bool     `json:"fetchAnyCase"`
+	}{f.jobType, f.Name, limit, f.lease.Seconds(), longPoll.Seconds(), f.Tenants, f.reads, true}, &reply)
 	if err != nil {
 		return nil, err
 	}

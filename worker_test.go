@@ -50,6 +50,13 @@ func startServer(t *testing.T) (url, key string, engine *potok.Engine) {
 	return s.URL, created.Secret, engine
 }
 
+func TestAWorkerFetchesOnlyWhatItsInputNames(t *testing.T) {
+	url, apiKey, engine := startServer(t)
+	worker := must(potok.NewWorker(url, potok.WorkerOptions{APIKey: apiKey}))
+	defer worker.Close()
+	servesOnlyWhatIsRead(t, engine, worker)
+}
+
 func TestWorkerServesAServer(t *testing.T) {
 	url, apiKey, engine := startServer(t)
 	ctx := patient(t)

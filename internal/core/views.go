@@ -204,12 +204,17 @@ func (tr *Tree) Tokens(instance int64) (tokens []Token, err error) {
 // Variables returns, by name, the variables seen from an instance, a token, a
 // task or a job, or only its local ones. Nil names ask for all. A job also sees
 // its Own, which have no key.
-func (tr *Tree) Variables(scope int64, local bool, names []string) (vars []Variable, err error) {
+func (tr *Tree) Variables(scope int64, local bool, names []string) ([]Variable, error) {
+	return tr.VariablesWhere(scope, local, func(name string) bool { return names == nil || slices.Contains(names, name) })
+}
+
+// VariablesWhere is like Variables, with a test of their names.
+func (tr *Tree) VariablesWhere(scope int64, local bool, test func(name string) bool) (vars []Variable, err error) {
 	defer tr.rescue(&err)
 	t, home := tr.mustScope(scope)
 	seen := map[string]bool{}
 	wanted := func(name string) bool {
-		ok := !seen[name] && (names == nil || slices.Contains(names, name))
+		ok := !seen[name] && test(name)
 		if ok {
 			seen[name] = true
 		}

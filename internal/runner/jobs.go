@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -35,8 +36,16 @@ type Topic struct {
 	// Variables names those to bring. Nil brings all that the job sees, and with Local only its element's.
 	Variables []string
 	Local     bool
+	// AnyCase lets those names match in upper or lower case.
+	AnyCase bool
 	// Documents brings the instance's documents.
 	Documents bool
+}
+
+func (t *Topic) brings(variable string) bool {
+	return t.Variables == nil || slices.ContainsFunc(t.Variables, func(name string) bool {
+		return name == variable || t.AnyCase && strings.EqualFold(name, variable)
+	})
 }
 
 // JobRequest says which jobs a worker wants.
@@ -190,7 +199,7 @@ func (s *slot) load(key int64, t *Topic, lease store.Lease) (*Job, error) {
 	j := &Job{Job: store.Job{Job: record, Worker: lease.Worker, Lease: lease.Token, Deadline: lease.Deadline}}
 	if err == nil {
 		var list []core.Variable
-		list, err = s.tree.Variables(key, t.Local, t.Variables)
+		list, err = s.tree.VariablesWhere(key, t.Local, t.brings)
 		j.Variables = byName(list)
 	}
 	if err == nil && t.Documents {

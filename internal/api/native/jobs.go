@@ -23,6 +23,7 @@ type JobRequest struct {
 	WaitSeconds  float64  `json:"waitSeconds,omitempty" minimum:"0" maximum:"1800" doc:"If there is no job, wait up to this long for one."`
 	Tenants      []string `json:"tenants,omitempty" doc:"By default, all in which the caller may work jobs."`
 	Fetch        []string `json:"fetch,omitempty" doc:"The names of the variables to hand over. By default, all."`
+	FetchAnyCase bool     `json:"fetchAnyCase,omitempty" doc:"Lets those names match in upper or lower case."`
 }
 
 // LeasedJob is a job that the caller holds until its deadline.
@@ -146,7 +147,7 @@ func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequ
 		return out, err
 	}
 	defer stop()
-	topic := runner.Topic{Type: r.Type, Lease: seconds(r.LeaseSeconds), Tenants: r.Tenants, Variables: r.Fetch, Documents: true}
+	topic := runner.Topic{Type: r.Type, Lease: seconds(r.LeaseSeconds), Tenants: r.Tenants, Variables: r.Fetch, AnyCase: r.FetchAnyCase, Documents: true}
 	jobs, err := a.Engine.Fetch(waiting, actor, runner.JobRequest{Worker: cmp.Or(r.Worker, actor.Name), Max: r.Limit, Topics: []runner.Topic{topic}}, seconds(r.WaitSeconds))
 	if waiting.Err() != nil {
 		err = nil

@@ -106,6 +106,7 @@ CREATE INDEX potok_tickets_instance ON potok_tickets (instance) WHERE followed;
 CREATE INDEX potok_tickets_incident ON potok_tickets (workspace, key) WHERE incident <> '';
 
 --sqlite: CREATE VIRTUAL TABLE potok_ticket_words USING fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
+--sqlite: CREATE VIRTUAL TABLE potok_ticket_terms USING fts5vocab (potok_ticket_words, instance);
 --postgres: CREATE TABLE potok_ticket_words (rowid BIGINT PRIMARY KEY, words tsvector NOT NULL);
 --postgres: CREATE INDEX potok_ticket_words_words ON potok_ticket_words USING gin (words);
 

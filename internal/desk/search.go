@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
@@ -60,9 +59,6 @@ func (s *selection) sql() string {
 func (s *selection) and(condition string, arg any) {
 	s.where = append(s.where, strings.ReplaceAll(condition, "?", s.args.add(arg)))
 }
-
-// fewMatches is the number of tickets below which a search also takes its last word as a beginning.
-const fewMatches = 1000
 
 func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter) (*selection, error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
@@ -124,35 +120,6 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 		}
 		s.where = append(s.where, likely("t.priority IN ("+strings.Join(places, ", ")+")", "0.25"))
 	}
-}
-
-// narrowByWords takes the last word as a beginning only if it is rare as a
-// whole, since the index reads all matches of a beginning before it gives any.
-func (d *Desk) narrowByWords(ctx context.Context, ws *Workspace, s *selection, f TicketFilter) error {
-	text := f.Search
-	all := words(text, maxQueryWords)
-	if len(all) == 0 {
-		if strings.TrimSpace(text) != "" {
-			s.where = append(s.where, "FALSE")
-		}
-		return nil
-	}
-	matches := d.db.Pick("w.potok_ticket_words MATCH ?", "w.words @@ CAST(? AS tsquery)")
-	last, partial := all[len(all)-1], false
-	if utf8.RuneCountInString(last) >= 3 && !strings.HasPrefix(strings.TrimSpace(text), "#") {
-		err := d.db.Search().QueryRow(ctx, "SELECT count(*) < $2 FROM (SELECT 1 FROM potok_ticket_words w WHERE "+strings.ReplaceAll(matches, "?", "$1")+" LIMIT $2) AS found",
-			d.match(ws, last, false), fewMatches).Scan(&partial)
-		if err != nil {
-			return err
-		}
-	}
-	s.from, s.key = "potok_ticket_words w "+d.db.Pick("CROSS", "")+" JOIN potok_tickets t ON t.key = w.rowid", "w.rowid"
-	if query := d.match(ws, text, partial); f.Requester == "" {
-		s.and(matches, query)
-	} else {
-		s.and(matches, query+d.db.Pick(" AND ", " & ")+ws.requesterTerm(f.Requester))
-	}
-	return nil
 }
 
 // maxSorted is how many of the newest matches of a text search can be put in another order.

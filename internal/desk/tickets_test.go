@@ -118,6 +118,20 @@ func TestSearchFindsOtherFormsOfAWord(t *testing.T) {
 	})
 }
 
+func TestSearchByBeginningsAndCommonWords(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		r.fill(3000)
+		for search, want := range map[string]int{
+			"printer": 3000, "prin": 3000, "comm": 3000, "common1": 750, "common1 common2": 0, "common1 prin": 750,
+			"usual10": 30 + 29, // 10 and 100
+			"usu":     3000,    // more words than are listed one by one
+			"zzzz":    0, "яяяя": 0,
+		} {
+			r.equal([]any{search, must(r.CountTickets(r.ctx, agent, ws, desk.TicketFilter{Search: search}))}, fmt.Sprint([]any{search, want}))
+		}
+	})
+}
+
 func TestListsAreFilteredSortedAndSummed(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		r.open(`{'title': 'one', 'priority': 'high', 'due': '2020-01-01T00:00:00Z', 'assignee': 'agent'}`)

@@ -141,17 +141,3 @@ func (e *edit) index(t *Ticket, comments []string) error {
 		t.key, strings.Join(append(terms, e.ws.requesterTerm(t.Requester)), " "))
 	return err
 }
-
-// match returns the index's query for tickets that have all words of a text.
-// With partial, the last may be the beginning of a word. Terms hold only
-// letters and digits, so they need no escaping.
-func (d *Desk) match(ws *Workspace, text string, partial bool) string {
-	terms := words(text, maxQueryWords)
-	for i, word := range terms {
-		terms[i] = fmt.Sprintf(d.db.Pick(`"%s"`, "'%s'"), ws.term(stem(word)))
-		if partial && i == len(terms)-1 {
-			terms[i] += d.db.Pick("*", ":*")
-		}
-	}
-	return strings.Join(terms, d.db.Pick(" AND ", " & "))
-}

@@ -689,6 +689,7 @@ INSERT INTO potok_ticket_words_docsize VALUES(1,X'08',2);
 INSERT INTO potok_ticket_words_docsize VALUES(2,X'08',4);
 CREATE TABLE IF NOT EXISTS 'potok_ticket_words_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO potok_ticket_words_config VALUES('version',4);
+INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)VALUES('table','potok_ticket_terms','potok_ticket_terms',0,'CREATE VIRTUAL TABLE potok_ticket_terms USING fts5vocab (potok_ticket_words, instance)');
 CREATE TABLE potok_ticket_events (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     ticket   BIGINT NOT NULL REFERENCES potok_tickets ON DELETE CASCADE,

@@ -46,11 +46,13 @@ func (d *Desk) narrowByWords(ctx context.Context, ws *Workspace, s *selection, f
 	recent, err := d.recentMatches(ctx, query)
 	if d.db.Postgres && recent < sampled/20 {
 		// The planner takes words to be independent, and might walk all tickets for a few matches.
-		s.from = "(SELECT rowid FROM potok_ticket_words w WHERE " + matches + " OFFSET 0) w"
-	} else {
-		s.from, s.where = "potok_ticket_words w", append(s.where, matches)
+		// OFFSET 0 makes it find those first, and then look up their tickets, newest first.
+		s.from = "(SELECT rowid FROM (SELECT rowid FROM potok_ticket_words w WHERE " + matches + " OFFSET 0) found ORDER BY rowid DESC) w " +
+			"CROSS JOIN LATERAL (SELECT * FROM potok_tickets WHERE key = w.rowid OFFSET 0) t"
+		return err
 	}
-	s.from += d.db.Pick(" CROSS", "") + " JOIN potok_tickets t ON t.key = w.rowid"
+	s.from = "potok_ticket_words w" + d.db.Pick(" CROSS", "") + " JOIN potok_tickets t ON t.key = w.rowid"
+	s.where = append(s.where, matches)
 	return err
 }
 

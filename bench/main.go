@@ -40,13 +40,13 @@ var cases = []benchCase{
 type settings struct {
 	quick, json, noPeers                               bool
 	work                                               string
-	callers, rounds, growthSize                        int
+	callers, rounds, turns, growthSize                 int
 	stored, open                                       int64
 	warmup, jvmWarmup, round, peerLoad, idle, soakSpan time.Duration
 }
 
 // quickFlags come before the command line's own, which so override them.
-const quickFlags = "--warmup=1s --round=1s --rounds=3 --jvm-warmup=10s --peer-load=5s " +
+const quickFlags = "--warmup=1s --round=1s --rounds=3 --turns=1 --jvm-warmup=10s --peer-load=5s " +
 	"--stored=10000 --open=80 --growth=30 --idle=2s --soak=3s"
 
 func parse(args []string) (s settings, chosen []benchCase, err error) {
@@ -65,6 +65,7 @@ func parse(args []string) (s settings, chosen []benchCase, err error) {
 	flags.DurationVar(&s.jvmWarmup, "jvm-warmup", 2*time.Minute, "the same for Camunda 7's first work; half of it for its second")
 	flags.DurationVar(&s.round, "round", 3*time.Second, "the length of a round")
 	flags.IntVar(&s.rounds, "rounds", 5, "rounds to take medians of")
+	flags.IntVar(&s.turns, "turns", 5, "postgres, sqlite, slow-commit: how often each side runs its rounds")
 	flags.DurationVar(&s.peerLoad, "peer-load", 10*time.Minute, "queries: how long Camunda 7 fills its store")
 	flags.Int64Var(&s.stored, "stored", 1_000_000, "queries: finished instances; waiting: waiting ones")
 	flags.Int64Var(&s.open, "open", 2000, "queries: running instances beside the finished ones")

@@ -39,8 +39,21 @@ func (t *table) compare(runs ...entry) {
 	}
 }
 
-// embedded runs the three-step process in each side in turn. A side is given as its program and its row's name.
-func (b *bench) embedded(ctx context.Context, k kind, delay time.Duration, sides ...[2]string) (runs []entry, err error) {
+// embedded pools the rounds of several turns, so that a slow minute of the machine does not fall on one side.
+func (b *bench) embedded(ctx context.Context, k kind, delay time.Duration, sides ...[2]string) ([]entry, error) {
+	pooled, err := b.turn(ctx, k, delay, sides)
+	for n := 1; n < b.turns && err == nil; n++ {
+		var runs []entry
+		runs, err = b.turn(ctx, k, delay, sides)
+		for i, run := range runs {
+			pooled[i].Rounds, pooled[i].Memory = append(pooled[i].Rounds, run.Rounds...), max(pooled[i].Memory, run.Memory)
+		}
+	}
+	return pooled, err
+}
+
+// turn runs the three-step process in each side. A side is given as its program and its row's name.
+func (b *bench) turn(ctx context.Context, k kind, delay time.Duration, sides [][2]string) (runs []entry, err error) {
 	for _, side := range sides {
 		if b.noPeers && side[0] != "potok" {
 			continue

@@ -33,7 +33,8 @@ func (e *Engine) Retry(ctx context.Context, incident int64) error {
 
 // Move says where to take tokens from and where to put new ones, by the ids of elements.
 type Move struct {
-	// From loses all its tokens. Their jobs, tasks and timers are cancelled.
+	// From loses all its tokens. Their jobs, tasks and timers are cancelled. The move
+	// is refused with [ErrState] if one of these elements has no token.
 	From []string
 	// To gets a token each. Subprocesses around them are entered if need be.
 	To []string
@@ -43,7 +44,7 @@ type Move struct {
 
 func (m Move) moves() (moves []core.Move) {
 	for _, id := range m.From {
-		moves = append(moves, core.Move{Kind: core.Remove, Element: id})
+		moves = append(moves, core.Move{Kind: core.Withdraw, Element: id})
 	}
 	for _, id := range m.To {
 		moves = append(moves, core.Move{Kind: core.StartBefore, Element: id})
@@ -51,8 +52,8 @@ func (m Move) moves() (moves []core.Move) {
 	return moves
 }
 
-// Move moves the tokens of an instance, all in one step. An instance that is
-// left with none is cancelled.
+// Move moves the tokens of an instance, all in one step. A move with no To
+// that takes the last token cancels the instance.
 func (e *Engine) Move(ctx context.Context, instance int64, m Move) error {
 	if len(m.From)+len(m.To) == 0 {
 		return invalid("the move names no element")

@@ -242,7 +242,10 @@ const (
 	StartBefore MoveKind = iota + 1 // Element is a node
 	StartAfter                      // Element is a node with one outgoing flow
 	TakeFlow                        // Element is a flow
-	Remove                          // Token, or every token at Element
+	Remove                          // Token, or every token that is at Element by this move's turn
+	// Withdraw is Remove for the tokens that were there before the modification,
+	// wherever it stands among the moves. It is refused if there are none.
+	Withdraw
 )
 
 // Move adds or removes tokens. Missing scopes around a new token are created.
@@ -258,7 +261,8 @@ type Move struct {
 	Scoped map[string]value.Vars
 }
 
-// Modify applies moves in order. An instance left with no token is cancelled.
+// Modify applies each Withdraw, and then the other moves in order. An instance
+// whose last token is removed is cancelled; one whose new tokens run to an end completes.
 type Modify struct {
 	Instance   int64
 	Moves      []Move

@@ -1,7 +1,9 @@
 package core
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
@@ -85,17 +87,24 @@ func (c Modify) apply(s *step) error {
 // modify applies moves to the instance t, which is held open meanwhile.
 func (s *step) modify(t *token, moves []Move) error {
 	why := cause{Cancelled, "cancelled by a modification"}
+	moves, err := s.withdrawalsFirst(t, moves)
+	if err != nil {
+		return err
+	}
 	var emptied []int64
 	for _, m := range moves {
 		if t.gone {
 			return Refuse(ErrState, "process instance %d ended before the last move", t.Key)
 		}
-		if m.Kind != Remove {
+		if !m.removes() {
 			if err := s.insert(t, m); err != nil {
 				return err
 			}
 			s.drain()
 			continue
+		}
+		if m.Kind == Withdraw && m.Token != 0 && s.token(m.Token) == nil {
+			continue // it went with its scope
 		}
 		victims, err := s.victims(t, m)
 		if err != nil {
@@ -110,14 +119,14 @@ func (s *step) modify(t *token, moves []Move) error {
 	}
 	// A scope that a later move filled again keeps its variables and timers.
 	for _, key := range emptied {
-		if scope := s.token(key); scope != nil && scope != t && s.abandoned(scope) {
+		if scope := s.token(key); scope != nil && scope != t && !scope.leaving() && s.abandoned(scope) {
 			s.remove(scope, why)
 		}
 	}
 	s.held = nil
 	switch {
 	case t.gone:
-	case len(moves) > 0 && s.abandoned(t) && (moves[len(moves)-1].Kind == Remove || t.Info.EndElement == ""):
+	case len(moves) > 0 && s.abandoned(t) && (moves[len(moves)-1].removes() || t.Info.EndElement == ""):
 		s.remove(t, why)
 	default:
 		s.childEnded(t)
@@ -125,7 +134,33 @@ func (s *step) modify(t *token, moves []Move) error {
 	return nil
 }
 
-// victims returns the tokens that a Remove names.
+func (m Move) removes() bool { return m.Kind == Remove || m.Kind == Withdraw }
+
+// leaving reports whether t has done its work, and has at most listeners or flows before it.
+func (t *token) leaving() bool { return t.Phase >= completing && t.Phase <= leaving }
+
+// withdrawalsFirst puts each Withdraw before the other moves, and checks that it has a token to take.
+func (s *step) withdrawalsFirst(instance *token, moves []Move) ([]Move, error) {
+	var withdrawals, others []Move
+	for _, m := range moves {
+		if m.Kind != Withdraw {
+			others = append(others, m)
+			continue
+		}
+		victims, err := s.victims(instance, m)
+		if err != nil {
+			return nil, err
+		}
+		if n := s.definition(instance).Nodes[m.Element]; len(victims) == 0 && n != nil {
+			return nil, Refuse(ErrState, "process instance %d has no token at %s; it stands at %s",
+				instance.Key, n.Label(), strings.Join(slices.Sorted(maps.Keys(instance.Info.Tokens)), ", "))
+		}
+		withdrawals = append(withdrawals, m)
+	}
+	return append(withdrawals, others...), nil
+}
+
+// victims returns the tokens that a Remove or a Withdraw names.
 func (s *step) victims(instance *token, m Move) (tokens []*token, err error) {
 	if m.Token == instance.Key {
 		return slices.DeleteFunc(s.items(instance.Children), func(t *token) bool { return t.Phase == farewell }), nil

@@ -332,7 +332,7 @@ func (p *Player) move(c Command) error {
 	cmd := core.Modify{Instance: p.Root}
 	comma := func(r rune) bool { return r == ',' }
 	for _, id := range strings.FieldsFunc(c.Options["from"], comma) {
-		cmd.Moves = append(cmd.Moves, core.Move{Kind: core.Remove, Element: id})
+		cmd.Moves = append(cmd.Moves, core.Move{Kind: core.Withdraw, Element: id})
 	}
 	for _, id := range strings.FieldsFunc(c.Options["to"], comma) {
 		cmd.Moves = append(cmd.Moves, core.Move{Kind: core.StartBefore, Element: id, Data: c.data()})

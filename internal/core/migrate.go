@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/value"
 )
 
 // CheckPlan returns the plan with every mapping spelt out, or an ErrInvalid
@@ -46,6 +48,9 @@ func CheckPlan(from, to *graph.Process, plan Plan) (Plan, error) {
 
 // alike reports whether a token at a can go on at b.
 func alike(a, b *graph.Node) bool {
+	if becomesOwnedTask(a, b) {
+		return (a.Outer() == a) == (b.Outer() == b)
+	}
 	if a.Kind != b.Kind || (workSpec(a) == nil) != (workSpec(b) == nil) || (a.Outer() == a) != (b.Outer() == b) {
 		return false
 	}
@@ -53,6 +58,11 @@ func alike(a, b *graph.Node) bool {
 		return a.Loop.Sequential == b.Loop.Sequential
 	}
 	return slices.EqualFunc(a.Events, b.Events, func(x, y *graph.Event) bool { return x.Kind == y.Kind })
+}
+
+// becomesOwnedTask reports whether a is a user task that is a job, and b one that the engine owns.
+func becomesOwnedTask(a, b *graph.Node) bool {
+	return a.Job != nil && a.Job.Kind == graph.UserTaskJob && b.Kind == graph.UserTask
 }
 
 // migration is one instance on its way to another definition.
@@ -218,6 +228,44 @@ func (m *migration) moveToken(t *token, n *graph.Node, above *token) error {
 	}
 	if t.entered() {
 		m.emit(t, Event{Kind: ElementMigrated, Scope: t.Parent})
+	}
+	if becomesOwnedTask(old, n) && t.Phase == waiting {
+		return m.replaceJobByTask(t)
+	}
+	return nil
+}
+
+// replaceJobByTask follows Camunda 8.9: the task keeps the job's candidates, dates and
+// headers, takes its assignee and priority from the new model, and runs no listener.
+func (m *migration) replaceJobByTask(t *token) error {
+	e := m.env(t)
+	task, err := planTask(e, m.node(t))
+	if err != nil {
+		return err
+	}
+	for _, w := range m.waits(t) {
+		if w.Job == nil || w.Role != doesWork {
+			continue
+		}
+		task.Headers = maps.Clone(w.Job.Headers)
+		maps.DeleteFunc(task.Headers, func(name, _ string) bool { return strings.HasPrefix(name, graph.ZeebeHeader) })
+		for _, name := range []string{"candidateUsers", "candidateGroups", "dueDate", "followUpDate"} {
+			header := w.Job.Headers[graph.ZeebeHeader+name]
+			v := value.Text(header)
+			if strings.HasPrefix(header, "[") {
+				v = value.Raw([]byte(header))
+			}
+			if err := e.setAttribute(task, name, v); err != nil {
+				return fmt.Errorf("%s of %s: %w", name, m.node(t).Label(), err)
+			}
+		}
+		m.cancelWait(w, t, "")
+	}
+	task.State = TaskOpen
+	w := m.addWait(t, &wait{Element: t.Node, Task: task})
+	m.emit(t, Event{Kind: TaskCreated, Key: w.Key, Scope: t.Key, Name: task.Name})
+	if task.Assignee != "" {
+		m.emit(t, Event{Kind: TaskAssigned, Key: w.Key, Name: task.Assignee})
 	}
 	return nil
 }

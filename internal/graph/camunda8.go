@@ -12,12 +12,12 @@ import (
 
 // UserTaskJobType is the type of the job that Camunda 8 makes for a user task
 // that the engine does not own.
-const UserTaskJobType = zeebeHeader + "userTask"
+const UserTaskJobType = ZeebeHeader + "userTask"
 
-const (
-	zeebeHeader  = "io.camunda.zeebe:"
-	embeddedForm = "camunda-forms:bpmn:"
-)
+// ZeebeHeader begins the names of the job headers that Camunda 8 keeps for itself.
+const ZeebeHeader = "io.camunda.zeebe:"
+
+const embeddedForm = "camunda-forms:bpmn:"
 
 var camunda8TaskEvents = map[string]TaskEvent{
 	"creating": TaskCreate, "assigning": TaskAssign, "updating": TaskUpdate, "completing": TaskComplete, "canceling": TaskCancel,
@@ -214,7 +214,7 @@ func userTaskJob(t *TaskSpec, form *Form) *Job {
 		{"dueDate", t.Due}, {"followUpDate", t.FollowUp}, {"formKey", cmp.Or(form, &Form{}).Key},
 	} {
 		if h.Value != nil {
-			job.Headers = append(job.Headers, Header{zeebeHeader + h.Name, h.Value})
+			job.Headers = append(job.Headers, Header{ZeebeHeader + h.Name, h.Value})
 		}
 	}
 	return job

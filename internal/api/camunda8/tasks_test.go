@@ -89,3 +89,28 @@ func TestListeners(t *testing.T) {
 	must(c.CompleteJob(c.ctx, &wire.Complete{Key: c.take("choose").Key, Result: &wire.Complete_Result{Fulfilled: true, CancelRemaining: true}}))
 	c.want(200, fmt.Sprint("GET /v2/process-instances/", audit), nil).has("state", "COMPLETED")
 }
+
+func TestAJobBasedUserTaskMigratesToAnOwnedOne(t *testing.T) {
+	c := open(t)
+	deploy := func(extensions string) int64 {
+		model := `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="urn:test"
+			xmlns:zeebe="http://camunda.org/schema/zeebe/1.0"><process id="leave" isExecutable="true">
+			<startEvent id="start"/><sequenceFlow id="flow" sourceRef="start" targetRef="approve"/>
+			<userTask id="approve"><extensionElements>` + extensions + `</extensionElements></userTask>
+			</process></definitions>`
+		request := &wire.Deploy{Files: []*wire.Deploy_File{{Name: "leave.bpmn", Content: []byte(model)}}}
+		return must(c.DeployResource(c.ctx, request)).Items[0].GetProcess().Key
+	}
+	deploy(`<zeebe:assignmentDefinition candidateGroups="hr,it"/><zeebe:taskSchedule dueDate="2030-01-01T00:00:00Z"/>`)
+	instance := c.start("leave", "")
+	target := deploy(`<zeebe:userTask/><zeebe:assignmentDefinition assignee="lead" candidateGroups="sales"/>
+		<zeebe:priorityDefinition priority="80"/>`)
+	plan := &wire.Migrate_Plan{Definition: target, Mappings: []*wire.Migrate_Mapping{{Source: "approve", Target: "approve"}}}
+	must(c.MigrateProcessInstance(c.ctx, &wire.Migrate{Instance: instance, Plan: plan}))
+
+	equal(t, len(c.ready("io.camunda.zeebe:userTask")), 0)
+	found := c.search("user-tasks", fields{"state": "CREATED"}).has("page.totalItems", 1, "items.0.assignee", "lead",
+		"items.0.candidateGroups", "[hr it]", "items.0.priority", 80, "items.0.dueDate", "2030-01-01T00:00:00.000Z")
+	c.want(204, "POST /v2/user-tasks/"+found.text("items.0.userTaskKey")+"/completion", nil)
+	c.want(200, fmt.Sprint("GET /v2/process-instances/", instance), nil).has("state", "COMPLETED")
+}

@@ -38,7 +38,10 @@ type Operation struct {
 	Created, Ended core.Time
 	CreatedBy      string
 	// Total counts the targets. Skipped ones had ended, or were resolved, by their turn.
+	// For Retry, a step that has failed again counts as Failed.
 	Total, Done, Skipped, Failed int64
+	// Waiting counts, among the Done of a Retry, the jobs and timers that have yet to run.
+	Waiting int64
 }
 
 // Failure is a target that an operation could not change.
@@ -76,6 +79,9 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, key int64) (Opera
 	if errors.Is(err, db.ErrNoRows) || err == nil && !o.visibleTo(actor) {
 		return Operation{}, core.Refuse(core.ErrNotFound, "operation %d does not exist", key)
 	}
+	if err == nil {
+		err = s.countRetries(ctx, &o)
+	}
 	return o, err
 }
 
@@ -104,13 +110,22 @@ func (s *Service) List(ctx context.Context, actor access.Actor, before int64, li
 	list := []Operation{}
 	for len(list) < limit {
 		page, err := db.All(ctx, s.db, scanOperation, "SELECT "+operationColumns+" WHERE key < $1 ORDER BY key DESC LIMIT 500", before)
-		if err != nil || len(page) == 0 {
-			return list, err
+		if err != nil {
+			return nil, err
+		}
+		if len(page) == 0 {
+			break
 		}
 		before = page[len(page)-1].Key
 		list = append(list, slices.DeleteFunc(page, func(o Operation) bool { return !o.visibleTo(actor) })...)
 	}
-	return list[:limit], nil
+	list = list[:min(limit, len(list))]
+	for i := range list {
+		if err := s.countRetries(ctx, &list[i]); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
 }
 
 // Failures returns an operation's failures in the order of their targets, from above after.
@@ -125,7 +140,8 @@ func (s *Service) Failures(ctx context.Context, actor access.Actor, key, after i
 	return db.All(ctx, s.db.Search(), func(row db.Row) (f Failure, err error) {
 		err = row.Scan(&f.Target, &f.Instance, &f.Message)
 		return f, err
-	}, "SELECT target, instance, message FROM potok_operation_failures WHERE operation = $1 AND target > $2 ORDER BY target LIMIT "+strconv.Itoa(limit), key, after)
+	}, `SELECT * FROM (SELECT target, instance, message FROM potok_operation_failures WHERE operation = $1
+		UNION ALL `+failedAgain+`) failures WHERE target > $2 ORDER BY target LIMIT `+strconv.Itoa(limit), key, after)
 }
 
 // Stop cancels a running operation. What it has done stays done, and the batch
@@ -184,6 +200,9 @@ func (s *Service) discard(ctx context.Context, key int64) error {
 		return err
 	}
 	if err := s.deleteAll(ctx, "potok_operation_failures", "target", "operation = $1", key); err != nil {
+		return err
+	}
+	if err := s.deleteAll(ctx, "potok_operation_retries", "incident", "operation = $1", key); err != nil {
 		return err
 	}
 	_, err := s.db.Exec(ctx, "DELETE FROM potok_operations WHERE key = $1", key)

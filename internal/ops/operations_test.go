@@ -300,3 +300,26 @@ func TestALeaseThatRanOutIsTakenOver(t *testing.T) {
 		}
 	})
 }
+
+func TestARetriedStepThatFailsAgainCountsAsFailed(t *testing.T) {
+	eachShop(t, forEver, func(t *testing.T, s *shop) {
+		var jobs []int64
+		for _, name := range []string{"fails", "works", "waits"} {
+			jobs = append(jobs, s.ship(s.order(name)))
+			s.fail(jobs[len(jobs)-1], "no tape")
+		}
+		o := s.do(request(ops.Change{Kind: ops.Retry}), 3)
+		s.fail(jobs[0], "still no tape")
+		must(s.runner.Step(s.ctx, system, jobs[1], core.CompleteJob{Key: jobs[1]}))
+
+		if o = s.ends(o, "completed: 2 done, 0 skipped, 1 failed of 3"); o.Waiting != 1 {
+			t.Errorf("%d steps wait, want 1", o.Waiting)
+		}
+		if got := must(s.Failures(s.ctx, system, o.Key, 0, 0)); len(got) != 1 || got[0].Message != "still no tape" {
+			t.Errorf("the failures are %v", got)
+		}
+		if got := must(s.List(s.ctx, system, 0, 0)); got[0].Failed != 1 {
+			t.Errorf("the list says %s", progress(got[0]))
+		}
+	})
+}

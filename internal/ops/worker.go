@@ -219,6 +219,9 @@ func (s *Service) record(ctx context.Context, b *batch, targets []target, outcom
 			writes.Exec(addFailure, b.key, t.key, t.instance, o.failure)
 		default:
 			done++
+			if b.change.Kind == Retry {
+				writes.Exec("INSERT INTO potok_operation_retries (operation, incident) VALUES ($1, $2)", b.key, t.key)
+			}
 		}
 		writes.Exec("DELETE FROM potok_operation_targets WHERE operation = $1 AND root = $2 AND target = $3", b.key, t.root, t.key)
 	}

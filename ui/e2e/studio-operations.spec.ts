@@ -30,7 +30,7 @@ test("an incident is caused, traced and resolved", async ({ open, server }) => {
   await server.call("POST", `/jobs/${job.key}/fail`, { retries: 0, message: `The card has expired ${hostile}` });
   await expect(badges(page, "charge")).toHaveText(["2", "! 1"]);
   await review(page, "operations-process");
-  await page.getByPlaceholder("Business key").fill("amount>100");
+  await page.getByPlaceholder("business key").fill("amount>100");
   await expect(page.getByText("1 instance", { exact: true })).toBeVisible();
   await page.getByRole("link", { name: `#${key}` }).click();
   await expect(page.getByRole("region", { name: "Incidents" })).toContainText(`Charge the card: The card has expired ${hostile}`);

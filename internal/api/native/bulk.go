@@ -39,7 +39,8 @@ type Operation struct {
 	Total     int64     `json:"total"`
 	Done      int64     `json:"done"`
 	Skipped   int64     `json:"skipped" doc:"Targets that had ended by their turn."`
-	Failed    int64     `json:"failed"`
+	Failed    int64     `json:"failed" doc:"For a retry, this includes the steps that have failed again."`
+	Waiting   int64     `json:"waiting,omitempty" doc:"Among those that a retry has done, the jobs and timers that have yet to run."`
 }
 
 func operationOf(o ops.Operation) Operation {
@@ -47,7 +48,7 @@ func operationOf(o ops.Operation) Operation {
 	if o.Kind == ops.Modify {
 		kind = "move"
 	}
-	return Operation{o.Key, kind, string(o.State), o.Created.Time(), o.CreatedBy, o.Ended.Time(), o.Total, o.Done, o.Skipped, o.Failed}
+	return Operation{o.Key, kind, string(o.State), o.Created.Time(), o.CreatedBy, o.Ended.Time(), o.Total, o.Done, o.Skipped, o.Failed, o.Waiting}
 }
 
 // OperationFailure is a target that an operation could not change.

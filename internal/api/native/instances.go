@@ -2,6 +2,8 @@ package native
 
 import (
 	"context"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -13,6 +15,7 @@ import (
 // InstanceFilter narrows a list of instances, or a bulk operation.
 type InstanceFilter struct {
 	ProcessFilter
+	Search        string         `query:"search" json:"search,omitempty" minLength:"1" doc:"An instance's key or business key."`
 	State         []string       `query:"state,explode" json:"state,omitempty" minItems:"1" enum:"active,completed,cancelled,terminated"`
 	Suspended     optional[bool] `query:"suspended" json:"suspended,omitzero"`
 	HasIncident   optional[bool] `query:"hasIncident" json:"hasIncident,omitzero"`
@@ -28,7 +31,10 @@ type InstanceFilter struct {
 }
 
 func (f InstanceFilter) conditions() conditions {
-	return f.ProcessFilter.conditions().oneOf("state", f.State).when(len(f.State) == 1 && f.State[0] == string(core.Active), query.Open()).
+	key, _ := strconv.ParseInt(strings.TrimPrefix(f.Search, "#"), 10, 64) // 0 matches no instance
+	return f.ProcessFilter.conditions().
+		when(f.Search != "", query.Or(query.Eq("key", key), query.Eq("businessKey", f.Search))).
+		oneOf("state", f.State).when(len(f.State) == 1 && f.State[0] == string(core.Active), query.Open()).
 		either(f.Suspended, query.Eq("suspended", true)).either(f.HasIncident, query.Exists("incidents")).either(f.Called, query.Exists("parent")).
 		eq("parent", f.Parent).eq("activeElements", f.Element).eq("tags", f.Tag).eq("startedBy", f.StartedBy).
 		between("started", f.StartedFrom, f.StartedBefore).between("ended", f.EndedFrom, f.EndedBefore)

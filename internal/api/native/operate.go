@@ -23,7 +23,7 @@ type Suspension struct {
 	Called bool `json:"called,omitempty" doc:"Also the instances that it has called."`
 }
 
-// TokenMoves are applied in order, and all or none.
+// TokenMoves are applied all or none: first the removals, and then the others in order.
 type TokenMoves struct {
 	Moves  []Move `json:"moves" minItems:"1" maxItems:"1000"`
 	Reason string `json:"reason,omitempty" maxLength:"4000"`

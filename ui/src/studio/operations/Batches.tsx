@@ -10,8 +10,9 @@ import { batchAddress, home, InstanceLink, Pending, Section } from "./parts";
 
 type Operation = Schemas["Operation"];
 
-function Outcome({ operation: { state, failed } }: { operation: Operation }) {
+function Outcome({ operation: { state, failed, waiting } }: { operation: Operation }) {
   if (state === "completed" && failed) return <Badge tone="danger">{m.failedCount(failed)}</Badge>;
+  if (state === "completed" && waiting) return <Badge tone="accent">{m.retried}</Badge>;
   return <Badge tone={({ running: "accent", completed: "success", cancelled: "neutral" } as const)[state]}>{m.batchStates[state]}</Badge>;
 }
 
@@ -58,9 +59,11 @@ export function Batches() {
 export function Batch({ id }: { id: number }) {
   const path = { key: id };
   const [running, setRunning] = useState(true);
-  const result = useGet("/operations/{key}", { path }, { every: running ? 500 : undefined });
+  const result = useGet("/operations/{key}", { path }, { every: running ? 500 : 5000 });
   const operation = result.data;
   const failures = useList("/operations/{key}/failures", { path }, { enabled: !!operation?.failed });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the list of failures follows their count.
+  useEffect(() => void refresh(), [operation?.failed]);
   const stop = useAction(() => api.post("/operations/{key}/stop", { path }));
   const ended = !!result.error || (!!operation && operation.state !== "running");
   useEffect(() => {
@@ -90,12 +93,13 @@ export function Batch({ id }: { id: number }) {
           {!ended && <p class="hint">{m.goesOn}</p>}
         </Card>
         <div class="columns figures">
-          <Stat label={m.done} value={formatNumber(operation.done)} />
+          <Stat label={m.done} value={formatNumber(operation.done - (operation.waiting ?? 0))} />
+          {!!operation.waiting && <Stat label={m.notRunYet} value={formatNumber(operation.waiting)} />}
           <Stat label={m.skipped} value={formatNumber(operation.skipped)} />
           <Stat label={m.failed} value={formatNumber(operation.failed)} tone={operation.failed ? "danger" : undefined} />
         </div>
         {operation.failed > 0 && (
-          <Card title={m.failed} hint={m.failedHint} flush>
+          <Card title={m.failed} hint={operation.kind === "retry" ? m.failedAgainHint : m.failedHint} flush>
             <ListTable
               label={m.failed}
               list={failures}

@@ -101,7 +101,12 @@ export function BulkActions({ scope: whole, count, sample, definition }: Props) 
         </Button>
       )}
       {(kind === "retry" || kind === "suspend" || kind === "resume" || kind === "delete-history") && (
-        <FormDialog {...dialog} action={m.kinds[kind]} danger={kind === "delete-history"} onSubmit={() => bulk(scope, { kind })}>
+        <FormDialog
+          {...dialog}
+          action={m.kinds[kind]}
+          danger={kind === "delete-history"}
+          onSubmit={() => bulk(scope, { kind, called: true })}
+        >
           <p class="muted">{m.effects[kind]}</p>
         </FormDialog>
       )}

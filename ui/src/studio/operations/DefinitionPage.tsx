@@ -103,7 +103,7 @@ function Process({ model }: { model: Model }) {
             <MenuItem icon={Download} onSelect={() => download(fileOf(definition), model.xml)}>
               {m.download}
             </MenuItem>
-            {can("operate", definition.tenant) && (
+            {can("model", definition.tenant) && (
               <MenuItem icon={definition.suspended ? Play : Pause} onSelect={suspend.run}>
                 {definition.suspended ? m.allowNew : m.refuseNew}
               </MenuItem>

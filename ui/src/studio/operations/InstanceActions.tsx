@@ -6,10 +6,11 @@ import { useAction, useGet, useList } from "../../api/hooks";
 import { baseOf, useSession } from "../../app/session";
 import { common } from "../../i18n/common";
 import { Button, confirm, Menu, MenuItem, More, Notice } from "../../kit";
-import { CancelDialog, MoveDialog, type Variables, VariablesDialog } from "./dialogs";
+import { CancelDialog, MoveDialog } from "./dialogs";
 import { m } from "./messages";
 import { type Instance, type Model, nameOf } from "./model";
 import { processAddress } from "./parts";
+import { ScopesDialog, scopesAround, type VariableScope } from "./ScopesDialog";
 
 interface Props {
   instance: Instance;
@@ -97,7 +98,7 @@ export function InstanceActions({ instance, model }: Props) {
 
 type Incident = Schemas["Incident"];
 
-const retry = ({ key }: Incident, variables?: Variables) => api.post("/incidents/{key}/retry", { path: { key }, body: { variables } });
+const retry = ({ key }: Incident) => api.post("/incidents/{key}/retry", { path: { key }, body: {} });
 
 export function RetryButton({ incident }: { incident: Incident }) {
   const action = useAction(() => retry(incident), { success: m.retried });
@@ -111,10 +112,9 @@ export function RetryButton({ incident }: { incident: Incident }) {
 export function InstanceIncidents({ instance, model }: Props) {
   const allowed = useSession().can("operate", instance.tenant);
   const incidents = useList("/incidents", { query: { instance: instance.key, limit: 10 } });
-  const [mending, setMending] = useState<{ incident: Incident; variables: Variables }>();
+  const [mending, setMending] = useState<{ incident: Incident; scopes: VariableScope[] }>();
   const mend = useAction(async (incident: Incident) => {
-    const { variables } = await api.get("/instances/{key}/variables", { path: { key: instance.key }, query: { scope: incident.token } });
-    setMending({ incident, variables });
+    setMending({ incident, scopes: await scopesAround(instance.key, incident.token) });
   });
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to be able to scroll it.
@@ -139,13 +139,15 @@ export function InstanceIncidents({ instance, model }: Props) {
       ))}
       <More list={incidents} />
       {mending && (
-        <VariablesDialog
+        <ScopesDialog
+          instance={instance.key}
+          model={model}
           title={m.mend}
           hint={mending.incident.message}
           action={m.saveAndRetry}
           success={m.retried}
-          variables={mending.variables}
-          onSubmit={(variables) => retry(mending.incident, variables)}
+          scopes={mending.scopes}
+          onSaved={() => retry(mending.incident)}
           onClose={() => setMending(undefined)}
         />
       )}

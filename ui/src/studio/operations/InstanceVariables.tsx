@@ -81,9 +81,10 @@ export function InstanceVariables({ instance, model, moment, past }: Props) {
       {editing && (
         <VariablesDialog
           title={m.kinds["set-variables"]}
+          hint={scope ? m.localTo(nameOf(model, moment.tokens.get(scope) ?? "")) : m.ofProcess}
           success={common.saved}
           variables={edited ? { [edited.name]: edited.value } : {}}
-          onSubmit={(variables) => api.patch("/instances/{key}/variables", { path, body: { scope, variables } })}
+          onSubmit={(localVariables) => api.patch("/instances/{key}/variables", { path, body: { scope, localVariables } })}
           onClose={() => setEditing(undefined)}
         />
       )}

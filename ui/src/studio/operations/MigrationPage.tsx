@@ -34,7 +34,7 @@ function Migration({ source }: { source: Model }) {
       .filter(({ id }) => id !== definition.id)
       .map((other) => [String(other.key), `${titleOf(other)} v${other.version}`] as const),
   ];
-  const chosen = Number(view.target) || versions?.[0]?.key;
+  const chosen = Number(view.target) || versions?.find(({ version }) => version > definition.version)?.key;
   const target = useModel(chosen);
 
   function body() {

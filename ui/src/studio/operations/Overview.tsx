@@ -6,21 +6,26 @@ import { baseOf, useSession } from "../../app/session";
 import { common } from "../../i18n/common";
 import { formatNumber } from "../../i18n/format";
 import { Badge, Button, Card, Empty, ListTable, SearchBox, Stat, type Tone, useFilters } from "../../kit";
+import { filterOf } from "./filters";
 import { m } from "./messages";
 import { type Definition, titleOf } from "./model";
 import { processAddress, Section, useTenantName } from "./parts";
 
-const day = 86_400;
 const sum = <K extends string>(items: Record<K, number>[] | undefined, field: K) => items?.reduce((total, item) => total + item[field], 0);
+
+/** Counts with the very filter of the list that the figure opens. */
+function useCount(...[state, since]: Parameters<typeof filterOf>) {
+  const filter = useMemo(() => filterOf(state, since), [state, since]);
+  return useGet("/instances", { query: { ...filter, limit: 1, count: true } }).data?.total;
+}
 
 export function Overview() {
   const { workspace, can } = useSession();
   const tenantName = useTenantName();
   const [{ search }, setFilters] = useFilters({ search: "" });
-  const from = useMemo(() => new Date(Date.now() - day * 1000).toISOString(), []);
   const processes = useList("/definitions", { query: { kind: ["process"], latest: true, search: search.trim() || undefined, limit: 100 } });
   const loads = useGet("/statistics/definitions", {}).data?.items;
-  const flow = useGet("/statistics/throughput", { query: { from, stepSeconds: day } }).data?.items;
+  const [started, ended] = [useCount("all", "day"), useCount("ended", "ended-day")];
 
   const byProcess = Map.groupBy(loads ?? [], (load) => `${load.tenant} ${load.process}`);
   const loadsOf = ({ tenant, id }: Definition) => byProcess.get(`${tenant} ${id}`) ?? [];
@@ -80,8 +85,8 @@ export function Overview() {
         <div class="columns figures">
           {stat(m.running, "", sum(loads, "active"))}
           {stat(m.filters.failing, "?state=failing", sum(loads, "failing"), "danger")}
-          {stat(m.startedToday, "?state=all&since=day", sum(flow, "started"))}
-          {stat(m.endedToday, "?state=ended", sum(flow, "ended"))}
+          {stat(m.startedToday, "?state=all&since=day", started)}
+          {stat(m.endedToday, "?state=ended&since=ended-day", ended)}
         </div>
         <Card
           title={m.processes}

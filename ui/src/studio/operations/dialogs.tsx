@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Schemas } from "../../api/client";
 import { Diagram } from "../../diagram";
-import { FormDialog, Input, Select, useForm } from "../../kit";
+import { FormDialog, Input, Notice, Select, useForm } from "../../kit";
 import { changedVariables, toRows, VariableEditor } from "../../kit/Variables";
 import { m } from "./messages";
 import { drawnAs, type Model, optionsOf } from "./model";
@@ -63,14 +63,13 @@ export function MoveDialog({
   const markers = useMemo(() => ({ active: [from], visited: [to] }), [from, to]);
 
   function submit() {
-    const loop = `${from}#multiInstanceBody`;
     const start: Schemas["Move"][] = to === "-" ? [] : [{ action: "start-before", element: to }];
-    const remove: Schemas["Move"][] = from ? [{ action: "remove", element: held.includes(loop) ? loop : from }] : [];
-    // Starting first keeps the enclosing scope alive, but a token that starts anew in its own place must not be removed with the old.
-    return onSubmit({ from, reason, moves: from === to ? [...remove, ...start] : [...start, ...remove] });
+    const remove: Schemas["Move"][] = from ? [{ action: "remove", element: from }] : [];
+    return onSubmit({ from, reason, moves: [...remove, ...start] });
   }
+  const removes = to === "-";
   return (
-    <FormDialog {...dialog} wide action={m.kinds.move} onSubmit={submit}>
+    <FormDialog {...dialog} wide action={removes ? m.removeTokens : m.kinds.move} danger={removes} onSubmit={submit}>
       <div class="framed">
         <Diagram xml={model.xml} markers={markers} onSelect={(id) => targets.some((node) => node.id === id) && set({ to: id })} />
       </div>
@@ -84,6 +83,7 @@ export function MoveDialog({
           {...bind("to")}
         />
       </div>
+      {removes && <Notice tone="warning">{m.removalCancels}</Notice>}
       <Input label={m.reason} maxLength={4000} {...bind("reason")} />
     </FormDialog>
   );

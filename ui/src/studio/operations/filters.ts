@@ -22,6 +22,17 @@ const states = {
 
 const periods: Record<string, number> = { hour: 3_600_000, day: 86_400_000, week: 7 * 86_400_000, month: 30 * 86_400_000 };
 
+/** The filter for a period of the start or, for "ended-day", of the end. */
+function within(since: string): Filter {
+  const length = periods[since.replace("ended-", "")];
+  if (!length) return {};
+  const from = new Date(Date.now() - length).toISOString();
+  return since.startsWith("ended-") ? { endedFrom: from } : { startedFrom: from };
+}
+
+/** What the server is asked for a state and a period, as the address names them. */
+export const filterOf = (state: keyof typeof states, since = ""): Filter => ({ ...states[state], ...within(since) });
+
 const comparison = /^[^=!<>]+(!=|[<>=])/;
 
 /** The filters of a list of instances, which live in the address, and what they mean to the server. */
@@ -31,11 +42,10 @@ export function useInstanceFilter(definition?: number) {
   const search = values.search.trim();
   const filter: Filter = useMemo(
     () => ({
-      ...states[state],
+      ...filterOf(state, since),
       definition,
       element: element || undefined,
-      startedFrom: periods[since] ? new Date(Date.now() - periods[since]).toISOString() : undefined,
-      ...(comparison.test(search) ? { variable: [search] } : { businessKey: search || undefined }),
+      ...(comparison.test(search) ? { variable: [search] } : { search: search || undefined }),
     }),
     [state, since, search, element, definition],
   );

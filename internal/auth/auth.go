@@ -61,6 +61,12 @@ CREATE TABLE potok_audit (
 CREATE INDEX potok_audit_tenant ON potok_audit (tenant, id);
 `
 
+// claimedGroups holds the groups that the OIDC provider last named for each user.
+const claimedGroups = `
+CREATE TABLE potok_claimed_groups (
+	user_name {text} NOT NULL, group_name {text} NOT NULL, PRIMARY KEY (user_name, group_name)) {clustered};
+`
+
 // Options configure a Service.
 type Options struct {
 	// OIDC, if its Issuer is set, names a provider to trust.
@@ -87,7 +93,7 @@ type Service struct {
 
 // Open prepares the tables. It does not contact the OIDC provider.
 func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
-	if err := d.Migrate(ctx, "auth", schema); err != nil {
+	if err := d.Migrate(ctx, "auth", schema, claimedGroups); err != nil {
 		return nil, err
 	}
 	s := &Service{db: d}

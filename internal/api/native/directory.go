@@ -37,6 +37,12 @@ func (a *API) userRoutes() {
 				return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group, Tenant: in.Tenant.pointer()}, p)
 			})
 		})
+	reply(a, op{id: "listPeople", route: "GET /people", summary: "Give the display names of those named users whom the caller may know"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			Name []string `query:"name,explode" required:"true" maxItems:"200"`
+		}) (Page[auth.Person], error) {
+			return whole(a.Auth.People(ctx, actor, in.Name))
+		})
 	reply(a, op{id: "createUser", route: "POST /users", summary: "Create a user", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *body[auth.NewUser]) (auth.User, error) {
 			return a.Auth.CreateUser(ctx, actor, in.Body)

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { common } from "../i18n/common";
 import { formatRelative, formatTime } from "../i18n/format";
 import { Button } from "./Button";
+import { useDisplayName } from "./people";
 import type { Tone } from "./States";
 import { Store, useStore } from "./store";
 import { toast } from "./Toasts";
@@ -20,14 +21,25 @@ export function Badge({ tone = "neutral", icon: Icon, children }: { tone?: Tone;
 export const hueOf = (text: string) => [...text].reduce((hue, c) => (hue * 31 + (c.codePointAt(0) ?? 0) * 7) % 360, 17);
 
 export function Avatar({ name }: { name: string }) {
-  return <span class="avatar" style={{ "--hue": hueOf(name) }} title={name} data-letter={[...name][0]?.toUpperCase()} aria-hidden="true" />;
+  const shown = useDisplayName(name);
+  return (
+    <span class="avatar" style={{ "--hue": hueOf(name) }} title={shown} data-letter={[...shown][0]?.toUpperCase()} aria-hidden="true" />
+  );
 }
 
+/** A user's display name, for use within a sentence. It takes their login name, and shows that on hover. */
+export function PersonName({ name }: { name: string }) {
+  return <span title={name}>{useDisplayName(name)}</span>;
+}
+
+/** A user's avatar and display name. It takes their login name, and shows that on hover. */
 export function Person({ name }: { name: string }) {
   return (
     <span class="person">
       <Avatar name={name} />
-      <span class="truncate">{name}</span>
+      <span class="truncate" title={name}>
+        {useDisplayName(name)}
+      </span>
     </span>
   );
 }

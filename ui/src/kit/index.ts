@@ -1,4 +1,4 @@
-export { Avatar, Badge, CopyButton, hueOf, Person, Stat, Time } from "./Bits";
+export { Avatar, Badge, CopyButton, hueOf, Person, PersonName, Stat, Time } from "./Bits";
 export { Button, classes, FileButton } from "./Button";
 export { confirm, Dialog, Form, FormDialog, Modal } from "./Dialog";
 export { Checkbox, Field, Input, SearchBox, Segmented, Select, Textarea } from "./Fields";
@@ -7,6 +7,7 @@ export { lazy } from "./lazy";
 export { useLeaveGuard } from "./leave";
 export { Menu, MenuItem } from "./Menu";
 export { Card, Facts, Page, Tabs } from "./Page";
+export { useDisplayName, useDisplayNames } from "./people";
 export { Async, Empty, Failure, Forbidden, Loading, NotFound, Notice, type Tone } from "./States";
 export { type Column, ListTable, More, Table } from "./Table";
 export { toast } from "./Toasts";

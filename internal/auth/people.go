@@ -1,0 +1,36 @@
+package auth
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
+)
+
+// Person is what others may know of a user.
+type Person struct {
+	Name        string `json:"name"`
+	DisplayName string `json:"displayName"`
+}
+
+// holdsGrant is true if the grant g is for the user u, or for a group that u is
+// in, here or as the OIDC provider last said.
+const holdsGrant = `(g.user_name = u.name OR g.group_name IN (
+	SELECT group_name FROM potok_group_members WHERE user_name = u.name
+	UNION ALL SELECT group_name FROM potok_claimed_groups WHERE user_name = u.name))`
+
+// People returns those of the named users whom the actor may know: the server's
+// administrators, and whoever has a role in one of the actor's tenants. One
+// requester does not learn of another.
+func (s *Service) People(ctx context.Context, actor access.Actor, names []string) ([]Person, error) {
+	asStaff, all := actor.Tenants(access.ReadDefinitions) // every role but the requester's
+	return db.All(ctx, s.db.Search(), func(row db.Row) (p Person, err error) {
+		err = row.Scan(&p.Name, &p.DisplayName)
+		return p, err
+	}, `SELECT name, display_name FROM potok_users u WHERE `+s.db.In("name", "$1")+` AND ($2 OR name = $3 OR admin
+		OR EXISTS (SELECT 1 FROM potok_grants g WHERE `+s.db.In("g.tenant", "$4")+` AND `+holdsGrant+`
+			AND (g.roles <> 'requester' OR `+s.db.In("g.tenant", "$5")+`)))
+		ORDER BY name`, names, all, actor.Name, slices.Collect(maps.Keys(actor.Roles)), asStaff)
+}

@@ -83,8 +83,11 @@ func (d *Desk) fireSchedule(ctx context.Context, workspace string, id int64) err
 		if _, err := e.tx.Exec(ctx, "UPDATE potok_ticket_rules SET due = $2, fired = fired + 1 WHERE id = $1", id, due); err != nil || r.EachTicket {
 			return err
 		}
-		e.rule = r.Name
-		if err = e.run(&r, nil, trigger{}); errors.Is(err, ErrInvalid) {
+		err = e.rehearsable(nil, func(e *edit, _ *Ticket) error {
+			e.rule = r.Name
+			return e.run(&r, nil, trigger{})
+		})
+		if rulesFault(err) {
 			d.options.Log.Warn("desk: a scheduled rule failed", "workspace", workspace, "rule", r.Name, "error", err)
 			return nil
 		}
@@ -111,8 +114,7 @@ func (d *Desk) fireForEach(ctx context.Context, ws *Workspace, id int64, r *Rule
 		// Only a ticket that meets the condition costs a transaction.
 		var refs []ref
 		for _, t := range tickets {
-			holds, _ := (&edit{Desk: d, now: now()}).evaluate(r.condition(), t, cause)
-			if yes, _ := holds.AsBool(); yes {
+			if yes, _, _ := d.rehearse(ctx, ws).holds(r, t, cause); yes {
 				refs = append(refs, ref{t.key, ws.Key, t.ID})
 			}
 			before = t.key

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk/rules"
 	"github.com/potok/potok/internal/outbox"
 	"github.com/potok/potok/internal/value"
 )
@@ -33,15 +32,43 @@ type edit struct {
 	changes []Change
 	// later holds events for the rules, which hear of them once the change that caused them is complete.
 	later []trigger
+
+	// rehearsal.go says what these are for.
+	shared     *attempts
+	stopped    *interruption
+	rehearsing bool
+	created    int // tickets
+	lastNumber int64
 }
 
 // write runs fn in a transaction, and announces its changes after the commit.
+// If rules fire, it rolls back and calls fn again, so fn must do nothing else that lasts.
 func (d *Desk) write(ctx context.Context, ws *Workspace, actor string, fn func(*edit) error) error {
-	e := &edit{Desk: d, ctx: ctx, ws: ws, actor: actor, fired: map[firing]bool{}}
+	shared := &attempts{}
+	for attempt := 1; ; attempt++ {
+		e := &edit{Desk: d, ctx: ctx, ws: ws, actor: actor, fired: map[firing]bool{}, shared: shared}
+		if err := e.commit(fn); e.stopped == nil {
+			return err
+		}
+		if err := e.prepareRetry(attempt); err != nil {
+			return err
+		}
+	}
+}
+
+func (e *edit) commit(fn func(*edit) error) error {
+	d, ctx := e.Desk, e.ctx
 	err := d.db.Write(ctx, func(tx db.Tx) error {
-		e.tx, e.now = tx, now()
+		if e.shared.began.IsZero() {
+			e.shared.began = now()
+			e.shared.evaluator = rules.NewEvaluator(e.shared.began.In(d.options.Zone))
+		}
+		e.tx, e.now = tx, e.shared.began
 		if err := fn(e); err != nil {
 			return err
+		}
+		if e.stopped != nil {
+			return errUnevaluated
 		}
 		for _, row := range e.rows {
 			e.tell(Change{Topic: TopicOutbox})
@@ -92,7 +119,7 @@ func (e *edit) typeOf(t *Ticket) (*TicketType, error) {
 
 // draftTicket checks n, and writes nothing.
 func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
-	t := &Ticket{ID: uuid.Must(uuid.NewV7()).String(), Workspace: e.ws.Key, Type: n.Type, Fields: value.Vars{}, State: StateOpen, Status: statusNew,
+	t := &Ticket{Workspace: e.ws.Key, Type: n.Type, Fields: value.Vars{}, State: StateOpen, Status: statusNew,
 		Priority: cmp.Or(n.Priority, "normal"), Requester: strings.TrimSpace(n.Requester), Created: e.now, Updated: e.now, ProcessKey: e.ws.ProcessKey}
 	kind, err := readType(e.ctx, e.tx, e.ws.Key, n.Type)
 	if errors.Is(err, ErrNotFound) {
@@ -118,9 +145,8 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 		return nil, err
 	}
 	t.generation = generation
-	err = e.tx.QueryRow(e.ctx, "UPDATE potok_workspaces SET last_number = last_number + 1 WHERE key = $1 RETURNING last_number", t.Workspace).Scan(&t.Number)
-	if err != nil {
-		return nil, found(err, "workspace %q", t.Workspace)
+	if err := e.identify(t); err != nil {
+		return nil, err
 	}
 	t.seen = digests(t.Fields)
 	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_tickets ("+changing+`, id, workspace, number, type, requester, created, generation, process_key, instance)
@@ -215,6 +241,9 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 		if err := e.reindex(t); err != nil {
 			return err
 		}
+	}
+	if t.Updated.Before(before.Updated) { // another edit came between two attempts of this one
+		t.Updated = before.Updated
 	}
 	return e.store(t)
 }

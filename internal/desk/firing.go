@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
+	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -34,7 +32,10 @@ type trigger struct {
 	comment *TicketEvent
 }
 
-type firing struct{ rule, ticket int64 }
+type firing struct {
+	rule   int64
+	ticket string
+}
 
 // fire runs the rules for an event. It changes t in memory. A rule that fails
 // is noted on the timeline, and does not undo what caused it.
@@ -44,14 +45,70 @@ func (e *edit) fire(t *Ticket, cause trigger) (err error) {
 			return err
 		}
 	}
-	defer func(outer string) { e.rule = outer }(e.rule)
-	for _, r := range e.rules {
-		if r.Disabled || r.Event != cause.event || cause.rule != 0 && cause.rule != r.ID || e.fired[firing{r.ID, t.key}] || t.ruleRuns > maxRuleRuns {
-			continue
+	return e.rehearsable(t, func(e *edit, t *Ticket) error {
+		defer func(outer string) { e.rule = outer }(e.rule)
+		for _, r := range e.rules {
+			heard := !r.Disabled && r.Event == cause.event && (cause.rule == 0 || cause.rule == r.ID)
+			if !heard || e.fired[firing{r.ID, t.ID}] || t.ruleRuns > maxRuleRuns {
+				continue
+			}
+			e.rule = r.Name
+			if err := e.noteFailure(t, e.run(r, t, cause)); err != nil {
+				return err
+			}
 		}
-		e.rule = r.Name
-		if err = e.run(r, t, cause); errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) {
-			err = e.note(t, TicketEvent{Kind: "rule-failed", Text: err.Error(), Internal: true})
+		return nil
+	})
+}
+
+// rulesFault reports whether an error is the rule's, and not the database's.
+func rulesFault(err error) bool { return errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) }
+
+// noteFailure puts a rule's fault on the timeline, and returns any other error.
+func (e *edit) noteFailure(t *Ticket, err error) error {
+	if !rulesFault(err) {
+		return err
+	}
+	return e.note(t, TicketEvent{Kind: "rule-failed", Text: err.Error(), Internal: true})
+}
+
+// place names a part of a rule, as it runs for a ticket or for none.
+func place(r *Rule, t *Ticket, part string) string {
+	if t == nil {
+		return fmt.Sprint(r.ID, "/", part)
+	}
+	return fmt.Sprint(r.ID, "/", t.ID, "/", part)
+}
+
+// holds evaluates a rule's condition.
+func (e *edit) holds(r *Rule, t *Ticket, cause trigger) (yes bool, warnings []string, err error) {
+	if r.condition() == "=true" {
+		return true, nil, nil
+	}
+	facts, err := e.facts(t, cause)
+	if err != nil {
+		return false, nil, err
+	}
+	result, err := e.evaluate(place(r, t, "condition"), r.condition(), facts)
+	yes, _ = result.Value.AsBool()
+	return yes, result.Warnings, err
+}
+
+// run gets a nil ticket from a schedule that is not for each ticket.
+func (e *edit) run(r *Rule, t *Ticket, cause trigger) error {
+	if yes, _, err := e.holds(r, t, cause); err != nil || !yes {
+		return err
+	}
+	if t != nil {
+		e.fired[firing{r.ID, t.ID}] = true
+		if t.ruleRuns++; t.ruleRuns > maxRuleRuns {
+			return invalid("the rules seem to be in a loop, and rest until a person acts on this ticket")
+		}
+	}
+	for i, a := range r.Actions {
+		v, values, err := e.arguments(place(r, t, strconv.Itoa(i)), a, t, cause)
+		if err == nil {
+			err = e.perform(a, t, v, values)
 		}
 		if err != nil {
 			return err
@@ -60,37 +117,28 @@ func (e *edit) fire(t *Ticket, cause trigger) (err error) {
 	return nil
 }
 
-// run gets a nil ticket from a schedule that is not for each ticket.
-func (e *edit) run(r *Rule, t *Ticket, cause trigger) error {
-	holds, err := e.evaluate(r.condition(), t, cause)
-	if yes, _ := holds.AsBool(); err != nil || !yes {
-		return err
+// arguments evaluates an action's value and values.
+func (e *edit) arguments(place string, a RuleAction, t *Ticket, cause trigger) (value.Value, value.Vars, error) {
+	facts, err := e.facts(t, cause)
+	if err != nil {
+		return value.Value{}, nil, err
 	}
-	if t != nil {
-		e.fired[firing{r.ID, t.key}] = true
-		if t.ruleRuns++; t.ruleRuns > maxRuleRuns {
-			return invalid("the rules seem to be in a loop, and rest until a person acts on this ticket")
+	result, err := e.evaluate(place, a.Value, facts)
+	if err != nil {
+		return value.Value{}, nil, err
+	}
+	values := value.Vars{}
+	for _, name := range slices.Sorted(maps.Keys(a.Values)) {
+		named, err := e.evaluate(place+"/"+name, a.Values[name], facts)
+		if err != nil {
+			return value.Value{}, nil, err
 		}
+		values[name] = named.Value
 	}
-	for _, a := range r.Actions {
-		if err := e.perform(a, t, cause); err != nil {
-			return err
-		}
-	}
-	return nil
+	return result.Value, values, nil
 }
 
-func (e *edit) perform(a RuleAction, t *Ticket, cause trigger) error {
-	v, err := e.evaluate(a.Value, t, cause)
-	values := value.Vars{}
-	for name, text := range a.Values {
-		if err == nil {
-			values[name], err = e.evaluate(text, t, cause)
-		}
-	}
-	if err != nil {
-		return err
-	}
+func (e *edit) perform(a RuleAction, t *Ticket, v value.Value, values value.Vars) error {
 	text := v.String()
 	var c TicketChange
 	switch {
@@ -137,52 +185,4 @@ func (e *edit) openFrom(parent *Ticket, n NewTicket) error {
 		return err
 	}
 	return e.note(parent, TicketEvent{Kind: "opened", Text: strconv.FormatInt(t.Number, 10)})
-}
-
-// withTimes turns a ticket's times, which JSON holds as text, into FEEL's own.
-const withTimes = "={`with times`: function(t) context merge([t, {due: date and time(t.due), created: date and time(t.created), updated: date and time(t.updated)}]), " +
-	"ticket: `with times`(ticket), previous: `with times`(previous), `the result`: ("
-
-func (e *edit) evaluate(text string, t *Ticket, cause trigger) (value.Value, error) {
-	source := text
-	if feel, ok := strings.CutPrefix(strings.TrimSpace(text), "="); ok {
-		source = withTimes + feel + "\n)}.`the result`"
-	}
-	program, err := compile(source)
-	if err != nil {
-		return value.Value{}, invalid("%s: %v", text, err)
-	}
-	v, err := program.Eval(expr.Static{Vars: cause.variables(t), Time: e.now.In(e.options.Zone), Rand: rand.Uint64})
-	if err != nil {
-		return v, invalid("%s: %v", text, err)
-	}
-	return v, nil
-}
-
-func (c trigger) variables(t *Ticket) value.Vars {
-	vars := value.Vars{}
-	if t == nil {
-		return vars
-	}
-	maps.Copy(vars, t.Fields)
-	var changed []value.Value
-	for _, change := range c.changes {
-		changed = append(changed, value.Text(strings.TrimPrefix(change.Field, "fields.")))
-	}
-	vars["ticket"], vars["changed"] = t.context(), value.List(changed)
-	if c.before != nil {
-		vars["previous"] = c.before.context()
-	}
-	if c.comment != nil {
-		vars["comment"] = value.Vars{"text": value.Text(c.comment.Text), "author": value.Text(c.comment.Actor), "internal": value.Bool(c.comment.Internal)}.Object()
-	}
-	return vars
-}
-
-// context is a ticket as FEEL sees it.
-func (t *Ticket) context() value.Value {
-	vars := t.editable()
-	maps.Copy(vars, value.Vars{"id": value.Text(t.ID), "number": value.Int(t.Number), "type": value.Text(t.Type), "requester": value.Text(t.Requester),
-		"created": timeValue(t.Created), "updated": timeValue(t.Updated), "fields": t.Fields.Object()})
-	return vars.Object()
 }

@@ -27,6 +27,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/sqlitedb"
+	"github.com/potok/potok/internal/idempotency"
 )
 
 // Server is one node.
@@ -144,6 +145,10 @@ func (s *Server) wire(ctx context.Context) error {
 		return err
 	}
 	s.API = native.New(native.Services{Auth: directory}, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: c.NoScripts})
+	if s.Requests, err = idempotency.Open(ctx, s.db, s.log); err != nil {
+		return err
+	}
+	s.background(s.Requests.Run)
 	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log, Observe: s.observeRequests(),
 		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
 	if !c.NoAuth {

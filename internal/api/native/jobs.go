@@ -108,7 +108,8 @@ type JobChange struct {
 func init() { addSection("Jobs", (*API).jobCommands) }
 
 func (a *API) jobCommands() {
-	reply(a, op{id: "activateJobs", route: "POST /jobs/activate", summary: "Take jobs of a type, waiting for one if need be"}, a.activate)
+	reply(a, op{id: "activateJobs", route: "POST /jobs/activate", summary: "Take jobs of a type, waiting for one if need be",
+		waits: true}, a.activate)
 	act(a, op{id: "completeJob", route: "POST /jobs/{key}/complete", summary: "Complete a job"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[JobResult]) error {
 			return a.complete(ctx, actor, in.Key, in.body())

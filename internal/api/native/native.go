@@ -38,6 +38,7 @@ type API struct {
 	huma   huma.API
 	mux    *http.ServeMux
 	public map[string]bool // by method and path
+	keyed  map[string]op   // likewise: the routes that take an Idempotency-Key here
 	topics map[string]topic
 	tag    string // of the section being added
 }
@@ -61,7 +62,8 @@ func init() {
 
 // New returns the API with all its routes.
 func New(s Services, o Options) *API {
-	a := &API{Services: s, Options: o, mux: http.NewServeMux(), public: map[string]bool{}, topics: map[string]topic{}}
+	a := &API{Services: s, Options: o, mux: http.NewServeMux(), public: map[string]bool{}, keyed: map[string]op{},
+		topics: map[string]topic{}}
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[value.Value](), reflect.TypeFor[any]())
 	a.huma = humago.New(a.mux, huma.Config{
@@ -118,7 +120,8 @@ func (a *API) Door() api.Door {
 }
 
 func (a *API) serve(w http.ResponseWriter, r *http.Request) {
-	if _, pattern := a.mux.Handler(r); pattern == "" {
+	_, pattern := a.mux.Handler(r)
+	if pattern == "" {
 		a.unrouted(w, r)
 		return
 	}
@@ -127,6 +130,11 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 		r.Header.Set("Content-Type", "application/json")
 	}
 	r.URL.RawQuery = typedOffset.ReplaceAllString(r.URL.RawQuery, "${1}%2B${2}")
+	if o, keyed := a.keyed[pattern]; keyed && r.Header.Get(keyHeader) != "" {
+		r.Pattern = pattern // for the metrics
+		a.serveOnce(w, r, o)
+		return
+	}
 	a.mux.ServeHTTP(w, r)
 }
 

@@ -21,6 +21,7 @@ type op struct {
 	summary string
 	status  int  // of success, if it is not 200 or 204
 	public  bool // it needs no credentials; its path has no parameter
+	waits   bool // it is a long poll, which takes no Idempotency-Key
 }
 
 // reply adds a route that answers with JSON. I is a huma input struct.
@@ -54,6 +55,9 @@ func raw[I, O any](a *API, o op, handle func(context.Context, access.Actor, *I) 
 		}
 		return out, nil
 	})
+	if method == http.MethodPost && !o.public && !o.waits {
+		a.takeKey(o, operation.Path)
+	}
 }
 
 // body is an input or output that is only JSON.

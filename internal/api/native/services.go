@@ -3,6 +3,7 @@ package native
 import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/live"
 	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/query"
@@ -12,10 +13,11 @@ import (
 // Services are what the routes call. Routes use them only while they answer a
 // request, so the OpenAPI document can be had without them.
 type Services struct {
-	Engine *runner.Runner
-	Auth   *auth.Service
-	Query  *query.Service
-	Ops    *ops.Service
-	Live   *live.Hub
-	Desk   *desk.Desk
+	Engine   *runner.Runner
+	Auth     *auth.Service
+	Query    *query.Service
+	Ops      *ops.Service
+	Live     *live.Hub
+	Desk     *desk.Desk
+	Requests *idempotency.Store
 }

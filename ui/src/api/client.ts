@@ -1,4 +1,5 @@
 import { common } from "../i18n/common";
+import { withKey } from "./idempotency";
 import { parseJSON } from "./json";
 import type { components, paths } from "./schema";
 
@@ -51,8 +52,19 @@ function address(route: string, { path = {}, query = {} }: Request): string {
   return `/api/v1${route.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(path[name] ?? ""))}${search.size ? `?${search}` : ""}`;
 }
 
-/** Makes a call without the check of its types. */
-export async function send(method: Method, route: string, request: Request = {}, signal?: AbortSignal): Promise<unknown> {
+/** Makes a call without the check of its types. A POST gets an Idempotency-Key, unless it brings its own. */
+export function send(method: Method, route: string, request: Request = {}, signal?: AbortSignal): Promise<unknown> {
+  if (method !== "post") return exchange(method, route, request, signal);
+  return withKey(address(route, request), request.body, (key) =>
+    exchange(method, route, { ...request, header: { ...(key && { "Idempotency-Key": key }), ...request.header } }, signal),
+  );
+}
+
+function unanswered(): never {
+  throw new ApiError(0);
+}
+
+async function exchange(method: Method, route: string, request: Request, signal?: AbortSignal): Promise<unknown> {
   const { body, header } = request;
   const json = body !== undefined && !(body instanceof FormData || body instanceof Blob || typeof body === "string");
   const response = await fetch(address(route, request), {
@@ -60,10 +72,8 @@ export async function send(method: Method, route: string, request: Request = {},
     headers: { "X-Requested-With": "potok", ...(json && { "Content-Type": "application/json" }), ...header },
     body: json ? JSON.stringify(body) : body,
     signal,
-  }).catch(() => {
-    throw new ApiError(0);
-  });
-  const text = await response.text();
+  }).catch(unanswered);
+  const text = await response.text().catch(unanswered);
   const isJSON = response.headers.get("Content-Type")?.includes("json") && !response.headers.has("Content-Disposition");
   const reply = isJSON && text ? parseJSON(text) : text;
   if (!response.ok) throw new ApiError(response.status, isJSON ? (reply as Schemas["Problem"]) : undefined);

@@ -12,6 +12,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/outbox"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
@@ -166,6 +167,9 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 		return nil, err
 	}
 	err = d.write(ctx, ws, actor.Name, func(e *edit) error {
+		if err := idempotency.Record(ctx, e.tx); err != nil {
+			return err
+		}
 		return e.change(t.ID, func(locked *Ticket) error {
 			t, locked.ruleRuns = locked, 0
 			return fn(e, t)
@@ -185,6 +189,9 @@ func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace s
 		return nil, err
 	}
 	err = d.write(ctx, ws, actor.Name, func(e *edit) (err error) {
+		if err := idempotency.Record(ctx, e.tx); err != nil {
+			return err
+		}
 		t, err = e.create(n, 0)
 		return err
 	})

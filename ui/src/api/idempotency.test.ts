@@ -30,6 +30,11 @@ test("a request keeps its key after a lost reply, whatever is sent between", asy
   expect(await succeed({ text: "ok" })).toBe(key);
 });
 
+test("a refused request leaves nothing in the storage", async () => {
+  const refusal = await withKey("/comments", "no", (key) => Promise.reject({ status: 400, key })).catch((error) => error);
+  expect(await succeed("no")).not.toBe(refusal.key);
+});
+
 test("files are told apart, and known again when they are chosen anew", async () => {
   const files = (name: string) => multipart("files", [new File(["1"], name, { lastModified: 1 })]);
   const key = await lose(files("a.txt"));

@@ -1,6 +1,6 @@
 const stored = "potok.request/";
-/** The server remembers a key for a day. */
-const life = 86_400_000;
+/** How long after the last try the same request counts as another try. Later, the same words are meant anew. */
+const life = 3_600_000;
 
 // These set a state or only ask, so a repeat does no harm, while a remembered reply could hide a later change.
 const repeatable = /\/(claim|release|assign|suspend|resume|retry|check|test|try|preview|login|logout)$/;
@@ -33,7 +33,11 @@ export async function withKey<T>(url: string, body: unknown, post: (key?: string
   } catch {
     // Full storage must not keep the request from being sent.
   }
-  const reply = await post(key);
+  const reply = await post(key).catch((error) => {
+    // A refusal settles it too. Only a request whose outcome is unknown keeps its key.
+    if (error?.status >= 400 && error.status < 500 && ![401, 409, 429].includes(error.status)) sessionStorage.removeItem(name);
+    throw error;
+  });
   sessionStorage.removeItem(name);
   return reply;
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/namespace"
 	"github.com/potok/potok/internal/xmltree"
 )
 
@@ -105,6 +106,7 @@ func (c *compiler) read(f File) {
 		_ = c.report(Problem{File: f.Name, Line: root.Line, Message: message})
 		return
 	}
+	namespace.Unify(root)
 	m := &Model{
 		File: f.Name, ID: root.Attr("id"), Name: root.Attr("name"), Namespace: root.Attr("namespace"),
 		Dialect: dialectOf(root, cmp.Or(c.opts.Dialect, Standard)),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/namespace"
 	"github.com/potok/potok/internal/xmltree"
 )
 
@@ -47,7 +48,7 @@ func Compile(file string, data []byte, opts Options) (*Model, bpmn.Problems) {
 		return nil, bpmn.Problems{{File: file, Severity: bpmn.Error, Code: codeLimit,
 			Message: fmt.Sprintf("the file is over the limit of %d tasks, events and gateways; split it", MaxNodes)}}
 	}
-	unifyNamespaces(root)
+	namespace.Unify(root)
 	c := &compiler{
 		file: file, root: root, noScripts: opts.NoScripts,
 		dialect: cmp.Or(detect(root), opts.Dialect, Standard),

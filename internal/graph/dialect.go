@@ -14,22 +14,6 @@ const (
 	modeler = "http://camunda.org/schema/modeler/1.0"
 )
 
-// unifyNamespaces reads the namespaces of Camunda 7's ancestors and its fork as its own.
-func unifyNamespaces(root *element) {
-	unify := func(space *string) {
-		switch *space {
-		case "http://activiti.org/bpmn", "http://www.camunda.com/fox", "http://operaton.org/schema/1.0/bpmn":
-			*space = camunda
-		}
-	}
-	for e := range root.Walk() {
-		unify(&e.Space)
-		for i := range e.Attrs {
-			unify(&e.Attrs[i].Space)
-		}
-	}
-}
-
 // detect returns the dialect that a file's marks show, or "". A vendor's
 // namespace must be used, since modellers declare it in every file they save.
 func detect(root *element) Dialect {

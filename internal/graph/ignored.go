@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/namespace"
 )
 
 var (
@@ -17,11 +18,6 @@ var (
 	drawn = set("dataInputAssociation dataOutputAssociation sourceRef targetRef")
 	// inert are the extensions that change nothing here. Exclusive jobs are the only kind.
 	inert = set(`exclusive modelerTemplate modelerTemplateVersion modelerTemplateIcon diagramRelationId properties`)
-	// otherEngines are namespaces whose extensions would change how a model runs elsewhere.
-	otherEngines = map[string]string{
-		"http://flowable.org/bpmn": "Flowable", "http://www.jboss.org/drools": "jBPM",
-		"http://spiffworkflow.org/bpmn/schema/1.0/core": "SpiffWorkflow",
-	}
 
 	bpmnElements = set(`definitions import extension extensionElements relationship process collaboration participant
 		participantMultiplicity participantAssociation participantRef innerParticipantRef outerParticipantRef messageFlow messageFlowRef
@@ -97,18 +93,8 @@ func (c *compiler) reportIgnored(e *element) {
 
 // checkFile reports what is wrong with the file outside the meaning of its processes.
 func (c *compiler) checkFile() {
-	engines := maps.Clone(otherEngines)
-	foreign := func(e *element, space string) {
-		if engine := engines[space]; engine != "" {
-			delete(engines, space)
-			c.warn(e, codeIgnored, "the file has extensions for %s, and none of them has any effect; use those of Camunda or Potok", engine)
-		}
-	}
-	for e := range c.root.Walk() {
-		foreign(e, e.Space)
-		for _, a := range e.Attrs {
-			foreign(e, a.Space)
-		}
+	for _, foreign := range namespace.FindForeign(c.root, potok) {
+		c.warn(foreign.At, codeIgnored, "%s", foreign.Message)
 	}
 	c.checkNames(c.root)
 	if c.dialect == Camunda7 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/javaser"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )
@@ -69,6 +70,9 @@ func union(a, b []string) (all []string) {
 // setAttribute sets an attribute of a user task from the value of an expression.
 func (e *env) setAttribute(task *Task, name string, v value.Value) (err error) {
 	var c TaskChange
+	if v, err = javaser.Open(v); err != nil {
+		return err
+	}
 	text := v.String()
 	switch name {
 	case "name":

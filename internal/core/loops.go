@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/javaser"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -83,6 +84,9 @@ func (s *step) startLoop(t *token) error {
 func loopItems(e *env, loop *graph.Loop) (items []value.Value, total int, err error) {
 	if loop.Collection != nil {
 		v, err := loop.Collection.Eval(e)
+		if err == nil {
+			v, err = javaser.Open(v)
+		}
 		if err != nil {
 			return nil, 0, failed(ExpressionFailed, "input collection", err)
 		}

@@ -9,12 +9,17 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/potok/potok/internal/javaser"
 	"github.com/potok/potok/internal/value"
 )
 
 // Decode converts a variable. A [value.Date] becomes a date and time in the
 // engine's zone.
 func (ev *Eval) Decode(v value.Value) Value {
+	v, err := javaser.Open(v)
+	if err != nil {
+		ev.Fail(err)
+	}
 	d := decoder{ev: ev, rest: v.Bytes()}
 	result := d.value(0)
 	if s, ok := result.(string); ok && v.Type == value.Date {

@@ -265,6 +265,9 @@ func TypeName(x any) string {
 	case Typed:
 		return "a typed value"
 	case opaque:
+		if class := x.Info["objectTypeName"]; class != "" {
+			return "a serialised " + class + ", which only Java can read"
+		}
 		return "a binary " + string(x.Type) + " value"
 	}
 	return "an object"

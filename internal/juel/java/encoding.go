@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/javaser"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -36,6 +37,8 @@ func (s *Session) Decode(v value.Value) any {
 		t, err := time.Parse(time.RFC3339, text)
 		must(err)
 		return t.In(s.Env.Now().Location())
+	case javaser.Holds(v):
+		return s.deserialise(v)
 	case isText && (v.Type == value.Bytes || v.Type == value.File),
 		isText && v.Type == value.Object && !strings.Contains(v.Info["serializationDataFormat"], "json"):
 		return opaque{v}
@@ -199,7 +202,7 @@ func (s *Session) Encode(x any) value.Value {
 		}
 	}
 	v.JSON = s.appendJSON(nil, x, 0)
-	return v
+	return reserialise(v)
 }
 
 func (s *Session) appendJSON(data []byte, x any, depth int) []byte {

@@ -103,8 +103,21 @@ func (c *compiler) inputColumn(m *Model, x *xmltree.Element, index int) column {
 		col.allowed = c.tests(m, child(x, "inputValues"), col.what+": the input values")
 	case Camunda7:
 		col.name = cmp.Or(x.AttrNS(camundaSpace, "inputVariable"), "cellInput")
+		if textOf(source) == "" { // the cells then test the variable of that name, as it is
+			col.value, col.typ, col.java = variableNamed(col.name), nil, javaUntyped
+		}
 	}
 	return col
+}
+
+func variableNamed(name string) feel.Expr {
+	return func(ev *feel.Eval, s *feel.Scope) feel.Value {
+		if v, bound := s.Get(name); bound {
+			return v
+		}
+		v, _ := ev.Env.Get(name)
+		return ev.Decode(v)
+	}
 }
 
 func (c *compiler) outputColumn(m *Model, x *xmltree.Element, index int) column {

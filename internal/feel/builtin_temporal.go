@@ -1,6 +1,9 @@
 package feel
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 func defineTemporals() {
 	for _, kind := range []Kind{KindDate, KindTime, KindDateTime} {
@@ -48,6 +51,8 @@ func defineTemporals() {
 	define("years and months duration(from:d, to:d)", func(_ *Eval, a []Value) Value {
 		return a[0].(Moment).monthsUntil(a[1].(Moment))
 	})
+	define("cycle(interval:v)", func(ev *Eval, a []Value) Value { return ev.cycle(nil, a[0]) })
+	define("cycle(repetitions:n~, interval:v)", func(ev *Eval, a []Value) Value { return ev.cycle(a[0], a[1]) })
 	define("now()", func(ev *Eval, _ []Value) Value { return withOffset(ev.Env.Now()) })
 	define("today()", func(ev *Eval, _ []Value) Value { return dateOf(ev.Env.Now()) })
 
@@ -65,6 +70,18 @@ func defineTemporals() {
 	ofDate("last day of month(date:d)", func(t time.Time) Value {
 		return dateOf(time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC))
 	})
+}
+
+// cycle is Camunda 8's way to write a repeating timer. Null repetitions have no end.
+func (ev *Eval) cycle(repetitions, interval Value) Value {
+	if kind := KindOf(interval); kind != KindDuration && kind != KindMonths {
+		return ev.Warn("the interval of a cycle is a duration, not a %s", kind)
+	}
+	if repetitions == nil {
+		return "R/" + ev.Text(interval)
+	}
+	times, whole := WholeNumber(repetitions)
+	return ev.orNull(fmt.Sprintf("R%d/%s", times, ev.Text(interval)), whole, repetitions, "a number of repetitions")
 }
 
 func (ev *Eval) inZone(m Moment, name string) Value {

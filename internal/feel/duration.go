@@ -55,32 +55,45 @@ func durationOf(seconds Number) (Duration, bool) {
 }
 
 var (
-	monthsPattern   = regexp.MustCompile(`^-?P(?:(\d{1,15})Y)?(?:(\d{1,15})M)?$`)
-	durationPattern = regexp.MustCompile(`^-?P(?:(\d{1,12})D)?(?:T(?:(\d{1,14})H)?(?:(\d{1,16})M)?(?:(\d{1,17})(?:\.(\d*))?S)?)?$`)
+	monthsPattern   = regexp.MustCompile(`^([-+]?)P(?:([-+]?\d{1,15})Y)?(?:([-+]?\d{1,15})M)?$`)
+	durationPattern = regexp.MustCompile(`^([-+]?)P(?:([-+]?\d{1,12})D)?` +
+		`(?:T(?:([-+]?\d{1,14})H)?(?:([-+]?\d{1,16})M)?(?:([-+]?\d{1,17})(?:[.,](\d*))?S)?)?$`)
 )
 
-func parseMonths(s string) (Months, bool) {
-	g := monthsPattern.FindStringSubmatch(s)
-	if g == nil || strings.HasSuffix(s, "P") {
-		return 0, false
+// matchDuration returns the sign and the parts of a duration, or nil. Camunda also
+// takes Java's spellings: lower case, a sign on each part, and a decimal comma.
+func matchDuration(pattern *regexp.Regexp, s string, mode Mode) []string {
+	if mode == Camunda {
+		s = strings.ToUpper(s)
+	} else if strings.ContainsAny(strings.TrimPrefix(s, "-"), "-+,") {
+		return nil
 	}
-	n := Months(digits(g[1])*12 + digits(g[2]))
-	if s[0] == '-' {
-		return -n, n <= maxMonths
+	if strings.HasSuffix(s, "P") || strings.HasSuffix(s, "T") {
+		return nil
 	}
-	return n, n <= maxMonths
+	return pattern.FindStringSubmatch(s)
 }
 
-func parseDuration(s string) (Duration, bool) {
-	g := durationPattern.FindStringSubmatch(s)
-	if g == nil || strings.HasSuffix(s, "P") || strings.HasSuffix(s, "T") {
+func parseMonths(s string, mode Mode) (Months, bool) {
+	g := matchDuration(monthsPattern, s, mode)
+	if g == nil {
+		return 0, false
+	}
+	n := Months(digits(g[2])*12 + digits(g[3]))
+	return pick(g[1] == "-", -n, n), max(n, -n) <= maxMonths
+}
+
+func parseDuration(s string, mode Mode) (Duration, bool) {
+	g := matchDuration(durationPattern, s, mode)
+	if g == nil {
 		return Duration{}, false
 	}
-	d := Duration{digits(g[1])*secondsPerDay + digits(g[2])*3600 + digits(g[3])*60 + digits(g[4]), nanosOf(g[5])}
-	if s[0] == '-' {
-		return d.negated(), d.seconds <= maxSeconds
+	nanos := nanosOf(g[6])
+	if strings.HasPrefix(g[5], "-") {
+		nanos = -nanos
 	}
-	return d, d.seconds <= maxSeconds
+	d := newDuration(digits(g[2])*secondsPerDay+digits(g[3])*3600+digits(g[4])*60+digits(g[5]), nanos)
+	return pick(g[1] == "-", d.negated(), d), max(d.seconds, -d.seconds) <= maxSeconds
 }
 
 func unit(n int64, letter string) string {

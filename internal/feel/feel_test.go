@@ -201,7 +201,7 @@ func TestUnaryTests(t *testing.T) {
 		{`< 1, > 9`, `10`, true}, {`list`, `2`, true}, {`? > a and ? < 9`, `4`, true},
 		{`not(? = 1) and not(? = 2)`, `3`, true}, {`starts with(?, "a")`, `null`, false},
 		{`true`, `1`, false}, {`false`, `false`, true}, {`a > b`, `"anything"`, true}, {`a < b`, `1`, false},
-		{`not(true)`, `false`, true}, {`? > 1`, `null`, false},
+		{`not(true)`, `false`, false}, {`? > 1`, `null`, false},
 	} {
 		tests, err := feel.ParseTests(c.tests, feel.Options{})
 		if err != nil {

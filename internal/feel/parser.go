@@ -27,6 +27,8 @@ type node struct {
 	form  form
 	name  string // of a formName
 	value Value  // of a formLiteral
+	// isRange marks a comparison such as "< 5", and an interval.
+	isRange bool
 }
 
 type form uint8
@@ -61,6 +63,8 @@ type parser struct {
 	literalsOnly bool
 	// isTest allows "=" at the very start, where it is otherwise a slip.
 	isTest bool
+	// testAt is where the unary test that is being read begins.
+	testAt int
 }
 
 func parse[T any](source string, opts Options, rule func(*parser) T) (result T, p *parser, err error) {
@@ -165,13 +169,17 @@ func (p *parser) expression() node {
 
 // logical and arithmetic evaluate a chain in a loop, so its length is not depth.
 func (p *parser) logical(word string, operand func() node) node {
+	start := p.at
 	first := operand()
 	if !p.peek().is(word) {
 		return first
 	}
-	terms := []Expr{first.eval}
+	if p.isTest && start == p.testAt {
+		p.refuseJoinedTests(first)
+	}
+	terms := []Expr{p.term(first)}
 	for p.accept(word) {
-		terms = append(terms, operand().eval)
+		terms = append(terms, p.term(operand()))
 	}
 	decisive := word == "or"
 	return node{eval: func(ev *Eval, s *Scope) Value {

@@ -49,12 +49,18 @@ func (p *parser) primary() node {
 	defer p.nest()()
 	operand := p.sum()
 	if operand.form == formLiteral {
-		return literal(comparisonRange(op, operand.value))
+		return rangeLiteral(comparisonRange(op, operand.value))
 	}
-	return node{eval: func(ev *Eval, s *Scope) Value {
+	return node{isRange: true, eval: func(ev *Eval, s *Scope) Value {
 		ev.Step(1)
 		return comparisonRange(op, operand.eval(ev, s))
 	}}
+}
+
+func rangeLiteral(r Value) node {
+	n := literal(r)
+	n.isRange = true
+	return n
 }
 
 // opensInterval tells the first bracket of "]1..10]" from the end of a list.
@@ -144,9 +150,9 @@ func (p *parser) interval(start node, startIncluded bool) node {
 	}
 	endIncluded := closing == "]"
 	if start.form == formLiteral && end.form == formLiteral {
-		return literal(&Range{start: start.value, end: end.value, startIncluded: startIncluded, endIncluded: endIncluded})
+		return rangeLiteral(&Range{start: start.value, end: end.value, startIncluded: startIncluded, endIncluded: endIncluded})
 	}
-	return node{eval: func(ev *Eval, s *Scope) Value {
+	return node{isRange: true, eval: func(ev *Eval, s *Scope) Value {
 		ev.Step(1)
 		return &Range{start: start.eval(ev, s), end: end.eval(ev, s), startIncluded: startIncluded, endIncluded: endIncluded}
 	}}

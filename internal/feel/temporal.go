@@ -93,7 +93,7 @@ func newClock(hour, minute, second, nanos int64, loc *time.Location, zone zoning
 var (
 	datePattern   = regexp.MustCompile(`^(-?(?:\d{4}|[1-9]\d{4,8}))-(\d\d)-(\d\d)$`)
 	clockPattern  = regexp.MustCompile(`^(\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)?([Zz]|[+-][\d:]+)?(?:@(.+)|\[(.+)\])?$`)
-	offsetPattern = regexp.MustCompile(`^[+-](\d\d):?([0-5]\d)(?::([0-5]\d))?$`)
+	offsetPattern = regexp.MustCompile(`^(GMT|UTC)?([+-])(\d\d):?([0-5]\d)(?::([0-5]\d))?$`)
 )
 
 // digits reads what a pattern has matched as a number, or as nothing.
@@ -126,6 +126,9 @@ func parseClock(s string, date Moment, mode Mode) (Moment, bool) {
 	hour, minute, second, nanos := digits(g[1]), digits(g[2]), digits(g[3]), nanosOf(g[4])
 	if hour == 24 && minute+second+nanos == 0 {
 		hour, date.t = 0, date.t.AddDate(0, 0, 1)
+	}
+	if mode == Standard && offsetPattern.MatchString(name) {
+		return Moment{}, false
 	}
 	loc, zone, ok := time.UTC, zoneNone, true
 	if offset != "" {
@@ -177,10 +180,13 @@ func parseZone(s string) (*time.Location, zoning, bool) {
 		return time.UTC, zoneOffset, true
 	}
 	if g := offsetPattern.FindStringSubmatch(s); g != nil {
-		seconds := int(digits(g[1])*3600 + digits(g[2])*60 + digits(g[3]))
+		seconds := int(digits(g[3])*3600 + digits(g[4])*60 + digits(g[5]))
 		ok := seconds <= maxOffset
-		if s[0] == '-' {
+		if g[2] == "-" {
 			seconds = -seconds
+		}
+		if g[1] != "" {
+			return time.FixedZone(s, seconds), zoneNamed, ok
 		}
 		return time.FixedZone("", seconds), zoneOffset, ok
 	}
@@ -214,9 +220,9 @@ func ParseTemporal(s string, kind Kind, mode Mode) (Value, bool) {
 	case KindDateTime:
 		v, ok = parseDateTime(s, mode)
 	case KindMonths:
-		v, ok = parseMonths(s)
+		v, ok = parseMonths(s, mode)
 	case KindDuration:
-		v, ok = parseDuration(s)
+		v, ok = parseDuration(s, mode)
 	case KindAny:
 		for k := KindDate; k <= KindDuration && !ok; k++ {
 			v, ok = ParseTemporal(s, k, mode)

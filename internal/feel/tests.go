@@ -72,10 +72,39 @@ func (p *parser) positiveTests() Tests {
 	var tests Tests
 	for more := true; more; more = p.accept(",") {
 		uses := p.inputUses
+		p.testAt = p.at
 		n := p.expression()
+		// Camunda compares the input with true or false only at the very end of a
+		// cell. Elsewhere, as in not(true), the word is the test's own result.
+		if KindOf(n.value) == KindBoolean && p.opts.Mode == Camunda && p.peek().kind != tokenEnd {
+			n.form = formOther
+		}
 		tests = append(tests, newTest(n, p.inputUses > uses, true))
 	}
 	return tests
+}
+
+// refuseJoinedTests refuses ">= 1 and <= 5" and "not(1) and not(2)", which nothing could pass.
+func (p *parser) refuseJoinedTests(first node) {
+	opening := p.tokens[p.testAt:]
+	negatesTest := opening[0].is("not") && opening[1].is("(") && opening[2].kind != tokenWord &&
+		!opening[2].is("?") && !opening[2].is("(")
+	if first.isRange && !opening[0].is("(") || negatesTest {
+		p.fail(`tests cannot be joined by %q; write an interval such as [1..5], alternatives such as `+
+			`"< 1, > 5", or a condition such as "? >= 1 and ? <= 5"`, p.peek().text)
+	}
+}
+
+// term is an operand of "and" or "or". In a cell, a comparison there tests the input.
+func (p *parser) term(n node) Expr {
+	if !p.isTest || !n.isRange {
+		return n.eval
+	}
+	p.inputUses++
+	return func(ev *Eval, s *Scope) Value {
+		input, _ := s.Get("?")
+		return ev.satisfies(input, n.eval(ev, s))
+	}
 }
 
 // testsAfterIn reads one test, or several in parentheses.
@@ -111,7 +140,7 @@ func newTest(n node, readsInput, inCell bool) test {
 			s = s.Bind("?", input)
 		}
 		v := n.eval(ev, s)
-		if readsInput && v == nil {
+		if readsInput && (v == nil || inCell && ev.Mode == Camunda && KindOf(v) != KindBoolean) {
 			return nil
 		}
 		if b, ok := v.(bool); ok && n.form != formLiteral {

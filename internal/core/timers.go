@@ -17,6 +17,9 @@ func (s *step) planTimer(e *env, ev *graph.Event) (*Timer, error) {
 	if !ok {
 		return nil, failed(ExpressionFailed, "timer", unexpected(ev.Timer, v, "a date, a duration or a cycle"))
 	}
+	if ev.CountsPeriods {
+		text = schedule.CountingPeriods(text)
+	}
 	plan, err := schedule.Parse(schedule.Kind(ev.TimerKind), text, s.in.Now.Location())
 	if err != nil {
 		return nil, failed(ExpressionFailed, "timer", err)

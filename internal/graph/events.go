@@ -230,6 +230,7 @@ func (c *compiler) timer(d *element, n *Node) *Event {
 			continue
 		}
 		ev.TimerKind, ev.Timer = t.kind, c.value(c.use(e), t.name, text(e))
+		ev.CountsPeriods = t.kind == TimeCycle && c.dialect == Camunda7
 		if _, literal := ev.Timer.(expr.Constant); literal && !strings.HasPrefix(text(e), "=") {
 			if _, err := schedule.Parse(t.parse, text(e), time.UTC); err != nil {
 				// Camunda 7 reads a timer only when it sets it.

@@ -40,6 +40,8 @@ type Event struct {
 
 	TimerKind TimerKind
 	Timer     expr.Program
+	// CountsPeriods makes a cycle fire at the start that it names, and then once for each repetition.
+	CountsPeriods bool
 
 	Condition expr.Program
 	// Watch limits the variables whose change re-evaluates Condition. If it is

@@ -81,6 +81,9 @@ func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event) error {
 	if t.Name = v.String(); ev.Kind != graph.Timer {
 		return nil
 	}
+	if ev.CountsPeriods {
+		t.Name = schedule.CountingPeriods(t.Name)
+	}
 	plan, err := schedule.Parse(schedule.Kind(ev.TimerKind), t.Name, now.Location())
 	if err != nil {
 		return err

@@ -3,14 +3,19 @@ package schedule
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 )
 
-// dateSyntax splits a date from its time, its offset and its zone, which
-// java.time writes as [Europe/Berlin] and FEEL as @Europe/Berlin.
-var dateSyntax = regexp.MustCompile(`^(\d{4}(?:-\d\d){1,2}|\d{8})(?:[Tt ]([\d:.,]+))?([Zz]|[-+]\d\d(?::?\d\d)?)?(?:\[(.+)\]|@(.+))?$`)
+var (
+	// dateSyntax splits a date from its time, its offset and its zone, which
+	// java.time writes as [Europe/Berlin] and FEEL as @Europe/Berlin.
+	dateSyntax = regexp.MustCompile(`^\+?(\d{4})(-\d\d?(?:-\d\d?)?|-\d{3}|-W\d\d?(?:-\d)?|\d{4})(?:[Tt ]([\d:.,]*))?` +
+		`([Zz]|[-+]\d\d(?::?\d\d){0,2})?(?:\[(.+)\]|@(.+))?$`)
+	clockSyntax = regexp.MustCompile(`^(?:(\d\d?)(?:(:\d\d?|\d\d)(:\d\d?|\d\d)?)?(?:[.,](\d+))?)?$`)
+)
 
 // ParseDate reads an ISO 8601 date, with or without a time. The result is in
 // the zone that the text names, else at its offset, else in zone.
@@ -20,36 +25,81 @@ func ParseDate(text string, zone *time.Location) (time.Time, error) {
 	}
 	m := dateSyntax.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
-		return time.Time{}, fmt.Errorf(`%q is not an ISO 8601 date; write one such as "2030-01-31T09:00:00Z" or "2030-01-31T09:00:00[Europe/Berlin]"`, text)
+		return time.Time{}, fmt.Errorf(`%q is not an ISO 8601 date; write one such as "2030-01-31T09:00:00Z" or `+
+			`"2030-01-31T09:00:00[Europe/Berlin]"`, text)
 	}
-	date, clock := strings.ReplaceAll(m[1], "-", ""), strings.ReplaceAll(m[2], ":", "")
-	offset, name := strings.ToUpper(strings.ReplaceAll(m[3], ":", "")), m[4]+m[5]
-	date += "01"[:8-len(date)]
-	if len(clock)%2 == 0 {
-		clock += "000000"[min(6, len(clock)):]
+	date, dayExists := dayOfYear(numberIn(m[1]), m[2])
+	clock, clockExists := timeOfDay(m[3])
+	offset, name := strings.ReplaceAll(m[4], ":", ""), m[5]+m[6]
+	east, offsetExists := timeOfDay(strings.TrimLeft(offset, "+-Zz"))
+	if !dayExists || !clockExists || !offsetExists {
+		return time.Time{}, fmt.Errorf(
+			"%q is not a day and time that exist; check the order year-month-dayThour:minute:second", text)
 	}
-	if offset == "Z" {
-		offset = "+00"
+	if strings.HasPrefix(offset, "-") {
+		east = -east
 	}
-	t, err := time.Parse("20060102T150405-0700", date+"T"+clock+offset+"+0000"[len(offset):])
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%q is not a day and time that exist; check the order year-month-dayThour:minute:second", text)
-	}
-	_, seconds := t.Zone()
 	switch {
 	case name != "":
+		var err error
 		if zone, err = Zone(name); err != nil {
 			return time.Time{}, err
 		}
-	case offset != "" && seconds == 0:
+	case offset != "" && east == 0:
 		zone = time.UTC
 	case offset != "":
-		zone = time.FixedZone("", seconds) // time.Parse would pick the host's zone if it matched
+		zone = time.FixedZone("", int(east.Seconds()))
 	}
 	if offset == "" {
-		return InZone(t.UTC(), zone), nil
+		return InZone(date.Add(clock), zone), nil
 	}
-	return t.In(zone), nil
+	return date.Add(clock - east).In(zone), nil
+}
+
+// numberIn reads the digits that a pattern has matched, after their separator. No digits are 0.
+func numberIn(text string) int {
+	n, _ := strconv.Atoi(strings.TrimLeft(text, ":-W"))
+	return n
+}
+
+// dayOfYear reads what follows the year: "-01-31", "-01", "0131", the day "-031" or the week "-W05-4".
+func dayOfYear(year int, text string) (date time.Time, exists bool) {
+	first, second, _ := strings.Cut(text[1:], "-")
+	if text[0] != '-' {
+		first, second = text[:2], text[2:]
+	}
+	n, dayNumber := numberIn(first), 1
+	if second != "" {
+		dayNumber = numberIn(second)
+	}
+	switch {
+	case first[0] == 'W':
+		fourth := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC) // always in week 1
+		date = fourth.AddDate(0, 0, 7*(n-1)+dayNumber-1-(int(fourth.Weekday())+6)%7)
+		weekYear, week := date.ISOWeek()
+		return date, weekYear == year && week == n
+	case len(first) == 3:
+		date = time.Date(year, time.January, n, 0, 0, 0, 0, time.UTC)
+		return date, date.Year() == year
+	}
+	date = time.Date(year, time.Month(n), dayNumber, 0, 0, 0, 0, time.UTC)
+	return date, int(date.Month()) == n && date.Day() == dayNumber
+}
+
+// timeOfDay reads hours, minutes and seconds, of which the last may have a fraction.
+func timeOfDay(text string) (clock time.Duration, exists bool) {
+	m := clockSyntax.FindStringSubmatch(text)
+	if m == nil {
+		return 0, false
+	}
+	var last time.Duration
+	for i, unit := range []time.Duration{time.Hour, time.Minute, time.Second} {
+		if m[i+1] != "" {
+			clock, last = clock+time.Duration(numberIn(m[i+1]))*unit, unit
+		}
+	}
+	billionths := time.Duration(numberIn((m[4] + "000000000")[:9]))
+	return clock + billionths*(last/time.Second), numberIn(m[1]) < 24 && numberIn(m[2]) < 60 && numberIn(m[3]) < 60
 }
 
 var zones sync.Map // name to *time.Location; loading one reads a file

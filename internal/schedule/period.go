@@ -107,6 +107,17 @@ func (p Period) firstAfter(start, t time.Time) (time.Time, int64) {
 	}
 }
 
+// firstUpTo returns the first of end-most×p, ..., end-p, end that is after t. It needs a positive period.
+func (p Period) firstUpTo(end time.Time, most int64, t time.Time) (time.Time, bool) {
+	left := float64(end.UnixMilli()-t.UnixMilli()) / 1000
+	for n := min(most, int64(left/p.roughSeconds())+2); n >= 0; n-- {
+		if due := p.Add(end, -n); due.After(t) {
+			return due, true
+		}
+	}
+	return time.Time{}, false
+}
+
 var spokenAmount = regexp.MustCompile(`(\d+(?:\.\d+)?)\s*([a-z]+)(?:[\s,]|and)*`)
 
 // suggestPeriod turns "2 days" or "P5S" into a duration, or returns nothing.

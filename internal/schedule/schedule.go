@@ -5,6 +5,8 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +41,8 @@ type Schedule struct {
 	every      Period
 	cron       *crontab
 	repeats    bool // start is the first of a series, not a single date
+	// countdown is the number of periods by which a cycle with an end and no start begins before that end.
+	countdown int64
 }
 
 // Parse reads a timer's text. The zone, UTC if nil, applies where the text
@@ -73,6 +77,8 @@ func Parse(kind Kind, text string, zone *time.Location) (*Schedule, error) {
 		if err == nil && s.start != nil {
 			due := s.every.Add(*s.start, 1)
 			s.start = &due
+		} else if err == nil {
+			s.start = s.end
 		}
 	case kind == Duration || isPeriod(text): // Camunda 7 takes a duration for a date
 		s.every, err = ParsePeriod(text)
@@ -96,6 +102,11 @@ func (s *Schedule) parseCycle(text string) error {
 		return fmt.Errorf("cycle %q: %w", text, err)
 	}
 	switch {
+	case s.every.positive() && s.start == nil && s.end != nil && times != 0:
+		s.times, s.countdown = unlimited, int64(times)
+		if times == unlimited {
+			s.countdown = math.MaxInt64
+		}
 	case s.every.positive():
 	case s.start == nil && s.times != unlimited && s.every == Period{}: // R3/PT0S fires three times at once
 	default:
@@ -128,8 +139,22 @@ func (s *Schedule) parseInterval(parts []string) (err error) {
 }
 
 func parseBound(text string, zone *time.Location) (*time.Time, error) {
+	if len(text) == len("2030") && numberIn(text) >= 1000 {
+		text += "-01" // Camunda 7 takes a year alone
+	}
 	t, err := ParseDate(text, zone)
 	return &t, err
+}
+
+// CountingPeriods returns a cycle that fires as Camunda 7 fires the given one: after
+// a start that it names, "R2" counts two periods, so there are three firings.
+func CountingPeriods(cycle string) string {
+	parts := splitParts(cycle)
+	times, ok := parseRepeats(parts[0])
+	if !ok || times < 1 || times == math.MaxInt32 || len(parts) != 3 || isPeriod(parts[1]) {
+		return cycle
+	}
+	return fmt.Sprintf("R%d/%s/%s", times+1, parts[1], parts[2])
 }
 
 // parseRepeats reads "R" or "R3".
@@ -144,16 +169,21 @@ func parseRepeats(text string) (times int, ok bool) {
 	return int(n), err == nil && n >= unlimited
 }
 
-// splitParts splits at each slash that is not inside a [zone/name].
+// startsPart matches the beginning of a date or a duration, and of no part of a zone's name.
+var startsPart = regexp.MustCompile(`(?i)^\s*[-+]?(?:PT?[-+]?)?\d`)
+
+// splitParts splits at each slash that is not inside a [zone/name] or an @zone/name.
 func splitParts(text string) []string {
 	var parts []string
-	from, inZone := 0, false
+	from, inZone, afterAt := 0, false, false
 	for i, c := range text {
 		switch {
 		case c == '[' || c == ']':
 			inZone = c == '['
-		case c == '/' && !inZone:
-			parts, from = append(parts, strings.TrimSpace(text[from:i])), i+1
+		case c == '@':
+			afterAt = true
+		case c == '/' && !inZone && (!afterAt || startsPart.MatchString(text[i+1:])):
+			parts, from, afterAt = append(parts, strings.TrimSpace(text[from:i])), i+1, false
 		}
 	}
 	return append(parts, strings.TrimSpace(text[from:]))
@@ -167,6 +197,8 @@ func (s *Schedule) First(now time.Time) (due time.Time, ok bool) {
 		return time.Time{}, false
 	case s.cron != nil:
 		return s.cron.after(now)
+	case s.countdown > 0:
+		return s.every.firstUpTo(*s.end, s.countdown, now)
 	case s.start == nil:
 		return s.within(s.every.Add(now.In(s.zone), 1))
 	case s.repeats:
@@ -187,14 +219,17 @@ func (s *Schedule) Next(fired int, lastDue, now time.Time) (due time.Time, ok bo
 	if lastDue.After(now) { // fired early, by hand
 		now = lastDue
 	}
+	// Stores keep milliseconds, so lastDue may fall short of its own slot.
+	slotEnd := now.Truncate(time.Millisecond).Add(time.Millisecond - 1)
 	switch {
 	case s.cron != nil:
 		return s.cron.after(now)
 	case !s.repeats:
 		return time.Time{}, false
+	case s.countdown > 0:
+		return s.every.firstUpTo(*s.end, s.countdown, slotEnd)
 	case s.start != nil:
-		// Stores keep milliseconds, so lastDue may fall short of its own slot.
-		return s.fromStart(now.Truncate(time.Millisecond).Add(time.Millisecond - 1))
+		return s.fromStart(slotEnd)
 	case !s.every.positive():
 		return s.within(now)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/runner"
 	"github.com/potok/potok/internal/store"
@@ -133,8 +134,12 @@ func failExternal(c *call, r *workerRequest) error {
 		return engineFailure.say("retries and retryTimeout must be greater than or equal to 0")
 	}
 	return r.finish(c, func(job core.Job) core.Command {
+		left := &retries
+		if r.Retries == nil && job.Kind != graph.WorkerJob {
+			left = nil // on Camunda it is no external task, and the model counts its attempts
+		}
 		return core.FailJob{
-			Key: job.Key, Retries: &retries, Pause: r.RetryTimeout.milliseconds(), Data: r.data(),
+			Key: job.Key, Retries: left, Pause: r.RetryTimeout.milliseconds(), Data: r.data(),
 			Message: string(r.ErrorMessage), Details: cmp.Or(string(r.ErrorDetails), job.Details),
 		}
 	})

@@ -109,6 +109,11 @@ func unsupported(name string) error {
 	return badRequest.say("Potok does not support the filter '%s' here; see docs/camunda7.md", name)
 }
 
+// switchedOff reports whether a is a flag that is sent as false, which asks for nothing.
+func (a arg) switchedOff() bool {
+	return string(a.raw) == "false" || a.inURL && strings.EqualFold(string(a.raw), `"false"`)
+}
+
 // where translates the parameters for one source. Unknown ones are ignored, as Camunda does.
 func (l *listing) where(p *params, s source) (query.Filter, []func(object) bool) {
 	var parts []query.Filter
@@ -116,6 +121,7 @@ func (l *listing) where(p *params, s source) (query.Filter, []func(object) bool)
 	for _, name := range slices.Sorted(maps.Keys(p.criteria)) {
 		f, t, a := s.filters[name], l.tests[name], p.arg(name)
 		switch {
+		case f == nil && t == nil && a.switchedOff():
 		case slices.Contains(strings.Fields(l.unsupported), name), p.either && (name == "orQueries" || t != nil && f == nil):
 			p.fail(unsupported(name))
 		case name == "orQueries" && !p.inURL:

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
 )
 
@@ -212,13 +212,6 @@ func (f *flag) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-const dateExample = "a date such as 2025-03-01T09:30:00.000+0000"
-
-// parseDate also takes a space for the plus sign that a URL did not encode.
-func parseDate(s string) (time.Time, error) {
-	return time.Parse(dateLayout, strings.Replace(s, " ", "+", 1))
-}
-
 func (d *date) UnmarshalJSON(data []byte) error {
 	s, ok := scalar(data)
 	if ok && s == "" {
@@ -264,9 +257,11 @@ func (c *call) readForm() (parts []formPart, err error) {
 		if err != nil {
 			return nil, badRequest.say("the multipart body cannot be read: %v", err)
 		}
-		// Part.FileName would drop the folders, which belong to a resource's name.
-		_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-		parts = append(parts, formPart{part.FormName(), content{part.Header.Get("Content-Type"), disposition["filename"], data}})
+		name, err := api.FileName(part)
+		if err != nil {
+			return nil, badRequest.say("%v", err)
+		}
+		parts = append(parts, formPart{part.FormName(), content{part.Header.Get("Content-Type"), name, data}})
 	}
 	return nil, badRequest.say("the body has more than the limit of %d parts", maxParts)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/javaser"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -234,6 +235,10 @@ func showValue(v value.Value, deserialise bool) object {
 		info = object{{typeName, cmp.Or(v.Info[typeName], class)}, {dataFormat, cmp.Or(v.Info[dataFormat], "application/json")}}
 		if !deserialise && !v.IsNull() && (v.Info[dataFormat] == "" || inJSON(v.Info)) {
 			shown = string(v.JSON)
+		}
+		if deserialise {
+			document, _ := javaser.Open(v) // an application's own class stays as it came
+			shown = json.RawMessage(document.Bytes())
 		}
 	}
 	if v.Transient {

@@ -3,8 +3,6 @@ package camunda8
 import (
 	"io"
 	"maps"
-	"mime"
-	"mime/multipart"
 	"slices"
 
 	"github.com/potok/potok/internal/access"
@@ -151,7 +149,11 @@ func (c *call) readDeployment() (*wire.Deploy, error) {
 		case part.FormName() == "tenantId":
 			request.Tenant = string(data)
 		case part.FormName() == "resources" || part.FileName() != "":
-			request.Files = append(request.Files, &wire.Deploy_File{Name: fileName(part), Content: data})
+			name, err := api.FileName(part)
+			if err != nil {
+				return nil, invalid("%v", err)
+			}
+			request.Files = append(request.Files, &wire.Deploy_File{Name: name, Content: data})
 		}
 	}
 }
@@ -193,10 +195,4 @@ func showDeployed(item *wire.Deployed_Item) object {
 		o["form"] = object{"formKey": key(f.Key), "formId": f.Id, "version": f.Version, "resourceName": f.File, "tenantId": f.Tenant}
 	}
 	return o
-}
-
-// fileName keeps the folders in a part's name, which Part.FileName drops.
-func fileName(part *multipart.Part) string {
-	_, parameters, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition")) // FormName has read it
-	return parameters["filename"]
 }

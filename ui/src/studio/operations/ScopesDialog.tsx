@@ -47,8 +47,8 @@ interface Props {
 export function ScopesDialog({ instance, model, scopes, hint, onSaved, ...dialog }: Props) {
   const [rows, setRows] = useState(() => scopes.map(({ variables }) => toRows(variables)));
   async function submit() {
-    const changes = scopes.map(({ token }, i) => ({ scope: token, local: changedVariables(rows[i] ?? []) }));
-    for (const body of changes.filter(({ local }) => Object.keys(local).length > 0)) {
+    const changes = scopes.map(({ token }, i) => ({ scope: token, localVariables: changedVariables(rows[i] ?? []) }));
+    for (const body of changes.filter(({ localVariables }) => Object.keys(localVariables).length > 0)) {
       await api.patch("/instances/{key}/variables", { path: { key: instance }, body });
     }
     await onSaved?.();

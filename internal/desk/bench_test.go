@@ -90,9 +90,9 @@ func (r *rig) fill(n int) {
 			CASE WHEN ` + open + ` THEN 'Stage ' || (i % 5) ELSE 'Resolved' END, 1, i * 7 % 11 % 4, 'user' || (i % 9973), 'agent' || (i % 53), ` + created + ` + 86400000, ` + created + `, ` +
 			created + ` + 30000, CASE WHEN ` + open + ` THEN 9007199254740991 ELSE ` + created + ` + 30000 END, TRUE, 0, 0, '', '', FALSE, 0, '', '', '', 'Ticket ' || i, '{}',
 			'{"floor":3,"room":"Kitchen"}', 'The printer on the third floor prints every second page blank since the update on Monday, and then asks for paper.' FROM n`)
-		mark := r.Term(ws, "")
-		words := fmt.Sprintf("'%s %s %[3]s' || i || ' %[3]scommon' || (i %% 4) || ' %[3]susual' || (i * 13 %% 101) || ' %[3]srare' || (i * 31 %% 4999)", r.Term(ws, "printer"), r.Term(ws, "заявка"), mark)
-		words += " || CASE WHEN i % 9973 = 77 THEN ' " + r.RequesterTerm(ws, "user77") + "' ELSE '' END"
+		mark := r.Mark(ws).Term("")
+		words := fmt.Sprintf("'%s %s %[3]s' || i || ' %[3]scommon' || (i %% 4) || ' %[3]susual' || (i * 13 %% 101) || ' %[3]srare' || (i * 31 %% 4999)", mark+"printer", mark+"заявк", mark)
+		words += " || CASE WHEN i % 9973 = 77 THEN ' " + r.Mark(ws).RequesterTerm("user77") + "' ELSE '' END"
 		b.Exec(numbers + "INSERT INTO potok_ticket_words (rowid, words) SELECT i, " + r.db.Pick(words, "array_to_tsvector(string_to_array("+words+", ' '))") + " FROM n")
 		return tx.Send(r.ctx, &b)
 	}))

@@ -24,6 +24,9 @@ import (
 //go:embed schema.sql
 var schema string
 
+//go:embed rules_and_search.sql
+var rulesAndSearch string
+
 // Options configure a Desk.
 type Options struct {
 	// Connect returns the engine for a connection. It must not call that engine.
@@ -78,7 +81,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		o.Changed = func(Change) {}
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
-	return desk, d.Migrate(ctx, "desk", schema)
+	return desk, d.Migrate(ctx, "desk", schema, rulesAndSearch)
 }
 
 // Run delivers the outbox, follows the engines and fires timed rules until ctx
@@ -88,6 +91,7 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.outbox.Worker(courier{d}, d.options.Outbox, d.options.Log).Run(ctx) })
 	running.Go(func() { d.followMoves(ctx) })
 	running.Go(func() { d.pollEngines(ctx) })
+	running.Go(func() { d.upgradeIndex(ctx) })
 	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.options.Poll, d.alarmOverdue) })
 	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
 	running.Wait()

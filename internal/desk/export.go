@@ -22,7 +22,8 @@ func (d *Desk) Export(ctx context.Context, actor access.Actor, workspace string,
 	if err != nil {
 		return nil, err
 	}
-	header := []string{"number", "id", "type", "title", "state", "status", "priority", "requester", "assignee", "created", "due", "closed", "description"}
+	header := []string{"number", "id", "type", "title", "state", "status", "priority", "requester", "assignee", "created", "due", "closed", "description",
+		"refused"}
 	var fields []string
 	for _, t := range types {
 		for _, field := range t.Fields {
@@ -30,9 +31,6 @@ func (d *Desk) Export(ctx context.Context, actor access.Actor, workspace string,
 				fields, header = append(fields, field.Name), append(header, harmless("fields."+field.Name))
 			}
 		}
-	}
-	if f.Search != "" && order.column() != "created" {
-		order = "-created" // another would leave out the older matches
 	}
 	page := auth.Page[TicketPosition]{Limit: 500}
 	tickets, err := d.Tickets(ctx, actor, workspace, f, order, page)
@@ -66,7 +64,7 @@ func (t *Ticket) record(fields []string) []string {
 		return at.Format(time.RFC3339)
 	}
 	cells := []string{strconv.FormatInt(t.Number, 10), t.ID, t.Type, t.Title, string(t.State), t.Status, string(t.Priority),
-		t.Requester, t.Assignee, stamp(t.Created), stamp(t.Due), stamp(t.Closed), t.Description}
+		t.Requester, t.Assignee, stamp(t.Created), stamp(t.Due), stamp(t.Closed), t.Description, strconv.FormatBool(t.Refused)}
 	for i, cell := range cells {
 		cells[i] = harmless(cell)
 	}

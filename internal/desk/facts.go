@@ -46,7 +46,7 @@ func (t *Ticket) members(kind *TicketType, zone *time.Location) value.Vars {
 	maps.Copy(vars, value.Vars{
 		"id": value.Text(t.ID), "number": value.Int(t.Number), "type": value.Text(t.Type), "requester": value.Text(t.Requester),
 		"due": localTime(t.Due, zone), "created": localTime(t.Created, zone), "updated": localTime(t.Updated, zone),
-		"fields": t.localFields(kind, zone).Object(),
+		"fields": t.localFields(kind, zone).Object(), "refused": value.Bool(t.Refused),
 	})
 	return vars
 }

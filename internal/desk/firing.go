@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/potok/potok/internal/desk/rules"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -106,9 +108,14 @@ func (e *edit) run(r *Rule, t *Ticket, cause trigger) error {
 		}
 	}
 	for i, a := range r.Actions {
-		v, values, err := e.arguments(place(r, t, strconv.Itoa(i)), a, t, cause)
-		if err == nil {
-			err = e.perform(a, t, v, values)
+		args, err := e.arguments(place(r, t, strconv.Itoa(i)), a, t, cause)
+		switch {
+		case err != nil:
+		case !args.missing:
+			err = e.perform(a, t, args)
+		case len(args.warnings) > 0:
+			err = e.noteFailure(t, invalid("%.200s gave no value, so nothing was changed: %.500s",
+				a.Value, strings.Join(args.warnings, "; ")))
 		}
 		if err != nil {
 			return err
@@ -117,39 +124,49 @@ func (e *edit) run(r *Rule, t *Ticket, cause trigger) error {
 	return nil
 }
 
-// arguments evaluates an action's value and values.
-func (e *edit) arguments(place string, a RuleAction, t *Ticket, cause trigger) (value.Value, value.Vars, error) {
+// arguments are an action's value and values.
+type arguments struct {
+	value    value.Value
+	values   value.Vars
+	warnings []string
+	// missing says that there is no value to set or assign. The ticket then keeps what it has.
+	missing bool
+}
+
+func (e *edit) arguments(place string, a RuleAction, t *Ticket, cause trigger) (args arguments, err error) {
 	facts, err := e.facts(t, cause)
 	if err != nil {
-		return value.Value{}, nil, err
+		return args, err
 	}
 	result, err := e.evaluate(place, a.Value, facts)
 	if err != nil {
-		return value.Value{}, nil, err
+		return args, err
 	}
-	values := value.Vars{}
+	args = arguments{value: result.Value, values: value.Vars{}, warnings: slices.Clone(result.Warnings)}
+	args.missing = result.Value.IsNull() && !rules.Clears(a.Value) && (a.Kind == "set" || a.Kind == "assign")
 	for _, name := range slices.Sorted(maps.Keys(a.Values)) {
 		named, err := e.evaluate(place+"/"+name, a.Values[name], facts)
 		if err != nil {
-			return value.Value{}, nil, err
+			return args, err
 		}
-		values[name] = named.Value
+		args.warnings = append(args.warnings, named.Warnings...)
+		// A message's variable comes back to the ticket as a field.
+		erases := a.Kind == "message" && named.Value.IsNull() && !t.Fields[name].IsNull()
+		if !erases || rules.Clears(a.Values[name]) {
+			args.values[name] = named.Value
+		}
 	}
-	return result.Value, values, nil
+	return args, nil
 }
 
-func (e *edit) perform(a RuleAction, t *Ticket, v value.Value, values value.Vars) error {
+// change returns what an action that sets or assigns does with a value.
+func (a RuleAction) change(v value.Value) (c TicketChange) {
 	text := v.String()
-	var c TicketChange
 	switch {
-	case a.Kind == "message":
-		return e.send(t, TicketMessage{text, values})
-	case a.Kind == "open":
-		return e.openFrom(t, NewTicket{Type: a.Type, Title: text, Fields: values})
 	case a.Kind == "assign":
 		c.Assignee = &text
 	case a.Field == "ticket.priority":
-		c.Priority = (*Priority)(&text)
+		c.Priority = new(Priority(rules.Priority(text)))
 	case a.Field == "ticket.due":
 		c.Due = &text
 	case a.Field == "ticket.title":
@@ -159,8 +176,18 @@ func (e *edit) perform(a RuleAction, t *Ticket, v value.Value, values value.Vars
 	default:
 		c.Fields = value.Vars{a.Field: v}
 	}
+	return c
+}
+
+func (e *edit) perform(a RuleAction, t *Ticket, args arguments) error {
+	switch a.Kind {
+	case "message":
+		return e.send(t, TicketMessage{args.value.String(), args.values})
+	case "open":
+		return e.openFrom(t, NewTicket{Type: a.Type, Title: args.value.String(), Fields: args.values})
+	}
 	before := *t
-	if err := e.apply(t, c); err != nil {
+	if err := e.apply(t, a.change(args.value)); err != nil {
 		*t = before
 		return err
 	}

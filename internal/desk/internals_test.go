@@ -1,15 +1,22 @@
 package desk
 
-import "context"
+import (
+	"context"
 
-// RequesterTerm returns what the search index holds for a requester.
-func (d *Desk) RequesterTerm(workspace, name string) string {
+	"github.com/potok/potok/internal/desk/search"
+)
+
+// ReleasedSchema makes the tables of the first release.
+var ReleasedSchema = schema
+
+// NamesRefusal tells a refusal by its name.
+var NamesRefusal = namesRefusal
+
+// Mark returns what sets a workspace's terms apart in the search index.
+func (d *Desk) Mark(workspace string) search.Workspace {
 	ws, _ := readWorkspace(context.Background(), d.db, workspace, "")
-	return ws.requesterTerm(name)
+	return search.Workspace(ws.id)
 }
 
-// Term returns what the search index holds for a word in a workspace.
-func (d *Desk) Term(workspace, word string) string {
-	ws, _ := readWorkspace(context.Background(), d.db, workspace, "")
-	return ws.term(stem(word))
-}
+// FireSchedules does once what a running desk does all the time.
+func (d *Desk) FireSchedules(ctx context.Context) error { return d.fireSchedules(ctx) }

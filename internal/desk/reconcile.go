@@ -126,6 +126,7 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 	switch closed := cmp.Or(t.Closed, e.now); s.State {
 	case StateResolved:
 		t.end(s.State, t.Status, closed)
+		t.setRefused(s.refused(t.Status))
 	case StateCancelled:
 		t.end(s.State, statusCancelled, closed)
 	}

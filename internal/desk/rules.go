@@ -10,8 +10,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/desk/rules"
 	"github.com/potok/potok/internal/schedule"
 )
 
@@ -33,6 +32,7 @@ const (
 // Rule acts on a ticket when an event happens and a condition holds.
 type Rule struct {
 	ID         int64        `json:"id" readOnly:"true"`
+	Revision   int64        `json:"revision,omitempty" doc:"Send it back with a change, which is refused if another came first."`
 	Name       string       `json:"name"`
 	Disabled   bool         `json:"disabled,omitempty"`
 	Event      string       `json:"event" enum:"created,changed,commented,overdue,schedule"`
@@ -55,14 +55,6 @@ type RuleAction struct {
 // settable are the attributes that a rule can set.
 var settable = []string{"ticket.priority", "ticket.due", "ticket.title", "ticket.status"}
 
-// compile reads a rule's value.
-func compile(text string) (expr.Program, error) {
-	if source, ok := strings.CutPrefix(strings.TrimSpace(text), "="); ok {
-		return feel.Compile(source)
-	}
-	return expr.Literal(text), nil
-}
-
 func (r *Rule) condition() string {
 	if source := strings.TrimPrefix(strings.TrimSpace(r.Condition), "="); source != "" {
 		return "=" + source
@@ -75,7 +67,7 @@ func (r *Rule) check(zone *time.Location) error {
 		return invalid("a rule has 1 to %d actions, and at most %d bytes", maxActions, maxRuleBytes)
 	}
 	faults := []error{checkName("the name", r.Name, maxName)}
-	if _, err := compile(r.condition()); err != nil {
+	if err := rules.Check(r.condition()); err != nil {
 		faults = append(faults, invalid("the condition: %v", err))
 	}
 	switch r.NextRun = (time.Time{}); r.Event {
@@ -128,23 +120,24 @@ func (a RuleAction) check() error {
 		return errors.New("it has no value")
 	}
 	for name, text := range a.Values {
-		if _, err := compile(text); err != nil {
+		if err := rules.Check(text); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	_, err := compile(a.Value)
-	return err
+	return rules.Check(a.Value)
 }
+
+const selectRules = "SELECT body, id, revision, due FROM potok_ticket_rules WHERE workspace = $1"
 
 func scanRule(row db.Row) (*Rule, error) {
 	r := &Rule{}
-	// The body comes first, as it has stale copies of the other two.
-	return r, row.Scan(jsonColumn{r}, &r.ID, timeColumn{&r.NextRun})
+	// The body comes first, as it has stale copies of the others.
+	return r, row.Scan(jsonColumn{r}, &r.ID, &r.Revision, timeColumn{&r.NextRun})
 }
 
 func readRules(ctx context.Context, r db.Reader, workspace string) ([]*Rule, error) {
-	rules, err := db.All(ctx, r, scanRule, "SELECT body, id, due FROM potok_ticket_rules WHERE workspace = $1 ORDER BY id", workspace)
-	return append([]*Rule{}, rules...), err
+	all, err := db.All(ctx, r, scanRule, selectRules+" ORDER BY place, id", workspace)
+	return append([]*Rule{}, all...), err
 }
 
 // Rules lists a workspace's rules in the order in which they run.
@@ -155,28 +148,102 @@ func (d *Desk) Rules(ctx context.Context, actor access.Actor, workspace string) 
 	return readRules(ctx, d.db, workspace)
 }
 
-// PutRule replaces a rule, or adds one if its ID is 0.
+// PutRule replaces a rule, or adds one at the end if its ID is 0.
 func (d *Desk) PutRule(ctx context.Context, actor access.Actor, workspace string, r Rule) (*Rule, error) {
-	rules, err := d.Rules(ctx, actor, workspace)
+	ws, err := d.enter(ctx, actor, workspace, access.Deploy)
 	if err != nil {
 		return nil, err
 	}
-	if r.ID == 0 && len(rules) >= maxRules {
-		return nil, invalid("a workspace has at most %d rules", maxRules)
-	}
-	if err := r.check(d.options.Zone); err != nil {
+	if err := d.checkRule(ctx, actor, ws, &r); err != nil {
 		return nil, err
 	}
-	statement, args := "INSERT INTO potok_ticket_rules (workspace, due, body) VALUES ($1, $2, $3)", []any{workspace, millis(r.NextRun), encode(r)}
-	if r.ID != 0 {
-		statement, args = "UPDATE potok_ticket_rules SET due = $2, body = $3, fired = 0 WHERE workspace = $1 AND id = $4", append(args, r.ID)
-	}
-	err = d.db.Write(ctx, func(tx db.Tx) error { return tx.QueryRow(ctx, statement+" RETURNING id", args...).Scan(&r.ID) })
+	err = d.db.Write(ctx, func(tx db.Tx) error {
+		if r.ID == 0 {
+			return addRule(ctx, tx, workspace, &r)
+		}
+		return d.replaceRule(ctx, tx, workspace, &r)
+	})
 	if err != nil {
-		return nil, found(err, "rule %d", r.ID)
+		return nil, err
 	}
 	d.audit(ctx, actor, workspace, "set-rule", r.Name)
 	return &r, nil
+}
+
+func addRule(ctx context.Context, tx db.Tx, workspace string, r *Rule) error {
+	var count, last int64
+	err := tx.QueryRow(ctx, "SELECT count(*), coalesce(max(place), 0) FROM potok_ticket_rules WHERE workspace = $1",
+		workspace).Scan(&count, &last)
+	if err != nil {
+		return err
+	}
+	if count >= maxRules {
+		return invalid("a workspace has at most %d rules", maxRules)
+	}
+	return tx.QueryRow(ctx, `INSERT INTO potok_ticket_rules (workspace, due, body, place) VALUES ($1, $2, $3, $4)
+		RETURNING id, revision`, workspace, millis(r.NextRun), encode(r), last+1).Scan(&r.ID, &r.Revision)
+}
+
+// replaceRule lets a schedule go on as it was, unless that has changed.
+func (d *Desk) replaceRule(ctx context.Context, tx db.Tx, workspace string, r *Rule) error {
+	old, err := scanRule(tx.QueryRow(ctx, selectRules+" AND id = $2"+d.db.ForUpdate(), workspace, r.ID))
+	if err != nil {
+		return found(err, "rule %d", r.ID)
+	}
+	if r.Revision != 0 && r.Revision != old.Revision {
+		return refuse(ErrConflict, "rule %q has been changed since it was opened", old.Name)
+	}
+	r.Revision = old.Revision + 1
+	restart := ", fired = 0, run_below = 0"
+	if r.Schedule == old.Schedule && r.Disabled == old.Disabled && r.EachTicket == old.EachTicket {
+		r.NextRun, restart = old.NextRun, ""
+	}
+	_, err = tx.Exec(ctx, "UPDATE potok_ticket_rules SET due = $2, body = $3, revision = $4"+restart+" WHERE id = $1",
+		r.ID, millis(r.NextRun), encode(r), r.Revision)
+	return err
+}
+
+// RulePlace is a place in the order of rules.
+type RulePlace struct {
+	Before int64 `json:"before,omitempty" doc:"The id of the rule that is to follow. Without it, the rule goes last."`
+}
+
+// MoveRule changes when a rule runs. The others keep their order.
+func (d *Desk) MoveRule(ctx context.Context, actor access.Actor, workspace string, id int64, to RulePlace) error {
+	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
+		return err
+	}
+	var moved *Rule
+	err := d.db.Write(ctx, func(tx db.Tx) error {
+		// The order is read after the locks are taken, so that it is the latest.
+		if _, err := db.All(ctx, tx, scanRule, selectRules+" ORDER BY id"+d.db.ForUpdate(), workspace); err != nil {
+			return err
+		}
+		all, err := readRules(ctx, tx, workspace)
+		if err != nil {
+			return err
+		}
+		from := slices.IndexFunc(all, func(r *Rule) bool { return r.ID == id })
+		if from < 0 {
+			return found(db.ErrNoRows, "rule %d", id)
+		}
+		moved, all = all[from], slices.Concat(all[:from], all[from+1:])
+		at := slices.IndexFunc(all, func(r *Rule) bool { return r.ID == to.Before })
+		if to.Before == 0 {
+			at = len(all)
+		} else if at < 0 {
+			return invalid("there is no other rule %d to put it before", to.Before)
+		}
+		var b db.Batch
+		for place, r := range slices.Insert(all, at, moved) {
+			b.Exec("UPDATE potok_ticket_rules SET place = $2 WHERE id = $1", r.ID, place)
+		}
+		return tx.Send(ctx, &b)
+	})
+	if err == nil {
+		d.audit(ctx, actor, workspace, "move-rule", moved.Name)
+	}
+	return err
 }
 
 // DeleteRule removes a rule.

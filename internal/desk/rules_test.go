@@ -23,7 +23,7 @@ func TestRulesActOnTheirEvents(t *testing.T) {
 			"'actions': [{'kind': 'open', 'value': '=`Review ` + ticket.title', 'values': {'of': '=ticket.number'}}]")
 		r.rule(`'event': 'overdue', 'condition': '=ticket.due < now()', 'actions': [{'kind': 'set', 'field': 'ticket.priority', 'value': 'urgent'},
 			{'kind': 'set', 'field': 'late', 'value': '=ticket.created - ticket.due > @` + "`P1D`" + ` // a comment'}]`)
-		r.rule(`'event': 'commented', 'actions': [{'kind': 'set', 'field': 'ticket.priority', 'value': 'extreme'}]`)
+		r.rule(`'event': 'commented', 'actions': [{'kind': 'set', 'field': 'ticket.priority', 'value': '=comment.text'}]`)
 		r.run()
 
 		small, large := r.open(`{'title': 'small', 'fields': {'amount': 5}}`), r.open(`{'title': 'large', 'fields': {'amount': 150}}`)
@@ -39,7 +39,7 @@ func TestRulesActOnTheirEvents(t *testing.T) {
 		r.update(small, `{'due': '2020-01-02T00:00:00Z'}`)
 
 		must(r.Comment(r.ctx, agent, ws, small.ID, desk.NewTicketComment{Text: "still counts"}))
-		r.equal(r.entries(agent, small, "rule-failed"), `[the priority is "extreme"; use low, normal, high or urgent]`)
+		r.equal(r.entries(agent, small, "rule-failed"), `[the priority is "still counts"; use low, normal, high or urgent]`)
 		r.equal([]any{r.entries(agent, small, "comment"), len(r.entries(agent, small, "overdue")), r.now(small).Priority}, "[[still counts] 1 urgent]")
 	})
 }

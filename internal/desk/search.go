@@ -3,7 +3,6 @@ package desk
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,12 +11,14 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk/search"
 )
 
 // TicketFilter selects tickets. The tags make it the query of a route.
 type TicketFilter struct {
 	Search        string    `query:"search" maxLength:"500" doc:"Words that must all be in the number, title, description, fields or comments, in any form."`
 	State         string    `query:"state" enum:"open,closed,resolved,cancelled" doc:"Closed is resolved or cancelled."`
+	Outcome       string    `query:"outcome" enum:"resolved,refused,cancelled" doc:"How it ended. Resolved here leaves out refusals."`
 	Status        string    `query:"status"`
 	Type          string    `query:"type"`
 	Priority      []string  `query:"priority,explode" maxItems:"4" enum:"low,normal,high,urgent"`
@@ -28,6 +29,7 @@ type TicketFilter struct {
 	Incident      bool      `query:"incident"`
 	CreatedAfter  time.Time `query:"createdAfter"`
 	CreatedBefore time.Time `query:"createdBefore"`
+	ClosedAfter   time.Time `query:"closedAfter"`
 	ActiveSince   time.Time `query:"activeSince" doc:"Only tickets that are open, or were closed after this. It suits a board."`
 }
 
@@ -50,10 +52,16 @@ type selection struct {
 	from, key string
 	where     []string
 	args      params
+	// words is the condition on the search index, if there is one.
+	words string
 }
 
 func (s *selection) sql() string {
-	return " FROM " + s.from + " WHERE " + strings.Join(s.where, " AND ")
+	where := s.where
+	if s.words != "" {
+		where = append(slices.Clone(where), s.words)
+	}
+	return " FROM " + s.from + " WHERE " + strings.Join(where, " AND ")
 }
 
 func (s *selection) and(condition string, arg any) {
@@ -72,10 +80,41 @@ func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace 
 		f.Requester = cmp.Or(f.Requester, actor.Name)
 	}
 	f.narrow(s, d.db.Dialect)
-	if err := d.narrowByWords(ctx, ws, s, f); err != nil {
+	if err := d.narrowByWords(ctx, actor, ws, s, f); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// narrowByWords keeps the tickets that have all words of the search, in what the actor may read.
+func (d *Desk) narrowByWords(ctx context.Context, actor access.Actor, ws *Workspace, s *selection, f TicketFilter) error {
+	if strings.TrimSpace(f.Search) == "" {
+		return nil
+	}
+	q := search.Query{
+		Workspace: search.Workspace(ws.id), Text: f.Search, Internal: staff(actor, ws.Key), Requester: f.Requester,
+	}
+	if !q.Internal {
+		if err := d.reindexFor(ctx, ws, actor.Name); err != nil {
+			return err
+		}
+	}
+	match, err := search.Compile(ctx, d.db, q)
+	if err != nil || match.Argument == "" {
+		s.where = append(s.where, "FALSE")
+		return err
+	}
+	matches := search.Condition(d.db.Dialect, s.args.add(match.Argument))
+	s.key = "w.rowid"
+	if match.Rare {
+		// The planner takes words to be independent, and might walk all tickets for a few matches.
+		// OFFSET 0 makes it find those first, and then look up their tickets, newest first.
+		s.from = "(SELECT rowid FROM (SELECT rowid FROM potok_ticket_words w WHERE " + matches + " OFFSET 0) found " +
+			"ORDER BY rowid DESC) w CROSS JOIN LATERAL (SELECT * FROM potok_tickets WHERE key = w.rowid OFFSET 0) t"
+		return nil
+	}
+	s.from, s.words = "potok_ticket_words w"+d.db.Pick(" CROSS", "")+" JOIN potok_tickets t ON t.key = w.rowid", matches
+	return nil
 }
 
 func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
@@ -93,7 +132,10 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 	for _, c := range []struct {
 		condition string
 		arg       time.Time
-	}{{"t.created >= ?", f.CreatedAfter}, {"t.created < ?", f.CreatedBefore}, {likely("t.closed > ?", "0.005"), f.ActiveSince}} {
+	}{
+		{"t.created >= ?", f.CreatedAfter}, {"t.created < ?", f.CreatedBefore},
+		{likely("t.closed > ?", "0.005"), f.ActiveSince}, {likely("t.closed >= ?", "0.005"), f.ClosedAfter},
+	} {
 		if !c.arg.IsZero() {
 			s.and(c.condition, millis(c.arg))
 		}
@@ -102,8 +144,11 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 		condition string
 		wanted    bool
 	}{
-		{likely("t.state = 'open'", "0.01"), f.State == "open" || f.Overdue}, {"t.state <> 'open'", f.State == "closed"},
-		{likely("t.state = 'resolved'", "0.9"), f.State == "resolved"}, {likely("t.state = 'cancelled'", "0.05"), f.State == "cancelled"},
+		{likely("t.state = 'open'", "0.01"), f.State == "open" || f.Overdue},
+		{"t.state <> 'open'", f.State == "closed" || !f.ClosedAfter.IsZero()},
+		{likely("t.state = 'resolved'", "0.9"), f.State == "resolved"},
+		{likely("t.state = 'cancelled'", "0.05"), f.State == "cancelled" || f.Outcome == "cancelled"},
+		{likely(isResolved, "0.9"), f.Outcome == "resolved"}, {likely(isRefused, "0.05"), f.Outcome == "refused"},
 		{likely("t.assignee = ''", "0.3"), f.Unassigned}, {"t.incident <> ''", f.Incident},
 	} {
 		if c.wanted {
@@ -121,9 +166,6 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 		s.where = append(s.where, likely("t.priority IN ("+strings.Join(places, ", ")+")", "0.25"))
 	}
 }
-
-// maxSorted is how many of the newest matches of a text search can be put in another order.
-const maxSorted = 5000
 
 // Tickets lists the tickets that the actor may see.
 func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder, p auth.Page[TicketPosition]) ([]*Ticket, error) {
@@ -144,9 +186,7 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 			s.and(s.key+beyond+"?", p.After[1])
 		}
 	case slices.Contains([]string{"t.created", "t.updated", "t.due", "t.priority"}, column):
-		if s.key != "t.key" {
-			s.from, s.where = fmt.Sprintf("(SELECT t.key%s ORDER BY %s DESC LIMIT %d) AS m CROSS JOIN potok_tickets t", s.sql(), s.key, maxSorted), []string{"t.key = m.key"}
-		} else if !d.db.Postgres && !span && f.State != "open" {
+		if !d.db.Postgres && !span && f.State != "open" {
 			if err := d.preferOrder(ctx, s, order); err != nil {
 				return nil, err
 			}
@@ -169,7 +209,10 @@ func (d *Desk) preferOrder(ctx context.Context, s *selection, order TicketOrder)
 	var many bool
 	err := d.db.Search().QueryRow(ctx, "SELECT EXISTS (SELECT 1"+s.sql()+" LIMIT 1 OFFSET 20000)", s.args...).Scan(&many)
 	if many {
-		s.from += " INDEXED BY potok_tickets_" + order.column()
+		s.from = "potok_tickets t INDEXED BY potok_tickets_" + order.column()
+	}
+	if many && s.words != "" {
+		s.words = "+t.key IN (SELECT rowid FROM potok_ticket_words w WHERE " + s.words + ")"
 	}
 	return err
 }

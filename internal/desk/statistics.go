@@ -17,7 +17,11 @@ type TicketStatistics struct {
 	Unassigned int64 `json:"unassigned" doc:"Of the open ones."`
 	Incidents  int64 `json:"incidents"`
 	Created    int64 `json:"created" doc:"Within the days."`
-	Resolved   int64 `json:"resolved" doc:"Within the days."`
+	Resolved   int64 `json:"resolved" doc:"Within the days, without refusals."`
+	Refused    int64 `json:"refused" doc:"Within the days."`
+	Cancelled  int64 `json:"cancelled" doc:"Within the days."`
+	// Since is the start of the first day.
+	Since time.Time `json:"since" doc:"The start of the first day. As closedAfter, it lists the tickets counted here."`
 	// MeanSeconds is the mean time from creation to resolution.
 	MeanSeconds int64       `json:"meanSeconds" doc:"From creation to resolution, of those resolved within the days."`
 	Days        []TicketDay `json:"days" doc:"Oldest first. The last is today."`
@@ -28,6 +32,7 @@ type TicketDay struct {
 	Date      string `json:"date" format:"date"`
 	Created   int64  `json:"created"`
 	Resolved  int64  `json:"resolved"`
+	Refused   int64  `json:"refused"`
 	Cancelled int64  `json:"cancelled"`
 	Open      int64  `json:"open" doc:"At the end of the day."`
 }
@@ -48,6 +53,7 @@ func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace str
 	midnight := func(day int) int64 {
 		return millis(time.Date(today.Year(), today.Month(), today.Day()-days+1+day, 0, 0, 0, 0, zone))
 	}
+	s.Since = time.UnixMilli(midnight(0)).UTC()
 	next := len(visible.args) + 1
 	var waited float64
 	err = d.db.Read(ctx, func(r db.Reader) error {
@@ -55,15 +61,18 @@ func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace str
 			count(*) FILTER (WHERE incident <> '') %s AND state = 'open'`, next, visible.sql()),
 			append(visible.args, millis(today))...).Scan(&s.Open, &s.Overdue, &s.Unassigned, &s.Incidents)
 		perDay := fmt.Sprintf(`SELECT (SELECT count(*) %[1]s AND created >= $%[2]d AND created < $%[3]d),
-			count(*) FILTER (WHERE state = 'resolved'), count(*) FILTER (WHERE state = 'cancelled'),
-			CAST(coalesce(sum(closed - created) FILTER (WHERE state = 'resolved'), 0) AS DOUBLE PRECISION) %[1]s AND closed >= $%[2]d AND closed < $%[3]d`, visible.sql(), next, next+1)
+			count(*) FILTER (WHERE %[4]s), count(*) FILTER (WHERE %[5]s), count(*) FILTER (WHERE state = 'cancelled'),
+			CAST(coalesce(sum(closed - created) FILTER (WHERE %[4]s), 0) AS DOUBLE PRECISION)
+			%[1]s AND closed >= $%[2]d AND closed < $%[3]d`, visible.sql(), next, next+1, isResolved, isRefused)
 		s.Days = make([]TicketDay, days)
 		for i, open := days-1, s.Open; i >= 0 && err == nil; i-- {
 			day := &s.Days[i]
 			var took float64
-			err = r.QueryRow(ctx, perDay, append(visible.args, midnight(i), midnight(i+1))...).Scan(&day.Created, &day.Resolved, &day.Cancelled, &took)
+			err = r.QueryRow(ctx, perDay, append(visible.args, midnight(i), midnight(i+1))...).
+				Scan(&day.Created, &day.Resolved, &day.Refused, &day.Cancelled, &took)
 			day.Date, day.Open = time.Date(today.Year(), today.Month(), today.Day()-days+1+i, 12, 0, 0, 0, zone).Format(time.DateOnly), open
-			open += day.Resolved + day.Cancelled - day.Created
+			open += day.Resolved + day.Refused + day.Cancelled - day.Created
+			s.Refused, s.Cancelled = s.Refused+day.Refused, s.Cancelled+day.Cancelled
 			s.Created, s.Resolved, waited = s.Created+day.Created, s.Resolved+day.Resolved, waited+took
 		}
 		return err

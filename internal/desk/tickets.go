@@ -52,6 +52,7 @@ type Ticket struct {
 	Description       string     `json:"description"`
 	Fields            value.Vars `json:"fields"`
 	State             State      `json:"state" enum:"open,resolved,cancelled"`
+	Refused           bool       `json:"refused,omitempty" doc:"It is resolved, but the request was refused."`
 	Status            string     `json:"status"`
 	Priority          Priority   `json:"priority" enum:"low,normal,high,urgent"`
 	Requester         string     `json:"requester"`
@@ -111,7 +112,7 @@ func scanTicket(row db.Row) (*Ticket, error) {
 	err := row.Scan(&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
 		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
 		&t.sightings, &t.mark, &t.statusVisit, &t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
-	t.Priority = priorities[priority]
+	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
 	return t, err
 }
 
@@ -224,6 +225,7 @@ func (e *edit) apply(t *Ticket, c TicketChange) error {
 		if t.Status = strings.TrimSpace(*cmp.Or(c.Status, &t.Status)); t.Status != statusNew {
 			t.statusRank = max(1, t.statusRank)
 		}
+		t.setRefused(namesRefusal(t.Status))
 	}
 	t.Title, t.Description = strings.TrimSpace(*cmp.Or(c.Title, &t.Title)), *cmp.Or(c.Description, &t.Description)
 	t.Priority, t.Assignee = *cmp.Or(c.Priority, &t.Priority), strings.TrimSpace(*cmp.Or(c.Assignee, &t.Assignee))
@@ -264,7 +266,7 @@ const lastRank = 1 << 20
 
 func (t *Ticket) end(state State, status string, at time.Time) {
 	t.State, t.Status, t.statusRank, t.Closed, t.Incident = state, status, lastRank, at, ""
-	if state == StateCancelled {
+	if t.Refused = false; state == StateCancelled {
 		t.statusRank++
 	}
 }

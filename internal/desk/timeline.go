@@ -85,7 +85,7 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 // NewTicketComment is a comment to add.
 type NewTicketComment struct {
 	Text     string `json:"text"`
-	Internal bool   `json:"internal,omitempty" doc:"Hides it from the requester, and from search."`
+	Internal bool   `json:"internal,omitempty" doc:"Hides it from the requester."`
 }
 
 // Comment adds a comment to a ticket's timeline.

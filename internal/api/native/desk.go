@@ -159,6 +159,14 @@ func (a *API) ruleRoutes() {
 			in.Body.ID = in.ID
 			return a.Desk.PutRule(ctx, actor, in.Workspace, in.Body)
 		})
+	act(a, op{id: "moveRule", route: "POST /workspaces/{key}/rules/{id}/move", summary: "Change when a rule runs"},
+		func(ctx context.Context, actor access.Actor, in *inWorkspaceByID[desk.RulePlace]) error {
+			return a.Desk.MoveRule(ctx, actor, in.Workspace, in.ID, in.Body)
+		})
+	reply(a, op{id: "tryRule", route: "POST /workspaces/{key}/rule-trials", summary: "See what a rule would do"},
+		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.RuleTrial]) (*desk.RuleTrialResult, error) {
+			return a.Desk.TryRule(ctx, actor, in.Workspace, in.Body)
+		})
 	act(a, op{id: "deleteRule", route: "DELETE /workspaces/{key}/rules/{id}", summary: "Delete a rule"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
 			return a.Desk.DeleteRule(ctx, actor, in.Workspace, in.ID)

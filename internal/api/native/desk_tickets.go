@@ -70,6 +70,10 @@ func (a *API) ticketListRoutes() {
 		}) (Page[desk.BoardColumn], error) {
 			return whole(a.Desk.Board(ctx, actor, in.Workspace, in.TicketFilter))
 		})
+	reply(a, op{id: "listTicketStatuses", route: "GET /workspaces/{key}/statuses", summary: "List all statuses"},
+		func(ctx context.Context, actor access.Actor, in *InWorkspace) (Page[desk.TicketStatus], error) {
+			return whole(a.Desk.Statuses(ctx, actor, in.Workspace))
+		})
 	reply(a, op{id: "getTicketStatistics", route: "GET /workspaces/{key}/statistics", summary: "Count open, overdue and resolved tickets, also by day"},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace

@@ -1,4 +1,4 @@
-// Package rules says what a rule is, checks one, and evaluates its expressions.
+// Package rules checks and evaluates the expressions of rules.
 // It knows nothing of how tickets are stored or changed.
 package rules
 

@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/runner"
 )
 
 // Task is an open user task.
@@ -79,7 +80,8 @@ func (e *Engine) Assign(ctx context.Context, task int64, user string) error {
 }
 
 // CompleteTask finishes a user task, with variables or a [Result], and runs the
-// instance until every token waits or ends.
+// instance until every token waits or ends. If the task has a form, the variables
+// are its answers, and what it refuses gives [ErrInvalid].
 //
 // After [Engine.As], a user who is neither the assignee nor a candidate gets
 // [ErrForbidden]. When two callers race, one succeeds and the other gets
@@ -90,7 +92,7 @@ func (e *Engine) CompleteTask(ctx context.Context, task int64, result any) error
 	if err != nil {
 		return err
 	}
-	return e.apply(ctx, task, core.CompleteTask{Key: task, Data: data, Next: next})
+	return e.apply(ctx, task, runner.SubmitTask{CompleteTask: core.CompleteTask{Key: task, Data: data, Next: next}})
 }
 
 // Amend appends a [Document] to an instance and completes the user task at which

@@ -10,12 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/dmn"
+	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/soundness"
 	"github.com/potok/potok/internal/store"
@@ -181,17 +179,11 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 	}
 }
 
-// formText returns a form's JSON in UTF-8, as an editor may have saved it otherwise.
-func formText(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
-}
-
 func (c *Checked) addForm(f File) {
-	var form struct{ ID, Name, VersionTag string }
-	text, err := formText(f.Data)
+	var schema struct{ ID, Name, VersionTag string }
+	text, err := form.UTF8(f.Data)
 	if err == nil {
-		err = json.Unmarshal(text, &form)
+		err = json.Unmarshal(text, &schema)
 	}
 	switch {
 	case err != nil:
@@ -200,11 +192,11 @@ func (c *Checked) addForm(f File) {
 		if errors.As(err, &syntax) {
 			c.Problems[len(c.Problems)-1].Line = 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
 		}
-	case form.ID == "":
+	case schema.ID == "":
 		c.note(bpmn.Error, f.Name, "invalid-form", `the form has no "id"; give it one, by which tasks refer to it`)
 	default:
 		c.parts = append(c.parts, part{Definition: store.Definition{
-			Kind: store.Form, ID: form.ID, Name: form.Name, VersionTag: form.VersionTag, File: f.Name,
+			Kind: store.Form, ID: schema.ID, Name: schema.Name, VersionTag: schema.VersionTag, File: f.Name,
 		}})
 	}
 }

@@ -69,6 +69,12 @@ func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(
 
 // Step applies a command, if the actor may. After an error the tree is as it was.
 func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
+	if answers, ok := cmd.(SubmitTask); ok {
+		var err error
+		if cmd, err = t.submit(answers.CompleteTask); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.work.allow(t.slot, cmd); err != nil {
 		return nil, err
 	}

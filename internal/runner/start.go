@@ -32,6 +32,8 @@ type Start struct {
 	core.Skip
 	// WithVariables asks for [Started].Variables.
 	WithVariables bool
+	// Submit takes the variables as the answers to the start form, if there is one.
+	Submit bool
 }
 
 // Started is an instance as its first step left it. It may have ended already.
@@ -87,6 +89,9 @@ func (w *work) start(req Start, root int64) (out Started, err error) {
 		claims = append(claims, claim)
 	}
 	def, err := w.startable(d)
+	if err == nil && req.Submit && len(req.At) == 0 {
+		err = w.submitStart(def, &req)
+	}
 	if err != nil {
 		return out, err
 	}

@@ -45,10 +45,10 @@ func (d *door) addTasks() {
 	d.handle("GET /task/{id}/identity-links", identityLinks, absent)
 	d.handle("POST /task/{id}/identity-links", withBody(changeLink(true)), ifMissing(badReference))
 	d.handle("POST /task/{id}/identity-links/delete", withBody(changeLink(false)), absent)
-	d.handle("GET /task/{id}/form", taskFormKey, ifMissing(badRest))
-	d.handle("GET /task/{id}/deployed-form", deployedTaskForm, ifMissing(nullPointer))
-	d.handle("GET /task/{id}/rendered-form", renderedTaskForm, absent)
-	d.handle("GET /task/{id}/form-variables", taskFormVariables, ifMissing(badUserRequest))
+	d.handle("GET /task/{id}/form", ofTask(formKey, false), ifMissing(badRest))
+	d.handle("GET /task/{id}/deployed-form", ofTask(deployedForm, false), ifMissing(nullPointer))
+	d.handle("GET /task/{id}/rendered-form", ofTask(renderedForm, true), absent)
+	d.handle("GET /task/{id}/form-variables", ofTask(formVariables, true), ifMissing(badUserRequest))
 }
 
 // task returns the open task that the path names.

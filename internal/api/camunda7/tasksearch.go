@@ -6,7 +6,6 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/query"
 )
 
@@ -153,9 +152,10 @@ func showAnyTask(t core.Task) object {
 func showTask(p *params, t core.Task) (_ object, err error) {
 	var ref any
 	if t.FormID != "" {
-		var form *graph.Form
-		if form, _, err = p.taskForm(t); err == nil && form.Ref != nil {
-			ref = showFormRef(form.Ref.Binding, t.FormID, t.FormVersion)
+		var process *core.Definition
+		process, err = p.processOrNone(t.Definition)
+		if n := process.Nodes[t.Element]; n != nil && n.Form != nil && n.Form.Ref != nil {
+			ref = showFormRef(n.Form.Ref.Binding, t.FormID, t.FormVersion)
 		}
 	}
 	o := append(showAnyTask(t), object{

@@ -68,7 +68,8 @@ func (g *Gateway) taskRoutes() map[string]route {
 			if err != nil {
 				return nil, err
 			}
-			return nil, c.changeTask(core.CompleteTask{Key: c.key, Data: core.Data{Variables: variables}})
+			answers := core.CompleteTask{Key: c.key, Data: core.Data{Variables: variables}}
+			return nil, c.changeTask(runner.SubmitTask{CompleteTask: answers})
 		}),
 	}
 }

@@ -134,8 +134,8 @@ func (a *API) start(ctx context.Context, actor access.Actor, in *idempotent[NewI
 	}
 	defer stop()
 	started, err := a.Engine.Start(ctx, actor, runner.Start{Ref: ref, BusinessKey: n.BusinessKey, Tags: n.Tags, IdempotencyKey: in.IdempotencyKey,
-		Data: Input{Variables: n.Variables, Documents: n.Documents}.data(),
-		At:   each(n.StartAt, func(element string) core.Move { return core.Move{Kind: core.StartBefore, Element: element} })})
+		Data: Input{Variables: n.Variables, Documents: n.Documents}.data(), Submit: true,
+		At: each(n.StartAt, func(element string) core.Move { return core.Move{Kind: core.StartBefore, Element: element} })})
 	out = StartedInstance{Instance: instanceOf(started.Instance), Repeated: started.Repeated}
 	if err != nil || n.WaitSeconds == 0 {
 		return out, err

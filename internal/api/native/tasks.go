@@ -46,9 +46,10 @@ func (a *API) taskCommands() {
 			return a.workTask(ctx, actor, in.Key, core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Assignee: new("")}})
 		})
 	act(a, op{id: "updateTask", route: "PATCH /tasks/{key}", summary: "Assign or change a task"}, a.updateTask)
-	act(a, op{id: "completeTask", route: "POST /tasks/{key}/complete", summary: "Complete a task"},
+	act(a, op{id: "completeTask", route: "POST /tasks/{key}/complete", summary: "Complete a task with the answers to its form"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[TaskResult]) error {
-			return a.workTask(ctx, actor, in.Key, core.CompleteTask{Key: in.Key, Data: in.body().data(), Next: in.body().Next})
+			answers := core.CompleteTask{Key: in.Key, Data: in.body().data(), Next: in.body().Next}
+			return a.workTask(ctx, actor, in.Key, runner.SubmitTask{CompleteTask: answers})
 		})
 	act(a, op{id: "throwTaskError", route: "POST /tasks/{key}/throw", summary: "End a task with a BPMN error"},
 		func(ctx context.Context, actor access.Actor, in *keyed[BusinessError]) error {
@@ -102,5 +103,5 @@ func (a *API) taskForm(ctx context.Context, actor access.Actor, in *ByKey) (Form
 		return Form{}, err
 	}
 	form, err := a.Engine.TaskForm(ctx, task)
-	return formOf(form, byName(variables)), err
+	return formOf(form, form.Shown(byName(variables), a.Engine.Now())), err
 }

@@ -1,4 +1,4 @@
-package runner
+package form
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 // Viewable returns the form as a form-js schema, also if the model has only
 // Camunda 7's generated fields. It is nil if there is nothing to show.
 func (f Form) Viewable() json.RawMessage {
-	if f.Schema != nil || len(f.Fields) == 0 {
+	if len(f.Schema) > 0 || len(f.Fields) == 0 {
 		if !json.Valid(f.Schema) {
 			return nil
 		}
@@ -22,7 +22,7 @@ func (f Form) Viewable() json.RawMessage {
 	for i, field := range f.Fields {
 		components[i] = componentOf(field)
 	}
-	schema, _ := json.Marshal(map[string]any{"type": "default", "components": components}) // it has only text, numbers and truth values
+	schema, _ := json.Marshal(map[string]any{"type": "default", "components": components})
 	return schema
 }
 
@@ -53,10 +53,13 @@ func componentOf(field graph.FormField) map[string]any {
 	}
 	for name, as := range map[string]string{"min": "min", "max": "max", "minlength": "minLength", "maxlength": "maxLength"} {
 		if n, err := strconv.ParseInt(field.Constraints[name], 10, 64); err == nil {
+			if name == "max" {
+				n-- // Camunda's max is the first value that it refuses
+			}
 			validate[as] = n
 		}
 	}
-	_, validate["required"] = field.Constraints["required"]
-	_, c["readonly"] = field.Constraints["readonly"]
+	// To form-js, a required checkbox must be ticked. To Camunda, false is an answer too.
+	validate["required"], c["readonly"] = has(field, "required") && field.Type != "boolean", has(field, "readonly")
 	return c
 }

@@ -1,14 +1,16 @@
-package camunda7
+package form
 
 import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"strings"
+	"time"
 
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/value"
 )
 
 var (
@@ -25,10 +27,7 @@ type control struct {
 }
 
 // Has reports whether the field has a constraint.
-func (c control) Has(constraint string) bool {
-	_, ok := c.Constraints[constraint]
-	return ok
-}
+func (c control) Has(constraint string) bool { return has(c.FormField, constraint) }
 
 // VariableType is the type in which the field is submitted. A date is sent as it was typed.
 func (c control) VariableType() string {
@@ -44,16 +43,13 @@ func inert(text string) bool {
 	})
 }
 
-// rendered returns the form's fields as XHTML.
-func (f form) rendered() (any, error) {
-	if len(f.Fields) == 0 {
-		return nil, notFound.say("There is no form to render, because the model gives no form fields")
-	}
+// XHTML renders the generated fields for Camunda 7's task lists.
+func (f Form) XHTML(current value.Vars, now time.Time) ([]byte, error) {
 	controls := make([]control, len(f.Fields))
 	for i, field := range f.Fields {
-		v, err := f.valueOf(field, nil)
+		v, err := Submission{Current: current, Now: now}.initial(field)
 		if err != nil {
-			return nil, engineFailure.say("form field '%s': %v", field.ID, err)
+			return nil, fmt.Errorf("form field '%s': %w", field.ID, err)
 		}
 		if controls[i].FormField = field; inert(v.String()) {
 			controls[i].Initial = v.String()
@@ -61,21 +57,5 @@ func (f form) rendered() (any, error) {
 	}
 	var markup bytes.Buffer
 	err := formTemplate.Execute(&markup, controls)
-	return content{mediaType: "application/xhtml+xml", data: markup.Bytes()}, err
-}
-
-func renderedTaskForm(c *call) (any, error) {
-	_, f, err := c.formOfTask(true)
-	if err != nil {
-		return nil, err
-	}
-	return f.rendered()
-}
-
-func renderedStartForm(c *call, def store.Definition) (any, error) {
-	f, err := c.formOfStart(def)
-	if err != nil {
-		return nil, err
-	}
-	return f.rendered()
+	return markup.Bytes(), err
 }

@@ -1,0 +1,270 @@
+package form
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/schedule"
+	"github.com/potok/potok/internal/value"
+)
+
+const defaultPattern = "dd/MM/yyyy"
+
+var patternLetters = strings.NewReplacer("yyyy", "2006", "yy", "06", "MMM", "Jan", "MM", "01", "M", "1", "dd", "02",
+	"d", "2", "HH", "15", "hh", "03", "mm", "04", "ss", "05", "SSS", "000", "Z", "-0700", "'", "")
+
+func layoutOf(f graph.FormField) string {
+	return patternLetters.Replace(cmp.Or(f.DatePattern, defaultPattern))
+}
+
+func has(f graph.FormField, constraint string) bool {
+	_, ok := f.Constraints[constraint]
+	return ok
+}
+
+// typed converts a value to a generated field's type, or else says what the field takes.
+func (s Submission) typed(f graph.FormField, v value.Value) (_ value.Value, takes string) {
+	text := strings.TrimSpace(v.String())
+	switch f.Type {
+	case "long":
+		n, err := strconv.ParseInt(text, 10, 64)
+		if text == "" {
+			return value.Value{Type: value.Long}, ""
+		}
+		return value.Value{JSON: value.Int(n).JSON, Type: value.Long}, unless(err == nil, "a whole number")
+	case "boolean":
+		if v.IsNull() {
+			return value.Value{Type: value.Boolean}, ""
+		}
+		yes := strings.EqualFold(text, "true")
+		return value.Bool(yes), unless(s.Camunda7 || yes || text == "" || strings.EqualFold(text, "false"), "true or false")
+	case "date":
+		return s.date(f, v)
+	case "enum":
+		if text == "" && (v.IsNull() || !s.Camunda7) {
+			return value.Value{Type: value.String}, ""
+		}
+		isOption := slices.ContainsFunc(f.Values, func(o graph.FormOption) bool { return o.ID == v.String() })
+		return value.Text(v.String()), unless(isOption, "one of its options")
+	case "string":
+		if v.IsNull() {
+			return value.Value{Type: value.String}, ""
+		}
+		return value.Text(v.String()), ""
+	}
+	return v, ""
+}
+
+func (s Submission) date(f graph.FormField, v value.Value) (_ value.Value, takes string) {
+	switch text := strings.TrimSpace(v.String()); {
+	case text == "":
+		return value.Value{Type: value.Date}, ""
+	case v.Type == value.Date:
+		return v, ""
+	case s.Camunda7:
+		at, err := time.ParseInLocation(layoutOf(f), text, s.Now.Location())
+		return value.Time(at), unless(err == nil, "a date of the form "+cmp.Or(f.DatePattern, defaultPattern))
+	default:
+		at, err := schedule.ParseDate(text, s.Now.Location())
+		return value.Time(at), unless(err == nil, "a date such as 2030-01-31")
+	}
+}
+
+// initial returns a field's default in its type.
+func (s Submission) initial(f graph.FormField) (v value.Value, err error) {
+	if f.Default != nil {
+		if v, err = f.Default.Eval(expr.Static{Vars: s.Current, Time: s.Now}); err != nil {
+			return value.Value{}, err
+		}
+	}
+	s.Camunda7 = true // the model writes a date in the field's pattern
+	converted, takes := s.typed(f, v)
+	if takes != "" {
+		return value.Value{}, fmt.Errorf("it takes %s, not %.80s", takes, v.Bytes())
+	}
+	return converted, nil
+}
+
+// violation returns the first constraint that a value breaks, in words. As in
+// Camunda, min and the lengths include their bound, and max does not.
+func violation(f graph.FormField, v value.Value) string {
+	if v.IsNull() {
+		return ""
+	}
+	for _, c := range []struct {
+		name, complaint string
+		allowed         []int
+	}{
+		{"min", "must be at least %s", []int{0, 1}},
+		{"max", "must be less than %s", []int{-1}},
+		{"minlength", "must have at least %s characters", []int{0, 1}},
+		{"maxlength", "must have at most %s characters", []int{-1, 0}},
+	} {
+		bound, actual := decimal(strings.TrimSpace(f.Constraints[c.name])), v
+		if bound == nil {
+			continue
+		}
+		if strings.HasSuffix(c.name, "length") {
+			actual = value.Int(length(v.String()))
+		}
+		n := decimal(decode(actual))
+		if n == nil || !actual.IsNumber() {
+			return fmt.Sprintf("takes a number, not %.80s", v.Bytes())
+		}
+		if !slices.Contains(c.allowed, n.Cmp(bound)) {
+			return fmt.Sprintf(c.complaint, bound.Text('f'))
+		}
+	}
+	return ""
+}
+
+// submitGenerated replaces, in vars, the variables of the fields.
+func submitGenerated(fields []graph.FormField, s Submission, vars value.Vars) (faults Faults) {
+	submit := s.submitFromPerson
+	if s.Camunda7 {
+		submit = s.submitFromCamunda7
+	}
+	for _, f := range fields {
+		if complaint := submit(f, vars); complaint != "" {
+			faults = append(faults, fault(f.ID, f.Label, complaint))
+		}
+	}
+	return faults
+}
+
+func (s Submission) submitFromCamunda7(f graph.FormField, vars value.Vars) (complaint string) {
+	sent, given := vars[f.ID]
+	old, exists := s.Current[f.ID]
+	switch {
+	case has(f, "required") && sent.String() == "" && (!sent.IsNull() || old.IsNull()):
+		return "is required"
+	case has(f, "readonly") && given:
+		return "cannot be changed in this form"
+	case given:
+		v, takes := s.typed(f, sent)
+		if vars[f.ID] = v; takes != "" {
+			return fmt.Sprintf("takes %s, not %.80s", takes, sent.Bytes())
+		}
+		return violation(f, sent)
+	case !exists && f.Default != nil:
+		v, err := s.initial(f)
+		if vars[f.ID] = v; err != nil {
+			return "has a default that fails: " + err.Error()
+		}
+	}
+	return ""
+}
+
+// submitFromPerson counts a value that the form showed, and that was left alone, as an answer.
+func (s Submission) submitFromPerson(f graph.FormField, vars value.Vars) (complaint string) {
+	sent, given := vars[f.ID]
+	old, exists := s.Current[f.ID]
+	v := s.shown(f)
+	if !given && s.Correction {
+		return ""
+	}
+	if given {
+		answer, takes := s.typed(f, sent)
+		switch {
+		case has(f, "readonly") && !s.Correction:
+			if !blank(decode(sent)) && answer.String() != v.String() && sent.String() != v.String() {
+				return "cannot be changed in this form"
+			}
+			delete(vars, f.ID)
+			given = false
+		case takes != "":
+			return fmt.Sprintf("takes %s, not %.80s", takes, sent.Bytes())
+		default:
+			v = answer
+		}
+	}
+	if given || !exists || old.IsNull() && !v.IsNull() {
+		vars[f.ID] = v
+	}
+	switch {
+	case has(f, "readonly"):
+		return ""
+	case has(f, "required") && v.String() == "":
+		return "is required"
+	}
+	checked, _ := s.typed(f, v)
+	if n := decimal(v.String()); f.Type == "string" && n != nil && !has(f, "minlength") && !has(f, "maxlength") {
+		checked = value.Raw([]byte(n.Text('f'))) // for min and max
+	}
+	return violation(f, checked)
+}
+
+// shown returns what a person sees in a field: its variable, or else its default.
+// A default that only the engine can work out stays empty.
+func (s Submission) shown(f graph.FormField) value.Value {
+	if old := s.Current[f.ID]; !old.IsNull() {
+		return old
+	}
+	v, _ := s.initial(f)
+	if v.IsNull() && f.Type == "boolean" {
+		return value.Bool(false)
+	}
+	return v
+}
+
+// Shown returns the variables as a person's form shows them: with the defaults of generated fields.
+func (f Form) Shown(current value.Vars, now time.Time) value.Vars {
+	vars := maps.Collect(maps.All(current))
+	for _, field := range f.generated() {
+		if v := (Submission{Current: current, Now: now}).shown(field); !v.IsNull() {
+			vars[field.ID] = v
+		}
+	}
+	return vars
+}
+
+func (f Form) generated() []graph.FormField {
+	if len(f.Schema) > 0 {
+		return nil
+	}
+	return f.Fields
+}
+
+// Camunda7Variables returns Camunda's form-variables: the current ones, and
+// each generated field in its type, with a date as it is typed.
+func (f Form) Camunda7Variables(current value.Vars, now time.Time) (value.Vars, error) {
+	s, vars := Submission{Current: current, Now: now, Camunda7: true}, maps.Collect(maps.All(current))
+	for _, field := range f.Fields {
+		var err error
+		v, exists := current[field.ID]
+		if !exists {
+			if v, err = s.initial(field); err != nil {
+				return nil, fmt.Errorf("form field '%s': %w", field.ID, err)
+			}
+		}
+		v, takes := s.typed(field, v)
+		if takes != "" {
+			return nil, fmt.Errorf("form field '%s': it takes %s", field.ID, takes)
+		}
+		if vars[field.ID] = v; field.Type == "date" {
+			vars[field.ID] = value.Text("")
+			if at, err := time.Parse(time.RFC3339, v.String()); err == nil {
+				vars[field.ID] = value.Text(at.In(now.Location()).Format(layoutOf(field)))
+			}
+		}
+	}
+	return vars, nil
+}
+
+// TakeBusinessKey removes the answer that a start form marks as the business key, and returns it.
+func (f Form) TakeBusinessKey(vars value.Vars, otherwise string) string {
+	for _, field := range f.Fields {
+		if v := vars[field.ID]; field.BusinessKey {
+			delete(vars, field.ID)
+			return cmp.Or(v.String(), otherwise)
+		}
+	}
+	return otherwise
+}

@@ -40,7 +40,7 @@ test("an administrator sets up a workspace with a member, a type, a rule and a k
   await dialog.getByLabel("Name").fill("The second floor first");
   await dialog.getByLabel("Condition").fill("floor = ");
   await dialog.getByLabel("Field", { exact: true }).fill("ticket.priority");
-  await dialog.getByLabel("Value").fill("high");
+  await dialog.getByLabel("Value").selectOption("High");
   await press("Save");
   await expect(dialog.getByRole("alert")).toContainText("the condition");
   await dialog.getByLabel("Condition").fill('floor = "Second"');

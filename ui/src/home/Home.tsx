@@ -9,6 +9,8 @@ import { Due, PriorityIcon, Status, ticketAddress } from "../tickets/parts";
 import { Chart, Legend, type Series } from "./Chart";
 import { m } from "./messages";
 
+type Outcome = "resolved" | "refused" | "cancelled";
+
 const periods = [14, 30, 90].map((n) => [String(n), m.days(n)] as const);
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -28,13 +30,13 @@ export default function Home() {
 function Overview({ data }: { data: Schemas["TicketStatistics"] }) {
   const { base, can } = useWorkspace();
   const dates = data.days.map((day) => day.date);
-  const series = (name: "created" | "resolved" | "open", tone: Tone): Series => ({
+  const series = (name: "created" | "resolved" | "refused" | "open", tone: Tone): Series => ({
     name: m[name],
     tone,
     values: data.days.map((day) => day[name]),
   });
-  const flow = [series("created", "accent"), series("resolved", "success")];
-  const stat = (name: "open" | "overdue" | "unassigned" | "incidents" | "resolved", query: string, tone?: Tone) => (
+  const flow = [series("created", "accent"), series("resolved", "success"), series("refused", "warning")];
+  const stat = (name: "open" | "overdue" | "unassigned" | "incidents" | Outcome, query: string, tone?: Tone) => (
     <Stat
       label={
         <Link className="row-link" href={`${base}/tickets${query}`}>
@@ -45,15 +47,19 @@ function Overview({ data }: { data: Schemas["TicketStatistics"] }) {
       tone={data[name] ? tone : undefined}
     />
   );
+  const closed = (outcome: Outcome) =>
+    stat(outcome, `?${new URLSearchParams({ state: "closed", outcome, closedAfter: data.since, sort: "-updated" })}`);
   return (
     <>
-      {data.open + data.created + data.resolved === 0 && can("administer") && <FirstSteps />}
+      {data.open + data.created + data.resolved + data.refused + data.cancelled === 0 && can("administer") && <FirstSteps />}
       <div class="columns stats">
         {stat("open", "")}
         {stat("overdue", "?overdue=1", "danger")}
         {stat("unassigned", "?unassigned=1")}
         {stat("incidents", "?incident=1", "danger")}
-        {stat("resolved", "?state=closed&sort=-updated")}
+        {closed("resolved")}
+        {closed("refused")}
+        {closed("cancelled")}
         <Stat label={m.meanTime} value={data.resolved ? formatDuration(data.meanSeconds * 1000) : "—"} />
       </div>
       <div class="columns charts">

@@ -6,7 +6,17 @@ import { useWorkspace } from "../app/session";
 import { formatNumber } from "../i18n/format";
 import { Async, Avatar, Page } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
-import { FilterBar, NewTicketButton, NoTickets, recently, type TicketFilters, useTicketFilters } from "./Filters";
+import {
+  FilterBar,
+  type Hidden,
+  HiddenMatches,
+  NewTicketButton,
+  NoTickets,
+  recently,
+  type TicketFilters,
+  useTicketCount,
+  useTicketFilters,
+} from "./Filters";
 import { m } from "./messages";
 import { Due, IncidentBadge, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
 
@@ -15,6 +25,9 @@ export default function Board() {
   const filters = useTicketFilters();
   const query = { ...filters.query, activeSince: recently() };
   const board = useGet("/workspaces/{key}/board", { path: { key }, query }, { keep: true });
+  const shown = board.data?.items.reduce((sum, column) => sum + column.count, 0);
+  const all = useTicketCount(filters.query, !!query.search || (filters.any && shown === 0));
+  const hidden: Hidden = { view: "board", count: all && Math.max(0, all - (shown ?? all)) };
   useListKeys();
   return (
     <Page
@@ -24,10 +37,11 @@ export default function Board() {
       toolbar={<FilterBar filters={filters} />}
       layout="fill"
     >
+      {!!shown && <HiddenMatches hidden={hidden} />}
       <Async result={board}>
         {({ items }) =>
           items.length === 0 ? (
-            <NoTickets filters={filters} />
+            <NoTickets filters={filters} hidden={hidden} />
           ) : (
             <div class="board">
               {items.map((column) => (
@@ -50,7 +64,7 @@ function Column({ column: { status, count, closed }, query }: { column: Schemas[
   return (
     <section class="board-column">
       <h2 class="row">
-        <Status status={status} state={closed ? tickets.data?.[0]?.state : "open"} />
+        <Status status={status} state={closed ? tickets.data?.[0]?.state : "open"} refused={closed && tickets.data?.[0]?.refused} />
         <span class="number">{formatNumber(count)}</span>
       </h2>
       <Async result={tickets}>

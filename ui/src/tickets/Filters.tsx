@@ -1,15 +1,32 @@
-import { ChevronDown, Plus, SearchX, Ticket } from "lucide-preact";
+import { ChevronDown, Plus, SearchX, Ticket, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useSearch } from "wouter-preact";
 import { useGet } from "../api/hooks";
 import { useSession, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
-import { Button, classes, Empty, Menu, MenuItem, SearchBox, useFilters } from "../kit";
+import { formatDay } from "../i18n/format";
+import { Button, classes, Empty, Menu, MenuItem, Notice, SearchBox, useDisplayName, useFilters } from "../kit";
+import { lists } from "./listMessages";
 import { m } from "./messages";
 import { PersonChoices } from "./PersonChoices";
 import { type Priority, PriorityIcon, priorities, statusName } from "./parts";
 import { useTicketTypes } from "./values";
 
-const none = { search: "", status: "", type: "", priority: "", assignee: "", unassigned: "", requester: "", overdue: "", incident: "" };
+const none = {
+  search: "",
+  status: "",
+  type: "",
+  priority: "",
+  assignee: "",
+  unassigned: "",
+  requester: "",
+  overdue: "",
+  incident: "",
+  outcome: "",
+  closedAfter: "",
+};
+
+const outcomes = Object.keys(lists.outcomes) as (keyof typeof lists.outcomes)[];
 
 /** The filters in the address, and the query of the API that they stand for. */
 export function useTicketFilters() {
@@ -26,6 +43,8 @@ export function useTicketFilters() {
     requester: text(values.requester),
     overdue: flag(values.overdue),
     incident: flag(values.incident),
+    outcome: outcomes.find((outcome) => outcome === values.outcome),
+    closedAfter: Number.isNaN(Date.parse(values.closedAfter)) ? undefined : new Date(values.closedAfter).toISOString(),
   };
   return { values, set, query, any: Object.values(values).some(Boolean), clear: () => set(none) };
 }
@@ -42,7 +61,14 @@ function Filter({ name, chosen, children }: { name: string; chosen?: string; chi
   return <Menu trigger={{ variant: "ghost", class: classes("filter", chosen && "chosen"), children: label }}>{children}</Menu>;
 }
 
-export function FilterBar({ filters: { values, set, query, any, clear }, withStatus }: { filters: TicketFilters; withStatus?: boolean }) {
+interface BarProps {
+  filters: TicketFilters;
+  /** Adds the filters by status and outcome, and hears whether the tickets that they choose are closed. */
+  onChoose?: (closed: boolean) => void;
+}
+
+export function FilterBar({ filters: { values, set, query, any, clear }, onChoose }: BarProps) {
+  const assignee = useDisplayName(values.assignee);
   const { me } = useSession();
   const { key, can } = useWorkspace();
   const types = useTicketTypes(key).data ?? [];
@@ -57,10 +83,37 @@ export function FilterBar({ filters: { values, set, query, any, clear }, withSta
       <SearchBox label={m.search} value={values.search} onChange={(search) => set({ search })} />
       {(can("work") || can("inspect")) && (
         <div class="filters">
-          {withStatus && (
-            <Filter name={common.status} chosen={statusName(values.status)}>
-              <StatusChoices value={values.status} onSelect={(status) => set({ status })} />
-            </Filter>
+          {query.closedAfter && (
+            <Button variant="ghost" class="filter chosen" icon={X} onClick={() => set({ closedAfter: "" })}>
+              {lists.closedSince(formatDay(query.closedAfter))}
+            </Button>
+          )}
+          {onChoose && (
+            <>
+              <Filter name={common.status} chosen={statusName(values.status)}>
+                <StatusChoices
+                  value={values.status}
+                  onSelect={(status, closed) => {
+                    set({ status });
+                    if (status) onChoose(closed);
+                  }}
+                />
+              </Filter>
+              <Filter name={lists.outcome} chosen={query.outcome && lists.outcomes[query.outcome]}>
+                {outcomes.map((outcome) => (
+                  <MenuItem
+                    key={outcome}
+                    checked={outcome === query.outcome}
+                    onSelect={() => {
+                      set({ outcome: outcome === query.outcome ? "" : outcome });
+                      onChoose(true);
+                    }}
+                  >
+                    {lists.outcomes[outcome]}
+                  </MenuItem>
+                ))}
+              </Filter>
+            </>
           )}
           <Filter name={m.priority} chosen={query.priority.map((priority) => m.priorities[priority]).join(", ")}>
             {priorities.map((priority) => (
@@ -70,7 +123,7 @@ export function FilterBar({ filters: { values, set, query, any, clear }, withSta
               </MenuItem>
             ))}
           </Filter>
-          <Filter name={m.assignee} chosen={values.unassigned ? m.unassigned : values.assignee}>
+          <Filter name={m.assignee} chosen={values.unassigned ? m.unassigned : assignee}>
             <PersonChoices
               workspace={key}
               value={values.unassigned ? "" : query.assignee}
@@ -117,13 +170,13 @@ export function FilterBar({ filters: { values, set, query, any, clear }, withSta
 /** The start of the days whose closed tickets are on the board. It changes once a day. */
 export const recently = () => new Date(new Date().setHours(-7 * 24, 0, 0, 0)).toISOString();
 
-function StatusChoices({ value, onSelect }: { value: string; onSelect: (status: string) => void }) {
+function StatusChoices({ value, onSelect }: { value: string; onSelect: (status: string, closed: boolean) => void }) {
   const { key } = useWorkspace();
-  const columns = useGet("/workspaces/{key}/board", { path: { key }, query: { activeSince: recently() } }).data?.items ?? [];
+  const statuses = useGet("/workspaces/{key}/statuses", { path: { key } }).data?.items ?? [];
   return (
     <>
-      {["", ...columns.map((column) => column.status)].map((status) => (
-        <MenuItem key={status} checked={status === value} onSelect={() => onSelect(status)}>
+      {[{ status: "", closed: false }, ...statuses].map(({ status, closed }) => (
+        <MenuItem key={status} checked={status === value} onSelect={() => onSelect(status, closed)}>
           {statusName(status) || m.any}
         </MenuItem>
       ))}
@@ -139,14 +192,54 @@ export function NewTicketButton() {
   );
 }
 
-export function NoTickets({ filters }: { filters: TicketFilters }) {
-  return filters.any ? (
-    <Empty icon={SearchX} title={m.noMatches} hint={m.noMatchesHint}>
-      <Button onClick={filters.clear}>{m.clear}</Button>
-    </Empty>
-  ) : (
-    <Empty icon={Ticket} title={m.noTickets} hint={m.noTicketsHint}>
-      <NewTicketButton />
+/** Counts the tickets that a query lists. It is undefined until that is known. */
+export function useTicketCount(query: TicketFilters["query"] & { state?: "open" | "closed" }, enabled = true) {
+  const { key } = useWorkspace();
+  const page = useGet("/workspaces/{key}/tickets", { path: { key }, query: { ...query, limit: 1, count: true } }, { enabled });
+  return enabled ? page.data?.total : 0;
+}
+
+/** The tickets that match the filters, but that a view leaves out. */
+export interface Hidden {
+  view: keyof typeof lists.none;
+  count: number | undefined;
+}
+
+function ShowAll() {
+  const search = new URLSearchParams(useSearch());
+  search.set("state", "all");
+  return <Button href={`${useWorkspace().base}/tickets?${search}`}>{lists.showAll}</Button>;
+}
+
+export function HiddenMatches({ hidden: { view, count } }: { hidden: Hidden }) {
+  if (!count) return null;
+  return (
+    <div class="hidden-matches">
+      <Notice action={<ShowAll />}>{lists.others[view](count)}</Notice>
+    </div>
+  );
+}
+
+export function NoTickets({ filters, hidden: { view, count } }: { filters: TicketFilters; hidden: Hidden }) {
+  if (!filters.any) {
+    return (
+      <Empty icon={Ticket} title={m.noTickets} hint={m.noTicketsHint}>
+        <NewTicketButton />
+      </Empty>
+    );
+  }
+  const clear = <Button onClick={filters.clear}>{m.clear}</Button>;
+  if (count === 0) {
+    return (
+      <Empty icon={SearchX} title={m.noMatches} hint={m.noMatchesHint}>
+        {clear}
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon={SearchX} title={lists.none[view]} hint={count ? lists.others[view](count) : undefined}>
+      <ShowAll />
+      {clear}
     </Empty>
   );
 }

@@ -4,9 +4,10 @@ import { Link, useSearch } from "wouter-preact";
 import { api } from "../api/client";
 import { useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
+import { formatNumber } from "../i18n/format";
 import { Async, Avatar, Button, Menu, MenuItem, Page, Segmented, Time, useFilters } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
-import { FilterBar, NewTicketButton, NoTickets, useTicketFilters } from "./Filters";
+import { FilterBar, type Hidden, HiddenMatches, NewTicketButton, NoTickets, useTicketCount, useTicketFilters } from "./Filters";
 import { m } from "./messages";
 import { Due, IncidentBadge, lastList, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
 
@@ -18,11 +19,21 @@ export default function TicketList() {
   const [view, setView] = useFilters({ state: "open" as keyof typeof m.states, sort: "-created" as Sort });
   const query = { ...filters.query, sort: view.sort, state: view.state === "all" ? undefined : view.state };
   const tickets = useList("/workspaces/{key}/tickets", { path: { key }, query: { ...query, limit: 100 } });
+  const total = useTicketCount({ ...filters.query, state: query.state }, !!tickets.more);
+  const seeksOthers = !!query.state && (!!query.search || (filters.any && tickets.data?.length === 0));
+  const hidden: Hidden = {
+    view: query.state ?? "open",
+    count: useTicketCount({ ...filters.query, state: query.state === "open" ? "closed" : "open" }, seeksOthers),
+  };
   const search = useSearch();
   const place = `${base}/tickets${search && `?${search}`}`;
   lastList.set(key, place);
   useListKeys();
 
+  function chooseState(state: typeof view.state) {
+    if (state === "open") filters.set({ outcome: "", closedAfter: "" });
+    setView({ state });
+  }
   const actions = (
     <>
       <Menu trigger={{ variant: "ghost", icon: ArrowDownUp, label: m.sort }}>
@@ -45,19 +56,20 @@ export default function TicketList() {
   );
   const toolbar = (
     <>
-      <Segmented label={m.state} value={view.state} options={m.states} onChange={(state) => setView({ state })} />
-      <FilterBar filters={filters} withStatus />
+      <Segmented label={m.state} value={view.state} options={m.states} onChange={chooseState} />
+      <FilterBar filters={filters} onChoose={(closed) => view.state === (closed ? "open" : "closed") && setView({ state: "all" })} />
     </>
   );
   const count = tickets.data?.length ? (
     <span class="number">
-      {tickets.data.length}
-      {tickets.more && "+"}
+      {formatNumber(total || tickets.data.length)}
+      {tickets.more && !total && "+"}
     </span>
   ) : undefined;
   return (
     <Page title={m.tickets} badge={count} actions={actions} toolbar={toolbar} layout="fill">
-      <Async result={tickets} empty={<NoTickets filters={filters} />}>
+      {!!tickets.data?.length && <HiddenMatches hidden={hidden} />}
+      <Async result={tickets} empty={<NoTickets filters={filters} hidden={hidden} />}>
         {(items) => (
           <VirtualList
             key={place}
@@ -85,7 +97,7 @@ function TicketRow({ ticket }: { ticket: Ticket }) {
         <span class="truncate">{ticket.title}</span>
         <IncidentBadge ticket={ticket} />
       </span>
-      <Status status={ticket.status} state={ticket.state} />
+      <Status status={ticket.status} state={ticket.state} refused={ticket.refused} />
       <span class="ticket-row-due">
         <Due at={ticket.due} open={ticket.state === "open"} />
       </span>

@@ -1,5 +1,16 @@
 import "./parts.css";
-import { ChevronDown, ChevronsUp, ChevronUp, CircleCheck, CircleDot, CircleSlash, Clock, Equal, TriangleAlert } from "lucide-preact";
+import {
+  ChevronDown,
+  ChevronsUp,
+  ChevronUp,
+  CircleCheck,
+  CircleDot,
+  CircleSlash,
+  CircleX,
+  Clock,
+  Equal,
+  TriangleAlert,
+} from "lucide-preact";
 import { api, multipart, type Schemas } from "../api/client";
 import { baseOf } from "../app/session";
 import { Badge, classes, hueOf, Time } from "../kit";
@@ -27,13 +38,14 @@ export async function attach(ticket: Pick<Ticket, "workspace" | "id">, files: Fi
 /** Translates the statuses that the desk itself sets. */
 export const statusName = (status: string) => (Object.hasOwn(m.statuses, status) ? m.statuses[status] : status);
 
-const stateIcons = { open: CircleDot, resolved: CircleCheck, cancelled: CircleSlash };
+const stateIcons = { open: CircleDot, resolved: CircleCheck, refused: CircleX, cancelled: CircleSlash };
 
-export function Status({ status, state = "open" }: { status: string; state?: Ticket["state"] }) {
-  const Icon = stateIcons[state];
+export function Status({ status, state = "open", refused }: { status: string; state?: Ticket["state"]; refused?: boolean }) {
+  const look = refused ? "refused" : state;
+  const Icon = stateIcons[look];
   // Red and green are kept for incidents and resolved tickets.
   return (
-    <span class={`status ${state}`} style={{ "--hue": 190 + (hueOf(status) % 150) }} title={statusName(status)}>
+    <span class={`status ${look}`} style={{ "--hue": 190 + (hueOf(status) % 150) }} title={statusName(status)}>
       <Icon />
       <span class="truncate">{statusName(status)}</span>
     </span>

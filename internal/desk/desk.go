@@ -81,7 +81,10 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		o.Changed = func(Change) {}
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
-	return desk, d.Migrate(ctx, "desk", schema, rulesAndSearch)
+	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms); err != nil {
+		return nil, err
+	}
+	return desk, desk.upgradeTypes(ctx)
 }
 
 // Run delivers the outbox, follows the engines and fires timed rules until ctx

@@ -110,11 +110,7 @@ func (e *edit) row(t *Ticket, kind outbox.Kind, vars value.Vars) outbox.Row {
 
 // typeOf returns nil if the ticket has no type, or its type was deleted.
 func (e *edit) typeOf(t *Ticket) (*TicketType, error) {
-	kind, err := readType(e.ctx, e.tx, t.Workspace, t.Type)
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
-	}
-	return kind, err
+	return typeOrNone(e.ctx, e.tx, t.Workspace, t.Type)
 }
 
 // draftTicket checks n, and writes nothing.
@@ -132,7 +128,9 @@ func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
 	if kind != nil {
 		t.ProcessKey, n.Due = kind.ProcessKey, cmp.Or(n.Due, kind.DueIn)
 		for _, f := range kind.Fields {
-			fields[f.Name] = value.Value{} // so that a required one is missed
+			if f.Access.Requester == Set {
+				fields[f.Name] = value.Value{} // so that a required one is missed
+			}
 		}
 	}
 	maps.Copy(fields, n.Fields)
@@ -181,12 +179,15 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 }
 
 // startVariables has null for each empty field of the type, since to Camunda 7 an unknown name is an error.
+// What only a task asks is left to that task.
 func (e *edit) startVariables(t *Ticket) (value.Vars, error) {
 	vars := t.variables()
 	kind, err := e.typeOf(t)
 	if kind != nil {
 		for _, f := range kind.Fields {
-			vars[f.Name] = t.Fields[f.Name]
+			if f.Source != "task" {
+				vars[f.Name] = t.Fields[f.Name]
+			}
 		}
 	}
 	return vars, err

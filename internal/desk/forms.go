@@ -3,17 +3,14 @@ package desk
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
-	"strconv"
-	"strings"
+	"maps"
 	"time"
-	"unicode/utf8"
 
+	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -24,7 +21,7 @@ type InboxFormField struct {
 	Type        string            `json:"type" doc:"string, long, boolean, date or enum. Send a date in ISO 8601."`
 	Value       value.Value       `json:"value" doc:"The variable's, or else the default."`
 	Options     []InboxFormOption `json:"options,omitempty"`
-	Constraints map[string]string `json:"constraints" doc:"By name: required, readonly, min, max, minlength, maxlength."`
+	Constraints map[string]string `json:"constraints" doc:"By name: required, readonly, min, max, minlength, maxlength. As in Camunda, a value must be less than max."`
 }
 
 // InboxFormOption is a choice of an enum field.
@@ -33,145 +30,209 @@ type InboxFormOption struct {
 	Name string `json:"name"`
 }
 
-func formFields(fields []graph.FormField, vars value.Vars) (shown []InboxFormField) {
+func formFields(fields []graph.FormField, shown value.Vars) (all []InboxFormField) {
 	for _, f := range fields {
-		field := InboxFormField{ID: f.ID, Label: cmp.Or(f.Label, f.ID), Type: cmp.Or(f.Type, "string"), Value: vars[f.ID], Constraints: f.Constraints}
-		if field.Value.IsNull() && f.Default != nil {
-			// A default that only the engine can work out stays empty.
-			if v, err := f.Default.Eval(expr.Static{Vars: vars, Time: now()}); err == nil {
-				field.Value, _ = answer(f, v, time.UTC)
-			}
+		field := InboxFormField{
+			ID: f.ID, Label: cmp.Or(f.Label, f.ID), Type: cmp.Or(f.Type, "string"),
+			Value: shown[f.ID], Constraints: f.Constraints,
 		}
 		for _, o := range f.Values {
 			field.Options = append(field.Options, InboxFormOption{o.ID, cmp.Or(o.Name, o.ID)})
 		}
-		shown = append(shown, field)
+		all = append(all, field)
 	}
-	return shown
+	return all
 }
 
-// asks returns the variables that a task's form fills. With no form, they are those that it shows.
-func (k *InboxTaskDetail) asks() map[string]bool {
-	asked := map[string]bool{}
-	type component struct {
-		Key, Path  string
-		Components []component
-	}
-	var add func(component)
-	add = func(c component) {
-		if name, _, _ := strings.Cut(cmp.Or(c.Path, c.Key), "."); name != "" {
-			asked[name] = true
-			return
-		}
-		for _, inner := range c.Components {
-			add(inner)
-		}
-	}
-	var form component
-	switch {
-	case k.Form != nil:
-		_ = json.Unmarshal(k.Form.JSON, &form) // what it cannot read asks for nothing
-		add(form)
-	case k.FormFields != nil:
-		for _, f := range k.FormFields {
-			asked[f.ID] = true
-		}
-	default:
-		for name := range k.Variables {
-			asked[name] = true
-		}
-	}
-	return asked
+// taskForm is a task's form, with all that its answers are checked against.
+type taskForm struct {
+	form.Form
+	task   InboxTask
+	node   *graph.Node
+	vars   value.Vars
+	ticket *Ticket
+	kind   *TicketType
 }
 
-// checkAnswers checks and converts the variables that are form fields of the
-// task or typed fields of its ticket.
-func (d *Desk) checkAnswers(ctx context.Context, ws *Workspace, k InboxTask, vars value.Vars) error {
-	n, err := d.node(ctx, ws, k)
-	if err != nil {
-		return err
+// localNow is the time in the zone of dates that name none.
+func (d *Desk) localNow() time.Time { return now().In(d.options.Zone) }
+
+// formOf asks the engine for a task's variables and form.
+func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskForm, err error) {
+	f = &taskForm{task: k, vars: value.Vars{}}
+	if f.node, err = d.node(ctx, ws, k); err != nil {
+		return nil, err
 	}
-	t, err := readTicket(ctx, d.db, ws.Key, k.Ticket.ID, "")
+	spec := cmp.Or(f.node.Form, &graph.Form{})
+	vars, schema, err := d.engine(ws).Task(ctx, k.engineID, spec.Schema == "" && (spec.Ref != nil || spec.Key != nil))
 	if err != nil {
-		return err
+		return nil, fromEngine(err)
 	}
-	kind, err := readType(ctx, d.db, ws.Key, t.Type)
+	maps.Copy(f.vars, vars)
+	delete(f.vars, "potokGate")
+	delete(f.vars, "potokMessage")
+	f.Form = form.Of(f.node, expr.Static{Vars: vars, Time: d.localNow()})
+	var parsed value.Value
+	if parsed.UnmarshalJSON([]byte(cmp.Or(spec.Schema, string(schema)))) == nil {
+		f.Schema = parsed.JSON
+	} else {
+		// Camunda 7 finds no form whose id several tenants have.
+		if f.Schema, err = readSchema(ctx, d.db, ws.Key, f.ID); err != nil {
+			return nil, err
+		}
+	}
+	if f.ticket, err = readTicket(ctx, d.db, ws.Key, k.Ticket.ID, ""); err != nil {
+		return nil, err
+	}
+	f.kind, err = typeOrNone(ctx, d.db, ws.Key, f.ticket.Type)
+	return f, err
+}
+
+// detail returns the task as the actor may see it. A requester sees their fields
+// and what the form needs, and not what else the process knows.
+func (f *taskForm) detail(actor access.Actor, at time.Time) *InboxTaskDetail {
+	detail := &InboxTaskDetail{InboxTask: f.task, Description: f.node.Documentation, Variables: f.vars}
+	if !staff(actor, f.task.Workspace) {
+		detail.Variables = f.ticket.withFieldsOf(f.kind).variables()
+		for name := range f.Uses() {
+			field, _ := f.kind.field(name)
+			if v, exists := f.vars[name]; exists && field.Requester != Hidden {
+				detail.Variables[name] = v
+			}
+		}
+	}
+	if f.Schema != nil {
+		detail.Form = new(value.Raw(f.Schema))
+	} else {
+		detail.FormFields = formFields(f.Fields, f.Shown(detail.Variables, at))
+	}
+	return detail
+}
+
+// checkAnswers returns the variables with which the actor's answers complete the task.
+func (d *Desk) checkAnswers(ctx context.Context, actor access.Actor, f *taskForm, answers value.Vars) (value.Vars, error) {
+	isStaff, asked := staff(actor, f.task.Workspace), map[string]bool{}
+	for _, v := range f.Variables() {
+		asked[v.Name] = true
+	}
+	for _, name := range answers.Names() {
+		field, known := f.kind.field(name)
+		switch {
+		case asked[name]:
+		case !isStaff && (!f.Empty() || field.Access.Requester != Set):
+			return nil, invalid("task %q does not ask for %q", f.task.Name, name)
+		case known && field.Access.Staff != Set && digest(answers[name]) != digest(f.vars[name]):
+			return nil, field.locked()
+		}
+	}
+	// An edit of the ticket may not show in a remote engine yet, and no default must overwrite it.
+	current := maps.Clone(f.vars)
+	for name, v := range f.ticket.variables() {
+		if current[name].IsNull() {
+			current[name] = v
+		}
+	}
+	vars, err := f.Submit(form.Submission{
+		Answers: answers, Current: current, Now: d.localNow(), OnlyAsked: !isStaff && !f.Empty(),
+	})
 	if err != nil {
-		return err
+		return nil, refusedByForm(err)
 	}
+	maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return reserved(name) })
 	var faults []error
-	for _, f := range cmp.Or(kind, &TicketType{}).Fields {
-		if v, given := vars[f.Name]; given {
-			vars[f.Name], err = d.checkField(kind, f.Name, v)
-			faults = append(faults, err)
+	for _, name := range answers.Names() {
+		// The form has checked what it asks, by rules that are finer than a field's.
+		if field, known := f.kind.field(name); known && (!asked[name] || field.Source == "") && vars[name].Type == "" {
+			if v, set := vars[name]; set {
+				vars[name], err = d.checkField(f.kind, name, v)
+				faults = append(faults, err)
+			}
 		}
 	}
-	for _, f := range cmp.Or(n.Form, &graph.Form{}).Fields {
-		v, given := vars[f.ID]
-		if _, readonly := f.Constraints["readonly"]; readonly {
-			delete(vars, f.ID)
-			continue
-		}
-		if !given {
-			v = formFields([]graph.FormField{f}, t.Fields)[0].Value
-		}
-		v, err := answer(f, v, d.options.Zone)
-		if err == nil {
-			err = constrain(f, v)
-		}
-		if faults = append(faults, err); given || t.Fields[f.ID].IsNull() && !v.IsNull() {
-			vars[f.ID] = v
-		}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
 	}
-	return errors.Join(faults...)
+	return vars, d.learnForm(ctx, f)
 }
 
-// answer converts a value to a form field's type.
-func answer(f graph.FormField, v value.Value, zone *time.Location) (value.Value, error) {
-	text := strings.TrimSpace(v.String())
-	if v.IsNull() || text == "" && f.Type != "string" {
-		return value.Value{}, nil
+func refusedByForm(faults error) error { return &refusal{[]error{ErrInvalid, faults}, faults.Error()} }
+
+// admitFields returns the fields with which the actor opens a ticket, as the type's form submits them.
+func (d *Desk) admitFields(ctx context.Context, actor access.Actor, ws *Workspace, n NewTicket) (value.Vars, error) {
+	if err := checkSize(n.Fields); err != nil {
+		return nil, err
 	}
-	switch f.Type {
-	case "long":
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return value.Value{JSON: value.Int(n).JSON, Type: value.Long}, nil
-		}
-	case "boolean":
-		if text == "true" || text == "false" {
-			return value.Bool(text == "true"), nil
-		}
-	case "date":
-		if t, err := schedule.ParseDate(text, zone); err == nil {
-			return value.Time(t), nil
-		}
-	case "enum":
-		if slices.ContainsFunc(f.Values, func(o graph.FormOption) bool { return o.ID == v.String() }) {
-			return value.Text(v.String()), nil
-		}
-	default:
-		return v, nil
+	isStaff := staff(actor, ws.Key)
+	if n.Type == "" && !isStaff {
+		return nil, d.admitUntyped(ctx, ws, n)
 	}
-	takes := map[string]string{"long": "a whole number", "boolean": fieldKinds["boolean"], "date": fieldKinds["date"], "enum": fieldKinds["choice"]}
-	return value.Value{}, invalid("%q takes %s, not %.80s", cmp.Or(f.Label, f.ID), takes[f.Type], v.Bytes())
+	kind, err := typeOrNone(ctx, d.db, ws.Key, n.Type)
+	if err != nil || kind == nil {
+		return n.Fields, err
+	}
+	answers, others := value.Vars{}, value.Vars{}
+	for _, name := range n.Fields.Names() {
+		v := n.Fields[name]
+		switch field, known := kind.field(name); {
+		case field.Access.InForm && (isStaff || field.Requester == "" || field.Requester == Set):
+			answers[name] = v
+		case v.String() == "" || reserved(name) && kind.FormID != "":
+		case !isStaff && field.Access.Requester != Set:
+			return nil, invalid("ticket type %q does not ask for %.80q", kind.Key, name)
+		case known && isStaff && field.Access.Staff != Set && field.Access.Requester != Set:
+			return nil, field.locked()
+		default:
+			others[name] = v
+		}
+	}
+	f, err := startForm(ctx, d.db, ws.Key, kind)
+	if err != nil {
+		return nil, err
+	}
+	vars, err := f.Submit(form.Submission{Answers: answers, Current: others, Now: d.localNow(), OnlyAsked: !isStaff})
+	if err != nil {
+		return nil, refusedByForm(err)
+	}
+	maps.DeleteFunc(vars, func(name string, v value.Value) bool { return !kind.has(name) || v.String() == "" })
+	maps.Copy(vars, others)
+	return vars, nil
 }
 
-func constrain(f graph.FormField, v value.Value) error {
-	label := cmp.Or(f.Label, f.ID)
-	if _, required := f.Constraints["required"]; required && v.String() == "" {
-		return invalid("%q is required", label)
+// admitUntyped keeps a requester from passing over the fields of a type by naming none.
+func (d *Desk) admitUntyped(ctx context.Context, ws *Workspace, n NewTicket) error {
+	if len(n.Fields) > 0 {
+		return invalid("a ticket without a type takes no fields from its requester; name a type that asks for %.80q",
+			n.Fields.Names()[0])
 	}
-	number, _ := v.AsInt()
-	length := int64(utf8.RuneCountInString(v.String()))
-	for _, c := range []struct {
-		name, says string
-		actual     int64
-		sign       int
-	}{{"min", "be at least %d", number, -1}, {"max", "be at most %d", number, 1},
-		{"minlength", "have at least %d characters", length, -1}, {"maxlength", "have at most %d characters", length, 1}} {
-		if bound, err := strconv.ParseInt(f.Constraints[c.name], 10, 64); err == nil && !v.IsNull() && cmp.Compare(c.actual, bound) == c.sign {
-			return invalid("%q must "+c.says, label, bound)
+	types, err := readTypes(ctx, d.db, ws.Key)
+	for _, kind := range types {
+		if ws.ProcessKey != "" && kind.ProcessKey == ws.ProcessKey && kind.needsAnswers() {
+			return invalid("this workspace's process needs the fields of a ticket type; choose one, such as %q", kind.Key)
 		}
+	}
+	return err
+}
+
+// admitEdit checks a person's change to fields: that they may set them, and that the type's form would take the values.
+func (d *Desk) admitEdit(ctx context.Context, actor access.Actor, workspace, id string, changes value.Vars) error {
+	if len(changes) == 0 || !actor.Can(workspace, access.WorkTasks) {
+		return nil // the edit itself refuses those who may not
+	}
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err != nil {
+		return err
+	}
+	kind, err := typeOrNone(ctx, d.db, workspace, t.Type)
+	if err != nil || kind == nil {
+		return err
+	}
+	f, err := startForm(ctx, d.db, workspace, kind)
+	if err = cmp.Or(err, checkSize(changes), kind.refuseLocked(t, changes)); err != nil {
+		return err
+	}
+	correction := form.Submission{Answers: changes, Current: t.Fields, Now: d.localNow(), Correction: true}
+	if _, err := f.Submit(correction); err != nil {
+		return refusedByForm(err)
 	}
 	return nil
 }

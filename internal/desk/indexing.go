@@ -236,6 +236,3 @@ func (d *Desk) upgradeBatch(ctx context.Context) error {
 	_, err = d.db.Exec(ctx, "UPDATE potok_ticket_reindex SET below = $1 WHERE below > $1", refs[len(refs)-1].key)
 	return err
 }
-
-// RequesterSees reports whether a ticket's requester may read a field.
-func (t *TicketType) RequesterSees(name string) bool { return t != nil && t.has(name) }

@@ -64,6 +64,9 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 			return Publication{}, err
 		}
 	}
+	if err := d.recordForms(ctx, ws, files); err != nil {
+		return Publication{}, err
+	}
 	d.audit(ctx, actor, workspace, "publish", strings.Join(c.names, ", "))
 	_, err = d.outbox.Retry(ctx, workspace, 0)
 	return Publication{append([]PublishedDefinition{}, definitions...), c.verdict, append([]bpmn.Problem{}, c.problems...)}, err

@@ -198,10 +198,12 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 		return nil, invalid("tickets cannot be sorted by %.40q", order)
 	}
 	limit := s.args.add(p.Limit)
-	return db.All(ctx, d.db.Search(), func(row db.Row) (*Ticket, error) {
-		t, err := scanTicket(row)
-		return t.shownTo(actor), err
-	}, "SELECT "+ticketColumns+s.sql()+" ORDER BY "+by+" LIMIT "+limit, s.args...)
+	statement := "SELECT " + ticketColumns + s.sql() + " ORDER BY " + by + " LIMIT " + limit
+	tickets, err := db.All(ctx, d.db.Search(), scanTicket, statement, s.args...)
+	if err = cmp.Or(err, d.show(ctx, actor, tickets...)); err != nil {
+		return nil, err
+	}
+	return tickets, nil
 }
 
 // preferOrder has SQLite walk the index of the order if there are too many matches to sort.

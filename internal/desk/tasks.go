@@ -9,7 +9,6 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -53,39 +52,11 @@ func (d *Desk) Task(ctx context.Context, actor access.Actor, id int64) (*InboxTa
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	n, err := d.node(ctx, ws, k)
+	f, err := d.formOf(ctx, ws, k)
 	if err != nil {
 		return nil, err
 	}
-	form := cmp.Or(n.Form, &graph.Form{})
-	vars, schema, err := d.engine(ws).Task(ctx, k.engineID, form.Schema == "" && (form.Ref != nil || form.Key != nil))
-	if err != nil {
-		return nil, fromEngine(err)
-	}
-	detail := &InboxTaskDetail{InboxTask: k, Description: n.Documentation, Variables: value.Vars{}}
-	maps.Copy(detail.Variables, vars)
-	delete(detail.Variables, "potokGate")
-	delete(detail.Variables, "potokMessage")
-	var parsed value.Value
-	if parsed.UnmarshalJSON([]byte(cmp.Or(form.Schema, string(schema)))) == nil {
-		detail.Form = &parsed
-	} else if form.Ref != nil {
-		// Camunda 7 finds no form whose id several tenants have.
-		id, _ := form.Ref.ID.Eval(expr.Static{Vars: vars, Time: now()})
-		if detail.Form, err = readForm(ctx, d.db, ws.Key, id.String()); err != nil {
-			return nil, err
-		}
-	}
-	if detail.Form == nil {
-		detail.FormFields = formFields(form.Fields, vars)
-	}
-	if !staff(actor, ws.Key) {
-		// A requester sees the ticket's fields, and not what else the process knows.
-		t, err := readTicket(ctx, d.db, ws.Key, k.Ticket.ID, "")
-		detail.Variables = t.variables()
-		return detail, err
-	}
-	return detail, nil
+	return f.detail(actor, d.localNow()), nil
 }
 
 // Claim gives a task to the actor, unless another holds it.
@@ -139,21 +110,12 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 	if err := checkVariables(vars); err != nil {
 		return err
 	}
-	if !staff(actor, ws.Key) {
-		// A requester answers what the form asks, and cannot set a variable such as "approved" besides.
-		detail, err := d.Task(ctx, actor, id)
+	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
+		f, err := d.formOf(ctx, ws, k)
 		if err != nil {
 			return err
 		}
-		asked := detail.asks()
-		for _, name := range vars.Names() {
-			if !asked[name] {
-				return invalid("task %q does not ask for %q", k.Name, name)
-			}
-		}
-	}
-	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
-		if err := d.checkAnswers(ctx, ws, k, vars); err != nil {
+		if vars, err = d.checkAnswers(ctx, actor, f, vars); err != nil {
 			return err
 		}
 		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, vars)
@@ -180,7 +142,7 @@ func (d *Desk) work(ctx context.Context, ws *Workspace, actor access.Actor, k In
 				return record(e, t)
 			})
 		})
-	} else if !errors.Is(err, ErrInvalid) {
+	} else if !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrEngine) {
 		err = fromEngine(err)
 	}
 	release()

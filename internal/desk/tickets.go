@@ -131,14 +131,6 @@ func staff(actor access.Actor, workspace string) bool {
 	return actor.Can(workspace, access.WorkTasks) || actor.Can(workspace, access.ReadInstances)
 }
 
-// shownTo keeps the engine's error text from a requester.
-func (t *Ticket) shownTo(actor access.Actor) *Ticket {
-	if t != nil && t.Incident != "" && !staff(actor, t.Workspace) {
-		t.Incident = "The process needs attention."
-	}
-	return t
-}
-
 // openTicket returns a ticket that the actor may see.
 func (d *Desk) openTicket(ctx context.Context, actor access.Actor, workspace, id string) (*Workspace, *Ticket, error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
@@ -155,10 +147,7 @@ func (d *Desk) openTicket(ctx context.Context, actor access.Actor, workspace, id
 // Ticket returns a ticket by its id or its number. A requester sees only their own.
 func (d *Desk) Ticket(ctx context.Context, actor access.Actor, workspace, id string) (*Ticket, error) {
 	_, t, err := d.openTicket(ctx, actor, workspace, id)
-	if err != nil {
-		return nil, err
-	}
-	return t.shownTo(actor), nil
+	return d.shown(ctx, actor, t, err)
 }
 
 // act runs fn on a ticket that the actor may see, and saves what fn changes.
@@ -176,7 +165,7 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 			return fn(e, t)
 		})
 	})
-	return t.shownTo(actor), err
+	return d.shown(ctx, actor, t, err)
 }
 
 // CreateTicket opens a ticket, and queues the start of its process in the same
@@ -185,6 +174,9 @@ func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace s
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
 	if n.Requester = cmp.Or(n.Requester, actor.Name); err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
 		err = actor.Allow(workspace, access.WorkTasks)
+	}
+	if err == nil {
+		n.Fields, err = d.admitFields(ctx, actor, ws, n)
 	}
 	if err != nil {
 		return nil, err
@@ -196,12 +188,15 @@ func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace s
 		t, err = e.create(n, 0)
 		return err
 	})
-	return t, err
+	return d.shown(ctx, actor, t, err)
 }
 
 // UpdateTicket changes a ticket. Changed fields go on to its process. A
 // requester may change only the title and the description.
 func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, id string, c TicketChange) (*Ticket, error) {
+	if err := d.admitEdit(ctx, actor, workspace, id, c.Fields); err != nil {
+		return nil, err
+	}
 	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
 		textOnly := len(c.Fields) == 0 && c.Priority == nil && c.Assignee == nil && c.Due == nil && c.Status == nil && c.State == nil
 		if err := actor.Allow(workspace, access.WorkTasks); err != nil && (!textOnly || t.Requester != actor.Name) {
@@ -335,6 +330,10 @@ type TicketMessage struct {
 func (d *Desk) SendMessage(ctx context.Context, actor access.Actor, workspace, id string, m TicketMessage) error {
 	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
 		if err := actor.Allow(workspace, access.WorkTasks); err != nil {
+			return err
+		}
+		kind, err := e.typeOf(t)
+		if err = cmp.Or(err, kind.refuseLocked(t, m.Variables)); err != nil {
 			return err
 		}
 		return e.send(t, m)

@@ -217,5 +217,6 @@ func TestARequesterAnswersOnlyWhatIsAsked(t *testing.T) {
 		r.refused(r.Complete(r.ctx, requester, task, vars(`{'works': true, 'approved': true}`)), desk.ErrInvalid, `does not ask for "approved"`)
 		r.ok(r.Complete(r.ctx, requester, task, vars(`{'works': true}`)))
 		r.equal(r.now(ticket).Fields, "{'works':true}")
+		r.equal(must(r.Ticket(r.ctx, requester, ws, ticket.ID)).Fields, "{}")
 	})
 }

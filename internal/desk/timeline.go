@@ -75,11 +75,29 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 	if err != nil {
 		return nil, err
 	}
+	if staff(actor, workspace) {
+		return d.readEntries(ctx, t, true, kind, p)
+	}
+	ticketType, err := typeOrNone(ctx, d.db, workspace, t.Type)
+	// A page is filled up, since a short one would be taken for the last.
+	shown := []TicketEvent{}
+	for err == nil && len(shown) < p.Limit {
+		var entries []TicketEvent
+		entries, err = d.readEntries(ctx, t, false, kind, p)
+		if shown = append(shown, hideChanges(entries, ticketType)...); len(entries) < p.Limit {
+			break
+		}
+		p.After = entries[len(entries)-1].ID
+	}
+	return shown[:min(len(shown), p.Limit)], err
+}
+
+func (d *Desk) readEntries(ctx context.Context, t *Ticket, internal bool, kind string, p auth.Page[int64]) ([]TicketEvent, error) {
 	return db.All(ctx, d.db, func(row db.Row) (e TicketEvent, err error) {
 		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes}, &e.Text)
 		return e, err
 	}, `SELECT id, time, kind, actor, rule, internal, changes, text FROM potok_ticket_events
-		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key, p.After, staff(actor, workspace), kind, p.Limit)
+		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key, p.After, internal, kind, p.Limit)
 }
 
 // NewTicketComment is a comment to add.

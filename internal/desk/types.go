@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,9 +25,10 @@ type TicketType struct {
 	Description string        `json:"description,omitempty"`
 	ProcessKey  string        `json:"processKey,omitempty" doc:"With none, no process starts."`
 	Fields      []TicketField `json:"fields" required:"false"`
-	FormID      string        `json:"formId,omitempty" doc:"The id of a form that is published in the workspace."`
+	FormID      string        `json:"formId,omitempty" doc:"The id of a form that is published in the workspace. By default, the start form of the process."`
 	Form        *value.Value  `json:"form,omitempty" readOnly:"true" doc:"That form's schema, for form-js."`
 	DueIn       string        `json:"dueIn,omitempty" doc:"An ISO 8601 duration, such as PT8H, that gives a new ticket its due time."`
+	Revision    *int64        `json:"revision,omitempty" minimum:"0" doc:"Send back the one that was read, or 0 for a new type, to get 409 if another save came first."`
 }
 
 // TicketField is a field of a ticket type, and a variable of its process.
@@ -36,9 +38,19 @@ type TicketField struct {
 	Type     string   `json:"type" enum:"text,number,boolean,date,datetime,choice,json"`
 	Required bool     `json:"required,omitempty"`
 	Options  []string `json:"options,omitempty" doc:"Of a choice."`
+
+	OptionLabels map[string]string `json:"optionLabels,omitempty" doc:"By option, where a form gives it another label."`
+
+	Source    string      `json:"source,omitempty" enum:"form,task" doc:"Set if the field follows from a form. A save then takes only its requester and staff."`
+	Requester FieldRight  `json:"requester,omitempty" enum:"set,see,none" doc:"By default, a requester sets and sees what the type asks of them."`
+	Staff     FieldRight  `json:"staff,omitempty" enum:"set,see" doc:"By default, staff set every field but those that only a task's form asks."`
+	Access    FieldAccess `json:"access" readOnly:"true" required:"false"`
 }
 
 func (t *TicketType) field(name string) (TicketField, bool) {
+	if t == nil {
+		return TicketField{}, false
+	}
 	i := slices.IndexFunc(t.Fields, func(f TicketField) bool { return f.Name == name })
 	if i < 0 {
 		return TicketField{}, false
@@ -66,6 +78,9 @@ func (t *TicketType) check() error {
 		switch {
 		case named[f.Name]:
 			faults = append(faults, invalid("two fields are named %q", f.Name))
+		case !slices.Contains([]FieldRight{"", Set, See, Hidden}, f.Requester), f.Staff != "" && f.Staff != Set && f.Staff != See:
+			faults = append(faults, invalid("field %q: requester is set, see or none, and staff is set or see", f.Name))
+		case f.Source != "":
 		case fieldKinds[f.Type] == "":
 			faults = append(faults, invalid("field %q has the unknown type %.40q", f.Name, f.Type))
 		case f.Type == "choice" && (len(f.Options) == 0 || len(f.Options) > maxOptions):
@@ -89,6 +104,32 @@ func readType(ctx context.Context, r db.Reader, workspace, key string) (*TicketT
 	return t, found(err, "ticket type %.80q", key)
 }
 
+// typeOrNone returns nil also if the type was deleted.
+func typeOrNone(ctx context.Context, r db.Reader, workspace, key string) (*TicketType, error) {
+	t, err := readType(ctx, r, workspace, key)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return t, err
+}
+
+func readTypes(ctx context.Context, r db.Reader, workspace string) ([]TicketType, error) {
+	return db.All(ctx, r, func(row db.Row) (t TicketType, err error) {
+		err = row.Scan(jsonColumn{&t})
+		return t, err
+	}, "SELECT body FROM potok_ticket_types WHERE workspace = $1 ORDER BY key", workspace)
+}
+
+// showType adds a type's form, and removes the fields that the actor does not see.
+func (d *Desk) showType(ctx context.Context, actor access.Actor, workspace string, t *TicketType) error {
+	f, err := startForm(ctx, d.db, workspace, t)
+	if f.Schema != nil {
+		t.Form = new(value.Raw(f.Schema))
+	}
+	t.showTo(actor, workspace)
+	return err
+}
+
 // readForm returns nil if no such form is published.
 func readForm(ctx context.Context, r db.Reader, workspace, id string) (*value.Value, error) {
 	form := &value.Value{}
@@ -104,12 +145,9 @@ func (d *Desk) Types(ctx context.Context, actor access.Actor, workspace string) 
 	if _, err := d.enter(ctx, actor, workspace, access.Request); err != nil {
 		return nil, err
 	}
-	types, err := db.All(ctx, d.db, func(row db.Row) (t TicketType, err error) {
-		err = row.Scan(jsonColumn{&t})
-		return t, err
-	}, "SELECT body FROM potok_ticket_types WHERE workspace = $1 ORDER BY key", workspace)
+	types, err := readTypes(ctx, d.db, workspace)
 	for i := 0; i < len(types) && err == nil; i++ {
-		types[i].Form, err = readForm(ctx, d.db, workspace, types[i].FormID)
+		err = d.showType(ctx, actor, workspace, &types[i])
 	}
 	return types, err
 }
@@ -121,7 +159,7 @@ func (d *Desk) Type(ctx context.Context, actor access.Actor, workspace, key stri
 	}
 	t, err := readType(ctx, d.db, workspace, key)
 	if err == nil && t != nil {
-		t.Form, err = readForm(ctx, d.db, workspace, t.FormID)
+		err = d.showType(ctx, actor, workspace, t)
 	}
 	return t, err
 }
@@ -142,18 +180,45 @@ func (d *Desk) PutType(ctx context.Context, actor access.Actor, workspace string
 	if form == nil && t.FormID != "" {
 		return nil, invalid("no form with the id %.80q is published in this workspace; publish it first", t.FormID)
 	}
-	n, err := d.db.Exec(ctx, `INSERT INTO potok_ticket_types (workspace, key, body) SELECT $1, $2, $3
-		WHERE (SELECT count(*) FROM potok_ticket_types WHERE workspace = $1 AND key <> $2) < $4
-		ON CONFLICT (workspace, key) DO UPDATE SET body = excluded.body`, workspace, t.Key, encode(t), maxTypes)
-	if err != nil {
+	if err := d.db.Write(ctx, func(tx db.Tx) error { return d.storeType(ctx, tx, workspace, &t) }); err != nil {
 		return nil, err
 	}
-	if n == 0 {
-		return nil, invalid("a workspace has at most %d ticket types", maxTypes)
-	}
+	d.options.Changed(Change{Topic: TopicWorkspace, Workspace: workspace})
 	d.audit(ctx, actor, workspace, "set-ticket-type", t.Key)
-	t.Form = form
-	return &t, nil
+	return &t, d.showType(ctx, actor, workspace, &t)
+}
+
+// storeType gives t its next revision, and the fields that follow from its forms.
+func (d *Desk) storeType(ctx context.Context, tx db.Tx, workspace string, t *TicketType) error {
+	if _, err := readWorkspace(ctx, tx, workspace, d.db.ForUpdate()); err != nil {
+		return err
+	}
+	old, err := typeOrNone(ctx, tx, workspace, t.Key)
+	if err != nil {
+		return err
+	}
+	var revision int64
+	if old != nil {
+		revision = *cmp.Or(old.Revision, new(int64(1)))
+	}
+	switch {
+	case t.Revision == nil || *t.Revision == revision:
+	case *t.Revision == 0:
+		return refuse(ErrConflict, "a ticket type with the key %q exists already", t.Key)
+	default:
+		return refuse(ErrConflict, "someone else has changed or deleted ticket type %q since it was read", t.Key)
+	}
+	t.Revision = new(revision + 1)
+	if err := t.derive(ctx, tx, workspace); err != nil {
+		return err
+	}
+	n, err := tx.Exec(ctx, `INSERT INTO potok_ticket_types (workspace, key, body) SELECT $1, $2, $3
+		WHERE (SELECT count(*) FROM potok_ticket_types WHERE workspace = $1 AND key <> $2) < $4
+		ON CONFLICT (workspace, key) DO UPDATE SET body = excluded.body`, workspace, t.Key, encode(t), maxTypes)
+	if err == nil && n == 0 {
+		err = invalid("a workspace has at most %d ticket types", maxTypes)
+	}
+	return err
 }
 
 // DeleteType removes a type that no open ticket has.

@@ -14,6 +14,7 @@ import (
 	"github.com/dlclark/regexp2/v2"
 
 	"github.com/potok/potok/internal/schedule"
+	"github.com/potok/potok/internal/value"
 )
 
 const hostLabel = `[[:alnum:]]([[:alnum:]-]{0,61}[[:alnum:]])?`
@@ -89,7 +90,7 @@ func (s *scope) checkMoment(c *component, text string) (takes string) {
 }
 
 // isDate reports whether the field's variable is a Camunda 7 Date, which always has a time.
-func (s *scope) isDate(c *component) bool { return s.Current[c.Key].Type == "Date" }
+func (s *scope) isDate(c *component) bool { return s.Current[c.Key].Type == value.Date }
 
 func (s *scope) checkChoices(c *component, chosen []any) (takes string) {
 	var options []any

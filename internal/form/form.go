@@ -83,8 +83,9 @@ type Submission struct {
 	// Correction checks only the values that are given, whether or not the form
 	// would offer their fields, and adds none. It is for a later edit of answers.
 	Correction bool
-	// Camunda7 takes generated fields as Camunda's submit-form does: dates are in
-	// the field's pattern, and constraints see a value as it was sent.
+	// Camunda7 follows Camunda's submit-form: generated fields come before a schema,
+	// their dates are in the field's pattern, their constraints see a value as it
+	// was sent, and a field that is left empty sets no variable.
 	Camunda7 bool
 }
 
@@ -95,10 +96,10 @@ type Submission struct {
 func (f Form) Submit(s Submission) (value.Vars, error) {
 	vars := maps.Collect(maps.All(s.Answers))
 	var faults Faults
-	if len(f.Schema) > 0 {
-		faults = submitSchema(parse(f.Schema), s, vars)
-	} else {
+	if len(f.Schema) == 0 || s.Camunda7 && len(f.Fields) > 0 {
 		faults = submitGenerated(f.Fields, s, vars)
+	} else {
+		faults = submitSchema(parse(f.Schema), s, vars)
 	}
 	if s.OnlyAsked {
 		asked := map[string]bool{}

@@ -69,7 +69,7 @@ func submitSchema(components []*component, submission Submission, vars value.Var
 		sent, given := answers[name]
 		old, exists := current[name]
 		switch {
-		case !r.offered[name] || !given && (s.Correction || exists && same(x, old)):
+		case !r.offered[name] || !given && (s.Correction || s.Camunda7 && blank(x) || exists && same(x, old)):
 			delete(vars, name)
 		case !given || !same(x, sent):
 			vars[name] = encode(x)

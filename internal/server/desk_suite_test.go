@@ -160,7 +160,7 @@ func formFieldsAreChecked(t *testing.T, r *deskRun) {
 	ticket := r.newTicket(nil)
 	task := r.task(ticket, "Ask")
 	r.want(200, "GET "+task, nil).has(t, "formFields.0.label", "Count", "formFields.0.value", "3", "formFields.1.type", "date")
-	r.want(400, "POST "+task+"/complete", fields{"variables": fields{"count": 10}}).has(t, "detail", `"Count" must be at most 9`)
+	r.want(400, "POST "+task+"/complete", fields{"variables": fields{"count": 9}}).has(t, "detail", `"count" must be less than 9`)
 	r.want(204, "POST "+task+"/complete", fields{"variables": fields{"day": "2031-03-04"}})
 	instance := r.reaches("GET "+ticket, nil, "state", "resolved", "fields.count", "3", "fields.day", "2031-03-04T00:00:00.000Z").text("processInstanceId")
 	r.direct.want(200, "GET /engine-rest/history/variable-instance?variableName=day&processInstanceId="+instance, nil).has(t, "0.type", "Date")

@@ -29,6 +29,7 @@ test("a modeller writes a rule, tries it on a ticket, orders it and deletes it",
   await dialog.getByLabel("Title").fill('="Check " + ticket.title');
   await dialog.getByLabel("Ticket number").press("Enter");
   await expect(dialog.getByRole("status")).toContainText(/priority normal → urgent.*Check A laptop/);
+  await expect(dialog.getByRole("status")).toBeInViewport();
   await review(page, "rule-trial");
   expect((await server.call("GET", "/workspaces/ruled/tickets")).items).toMatchObject([{ priority: "normal" }]);
   await press("Remove");
@@ -66,6 +67,7 @@ test("two people's changes to a rule are merged, or shown as a conflict", async 
     await colleague({ condition: theirs, disabled: true });
     await press("Save");
     await expect(dialog.getByRole("status")).toContainText(theirs);
+    await expect(dialog.getByRole("button", { name: choice })).toBeInViewport();
     if (kept === mine) await review(page, "rule-conflict");
     await press(choice);
     await press("Save");

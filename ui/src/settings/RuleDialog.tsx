@@ -7,6 +7,7 @@ import { m as tickets } from "../tickets/messages";
 import { useTicketTypes } from "../tickets/values";
 import { m } from "./deskMessages";
 import { Items, lines } from "./parts";
+import { Revealed } from "./Revealed";
 import { RuleTrial } from "./RuleTrial";
 import { mergeRule } from "./ruleMerge";
 import { r } from "./ruleMessages";
@@ -55,8 +56,6 @@ const toForm = (rule: Rule) => ({
   ...rule,
   actions: rule.actions.map(toInputs),
 });
-
-const reveal = (element: Element | null) => element?.scrollIntoView({ block: "nearest" });
 
 export function RuleDialog({ rule, onClose }: { rule: Rule; onClose: () => void }) {
   const { key } = useWorkspace();
@@ -112,21 +111,23 @@ export function RuleDialog({ rule, onClose }: { rule: Rule; onClose: () => void 
       </Items>
       <RuleTrial read={read} version={JSON.stringify(values)} needsTicket={values.event !== "schedule" || values.eachTicket} />
       {conflict && (
-        <Notice tone="warning">
-          <p>{r.theirs}</p>
-          <strong>{conflict.name}</strong> {conflict.disabled && `(${m.off})`}
-          <p>
-            {m.events[conflict.event]}
-            <span class="hint mono">
-              {conflict.schedule} {conflict.condition}
-            </span>
-          </p>
-          {conflict.actions.map(summary)}
-          <div class="row wrap" ref={reveal}>
-            <Button onClick={() => settle(conflict, mergeRule(opened, read(), conflict).merged)}>{r.keepMine}</Button>
-            <Button onClick={() => settle(conflict, mergeRule(opened, conflict, read()).merged)}>{r.takeTheirs}</Button>
-          </div>
-        </Notice>
+        <Revealed>
+          <Notice tone="warning">
+            <p>{r.theirs}</p>
+            <strong>{conflict.name}</strong> {conflict.disabled && `(${m.off})`}
+            <p>
+              {m.events[conflict.event]}
+              <span class="hint mono">
+                {conflict.schedule} {conflict.condition}
+              </span>
+            </p>
+            {conflict.actions.map(summary)}
+            <div class="row wrap">
+              <Button onClick={() => settle(conflict, mergeRule(opened, read(), conflict).merged)}>{r.keepMine}</Button>
+              <Button onClick={() => settle(conflict, mergeRule(opened, conflict, read()).merged)}>{r.takeTheirs}</Button>
+            </div>
+          </Notice>
+        </Revealed>
       )}
     </FormDialog>
   );

@@ -6,6 +6,7 @@ import { useWorkspace } from "../app/session";
 import { Button, Input, Notice } from "../kit";
 import { showValue } from "../tickets/values";
 import { m } from "./deskMessages";
+import { Revealed } from "./Revealed";
 import { r } from "./ruleMessages";
 
 type Rule = Schemas["Rule"];
@@ -65,8 +66,16 @@ export function RuleTrial({ read, version, needsTicket }: Props) {
           {r.run}
         </Button>
       </div>
-      {asked === input && trial.error && <Notice tone="danger">{trial.error.message}</Notice>}
-      {asked === input && tried && <Outcome {...tried} />}
+      {asked === input && trial.error && (
+        <Revealed>
+          <Notice tone="danger">{trial.error.message}</Notice>
+        </Revealed>
+      )}
+      {asked === input && tried && (
+        <Revealed>
+          <Outcome {...tried} />
+        </Revealed>
+      )}
     </section>
   );
 }

@@ -34,6 +34,8 @@ type Options struct {
 	Proxies []netip.Prefix
 	Limits  Limits
 	Log     *slog.Logger
+	// Unavailable, if set, reports whether an error is the database's fault.
+	Unavailable func(error) bool
 	// Observe, if set, is told of each finished HTTP request.
 	Observe func(door, route string, status int, took time.Duration)
 }

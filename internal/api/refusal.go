@@ -76,7 +76,8 @@ func Explain(ctx context.Context, err error) *Refusal {
 		return &Refusal{Status: http.StatusBadRequest, Message: err.Error()}
 	}
 	for _, s := range statuses {
-		if errors.Is(err, s.kind) {
+		// When the built-in engine does not answer the desk, the fault is this server's database.
+		if errors.Is(err, s.kind) && !errors.Is(err, runner.ErrUnavailable) {
 			return &Refusal{Status: s.status, Message: err.Error()}
 		}
 	}
@@ -86,15 +87,15 @@ func Explain(ctx context.Context, err error) *Refusal {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		return busy("the request was interrupted")
 	}
-	log := slog.Default()
+	log, down := slog.Default(), errors.Is(err, runner.ErrUnavailable) || unreachable(err)
 	if g := callOf(ctx).gate; g != nil {
-		log = g.Log
+		log, down = g.Log, down || g.Unavailable != nil && g.Unavailable(err)
 	}
 	log.Error("request failed", "error", err, "user", Actor(ctx).Name)
 	switch {
 	case errors.Is(err, auth.ErrProvider):
 		return busy(auth.ErrProvider.Error())
-	case errors.Is(err, runner.ErrUnavailable) || unreachable(err):
+	case down:
 		return busy("the database is not available")
 	}
 	return &Refusal{Status: http.StatusInternalServerError, Message: "internal error; the server's log has the cause"}

@@ -3,8 +3,10 @@ package auth
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -13,31 +15,39 @@ import (
 
 // Entry is a line of the audit log.
 type Entry struct {
-	ID     int64     `json:"id"`
-	Time   time.Time `json:"time"`
-	Actor  string    `json:"actor" doc:"Empty for the server itself."`
-	Action string    `json:"action"`
-	Tenant *string   `json:"tenant,omitempty" doc:"Absent if the action concerns the whole server."`
-	Target string    `json:"target"`
-	Detail string    `json:"detail"`
+	ID           int64         `json:"id"`
+	Time         time.Time     `json:"time"`
+	Actor        string        `json:"actor" doc:"Empty for the server itself."`
+	ActorDeleted bool          `json:"actorDeleted,omitempty" doc:"Another user may have the actor's name by now."`
+	Action       string        `json:"action"`
+	Tenant       *string       `json:"tenant,omitempty" doc:"Absent if the action concerns the whole server."`
+	Target       string        `json:"target"`
+	Detail       string        `json:"detail"`
+	Changes      []AuditChange `json:"changes,omitempty"`
 }
 
-func record(ctx context.Context, q db.Querier, actor access.Actor, e Entry) error {
-	_, err := q.Exec(ctx, "INSERT INTO potok_audit (at, actor, action, tenant, target, detail) VALUES ($1, $2, $3, $4, $5, $6)",
-		now().UnixMilli(), actor.Name, e.Action, e.Tenant, fmt.Sprintf("%.500s", e.Target), fmt.Sprintf("%.2000s", e.Detail))
+// Record adds an entry to the audit log, within the transaction of the change
+// that it tells of. It fills in ID, Time and Actor, and shortens long texts.
+func Record(ctx context.Context, tx db.Querier, actor access.Actor, e Entry) error {
+	_, err := tx.Exec(ctx, `INSERT INTO potok_audit (at, actor, action, tenant, target, detail, changes)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`, now().UnixMilli(), actor.Name, e.Action, e.Tenant,
+		fmt.Sprintf("%.500s", e.Target), fmt.Sprintf("%.2000s", e.Detail), plainJSON(append([]AuditChange{}, e.Changes...)))
 	return err
-}
-
-// Record notes an administrative action that was done elsewhere. It fills in
-// the entry's ID, Time and Actor, and shortens long texts.
-func (s *Service) Record(ctx context.Context, actor access.Actor, e Entry) error {
-	return record(context.WithoutCancel(ctx), s.db, actor, e)
 }
 
 // AuditFilter narrows the audit log.
 type AuditFilter struct {
 	Tenant        *string
 	Actor, Action string
+	// Text is a part of the target, the detail or the changes, in any case.
+	Text string
+	// Since and Before bound the time, unless they are zero.
+	Since, Before time.Time
+}
+
+// lastEntryOf is the id of the last entry that concerns a deleted holder of a name, or 0.
+func lastEntryOf(g register, column string) string {
+	return "coalesce((SELECT last_entry FROM potok_deleted_names WHERE kind = '" + g.kind + "' AND name = " + column + "), 0)"
 }
 
 // Audit lists entries, newest first, of the tenants that the actor administers.
@@ -46,12 +56,33 @@ func (s *Service) Audit(ctx context.Context, actor access.Actor, f AuditFilter, 
 	if err != nil {
 		return nil, err
 	}
-	return db.All(ctx, s.db.Search(), func(row db.Row) (e Entry, err error) {
-		var at int64
-		err = row.Scan(&e.ID, &at, &e.Actor, &e.Action, &e.Tenant, &e.Target, &e.Detail)
-		e.Time = time.UnixMilli(at).UTC()
+	before := int64(math.MaxInt64)
+	if !f.Before.IsZero() {
+		before = f.Before.UnixMilli()
+	}
+	text := ""
+	if f.Text != "" {
+		text = s.db.Pattern("%" + db.Escape(strings.ToLower(f.Text)) + "%")
+	}
+	return db.All(ctx, s.db.Search(), scanEntry, `SELECT id, at, actor, id <= `+lastEntryOf(userNames, "a.actor")+`,
+			action, tenant, target, detail, changes
+		FROM potok_audit a WHERE id < $1 AND ($2 OR `+s.db.In("tenant", "$3")+`)
+		AND ($4 OR id > `+lastEntryOf(tenantNames, "a.tenant")+`)
+		AND ($5 = '' OR actor = $5) AND ($6 = '' OR action = $6) AND at >= $7 AND at < $8
+		AND ($9 = '' OR `+s.db.Like(s.db.Lower("target || ' ' || detail || ' ' || changes"), "$9")+`)
+		ORDER BY id DESC LIMIT $10`,
+		cmp.Or(p.After, math.MaxInt64), all, tenants, actor.Admin, f.Actor, f.Action, f.Since.UnixMilli(), before, text,
+		p.Limit)
+}
+
+func scanEntry(row db.Row) (e Entry, err error) {
+	var at int64
+	var changes string
+	err = row.Scan(&e.ID, &at, &e.Actor, &e.ActorDeleted, &e.Action, &e.Tenant, &e.Target, &e.Detail, &changes)
+	if err != nil {
 		return e, err
-	}, `SELECT id, at, actor, action, tenant, target, detail FROM potok_audit WHERE id < $1 AND ($2 OR `+s.db.In("tenant", "$3")+`)
-		AND ($4 = '' OR actor = $4) AND ($5 = '' OR action = $5) ORDER BY id DESC LIMIT $6`,
-		cmp.Or(p.After, math.MaxInt64), all, tenants, f.Actor, f.Action, p.Limit)
+	}
+	e.Time = time.UnixMilli(at).UTC()
+	err = json.Unmarshal([]byte(changes), &e.Changes)
+	return e, err
 }

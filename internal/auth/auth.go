@@ -11,10 +11,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -67,10 +64,28 @@ CREATE TABLE potok_claimed_groups (
 	user_name {text} NOT NULL, group_name {text} NOT NULL, PRIMARY KEY (user_name, group_name)) {clustered};
 `
 
+// namesAndChanges adds the folded form of each name, which [Service.foldNames]
+// fills in, the names that were deleted, and what an audit entry changed.
+const namesAndChanges = `
+ALTER TABLE potok_users ADD COLUMN folded {text} NOT NULL DEFAULT '';
+CREATE INDEX potok_users_folded ON potok_users (folded);
+ALTER TABLE potok_groups ADD COLUMN folded {text} NOT NULL DEFAULT '';
+CREATE INDEX potok_groups_folded ON potok_groups (folded);
+ALTER TABLE potok_tenants ADD COLUMN folded {text} NOT NULL DEFAULT '';
+CREATE INDEX potok_tenants_folded ON potok_tenants (folded);
+CREATE TABLE potok_deleted_names (
+	kind {text} NOT NULL, name {text} NOT NULL, last_entry BIGINT NOT NULL, PRIMARY KEY (kind, name)) {clustered};
+INSERT INTO potok_deleted_names
+	SELECT 'user', target, max(id) FROM potok_audit WHERE action = 'delete-user' GROUP BY target;
+ALTER TABLE potok_audit ADD COLUMN changes {text} NOT NULL DEFAULT '[]';
+`
+
 // Options configure a Service.
 type Options struct {
 	// OIDC, if its Issuer is set, names a provider to trust.
 	OIDC OIDC
+	// Demo lets [DemoPassword] be set and used.
+	Demo bool
 }
 
 // Service is the directory of one database.
@@ -79,12 +94,15 @@ type Service struct {
 	// signingKey signs access tokens. All nodes share it.
 	signingKey []byte
 	provider   *provider
+	demo       bool
+	holders    []Holder
 
 	accounts cache[account]
 	keys     cache[storedKey]
 	logins   cache[login]
-	tenants  cache[bool]
-	verified cache[bool] // passwords that have been hashed once
+	names    cache[string] // of users, by what was typed
+	subjects cache[string] // the names of users, by the provider's subject
+	verified cache[bool]   // passwords that have been hashed once
 	tokens   cache[claims]
 
 	hasher                    hasher
@@ -93,12 +111,16 @@ type Service struct {
 
 // Open prepares the tables. It does not contact the OIDC provider.
 func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
-	if err := d.Migrate(ctx, "auth", schema, claimedGroups); err != nil {
+	if err := d.Migrate(ctx, "auth", schema, claimedGroups, namesAndChanges); err != nil {
 		return nil, err
 	}
-	s := &Service{db: d}
+	s := &Service{db: d, demo: o.Demo}
+	if err := s.foldNames(ctx); err != nil {
+		return nil, err
+	}
 	s.accounts.life, s.keys.life, s.logins.life = staleness, staleness, staleness
-	s.tenants.life, s.verified.life, s.tokens.life = time.Hour, time.Hour, TokenLife
+	s.names.life, s.subjects.life = staleness, staleness
+	s.verified.life, s.tokens.life = time.Hour, TokenLife
 	s.hasher.slots = make(chan struct{}, hashSlots)
 	s.byPair = throttle{burst: 10, interval: 10 * time.Second}
 	s.byAddress = throttle{burst: 60, interval: time.Second}
@@ -123,7 +145,7 @@ func (s *Service) change(ctx context.Context, actor access.Actor, entry *Entry, 
 		if err := fn(tx); err != nil {
 			return err
 		}
-		return record(ctx, tx, actor, *entry)
+		return Record(ctx, tx, actor, *entry)
 	})
 }
 
@@ -131,6 +153,8 @@ func (s *Service) forget() {
 	s.accounts.reset()
 	s.keys.reset()
 	s.logins.reset()
+	s.names.reset()
+	s.subjects.reset()
 }
 
 // Page selects a part of a list: at most Limit items that follow the item
@@ -147,24 +171,6 @@ func needAdmin(actor access.Actor, doing string) error {
 	return fmt.Errorf("%w: %q may not %s; that takes an administrator of the whole server", access.ErrForbidden, actor.Name, doing)
 }
 
-// maxName bounds names, display names and addresses, in characters.
-const maxName = 255
-
-// checkName refuses what would be ambiguous in a Basic header, a path or a list.
-func checkName(kind, name string) error {
-	if name == "" || name == "." || name == ".." || name != strings.TrimSpace(name) || strings.ContainsAny(name, ":,") {
-		return core.Refuse(core.ErrInvalid, "%s name %q is empty, has a colon or a comma, or begins or ends with a space", kind, name)
-	}
-	return checkText(kind+" name", name)
-}
-
-func checkText(what, text string) error {
-	if utf8.RuneCountInString(text) > maxName || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		return core.Refuse(core.ErrInvalid, "%s %.40q has a control character or more than %d characters", what, text, maxName)
-	}
-	return nil
-}
-
 func missing(kind, name string) error {
 	return core.Refuse(core.ErrNotFound, "%s %q does not exist", kind, name)
 }
@@ -173,14 +179,6 @@ func missing(kind, name string) error {
 func found(err error, kind, name string) error {
 	if errors.Is(err, db.ErrNoRows) {
 		return missing(kind, name)
-	}
-	return err
-}
-
-// inserted turns a taken name into a refusal.
-func inserted(err error, kind, name string) error {
-	if db.IsUnique(err) {
-		return core.Refuse(core.ErrState, "%s %q already exists", kind, name)
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func TestRolesComeFromGrantsAndGroups(t *testing.T) {
 
 		must(s.CreateUser(ctx, root, NewUser{Name: "bob", DisplayName: "Борис"}))
 		want(t, "grant in another tenant", s.SetGrant(ctx, ann, Grant{User: "ann", Roles: access.Roles}), access.ErrForbidden)
-		want(t, "promote herself", second(s.UpdateUser(ctx, ann, "ann", UserChange{Admin: new(true)})), access.ErrForbidden)
+		want(t, "promote herself", second(s.UpdateUser(ctx, ann, "ann", UserChange{UserAttributes: UserAttributes{Admin: new(true)}})), access.ErrForbidden)
 		want(t, "take another's key", second(s.CreateKey(ctx, ann, NewAPIKey{User: "bob"})), access.ErrForbidden)
 		if users := must(s.Users(ctx, ann, UserFilter{}, Page[string]{Limit: 9})); len(users) != 1 {
 			t.Errorf("ann sees users outside her tenant: %v", users)
@@ -122,9 +122,9 @@ func TestCredentialsDieWithTheirSource(t *testing.T) {
 		want(t, "session after a new password", second(s.Session(ctx, login.Token)), ErrUnauthenticated)
 		check(s, byKey, nil)
 
-		must(s.UpdateUser(ctx, root, "ann", UserChange{Disabled: new(true)}))
+		must(s.UpdateUser(ctx, root, "ann", UserChange{UserAttributes: UserAttributes{Disabled: new(true)}}))
 		check(s, byKey, ErrUnauthenticated)
-		must(s.UpdateUser(ctx, root, "ann", UserChange{Disabled: new(false)}))
+		must(s.UpdateUser(ctx, root, "ann", UserChange{UserAttributes: UserAttributes{Disabled: new(false)}}))
 		check(s, byKey, nil)
 
 		want(t, "revoke another's key", s.RevokeKey(ctx, access.Actor{Name: "bob"}, key.ID), core.ErrNotFound)
@@ -218,7 +218,7 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 		s := must(Open(t.Context(), open(), Options{}))
 		admin := must(s.Authenticate(t.Context(), basic("admin", *winner.Load()), here))
 		want(t, "delete oneself", s.DeleteUser(t.Context(), admin, "admin"), core.ErrState)
-		must(s.UpdateUser(t.Context(), root, "admin", UserChange{Admin: new(false), Disabled: new(true)}))
+		must(s.UpdateUser(t.Context(), root, "admin", UserChange{UserAttributes: UserAttributes{Admin: new(false), Disabled: new(true)}}))
 		want(t, "recover", s.Recover(t.Context(), "admin", "мой пароль"), nil)
 		if !must(s.Authenticate(t.Context(), basic("admin", "мои\u0306 пароль"), here)).Admin {
 			t.Error("the recovered user is no administrator")

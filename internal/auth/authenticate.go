@@ -46,31 +46,35 @@ func (s *Service) AuthenticateAt(ctx context.Context, authorization, address str
 	if !ok {
 		return access.Actor{}, unauthenticated("the Authorization header is neither valid Basic nor Bearer")
 	}
-	key, err := s.verifySecret(ctx, name, secret, address)
+	name, _, err := s.verifySecret(ctx, name, secret, address)
 	if err != nil {
 		return access.Actor{}, err
 	}
-	return s.actor(ctx, cmp.Or(key.User, name), nil)
+	return s.actor(ctx, name, nil)
 }
 
-// verifySecret takes a user's password, or an API key beside its user's name or its own id.
-func (s *Service) verifySecret(ctx context.Context, name, secret, address string) (storedKey, error) {
+// verifySecret takes a user's password, or an API key beside its user's name or
+// its own id. It returns the user's name, and the key's id if it is a key.
+func (s *Service) verifySecret(ctx context.Context, typed, secret, address string) (name, keyID string, err error) {
 	if !strings.HasPrefix(secret, keyPrefix) {
-		return storedKey{}, s.verifyPassword(ctx, name, secret, address)
+		if name, err = s.userName(ctx, typed); err != nil {
+			return "", "", err
+		}
+		return name, "", s.verifyPassword(ctx, name, secret, address)
 	}
 	key, err := s.verifyKey(ctx, secret)
-	if err == nil && name != key.User && name != key.ID {
-		return storedKey{}, unauthenticated("the API key belongs to another user than %.80q", name)
+	if err == nil && typed != key.User && typed != key.ID && fold(typed) != fold(key.User) {
+		return "", "", unauthenticated("the API key belongs to another user than %.80q", typed)
 	}
-	return key, err
+	return key.User, key.ID, err
 }
 
 var errBadPassword = unauthenticated("the user name or the password is wrong")
 
 // verifyPassword hashes a right password once per address and hour.
 func (s *Service) verifyPassword(ctx context.Context, name, password, address string) error {
-	if checkName("user", name) != nil {
-		return errBadPassword
+	if s.refusesDemo(password) {
+		return errDemoPassword
 	}
 	address = network(address)
 	pair := address + " " + name
@@ -141,25 +145,30 @@ func (s *Service) actor(ctx context.Context, name string, claimed []string) (acc
 
 func (s *Service) account(ctx context.Context, name string, claimed []string) (account, error) {
 	return s.accounts.get(name+"\x00"+strings.Join(claimed, "\x00"), func() (account, error) {
-		u, err := readUser(ctx, s.db, name, "")
-		if err != nil {
-			return account{}, err
-		}
-		groups, err := db.All(ctx, s.db, db.Column[string], "SELECT group_name FROM potok_group_members WHERE user_name = $1", name)
-		if err != nil {
-			return account{}, err
-		}
-		actor := access.Actor{Name: name, Groups: union(groups, claimed), Roles: map[string][]access.Role{}}
-		actor.Admin = u.Admin || s.provider != nil && s.provider.AdminGroup != "" && slices.Contains(claimed, s.provider.AdminGroup)
-		err = db.Each(ctx, s.db, func(row db.Row) error {
-			var tenant, roles string
-			err := row.Scan(&tenant, &roles)
-			actor.Roles[tenant] = union(actor.Roles[tenant], splitRoles(roles))
-			return err
-		}, `SELECT tenant, roles FROM potok_grants WHERE user_name = $1
-			UNION ALL SELECT tenant, roles FROM potok_grants WHERE user_name = '' AND `+s.db.In("group_name", "$2"), name, actor.Groups)
-		return account{actor, u.password, u.Disabled}, err
+		return s.readAccount(ctx, s.db, name, claimed)
 	})
+}
+
+func (s *Service) readAccount(ctx context.Context, r db.Reader, name string, claimed []string) (account, error) {
+	u, err := readUser(ctx, r, name, "")
+	if err != nil {
+		return account{}, err
+	}
+	groups, err := db.All(ctx, r, db.Column[string], "SELECT group_name FROM potok_group_members WHERE user_name = $1", name)
+	if err != nil {
+		return account{}, err
+	}
+	actor := access.Actor{Name: name, Groups: union(groups, claimed), Roles: map[string][]access.Role{}}
+	actor.Admin = u.Admin ||
+		s.provider != nil && s.provider.AdminGroup != "" && slices.Contains(claimed, s.provider.AdminGroup)
+	err = db.Each(ctx, r, func(row db.Row) error {
+		var tenant, roles string
+		err := row.Scan(&tenant, &roles)
+		actor.Roles[tenant] = union(actor.Roles[tenant], splitRoles(roles))
+		return err
+	}, `SELECT tenant, roles FROM potok_grants WHERE user_name = $1 UNION ALL
+		SELECT tenant, roles FROM potok_grants WHERE user_name = '' AND `+s.db.In("group_name", "$2"), name, actor.Groups)
+	return account{actor, u.password, u.Disabled}, err
 }
 
 func union[T cmp.Ordered](a, b []T) []T {

@@ -26,9 +26,13 @@ func (s *Service) CreateGroup(ctx context.Context, actor access.Actor, g Group) 
 	if err := errors.Join(checkName("group", g.Name), checkText("display name", g.DisplayName)); err != nil {
 		return err
 	}
-	return s.change(ctx, actor, &Entry{Action: "create-group", Target: g.Name}, func(tx db.Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2)", g.Name, g.DisplayName)
-		return inserted(err, "group", g.Name)
+	entry := &Entry{Action: "create-group", Target: g.Name, Changes: Differences(Group{Name: g.Name}, g)}
+	return s.change(ctx, actor, entry, func(tx db.Tx) error {
+		if err := s.needFree(ctx, tx, groupNames, g.Name); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2, $3)", g.Name, g.DisplayName, fold(g.Name))
+		return err
 	})
 }
 
@@ -73,14 +77,17 @@ func (s *Service) SetMember(ctx context.Context, actor access.Actor, group, user
 	if member {
 		action, statement = "add-member", "INSERT INTO potok_group_members VALUES ($1, $2) ON CONFLICT DO NOTHING"
 	}
-	return s.change(ctx, actor, &Entry{Action: action, Target: group, Detail: user}, func(tx db.Tx) error {
+	entry := &Entry{Action: action, Target: group}
+	return s.change(ctx, actor, entry, func(tx db.Tx) error {
 		if err := needGroup(ctx, tx, group, s.db.ForUpdate()); err != nil {
 			return err
 		}
-		if _, err := readUser(ctx, tx, user, s.db.ForUpdate()); err != nil {
+		u, err := s.lockUser(ctx, tx, user)
+		if err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, statement, group, user)
+		entry.Detail = u.Name
+		_, err = tx.Exec(ctx, statement, group, u.Name)
 		return err
 	})
 }

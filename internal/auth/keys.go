@@ -36,6 +36,9 @@ type NewAPIKey struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
+// audited is what the audit log tells of a key.
+func (k APIKey) audited() NewAPIKey { return NewAPIKey{k.User, k.Name, k.Expires} }
+
 type storedKey struct {
 	APIKey
 	digest string
@@ -73,7 +76,8 @@ func (s *Service) CreateKey(ctx context.Context, actor access.Actor, n NewAPIKey
 		}
 	}
 	k.Secret = keyPrefix + k.ID + "_" + NewPassword()
-	return k, s.change(ctx, actor, &Entry{Action: "create-api-key", Target: k.ID, Detail: "user " + k.User}, func(tx db.Tx) error {
+	entry := &Entry{Action: "create-api-key", Target: k.ID, Changes: Differences(nil, k.audited())}
+	return k, s.change(ctx, actor, entry, func(tx db.Tx) error {
 		if _, err := readUser(ctx, tx, k.User, s.db.ForUpdate()); err != nil {
 			return err
 		}
@@ -106,12 +110,12 @@ func (s *Service) Keys(ctx context.Context, actor access.Actor, user string, p P
 
 // RevokeKey deletes a key. Access tokens issued for it stop working too.
 func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id string) error {
-	return s.change(ctx, actor, &Entry{Action: "revoke-api-key", Target: id}, func(tx db.Tx) error {
-		n, err := tx.Exec(ctx, "DELETE FROM potok_api_keys WHERE id = $1 AND ($2 OR user_name = $3)", id, actor.Admin, actor.Name)
-		if err == nil && n == 0 {
-			return missing("API key", id)
-		}
-		return err
+	entry := &Entry{Action: "revoke-api-key", Target: id}
+	return s.change(ctx, actor, entry, func(tx db.Tx) error {
+		k, err := scanKey(tx.QueryRow(ctx, `DELETE FROM potok_api_keys WHERE id = $1 AND ($2 OR user_name = $3)
+			RETURNING id, user_name, name, digest, created, expires`, id, actor.Admin, actor.Name))
+		entry.Changes = Differences(k.audited(), nil)
+		return found(err, "API key", id)
 	})
 }
 

@@ -32,6 +32,10 @@ type login struct {
 
 // Login checks a password and begins a session.
 func (s *Service) Login(ctx context.Context, name, password, address string) (Login, error) {
+	name, err := s.userName(ctx, name)
+	if err != nil {
+		return Login{}, err
+	}
 	if err := s.verifyPassword(ctx, name, password, address); err != nil {
 		return Login{}, err
 	}
@@ -53,7 +57,7 @@ func (s *Service) begin(ctx context.Context, name string, claimed []string, life
 		if err := tx.Send(ctx, &b); err != nil {
 			return err
 		}
-		return record(ctx, tx, actor, Entry{Action: "login", Target: name, Detail: "from " + address})
+		return Record(ctx, tx, actor, Entry{Action: "login", Target: name, Detail: "from " + address})
 	})
 }
 

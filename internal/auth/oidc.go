@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +48,7 @@ type provider struct {
 
 // bearer is a token that has been verified.
 type bearer struct {
-	user    string
+	link    string
 	groups  []string
 	expires time.Time
 }
@@ -133,102 +132,72 @@ func (s *Service) FinishProviderLogin(ctx context.Context, r ProviderReply) (Log
 	if token.Nonce != digest("nonce"+r.Secret) {
 		return Login{}, unauthenticated("the OIDC provider's ID token belongs to another login")
 	}
-	b, err := s.admit(ctx, token)
+	who, err := s.provider.identify(token, raw)
 	if err != nil {
 		return Login{}, err
 	}
-	return s.begin(ctx, b.user, b.groups, providerLoginLife, r.Address)
+	// OpenID Connect Core, section 3.1.3.7.
+	if party := who.text("azp"); party != "" && party != config.ClientID {
+		return Login{}, unauthenticated("the OIDC provider's ID token was issued to another client")
+	}
+	if err := who.complete(ctx, found, reply.AccessToken); err != nil {
+		return Login{}, err
+	}
+	name, err := s.admit(ctx, who)
+	if err == nil {
+		err = s.refresh(ctx, name, who)
+	}
+	if err != nil {
+		return Login{}, err
+	}
+	return s.begin(ctx, name, who.groups(), providerLoginLife, r.Address)
 }
 
 func (s *Service) verifyProviderToken(ctx context.Context, raw, address string, at time.Time) (access.Actor, error) {
-	p := s.provider
-	b, err := p.bearers.get(digest(raw), func() (bearer, error) {
-		// A bad signature makes the verifier fetch the provider's keys again.
-		if err := p.byAddress.check(network(address)); err != nil {
-			return bearer{}, err
-		}
-		found, err := p.discover()
-		if err != nil {
-			return bearer{}, err
-		}
-		token, err := found.Verifier(&oidc.Config{ClientID: cmp.Or(p.Audience, p.ClientID), Now: func() time.Time { return at }}).Verify(ctx, raw)
-		if err != nil {
-			p.byAddress.fail(network(address))
-			return bearer{}, unauthenticated("the bearer token is not valid: %.300v", err)
-		}
-		return s.admit(ctx, token)
-	})
+	b, err := s.provider.bearers.get(digest(raw), func() (bearer, error) { return s.readBearer(ctx, raw, address, at) })
 	if err != nil {
 		return access.Actor{}, err
 	}
 	if at.After(b.expires) {
 		return access.Actor{}, errBadToken
 	}
-	return s.actor(ctx, b.user, b.groups)
+	// The link is read more often than the token, since the name may pass to another user.
+	name, err := s.subjects.get(b.link, func() (string, error) { return s.linked(ctx, b.link) })
+	if errors.Is(err, db.ErrNoRows) {
+		err = errBadToken
+	}
+	if err != nil {
+		return access.Actor{}, err
+	}
+	return s.actor(ctx, name, b.groups)
 }
 
-// admit finds the token's user by subject, and lists a new one. It never takes
-// over a local user, as people can often choose their name at the provider.
-func (s *Service) admit(ctx context.Context, token *oidc.IDToken) (bearer, error) {
-	var all map[string]any
-	if err := token.Claims(&all); err != nil || token.Subject == "" {
-		return bearer{}, unauthenticated("the token names no subject")
+func (s *Service) readBearer(ctx context.Context, raw, address string, at time.Time) (bearer, error) {
+	p := s.provider
+	// A bad signature makes the verifier fetch the provider's keys again.
+	if err := p.byAddress.check(network(address)); err != nil {
+		return bearer{}, err
 	}
-	b := bearer{expires: token.Expiry, groups: groupsOf(claim(all, cmp.Or(s.provider.GroupsClaim, "groups")))}
-	subject := token.Issuer + " " + token.Subject
-	known := func() error {
-		return s.db.QueryRow(ctx, "SELECT name FROM potok_users WHERE subject = $1", subject).Scan(&b.user)
+	found, err := p.discover()
+	if err != nil {
+		return bearer{}, err
 	}
-	if err := known(); !errors.Is(err, db.ErrNoRows) {
-		return b, err
+	config := &oidc.Config{ClientID: cmp.Or(p.Audience, p.ClientID), Now: func() time.Time { return at }}
+	token, err := found.Verifier(config).Verify(ctx, raw)
+	if err != nil {
+		p.byAddress.fail(network(address))
+		return bearer{}, unauthenticated("the bearer token is not valid: %.300v", err)
 	}
-	text := func(name string) string { v, _ := claim(all, name).(string); return v }
-	u := User{Name: cmp.Or(text(cmp.Or(s.provider.UserClaim, "preferred_username")), text("client_id"), token.Subject),
-		DisplayName: text("name"), Email: text("email"), External: true, Created: now()}
-	if err := u.check(); err != nil {
-		return b, unauthenticated("the OIDC provider's user cannot be listed: %v", err)
+	who, err := p.identify(token, raw)
+	if err == nil && who.opensUserInfo() {
+		err = who.complete(ctx, found, raw)
 	}
-	err := s.change(ctx, access.System, &Entry{Action: "link-user", Target: u.Name, Detail: subject}, func(tx db.Tx) error {
-		const link = "UPDATE potok_users SET subject = $2 WHERE name = $1 AND external AND subject IS NULL"
-		if n, err := tx.Exec(ctx, link, u.Name, subject); err != nil || n > 0 {
-			return err
-		}
-		if err := insertUser(ctx, tx, u); err != nil {
-			return err
-		}
-		_, err := tx.Exec(ctx, link, u.Name, subject)
-		return err
-	})
-	if known() == nil { // perhaps by another request
-		return b, nil
+	if err != nil {
+		return bearer{}, err
 	}
-	if errors.Is(err, core.ErrState) {
-		err = unauthenticated("the name %q belongs to another user of this server; an administrator must remove that one", u.Name)
+	name, err := s.admit(ctx, who)
+	if err == nil && who.hasGroups() {
+		err = s.rememberGroups(ctx, name, who.groups())
 	}
-	return b, cmp.Or(err, errBadToken)
-}
-
-func claim(all map[string]any, name string) any {
-	if v, ok := all[name]; ok {
-		return v
-	}
-	outer, rest, _ := strings.Cut(name, ".")
-	if inner, ok := all[outer].(map[string]any); ok {
-		return claim(inner, rest)
-	}
-	return nil
-}
-
-// groupsOf drops the slash with which Keycloak begins a group's path.
-func groupsOf(claim any) (groups []string) {
-	list, ok := claim.([]any)
-	if !ok {
-		list = []any{claim}
-	}
-	for _, item := range list {
-		if name, _ := item.(string); name != "" && checkText("group", name) == nil {
-			groups = append(groups, strings.TrimPrefix(name, "/"))
-		}
-	}
-	return groups
+	return bearer{who.link, who.groups(), token.Expiry}, err
 }

@@ -2,10 +2,12 @@ package auth
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 )
 
@@ -33,4 +35,31 @@ func (s *Service) People(ctx context.Context, actor access.Actor, names []string
 		OR EXISTS (SELECT 1 FROM potok_grants g WHERE `+s.db.In("g.tenant", "$4")+` AND `+holdsGrant+`
 			AND (g.roles <> 'requester' OR `+s.db.In("g.tenant", "$5")+`)))
 		ORDER BY name`, names, all, actor.Name, slices.Collect(maps.Keys(actor.Roles)), asStaff)
+}
+
+// ErrNoUser is a [core.ErrNotFound].
+var ErrNoUser = core.Refuse(core.ErrNotFound, "the user does not exist, or is disabled")
+
+// Lookup returns the rights that a user would have if they logged in now, and
+// their name as it is stored. It may read within a transaction. A user who does
+// not exist or is disabled gives [ErrNoUser].
+func (s *Service) Lookup(ctx context.Context, r db.Reader, typed string) (access.Actor, error) {
+	name, err := userNames.spelling(ctx, r, typed)
+	if err != nil {
+		return access.Actor{}, err
+	}
+	claimed, err := claimedBy(ctx, r, name)
+	if err != nil {
+		return access.Actor{}, err
+	}
+	a, err := s.readAccount(ctx, r, name, claimed)
+	if a.disabled || errors.Is(err, core.ErrNotFound) {
+		return access.Actor{}, ErrNoUser
+	}
+	return a.actor, err
+}
+
+func claimedBy(ctx context.Context, r db.Reader, name string) ([]string, error) {
+	return db.All(ctx, r, db.Column[string],
+		"SELECT group_name FROM potok_claimed_groups WHERE user_name = $1 ORDER BY group_name", name)
 }

@@ -41,33 +41,44 @@ func (s *Service) CreateTenant(ctx context.Context, actor access.Actor, t Tenant
 	if err := checkText("tenant name", t.Name); err != nil {
 		return err
 	}
-	return s.insertTenant(ctx, actor, t)
-}
-
-func (s *Service) insertTenant(ctx context.Context, actor access.Actor, t Tenant) error {
 	return s.change(ctx, actor, &Entry{Action: "create-tenant", Tenant: &t.ID, Target: t.ID}, func(tx db.Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO potok_tenants VALUES ($1, $2)", t.ID, t.Name)
-		return inserted(err, "tenant", t.ID)
-	})
-}
-
-// EnsureTenant lists a tenant that the actor has just used, if it is new. Only
-// an administrator of the server has rights in a tenant that is not listed.
-func (s *Service) EnsureTenant(ctx context.Context, actor access.Actor, id string) error {
-	_, err := s.tenants.get(id, func() (bool, error) {
-		err := needTenant(ctx, s.db, id)
-		if errors.Is(err, core.ErrNotFound) && actor.Admin {
-			if err = s.insertTenant(ctx, actor, Tenant{ID: id}); errors.Is(err, core.ErrState) {
-				err = nil
-			}
+		if err := s.needFree(ctx, tx, tenantNames, t.ID); err != nil {
+			return err
 		}
-		return true, err
+		_, err := tx.Exec(ctx, "INSERT INTO potok_tenants VALUES ($1, $2, $3)", t.ID, t.Name, fold(t.ID))
+		return err
 	})
-	return err
 }
 
-func needTenant(ctx context.Context, r db.Reader, id string) error {
-	return found(r.QueryRow(ctx, "SELECT id FROM potok_tenants WHERE id = $1", id).Scan(new(string)), "tenant", id)
+// EnsureTenant lists a tenant that the actor is using, if it is new. Only an
+// administrator of the server has rights in a tenant that is not listed.
+func EnsureTenant(ctx context.Context, tx db.Tx, actor access.Actor, id string) error {
+	if !actor.Admin {
+		return nil
+	}
+	n, err := tx.Exec(ctx, "INSERT INTO potok_tenants VALUES ($1, '', $2) ON CONFLICT DO NOTHING", id, fold(id))
+	if n == 0 {
+		return err
+	}
+	return Record(ctx, tx, actor, Entry{Action: "create-tenant", Tenant: &id, Target: id})
+}
+
+// AdoptTenant is EnsureTenant for an id that a person has chosen: it refuses a
+// new one that would be mistaken for another.
+func (s *Service) AdoptTenant(ctx context.Context, tx db.Tx, actor access.Actor, id string) error {
+	if err := s.needTenant(ctx, tx, id); !errors.Is(err, core.ErrNotFound) {
+		return err
+	}
+	if err := s.needFree(ctx, tx, tenantNames, id); err != nil {
+		return err
+	}
+	return EnsureTenant(ctx, tx, actor, id)
+}
+
+// needTenant keeps a tenant from being deleted until the commit.
+func (s *Service) needTenant(ctx context.Context, tx db.Tx, id string) error {
+	err := tx.QueryRow(ctx, "SELECT id FROM potok_tenants WHERE id = $1"+s.db.ForUpdate(), id).Scan(new(string))
+	return found(err, "tenant", id)
 }
 
 // Tenants lists, by id, the tenants in which the actor has a role. A nil After starts the list.
@@ -90,6 +101,15 @@ type Grant struct {
 	User   string        `json:"user,omitempty"`
 	Group  string        `json:"group,omitempty"`
 	Roles  []access.Role `json:"roles" enum:"administrator,modeller,operator,agent,requester,worker"`
+	Was    []access.Role `json:"was,omitempty" writeOnly:"true" doc:"The roles that the caller read. If they differ: 409."`
+}
+
+func joinRoles(roles []access.Role) string {
+	var names []string
+	for _, role := range union(roles, nil) {
+		names = append(names, string(role))
+	}
+	return strings.Join(names, " ")
 }
 
 func splitRoles(stored string) (roles []access.Role) {
@@ -107,38 +127,53 @@ func (s *Service) SetGrant(ctx context.Context, actor access.Actor, g Grant) err
 	if (g.User == "") == (g.Group == "") {
 		return core.Refuse(core.ErrInvalid, "a grant names either a user or a group")
 	}
-	var names []string
 	for _, role := range g.Roles {
 		if !role.Valid() {
 			return core.Refuse(core.ErrInvalid, "role %q does not exist; the roles are %v", role, access.Roles)
 		}
-		names = append(names, string(role))
 	}
-	slices.Sort(names)
-	roles := strings.Join(slices.Compact(names), " ")
-	entry := &Entry{Action: "set-roles", Tenant: &g.Tenant, Target: "user " + g.User, Detail: roles}
-	if g.Group != "" {
-		entry.Target = "group " + g.Group
-	}
-	return s.change(ctx, actor, entry, func(tx db.Tx) error {
-		err := needTenant(ctx, tx, g.Tenant)
-		switch {
-		case err != nil:
-		case g.User != "":
-			_, err = readUser(ctx, tx, g.User, s.db.ForUpdate())
-		default:
-			err = needGroup(ctx, tx, g.Group, s.db.ForUpdate())
+	entry := &Entry{Action: "set-roles", Tenant: &g.Tenant}
+	return s.change(ctx, actor, entry, func(tx db.Tx) (err error) {
+		if entry.Target, err = s.lockGrantee(ctx, tx, &g); err != nil {
+			return err
 		}
-		switch {
-		case err != nil:
-		case roles == "":
-			_, err = tx.Exec(ctx, "DELETE FROM potok_grants WHERE tenant = $1 AND user_name = $2 AND group_name = $3", g.Tenant, g.User, g.Group)
-		default:
-			_, err = tx.Exec(ctx, `INSERT INTO potok_grants (tenant, user_name, group_name, roles) VALUES ($1, $2, $3, $4)
-				ON CONFLICT (user_name, group_name, tenant) DO UPDATE SET roles = excluded.roles`, g.Tenant, g.User, g.Group, roles)
+		const where = " FROM potok_grants WHERE tenant = $1 AND user_name = $2 AND group_name = $3"
+		var held string
+		err = tx.QueryRow(ctx, "SELECT roles"+where, g.Tenant, g.User, g.Group).Scan(&held)
+		if err != nil && !errors.Is(err, db.ErrNoRows) {
+			return err
 		}
+		roles := joinRoles(g.Roles)
+		if g.Was != nil && held != joinRoles(g.Was) && held != roles {
+			return core.Refuse(core.ErrState, "%s has the roles [%s], and not [%s]; read them again",
+				entry.Target, held, joinRoles(g.Was))
+		}
+		entry.Changes = Differences(Grant{Roles: splitRoles(held)}, Grant{Roles: splitRoles(roles)})
+		if roles == "" {
+			_, err = tx.Exec(ctx, "DELETE"+where, g.Tenant, g.User, g.Group)
+			return err
+		}
+		_, err = tx.Exec(ctx, `INSERT INTO potok_grants (tenant, user_name, group_name, roles) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (user_name, group_name, tenant) DO UPDATE SET roles = excluded.roles`,
+			g.Tenant, g.User, g.Group, roles)
 		return err
 	})
+}
+
+// lockGrantee locks a grant's tenant and its user or group. It respells that name as it is stored, and describes it.
+func (s *Service) lockGrantee(ctx context.Context, tx db.Tx, g *Grant) (target string, err error) {
+	if err := s.needTenant(ctx, tx, g.Tenant); err != nil {
+		return "", err
+	}
+	if g.User != "" {
+		u, err := s.lockUser(ctx, tx, g.User)
+		g.User = u.Name
+		return "user " + g.User, err
+	}
+	if g.Group, err = groupNames.spelling(ctx, tx, g.Group); err != nil {
+		return "", err
+	}
+	return "group " + g.Group, needGroup(ctx, tx, g.Group, s.db.ForUpdate())
 }
 
 // GrantFilter narrows a list of grants.

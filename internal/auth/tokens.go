@@ -21,6 +21,7 @@ type claims struct {
 	jwt.Claims
 	Key      string `json:"key,omitempty"`
 	Password string `json:"pwd,omitempty"`
+	Demo     bool   `json:"demo,omitempty"` // the password was DemoPassword
 }
 
 func stamp(passwordHash string) string { return digest(passwordHash)[:16] }
@@ -32,18 +33,18 @@ func (s *Service) IssueToken(ctx context.Context, client, secret, audience, addr
 	if err := checkText("audience", audience); err != nil {
 		return "", err
 	}
-	key, err := s.verifySecret(ctx, client, secret, address)
+	client, key, err := s.verifySecret(ctx, client, secret, address)
 	if err != nil {
 		return "", err
 	}
-	c := claims{Key: key.ID, Claims: jwt.Claims{
-		Issuer: issuer, Subject: cmp.Or(key.User, client), Audience: jwt.Audience{cmp.Or(audience, issuer)},
+	c := claims{Key: key, Demo: isDemoPassword(secret), Claims: jwt.Claims{
+		Issuer: issuer, Subject: client, Audience: jwt.Audience{cmp.Or(audience, issuer)},
 		IssuedAt: jwt.NewNumericDate(now()), Expiry: jwt.NewNumericDate(now().Add(TokenLife)),
 	}}
 	if _, err := s.actor(ctx, c.Subject, nil); err != nil {
 		return "", err
 	}
-	if key.ID == "" {
+	if key == "" {
 		a, err := s.account(ctx, client, nil)
 		if err != nil {
 			return "", err
@@ -72,6 +73,8 @@ func (s *Service) verifyToken(ctx context.Context, raw, address string, at time.
 		return s.verifyProviderToken(ctx, raw, address, at)
 	case err != nil || at.After(c.Expiry.Time()):
 		return access.Actor{}, errBadToken
+	case c.Demo && !s.demo:
+		return access.Actor{}, errDemoPassword
 	case c.Key != "":
 		if _, err := s.liveKey(ctx, c.Key); err != nil {
 			return access.Actor{}, err

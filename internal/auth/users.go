@@ -1,9 +1,9 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -20,10 +20,12 @@ type User struct {
 	Admin       bool      `json:"admin" doc:"May do everything in every tenant, and manage users."`
 	Disabled    bool      `json:"disabled"`
 	External    bool      `json:"external" doc:"Logs in through the OIDC provider."`
+	Subject     string    `json:"subject,omitempty" doc:"The provider's id of the user. Only administrators list it."`
 	HasPassword bool      `json:"hasPassword"`
 	Created     time.Time `json:"created"`
 
 	password string // its hash
+	link     string // see linkOf
 }
 
 // NewUser describes a user to create.
@@ -36,21 +38,30 @@ type NewUser struct {
 	External    bool   `json:"external,omitempty" doc:"Reserves the name for the OIDC provider's user of that name."`
 }
 
-// UserChange lists a user's new attributes. Nil leaves one as it is.
-type UserChange struct {
+// UserAttributes are those that can be changed and read back. Nil leaves one out.
+type UserAttributes struct {
 	DisplayName *string `json:"displayName,omitempty"`
 	Email       *string `json:"email,omitempty"`
-	Password    *string `json:"password,omitempty" doc:"Ends the user's logins."`
 	Admin       *bool   `json:"admin,omitempty"`
 	Disabled    *bool   `json:"disabled,omitempty"`
+	Subject     *string `json:"subject,omitempty" doc:"Empty links the user by name at their next OIDC login."`
 }
 
-const selectUser = "SELECT name, display_name, email, password, admin, disabled, external, created FROM potok_users u "
+// UserChange lists a user's new attributes.
+type UserChange struct {
+	UserAttributes
+	Password *string        `json:"password,omitempty" doc:"Ends the user's logins."`
+	Was      UserAttributes `json:"was,omitzero" doc:"The values that the caller read. If one has changed since: 409."`
+}
+
+const selectUser = `SELECT name, display_name, email, password, admin, disabled, external, coalesce(subject, ''), created
+	FROM potok_users u `
 
 func scanUser(row db.Row) (u User, err error) {
 	var created int64
-	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &created)
+	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &u.link, &created)
 	u.HasPassword, u.Created = u.password != "", time.UnixMilli(created).UTC()
+	_, u.Subject, _ = strings.Cut(u.link, " ")
 	return u, err
 }
 
@@ -60,19 +71,21 @@ func readUser(ctx context.Context, r db.Reader, name, lock string) (User, error)
 }
 
 func (u User) check() error {
-	return errors.Join(checkName("user", u.Name), checkText("display name", u.DisplayName), checkText("e-mail address", u.Email))
+	return errors.Join(checkUserName(u.Name), checkText("display name", u.DisplayName), checkText("e-mail address", u.Email))
 }
 
-// insertUser leaves a taken name to the database to refuse.
-func insertUser(ctx context.Context, tx db.Tx, u User) error {
-	_, err := tx.Exec(ctx, "INSERT INTO potok_users VALUES ($1, $2, $3, $4, $5, FALSE, $6, NULL, $7)",
-		u.Name, u.DisplayName, u.Email, u.password, u.Admin, u.External, u.Created.UnixMilli())
-	return inserted(err, "user", u.Name)
+// audited is what the audit log tells of a user.
+func (u User) audited() any {
+	return map[string]any{"displayName": u.DisplayName, "email": u.Email, "admin": u.Admin, "disabled": u.Disabled,
+		"external": u.External, "subject": u.Subject}
 }
 
 func (s *Service) hash(ctx context.Context, password string) (hash string, err error) {
 	if err := checkPassword(password); err != nil {
 		return "", err
+	}
+	if s.refusesDemo(password) {
+		return "", core.Refuse(core.ErrInvalid, "that is the demo's published password; choose another")
 	}
 	err = s.hasher.do(ctx, func() { hash = hashPassword(password) })
 	return hash, err
@@ -94,8 +107,7 @@ func (s *Service) CreateUser(ctx context.Context, actor access.Actor, n NewUser)
 	if err != nil {
 		return User{}, err
 	}
-	entry := &Entry{Action: "create-user", Target: u.Name, Detail: fmt.Sprintf("admin=%t", u.Admin)}
-	return u, s.change(ctx, actor, entry, func(tx db.Tx) error { return insertUser(ctx, tx, u) })
+	return u, s.addUser(ctx, actor, u, "create-user")
 }
 
 // User returns a user to an administrator, or to that user.
@@ -129,12 +141,17 @@ func (s *Service) Users(ctx context.Context, actor access.Actor, f UserFilter, p
 		}
 		tenants, all = []string{*f.Tenant}, false
 	}
-	return db.All(ctx, s.db.Search(), scanUser, selectUser+`WHERE name > $1
+	scan := func(row db.Row) (User, error) {
+		u, err := scanUser(row)
+		if !actor.Admin {
+			u.Subject = ""
+		}
+		return u, err
+	}
+	return db.All(ctx, s.db.Search(), scan, selectUser+`WHERE name > $1
 		AND `+s.db.Like(s.db.Lower("name || ' ' || display_name"), "$2")+`
 		AND ($3 = '' OR name IN (SELECT user_name FROM potok_group_members WHERE group_name = $3))
-		AND ($4 OR name IN (
-			SELECT coalesce(m.user_name, g.user_name) FROM potok_grants g
-			LEFT JOIN potok_group_members m ON m.group_name = g.group_name WHERE `+s.db.In("g.tenant", "$5")+`))
+		AND ($4 OR EXISTS (SELECT 1 FROM potok_grants g WHERE `+s.db.In("g.tenant", "$5")+` AND `+holdsGrant+`))
 		ORDER BY name LIMIT $6`,
 		p.After, s.db.Pattern("%"+db.Escape(strings.ToLower(f.Text))+"%"), f.Group, all, tenants, p.Limit)
 }
@@ -171,58 +188,57 @@ func (s *Service) updateUser(ctx context.Context, actor access.Actor, name strin
 	}
 	entry := &Entry{Action: "update-user", Target: name}
 	err = s.change(ctx, actor, entry, func(tx db.Tx) error {
-		if u, err = readUser(ctx, tx, name, s.db.ForUpdate()); err != nil {
+		old, err := readUser(ctx, tx, name, s.db.ForUpdate())
+		if err != nil {
 			return err
 		}
-		var changes []string
-		assign(&changes, "displayName", &u.DisplayName, c.DisplayName)
-		assign(&changes, "email", &u.Email, c.Email)
-		assign(&changes, "admin", &u.Admin, c.Admin)
-		assign(&changes, "disabled", &u.Disabled, c.Disabled)
+		if u, err = s.changed(old, c); err != nil {
+			return err
+		}
+		entry.Changes = Differences(old.audited(), u.audited())
 		if hash != "" {
-			u.password, u.HasPassword, changes = hash, true, append(changes, "password")
-		}
-		entry.Detail = strings.Join(changes, " ")
-		if err := u.check(); err != nil {
-			return err
+			u.password, u.HasPassword = hash, true
+			entry.Changes = append(entry.Changes, AuditChange{Field: "password"})
 		}
 		var b db.Batch
-		b.Exec("UPDATE potok_users SET display_name = $2, email = $3, password = $4, admin = $5, disabled = $6 WHERE name = $1",
-			name, u.DisplayName, u.Email, u.password, u.Admin, u.Disabled)
-		if hash != "" || u.Disabled {
+		b.Exec(`UPDATE potok_users SET display_name = $2, email = $3, password = $4, admin = $5, disabled = $6,
+			external = $7, subject = nullif($8, '') WHERE name = $1`,
+			name, u.DisplayName, u.Email, u.password, u.Admin, u.Disabled, u.External, u.link)
+		if hash != "" || u.Disabled || u.link != old.link {
 			b.Exec("DELETE FROM potok_logins WHERE user_name = $1", name)
 		}
 		return tx.Send(ctx, &b)
 	})
+	if db.IsUnique(err) {
+		err = core.Refuse(core.ErrState, "the subject %q is linked to another user; unlink or delete that one", u.Subject)
+	}
 	return u, err
 }
 
-func assign[T comparable](changes *[]string, name string, field, to *T) {
-	if to != nil && *to != *field {
-		*field = *to
-		*changes = append(*changes, fmt.Sprintf("%s=%#v", name, *to))
+// changed returns a user with the new attributes, unless someone else has changed one of them first.
+func (s *Service) changed(u User, c UserChange) (User, error) {
+	err := errors.Join(
+		Unchanged("displayName", u.DisplayName, c.Was.DisplayName, c.DisplayName),
+		Unchanged("email", u.Email, c.Was.Email, c.Email),
+		Unchanged("admin", u.Admin, c.Was.Admin, c.Admin),
+		Unchanged("disabled", u.Disabled, c.Was.Disabled, c.Disabled),
+		Unchanged("subject", u.Subject, c.Was.Subject, c.Subject))
+	if err != nil {
+		return u, err
 	}
-}
-
-// DeleteUser removes a user with their keys, logins and roles.
-func (s *Service) DeleteUser(ctx context.Context, actor access.Actor, name string) error {
-	if err := needAdmin(actor, "delete users"); err != nil {
-		return err
-	}
-	if name == actor.Name {
-		return core.Refuse(core.ErrState, "you cannot delete yourself; ask another administrator")
-	}
-	return s.change(ctx, actor, &Entry{Action: "delete-user", Target: name}, func(tx db.Tx) error {
-		if _, err := readUser(ctx, tx, name, s.db.ForUpdate()); err != nil {
-			return err
+	u.DisplayName, u.Email = *cmp.Or(c.DisplayName, &u.DisplayName), *cmp.Or(c.Email, &u.Email)
+	u.Admin, u.Disabled = *cmp.Or(c.Admin, &u.Admin), *cmp.Or(c.Disabled, &u.Disabled)
+	if c.Subject != nil {
+		if s.provider == nil {
+			return u, core.Refuse(core.ErrState, "the server has no OIDC provider to link a user to; see --oidc-issuer")
 		}
-		return execAll(ctx, tx, name,
-			"DELETE FROM potok_users WHERE name = $1",
-			"DELETE FROM potok_group_members WHERE user_name = $1",
-			"DELETE FROM potok_grants WHERE user_name = $1",
-			"DELETE FROM potok_api_keys WHERE user_name = $1",
-			"DELETE FROM potok_logins WHERE user_name = $1")
-	})
+		u.External, u.Subject, u.link = true, strings.TrimSpace(*c.Subject), ""
+		if u.Subject != "" {
+			u.link = linkOf(s.provider.Issuer, u.Subject)
+		}
+	}
+	return u, errors.Join(checkText("display name", u.DisplayName), checkText("e-mail address", u.Email),
+		checkText("subject", u.Subject))
 }
 
 // FirstAdmin is the name of the administrator that [Service.Bootstrap] creates.
@@ -245,7 +261,12 @@ func (s *Service) Bootstrap(ctx context.Context, password string) (created bool,
 // Recover makes a user an enabled administrator with that password, and creates
 // the user if need be. It is for whoever can open the database.
 func (s *Service) Recover(ctx context.Context, name, password string) error {
-	_, err := s.updateUser(ctx, access.System, name, UserChange{Password: &password, Admin: new(true), Disabled: new(false)})
+	name, err := userNames.spelling(ctx, s.db, name)
+	if err != nil {
+		return err
+	}
+	rights := UserAttributes{Admin: new(true), Disabled: new(false)}
+	_, err = s.updateUser(ctx, access.System, name, UserChange{UserAttributes: rights, Password: &password})
 	if errors.Is(err, core.ErrNotFound) {
 		_, err = s.CreateUser(ctx, access.System, NewUser{Name: name, Password: password, Admin: true})
 	}

@@ -39,6 +39,10 @@ type Options struct {
 	// Poll is the least time between two readings of a remote engine. The default is a second.
 	Poll   time.Duration
 	Outbox outbox.Timing
+	// CheckPeople refuses requesters and assignees who could not open what they are given.
+	CheckPeople bool
+	// EmptyTenant, if set, removes what the built-in engine holds for a workspace that is being deleted.
+	EmptyTenant func(ctx context.Context, tenant string) error
 }
 
 // The topics of changes.

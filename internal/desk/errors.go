@@ -44,7 +44,18 @@ func fromEngine(err error) error {
 	if err == nil || errors.Is(err, outbox.ErrRefused) {
 		return err
 	}
-	return refuse(ErrEngine, "the workspace's engine does not answer: %v", err)
+	return &unanswered{err}
+}
+
+// unanswered is an [ErrEngine]. Of its cause, it keeps only whether that was this server's own database.
+type unanswered struct{ cause error }
+
+func (u *unanswered) Error() string {
+	return "the workspace's engine does not answer: " + u.cause.Error()
+}
+
+func (u *unanswered) Is(kind error) bool {
+	return kind == ErrEngine || kind == db.ErrUnavailable && errors.Is(u.cause, kind)
 }
 
 // found turns an empty result into ErrNotFound.

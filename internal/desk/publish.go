@@ -44,9 +44,16 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	if c.fatal || ws.Engine.Kind == Builtin && c.problems.Err() != nil {
 		return Publication{}, c.problems
 	}
+	names := strings.Join(c.names, ", ")
+	if err := d.auditPublication(ctx, actor, workspace, "publish", names); err != nil {
+		return Publication{}, err
+	}
 	deploying, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	definitions, err := d.engine(ws).Deploy(deploying, actor.Name, files)
+	if err != nil {
+		d.report(ctx, "write the audit log", d.auditPublication(ctx, actor, workspace, "publish-failed", names))
+	}
 	switch _, modelled := errors.AsType[bpmn.Problems](err); {
 	case modelled:
 		return Publication{}, err
@@ -67,7 +74,7 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	if err := d.recordForms(ctx, ws, files); err != nil {
 		return Publication{}, err
 	}
-	d.audit(ctx, actor, workspace, "publish", strings.Join(c.names, ", "))
+	d.options.Changed(Change{Topic: TopicWorkspace, Workspace: workspace})
 	_, err = d.outbox.Retry(ctx, workspace, 0)
 	return Publication{append([]PublishedDefinition{}, definitions...), c.verdict, append([]bpmn.Problem{}, c.problems...)}, err
 }

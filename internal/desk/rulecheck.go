@@ -43,6 +43,9 @@ func (c actionChecker) check(a *RuleAction) error {
 	if a.Kind == "open" {
 		return c.checkOpening(a)
 	}
+	if a.Kind == "assign" {
+		return c.checkAssignment(a)
+	}
 	if a.Kind != "set" {
 		return nil
 	}
@@ -63,6 +66,20 @@ func (c actionChecker) check(a *RuleAction) error {
 		return c.apply(sample, a.change(v))
 	}
 	return c.checkValue(a.Field, v)
+}
+
+// checkAssignment also writes a plain name as it is stored.
+func (c actionChecker) checkAssignment(a *RuleAction) error {
+	v, constant := rules.Constant(a.Value, c.now.In(c.options.Zone))
+	typed, _ := v.AsText()
+	if !constant {
+		return nil
+	}
+	name, err := c.needPerson(c.ctx, c.db, c.ws.Key, asAssignee, strings.TrimSpace(typed))
+	if err == nil && typed == a.Value {
+		a.Value = name
+	}
+	return err
 }
 
 // checkStatusIsFree refuses to set the status of tickets whose process sets it.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/rules"
 	"github.com/potok/potok/internal/schedule"
@@ -157,16 +158,17 @@ func (d *Desk) PutRule(ctx context.Context, actor access.Actor, workspace string
 	if err := d.checkRule(ctx, actor, ws, &r); err != nil {
 		return nil, err
 	}
-	err = d.db.Write(ctx, func(tx db.Tx) error {
+	err = d.configure(ctx, actor, workspace, "set-rule", func(tx db.Tx, entry *auth.Entry) error {
+		entry.Target = r.Name
 		if r.ID == 0 {
+			entry.Changes = auth.Differences(nil, r.audited())
 			return addRule(ctx, tx, workspace, &r)
 		}
-		return d.replaceRule(ctx, tx, workspace, &r)
+		return d.replaceRule(ctx, tx, workspace, &r, entry)
 	})
 	if err != nil {
 		return nil, err
 	}
-	d.audit(ctx, actor, workspace, "set-rule", r.Name)
 	return &r, nil
 }
 
@@ -185,7 +187,7 @@ func addRule(ctx context.Context, tx db.Tx, workspace string, r *Rule) error {
 }
 
 // replaceRule lets a schedule go on as it was, unless that has changed.
-func (d *Desk) replaceRule(ctx context.Context, tx db.Tx, workspace string, r *Rule) error {
+func (d *Desk) replaceRule(ctx context.Context, tx db.Tx, workspace string, r *Rule, entry *auth.Entry) error {
 	old, err := scanRule(tx.QueryRow(ctx, selectRules+" AND id = $2"+d.db.ForUpdate(), workspace, r.ID))
 	if err != nil {
 		return found(err, "rule %d", r.ID)
@@ -193,7 +195,7 @@ func (d *Desk) replaceRule(ctx context.Context, tx db.Tx, workspace string, r *R
 	if r.Revision != 0 && r.Revision != old.Revision {
 		return refuse(ErrConflict, "rule %q has been changed since it was opened", old.Name)
 	}
-	r.Revision = old.Revision + 1
+	r.Revision, entry.Changes = old.Revision+1, auth.Differences(old.audited(), r.audited())
 	restart := ", fired = 0, run_below = 0"
 	if r.Schedule == old.Schedule && r.Disabled == old.Disabled && r.EachTicket == old.EachTicket {
 		r.NextRun, restart = old.NextRun, ""
@@ -213,8 +215,7 @@ func (d *Desk) MoveRule(ctx context.Context, actor access.Actor, workspace strin
 	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
 		return err
 	}
-	var moved *Rule
-	err := d.db.Write(ctx, func(tx db.Tx) error {
+	return d.configure(ctx, actor, workspace, "move-rule", func(tx db.Tx, entry *auth.Entry) error {
 		// The order is read after the locks are taken, so that it is the latest.
 		if _, err := db.All(ctx, tx, scanRule, selectRules+" ORDER BY id"+d.db.ForUpdate(), workspace); err != nil {
 			return err
@@ -227,23 +228,21 @@ func (d *Desk) MoveRule(ctx context.Context, actor access.Actor, workspace strin
 		if from < 0 {
 			return found(db.ErrNoRows, "rule %d", id)
 		}
-		moved, all = all[from], slices.Concat(all[:from], all[from+1:])
+		moved, all := all[from], slices.Concat(all[:from], all[from+1:])
 		at := slices.IndexFunc(all, func(r *Rule) bool { return r.ID == to.Before })
 		if to.Before == 0 {
 			at = len(all)
 		} else if at < 0 {
 			return invalid("there is no other rule %d to put it before", to.Before)
 		}
+		entry.Target = moved.Name
+		entry.Changes = auth.Differences(map[string]int{"place": from + 1}, map[string]int{"place": at + 1})
 		var b db.Batch
 		for place, r := range slices.Insert(all, at, moved) {
 			b.Exec("UPDATE potok_ticket_rules SET place = $2 WHERE id = $1", r.ID, place)
 		}
 		return tx.Send(ctx, &b)
 	})
-	if err == nil {
-		d.audit(ctx, actor, workspace, "move-rule", moved.Name)
-	}
-	return err
 }
 
 // DeleteRule removes a rule.
@@ -251,12 +250,12 @@ func (d *Desk) DeleteRule(ctx context.Context, actor access.Actor, workspace str
 	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
 		return err
 	}
-	var r Rule
-	err := d.db.Write(ctx, func(tx db.Tx) error {
-		return tx.QueryRow(ctx, "DELETE FROM potok_ticket_rules WHERE workspace = $1 AND id = $2 RETURNING body", workspace, id).Scan(jsonColumn{&r})
+	err := d.configure(ctx, actor, workspace, "delete-rule", func(tx db.Tx, entry *auth.Entry) error {
+		var r Rule
+		err := tx.QueryRow(ctx, "DELETE FROM potok_ticket_rules WHERE workspace = $1 AND id = $2 RETURNING body",
+			workspace, id).Scan(jsonColumn{&r})
+		entry.Target, entry.Changes = r.Name, auth.Differences(r.audited(), nil)
+		return err
 	})
-	if err == nil {
-		d.audit(ctx, actor, workspace, "delete-rule", r.Name)
-	}
 	return found(err, "rule %d", id)
 }

@@ -78,6 +78,9 @@ func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user st
 	if err == nil {
 		err = errors.Join(actor.Allow(ws.Key, access.WorkTasks), checkText("the assignee", user, maxName))
 	}
+	if err == nil && !claim {
+		user, err = d.needTaskAssignee(ctx, ws.Key, k.Ticket.Requester, user)
+	}
 	switch {
 	case err != nil || k.Assignee == user:
 		return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/outbox"
@@ -172,8 +173,11 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 // transaction. It calls no engine.
 func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace string, n NewTicket) (t *Ticket, err error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
-	if n.Requester = cmp.Or(n.Requester, actor.Name); err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
+	if n.Requester = cmp.Or(strings.TrimSpace(n.Requester), actor.Name); err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
 		err = actor.Allow(workspace, access.WorkTasks)
+	}
+	if err == nil && n.Requester != actor.Name {
+		n.Requester, err = d.needPerson(ctx, d.db, workspace, asRequester, n.Requester)
 	}
 	if err == nil {
 		n.Fields, err = d.admitFields(ctx, actor, ws, n)
@@ -223,9 +227,11 @@ func (e *edit) apply(t *Ticket, c TicketChange) error {
 		t.setRefused(namesRefusal(t.Status))
 	}
 	t.Title, t.Description = strings.TrimSpace(*cmp.Or(c.Title, &t.Title)), *cmp.Or(c.Description, &t.Description)
+	assignee := t.Assignee
 	t.Priority, t.Assignee = *cmp.Or(c.Priority, &t.Priority), strings.TrimSpace(*cmp.Or(c.Assignee, &t.Assignee))
 	faults := []error{checkName("the title", t.Title, maxTitle), checkText("the description", t.Description, maxText),
 		checkName("the status", t.Status, maxName), checkText("the assignee", t.Assignee, maxName), checkText("the requester", t.Requester, maxName)}
+	faults = append(faults, e.checkAssignee(t, assignee))
 	if !slices.Contains(priorities, t.Priority) {
 		faults = append(faults, invalid("the priority is %.40q; use low, normal, high or urgent", t.Priority))
 	}
@@ -300,9 +306,13 @@ func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, 
 	if err != nil {
 		return err
 	}
-	var t *Ticket
-	err = d.write(ctx, ws, actor.Name, func(e *edit) (err error) {
-		if t, err = readTicket(ctx, e.tx, workspace, id, d.db.ForUpdate()); err != nil {
+	return d.write(ctx, ws, actor.Name, func(e *edit) error {
+		t, err := readTicket(ctx, e.tx, workspace, id, d.db.ForUpdate())
+		if err != nil {
+			return err
+		}
+		entry := auth.Entry{Action: "delete-ticket", Tenant: &workspace, Target: fmt.Sprintf("%d (%s)", t.Number, t.ID)}
+		if err := auth.Record(ctx, e.tx, actor, entry); err != nil {
 			return err
 		}
 		if err := e.withdraw(t); err != nil {
@@ -314,10 +324,6 @@ func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, 
 		b.Exec("DELETE FROM potok_tickets WHERE key = $1", t.key)
 		return e.tx.Send(ctx, &b)
 	})
-	if err == nil {
-		d.audit(ctx, actor, workspace, "delete-ticket", fmt.Sprintf("%d (%s)", t.Number, t.ID))
-	}
-	return err
 }
 
 // TicketMessage is a BPMN message for a ticket's process.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
@@ -180,16 +181,17 @@ func (d *Desk) PutType(ctx context.Context, actor access.Actor, workspace string
 	if form == nil && t.FormID != "" {
 		return nil, invalid("no form with the id %.80q is published in this workspace; publish it first", t.FormID)
 	}
-	if err := d.db.Write(ctx, func(tx db.Tx) error { return d.storeType(ctx, tx, workspace, &t) }); err != nil {
+	err = d.configure(ctx, actor, workspace, "set-ticket-type", func(tx db.Tx, entry *auth.Entry) error {
+		return d.storeType(ctx, tx, workspace, &t, entry)
+	})
+	if err != nil {
 		return nil, err
 	}
-	d.options.Changed(Change{Topic: TopicWorkspace, Workspace: workspace})
-	d.audit(ctx, actor, workspace, "set-ticket-type", t.Key)
 	return &t, d.showType(ctx, actor, workspace, &t)
 }
 
 // storeType gives t its next revision, and the fields that follow from its forms.
-func (d *Desk) storeType(ctx context.Context, tx db.Tx, workspace string, t *TicketType) error {
+func (d *Desk) storeType(ctx context.Context, tx db.Tx, workspace string, t *TicketType, entry *auth.Entry) error {
 	if _, err := readWorkspace(ctx, tx, workspace, d.db.ForUpdate()); err != nil {
 		return err
 	}
@@ -212,6 +214,7 @@ func (d *Desk) storeType(ctx context.Context, tx db.Tx, workspace string, t *Tic
 	if err := t.derive(ctx, tx, workspace); err != nil {
 		return err
 	}
+	entry.Target, entry.Changes = t.Key, auth.Differences(old.audited(), t.audited())
 	n, err := tx.Exec(ctx, `INSERT INTO potok_ticket_types (workspace, key, body) SELECT $1, $2, $3
 		WHERE (SELECT count(*) FROM potok_ticket_types WHERE workspace = $1 AND key <> $2) < $4
 		ON CONFLICT (workspace, key) DO UPDATE SET body = excluded.body`, workspace, t.Key, encode(t), maxTypes)
@@ -226,17 +229,17 @@ func (d *Desk) DeleteType(ctx context.Context, actor access.Actor, workspace, ke
 	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
 		return err
 	}
-	if _, err := readType(ctx, d.db, workspace, key); err != nil {
+	return d.configure(ctx, actor, workspace, "delete-ticket-type", func(tx db.Tx, entry *auth.Entry) error {
+		old, err := readType(ctx, tx, workspace, key)
+		if err != nil {
+			return err
+		}
+		entry.Target, entry.Changes = key, auth.Differences(old.audited(), nil)
+		n, err := tx.Exec(ctx, `DELETE FROM potok_ticket_types WHERE workspace = $1 AND key = $2 AND NOT EXISTS (
+			SELECT 1 FROM potok_tickets WHERE workspace = $1 AND state = 'open' AND type = $2)`, workspace, key)
+		if err == nil && n == 0 {
+			err = refuse(ErrConflict, "ticket type %q still has open tickets", key)
+		}
 		return err
-	}
-	n, err := d.db.Exec(ctx, `DELETE FROM potok_ticket_types WHERE workspace = $1 AND key = $2
-		AND NOT EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = $1 AND state = 'open' AND type = $2)`, workspace, key)
-	if err != nil {
-		return err
-	}
-	if n == 0 {
-		return refuse(ErrConflict, "ticket type %q still has open tickets", key)
-	}
-	d.audit(ctx, actor, workspace, "delete-ticket-type", key)
-	return nil
+	})
 }

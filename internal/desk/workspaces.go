@@ -56,6 +56,21 @@ type WorkspaceChange struct {
 	ProcessKey *string           `json:"processKey,omitempty"`
 	Strict     *bool             `json:"strict,omitempty"`
 	Engine     *EngineConnection `json:"engine,omitempty"`
+	Was        WorkspaceAsRead   `json:"was,omitzero" doc:"If one of these has changed since, the answer is 409."`
+}
+
+// WorkspaceAsRead has the values that a caller read of the attributes that they change.
+type WorkspaceAsRead struct {
+	Name       *string `json:"name,omitempty"`
+	ProcessKey *string `json:"processKey,omitempty"`
+	Strict     *bool   `json:"strict,omitempty"`
+}
+
+func (c WorkspaceChange) checkUnchanged(ws *Workspace) error {
+	return errors.Join(
+		auth.Unchanged("name", ws.Name, c.Was.Name, c.Name),
+		auth.Unchanged("processKey", ws.ProcessKey, c.Was.ProcessKey, c.ProcessKey),
+		auth.Unchanged("strict", ws.Strict, c.Was.Strict, c.Strict))
 }
 
 func needAdmin(actor access.Actor, doing string) error {
@@ -115,12 +130,6 @@ func (d *Desk) enter(ctx context.Context, actor access.Actor, key string, action
 	return ws, actor.Allow(key, action)
 }
 
-// audit notes a change of settings, which has been committed.
-func (d *Desk) audit(ctx context.Context, actor access.Actor, workspace, action, target string) {
-	d.options.Changed(Change{Topic: TopicWorkspace, Workspace: workspace})
-	d.report(ctx, "write the audit log", d.auth.Record(ctx, actor, auth.Entry{Action: action, Tenant: &workspace, Target: target}))
-}
-
 // CreateWorkspace adds a workspace, and its tenant if that is new. It does not call the engine.
 func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWorkspace) (Workspace, error) {
 	if err := needAdmin(actor, "create workspaces"); err != nil {
@@ -132,18 +141,24 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 	if err := errors.Join(ws.check(), err); err != nil {
 		return Workspace{}, err
 	}
-	if err := d.auth.EnsureTenant(ctx, actor, ws.Key); err != nil {
-		return Workspace{}, err
-	}
-	_, err = d.db.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7)",
-		ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created))
+	err = d.configure(ctx, actor, ws.Key, "create-workspace", func(tx db.Tx, entry *auth.Entry) error {
+		if err := d.auth.AdoptTenant(ctx, tx, actor, ws.Key); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7)",
+			ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created))
+		if err != nil {
+			return err
+		}
+		entry.Target, entry.Changes = ws.Key, auth.Differences(nil, ws.audited())
+		return auditEngine(ctx, tx, actor, ws.Key, EngineConnection{}, ws.Engine)
+	})
 	if db.IsUnique(err) {
 		err = refuse(ErrConflict, "workspace %q exists already", ws.Key)
 	}
 	if err != nil {
 		return Workspace{}, err
 	}
-	d.audit(ctx, actor, ws.Key, "create-workspace", ws.Key)
 	return ws.shownTo(actor), nil
 }
 
@@ -175,11 +190,14 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 	if err != nil {
 		return Workspace{}, err
 	}
-	err = d.db.Write(ctx, func(tx db.Tx) (err error) {
+	err = d.configure(ctx, actor, key, "update-workspace", func(tx db.Tx, entry *auth.Entry) (err error) {
 		if ws, err = readWorkspace(ctx, tx, key, d.db.ForUpdate()); err != nil {
 			return err
 		}
-		old := ws.Engine
+		if err := c.checkUnchanged(ws); err != nil {
+			return err
+		}
+		old, before := ws.Engine, ws.audited()
 		ws.Name = cmp.Or(strings.TrimSpace(*cmp.Or(c.Name, &ws.Name)), key)
 		ws.ProcessKey, ws.Strict = strings.TrimSpace(*cmp.Or(c.ProcessKey, &ws.ProcessKey)), *cmp.Or(c.Strict, &ws.Strict)
 		ws.Engine, err = cmp.Or(c.Engine, &old).complete(key, old)
@@ -190,12 +208,15 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 			_, err = tx.Exec(ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5 WHERE key = $1",
 				key, ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine))
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		entry.Target, entry.Changes = key, auth.Differences(before, ws.audited())
+		return auditEngine(ctx, tx, actor, key, old, ws.Engine)
 	})
 	if err != nil {
 		return Workspace{}, err
 	}
-	d.audit(ctx, actor, key, "update-workspace", key)
 	if c.Engine != nil {
 		_, err = d.outbox.Retry(ctx, key, 0)
 	}
@@ -218,17 +239,31 @@ func needIdle(ctx context.Context, tx db.Tx, key, doing string) error {
 	return err
 }
 
-// DeleteWorkspace removes a workspace with its tickets and drafts. Its tenant,
-// and what it has deployed, stay.
+// DeleteWorkspace removes a workspace with its tickets and drafts, and its tenant
+// with its members' roles, definitions and history. The workspace goes last, so
+// after a failure it can be deleted again.
 func (d *Desk) DeleteWorkspace(ctx context.Context, actor access.Actor, key string) error {
 	if err := needAdmin(actor, "delete workspaces"); err != nil {
 		return err
 	}
-	err := d.db.Write(ctx, func(tx db.Tx) error {
-		if _, err := readWorkspace(ctx, tx, key, d.db.ForUpdate()); err != nil {
+	var ws *Workspace
+	lockIdle := func(tx db.Tx) (err error) {
+		if ws, err = readWorkspace(ctx, tx, key, d.db.ForUpdate()); err != nil {
 			return err
 		}
-		if err := needIdle(ctx, tx, key, "be deleted"); err != nil {
+		return needIdle(ctx, tx, key, "be deleted")
+	}
+	if err := d.db.Write(ctx, lockIdle); err != nil {
+		return err
+	}
+	if d.options.EmptyTenant != nil {
+		if err := d.options.EmptyTenant(ctx, key); err != nil {
+			return err
+		}
+	}
+	entry := auth.Entry{Action: "delete-workspace", Tenant: &key, Target: key, Changes: auth.Differences(ws.audited(), nil)}
+	err := d.auth.DeleteTenant(ctx, actor, entry, func(tx db.Tx) error {
+		if err := lockIdle(tx); err != nil {
 			return err
 		}
 		var b db.Batch
@@ -241,7 +276,7 @@ func (d *Desk) DeleteWorkspace(ctx context.Context, actor access.Actor, key stri
 	})
 	if err == nil {
 		d.engines.Delete(key)
-		d.audit(ctx, actor, key, "delete-workspace", key)
+		d.options.Changed(Change{Topic: TopicWorkspace, Workspace: key})
 	}
 	return err
 }

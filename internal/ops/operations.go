@@ -152,15 +152,20 @@ func (s *Service) Stop(ctx context.Context, actor access.Actor, key int64) (Oper
 	if err != nil {
 		return Operation{}, err
 	}
-	n, err := s.db.Exec(ctx, "UPDATE potok_operations SET state = $2, ended = $3 WHERE key = $1 AND state = $4",
-		key, string(Cancelled), s.opts.Now().UnixMilli(), string(Running))
+	err = s.db.Write(ctx, func(tx db.Tx) error {
+		n, err := tx.Exec(ctx, "UPDATE potok_operations SET state = $2, ended = $3 WHERE key = $1 AND state = $4",
+			key, string(Cancelled), s.opts.Now().UnixMilli(), string(Running))
+		if err != nil {
+			return err
+		}
+		if n == 0 {
+			return core.Refuse(core.ErrState, "operation %d has already ended", key)
+		}
+		return s.audit(ctx, tx, actor, o.Tenants, "stop-operation", strconv.FormatInt(key, 10))
+	})
 	if err != nil {
 		return Operation{}, err
 	}
-	if n == 0 {
-		return Operation{}, core.Refuse(core.ErrState, "operation %d has already ended", key)
-	}
-	s.audit(ctx, actor, o.Tenants, "stop-operation", strconv.FormatInt(key, 10))
 	return s.Get(ctx, actor, key)
 }
 
@@ -193,6 +198,18 @@ func (s *Service) sweepOperations(ctx context.Context, now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// ForgetTenant removes the operations that touched only a tenant which is being deleted.
+func (s *Service) ForgetTenant(ctx context.Context, tenant string) error {
+	keys, err := db.All(ctx, s.db.Search(), db.Column[int64], "SELECT key FROM potok_operations WHERE tenants = $1",
+		store.Encode([]string{tenant}))
+	for _, key := range keys {
+		if err := s.discard(ctx, key); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (s *Service) discard(ctx context.Context, key int64) error {

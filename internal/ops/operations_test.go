@@ -11,6 +11,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/ops"
 	q "github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/runner"
@@ -212,8 +213,9 @@ func TestAudit(t *testing.T) {
 	eachShop(t, forEver, func(t *testing.T, s *shop) {
 		var log []string
 		s.Close()
-		s.Service = must(ops.Start(s.ctx, s.db, s, s.find, ops.Options{Audit: func(_ context.Context, _ access.Actor, tenant, action, target string) {
+		s.Service = must(ops.Start(s.ctx, s.db, s, s.find, ops.Options{Audit: func(_ context.Context, _ db.Tx, _ access.Actor, tenant, action, target string) error {
 			log = append(log, fmt.Sprintf("%s/%s %s", tenant, action, target))
+			return nil
 		}}))
 		t.Cleanup(s.Close)
 		s.deploy("bank")

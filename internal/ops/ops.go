@@ -33,8 +33,8 @@ type Options struct {
 	// Now is the engine's clock, by which history ages.
 	Now    func() time.Time
 	Logger *slog.Logger
-	// Audit is told, once for each tenant, of what an actor has set going, stopped or deleted.
-	Audit func(ctx context.Context, actor access.Actor, tenant, action, target string)
+	// Audit records, once for each tenant and in the same transaction, what an actor sets going, stops or deletes.
+	Audit func(ctx context.Context, tx db.Tx, actor access.Actor, tenant, action, target string) error
 }
 
 // Service runs on every node. It is safe for concurrent use.
@@ -103,12 +103,16 @@ func (s *Service) repeat(ctx context.Context, what string, pause time.Duration, 
 	}
 }
 
-func (s *Service) audit(ctx context.Context, actor access.Actor, tenants []string, action, target string) {
-	if s.opts.Audit != nil {
-		for _, tenant := range tenants {
-			s.opts.Audit(ctx, actor, tenant, action, target)
+func (s *Service) audit(ctx context.Context, tx db.Tx, by access.Actor, tenants []string, action, target string) error {
+	if s.opts.Audit == nil {
+		return nil
+	}
+	for _, tenant := range tenants {
+		if err := s.opts.Audit(ctx, tx, by, tenant, action, target); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func invalid(format string, args ...any) error { return core.Refuse(core.ErrInvalid, format, args...) }

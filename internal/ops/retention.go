@@ -254,15 +254,22 @@ func (s *Service) deleteAll(ctx context.Context, table, column, where string, ar
 func (s *Service) DeleteHistory(ctx context.Context, actor access.Actor, key int64) error {
 	instance, err := s.queries.Instances.Get(ctx, actor, key)
 	if err == nil {
-		err = s.deleteHistory(ctx, actor, instance)
+		err = mayDeleteHistory(actor, instance)
 	}
-	if err == nil {
-		s.audit(ctx, actor, []string{instance.Tenant}, "delete-instance", strconv.FormatInt(key, 10))
+	if err != nil {
+		return err
 	}
-	return err
+	// A large tree goes in many transactions, so the entry comes before the first.
+	err = s.db.Write(ctx, func(tx db.Tx) error {
+		return s.audit(ctx, tx, actor, []string{instance.Tenant}, "delete-instance", strconv.FormatInt(key, 10))
+	})
+	if err != nil {
+		return err
+	}
+	return s.deleteHistory(ctx, actor, instance)
 }
 
-func (s *Service) deleteHistory(ctx context.Context, actor access.Actor, instance core.Instance) error {
+func mayDeleteHistory(actor access.Actor, instance core.Instance) error {
 	if err := actor.Allow(instance.Tenant, access.Operate); err != nil {
 		return err
 	}
@@ -273,7 +280,14 @@ func (s *Service) deleteHistory(ctx context.Context, actor access.Actor, instanc
 	case instance.Parent != 0:
 		return core.Refuse(core.ErrState, "instance %d was called by another; delete the history of its root, %d", key, instance.Root)
 	}
-	trees, err := db.All(ctx, s.db, scanTree, "SELECT "+treeColumns+" WHERE i.key = $1", key)
+	return nil
+}
+
+func (s *Service) deleteHistory(ctx context.Context, actor access.Actor, instance core.Instance) error {
+	if err := mayDeleteHistory(actor, instance); err != nil {
+		return err
+	}
+	trees, err := db.All(ctx, s.db, scanTree, "SELECT "+treeColumns+" WHERE i.key = $1", instance.Key)
 	if err == nil {
 		_, err = s.remove(ctx, trees)
 	}

@@ -113,9 +113,7 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 	case s.wake <- struct{}{}:
 	default:
 	}
-	o, err := s.Get(context.WithoutCancel(ctx), actor, key)
-	s.audit(ctx, actor, o.Tenants, "create-operation", fmt.Sprintf("%d %s of %d", key, o.Kind, o.Total))
-	return o, err
+	return s.Get(context.WithoutCancel(ctx), actor, key)
 }
 
 // narrows reports whether f has any condition.
@@ -277,9 +275,15 @@ func (s *Service) prepare(ctx context.Context, actor access.Actor, key int64, r 
 	for instance := range unmatched {
 		b.Exec(addFailure, key, instance, instance, fmt.Sprintf("instance %d does not exist, %s, or does not match the request", instance, r.unfit()))
 	}
+	touched, total := slices.Sorted(maps.Keys(tenants)), total+len(unmatched)
 	b.Exec("UPDATE potok_operations SET state = $2, tenants = $3, total = $4, failed = $5, due = 1 WHERE key = $1",
-		key, string(Running), store.Encode(slices.Sorted(maps.Keys(tenants))), total+len(unmatched), len(unmatched))
-	return send()
+		key, string(Running), store.Encode(touched), total, len(unmatched))
+	return s.db.Write(ctx, func(tx db.Tx) error {
+		if err := tx.Send(ctx, &b); err != nil {
+			return err
+		}
+		return s.audit(ctx, tx, actor, touched, "create-operation", fmt.Sprintf("%d %s of %d", key, r.Kind, total))
+	})
 }
 
 // unfit says what keeps an instance from taking the change.

@@ -40,7 +40,6 @@ type Tx struct {
 	Tenant string
 	work   *work
 	slot   *slot
-	acts   []Act
 	fences []Fence
 }
 
@@ -61,9 +60,6 @@ func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(
 			r.serve(calls)
 		}()
 	}
-	if c.err == nil {
-		r.audit(ctx, actor, c.tx.acts...)
-	}
 	return c.err
 }
 
@@ -78,9 +74,13 @@ func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
 	if err := t.work.allow(t.slot, cmd); err != nil {
 		return nil, err
 	}
+	cmd, err := t.checkAssignee(cmd)
+	if err != nil {
+		return nil, err
+	}
 	res, err := t.work.step(t.slot, cmd)
-	if act, ok := actOf(t.work.actor, t.Tenant, cmd); ok && err == nil {
-		t.acts = append(t.acts, act)
+	if err == nil {
+		t.work.auditStep(t.Tenant, cmd)
 	}
 	return res, err
 }

@@ -14,13 +14,10 @@ import (
 // editDefinition changes a definition, if the actor may deploy in its tenant.
 func (r *Runner) editDefinition(ctx context.Context, actor access.Actor, key int64, action string, fn func(*store.Editor) error) error {
 	d, err := r.deployed(ctx, actor, key)
-	if err == nil {
-		err = r.edit(ctx, fn)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		r.audit(ctx, actor, Act{Action: action, Tenant: d.Tenant, Target: d.Ref()})
-	}
-	return err
+	return r.editAudited(ctx, actor, Act{Action: action, Tenant: d.Tenant, Target: d.Ref()}, fn)
 }
 
 func (r *Runner) deployed(ctx context.Context, actor access.Actor, key int64) (d *store.Definition, err error) {
@@ -121,7 +118,7 @@ func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deploy
 			return err
 		}
 	}
-	err = r.edit(ctx, func(e *store.Editor) error {
+	return r.editAudited(ctx, actor, act, func(e *store.Editor) error {
 		for _, d := range defs {
 			if err := r.removeDefinition(ctx, e, d); err != nil {
 				return err
@@ -129,10 +126,28 @@ func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deploy
 		}
 		return finish(e)
 	})
-	if err == nil {
-		r.audit(ctx, actor, act)
+}
+
+// DeleteTenant removes all that a tenant has deployed and run, unless an
+// instance is running. After a failure it can be called again. The caller
+// checks the rights, and writes the audit log.
+func (r *Runner) DeleteTenant(ctx context.Context, tenant string) error {
+	err := r.edit(ctx, func(e *store.Editor) error {
+		running, err := e.RunningIn(ctx, tenant)
+		if err != nil {
+			return err
+		}
+		if running != 0 {
+			return core.Refuse(core.ErrState, "%q has running instances, such as %d; finish or cancel them first",
+				tenant, running)
+		}
+		return e.RemoveTenant(ctx, tenant)
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	r.catalogChanged(tenant)
+	return r.store.Classify(r.store.DeleteTenantData(ctx, tenant, batchSize))
 }
 
 func (r *Runner) purge(ctx context.Context, actor access.Actor, defs []store.Definition) error {

@@ -82,17 +82,20 @@ func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (
 		if d.Repeats == DeployChanged {
 			d.Files = files
 		}
-		return r.add(ctx, e, d, checked.parts, out)
+		if err := r.add(ctx, e, d, checked.parts, out); err != nil {
+			return err
+		}
+		var names []string
+		for _, res := range out.Resources {
+			names = append(names, res.Name)
+		}
+		return r.audit(ctx, e.Tx(), actor, Act{"deploy", d.Tenant, fmt.Sprint(out.Key), strings.Join(names, ", ")})
 	})
 	if err != nil {
 		return nil, err
 	}
 	if !out.Unchanged {
-		var names []string
-		for _, res := range out.Resources {
-			names = append(names, res.Name)
-		}
-		r.audit(ctx, actor, Act{"deploy", d.Tenant, fmt.Sprint(out.Key), strings.Join(names, ", ")})
+		r.catalogChanged(d.Tenant)
 	}
 	return out, nil
 }

@@ -64,8 +64,13 @@ type Options struct {
 	MaxPending int
 	// Functions are registered before any timer fires.
 	Functions map[string]expr.Function
-	// Audit is told of each act once it is durable.
-	Audit func(context.Context, access.Actor, Act)
+	// Audit records an act in the transaction that does it. Its error undoes the act.
+	Audit func(context.Context, db.Tx, access.Actor, Act) error
+	// CatalogChanged hears that a tenant's definitions have changed, and must not block.
+	CatalogChanged func(tenant string)
+	// CheckAssignee may refuse the user to whom a named actor gives a task of
+	// the tree with a business key. It returns the name to store.
+	CheckAssignee func(ctx context.Context, tenant, businessKey, user string) (string, error)
 	// Random is the source of the languages' random numbers, and of lease tokens.
 	Random func() uint64
 }

@@ -224,7 +224,10 @@ func TestDeployments(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		var acts []string
 		n = n.another(func(o *runner.Options) {
-			o.Audit = func(_ context.Context, _ access.Actor, a runner.Act) { acts = append(acts, a.Action) }
+			o.Audit = func(_ context.Context, _ db.Tx, _ access.Actor, a runner.Act) error {
+				acts = append(acts, a.Action)
+				return nil
+			}
 		})
 		v1, v2 := file("p", "camunda8", starter("p", "message=one")), file("p", "camunda8", starter("p", "message=two"))
 		table, form := runner.File{Name: "d.dmn", Data: []byte(discount)}, runner.File{Name: "f.form", Data: []byte("\xef\xbb\xbf" + `{"id": "f"}`)}

@@ -21,19 +21,23 @@ func openDesk(ctx context.Context, s *Server) error {
 	if err != nil {
 		return err
 	}
-	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log, Changed: func(c desk.Change) {
-		s.Live.Publish(live.Change{Topic: c.Topic, Tenant: c.Workspace, Key: c.Key, Owner: c.Requester})
-	}})
+	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log,
+		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Changed: func(c desk.Change) {
+			s.Live.Publish(live.Change{Topic: c.Topic, Tenant: c.Workspace, Key: c.Key, Owner: c.Requester})
+		}})
 	if err != nil {
 		return err
 	}
+	s.Auth.AddHolder(s.Desk)
 	builtin.Watch(s.Engine, s.Desk.Moved)
 	s.background(s.Desk.Run)
 	s.metrics.MustRegister(outboxMetrics{s.Desk})
 	if s.config.Demo {
-		return s.setUpDemo(ctx)
+		if err := s.setUpDemo(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.reviewDemoAccounts(ctx)
 }
 
 func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {

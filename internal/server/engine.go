@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/live"
 	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/query"
@@ -24,19 +24,22 @@ func (s *Server) openEngine(ctx context.Context) error {
 	}
 	s.Live = live.New(s.db)
 	s.background(s.Live.Run)
-	s.Engine, err = runner.Open(ctx, s.db, runner.Options{Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers, Audit: s.audit})
+	s.Engine, err = runner.Open(ctx, s.db, runner.Options{Location: zone, Logger: s.log, NoScripts: c.NoScripts,
+		NoTimers: c.NoTimers, Audit: audit, CheckAssignee: s.checkAssignee,
+		CatalogChanged: func(tenant string) { s.Live.Publish(live.Change{Topic: "definition", Tenant: tenant}) }})
 	if err != nil {
 		return err
 	}
 	s.onClose(func() error { s.Engine.Close(); return nil })
+	s.Auth.AddHolder(engineRecords{s.Engine})
 	s.Engine.Watch(s.countSteps())
 	s.Engine.Watch(s.announce)
 	if s.Query, err = query.New(ctx, s.db, s.Engine.Graph); err != nil {
 		return err
 	}
 	s.Ops, err = ops.Start(ctx, s.db, s.Engine, s.Query, ops.Options{Retention: ops.Retention{MaxAge: time.Duration(c.Retention)}, Logger: s.log,
-		Audit: func(ctx context.Context, actor access.Actor, tenant, action, target string) {
-			s.audit(ctx, actor, runner.Act{Action: action, Tenant: tenant, Target: target})
+		Audit: func(ctx context.Context, tx db.Tx, actor access.Actor, tenant, action, target string) error {
+			return audit(ctx, tx, actor, runner.Act{Action: action, Tenant: tenant, Target: target})
 		}})
 	if err == nil {
 		s.onClose(func() error { s.Ops.Close(); return nil })
@@ -44,19 +47,13 @@ func (s *Server) openEngine(ctx context.Context) error {
 	return err
 }
 
-// audit follows up an administrative action, whichever door it came by. The
-// action has been committed, so a failure here can only be logged.
-func (s *Server) audit(ctx context.Context, actor access.Actor, act runner.Act) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	entry := auth.Entry{Action: strings.ReplaceAll(act.Action, " ", "-"), Tenant: &act.Tenant, Target: act.Target, Detail: act.Detail}
-	err := errors.Join(s.Auth.EnsureTenant(ctx, actor, act.Tenant), s.Auth.Record(ctx, actor, entry))
-	if err != nil {
-		s.log.Error("an action is missing from the audit log", "user", actor.Name, "action", entry.Action, "tenant", act.Tenant, "target", act.Target, "error", err)
+// audit records an administrative action, whichever door it came by.
+func audit(ctx context.Context, tx db.Tx, actor access.Actor, act runner.Act) error {
+	if err := auth.EnsureTenant(ctx, tx, actor, act.Tenant); err != nil {
+		return err
 	}
-	if strings.Contains(act.Action, "deploy") || strings.Contains(act.Action, "definition") {
-		s.Live.Publish(live.Change{Topic: "definition", Tenant: act.Tenant})
-	}
+	action := strings.ReplaceAll(act.Action, " ", "-")
+	return auth.Record(ctx, tx, actor, auth.Entry{Action: action, Tenant: &act.Tenant, Target: act.Target, Detail: act.Detail})
 }
 
 // announce tells the event streams what a step changed.

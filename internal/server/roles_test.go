@@ -26,6 +26,7 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"getMe":        {anyRole, "/me", ""},
 	"logout":       {anyRole, "/logout", ""},
 	"streamEvents": {anyRole, "/events", ""},
+	"listPeople":   {anyRole, "/people?name={user}", ""},
 	"listTenants":  {anyRole, "/tenants", ""},
 	"listApiKeys":  {anyRole, "/api-keys", ""},
 

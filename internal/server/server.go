@@ -140,7 +140,7 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 
 func (s *Server) wire(ctx context.Context) error {
 	c := &s.config
-	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC)})
+	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC), Demo: s.localDemo()})
 	if err != nil {
 		return err
 	}
@@ -151,6 +151,7 @@ func (s *Server) wire(ctx context.Context) error {
 	s.background(s.Requests.Run)
 	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log, Observe: s.observeRequests(),
 		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
+	gate.Unavailable = s.db.Unavailable
 	if !c.NoAuth {
 		gate.Auth = directory
 	}

@@ -126,6 +126,9 @@ func (s *Store) Edit(ctx context.Context, fn func(*Editor) error) (epoch int64, 
 	return epoch, err
 }
 
+// Tx returns the transaction, for writing to other packages' tables.
+func (e *Editor) Tx() db.Tx { return e.tx }
+
 func (e *Editor) exec(ctx context.Context, query string, args ...any) error {
 	e.changed = true
 	_, err := e.tx.Exec(ctx, query, args...)

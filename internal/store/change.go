@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strconv"
@@ -79,6 +80,8 @@ type Change struct {
 	guards []guard
 	locks  []lock
 	chores []*Chore
+	// writes are to other packages' tables.
+	writes []func(context.Context, db.Tx) error
 
 	err  error
 	done chan struct{}
@@ -89,6 +92,9 @@ type Revision struct{ Root, Revision int64 }
 
 // Empty reports whether the change writes nothing.
 func (c *Change) Empty() bool { return len(c.ops) == 0 }
+
+// Also has fn write in the transaction that stores the change. It runs again if that is repeated.
+func (c *Change) Also(fn func(context.Context, db.Tx) error) { c.writes = append(c.writes, fn) }
 
 func (c *Change) add(s *statement, values ...any) {
 	c.ops = append(c.ops, op{s, c.round, values})

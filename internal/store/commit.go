@@ -168,10 +168,28 @@ func (s *Store) transact(changes []*Change, haste bool) (committing bool, err er
 				chore.stored = !chore.conditional || stored[chore.ID]
 			}
 		}
+		if err == nil {
+			err = writeOthers(ctx, tx, changes)
+		}
 		committing = err == nil
 		return err
 	})
 	return committing, err
+}
+
+// writeOthers runs what was given to [Change.Also] by the changes that were not refused.
+func writeOthers(ctx context.Context, tx db.Tx, changes []*Change) error {
+	for _, c := range changes {
+		if c.err != nil {
+			continue
+		}
+		for _, write := range c.writes {
+			if err := write(ctx, tx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // admitted returns the ops of the changes that were not refused.

@@ -19,7 +19,7 @@ var (
 	ErrLeaseLost = errors.New("the job's lease is lost")
 	// ErrUnavailable means that the database is down, busy or full. A change
 	// that failed with it may have been committed.
-	ErrUnavailable = errors.New("the database is unavailable")
+	ErrUnavailable = db.ErrUnavailable
 )
 
 // Store reads and writes the engine's tables. It is safe for concurrent use.

@@ -76,7 +76,7 @@ func (a *API) workspaceRoutes() {
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.WorkspaceChange]) (desk.Workspace, error) {
 			return a.Desk.UpdateWorkspace(ctx, actor, in.Workspace, in.Body)
 		})
-	act(a, op{id: "deleteWorkspace", route: "DELETE /workspaces/{key}", summary: "Delete a workspace with its tickets and drafts"},
+	act(a, op{id: "deleteWorkspace", route: "DELETE /workspaces/{key}", summary: "Delete a workspace with all that it holds"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) error {
 			return a.Desk.DeleteWorkspace(ctx, actor, in.Workspace)
 		})

@@ -3,6 +3,8 @@ package native
 import (
 	"context"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
@@ -144,11 +146,15 @@ func (a *API) tenantRoutes() {
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Paging
 			TenantFilter
-			Actor  string `query:"actor"`
-			Action string `query:"action"`
+			Actor  string    `query:"actor"`
+			Action string    `query:"action"`
+			Search string    `query:"search" maxLength:"255" doc:"A part of the target, the detail or the changes."`
+			Since  time.Time `query:"since"`
+			Before time.Time `query:"before"`
 		}) (Page[auth.Entry], error) {
 			return paged(in.Paging, func(e auth.Entry) int64 { return e.ID }, func(p auth.Page[int64]) ([]auth.Entry, error) {
-				return a.Auth.Audit(ctx, actor, auth.AuditFilter{Tenant: in.Tenant.pointer(), Actor: in.Actor, Action: in.Action}, p)
+				return a.Auth.Audit(ctx, actor, auth.AuditFilter{Tenant: in.Tenant.pointer(), Actor: in.Actor,
+					Action: in.Action, Text: strings.TrimSpace(in.Search), Since: in.Since, Before: in.Before}, p)
 			})
 		})
 }

@@ -42,6 +42,14 @@ var Accounts = []Account{
 	{"requester", "opens tickets", access.Requester, nil},
 }
 
+// Names lists those of the accounts.
+func Names() (names []string) {
+	for _, a := range Accounts {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
 // Demo is a desk to fill.
 type Demo struct {
 	Desk *desk.Desk

@@ -1,0 +1,176 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/value"
+)
+
+// Release implements [auth.Holder]. A deleted user's open tickets become
+// unassigned, and processes stop knowing them as a requester.
+func (d *Desk) Release(ctx context.Context, by access.Actor, name string) error {
+	if err := d.db.Write(ctx, func(tx db.Tx) error { return d.disownRules(ctx, tx, name) }); err != nil {
+		return err
+	}
+	if err := d.releaseTasks(ctx, name); err != nil {
+		return err
+	}
+	// Closed tickets are read too, since the search index knows the requester.
+	tickets, err := db.All(ctx, d.db.Search(), func(row db.Row) (t Ticket, err error) {
+		err = row.Scan(&t.Workspace, &t.ID)
+		return t, err
+	}, `SELECT workspace, id FROM potok_tickets WHERE workspace IN (SELECT key FROM potok_workspaces)
+		AND (requester = $1 OR assignee = $1 AND state = 'open')`, name)
+	if err != nil {
+		return err
+	}
+	for _, t := range tickets {
+		ws, err := readWorkspace(ctx, d.db, t.Workspace, "")
+		if err == nil {
+			err = d.write(ctx, ws, by.Name, func(e *edit) error {
+				return e.change(t.ID, func(t *Ticket) error { return e.release(t, name) })
+			})
+		}
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *edit) release(t *Ticket, name string) error {
+	if t.Assignee == name && t.State == StateOpen {
+		t.Assignee = ""
+	}
+	if t.Requester != name {
+		return nil
+	}
+	before := *t
+	t.Requester = auth.FormerName(name)
+	e.push(&before, t)
+	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET requester = $2 WHERE key = $1", t.key, t.Requester); err != nil {
+		return err
+	}
+	return e.reindex(t)
+}
+
+// tasksNaming selects the open tasks that have the user $1 as their assignee or a candidate.
+func (d *Desk) tasksNaming() string {
+	candidates := d.db.Pick("json_each(k.users)", "json_array_elements_text(CAST(k.users AS json))")
+	return taskSelect + " FROM " + taskFrom + " WHERE " + taskOpen +
+		" AND (k.assignee = $1 OR EXISTS (SELECT 1 FROM " + candidates + " c WHERE c.value = $1))"
+}
+
+// releaseTasks does in remote engines what the built-in one has done by itself, and reads the outcome.
+func (d *Desk) releaseTasks(ctx context.Context, name string) error {
+	tasks, err := db.All(ctx, d.db.Search(), scanTaskFor(access.System), d.tasksNaming(), name)
+	if err != nil {
+		return err
+	}
+	away := map[string]bool{}
+	for _, k := range tasks {
+		if away[k.Workspace] {
+			continue
+		}
+		ws, err := readWorkspace(ctx, d.db, k.Workspace, "")
+		if err != nil {
+			return err
+		}
+		if ws.Engine.Kind != Builtin && k.Assignee == name {
+			err = d.releaseTask(ctx, ws, k)
+		}
+		if err == nil {
+			err = d.refresh(ctx, ws, k.Ticket.ID)
+		}
+		away[ws.Key] = err != nil && !errors.Is(err, outbox.ErrRefused)
+		d.report(ctx, "take a deleted user off a task", err)
+	}
+	return nil
+}
+
+// releaseTask gives a task back to its candidates. With none, it does not become everybody's.
+func (d *Desk) releaseTask(ctx context.Context, ws *Workspace, k InboxTask) error {
+	next := ""
+	if len(k.CandidateUsers)+len(k.CandidateGroups) == 0 {
+		next = auth.FormerName(k.Assignee)
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if err := d.engine(ws).Assign(ctx, "", k.engineID, next, false); err != nil {
+		return err
+	}
+	_, err := d.db.Exec(ctx, "UPDATE potok_ticket_tasks SET assignee = $2, assigned = $3 WHERE id = $1",
+		k.ID, next, millis(now()))
+	return err
+}
+
+// OpenWork implements [auth.Holder].
+func (d *Desk) OpenWork(ctx context.Context, r db.Reader, name string) (string, error) {
+	k, err := scanTaskFor(access.System)(r.QueryRow(ctx, d.tasksNaming()+" LIMIT 1", name))
+	if errors.Is(err, db.ErrNoRows) {
+		return "", nil
+	}
+	return fmt.Sprintf("task %q of ticket %d in workspace %q", k.Name, k.Ticket.Number, k.Workspace), err
+}
+
+// Disown implements [auth.Holder].
+func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
+	var b db.Batch
+	for _, column := range [][2]string{
+		{"potok_tickets", "requester"}, {"potok_tickets", "assignee"}, {"potok_ticket_events", "actor"},
+		{"potok_ticket_attachments", "author"}, {"potok_draft_revisions", "author"},
+	} {
+		b.Exec(fmt.Sprintf("UPDATE %s SET %s = $2 WHERE %[2]s = $1", column[0], column[1]), name, auth.FormerName(name))
+	}
+	rename := func(v *value.Value) {
+		if text, _ := v.AsText(); text == name {
+			*v = value.Text(auth.FormerName(name))
+		}
+	}
+	err := db.Each(ctx, tx, func(row db.Row) error {
+		var id int64
+		var changes []FieldChange
+		err := row.Scan(&id, jsonColumn{&changes})
+		for i := range changes {
+			if changes[i].Field == "assignee" {
+				rename(&changes[i].From)
+				rename(&changes[i].To)
+			}
+		}
+		b.Exec("UPDATE potok_ticket_events SET changes = $2 WHERE id = $1", id, encode(changes))
+		return err
+	}, "SELECT id, changes FROM potok_ticket_events WHERE "+d.db.Like("changes", "$1"),
+		d.db.Pattern(`%"assignee"%`+db.Escape(encode(name))+"%"))
+	if err != nil {
+		return err
+	}
+	return tx.Send(ctx, &b)
+}
+
+// disownRules makes the rules that assign to a deleted user fail, on the timeline, until someone mends them.
+func (d *Desk) disownRules(ctx context.Context, tx db.Tx, name string) error {
+	var b db.Batch
+	err := db.Each(ctx, tx, func(row db.Row) error {
+		var r Rule
+		err := row.Scan(jsonColumn{&r}, &r.ID)
+		for i, a := range r.Actions {
+			if a.Kind == "assign" && strings.EqualFold(strings.Trim(a.Value, `=" `), name) {
+				r.Actions[i].Value = auth.FormerName(name)
+				b.Exec("UPDATE potok_ticket_rules SET body = $2, revision = revision + 1 WHERE id = $1", r.ID, encode(r))
+			}
+		}
+		return err
+	}, "SELECT body, id FROM potok_ticket_rules WHERE "+d.db.Like("body", "$1")+" ORDER BY id"+d.db.ForUpdate(),
+		d.db.Pattern(`%"assign"%`))
+	if err != nil {
+		return err
+	}
+	return tx.Send(ctx, &b)
+}

@@ -1,0 +1,51 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/store"
+)
+
+// engineRecords is the engine as an [auth.Holder].
+type engineRecords struct{ engine *runner.Runner }
+
+func (r engineRecords) Release(ctx context.Context, _ access.Actor, name string) error {
+	return r.engine.ReplaceUser(ctx, name, auth.FormerName(name))
+}
+
+func (engineRecords) Disown(ctx context.Context, tx db.Tx, name string) error {
+	return store.RenameStarter(ctx, tx, name, auth.FormerName(name))
+}
+
+func (engineRecords) OpenWork(ctx context.Context, r db.Reader, name string) (string, error) {
+	tasks, err := store.OpenTasksOf(ctx, r, name)
+	if len(tasks) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("user task %d", tasks[0]), nil
+}
+
+// checkAssignee holds a ticket's task to the desk's rule at the engine's doors too.
+func (s *Server) checkAssignee(ctx context.Context, tenant, businessKey, user string) (string, error) {
+	name, err := s.Desk.CheckTaskAssignee(ctx, tenant, businessKey, user)
+	if errors.Is(err, desk.ErrInvalid) {
+		err = core.Refuse(core.ErrInvalid, "%v", err)
+	}
+	return name, err
+}
+
+// emptyTenant removes what the engine holds for a workspace that is being deleted.
+func (s *Server) emptyTenant(ctx context.Context, tenant string) error {
+	if err := s.Engine.DeleteTenant(ctx, tenant); err != nil {
+		return err
+	}
+	return s.Ops.ForgetTenant(ctx, tenant)
+}

@@ -106,12 +106,12 @@ type refused struct{ problems bpmn.Problems }
 func (r refused) Error() string   { return r.problems.Error() }
 func (r refused) Unwrap() []error { return []error{core.ErrInvalid, r.problems} }
 
-// edit changes the catalog.
+// edit changes the catalog. It may roll back and call fn again.
 func (r *Runner) edit(ctx context.Context, fn func(*store.Editor) error) error {
 	if r.life.Err() != nil {
 		return ErrClosed
 	}
-	epoch, err := r.store.Edit(ctx, fn)
+	epoch, err := r.editAndArm(ctx, fn)
 	if err != nil {
 		return r.store.Classify(err)
 	}

@@ -32,6 +32,25 @@ func inFile(file string, err error) error {
 	}}}
 }
 
+// editAndArm edits the catalog. An expression may take seconds, so if fn needs that
+// of a start event, it rolls back, evaluates it, and calls fn again.
+func (r *Runner) editAndArm(ctx context.Context, fn func(*store.Editor) error) (int64, error) {
+	var starts expr.Deferred
+	for {
+		epoch, err := r.store.Edit(ctx, func(e *store.Editor) error {
+			e.Starts = &starts
+			if err := fn(e); !starts.Pending() {
+				return err
+			}
+			return expr.ErrDeferred
+		})
+		if !starts.Pending() {
+			return epoch, err
+		}
+		starts.Run(expr.Static{Time: r.Now(), Rand: r.opts.Random})
+	}
+}
+
 // arm makes the start events of def the ones that start its process.
 func (r *Runner) arm(ctx context.Context, e *store.Editor, def *core.Definition) error {
 	var triggers []store.Trigger
@@ -41,7 +60,9 @@ func (r *Runner) arm(ctx context.Context, e *store.Editor, def *core.Definition)
 		}
 		for _, ev := range n.Events {
 			t := store.Trigger{Definition: def.Key, Element: n.ID, Kind: ev.Kind, TimerKind: ev.TimerKind, Created: core.At(r.Now())}
-			if err := r.planTrigger(&t, ev); err != nil {
+			if err := r.planTrigger(&t, ev, e.Starts); errors.Is(err, expr.ErrDeferred) {
+				continue // to find all the others before the edit is tried again
+			} else if err != nil {
 				return &badStart{n, err}
 			}
 			if err := checkStartMessage(ctx, e, def, n, t); err != nil {
@@ -63,7 +84,7 @@ func (r *Runner) arm(ctx context.Context, e *store.Editor, def *core.Definition)
 	return e.SetTriggers(ctx, def.Tenant, def.ID, triggers)
 }
 
-func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event) error {
+func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event, starts *expr.Deferred) error {
 	program, now := ev.Name, r.Now()
 	if ev.Kind == graph.Timer {
 		program = ev.Timer
@@ -71,7 +92,7 @@ func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event) error {
 	if program == nil {
 		return nil
 	}
-	v, err := program.Eval(expr.Static{Time: now, Rand: r.opts.Random})
+	v, err := starts.Value(program)
 	if err != nil {
 		return fmt.Errorf("no variable exists before an instance starts: %w", err)
 	}

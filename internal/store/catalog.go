@@ -5,6 +5,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -98,6 +99,8 @@ func (c Catalog) TriggersOf(ctx context.Context, tenant, process string) ([]Trig
 // Editor changes the catalog within one transaction.
 type Editor struct {
 	Catalog
+	// Starts has the names and timers of start events, which are evaluated outside the transaction.
+	Starts  *expr.Deferred
 	tx      db.Tx
 	changed bool
 }

@@ -127,7 +127,8 @@ func (c actionChecker) checkOpening(a *RuleAction) error {
 	var faults []error
 	for _, f := range kind.Fields {
 		text, given := a.Values[f.Name]
-		if v, constant := rules.Constant(text, c.now.In(c.options.Zone)); constant || !given {
+		v, constant := rules.Constant(text, c.now.In(c.options.Zone))
+		if given && constant || !given && f.Access.Requester == Set { // others are filled in later
 			_, err := c.checkField(kind, f.Name, v)
 			faults = append(faults, err)
 		}

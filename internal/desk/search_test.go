@@ -107,3 +107,30 @@ func TestTicketsAndRulesOfTheFirstReleaseAreUpgraded(t *testing.T) {
 		r.equal(must(r.CreateTicket(r.ctx, admin, "old", desk.NewTicket{Title: "a"})).Priority, "urgent")
 	})
 }
+
+func TestSearchShowsEachOnlyWhatTheyMayRead(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		define := func(room, note string) {
+			must(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key': 't', 'name': 'T', 'fields': [
+				{'name': 'room', 'type': 'text', 'requester': '`+room+`'}, {'name': 'note', 'type': 'text', 'requester': '`+note+`'}]}`)))
+		}
+		define("set", "none")
+		ticket := must(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Type: "t", Title: "Printer", Fields: vars(`{'room': 'kitchen'}`)}))
+		r.update(ticket, `{'fields': {'note': 'fraud'}}`)
+		long := strings.Repeat("and ", 5000) + "grumpy 打印机"
+		must(r.Comment(r.ctx, agent, ws, ticket.ID, desk.NewTicketComment{Text: long, Internal: true}))
+		for _, search := range []string{"fraud", "fra", "grumpy", "printer grump", "打", "¤grumpy"} {
+			r.finds(agent, search, "[1]")
+			r.finds(requester, search, "[]")
+		}
+		r.finds(requester, "kitchen", "[1]")
+		var out bytes.Buffer
+		r.ok(must(r.Export(r.ctx, requester, ws, desk.TicketFilter{}, "created"))(&out))
+		has := func(text string) bool { return strings.Contains(out.String(), text) }
+		r.equal([]bool{has("kitchen"), has("fraud"), has("note")}, "[true false false]")
+		define("none", "see")
+		r.finds(requester, "kitchen", "[]")
+		r.finds(requester, "fraud", "[1]")
+		r.finds(agent, "kitchen fraud", "[1]")
+	})
+}

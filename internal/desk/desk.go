@@ -85,7 +85,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		o.Changed = func(Change) {}
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
-	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms); err != nil {
+	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema); err != nil {
 		return nil, err
 	}
 	return desk, desk.upgradeTypes(ctx)

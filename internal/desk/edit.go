@@ -32,6 +32,8 @@ type edit struct {
 	changes []Change
 	// later holds events for the rules, which hear of them once the change that caused them is complete.
 	later []trigger
+	// taskHolder is who has got the ticket in this edit by holding one of its tasks.
+	taskHolder string
 
 	// rehearsal.go says what these are for.
 	shared     *attempts
@@ -243,6 +245,9 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 			return err
 		}
 	}
+	if err := e.handOverTasks(t, before.Assignee); err != nil {
+		return err
+	}
 	if t.Updated.Before(before.Updated) { // another edit came between two attempts of this one
 		t.Updated = before.Updated
 	}
@@ -259,6 +264,10 @@ func (e *edit) record(before, t *Ticket) error {
 	shown := slices.DeleteFunc(slices.Clone(changes), func(c FieldChange) bool {
 		return c.Field == "state" || c.Field == "incident" || c.Field == "status" && (t.ProcessKey != "" || t.State != before.State)
 	})
+	shown, err := e.withoutAnswers(t, shown)
+	if err != nil {
+		return err
+	}
 	var entries []TicketEvent
 	if len(shown) > 0 {
 		entries = append(entries, TicketEvent{Kind: "changed", Changes: shown})

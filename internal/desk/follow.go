@@ -185,6 +185,9 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 				return e.reconcile(locked, r)
 			})
 		})
+		if err == nil {
+			return d.sendAssignments(ctx, ws, id)
+		}
 		if !errors.Is(err, errStale) && !errors.Is(err, ErrNotFound) {
 			return err
 		}

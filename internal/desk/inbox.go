@@ -146,19 +146,21 @@ func (e *edit) mirrorTasks(t *Ticket, open []EngineTask) error {
 	for i, k := range open {
 		ids[i] = k.ID
 		// An assignment made here stands until the engine shows it, or has had time to.
-		b.Count(&changed[i], `INSERT INTO potok_ticket_tasks AS k (ticket, workspace, engine_id, definition, element, name, assignee, users, groups, priority, due, created)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (ticket, engine_id) DO UPDATE
-			SET (definition, element, name, assignee, users, groups, priority, due, assigned) = ($4, $5, $6, $7, $8, $9, $10, $11, 0)
-			WHERE (k.assigned <= $13 OR k.assignee = $7)
+		b.Count(&changed[i], `INSERT INTO potok_ticket_tasks AS k (ticket, workspace, engine_id, definition, element, name, assignee, users, groups, priority, due, created,
+			offered) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $14) ON CONFLICT (ticket, engine_id) DO UPDATE
+			SET (definition, element, name, assignee, users, groups, priority, due, assigned) = ($4, $5, $6, $7, $8, $9, $10, $11, 0),
+			offered = k.offered OR $14
+			WHERE NOT k.unsent AND (k.assigned <= $13 OR k.assignee = $7)
 			AND (k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, k.due, k.assigned) <> ($4, $5, $6, $7, $8, $9, $10, $11, 0)`,
 			t.key, t.Workspace, k.ID, k.Definition, k.Element, cmp.Or(tidy(k.Name), k.Element), k.Assignee, encode(append([]string{}, k.CandidateUsers...)),
-			encode(append([]string{}, k.CandidateGroups...)), k.Priority, dueMillis(k.Due), millis(k.Created), millis(e.now.Add(-e.ws.Engine.lag())))
+			encode(append([]string{}, k.CandidateGroups...)), k.Priority, dueMillis(k.Due), millis(k.Created), millis(e.now.Add(-e.ws.Engine.lag())),
+			k.Assignee == "" || len(k.CandidateUsers)+len(k.CandidateGroups) > 0)
 	}
 	b.Count(&changed[len(open)], "DELETE FROM potok_ticket_tasks WHERE ticket = $1 AND NOT "+e.db.In("engine_id", "$2"), t.key, ids)
 	b.Query(func(db.Row) error {
 		t.mark = "" // read it again until that is settled
 		return nil
-	}, "SELECT 1 FROM potok_ticket_tasks WHERE ticket = $1 AND assigned > 0", t.key)
+	}, "SELECT 1 FROM potok_ticket_tasks WHERE ticket = $1 AND (assigned > 0 OR unsent)", t.key)
 	if err := e.tx.Send(e.ctx, &b); err != nil {
 		return err
 	}

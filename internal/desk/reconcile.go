@@ -112,11 +112,11 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 	if s.State != StateOpen {
 		s.Tasks, s.Incidents = nil, nil
 	}
-	if err := e.mirrorTasks(t, s.Tasks); err != nil {
+	if err := e.takeTasks(t, s.Tasks); err != nil {
 		return err
 	}
 	if s.State != StateCancelled {
-		if err := e.advance(t, s.stages()); err != nil {
+		if err := e.advance(t, s); err != nil {
 			return err
 		}
 	}
@@ -136,7 +136,8 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 }
 
 // advance puts each status since the last reading on the timeline.
-func (e *edit) advance(t *Ticket, stages []stage) error {
+func (e *edit) advance(t *Ticket, seen *sighting) error {
+	stages := seen.stages()
 	from := slices.IndexFunc(stages, func(s stage) bool { return s.visit == t.statusVisit })
 	if from < 0 && t.statusVisit != "" {
 		from = len(stages) - 1
@@ -144,7 +145,7 @@ func (e *edit) advance(t *Ticket, stages []stage) error {
 	for _, s := range stages[max(from, len(stages)-100, 0):] {
 		changed := s.status != t.Status
 		if t.Status, t.statusRank, t.statusVisit = s.status, s.rank, s.visit; changed {
-			if err := e.note(t, TicketEvent{Kind: "status", Text: s.status}); err != nil {
+			if err := e.note(t, TicketEvent{Kind: "status", Text: s.status, Answers: seen.branches(s)}); err != nil {
 				return err
 			}
 		}

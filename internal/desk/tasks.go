@@ -90,10 +90,7 @@ func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user st
 	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
 		return d.engine(ws).Assign(ctx, actor.Name, k.engineID, user, claim)
 	}, func(e *edit, t *Ticket) error {
-		if _, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET assignee = $2, assigned = $3 WHERE id = $1", id, user, millis(e.now)); err != nil {
-			return err
-		}
-		return e.note(t, TicketEvent{Kind: "task-assigned", Text: k.Name, Changes: []FieldChange{{"assignee", value.Text(k.Assignee), value.Text(user)}}})
+		return e.taskAssigned(t, k, user)
 	})
 }
 
@@ -113,6 +110,7 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 	if err := checkVariables(vars); err != nil {
 		return err
 	}
+	var answers []TicketAnswer
 	return d.work(ctx, ws, actor, k, func(ctx context.Context) error {
 		f, err := d.formOf(ctx, ws, k)
 		if err != nil {
@@ -121,12 +119,17 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 		if vars, err = d.checkAnswers(ctx, actor, f, vars); err != nil {
 			return err
 		}
+		answers = f.detail(actor, d.localNow()).answers(vars)
+		// The engine's history should name who held the task.
+		if err := d.sendAssignments(ctx, ws, k.Ticket.ID); err != nil {
+			return err
+		}
 		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, vars)
 	}, func(e *edit, t *Ticket) error {
 		if _, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET done = TRUE WHERE id = $1", id); err != nil {
 			return err
 		}
-		return e.note(t, TicketEvent{Kind: "task-completed", Text: k.Name})
+		return e.note(t, TicketEvent{Kind: "task-completed", Text: k.Name, Answers: answers})
 	})
 }
 

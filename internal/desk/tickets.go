@@ -65,6 +65,7 @@ type Ticket struct {
 	ProcessKey        string     `json:"processKey" doc:"Empty if no process drives it."`
 	ProcessInstanceID string     `json:"processInstanceId" doc:"Empty until the process has started."`
 	Incident          string     `json:"incident,omitempty" doc:"Why the process cannot go on."`
+	Replied           time.Time  `json:"replied,omitzero" doc:"When the requester wrote on the closed ticket, until someone attends to that."`
 
 	// schema.sql says what these are.
 	key, statusRank, generation, ruleRuns, sightings int64
@@ -95,6 +96,7 @@ type TicketChange struct {
 	Due         *string    `json:"due,omitempty" doc:"A time, or an ISO 8601 duration from now. Empty is none."`
 	Status      *string    `json:"status,omitempty" doc:"Only of a ticket that has no process."`
 	State       *State     `json:"state,omitempty" enum:"open,resolved" doc:"Only of a ticket that has no process."`
+	Was         value.Vars `json:"was,omitempty" doc:"The same members, as the caller last saw them. If one has changed since, the reply is 409."`
 }
 
 // Limits on texts, in characters.
@@ -105,14 +107,14 @@ const (
 
 const ticketColumns = `t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
-	t.sightings, t.mark, t.status_visit, t.incident, t.title, t.seen, t.fields, t.description`
+	t.sightings, t.mark, t.status_visit, t.replied, t.incident, t.title, t.seen, t.fields, t.description`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
 	var priority int
 	err := row.Scan(&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
 		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
-		&t.sightings, &t.mark, &t.statusVisit, &t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
+		&t.sightings, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
 	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
 	return t, err
 }
@@ -206,7 +208,14 @@ func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, 
 		if err := actor.Allow(workspace, access.WorkTasks); err != nil && (!textOnly || t.Requester != actor.Name) {
 			return err
 		}
-		return e.apply(t, c)
+		before := *t
+		if err := e.apply(t, c); err != nil {
+			return err
+		}
+		if err := checkUnchanged(c.Was, &before, t); err != nil || t.State == before.State {
+			return err
+		}
+		return e.setReplied(t, time.Time{})
 	})
 }
 

@@ -29,9 +29,10 @@ type TicketEvent struct {
 	Actor string    `json:"actor" doc:"Empty for the process and for rules."`
 	Rule  string    `json:"rule,omitempty" doc:"The name of the rule that did it."`
 	// Internal entries are hidden from the requester.
-	Internal bool          `json:"internal"`
-	Text     string        `json:"text" doc:"The comment, the status, the name of the file, task or message, the number of the opened ticket, or the error. An incident without text is over."`
-	Changes  []FieldChange `json:"changes,omitempty"`
+	Internal bool           `json:"internal"`
+	Text     string         `json:"text" doc:"The comment, the status, the name of the file, task or message, the number of the opened ticket, or the error. An incident without text is over."`
+	Changes  []FieldChange  `json:"changes,omitempty"`
+	Answers  []TicketAnswer `json:"answers,omitempty" doc:"What was entered in a completed task, or the ways taken at gateways before a status."`
 }
 
 // touch marks a ticket as changed.
@@ -54,9 +55,10 @@ func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
 	for i, c := range entry.Changes {
 		entry.Changes[i].From, entry.Changes[i].To = abridge(c.From), abridge(c.To)
 	}
-	err := e.tx.QueryRow(e.ctx, `INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes), entry.Text).Scan(&entry.ID)
+	err := e.tx.QueryRow(e.ctx, `INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text,
+		answers) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
+		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes), entry.Text,
+		encode(entry.Answers)).Scan(&entry.ID)
 	return entry, err
 }
 
@@ -84,6 +86,7 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 	for err == nil && len(shown) < p.Limit {
 		var entries []TicketEvent
 		entries, err = d.readEntries(ctx, t, false, kind, p)
+		hideAnswers(entries, actor, ticketType)
 		if shown = append(shown, hideChanges(entries, ticketType)...); len(entries) < p.Limit {
 			break
 		}
@@ -94,9 +97,10 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 
 func (d *Desk) readEntries(ctx context.Context, t *Ticket, internal bool, kind string, p auth.Page[int64]) ([]TicketEvent, error) {
 	return db.All(ctx, d.db, func(row db.Row) (e TicketEvent, err error) {
-		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes}, &e.Text)
+		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes}, &e.Text,
+			jsonColumn{&e.Answers})
 		return e, err
-	}, `SELECT id, time, kind, actor, rule, internal, changes, text FROM potok_ticket_events
+	}, `SELECT id, time, kind, actor, rule, internal, changes, text, answers FROM potok_ticket_events
 		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key, p.After, internal, kind, p.Limit)
 }
 
@@ -117,7 +121,10 @@ func (d *Desk) Comment(ctx context.Context, actor access.Actor, workspace, id st
 		}
 		entry, err = e.addEntry(t, TicketEvent{Kind: "comment", Text: c.Text, Internal: c.Internal})
 		e.later = append(e.later, trigger{event: onCommented, comment: &entry})
-		return err
+		if err != nil || c.Internal {
+			return err
+		}
+		return e.noticeReply(t, actor)
 	})
 	return entry, err
 }
@@ -133,7 +140,8 @@ type TicketAttachment struct {
 	Data    []byte    `json:"-"`
 }
 
-// Attach adds files to a ticket: all of them, or none.
+// Attach adds files to a ticket: all of them, or none. One that it has already,
+// by name and content, is not added again.
 func (d *Desk) Attach(ctx context.Context, actor access.Actor, workspace, id string, files []File) (added []TicketAttachment, err error) {
 	if len(files) == 0 {
 		return nil, invalid("there is no file to attach")
@@ -152,7 +160,10 @@ func (d *Desk) Attach(ctx context.Context, actor access.Actor, workspace, id str
 				return err
 			}
 		}
-		return nil
+		if actor.Name != t.Requester {
+			return nil // a file alone answers nobody
+		}
+		return e.noticeReply(t, actor)
 	})
 	return added, err
 }
@@ -170,7 +181,13 @@ func (e *edit) attach(t *Ticket, f File) (TicketAttachment, error) {
 	if a.Size > maxAttachmentBytes {
 		return a, invalid("%s has %d bytes; the limit is %d MiB", a.Name, a.Size, maxAttachmentBytes>>20)
 	}
-	err := e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
+	err := e.tx.QueryRow(e.ctx, `SELECT id, author, created FROM potok_ticket_attachments
+		WHERE ticket = $1 AND name = $2 AND size = $3 AND (size = 0 OR data = $4)`, t.key, a.Name, a.Size, f.Data).
+		Scan(&a.ID, &a.Author, timeColumn{&a.Created})
+	if !errors.Is(err, db.ErrNoRows) {
+		return a, err
+	}
+	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
 		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), append([]byte{}, f.Data...)).Scan(&a.ID)
 	if err != nil {
 		return a, err

@@ -40,6 +40,8 @@ func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
 		"a process that never waits": processEndsAtOnce,
 		"fields":                     fieldsGoBothWays,
 		"the inbox":                  tasksAreClaimedAndCompleted,
+		"one assignee":               ticketAndTaskShareTheirAssignee,
+		"assigning during downtime":  assignmentWaitsForTheEngine,
 		"form fields":                formFieldsAreChecked,
 		"incidents":                  incidentShowsAndClears,
 		"cancelling":                 cancellingEndsTheInstance,
@@ -111,8 +113,8 @@ func fieldsGoBothWays(t *testing.T, r *deskRun) {
 	r.reaches("GET "+task, nil, append(under("variables."), "variables.ticketNumber", "1", "variables.ticketId", path.Base(ticket))...)
 	r.want(200, "PATCH "+ticket, fields{"fields": fields{"edited": "by hand"}, "priority": "high"})
 	r.reaches("GET "+task, nil, "variables.edited", "by hand", "variables.ticketPriority", "high")
-	r.want(204, "POST "+task+"/complete", fields{"variables": fields{"edited": "by a task", "verdict": []string{"ok"}}})
-	a := r.reaches("GET "+ticket, nil, "status", "Again", "fields.edited", "by a task", "fields.verdict", "[ok]").has(t, under("fields.")...)
+	r.want(204, "POST "+task+"/complete", fields{"variables": fields{"edited": "by a task", "verdicts": []string{"ok"}}})
+	a := r.reaches("GET "+ticket, nil, "status", "Again", "fields.edited", "by a task", "fields.verdicts", "[ok]").has(t, under("fields.")...)
 	if strings.Contains(a.body, "potok") || strings.Contains(a.body, "ticketId") {
 		t.Errorf("the desk's own variables became fields: %.600s", a.body)
 	}

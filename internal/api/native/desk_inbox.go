@@ -38,6 +38,26 @@ func (a *API) inboxRoutes() {
 			})
 			return counted(page, err, in.Counting, func() (int64, error) { return a.Desk.CountInbox(ctx, actor, in.InboxFilter) })
 		})
+	reply(a, op{id: "listInboxTickets", route: "GET /inbox/tickets",
+		summary: "List the caller's tickets that have no task for them, and those with a requester's late reply"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			desk.InboxFilter
+			Paging
+			Counting
+		}) (Page[*desk.Ticket], error) {
+			page, err := paged(in.Paging, (*desk.Ticket).InboxPosition,
+				func(p auth.Page[desk.InboxPosition]) ([]*desk.Ticket, error) {
+					return a.Desk.InboxTickets(ctx, actor, in.InboxFilter, p)
+				})
+			return counted(page, err, in.Counting, func() (int64, error) {
+				return a.Desk.CountInboxTickets(ctx, actor, in.InboxFilter)
+			})
+		})
+	act(a, op{id: "dismissTicketReply", route: "DELETE /workspaces/{key}/tickets/{id}/reply",
+		summary: "Take a requester's late reply out of the inbox without an answer"},
+		func(ctx context.Context, actor access.Actor, in *ByTicket) error {
+			return a.Desk.DismissReply(ctx, actor, in.Workspace, in.ID)
+		})
 	reply(a, op{id: "getInboxTask", route: "GET /inbox/{id}", summary: "Get a task with its variables and form"},
 		func(ctx context.Context, actor access.Actor, in *ByInboxTask) (*desk.InboxTaskDetail, error) {
 			return a.Desk.Task(ctx, actor, in.ID)

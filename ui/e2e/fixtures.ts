@@ -48,7 +48,8 @@ export class Server {
 export async function withServer(flags: string[], use: (server: Server) => Promise<void>) {
   const data = await mkdtemp(join(tmpdir(), "potok-ui-"));
   const binary = process.env.POTOK_BINARY ?? join(import.meta.dirname, "../../bin/potok");
-  const args = ["serve", "--data", data, "--listen", "127.0.0.1:0", "--grpc-listen", "off", "--log-level", "error"];
+  const store = flags.includes("--database") ? [] : ["--data", data];
+  const args = ["serve", ...store, "--listen", "127.0.0.1:0", "--grpc-listen", "off", "--log-level", "error"];
   const child = spawn(binary, [...args, "--admin-password", password, ...flags], { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   try {
@@ -61,6 +62,21 @@ export async function withServer(flags: string[], use: (server: Server) => Promi
     child.kill();
     await exited;
     await rm(data, { recursive: true });
+  }
+}
+
+/** Runs a real PostgreSQL or Camunda 7 on loopback, and gives its URL. */
+export async function withPeer(kind: "postgres" | "camunda7", use: (url: string) => Promise<void>) {
+  const cwd = join(import.meta.dirname, "../..");
+  const child = spawn("go", ["run", "./internal/testenv/runpeer", kind], { cwd, stdio: ["pipe", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  try {
+    const failed = exited.then(() => Promise.reject(new Error(`${kind} did not start`)));
+    const [url] = await Promise.race([once(createInterface(child.stdout), "line"), failed]);
+    await use(url);
+  } finally {
+    child.stdin.end();
+    await exited;
   }
 }
 
@@ -99,7 +115,7 @@ const phone = { width: 390, height: 780 };
 
 /**
  * Checks the page as it stands with axe, in both themes. With SCREENSHOTS set to a folder, it also
- * saves pictures there, in both themes and at phone width.
+ * saves pictures there, in both themes, each at full and at phone width.
  */
 export async function review(page: Page, name: string) {
   const shoot = (suffix: string) =>
@@ -108,6 +124,7 @@ export async function review(page: Page, name: string) {
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme });
     await shoot(colorScheme);
+    if (process.env.SCREENSHOTS) await onPhone(page, () => shoot(`phone-${colorScheme}`));
     const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
     const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
@@ -118,7 +135,6 @@ export async function review(page: Page, name: string) {
       )
       .toEqual([]);
   }
-  if (process.env.SCREENSHOTS) await onPhone(page, () => shoot("phone"));
 }
 
 export async function onPhone(page: Page, steps: () => unknown) {

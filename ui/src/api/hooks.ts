@@ -1,5 +1,5 @@
 import { keepPreviousData, type Query, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/preact-query";
-import { useMemo, useRef } from "preact/hooks";
+import { useCallback, useMemo, useRef } from "preact/hooks";
 import { toast } from "../kit/Toasts";
 import { ApiError, type Input, type Output, type Path, send } from "./client";
 
@@ -120,8 +120,15 @@ export function useAction<A = void, R = unknown>(change: (argument: A) => Promis
   // useMutation takes new options only after a paint, which is too late for a key pressed straight after typing.
   const latest = useRef({ change, ...options });
   latest.current = { change, ...options };
+  const underWay = useRef(new Set<A>()).current;
   const { mutate, isPending, error } = useMutation({
-    mutationFn: (argument: A) => latest.current.change(argument),
+    mutationFn: async (argument: A) => {
+      try {
+        return await latest.current.change(argument);
+      } finally {
+        underWay.delete(argument);
+      }
+    },
     onSuccess(result) {
       if (latest.current.success) toast(latest.current.success);
       latest.current.onDone?.(result);
@@ -133,5 +140,14 @@ export function useAction<A = void, R = unknown>(change: (argument: A) => Promis
       void refresh();
     },
   });
-  return { run: mutate, busy: isPending, error };
+  // A second tap can come before the button is drawn as busy.
+  const run = useCallback(
+    (argument: A) => {
+      if (underWay.has(argument)) return;
+      underWay.add(argument);
+      mutate(argument);
+    },
+    [mutate, underWay],
+  );
+  return { run, busy: isPending, error };
 }

@@ -68,7 +68,8 @@ export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onS
 }
 
 function InboxCount() {
-  const total = useGet("/inbox", { query: { limit: 1, count: true } }).data?.total;
+  const query = { limit: 1, count: true };
+  const total = (useGet("/inbox", { query }).data?.total ?? 0) + (useGet("/inbox/tickets", { query }).data?.total ?? 0);
   return total ? <span class="number nav-count">{formatNumber(total)}</span> : null;
 }
 

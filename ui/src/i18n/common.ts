@@ -42,6 +42,9 @@ export const common = messages(
     leaveTitle: "Leave without saving?",
     leaveText: "Your changes on this page will be lost.",
     leave: "Leave",
+    discardTitle: "Discard what you entered?",
+    discardText: "It has not been saved.",
+    discard: "Discard",
     menu: "Menu",
   },
   {
@@ -84,6 +87,9 @@ export const common = messages(
     leaveTitle: "Уйти без сохранения?",
     leaveText: "Изменения на этой странице будут потеряны.",
     leave: "Уйти",
+    discardTitle: "Отбросить введённое?",
+    discardText: "Оно ещё не сохранено.",
+    discard: "Отбросить",
     menu: "Меню",
   },
 );

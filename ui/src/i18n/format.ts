@@ -1,13 +1,12 @@
 import { locale } from ".";
+import { relativeFormat } from "./relative";
 
 type Moment = string | number | Date;
 
 const full = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
 const day = new Intl.DateTimeFormat(locale, { month: "short", day: "numeric" });
-const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto", style: "short" });
+const relative = relativeFormat(locale);
 const units = [
-  ["year", 31_536_000_000],
-  ["month", 2_592_000_000],
   ["day", 86_400_000],
   ["hour", 3_600_000],
   ["minute", 60_000],
@@ -21,14 +20,10 @@ export const formatDay = (at: Moment) => day.format(new Date(at));
 const withUnit = (n: number, unit: string) =>
   n.toLocaleString(locale, { style: "unit", unit, unitDisplay: "short", maximumFractionDigits: n < 10 ? 1 : 0 });
 
-export function formatRelative(at: Moment): string {
-  const ms = new Date(at).getTime() - Date.now();
-  const [unit, size] = units.find(([, size]) => Math.abs(ms) >= size) ?? ["second", 1];
-  return relative.format(unit === "second" ? 0 : Math.round(ms / size), unit);
-}
+export const formatRelative = (at: Moment) => relative(new Date(at), new Date());
 
 export function formatDuration(ms: number): string {
-  const [unit, size] = units.slice(2).find(([, size]) => ms >= size) ?? ["millisecond", 1];
+  const [unit, size] = units.find(([, size]) => ms >= size) ?? ["millisecond", 1];
   return withUnit(ms / size, unit);
 }
 

@@ -4,14 +4,28 @@ import { Link, Redirect, useLocation, useParams, useSearch } from "wouter-preact
 import { type List, useList } from "../api/hooks";
 import { useSession } from "../app/session";
 import { common } from "../i18n/common";
-import { Async, Avatar, Button, classes, Empty, More, Page, Segmented, Tabs, useFilters } from "../kit";
+import { Async, Avatar, Badge, Button, classes, Empty, More, Page, Segmented, Tabs, useFilters } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
-import { Due, PriorityIcon } from "../tickets/parts";
+import { Due, PriorityIcon, priorities, type Ticket, ticketAddress } from "../tickets/parts";
 import { m } from "./messages";
 import { OpenedEngineTask, OpenedTicketTask } from "./Opened";
 import { engineTask, hasTicket, type Task, ticketTask } from "./task";
 
 type Scope = keyof typeof m.scopes;
+
+type Row = Pick<Task, "address" | "name" | "subject" | "tenant" | "assignee" | "priority" | "due" | "suspended">;
+
+/** The row of a ticket that needs the user, although it has no task for them. */
+const ticketRow = (ticket: Ticket): Row => ({
+  ...ticket,
+  address: ticketAddress(ticket.workspace, ticket.number),
+  name: ticket.replied ? m.requesterReplied : m.assignedToYou,
+  subject: `#${ticket.number} · ${ticket.title}`,
+  tenant: ticket.workspace,
+  due: ticket.state === "open" ? ticket.due : undefined,
+});
+
+const byPriority = (rows: Row[]) => rows.toSorted((a, b) => priorities.indexOf(a.priority) - priorities.indexOf(b.priority));
 
 function useEngineTasks(scope: Scope): List<Task> {
   const session = useSession();
@@ -35,13 +49,17 @@ export default function Inbox({ engine }: { engine?: boolean }) {
   const [{ scope }, filter] = useFilters({ scope: "todo" as Scope });
   const ofTickets = useList("/inbox", { query: { scope, limit: 100 } });
   const others = useEngineTasks(scope);
+  const taskless = useList("/inbox/tickets", { query: { scope, limit: 100 } }, { enabled: !engine });
   useListKeys();
   if (!engine && workspaces.length === 0 && can("work")) return <Redirect to="/inbox/engine" replace />;
 
   const tasks = engine ? others : { ...ofTickets, data: ofTickets.data?.map(ticketTask) };
-  const address = (task?: Task) => (task?.address ?? (engine ? "/inbox/engine" : "/inbox")) + (search && `?${search}`);
+  const rows: List<Row> = engine
+    ? tasks
+    : { ...tasks, data: tasks.data && byPriority([...(taskless.data ?? []).map(ticketRow), ...tasks.data]) };
+  const address = (task?: Row) => (task?.address ?? (engine ? "/inbox/engine" : "/inbox")) + (search && `?${search}`);
   function openNext() {
-    const items = tasks.data ?? [];
+    const items = (tasks.data ?? []).filter((task) => task.workable || task.address === here);
     const at = items.findIndex((task) => task.address === here);
     navigate(address(items[at + 1] ?? items[at - 1]), { replace: true });
   }
@@ -63,7 +81,7 @@ export default function Inbox({ engine }: { engine?: boolean }) {
           <div class="toolbar">
             <Segmented label={m.scope} value={scope} options={m.scopes} onChange={(scope) => filter({ scope })} />
           </div>
-          <Async result={tasks} empty={<Empty icon={CheckCheck} title={m.empty} hint={m.emptyHint} />}>
+          <Async result={rows} empty={<Empty icon={CheckCheck} title={m.empty} hint={m.emptyHint} />}>
             {(items) => (
               <VirtualList
                 key={`${engine} ${scope}`}
@@ -71,7 +89,7 @@ export default function Inbox({ engine }: { engine?: boolean }) {
                 items={items}
                 itemKey={(task) => task.address}
                 estimate={66}
-                more={engine ? undefined : tasks.more}
+                more={engine ? undefined : (taskless.more ?? tasks.more)}
               >
                 {(task) => <TaskRow task={task} href={address(task)} current={task.address === here} />}
               </VirtualList>
@@ -97,7 +115,7 @@ export default function Inbox({ engine }: { engine?: boolean }) {
   );
 }
 
-function TaskRow({ task, href, current }: { task: Task; href: string; current: boolean }) {
+function TaskRow({ task, href, current }: { task: Row; href: string; current: boolean }) {
   const { workspaces } = useSession();
   const workspace = workspaces.length > 1 && workspaces.find(({ key }) => key === task.tenant)?.name;
   return (
@@ -105,7 +123,7 @@ function TaskRow({ task, href, current }: { task: Task; href: string; current: b
       <PriorityIcon priority={task.priority} />
       <span class="row">
         <strong class="truncate grow">{task.name}</strong>
-        <Due at={task.due} />
+        {task.suspended ? <Badge tone="warning">{m.suspended}</Badge> : <Due at={task.due} />}
       </span>
       <span class="row">
         <span class="truncate grow muted">

@@ -1,15 +1,19 @@
+import "../tickets/ticket.css";
 import { ArrowUpRight, CheckCheck } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { ApiError, type Schemas } from "../api/client";
 import { type Result, useGet } from "../api/hooks";
 import { useSession } from "../app/session";
 import { common } from "../i18n/common";
 import { Async, Button, Empty, Facts, Person } from "../kit";
+import { Attachments } from "../tickets/Attachments";
 import { m as tickets } from "../tickets/messages";
 import { Status, ticketAddress } from "../tickets/parts";
+import { Comments, Composer } from "../tickets/Timeline";
 import { showFields, useTicketTypes } from "../tickets/values";
 import { m } from "./messages";
-import { TaskWork } from "./TaskWork";
+import { TaskWork, type TaskWorkProps } from "./TaskWork";
 import { engineTask, ticketTask } from "./task";
 
 interface Props {
@@ -17,10 +21,20 @@ interface Props {
   onDone: () => void;
 }
 
-/** Like Async, for what exists only while a task is open. */
-function WhileOpen<T>({ result, children }: { result: Result<T>; children: (data: T) => ComponentChildren }) {
-  const gone = result.error instanceof ApiError && [404, 409].includes(result.error.status);
-  return gone ? <Empty icon={CheckCheck} title={m.gone} hint={m.goneHint} /> : <Async result={result}>{children}</Async>;
+/** Like Async, for what exists only while a task is open. What the user has typed in stays on screen. */
+function WhileOpen<T>({
+  result,
+  children,
+}: {
+  result: Result<T>;
+  children: (data: T, state: Pick<TaskWorkProps, "gone" | "onEdit">) => ComponentChildren;
+}) {
+  const [edited, setEdited] = useState(false);
+  const gone = result.error instanceof ApiError && [403, 404, 409].includes(result.error.status);
+  if (gone && !edited) return <Empty icon={CheckCheck} title={m.gone} hint={m.goneHint} />;
+  return (
+    <Async result={gone ? { ...result, error: null } : result}>{(data) => children(data, { gone, onEdit: () => setEdited(true) })}</Async>
+  );
 }
 
 function Heading({ title, link, href }: { title: string; link: string; href: string | false }) {
@@ -39,36 +53,38 @@ function Heading({ title, link, href }: { title: string; link: string; href: str
 export function OpenedTicketTask({ id, onDone }: Props) {
   return (
     <WhileOpen result={useGet("/inbox/{id}", { path: { id } })}>
-      {(task) => (
-        <div class="stack">
-          <Heading
-            title={task.ticket.title}
-            link={`${m.ticket} #${task.ticket.number}`}
-            href={ticketAddress(task.workspace, task.ticket.number)}
-          />
-          <Context task={task} />
-          <TaskWork task={ticketTask(task)} detail={task} onDone={onDone} />
-        </div>
-      )}
+      {(task, state) => <WithTicket task={task} {...state} onDone={onDone} />}
     </WhileOpen>
   );
 }
 
-/** What the ticket says, for whoever works its task. */
-function Context({ task: { workspace: key, ticket: brief } }: { task: Schemas["InboxTask"] }) {
-  const ticket = useGet("/workspaces/{key}/tickets/{id}", { path: { key, id: brief.id } }).data;
-  const type = useTicketTypes(key).data?.find((type) => type.key === ticket?.type);
+/** A task under all that its ticket says, so that nobody decides without having seen a warning. */
+function WithTicket({ task, ...work }: { task: Schemas["InboxTaskDetail"] } & Pick<TaskWorkProps, "gone" | "onEdit" | "onDone">) {
+  const { workspace: key, ticket: brief } = task;
+  const result = useGet("/workspaces/{key}/tickets/{id}", { path: { key, id: brief.id } });
+  const type = useTicketTypes(key).data?.find((type) => type.key === result.data?.type);
   return (
-    <>
-      {ticket?.description && <p class="prose">{ticket.description}</p>}
-      <Facts
-        facts={[
-          [tickets.requester, brief.requester && <Person name={brief.requester} />],
-          [common.status, <Status key="status" status={brief.status} />],
-          ...showFields(ticket?.fields ?? {}, type),
-        ]}
-      />
-    </>
+    <div class="stack">
+      <Heading title={brief.title} link={`${m.ticket} #${brief.number}`} href={ticketAddress(key, brief.number)} />
+      <Async result={result}>
+        {(ticket) => (
+          <>
+            {ticket.description && <p class="prose">{ticket.description}</p>}
+            <Facts
+              facts={[
+                [tickets.requester, ticket.requester && <Person name={ticket.requester} />],
+                [common.status, <Status key="status" status={ticket.status} state={ticket.state} refused={ticket.refused} />],
+                ...showFields(ticket.fields, type),
+              ]}
+            />
+            <Attachments ticket={ticket} />
+            <Comments ticket={ticket} />
+            <TaskWork task={ticketTask(task)} detail={task} ticket={ticket} type={type} {...work} />
+            <Composer ticket={ticket} />
+          </>
+        )}
+      </Async>
+    </div>
   );
 }
 
@@ -78,8 +94,8 @@ export function OpenedEngineTask({ id: key, onDone }: Props) {
   const form = useGet("/tasks/{key}/form", { path: { key } });
   return (
     <WhileOpen result={form}>
-      {({ schema, variables }) => (
-        <Async result={record}>
+      {({ schema, variables }, state) => (
+        <Async result={state.gone ? { ...record, error: null } : record}>
           {(found) => {
             const task = engineTask(found, session);
             return (
@@ -89,7 +105,7 @@ export function OpenedEngineTask({ id: key, onDone }: Props) {
                   link={m.instance}
                   href={session.can("inspect", task.tenant) && `/operations/instances/${found.instance}`}
                 />
-                <TaskWork task={task} detail={{ description: found.description, form: schema, variables }} onDone={onDone} />
+                <TaskWork task={task} detail={{ description: found.description, form: schema, variables }} {...state} onDone={onDone} />
               </div>
             );
           }}

@@ -1,15 +1,18 @@
 import "./task.css";
 import { Check, ListChecks, UserRoundPen } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Schemas } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useSession } from "../app/session";
 import { Answers, type FormHandle, formFieldSpec } from "../forms";
-import { Button, classes, Form, Menu, Notice, Person, toast } from "../kit";
+import { common } from "../i18n/common";
+import { Badge, Button, classes, Form, Menu, Notice, Person, toast, useDisplayName, useDisplayNames } from "../kit";
 import { dropDrafts } from "../kit/draft";
 import { PersonChoices } from "../tickets/PersonChoices";
-import { Due } from "../tickets/parts";
+import { Due, type Ticket } from "../tickets/parts";
+import type { TicketType } from "../tickets/values";
+import { Changed } from "./Changed";
 import { m } from "./messages";
 import type { Task } from "./task";
 
@@ -18,6 +21,7 @@ export function TaskCard({ task, children }: { task: Task; children?: ComponentC
   const { me, can } = useSession();
   const claim = useAction(task.claim);
   const assign = useAction(task.assign);
+  const nameOf = useDisplayNames(task.candidates);
   const assignable = task.workable && can("work", task.tenant);
   return (
     <section class={classes("card task", task.workable && "workable")} aria-label={task.name}>
@@ -29,11 +33,12 @@ export function TaskCard({ task, children }: { task: Task; children?: ComponentC
             {task.assignee ? (
               <Person name={task.assignee} />
             ) : task.candidates.length > 0 ? (
-              m.waitingFor(task.candidates.join(", "))
+              m.waitingFor(task.candidates.map(nameOf).join(", "))
             ) : (
               m.unclaimed
             )}
             <Due at={task.due} />
+            {task.suspended && <Badge tone="warning">{m.suspended}</Badge>}
           </div>
         </div>
         {assignable && !task.assignee && (
@@ -63,40 +68,101 @@ const deskVariable = /^ticket(Id|Number|Title|Requester|Assignee|Priority)$/;
 
 type Detail = Partial<Pick<Schemas["InboxTaskDetail"], "description" | "form" | "formFields" | "variables">>;
 
-/** A task with its form. */
-export function TaskWork({ task, detail, onDone }: { task: Task; detail: Detail; onDone?: () => void }) {
+interface Component {
+  key?: string;
+  path?: string;
+  label?: string;
+  components?: Component[];
+}
+
+/** The variables that a form's inputs show, each with its label. */
+const inputsOf = ({ key, path, label, components = [] }: Component): [string, string][] => {
+  const name = (path ?? key)?.split(".")[0];
+  return name ? [[name, label && !label.startsWith("=") ? label : name]] : components.flatMap(inputsOf);
+};
+
+export interface TaskWorkProps {
+  task: Task;
+  detail: Detail;
+  /** The ticket that is on screen with it. */
+  ticket?: Ticket;
+  type?: TicketType;
+  /** The task has ended, or is no longer the user's to see. */
+  gone?: boolean;
+  onEdit?: () => void;
+  onDone?: () => void;
+}
+
+/** A task with its form. Whatever happens to the task, a form that was typed in keeps its text and the focus. */
+export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDone }: TaskWorkProps) {
   const { description, form, formFields, variables = {} } = detail;
   const answers = useRef<FormHandle>();
+  const [edited, setEdited] = useState(false);
+  const holder = useDisplayName(given.assignee);
   const complete = useAction(
     async () => {
       const filled = answers.current?.collect();
       if (!filled) return;
-      await task.complete(filled);
-      dropDrafts(task.address);
-      toast(m.completed(task.name));
+      await given.complete(filled);
+      dropDrafts(given.address);
+      toast(m.completed(given.name));
       onDone?.();
     },
     { inline: true },
   );
+  // The news of the user's own completion can come before its reply.
+  const ended = gone && !complete.busy;
+  const task = ended ? { ...given, workable: false } : given;
   const own =
     formFields?.map((field) => [field.id, field.value] as const) ?? Object.entries(variables).filter(([name]) => !deskVariable.test(name));
+  const inputs = new Map(form ? inputsOf(form as Component) : formFields?.map(({ id, label }) => [id, label]));
+  const shown = [...own.filter(([name]) => !form || inputs.has(name)), ...Object.entries(ticket?.fields ?? {})];
+  const watched = {
+    title: ticket?.title,
+    description: ticket?.description,
+    ...Object.fromEntries(shown.map(([name, value]) => [`fields.${name}`, value])),
+  };
+  function noteEdit() {
+    setEdited(true);
+    onEdit?.();
+  }
+  function discard() {
+    dropDrafts(task.address);
+    onDone?.();
+  }
   return (
     <TaskCard task={task}>
       <Form class="card-body stack" onSubmit={complete.run}>
         {description && <p class="prose muted">{description}</p>}
-        {!task.workable && task.assignee && <Notice>{m.held(task.assignee)}</Notice>}
         {!form && !formFields && task.workable && <p class="hint">{m.noForm}</p>}
-        {/* When the variables change, the form starts anew with its draft on top, lest it send old values back. */}
-        <Answers
-          key={JSON.stringify(own)}
-          schema={form}
-          fields={formFields?.map(formFieldSpec)}
-          values={form ? variables : Object.fromEntries(own)}
-          readOnly={!task.workable}
-          draft={task.address}
-          handle={answers}
-        />
-        {complete.error && <Notice tone="danger">{complete.error.message}</Notice>}
+        <div class="stack task-answers" onInputCapture={noteEdit}>
+          <Answers
+            schema={form}
+            fields={formFields?.map(formFieldSpec)}
+            values={form ? variables : Object.fromEntries(own)}
+            readOnly={!task.workable && !edited}
+            draft={task.address}
+            handle={answers}
+          />
+        </div>
+        {/* Notices come below the inputs, so that none moves under the user's finger. */}
+        {!gone && <Changed values={watched} labels={new Map([...inputs].map(([name, label]) => [`fields.${name}`, label]))} type={type} />}
+        {ended && (
+          <Notice
+            tone="warning"
+            action={
+              <Button small onClick={discard}>
+                {common.discard}
+              </Button>
+            }
+          >
+            {ticket?.suspended ? m.suspendedHint : `${m.gone}. ${m.notSent}`}
+          </Notice>
+        )}
+        {!ended && !task.workable && (task.suspended || task.assignee) && (
+          <Notice>{task.suspended ? m.suspendedHint : m.held(holder)}</Notice>
+        )}
+        {complete.error && !ended && <Notice tone="danger">{complete.error.message}</Notice>}
         {task.workable && (
           <Button type="submit" variant="primary" class="task-submit" icon={Check} busy={complete.busy}>
             {m.complete}

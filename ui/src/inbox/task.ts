@@ -1,7 +1,8 @@
 import { api, type Schemas } from "../api/client";
 import type { Session } from "../app/session";
 import type { Filled } from "../forms";
-import { attach, type Priority } from "../tickets/parts";
+import { attach, checkSizes } from "../tickets/files";
+import type { Priority } from "../tickets/parts";
 import { m } from "./messages";
 
 /** A user task: of a ticket in any engine, or of an instance in the built-in engine that has no ticket. */
@@ -16,6 +17,8 @@ export interface Task {
   priority: Priority;
   due?: string;
   workable: boolean;
+  /** Only a task without a ticket is listed while it is suspended. */
+  suspended?: boolean;
   claim(): Promise<unknown>;
   /** Hands it to a user, or with "" back to its candidates. */
   assign(user: string): Promise<unknown>;
@@ -35,7 +38,10 @@ export function ticketTask(task: Schemas["InboxTask"]): Task {
     claim: () => api.post("/inbox/{id}/claim", { path }),
     assign: (assignee) => api.post("/inbox/{id}/assign", { path, body: { assignee } }),
     async complete({ data, files }) {
-      await attach({ workspace, id: ticket.id }, files);
+      checkSizes(files);
+      // The files go first, so that whoever gets the next task has them. The server keeps one copy, however often it is tried.
+      const failed = await attach({ workspace, id: ticket.id }, files);
+      if (failed.length > 0) throw new Error(failed.map(({ cause }) => cause).join(" "));
       await api.post("/inbox/{id}/complete", { path, body: { variables: data } });
     },
   };
@@ -53,7 +59,8 @@ export function engineTask(task: Schemas["Task"], { me, can }: Session): Task {
     candidates: [...(task.candidateGroups ?? []), ...(task.candidateUsers ?? [])],
     priority: priority > 75 ? "urgent" : priority > 50 ? "high" : priority > 25 ? "normal" : "low",
     due: task.due,
-    workable: can("operate", tenant) || (can("work", tenant) && ["", me.name].includes(assignee)),
+    suspended: task.suspended,
+    workable: !task.suspended && (can("operate", tenant) || (can("work", tenant) && ["", me.name].includes(assignee))),
     claim: () => api.post("/tasks/{key}/claim", { path }),
     assign: (user) => (user ? api.patch("/tasks/{key}", { path, body: { assignee: user } }) : api.post("/tasks/{key}/release", { path })),
     async complete({ data, files }) {

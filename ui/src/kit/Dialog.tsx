@@ -14,8 +14,14 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
+interface ModalProps extends DialogProps {
+  class?: string;
+  light?: boolean;
+  watchers?: Partial<Record<"onInput" | "onChange" | "onClickCapture", (e: Event) => void>>;
+}
+
 /** A modal window without a header. It is open while it is rendered. A light one also closes on a click outside. */
-export function Modal({ title, onClose, class: extra, light, children }: DialogProps & { class?: string; light?: boolean }) {
+export function Modal({ title, onClose, class: extra, light, watchers, children }: ModalProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
@@ -33,19 +39,51 @@ export function Modal({ title, onClose, class: extra, light, children }: DialogP
       class={classes("dialog", extra)}
       aria-label={title}
       onPointerUp={(e) => light && e.target === e.currentTarget && onClose()}
-      onClose={() => dialog.current?.isConnected && onClose()}
+      onKeyDown={(e) => {
+        // Left to the browser, a second Escape closes a dialog whatever its owner says.
+        if (e.key !== "Escape" || e.defaultPrevented || e.isComposing || e.currentTarget.querySelector(":popover-open")) return;
+        e.preventDefault();
+        onClose();
+      }}
+      onClose={() => {
+        // As by a phone's Back button. It stays until its owner stops rendering it.
+        if (!dialog.current?.isConnected) return;
+        dialog.current.showModal();
+        onClose();
+      }}
+      {...watchers}
     >
       {children}
     </dialog>
   );
 }
 
-export function Dialog({ title, onClose, wide, children }: DialogProps) {
+/**
+ * Asks before Escape or its cross throws input away. With pending, nothing in it takes effect until it is submitted,
+ * so every edit counts. Otherwise only text does that is still in its box.
+ */
+export function Dialog({ title, onClose, wide, pending, children }: DialogProps & { pending?: boolean }) {
+  const edited = useRef(new Set<HTMLInputElement>()).current;
+  const note = (e: Event) => void edited.add(e.target as HTMLInputElement);
+  // Buttons among the fields add, remove and reorder rows.
+  const noteButton = (e: Event) => void ((e.target as Element).closest(".dialog-body button:not([popovertarget])") && pending && note(e));
+  const holdsText = (box: HTMLInputElement) =>
+    box.isConnected && box.matches("textarea, input:not([type=checkbox], [type=radio], [type=search])") && box.value;
+  async function dismiss() {
+    const loses = pending ? edited.size > 0 : [...edited].some(holdsText);
+    if (!loses || (await confirm({ title: common.discardTitle, text: common.discardText, action: common.discard, danger: true })))
+      onClose();
+  }
   return (
-    <Modal title={title} onClose={onClose} class={classes(wide && "wide")}>
+    <Modal
+      title={title}
+      onClose={dismiss}
+      class={classes(wide && "wide")}
+      watchers={{ onInput: note, onChange: note, onClickCapture: noteButton }}
+    >
       <header>
         <h2>{title}</h2>
-        <Button variant="ghost" small icon={X} label={common.close} onClick={onClose} />
+        <Button variant="ghost" small icon={X} label={common.close} onClick={dismiss} />
       </header>
       {children}
     </Modal>
@@ -67,7 +105,7 @@ interface FormProps {
 export function FormDialog({ action = common.save, danger, success, extra, onSubmit, children, ...dialog }: DialogProps & FormProps) {
   const submit = useAction(onSubmit, { success, onDone: dialog.onClose, inline: true });
   return (
-    <Dialog {...dialog}>
+    <Dialog {...dialog} pending>
       <Form onSubmit={submit.run}>
         <div class="dialog-body stack">{children}</div>
         {submit.error && <Notice tone="danger">{submit.error.message}</Notice>}

@@ -3,6 +3,25 @@ import { useSearchParams } from "wouter-preact";
 
 const physicalKeys: Record<string, string> = { Slash: "/" };
 
+/** The pause in milliseconds that ends a run of typing. */
+const typingPause = 1500;
+let lastTyped: { box: Element; at: number } | undefined;
+
+// If a text box goes away in mid-word, the rest of the word must not act as shortcuts.
+function followTyping(e: KeyboardEvent) {
+  const box = (e.target as Element).closest("input:not([type=checkbox]), textarea, [contenteditable]");
+  const lost = lastTyped && e.timeStamp - lastTyped.at < typingPause && e.target === document.body ? lastTyped.box : undefined;
+  const into = box ?? lost;
+  const ends = e.ctrlKey || e.metaKey || ["Escape", "Tab"].includes(e.key) || (e.key === "Enter" && box?.matches("input"));
+  lastTyped = into && !ends ? { box: into, at: e.timeStamp } : undefined;
+}
+
+/** Starts telling stray keys from shortcuts, for as long as the page lives. */
+export function watchTyping() {
+  addEventListener("keydown", followTyping, { capture: true });
+  addEventListener("pointerdown", () => (lastTyped = undefined), { capture: true });
+}
+
 /**
  * Calls handle on a key such as "c", "?" or "mod+k". A key without mod is left alone while the user types or a dialog is open.
  * On a layout without Latin letters, a key counts by its place.
@@ -16,7 +35,7 @@ export function useHotkey(combination: string, handle: () => void) {
       const key = /^\P{ASCII}$/u.test(e.key) ? e.code.replace("Key", "") : (e.key === "." && physicalKeys[e.code]) || e.key;
       if (e.defaultPrevented || e.altKey || `${mod ? "mod+" : ""}${key?.toLowerCase()}` !== combination) return;
       const typing = (e.target as Element).closest("input:not([type=checkbox]), textarea, select, [contenteditable], .djs-container");
-      if (!mod && (typing || document.querySelector("dialog[open]"))) return;
+      if (!mod && (typing || lastTyped || document.querySelector("dialog[open]"))) return;
       e.preventDefault();
       latest.current();
     }

@@ -1,17 +1,15 @@
 import { Ban, Check, Mail, Pencil, RotateCcw, Tag, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "wouter-preact";
-import { api, type Schemas } from "../api/client";
+import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useSession, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
 import { Button, confirm, FormDialog, Input, Menu, MenuItem, Textarea, useForm } from "../kit";
 import { changedVariables, VariableEditor, type VariableRow } from "../kit/Variables";
+import { EditDialog, update } from "./EditDialog";
 import { m } from "./messages";
 import { pathOf, type Ticket } from "./parts";
-
-export const update = (ticket: Ticket, body: Schemas["TicketChange"]) =>
-  api.patch("/workspaces/{key}/tickets/{id}", { path: pathOf(ticket), body });
 
 export interface TicketDialog {
   ticket: Ticket;
@@ -77,19 +75,19 @@ export function Actions({ ticket }: { ticket: Ticket }) {
 function TextDialog({ ticket, onClose }: TicketDialog) {
   const { values, bind } = useForm({ title: ticket.title, description: ticket.description });
   return (
-    <FormDialog title={m.editTicket} wide onClose={onClose} onSubmit={() => update(ticket, values)}>
+    <EditDialog title={m.editTicket} ticket={ticket} wide onClose={onClose} entered={() => values}>
       <Input label={m.title} required {...bind("title")} />
       <Textarea label={m.description} {...bind("description")} />
-    </FormDialog>
+    </EditDialog>
   );
 }
 
 function StatusDialog({ ticket, onClose }: TicketDialog) {
   const [status, setStatus] = useState(ticket.status);
   return (
-    <FormDialog title={m.setStatus} onClose={onClose} onSubmit={() => update(ticket, { status })}>
+    <EditDialog title={m.setStatus} ticket={ticket} onClose={onClose} entered={() => ({ status })}>
       <Input label={common.status} required value={status} onChange={setStatus} />
-    </FormDialog>
+    </EditDialog>
   );
 }
 

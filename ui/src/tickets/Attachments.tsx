@@ -1,26 +1,51 @@
 import { File as FileIcon, Paperclip, X } from "lucide-preact";
 import { api } from "../api/client";
 import { type Action, useAction, useGet } from "../api/hooks";
-import { useSession, useWorkspace } from "../app/session";
+import { useSession } from "../app/session";
 import { common } from "../i18n/common";
 import { formatBytes } from "../i18n/format";
-import { Button, confirm, FileButton } from "../kit";
+import { Button, confirm, FileButton, Notice } from "../kit";
+import { useStore } from "../kit/store";
+import { attachOrKeep, fits, forgetUnsent, unsent } from "./files";
 import { m } from "./messages";
 import { pathOf, type Ticket } from "./parts";
 
 const route = "/workspaces/{key}/tickets/{id}/attachments/{attachment}";
 
-export function Attachments({ ticket, upload }: { ticket: Ticket; upload: Action<File[]> }) {
-  const { me } = useSession();
-  const { can } = useWorkspace();
+export const useUpload = (ticket: Ticket) => useAction((files: File[]) => attachOrKeep(ticket, files));
+
+/** Names each file that did not reach the ticket, until it is sent or given up. */
+export function UnsentFiles({ ticket, upload }: { ticket: Ticket; upload: Action<File[]> }) {
+  const failed = useStore(unsent).filter((item) => item.ticket === ticket.id);
+  if (failed.length === 0) return null;
+  const files = failed.map(({ file }) => file);
+  const close = <Button variant="ghost" small icon={X} label={common.close} onClick={() => forgetUnsent(ticket.id, files)} />;
+  return (
+    <Notice tone="danger" action={close}>
+      {failed.map(({ cause }) => (
+        <p key={cause}>{cause}</p>
+      ))}
+      {files.some(fits) && (
+        <Button small class="notice-button" busy={upload.busy} onClick={() => upload.run(files)}>
+          {common.retry}
+        </Button>
+      )}
+    </Notice>
+  );
+}
+
+/** Without upload, it only lists the files, and is absent if there are none. */
+export function Attachments({ ticket, upload }: { ticket: Ticket; upload?: Action<File[]> }) {
+  const { me, can } = useSession();
   const path = pathOf(ticket);
   const files = useGet("/workspaces/{key}/tickets/{id}/attachments", { path }).data?.items;
   const remove = useAction((attachment: number) => api.delete(route, { path: { ...path, attachment } }));
+  if (!upload && !files?.length) return null;
   return (
     <section>
       <h3 class="side-title">
         {m.attachments}
-        <FileButton variant="ghost" small icon={Paperclip} label={m.attach} busy={upload.busy} onFiles={upload.run} />
+        {upload && <FileButton variant="ghost" small icon={Paperclip} label={m.attach} busy={upload.busy} onFiles={upload.run} />}
       </h3>
       {files?.length === 0 && <p class="hint">{m.noAttachments}</p>}
       {files?.map(({ id, name, size, author }) => {
@@ -33,7 +58,9 @@ export function Attachments({ ticket, upload }: { ticket: Ticket; upload: Action
               {name}
             </a>
             <span class="number">{formatBytes(size)}</span>
-            {(can("work") || author === me.name) && <Button variant="ghost" small icon={X} label={title} onClick={ask} />}
+            {upload && (can("work", ticket.workspace) || author === me.name) && (
+              <Button variant="ghost" small icon={X} label={title} onClick={ask} />
+            )}
           </div>
         );
       })}

@@ -1,38 +1,59 @@
 import "./ticket.css";
 import { ChevronRight, Paperclip, X } from "lucide-preact";
-import { useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { Link, useLocation, useSearchParams } from "wouter-preact";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useWorkspace } from "../app/session";
 import { Answers, type FormHandle, ticketFieldSpec } from "../forms";
 import { common } from "../i18n/common";
-import { Async, Button, FileButton, Form, Input, Notice, Page, Select, Textarea, toast } from "../kit";
+import { Async, Button, FileButton, Form, Input, Notice, Page, Select, Textarea, toast, useLeaveGuard } from "../kit";
 import { dropDrafts, useDraft } from "../kit/draft";
 import { UserInput } from "../kit/UserInput";
+import { attachOrKeep, checkSizes, distinct, fits, tooLarge } from "./files";
 import { m } from "./messages";
-import { attach, type Priority, ticketAddress } from "./parts";
+import { type Priority, ticketAddress } from "./parts";
 
 import { type TicketType, useTicketTypes } from "./values";
 
 const untyped: TicketType = { key: "", name: m.otherKind, description: m.otherKindHint };
 
+/** The chosen files. They outlive a change of the ticket's kind, but not the page. */
+function useFiles() {
+  const [list, setList] = useState<File[]>([]);
+  const [refused, setRefused] = useState<File[]>([]);
+  useLeaveGuard(list.length > 0);
+  const add = useCallback((more: File[]) => {
+    setList((old) => distinct([...old, ...more.filter(fits)]));
+    setRefused(more.filter((file) => !fits(file)));
+  }, []);
+  return { list, refused, add, remove: (file: File) => setList((old) => old.filter((other) => other !== file)) };
+}
+
+type Files = ReturnType<typeof useFiles>;
+
 export default function NewTicket() {
   const { key, base, processKey } = useWorkspace();
   const types = useTicketTypes(key);
   const [params] = useSearchParams();
+  const files = useFiles();
+  function onDrag(e: DragEvent) {
+    if (!e.dataTransfer?.types.includes("Files")) return;
+    e.preventDefault();
+    if (e.type === "drop") files.add([...e.dataTransfer.files]);
+  }
   return (
     <Page title={m.newTicket} crumbs={[[m.tickets, `${base}/tickets`]]}>
-      <div class="new-ticket stack">
+      <article class="new-ticket stack" onDragOver={onDrag} onDrop={onDrag}>
         <Async result={types}>
           {(items) => {
-            if (items.length === 0) return <Details />;
+            if (items.length === 0) return <Details files={files} />;
             const kinds = processKey ? [...items, untyped] : items;
             const chosen = kinds.find((kind) => kind.key === params.get("type"));
-            return chosen ? <ChosenKind key={chosen.key} kind={chosen} /> : <Kinds kinds={kinds} />;
+            return chosen ? <ChosenKind key={chosen.key} kind={chosen} files={files} /> : <Kinds kinds={kinds} />;
           }}
         </Async>
-      </div>
+      </article>
     </Page>
   );
 }
@@ -57,7 +78,7 @@ function Kinds({ kinds }: { kinds: TicketType[] }) {
   );
 }
 
-function ChosenKind({ kind }: { kind: TicketType }) {
+function ChosenKind({ kind, files }: { kind: TicketType; files: Files }) {
   const { base } = useWorkspace();
   return (
     <>
@@ -70,12 +91,12 @@ function ChosenKind({ kind }: { kind: TicketType }) {
           {m.changeKind}
         </Button>
       </div>
-      <Details type={kind.key ? kind : undefined} />
+      <Details type={kind.key ? kind : undefined} files={files} />
     </>
   );
 }
 
-function Details({ type }: { type?: TicketType }) {
+function Details({ type, files }: { type?: TicketType; files: Files }) {
   const { key, can } = useWorkspace();
   const [, navigate] = useLocation();
   const draft = `new-ticket/${key}`;
@@ -84,20 +105,24 @@ function Details({ type }: { type?: TicketType }) {
     value: values[name],
     onChange: (value: (typeof values)[K]) => setValues({ ...values, [name]: value }),
   });
-  const [files, setFiles] = useState<File[]>([]);
+  // What is in the form's own file pickers joins the list when the form goes.
+  const pickers = useRef(new Map<EventTarget, File[]>()).current;
+  useEffect(() => () => files.add([...pickers.values()].flat()), [files.add, pickers]);
+  function notePicker({ target }: Event) {
+    if (target instanceof HTMLInputElement && target.files) pickers.set(target, [...target.files]);
+  }
   const answers = useRef<FormHandle>();
 
   const create = useAction(
     async () => {
       const filled = type ? answers.current?.collect() : { data: {}, files: [] };
       if (!filled) return;
+      checkSizes(filled.files);
       const body = { ...values, requester: values.requester || undefined, type: type?.key, fields: filled.data };
       const ticket = await api.post("/workspaces/{key}/tickets", { path: { key }, body });
       dropDrafts(draft);
-      await attach(ticket, [...files, ...filled.files]).then(
-        () => toast(m.opened(ticket.number)),
-        (error: Error) => toast(m.filesFailed(error.message), "danger"),
-      );
+      await attachOrKeep(ticket, [...files.list, ...filled.files]);
+      toast(m.opened(ticket.number));
       navigate(ticketAddress(key, ticket.number), { replace: true });
     },
     { inline: true },
@@ -108,28 +133,31 @@ function Details({ type }: { type?: TicketType }) {
       <Input label={m.title} placeholder={m.titleHint} required autoFocus {...bind("title")} />
       <Textarea label={m.description} placeholder={m.descriptionHint} {...bind("description")} />
       {type && (
-        <Answers
-          schema={type.form}
-          fields={type.fields?.map(ticketFieldSpec) ?? []}
-          values={{}}
-          draft={`${draft}/${type.key}`}
-          handle={answers}
-        />
+        <div class="stack" onChangeCapture={notePicker}>
+          <Answers
+            schema={type.form}
+            fields={type.fields?.map(ticketFieldSpec) ?? []}
+            values={{}}
+            draft={`${draft}/${type.key}`}
+            handle={answers}
+          />
+        </div>
       )}
       <div class="columns">
         <Select label={m.priority} options={m.priorities} {...bind("priority")} />
         {can("work") && <UserInput label={m.requester} placeholder={m.me} {...bind("requester")} />}
       </div>
-      {files.map((file, i) => (
+      {files.list.map((file, i) => (
         <div key={i} class="row">
           <Paperclip class="muted" />
           <span class="truncate">{file.name}</span>
-          <Button variant="ghost" small icon={X} label={`${common.remove}: ${file.name}`} onClick={() => setFiles(files.toSpliced(i, 1))} />
+          <Button variant="ghost" small icon={X} label={`${common.remove}: ${file.name}`} onClick={() => files.remove(file)} />
         </div>
       ))}
+      {files.refused.length > 0 && <Notice tone="danger">{files.refused.map(tooLarge).join(" ")}</Notice>}
       {create.error && <Notice tone="danger">{create.error.message}</Notice>}
       <div class="row spread">
-        <FileButton icon={Paperclip} onFiles={(more) => setFiles([...files, ...more])}>
+        <FileButton icon={Paperclip} onFiles={files.add}>
           {m.attach}
         </FileButton>
         <Button type="submit" variant="primary" busy={create.busy}>

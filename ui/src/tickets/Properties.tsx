@@ -7,9 +7,10 @@ import { useWorkspace } from "../app/session";
 import { Answers, type FormHandle, ticketFieldSpec } from "../forms";
 import { common } from "../i18n/common";
 import { formatTime, toLocalInput } from "../i18n/format";
-import { Button, classes, Facts, FormDialog, Input, Menu, MenuItem, Person } from "../kit";
+import { Button, classes, Facts, Input, Menu, MenuItem, Person } from "../kit";
 import { dropDrafts } from "../kit/draft";
-import { type TicketDialog, update } from "./Actions";
+import type { TicketDialog } from "./Actions";
+import { EditDialog, update } from "./EditDialog";
 import { m } from "./messages";
 import { PersonChoices } from "./PersonChoices";
 import { PriorityIcon, priorities, type Ticket } from "./parts";
@@ -78,16 +79,19 @@ export function Properties({ ticket, type }: Props) {
 }
 
 function DueDialog({ ticket, onClose }: TicketDialog) {
-  const [due, setDue] = useState(toLocalInput(ticket.due));
+  const [first] = useState(toLocalInput(ticket.due));
+  const [due, setDue] = useState(first);
+  // The control drops seconds, so an untouched one would still differ.
+  const entered = () => (due === first ? {} : { due: due && new Date(due).toISOString() });
   const clear = (
     <Button variant="ghost" onClick={() => setDue("")}>
       {m.clear}
     </Button>
   );
   return (
-    <FormDialog title={m.due} extra={clear} onClose={onClose} onSubmit={() => update(ticket, { due: due && new Date(due).toISOString() })}>
+    <EditDialog title={m.due} ticket={ticket} extra={clear} onClose={onClose} entered={entered}>
       <Input label={m.due} bare type="datetime-local" max="8999-12-31T00:00" value={due} onChange={setDue} />
-    </FormDialog>
+    </EditDialog>
   );
 }
 
@@ -112,14 +116,15 @@ function FieldsDialog({ ticket, type, onClose }: Props & TicketDialog) {
   const answers = useRef<FormHandle>();
   const draft = `fields/${ticket.id}`;
   useEffect(() => () => dropDrafts(draft), [draft]);
+  const [values] = useState(ticket.fields);
+  function entered() {
+    const filled = answers.current?.collect();
+    if (!filled) throw new Error(m.checkFields);
+    return { fields: filled.data };
+  }
   return (
-    <FormDialog
-      title={m.editFields}
-      wide={!type}
-      onClose={onClose}
-      onSubmit={async () => update(ticket, { fields: answers.current?.collect()?.data })}
-    >
-      <Answers fields={type?.fields?.map(ticketFieldSpec)} values={ticket.fields} changedOnly draft={draft} handle={answers} />
-    </FormDialog>
+    <EditDialog title={m.editFields} ticket={ticket} type={type} wide={!type} onClose={onClose} entered={entered}>
+      <Answers fields={type?.fields?.map(ticketFieldSpec)} values={values} changedOnly draft={draft} handle={answers} />
+    </EditDialog>
   );
 }

@@ -1,19 +1,22 @@
 import "./ticket.css";
 import { Activity } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { useParams } from "wouter-preact";
-import { useAction, useGet } from "../api/hooks";
-import { useWorkspace } from "../app/session";
+import type { Schemas } from "../api/client";
+import { useGet } from "../api/hooks";
+import { useSession, useWorkspace } from "../app/session";
 import { Diagram } from "../diagram";
-import { TaskCard, TaskWork } from "../inbox/TaskWork";
+import { TaskCard, TaskWork, type TaskWorkProps } from "../inbox/TaskWork";
 import { ticketTask } from "../inbox/task";
 import { Async, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
 import { Actions } from "./Actions";
-import { Attachments } from "./Attachments";
+import { Attachments, UnsentFiles, useUpload } from "./Attachments";
 import { m } from "./messages";
 import { Fields, Properties } from "./Properties";
-import { attach, lastList, pathOf, Status, type Ticket } from "./parts";
+import { lastList, pathOf, Status, type Ticket } from "./parts";
+import { ReplyNotice } from "./ReplyNotice";
 import { Timeline } from "./Timeline";
-import { useTicketTypes } from "./values";
+import { type TicketType, useTicketTypes } from "./values";
 
 export default function TicketPage() {
   const { key, base } = useWorkspace();
@@ -27,7 +30,7 @@ export default function TicketPage() {
       badge={
         ticket && (
           <span class="status-pill" role="status">
-            <Status status={ticket.status} state={ticket.state} />
+            <Status status={ticket.status} state={ticket.state} refused={ticket.refused} />
           </span>
         )
       }
@@ -42,7 +45,7 @@ export default function TicketPage() {
 function Body({ ticket }: { ticket: Ticket }) {
   const { key, can, engine } = useWorkspace();
   const type = useTicketTypes(key).data?.find((type) => type.key === ticket.type);
-  const upload = useAction((files: File[]) => attach(ticket, files));
+  const upload = useUpload(ticket);
   const inspect = can("inspect") && engine.kind === "builtin" && ticket.processInstanceId && (
     <Button variant="ghost" small icon={Activity} href={`/operations/instances/${ticket.processInstanceId}`}>
       {m.openInstance}
@@ -71,7 +74,14 @@ function Body({ ticket }: { ticket: Ticket }) {
             <strong>{m.stuck}</strong> {ticket.incident}
           </Notice>
         )}
-        {ticket.processKey && ticket.state === "open" && <Tasks ticket={ticket} />}
+        {ticket.suspended && (
+          <Notice tone="warning" action={inspect}>
+            <strong>{m.suspended}</strong> {m.suspendedHint}
+          </Notice>
+        )}
+        <ReplyNotice ticket={ticket} />
+        <UnsentFiles ticket={ticket} upload={upload} />
+        {ticket.processKey && <Tasks ticket={ticket} type={type} />}
       </div>
       <aside class="ticket-side stack" aria-label={m.details}>
         <Properties ticket={ticket} type={type} />
@@ -92,19 +102,34 @@ function Body({ ticket }: { ticket: Ticket }) {
   );
 }
 
-function Tasks({ ticket }: { ticket: Ticket }) {
-  const tasks = useGet("/workspaces/{key}/tickets/{id}/tasks", { path: pathOf(ticket) }).data?.items ?? [];
-  const first = tasks.find((task) => task.workable);
+type InboxTask = Schemas["InboxTask"];
+
+/** Shows the form of one task. Once the user has typed in it, it stays, whatever becomes of that task. */
+function Tasks({ ticket, type }: { ticket: Ticket; type?: TicketType }) {
+  const { me } = useSession();
+  const open = ticket.state === "open";
+  const listed = useGet("/workspaces/{key}/tickets/{id}/tasks", { path: pathOf(ticket) }, { enabled: open }).data?.items;
+  const tasks = (open && listed) || [];
+  const [begun, setBegun] = useState<InboxTask>();
+  const workable = tasks.filter((task) => task.workable);
+  const { id } = begun ?? workable.find((task) => task.assignee === me.name) ?? workable[0] ?? {};
+  const gone = begun && !tasks.some((task) => task.id === id);
   return (
     <>
-      {tasks.map((task) => (task === first ? <OpenTask key={task.id} id={task.id} /> : <TaskCard key={task.id} task={ticketTask(task)} />))}
+      {(gone ? [begun, ...tasks] : tasks).map((task) =>
+        task.id === id ? (
+          <OpenTask key={task.id} {...{ task, ticket, type, gone }} onEdit={() => setBegun(task)} onDone={() => setBegun(undefined)} />
+        ) : (
+          <TaskCard key={task.id} task={ticketTask(task)} />
+        ),
+      )}
     </>
   );
 }
 
-function OpenTask({ id }: { id: number }) {
-  const { data, error } = useGet("/inbox/{id}", { path: { id } });
-  if (data) return <TaskWork task={ticketTask(data)} detail={data} />;
+function OpenTask({ task, ...rest }: { task: InboxTask } & Omit<TaskWorkProps, "task" | "detail">) {
+  const { data, error } = useGet("/inbox/{id}", { path: { id: task.id } }, { enabled: !rest.gone });
+  if (data) return <TaskWork task={ticketTask(task)} detail={data} {...rest} />;
   return error ? <Notice tone="danger">{error.message}</Notice> : <Loading />;
 }
 

@@ -2,13 +2,13 @@ import { Lock } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api, type Schemas } from "../api/client";
 import { useAction, useList } from "../api/hooks";
-import { useWorkspace } from "../app/session";
-import { common } from "../i18n/common";
-import { Async, Avatar, Badge, Button, Checkbox, classes, Form, More, Textarea, Time } from "../kit";
+import { useSession } from "../app/session";
+import { Async, Avatar, Badge, Button, Checkbox, classes, Form, More, PersonName, Textarea, Time, useDisplayNames } from "../kit";
 import { useDraft } from "../kit/draft";
+import { afterSending } from "./edits";
 import { m } from "./messages";
-import { type Priority, pathOf, statusName, type Ticket, ticketAddress } from "./parts";
-import { showField, showValue, type TicketType } from "./values";
+import { pathOf, statusName, type Ticket, ticketAddress } from "./parts";
+import { showAttribute, showField, type TicketType } from "./values";
 
 type Entry = Schemas["TicketEvent"];
 
@@ -20,13 +20,15 @@ export function Timeline({ ticket, type }: { ticket: Ticket; type?: TicketType }
       <Async result={entries}>
         {(items) => (
           <ol class="timeline">
-            {items.map((entry) =>
-              entry.kind === "comment" ? (
-                <Comment key={entry.id} entry={entry} />
-              ) : (
-                <Happening key={entry.id} entry={entry} ticket={ticket} type={type} />
-              ),
-            )}
+            {items
+              .filter((entry, i) => !repeats(entry, items[i - 1]))
+              .map((entry) =>
+                entry.kind === "comment" ? (
+                  <Comment key={entry.id} entry={entry} />
+                ) : (
+                  <Happening key={entry.id} entry={entry} ticket={ticket} type={type} />
+                ),
+              )}
           </ol>
         )}
       </Async>
@@ -36,12 +38,35 @@ export function Timeline({ ticket, type }: { ticket: Ticket; type?: TicketType }
   );
 }
 
+/** A ticket's comments alone, for whoever works its task. */
+export function Comments({ ticket }: { ticket: Ticket }) {
+  const comments = useList("/workspaces/{key}/tickets/{id}/comments", { path: pathOf(ticket), query: { limit: 500 } }, { keep: false });
+  if (comments.data?.length === 0) return null;
+  return (
+    <section aria-label={m.comments}>
+      <h3 class="side-title">{m.comments}</h3>
+      <Async result={comments}>
+        {(items) => (
+          <ol class="timeline">
+            {items.map((entry) => (
+              <Comment key={entry.id} entry={entry} />
+            ))}
+          </ol>
+        )}
+      </Async>
+      <More list={comments} />
+    </section>
+  );
+}
+
 function Comment({ entry }: { entry: Entry }) {
   return (
     <li class={classes("comment", entry.internal && "internal")}>
       <div class="row wrap">
         <Avatar name={entry.actor} />
-        <strong>{entry.actor}</strong>
+        <strong>
+          <PersonName name={entry.actor} />
+        </strong>
         <span class="hint">
           <Time at={entry.time} />
         </span>
@@ -56,20 +81,19 @@ function Comment({ entry }: { entry: Entry }) {
   );
 }
 
-const attributes: Record<string, string> = {
-  title: m.title,
-  description: m.description,
-  priority: m.priority,
-  assignee: m.assignee,
-  due: m.due,
-  status: common.status,
-};
+/** A claim changes the ticket's assignee too, which needs no line of its own. */
+function repeats(entry: Entry, previous?: Entry) {
+  const [change, ...others] = entry.changes ?? [];
+  const sameAct = previous?.kind === "task-assigned" && previous.time === entry.time && previous.actor === entry.actor;
+  return (
+    sameAct && entry.kind === "changed" && others.length === 0 && change?.field === "assignee" && change.to === previous.changes?.[0]?.to
+  );
+}
 
-function showChange({ field, to }: Schemas["FieldChange"], type?: TicketType): string {
-  if (field === "description") return m.description;
-  if (field.startsWith("fields.")) return showField(field.slice("fields.".length), to, type).join(" → ");
-  const value = field === "priority" ? m.priorities[to as Priority] : showValue(to, field === "due" ? "datetime" : undefined);
-  return `${attributes[field] ?? field} → ${value}`;
+function showAnswer({ name, label, value, option }: Schemas["TicketAnswer"], type?: TicketType): string {
+  if (!name) return [label, value].filter(Boolean).join(" → ");
+  const [fieldLabel, shown] = showField(name, value, type);
+  return `${label || fieldLabel}: ${option || shown}`;
 }
 
 const tones: Partial<Record<Entry["kind"], string>> = {
@@ -82,37 +106,58 @@ const tones: Partial<Record<Entry["kind"], string>> = {
 };
 
 function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type?: TicketType }) {
-  const { text, changes = [] } = entry;
+  const { text, actor, changes = [], answers = [] } = entry;
+  const assigned = changes.find(({ field }) => field === "assignee");
+  const holder = String(assigned?.to ?? "");
+  const nameOf = useDisplayNames([actor, holder]);
+  const holderName = holder ? nameOf(holder) : m.unassigned;
+  const ownAct =
+    entry.kind === "task-assigned" && (holder === actor ? m.claimedTask : !holder && assigned?.from === actor && m.releasedTask);
+  function showChange({ field, to }: Schemas["FieldChange"]) {
+    const [label, value] = showAttribute(field, to, type);
+    return field === "description" ? label : `${label} → ${field === "assignee" ? holderName : value}`;
+  }
   const kind = entry.kind as keyof typeof m.events;
   const over = kind === "incident" && !text;
+  const neutral = over || (kind === "resolved" && ticket.refused);
   const impersonal = kind === "overdue" || kind === "undelivered";
   const objects: Partial<Record<Entry["kind"], preact.ComponentChild>> = {
-    changed: changes.map((change) => showChange(change, type)).join("; "),
+    changed: changes.map(showChange).join("; "),
     status: statusName(text),
     resolved: statusName(text),
     cancelled: "",
     reopened: "",
     opened: <Link href={ticketAddress(ticket.workspace, text)}>#{text}</Link>,
-    "task-assigned": `${text} → ${changes[0]?.to || m.unassigned}`,
+    "task-assigned": ownAct ? text : `${text} → ${holderName}`,
   };
   return (
-    <li class={`happening tone-${(!over && tones[kind]) || "neutral"}`}>
+    <li class={`happening tone-${(!neutral && tones[kind]) || "neutral"}`}>
       <p>
-        {!impersonal && <b>{entry.rule ? m.rule(entry.rule) : entry.actor || m.theProcess}</b>} {over ? m.incidentOver : m.events[kind]}{" "}
-        <b>{objects[kind] ?? text}</b>
+        {!impersonal && <b>{entry.rule ? m.rule(entry.rule) : nameOf(actor) || m.theProcess}</b>}{" "}
+        {over ? m.incidentOver : ownAct || m.events[kind]} <b>{objects[kind] ?? text}</b>
         {" · "}
         <Time at={entry.time} />
       </p>
+      {answers.length > 0 && (
+        <ul class="answers">
+          {answers.map((answer, i) => (
+            <li key={i}>{showAnswer(answer, type)}</li>
+          ))}
+        </ul>
+      )}
     </li>
   );
 }
 
-function Composer({ ticket }: { ticket: Ticket }) {
-  const { can } = useWorkspace();
+export function Composer({ ticket }: { ticket: Ticket }) {
+  const { can } = useSession();
   const [comment, setComment] = useDraft(`comment/${ticket.id}`, { text: "", internal: false });
-  const send = useAction(() => api.post("/workspaces/{key}/tickets/{id}/comments", { path: pathOf(ticket), body: comment }), {
-    onDone: () => setComment({ ...comment, text: "" }),
-  });
+  const send = useAction(
+    () => api.post("/workspaces/{key}/tickets/{id}/comments", { path: pathOf(ticket), body: comment }).then(() => comment.text),
+    {
+      onDone: (sent) => setComment({ ...comment, text: afterSending(comment.text, sent) }),
+    },
+  );
   return (
     <Form class={classes("composer", comment.internal && "internal")} onSubmit={() => comment.text.trim() && send.run()}>
       <Textarea
@@ -124,7 +169,7 @@ function Composer({ ticket }: { ticket: Ticket }) {
       />
       <div class="row spread">
         <span>
-          {(can("work") || can("inspect")) && (
+          {(can("work", ticket.workspace) || can("inspect", ticket.workspace)) && (
             <Checkbox label={m.internalHint} checked={comment.internal} onChange={(internal) => setComment({ ...comment, internal })} />
           )}
         </span>

@@ -11,7 +11,7 @@ import {
   Equal,
   TriangleAlert,
 } from "lucide-preact";
-import { api, multipart, type Schemas } from "../api/client";
+import type { Schemas } from "../api/client";
 import { baseOf } from "../app/session";
 import { Badge, classes, hueOf, Time } from "../kit";
 import { m } from "./messages";
@@ -28,12 +28,6 @@ export const ticketAddress = (workspace: string, number: number | string) => `${
 
 /** The address of the list that was seen last in each workspace, with its filters. */
 export const lastList = new Map<string, string>();
-
-/** Sends files one by one, so that only each alone has to fit the limit on a request. */
-export async function attach(ticket: Pick<Ticket, "workspace" | "id">, files: File[]) {
-  for (const file of files)
-    await api.post("/workspaces/{key}/tickets/{id}/attachments", { path: pathOf(ticket), body: multipart("files", [file]) });
-}
 
 /** Translates the statuses that the desk itself sets. */
 export const statusName = (status: string) => (Object.hasOwn(m.statuses, status) ? m.statuses[status] : status);

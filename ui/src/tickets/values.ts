@@ -3,6 +3,7 @@ import { useList } from "../api/hooks";
 import { locale } from "../i18n";
 import { common } from "../i18n/common";
 import { formatTime } from "../i18n/format";
+import { m } from "./messages";
 
 export type TicketType = Schemas["TicketType"];
 
@@ -28,4 +29,20 @@ export function showField(name: string, value: unknown, type?: TicketType): [str
 export function showFields(fields: Record<string, unknown>, type?: TicketType) {
   const names = new Set([...(type?.fields ?? []).map((field) => field.name), ...Object.keys(fields)]);
   return [...names].filter((name) => Object.hasOwn(fields, name)).map((name) => showField(name, fields[name], type));
+}
+
+const attributes: Record<string, string> = {
+  title: m.title,
+  description: m.description,
+  priority: m.priority,
+  assignee: m.assignee,
+  due: m.due,
+  status: common.status,
+};
+
+/** Like showField, for anything that the timeline names: an attribute, or "fields." and a field's name. */
+export function showAttribute(field: string, value: unknown, type?: TicketType): [string, string] {
+  if (field.startsWith("fields.")) return showField(field.slice("fields.".length), value, type);
+  const priority = field === "priority" && m.priorities[value as keyof typeof m.priorities];
+  return [attributes[field] ?? field, priority || showValue(value, field === "due" ? "datetime" : undefined)];
 }

@@ -5,65 +5,60 @@ import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Notice } from "../kit";
 import { submitAround } from "../kit/Dialog";
-import type { Filled, FormHandle } from "./Answers";
+import type { FormHandle } from "./Answers";
+import { controls } from "./controls";
+import { type Component, type Data, Edits, forFormJS, withCurrentOptions } from "./edits";
 import { m, translate } from "./messages";
 
 interface Props {
+  /** Later changes to the schema are ignored, so as not to wipe what is typed. */
   schema: unknown;
-  /** The values to begin with. Later changes to them, or to the schema, are ignored, so as not to wipe what is typed. */
-  data?: Record<string, unknown>;
+  /** The variables. Later changes reach the fields that the user has not edited. */
+  data?: Data;
+  /** The edits of an earlier visit. */
+  restored?: Data;
   readOnly?: boolean;
+  /** Collects all that the form holds, and not only the edits. */
+  whole?: boolean;
   handle: RefObject<FormHandle | undefined>;
-  /** Called on each change, with the values that differ from those that it began with. */
-  onEdit?: (data: Record<string, unknown>) => void;
+  /** Called on each change, with the variables that the user has edited. */
+  onEdit?: (data: Data) => void;
 }
+
+/** form-js has no public way to change the data of an open form. */
+interface Internals {
+  _getState(): { data: Data };
+  _setState(state: { data: Data; initialData: Data }): void;
+  _getInitializedFieldData(data: Data): Data;
+}
+
+const userEvents = ["input", "change", "keydown", "pointerdown", "click"];
 
 export default function FormView(props: Props) {
   const container = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
-  const [form, setForm] = useState<Form>();
+  const [open, setOpen] = useState<OpenForm>();
   const [error, setError] = useState<Error>();
 
   useEffect(() => {
-    const { schema, data, handle } = latest.current;
-    const element = container.current as HTMLDivElement;
-    // With its default delay, text that was just typed is wiped if the form is drawn again meanwhile.
-    const options = { container: element, debounce: false };
-    const form = new Form(options);
-    adapt(form);
-
-    let collecting = false;
-    function collect() {
-      // A date or time field hands over its value when it loses the focus.
-      const focused = document.activeElement as HTMLElement | null;
-      focused?.blur();
-      focused?.focus();
-      collecting = true;
-      const { data, errors, files } = form.submit();
-      collecting = false;
-      // A file picker's value is only a reference to its files.
-      const entered = Object.entries(data).filter(([, value]) => !files.has(value as string));
-      if (Object.keys(errors).length === 0) return { data: Object.fromEntries(entered), files: [...files.values()].flat() };
-      requestAnimationFrame(() => element.querySelector<HTMLElement>(".fjs-has-errors :is(input, textarea)")?.focus());
-    }
-    // The schema's own button submits the form around this one.
-    form.on("submit", () => void (collecting || submitAround(element)));
-    form.on("changed", ({ data, initialData }: Record<"data" | "initialData", Filled["data"] | null>) => {
-      const edited = Object.entries(data ?? {}).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(initialData?.[name]));
-      if (handle.current) latest.current.onEdit?.(Object.fromEntries(edited));
-    });
-    form.importSchema(schema, data).then(() => {
-      handle.current = { collect };
-      setForm(form);
-    }, setError);
+    const { handle } = latest.current;
+    const opening = new OpenForm(container.current as HTMLDivElement, () => latest.current);
+    opening
+      .load()
+      .then(() => {
+        handle.current = opening;
+        setOpen(opening);
+      })
+      .catch(setError);
     return () => {
       handle.current = undefined;
-      form.destroy();
+      opening.form.destroy();
     };
   }, []);
 
-  useEffect(() => form?.setProperty("readOnly", !!props.readOnly), [form, props.readOnly]);
+  useEffect(() => open?.form.setProperty("readOnly", !!props.readOnly), [open, props.readOnly]);
+  useEffect(() => open?.follow(props.data), [open, props.data]);
 
   return (
     <>
@@ -73,8 +68,84 @@ export default function FormView(props: Props) {
   );
 }
 
-/** Translates the messages of the checks, and keeps values in a text view from being read as HTML. */
+/** A form-js form, and the user's edits in it. */
+class OpenForm implements FormHandle {
+  readonly form: Form;
+  private readonly internals: Internals;
+  private readonly schema: Component;
+  private readonly edits: Edits;
+  /** The variables that were last followed, as JSON. */
+  private followed = "";
+  /** Whether the user has acted since then. */
+  private touched = false;
+  private collecting = false;
+
+  constructor(
+    private readonly element: HTMLElement,
+    private readonly props: () => Props,
+  ) {
+    // With its default delay, text that was just typed is wiped if the form is drawn again meanwhile.
+    const options = { container: element, debounce: false };
+    this.form = new Form(options);
+    this.internals = this.form as unknown as Internals;
+    this.schema = props().schema as Component;
+    this.edits = new Edits(props().restored);
+    adapt(this.form);
+  }
+
+  async load() {
+    const { data = {} } = this.props();
+    await this.form.importSchema(withCurrentOptions(this.schema, data), forFormJS(data, this.schema));
+    this.follow(data);
+    for (const type of userEvents) this.element.addEventListener(type, this.touch, true);
+    // The schema's own button submits the form around this one.
+    this.form.on("submit", () => void (this.collecting || submitAround(this.element)));
+    this.form.on("changed", ({ data }: { data: Data }) => {
+      this.edits.note(data, this.touched);
+      if (this.touched) this.props().onEdit?.(this.withoutFiles(this.edits.changes(data)));
+    });
+  }
+
+  private touch = () => {
+    this.touched = true;
+  };
+
+  follow(values: Data = {}) {
+    const text = JSON.stringify(values);
+    if (text === this.followed) return;
+    [this.followed, this.touched] = [text, false];
+    const show = (values: Data) => this.internals._getInitializedFieldData(forFormJS(values, this.schema));
+    this.internals._setState({ data: this.edits.follow(values, show, this.internals._getState().data), initialData: show(values) });
+  }
+
+  /** A file picker's value is only a reference to its files. */
+  private withoutFiles(data: Data) {
+    const files = this.form.get("fileRegistry") as { hasKey(value: unknown): boolean };
+    return Object.fromEntries(Object.entries(data).filter(([, value]) => !files.hasKey(value)));
+  }
+
+  collect() {
+    const inputs = [...this.element.querySelectorAll<HTMLInputElement>(".typed-field input")];
+    const unreadable = inputs.filter((input) => !input.checkValidity());
+    this.collecting = true;
+    const { data: submitted, errors, files } = this.form.submit();
+    this.collecting = false;
+    if (unreadable.length > 0 || Object.keys(errors).length > 0) {
+      requestAnimationFrame(() => this.element.querySelector<HTMLElement>(".fjs-has-errors :is(input, textarea)")?.focus());
+      return undefined;
+    }
+    const { data } = this.internals._getState();
+    const conditions = this.form.get("conditionChecker") as { applyConditions(data: Data, context: Data): Data };
+    const entered = this.props().whole ? submitted : this.edits.changes(conditions.applyConditions(data, data));
+    return { data: this.withoutFiles(entered), files: [...files.values()].flat() };
+  }
+}
+
+/** Puts in the controls for numbers and dates, translates the checks, and keeps values in a text view from being read as HTML. */
 function adapt(form: Form) {
+  const fields = form.get("formFields") as { register(type: string, control: unknown): void };
+  for (const [type, control] of Object.entries(controls)) fields.register(type, control);
+
   const validator = form.get("validator") as { validateFieldInstance(field: unknown, value: unknown): string[] };
   const validate = validator.validateFieldInstance.bind(validator);
   validator.validateFieldInstance = (field, value) => validate(field, value).map(translate);

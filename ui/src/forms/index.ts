@@ -1,2 +1,2 @@
 export { Answers, type Filled, type FormHandle } from "./Answers";
-export { formFieldSpec, ticketFieldSpec } from "./fields";
+export { editableFields, formFieldSpec, newTicketFields } from "./fields";

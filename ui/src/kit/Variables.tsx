@@ -2,6 +2,7 @@ import { Plus, X } from "lucide-preact";
 import { isNumber, parseJSON } from "../api/json";
 import { messages } from "../i18n";
 import { common } from "../i18n/common";
+import { numberText, readNumber } from "../i18n/typed";
 import { Button } from "./Button";
 import { Input, Select, Textarea } from "./Fields";
 
@@ -12,7 +13,6 @@ const m = messages(
     kinds: { text: "Text", number: "Number", boolean: "Yes or no", json: "JSON" },
     twice: (name: string) => `There are two variables named “${name}”.`,
     unnamed: "A variable has a value but no name.",
-    notNumber: (name: string) => `“${name}” is not a number. Write it like 1234.5.`,
     notJSON: (name: string, cause: string) => `“${name}” is not valid JSON: ${cause}`,
   },
   {
@@ -21,7 +21,6 @@ const m = messages(
     kinds: { text: "Текст", number: "Число", boolean: "Да или нет", json: "JSON" },
     twice: (name) => `Имя «${name}» носят две переменные.`,
     unnamed: "У одной из переменных есть значение, но нет имени.",
-    notNumber: (name) => `«${name}» — не число. Запишите его так: 1234.5.`,
     notJSON: (name, cause) => `«${name}» — некорректный JSON: ${cause}`,
   },
 );
@@ -37,20 +36,9 @@ export interface VariableRow {
 export function toRows(variables: Record<string, unknown>): VariableRow[] {
   return Object.entries(variables).map(([name, value]) => {
     const kind = typeof value === "string" ? "text" : typeof value === "boolean" ? "boolean" : isNumber(value) ? "number" : "json";
-    const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
+    const text = typeof value === "string" ? value : kind === "number" ? numberText(value) : JSON.stringify(value, null, 2);
     return { name, kind, text, was: { kind, text } };
   });
-}
-
-/** Reads a number exactly, or throws an error that names it. */
-export function readNumber(name: string, text: string): unknown {
-  const digits = text
-    .trim()
-    .replace(/^\+/, "")
-    .replace(/^(-?)0*(?=\d)/, "$1")
-    .replace(/^(-?)\./, "$10.");
-  if (!/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(digits)) throw new Error(m.notNumber(name));
-  return parseJSON(digits);
 }
 
 /** Reads JSON, or throws an error that names it. */

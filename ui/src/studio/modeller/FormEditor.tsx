@@ -51,7 +51,7 @@ function Trial({ schema }: { schema: unknown }) {
   return (
     <div class="form-trial columns">
       <Card title={m.kinds.form} actions={<Button onClick={submit}>{m.validate}</Button>}>
-        <FormView schema={schema} handle={handle} onEdit={setData} />
+        <FormView schema={schema} whole handle={handle} onEdit={setData} />
       </Card>
       <Card title={m.formData}>
         <pre class="mono prose">{JSON.stringify(data, null, 2)}</pre>

@@ -5,7 +5,7 @@ import { Link, useLocation, useSearchParams } from "wouter-preact";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useWorkspace } from "../app/session";
-import { Answers, type FormHandle, ticketFieldSpec } from "../forms";
+import { Answers, type FormHandle, newTicketFields } from "../forms";
 import { common } from "../i18n/common";
 import { Async, Button, FileButton, Form, Input, Notice, Page, Select, Textarea, toast, useLeaveGuard } from "../kit";
 import { dropDrafts, useDraft } from "../kit/draft";
@@ -32,8 +32,11 @@ function useFiles() {
 
 type Files = ReturnType<typeof useFiles>;
 
+const needsAnswers = ({ fields = [] }: TicketType) =>
+  fields.some(({ required, access }) => access?.required || (required && access?.requester === "set"));
+
 export default function NewTicket() {
-  const { key, base, processKey } = useWorkspace();
+  const { key, base, processKey, can } = useWorkspace();
   const types = useTicketTypes(key);
   const [params] = useSearchParams();
   const files = useFiles();
@@ -48,7 +51,9 @@ export default function NewTicket() {
         <Async result={types}>
           {(items) => {
             if (items.length === 0) return <Details files={files} />;
-            const kinds = processKey ? [...items, untyped] : items;
+            // A requester cannot start a process without the answers that a type of it needs.
+            const needed = items.some((kind) => kind.processKey === processKey && needsAnswers(kind));
+            const kinds = processKey && (!needed || can("work")) ? [...items, untyped] : items;
             const chosen = kinds.find((kind) => kind.key === params.get("type"));
             return chosen ? <ChosenKind key={chosen.key} kind={chosen} files={files} /> : <Kinds kinds={kinds} />;
           }}
@@ -134,13 +139,7 @@ function Details({ type, files }: { type?: TicketType; files: Files }) {
       <Textarea label={m.description} placeholder={m.descriptionHint} {...bind("description")} />
       {type && (
         <div class="stack" onChangeCapture={notePicker}>
-          <Answers
-            schema={type.form}
-            fields={type.fields?.map(ticketFieldSpec) ?? []}
-            values={{}}
-            draft={`${draft}/${type.key}`}
-            handle={answers}
-          />
+          <Answers schema={type.form} fields={newTicketFields(type)} values={{}} draft={`${draft}/${type.key}`} handle={answers} />
         </div>
       )}
       <div class="columns">

@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Schemas } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useWorkspace } from "../app/session";
-import { Answers, type FormHandle, ticketFieldSpec } from "../forms";
+import { Answers, editableFields, type FormHandle } from "../forms";
 import { common } from "../i18n/common";
 import { formatTime, toLocalInput } from "../i18n/format";
 import { Button, classes, Facts, Input, Menu, MenuItem, Person } from "../kit";
@@ -96,7 +96,7 @@ function DueDialog({ ticket, onClose }: TicketDialog) {
 }
 
 export function Fields({ ticket, type }: Props) {
-  const editable = useWorkspace().can("work") && type?.fields?.length !== 0;
+  const editable = useWorkspace().can("work") && (!type || editableFields(type).length > 0);
   const [editing, setEditing] = useState(false);
   const fields = showFields(ticket.fields, type);
   if (fields.length === 0 && !editable) return null;
@@ -124,7 +124,7 @@ function FieldsDialog({ ticket, type, onClose }: Props & TicketDialog) {
   }
   return (
     <EditDialog title={m.editFields} ticket={ticket} type={type} wide={!type} onClose={onClose} entered={entered}>
-      <Answers fields={type?.fields?.map(ticketFieldSpec)} values={values} changedOnly draft={draft} handle={answers} />
+      <Answers fields={type && editableFields(type)} values={values} changedOnly draft={draft} handle={answers} />
     </EditDialog>
   );
 }

@@ -1,8 +1,10 @@
 import type { Schemas } from "../api/client";
 import { useList } from "../api/hooks";
+import { isNumber } from "../api/json";
 import { locale } from "../i18n";
 import { common } from "../i18n/common";
 import { formatTime } from "../i18n/format";
+import { numberText } from "../i18n/typed";
 import { m } from "./messages";
 
 export type TicketType = Schemas["TicketType"];
@@ -13,6 +15,7 @@ export const useTicketTypes = (key: string) => useList("/workspaces/{key}/types"
 export function showValue(value: unknown, type?: string): string {
   if (value === null || value === undefined || value === "") return "—";
   if (typeof value === "boolean") return value ? common.yes : common.no;
+  if (isNumber(value)) return numberText(value);
   if (typeof value !== "string") return JSON.stringify(value);
   if (Number.isNaN(Date.parse(value))) return value;
   if (type === "date") return new Date(value).toLocaleDateString(locale, { dateStyle: "medium", timeZone: "UTC" });
@@ -22,7 +25,8 @@ export function showValue(value: unknown, type?: string): string {
 /** Returns a field's label and its value in words, as the ticket's type declares it. */
 export function showField(name: string, value: unknown, type?: TicketType): [string, string] {
   const field = type?.fields?.find((field) => field.name === name);
-  return [field?.label || name, showValue(value, field?.type)];
+  const option = Object.entries(field?.optionLabels ?? {}).find(([option]) => option === value);
+  return [field?.label || name, option?.[1] ?? showValue(value, field?.type)];
 }
 
 /** Lists the fields that have a value, the declared ones first. */

@@ -59,10 +59,11 @@ func (e *env) Context() expr.Context {
 		Key: t.Key, Instance: t.Instance, DefinitionKey: def.Key, DefinitionID: def.Ref(),
 		BusinessKey: s.process(t).Info.BusinessKey, Tenant: def.Tenant,
 		Element: n.ID, ElementName: n.Name, Flow: t.Flow, Event: e.event, Cancelled: e.cancelled,
-		User: s.in.User, Groups: s.in.Groups,
+		User: s.in.User, Groups: s.in.Groups, Root: s.root,
+		Deployment: def.Deployment, Process: def.ID, ProcessName: def.Name, Version: def.Version, VersionTag: def.VersionTag,
 	}
 	if !t.isProcess() {
-		c.Parent = t.Parent
+		c.Parent, c.ParentElement = t.Parent, s.node(s.token(t.Parent)).ID
 	}
 	if t.Phase == taking {
 		source := def.Flows[t.Flow].Source

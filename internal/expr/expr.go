@@ -45,7 +45,15 @@ type Execution interface {
 	Variables(local bool) value.Vars
 	Set(name string, v value.Value, local bool) error
 	Remove(name string, local bool)
+	// Holder returns a key of the scope that has the variable, or 0 if none has.
+	Holder(name string, local bool) int64
 	SetBusinessKey(key string)
+	// Instance returns the execution of the process instance.
+	Instance() Execution
+	// Caller returns the call activity, if this is the execution of a called instance, or else nil.
+	Caller() Execution
+	// Enclosing returns the execution of that element, if it is this one's or lies around it, or else nil.
+	Enclosing(element string) Execution
 	// Task returns the user task in whose listener the program runs, or nil.
 	Task() Task
 	// Function returns what the host registered under "bean.method" or "name".
@@ -55,7 +63,12 @@ type Execution interface {
 // Context says where an Execution stands.
 type Context struct {
 	Key, Instance, Parent      int64 // the token, its process instance, and its parent token or 0
-	DefinitionKey              int64
+	Root                       int64 // the outermost instance of a tree of calls
+	DefinitionKey, Deployment  int64
+	Process, ProcessName       string
+	Version                    int
+	VersionTag                 string
+	ParentElement              string
 	DefinitionID               string // "process:version:key"
 	BusinessKey, Tenant        string
 	Element, ElementName, Flow string

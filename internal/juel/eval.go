@@ -32,6 +32,7 @@ type (
 		receiver, key node
 		isCall        bool
 		args          []argument
+		class         java.Class // of the receiver, once it is inspected
 	}
 	function struct {
 		name string

@@ -42,7 +42,8 @@ func newProgram(source string, root node) *program {
 	p.inspect(root)
 	slices.Sort(p.reads)
 	slices.Sort(p.beans)
-	p.reads, p.beans = slices.Compact(p.reads), slices.Compact(p.beans)
+	slices.Sort(p.unserved)
+	p.reads, p.beans, p.unserved = slices.Compact(p.reads), slices.Compact(p.beans), slices.Compact(p.unserved)
 	return p
 }
 
@@ -105,6 +106,14 @@ func BeanCall(source string) (name string, args []expr.Program, ok bool) {
 		args = append(args, newProgram("${"+arg.source+"}", arg.node))
 	}
 	return name, args, true
+}
+
+// Unserved describes the methods and properties in p that Potok's objects do not have.
+func Unserved(p expr.Program) []string {
+	if p, ok := p.(*program); ok {
+		return p.unserved
+	}
+	return nil
 }
 
 // Beans returns the calls in p, as "bean.method" or "function", that need a

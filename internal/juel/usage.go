@@ -12,6 +12,29 @@ type usage struct {
 	reads    []string
 	readsAny bool // it may read variables that it does not name
 	beans    []string
+	unserved []string
+}
+
+// classOf tells the class of a value, as far as the source can.
+func classOf(n node) java.Class {
+	switch n := n.(type) {
+	case identifier:
+		return java.ClassOfName(string(n), java.AsProperty)
+	case *function:
+		return java.ClassOfName(n.name, len(n.args))
+	case *member:
+		if name, ok := constantText(n.key); ok {
+			return n.class.Result(name, n.arity())
+		}
+	}
+	return java.Unknown
+}
+
+func (m *member) arity() int {
+	if m.isCall {
+		return len(m.args)
+	}
+	return java.AsProperty
 }
 
 func (u *usage) inspect(n node) {
@@ -53,10 +76,13 @@ func (u *usage) inspectMember(m *member) {
 	u.inspect(m.receiver)
 	u.inspect(m.key)
 	u.inspectArguments(m.args)
-	if name, ok := m.beanCall(); ok {
-		u.beans = append(u.beans, name)
-	}
+	m.class = classOf(m.receiver)
 	name, named := constantText(m.key)
+	if bean, ok := m.beanCall(); ok {
+		u.beans = append(u.beans, bean)
+	} else if fault := m.class.Lacks(name, m.arity()); named && fault != "" {
+		u.unserved = append(u.unserved, fault)
+	}
 	switch receiver, _ := m.receiver.(identifier); {
 	case !named:
 		u.readsAny = u.readsAny || java.IsScope(string(receiver))

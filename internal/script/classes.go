@@ -1,14 +1,14 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/dop251/goja"
-
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/juel/java"
+	forks "github.com/potok/potok/internal/namespace"
 )
 
 type native func(r *run, args []any) any
@@ -19,16 +19,16 @@ type class struct {
 	statics   map[string]native // a name such as "out.println" is a member of a member
 }
 
-var classes map[string]*class
+var classes = newClasses()
 
-// The table is built here because its functions refer to it.
-func init() {
+func newClasses() map[string]*class {
 	nothing := func(*run, []any) any { return nil }
 	static := func(name string, f native) *class { return &class{statics: map[string]native{name: f}} }
-	asList := func(_ *run, args []any) any {
+	asList := func(r *run, args []any) any {
 		if items, ok := argument(args, 0).(*java.List); ok && len(args) == 1 {
 			args = items.Items
 		}
+		r.session.Spend(len(args))
 		return &java.List{Items: slices.Clone(args)}
 	}
 	newList := &class{construct: func(r *run, args []any) any {
@@ -46,13 +46,13 @@ func init() {
 		return m
 	}}
 	exception := &class{construct: func(r *run, args []any) any {
-		return r.newError(fmt.Errorf("%s", r.session.Text(argument(args, 0))))
+		return errors.New(r.session.Text(argument(args, 0)))
 	}}
 	spin := &class{statics: map[string]native{}}
 	for _, name := range []string{"S", "JSON", "XML"} {
 		spin.statics[name] = func(r *run, args []any) any { return r.session.Builtin(name, args) }
 	}
-	classes = map[string]*class{
+	classes := map[string]*class{
 		"java.util.ArrayList": newList, "java.util.LinkedList": newList,
 		"java.util.HashMap": newMap, "java.util.LinkedHashMap": newMap,
 		"java.util.Arrays": static("asList", asList), "java.util.List": static("of", asList),
@@ -65,10 +65,13 @@ func init() {
 			"currentTimeMillis": func(r *run, _ []any) any { return r.session.Env.Now().UnixMilli() },
 		}},
 	}
-	for _, vendor := range []string{"org.camunda", "org.operaton"} {
-		classes[vendor+".bpm.engine.delegate.BpmnError"] = &class{construct: newBpmnError}
-		classes[vendor+".spin.Spin"] = spin
+	for _, product := range forks.Family {
+		if vendor := product.JavaPackage; vendor != "" {
+			classes[vendor+".bpm.engine.delegate.BpmnError"] = &class{construct: newBpmnError}
+			classes[vendor+".spin.Spin"] = spin
+		}
 	}
+	return classes
 }
 
 func newBpmnError(r *run, args []any) any {
@@ -76,11 +79,7 @@ func newBpmnError(r *run, args []any) any {
 	if thrown.Code == "" {
 		java.Failf("a BpmnError needs an error code")
 	}
-	e := r.newError(thrown)
-	_ = e.Set("message", thrown.Message)
-	_ = e.Set("errorCode", thrown.Code)
-	_ = e.Set("getErrorCode", r.function(func([]any) any { return thrown.Code }))
-	return e
+	return thrown
 }
 
 func newDate(r *run, args []any) any {
@@ -99,7 +98,7 @@ func randomUUID(r *run, _ []any) any {
 }
 
 // javaName returns a package, with the classes and packages under it.
-func (r *run) javaName(path string) goja.Value {
+func (r *run) javaName(path string) *namespace {
 	if classes[path] != nil {
 		return r.class(path)
 	}
@@ -110,31 +109,31 @@ func (r *run) javaName(path string) goja.Value {
 			members[next] = r.javaName(prefix + next)
 		}
 	}
-	return r.objectOf(members)
+	return &namespace{members: members}
 }
 
-func (r *run) class(name string) *goja.Object {
+// stepsPerClass is the price of the memory that a class takes until the run ends.
+const stepsPerClass = 20
+
+func (r *run) class(name string) *namespace {
 	c := classes[name]
 	if c == nil {
 		java.Failf("the Java class %.200s is not available to scripts", name)
 	}
-	o := r.vm.NewObject()
+	r.session.Spend(stepsPerClass)
+	class := &namespace{members: map[string]any{}}
 	if c.construct != nil {
-		o = r.vm.ToValue(func(call goja.ConstructorCall) *goja.Object {
-			return r.give(func() any { return c.construct(r, r.allToJava(call.Arguments)) }).(*goja.Object)
-		}).(*goja.Object)
+		class.call = func(args []any) any { return c.construct(r, args) }
 	}
-	fields := map[string]*goja.Object{}
 	for member, f := range c.statics {
-		holder := o
+		holder := class
 		if field, method, ok := strings.Cut(member, "."); ok {
-			if fields[field] == nil {
-				fields[field] = r.vm.NewObject()
-				_ = o.Set(field, fields[field])
+			if class.members[field] == nil {
+				class.members[field] = &namespace{members: map[string]any{}}
 			}
-			holder, member = fields[field], method
+			holder, member = class.members[field].(*namespace), method
 		}
-		_ = holder.Set(member, r.function(func(args []any) any { return f(r, args) }))
+		holder.members[member] = &namespace{call: func(args []any) any { return f(r, args) }}
 	}
-	return o
+	return class
 }

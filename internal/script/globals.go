@@ -1,125 +1,64 @@
 package script
 
-import (
-	"slices"
-
-	"github.com/dop251/goja"
-
-	"github.com/potok/potok/internal/juel/java"
-)
+import "github.com/potok/potok/internal/juel/java"
 
 // javaMethods are added to strings, numbers and booleans, where a script names them.
 var javaMethods = []string{
 	"equals", "equalsIgnoreCase", "contains", "isEmpty", "isBlank", "compareTo", "compareToIgnoreCase", "matches",
-	"replaceFirst", "hashCode", "stringValue", "numberValue", "boolValue", "intValue", "longValue", "doubleValue", "booleanValue",
+	"replaceFirst", "hashCode", "stringValue", "numberValue", "boolValue", "intValue", "longValue", "doubleValue",
+	"booleanValue",
 }
 
-func (r *run) defineGlobals() {
-	global := r.vm.GlobalObject()
-	names := r.vm.NewDynamicObject(globals{r, map[string]goja.Value{}})
-	_ = names.SetPrototype(global.Prototype())
-	_ = global.SetPrototype(names)
-	// "var total = total + 1" must see the variable, not an undefined global.
-	for _, name := range r.outline.globalVars {
-		if v := names.Get(name); v != nil {
-			_ = global.Set(name, v)
-		}
+// namespace is a package, a class, a bean or a function.
+type namespace struct {
+	members map[string]any
+	call    func(args []any) any // nil if it cannot be called
+}
+
+func (n *namespace) member(name string) any {
+	if x, ok := n.members[name]; ok {
+		return x
 	}
-	for _, name := range javaMethods {
-		if !r.outline.members[name] {
-			continue
-		}
-		method := r.vm.ToValue(func(call goja.FunctionCall) goja.Value {
-			return r.give(func() any { return r.session.Call(r.toJava(call.This, 0), name, r.allToJava(call.Arguments)) })
-		})
-		for class, example := range map[string]any{"String": "", "Number": 0.0, "Boolean": false} {
-			if java.HasMethod(example, name) {
-				_ = r.prototype(class).DefineDataProperty(name, method, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
-			}
-		}
+	return undefined
+}
+
+// global resolves a name that JavaScript does not know.
+func (r *run) global(name string) any {
+	if x, ok := r.session.Lookup(name); ok {
+		return x
 	}
-}
-
-func (r *run) prototype(class string) *goja.Object {
-	return r.vm.Get(class).(*goja.Object).Get("prototype").(*goja.Object)
-}
-
-// globals resolves the names that JavaScript does not know, when they are first used.
-type globals struct {
-	*run
-	provided map[string]goja.Value
-}
-
-func (g globals) Get(name string) (v goja.Value) {
-	g.host(func() {
-		if x, ok := g.session.Lookup(name); ok {
-			v = g.toScript(x)
-		} else if v, ok = g.provided[name]; !ok {
-			v = g.provide(name)
-			g.provided[name] = v
+	x, ok := r.provided[name]
+	if !ok {
+		if r.provided == nil {
+			r.provided = map[string]any{}
 		}
-	})
-	return v
+		r.session.Spend(stepsPerObject)
+		x = r.provide(name)
+		r.provided[name] = x
+	}
+	return x
 }
 
-func (g globals) Has(name string) bool        { return g.Get(name) != nil }
-func (g globals) Set(string, goja.Value) bool { return false }
-func (g globals) Delete(string) bool          { return false }
-func (g globals) Keys() []string              { return nil }
-
-func (r *run) provide(name string) goja.Value {
-	silent := func(goja.FunctionCall) goja.Value { return goja.Undefined() }
-	switch name {
-	case "print", "println":
-		return r.vm.ToValue(silent)
-	case "console":
-		return r.objectOf(map[string]any{"log": silent, "info": silent, "warn": silent, "error": silent, "debug": silent})
-	case "Packages":
+func (r *run) provide(name string) any {
+	switch {
+	case name == "Packages":
 		return r.javaName("")
-	case "java", "org":
+	case name == "java" || name == "org":
 		return r.javaName(name)
-	case "Java":
-		return r.objectOf(map[string]any{
-			"type": r.function(func(args []any) any { return r.class(r.session.Text(argument(args, 0))) }),
-			"to":   r.function(func(args []any) any { return argument(args, 0) }),
-			"from": r.function(func(args []any) any {
-				items := slices.Clone(java.Items(argument(args, 0)))
-				for i, x := range items {
-					items[i] = r.toScript(x)
-				}
-				return r.vm.NewArray(items...)
-			}),
-		})
-	}
-	if java.IsBuiltin(name) {
-		return r.function(func(args []any) any { return r.session.Builtin(name, args) })
+	case java.IsBuiltin(name):
+		return &namespace{call: func(args []any) any { return r.session.Builtin(name, args) }}
 	}
 	if f, ok := r.session.Registered(name); ok {
-		return r.function(f)
+		return &namespace{call: f}
 	}
 	bean := map[string]any{}
 	for method := range r.outline.calls[name] {
 		if f, ok := r.session.Registered(name + "." + method); ok {
-			bean[method] = r.function(f)
+			bean[method] = &namespace{call: f}
 		}
 	}
 	if len(bean) == 0 {
-		return nil
+		return undefined
 	}
-	return r.objectOf(bean)
-}
-
-func (r *run) objectOf(members map[string]any) *goja.Object {
-	o := r.vm.NewObject()
-	for name, x := range members {
-		_ = o.Set(name, x)
-	}
-	return o
-}
-
-func argument(args []any, i int) any {
-	if i >= len(args) {
-		return nil
-	}
-	return args[i]
+	return &namespace{members: bean}
 }

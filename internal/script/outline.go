@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/parser"
-
-	"github.com/potok/potok/internal/expr"
+	"github.com/dop251/goja/token"
 )
 
 // maxNesting is above expr.MaxDepth because each + of a long text is a level.
@@ -26,18 +26,27 @@ var (
 
 // outline is what a script's source says about its needs.
 type outline struct {
-	needsJava  bool
-	globalVars []string                   // declared with var, outside any function
-	declared   map[string]bool            // names that it declares
-	members    map[string]bool            // names that follow a dot
-	calls      map[string]map[string]bool // for a.b(), "a" and "b"
-	paths      []string                   // names such as a.b.c
+	needsJava   bool
+	unserved    []string
+	globalVars  []string                   // declared with var, outside any function
+	javaMethods []string                   // those that it names
+	calls       map[string]map[string]bool // for a.b(), "a" and "b"
+	mayJoin     bool                       // some + has no operand that is surely a number
+	*findings                              // nil once the outline is complete
 }
 
-func parse(source string) (*ast.Program, *outline, error) {
-	if len(source) > expr.MaxSource {
-		return nil, nil, fmt.Errorf("the script has %d bytes; the limit is %d MiB", len(source), expr.MaxSource>>20)
-	}
+// findings are what a walk of the syntax tree gathers.
+type findings struct {
+	source      string
+	declared    map[string]bool             // names that it declares
+	values      map[string][]ast.Expression // given to each name; nil for one that is not known
+	members     map[string]bool             // names that follow a dot
+	paths       []string                    // names such as a.b.c
+	methodCalls []*ast.CallExpression
+	patternEnd  int // of the last destructuring pattern
+}
+
+func outlineOf(source string) (*outline, error) {
 	// A source map comment would make the parser read a file.
 	tree, err := parser.ParseFile(nil, "", source, 0, parser.WithDisableSourceMaps)
 	if list := (parser.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
@@ -45,11 +54,13 @@ func parse(source string) (*ast.Program, *outline, error) {
 		err = fmt.Errorf("script line %d, column %d: %.200s", at.Line, at.Column, list[0].Message)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	o := &outline{declared: map[string]bool{}, members: map[string]bool{}, calls: map[string]map[string]bool{}}
+	o := &outline{calls: map[string]map[string]bool{}, findings: &findings{
+		source: source, declared: map[string]bool{}, values: map[string][]ast.Expression{}, members: map[string]bool{},
+	}}
 	if !o.walk(reflect.ValueOf(tree.Body), 0) {
-		return nil, nil, fmt.Errorf("the script is nested deeper than the limit of %d levels", maxNesting)
+		return nil, fmt.Errorf("the script is nested deeper than the limit of %d levels", maxNesting)
 	}
 	for _, declaration := range tree.DeclarationList {
 		for _, binding := range declaration.List {
@@ -64,19 +75,17 @@ func parse(source string) (*ast.Program, *outline, error) {
 			o.needsJava = true
 		}
 	}
-	return tree, o, nil
+	o.javaMethods = slices.DeleteFunc(slices.Clone(javaMethods), func(name string) bool { return !o.members[name] })
+	o.findUnserved()
+	o.findings = nil
+	return o, nil
 }
 
-// walk visits a syntax tree, which has no visitor of its own, and guards its
-// sums. It returns false if the tree is too deep.
+// walk visits a syntax tree, which has no visitor of its own. It returns false if it is too deep.
 func (o *outline) walk(v reflect.Value, depth int) bool {
 	switch v.Kind() {
 	case reflect.Interface:
-		ok := o.walk(v.Elem(), depth)
-		if ok {
-			guardSum(v)
-		}
-		return ok
+		return o.walk(v.Elem(), depth)
 	case reflect.Pointer:
 		node, ok := v.Interface().(ast.Node)
 		return !ok || v.IsNil() || depth < maxNesting && (!o.visit(node) || o.walk(v.Elem(), depth+1))
@@ -103,6 +112,24 @@ func (o *outline) visit(node ast.Node) bool {
 		if name, ok := node.Target.(*ast.Identifier); ok {
 			o.declared[name.Name.String()] = true
 		}
+		o.assign(node.Target, node.Initializer)
+	case *ast.ForDeclaration:
+		o.assign(node.Target, nil)
+	case *ast.ForIntoExpression:
+		o.assign(node.Expression, nil)
+	case *ast.CatchStatement:
+		o.assign(node.Parameter, nil)
+	case *ast.ParameterList:
+		o.assign(node.Rest, nil)
+	case *ast.ClassLiteral:
+		if node.Name != nil {
+			o.assign(node.Name, nil)
+		}
+	case *ast.AssignExpression:
+		o.assign(node.Left, node.Right)
+		o.mayJoin = o.mayJoin || node.Operator == token.PLUS && !isNumber(node.Right)
+	case *ast.BinaryExpression:
+		o.mayJoin = o.mayJoin || node.Operator == token.PLUS && !isNumber(node.Left) && !isNumber(node.Right)
 	case *ast.FunctionLiteral:
 		if node.Name != nil {
 			o.declared[node.Name.Name.String()] = true
@@ -121,7 +148,19 @@ func (o *outline) visit(node ast.Node) bool {
 	return true
 }
 
+// isNumber reports whether an expression gives a number, whatever its variables hold.
+func isNumber(e ast.Expression) bool {
+	if binary, ok := e.(*ast.BinaryExpression); ok {
+		return slices.Contains([]token.Token{token.MINUS, token.MULTIPLY, token.SLASH, token.REMAINDER}, binary.Operator)
+	}
+	_, ok := e.(*ast.NumberLiteral)
+	return ok
+}
+
 func (o *outline) visitCall(call *ast.CallExpression) {
+	if _, ok := call.Callee.(*ast.DotExpression); ok {
+		o.methodCalls = append(o.methodCalls, call)
+	}
 	switch names := dotted(call.Callee); {
 	case len(names) == 1:
 		o.paths = append(o.paths, names[0])

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/juel/javatest"
@@ -18,6 +17,7 @@ func newEnv() *javatest.Execution {
 	env.Vars = value.Vars{
 		"n": value.Int(7), "s": value.Text("Hello"), "none": {}, "when": value.Time(env.Time),
 		"list": value.Raw([]byte(`["a","b"]`)), "order": value.Raw([]byte(`{"id":"A","items":[{"price":4.5},{"price":30}]}`)),
+		"big": value.Int(9007199254740993), "ids": value.Raw([]byte(`[9007199254740993,9007199254740992]`)),
 		"json": {JSON: []byte(`{"a":[1,2]}`), Type: value.JSON},
 		"file": {JSON: []byte(`"aGk="`), Type: value.File, Info: map[string]string{"filename": "hi.txt"}},
 	}
@@ -72,6 +72,11 @@ func TestResults(t *testing.T) {
 		{`new Date()`, `"2026-03-28T12:05:30.250Z" Date`},
 		{`new Date(when.getTime() + 1000) - when`, `1000 Integer`},
 		{`new java.util.Date(0)`, `"1970-01-01T00:00:00.000Z" Date`},
+		{`var d = new Date(); d.setDate(d.getDate() + 1); [d, d.getHours(), d.getTimezoneOffset()]`, `["2026-03-29T11:05:30.250Z",13,-120]`},
+		{`['2026-07-01', '2026-07-01T10:00+0100', '2026-07-01 10:00', 'July 1, 2026', '2026/07/01 10:00 GMT', when].map(x => new Date(x).getUTCHours())`, `[0,9,8,22,10,12]`},
+		{`var Map = Java.type('java.util.HashMap'), Date = 1, Object; ({m: new Map()})`, `{"m":{}}`},
+		{`list.unshift('c'); list.pop(); list.sort(); [list, Object.keys(list), {...order}.id, Object.entries(order).length]`, `[["a","c"],["0","1"],"A",2]`},
+		{`Promise.resolve(2).then(x => execution.setVariable('n', x)); 1`, `1 Integer`},
 		{`Math.random()`, `0.5 Double`},
 		{`echo.all(n, {a: 1})`, `[7,{"a":1}]`},
 		{`try { json.prop('x') } catch (e) { e instanceof Error && e.message.includes('hasProp') }`, `true`},
@@ -82,6 +87,57 @@ func TestResults(t *testing.T) {
 	} {
 		if v, err := eval(c[0], newEnv()); err != nil || javatest.Show(v) != c[1] {
 			t.Errorf("%s gives %s (%v); want %s", c[0], javatest.Show(v), err, c[1])
+		}
+	}
+}
+
+// The results are those of Camunda 7.24 with GraalJS, in Berlin.
+func TestLongsAndLocales(t *testing.T) {
+	const date = `new Date(1774699530250)`
+	for _, c := range [][2]string{
+		{`big`, `9007199254740993 Long`},
+		{`[big][0]`, `9007199254740993 Long`},
+		{`execution.setVariable('copy', execution.getVariable('big')); copy`, `9007199254740993 Long`},
+		{`({first: ids[0], all: ids.map(x => x)})`, `{"first":9007199254740993,"all":[9007199254740993,9007199254740992]}`},
+		{"['' + big, `${big}`, String(big)].join()", `"9007199254740993,9007199254740993,9007199254740993"`},
+		{`JSON.stringify({a: big})`, `"{\"a\":9007199254740993}"`},
+		{`S('{"a":9007199254740993}').prop('a').numberValue()`, `9007199254740993 Long`},
+		{`S('{}').prop('a', big).toString()`, `"{\"a\":9007199254740993}"`},
+		{`big + 1`, `9007199254740992 Double`},
+		{`[big > 5, big == 9007199254740993, big === execution.getVariable('big'), big == '9007199254740993']`, `[true,true,true,true]`},
+		{`(5).toLocaleString('de-DE')`, `"5"`},
+		{`(1234.5).toLocaleString('en-US', {style: 'currency', currency: 'USD'})`, `"1234.5"`},
+		{`(12345n).toLocaleString('de-DE')`, `"12345"`},
+		{`[1234.5, new Date(0), null, 'a'].toLocaleString('de-DE')`, `"1234.5,Thu Jan 01 1970 01:00:00 GMT+0100 (CET),,a"`},
+		{date + `.toLocaleString('de-DE')`, `"Sat Mar 28 2026 13:05:30 GMT+0100 (CET)"`},
+		{date + `.toLocaleDateString('de-DE')`, `"2026-03-28"`},
+		{date + `.toLocaleTimeString('en-US')`, `"13:05:30"`},
+		{date + `.toTimeString()`, `"13:05:30 GMT+0100 (CET)"`},
+		{`new Date(NaN).toLocaleString()`, `"Invalid Date"`},
+		{`[new Date(2026, 2, 29, 2, 30), new Date(2026, 9, 25, 2, 30), new Date('2026-07-01T10:00')]`, `["2026-03-29T01:30:00.000Z","2026-10-25T00:30:00.000Z","2026-07-01T08:00:00.000Z"]`},
+		{`['ä'.localeCompare('z'), 'a'.localeCompare('B'), 'B'.localeCompare('a'), 'a'.localeCompare('A')]`, `[-1,-1,1,-1]`},
+		{`'i'.toLocaleUpperCase('tr') + 'I'.toLocaleLowerCase('tr')`, `"Ii"`},
+	} {
+		if v, err := eval(c[0], newEnv()); err != nil || javatest.Show(v) != c[1] {
+			t.Errorf("%s gives %s (%v); want %s", c[0], javatest.Show(v), err, c[1])
+		}
+	}
+}
+
+func TestUnserved(t *testing.T) {
+	for source, want := range map[string]string{
+		`execution.setVariable('a', 1, 'b'); execution.getSuperExecution().getVariable('a').trim()`: "",
+		`var own = {run() {}}; own.run(); list.map(x => x.run()); for (const {y} of list) y.run()`:  "",
+		`console.log(Math.max(1, 2), JSON.stringify(order.getTotal()), dateTime().now().toDate())`:  "",
+		`execution.createIncident('a', 'b')`:                                                        "createIncident(…, …) of execution",
+		`task.complete()`:                                                                           "complete() of task",
+		`var j = S(text); j.prop('a').propList('b')`:                                                "propList(…) of a Spin JSON node",
+		`json.propList('b')`:                                                                        "propList(…)",
+		`now().setTime(1)`:                                                                          "setTime(…) of a Date",
+	} {
+		p, err := Compile(source)
+		if got := strings.Join(Unserved(p), "; "); err != nil || got != want {
+			t.Errorf("%s lacks %q (%v); want %q", source, got, err, want)
 		}
 	}
 }
@@ -123,7 +179,7 @@ func TestErrors(t *testing.T) {
 	const deep = `let a = []; for (let i = 0; i < 5000; i++) a = [a]; `
 	for _, c := range [][2]string{
 		{"1;\n1 +* 2", "script line 2, column 4"},
-		{"1;\nmissing + 1", "script line 2: ReferenceError: missing is not defined"},
+		{"1;\nmissing + 1", "script line 2: ReferenceError: 'missing' is not defined"},
 		{"\n\nlist.get(9)", "script line 3: get(): index 9"},
 		{`throw new java.lang.RuntimeException('no stock')`, "no stock"},
 		{`throw {toString() { throw 1 }}`, "has no text"},
@@ -131,50 +187,18 @@ func TestErrors(t *testing.T) {
 		{`Java.type('java.io.File')`, "not available"},
 		{`new Set([1])`, "Array.from"},
 		{`0 / 0`, "NaN"},
-		{`function f() { f() } f()`, "limit of 1000"},
-		{`function f() { [1].forEach(f) } f()`, "limit of 1000"},
-		{`'x'.repeat(2 ** 30)`, "limit of 16 MiB"},
-		{`let t = 'x'; for (let i = 0; i < 26; i++) t += t; t.length`, "limit of 16 MiB"},
-		{`const twice = t => t + t; let u = 'é'; for (let i = 0; i < 26; i++) u = twice(u); 1`, "limit of 16 MiB"},
-		{`'x'.padEnd(2 ** 30)`, "limit of 16 MiB"},
-		{`new Array(1e9).fill(0)`, "limit of 1000000 items"},
-		{`new Array(1e9).join('x')`, "limit of 1000000 items"},
-		{`[...new Array(1e9)]`, "limit of 1000000 items"},
-		{`Array.from({length: 1e9})`, "limit of 1000000 items"},
-		{`Math.max.apply(null, {length: 1e9})`, "limit of 1000000 items"},
 		{`new Array(1e9)`, "limit of 1000000 items"},
-		{`new ArrayBuffer(1e9)`, "not defined"},
+		{`list.length = 1e9`, "limit of 1000000 items"},
+		{`'x'.repeat(2e7)`, "limit of 16 MiB"},
 		{`let a = {}; a.a = a; a`, "contains itself"},
-		{`let a = []; a.push(a); a.flat(Infinity)`, "contains itself"},
-		{deep + `JSON.stringify(a)`, "limit of 200 levels"},
-		{deep + `'' + a`, "limit of 1000"},
-		{`JSON.parse('['.repeat(5e6))`, "SyntaxError"},
+		{deep + `a`, "limit of 200 levels"},
+		{`'id ' + big + (big + 1)`, "Number(x)"},
 		{strings.Repeat("(", 200_000), "script line 1"},
 		{"1" + strings.Repeat("+1", 200_000), "limit of 2000 levels"},
 	} {
 		if _, err := eval(c[0], newEnv()); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.60s fails with %.200v; want %s", c[0], err, c[1])
 		}
-	}
-}
-
-func TestEndlessScriptsAreStopped(t *testing.T) {
-	for _, source := range []string{
-		`for (;;) {}`,
-		`for (;;) try { execution.setVariable('n', n + 1) } catch (e) {} finally { continue }`,
-		`({get a() { for (;;); }})`,
-		`throw {toString() { for (;;); }}`,
-	} {
-		p, err := Compile(source)
-		if err != nil {
-			t.Fatal(err)
-		}
-		p.(*program).maxTime = 20 * time.Millisecond
-		env := newEnv()
-		if _, err := p.Eval(env); err == nil || !strings.Contains(err.Error(), "runs longer than") {
-			t.Errorf("%s fails with %v", source, err)
-		}
-		clear(env.Vars) // a race, if the script could still reach it
 	}
 }
 

@@ -119,7 +119,7 @@ func (s *Session) Text(x any) string {
 	case *Node:
 		return string(s.appendJSON(nil, x, 0))
 	case Element:
-		return x.markup()
+		return s.markup(x)
 	case *List, *Map:
 		return string(s.appendText(nil, x, 0))
 	}

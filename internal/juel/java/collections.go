@@ -141,9 +141,33 @@ var iteratorMethods = methods[*iterator]{
 
 // Map is a java.util.LinkedHashMap with text for keys. The zero Map is empty.
 type Map struct {
-	keys    []string
-	members map[string]any
-	info    map[string]string // of the Object variable that it came from
+	keys   []string
+	values []any
+	places map[string]int    // in keys; nil while there are few, since a Go map is large
+	info   map[string]string // of the Object variable that it came from
+}
+
+// fewMembers is the most that a Map finds by searching.
+const fewMembers = 16
+
+// mapOf takes keys and values in turn.
+func mapOf(members ...any) *Map {
+	m := &Map{}
+	for member := range slices.Chunk(members, 2) {
+		m.Set(member[0].(string), member[1])
+	}
+	return m
+}
+
+// place returns the index of a key, or -1.
+func (m *Map) place(key string) int {
+	if m.places == nil {
+		return slices.Index(m.keys, key)
+	}
+	if i, ok := m.places[key]; ok {
+		return i
+	}
+	return -1
 }
 
 // Keys returns the keys in the order in which they were added.
@@ -153,23 +177,30 @@ func (m *Map) Keys() []string { return slices.Clone(m.keys) }
 func (m *Map) Len() int { return len(m.keys) }
 
 // Get returns a member, or nil.
-func (m *Map) Get(key string) any { return m.members[key] }
+func (m *Map) Get(key string) any {
+	if i := m.place(key); i >= 0 {
+		return m.values[i]
+	}
+	return nil
+}
 
 // Has reports whether there is such a member.
-func (m *Map) Has(key string) bool {
-	_, ok := m.members[key]
-	return ok
-}
+func (m *Map) Has(key string) bool { return m.place(key) >= 0 }
 
 // Set adds a member to a map that is being built. [Session.Put] changes one in use.
 func (m *Map) Set(key string, x any) {
-	if m.members == nil {
-		m.members = map[string]any{}
+	if i := m.place(key); i >= 0 {
+		m.values[i] = x
+		return
 	}
-	if !m.Has(key) {
-		m.keys = append(m.keys, key)
+	m.keys, m.values = append(m.keys, key), append(m.values, x)
+	if m.places == nil && len(m.keys) > fewMembers {
+		m.places = map[string]int{}
 	}
-	m.members[key] = x
+	for m.places != nil && len(m.places) < len(m.keys) {
+		i := len(m.places)
+		m.places[m.keys[i]] = i
+	}
 }
 
 // Put sets a member and returns what it held.
@@ -185,9 +216,16 @@ func (s *Session) Put(m *Map, key string, x any) any {
 func (s *Session) Delete(m *Map, key string) any {
 	s.Spend(1 + len(m.keys)/bytesPerStep)
 	s.mutated = true
-	old := m.Get(key)
-	delete(m.members, key)
-	m.keys = slices.DeleteFunc(m.keys, func(k string) bool { return k == key })
+	i := m.place(key)
+	if i < 0 {
+		return nil
+	}
+	old := m.values[i]
+	m.keys, m.values = slices.Delete(m.keys, i, i+1), slices.Delete(m.values, i, i+1)
+	delete(m.places, key)
+	for ; m.places != nil && i < len(m.keys); i++ {
+		m.places[m.keys[i]] = i
+	}
 	return old
 }
 
@@ -220,10 +258,8 @@ var mapMethods = methods[*Map]{
 	"values/0":        func(c call, m *Map) any { return c.eachMember(m, m.Get) },
 	"entrySet/0": func(c call, m *Map) any {
 		return c.eachMember(m, func(key string) any {
-			entry := &Map{}
-			entry.Set("key", key)
-			entry.Set("value", m.Get(key))
-			return entry
+			c.Spend(3)
+			return mapOf("key", key, "value", m.Get(key))
 		})
 	},
 	"getOrDefault/2": func(c call, m *Map) any {
@@ -244,7 +280,7 @@ var mapMethods = methods[*Map]{
 		return nil
 	},
 	"clear/0": func(c call, m *Map) any {
-		c.mutated, m.keys, m.members = true, nil, nil
+		c.mutated, m.keys, m.values, m.places = true, nil, nil, nil
 		return nil
 	},
 }

@@ -1,6 +1,7 @@
 package java
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -63,42 +64,43 @@ var dateMethods = methods[time.Time]{
 	"after/1":      func(c call, t time.Time) any { return t.After(c.time(0)) },
 	"compareTo/1":  func(c call, t time.Time) any { return int32(t.Compare(c.time(0))) },
 	"toInstant/0":  func(_ call, t time.Time) any { return DateTime{t.UTC()} },
+	"clone/0":      func(_ call, t time.Time) any { return t },
+	"hashCode/0":   func(_ call, t time.Time) any { return int32(t.UnixMilli() ^ t.UnixMilli()>>32) },
+
+	"toGMTString/0":       func(_ call, t time.Time) any { return t.UTC().Format("2 Jan 2006 15:04:05 GMT") },
+	"toLocaleString/0":    func(_ call, t time.Time) any { return t.Format("Jan 2, 2006, 3:04:05 PM") },
+	"getTimezoneOffset/0": func(_ call, t time.Time) any { _, seconds := t.Zone(); return int32(-seconds / 60) },
 }
 
-// field is a part of a DateTime that can be read and set.
-type field struct {
-	name string
-	get  func(time.Time) int
-	unit schedule.Period
+func (c call) zone(i int) *time.Location {
+	zone, err := schedule.Zone(c.text(i))
+	must(err)
+	return zone
 }
 
-var (
-	aYear, aMonth   = schedule.Period{Months: 12}, schedule.Period{Months: 1}
-	aWeek, aDay     = schedule.Period{Days: 7}, schedule.Period{Days: 1}
-	anHour, aMinute = schedule.Period{Clock: time.Hour}, schedule.Period{Clock: time.Minute}
-	aSecond, aMilli = schedule.Period{Clock: time.Second}, schedule.Period{Clock: time.Millisecond}
+var writtenOffset = regexp.MustCompile(`T.*(Z|[+-]\d\d(:?\d\d)?)$`)
 
-	year      = field{"Year", time.Time.Year, aYear}
-	month     = field{"MonthOfYear", func(t time.Time) int { return int(t.Month()) }, aMonth}
-	day       = field{"DayOfMonth", time.Time.Day, aDay}
-	hour      = field{"HourOfDay", time.Time.Hour, anHour}
-	minute    = field{"MinuteOfHour", time.Time.Minute, aMinute}
-	second    = field{"SecondOfMinute", time.Time.Second, aSecond}
-	milli     = field{"MillisOfSecond", func(t time.Time) int { return t.Nanosecond() / 1e6 }, aMilli}
-	dayOfWeek = field{"DayOfWeek", func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }, aDay}
-	dayOfYear = field{"DayOfYear", time.Time.YearDay, aDay}
-	week      = field{"WeekOfWeekyear", func(t time.Time) int { _, w := t.ISOWeek(); return w }, aWeek}
-)
-
-// with sets fields to the arguments in turn, on the wall clock.
-func (c call) with(t time.Time, fields ...field) DateTime {
-	wall := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
-	for i, f := range fields {
-		if wall = f.unit.Add(wall, int64(c.int(i)-f.get(wall))); f.get(wall) != c.int(i) {
-			Failf("%s(): %d is out of range for %s", c.name, c.int(i), f.name)
+// parse is DateTime.parse, which keeps the offset that the text has.
+func (c call) parse(time.Time) any {
+	t := c.time(0)
+	if offset := writtenOffset.FindStringSubmatch(c.text(0)); offset != nil {
+		for _, layout := range []string{"Z07:00", "Z0700", "Z07"} {
+			if written, err := time.ParseInLocation(layout, offset[1], time.UTC); err == nil {
+				return DateTime{t.In(written.Location())}
+			}
 		}
 	}
-	return DateTime{inRange(schedule.InZone(wall, t.Location()))}
+	return DateTime{t.In(c.Env.Now().Location())}
+}
+
+// atOverlap returns the first or last moment that has t's time on the wall clock.
+func atOverlap(t time.Time, direction int) DateTime {
+	_, own := t.Zone()
+	_, near := t.Add(time.Duration(direction) * 3 * time.Hour).Zone()
+	if twin := t.Add(time.Duration(own-near) * time.Second); wallOf(twin).Equal(wallOf(t)) {
+		return DateTime{twin}
+	}
+	return DateTime{t}
 }
 
 var dateTimeMethods = func() methods[time.Time] {
@@ -126,12 +128,28 @@ var dateTimeMethods = func() methods[time.Time] {
 			c.args = make([]any, 4) // null is 0
 			return c.with(t, hour, minute, second, milli)
 		},
-		"withZone/1": func(c call, t time.Time) any {
-			zone, err := schedule.Zone(c.text(0))
-			must(err)
-			return DateTime{t.In(zone)}
+		"withZone/1": func(c call, t time.Time) any { return DateTime{t.In(c.zone(0))} },
+		"withZoneRetainFields/1": func(c call, t time.Time) any {
+			return DateTime{schedule.InZone(wallOf(t), c.zone(0))}
 		},
+		"withDurationAdded/2": func(c call, t time.Time) any {
+			return DateTime{inRange(aMilli.Add(t, Long(c.args[0])*int64(c.int(1))))}
+		},
+		"withEarlierOffsetAtOverlap/0": func(_ call, t time.Time) any { return atOverlap(t, -1) },
+		"withLaterOffsetAtOverlap/0":   func(_ call, t time.Time) any { return atOverlap(t, 1) },
+
+		"now/0":             func(c call, _ time.Time) any { return DateTime{c.now()} },
+		"now/1":             func(c call, _ time.Time) any { return DateTime{c.now().In(c.zone(0))} },
+		"parse/1":           call.parse,
+		"isEqualNow/0":      func(c call, t time.Time) any { return t.Equal(c.now()) },
+		"toInstant/0":       dateMethods["toInstant/0"],
+		"toLocalDateTime/0": func(_ call, t time.Time) any { return t.Format("2006-01-02T15:04:05.000") },
+		"getZone/0":         func(_ call, t time.Time) any { return cmp.Or(t.Location().String(), t.Format("-07:00")) },
+		"getEra/0":          func(_ call, t time.Time) any { return int32(min(t.Year(), 1)) },
+		"getWeekyear/0":     func(_ call, t time.Time) any { year, _ := t.ISOWeek(); return int32(year) },
 	}
+	m["toDateTimeISO/0"], m["toDateTime/1"] = m["toDateTime/0"], m["withZone/1"]
+	m["toDateMidnight/0"] = m["withTimeAtStartOfDay/0"]
 	for name, unit := range map[string]schedule.Period{
 		"Years": aYear, "Months": aMonth, "Weeks": aWeek, "Days": aDay,
 		"Hours": anHour, "Minutes": aMinute, "Seconds": aSecond, "Millis": aMilli,
@@ -139,7 +157,9 @@ var dateTimeMethods = func() methods[time.Time] {
 		m["plus"+name+"/1"] = func(c call, t time.Time) any { return DateTime{inRange(unit.Add(t, int64(c.int(0))))} }
 		m["minus"+name+"/1"] = func(c call, t time.Time) any { return DateTime{inRange(unit.Add(t, -int64(c.int(0))))} }
 	}
-	for _, f := range []field{year, month, day, hour, minute, second, milli, dayOfWeek, dayOfYear, week} {
+	for _, f := range fields {
+		property := strings.ToLower(f.name[:1]) + f.name[1:]
+		m[property+"/0"] = func(_ call, t time.Time) any { return dateProperty{&f, t} }
 		m["get"+f.name+"/0"] = func(_ call, t time.Time) any { return int32(f.get(t)) }
 		m["with"+f.name+"/1"] = func(c call, t time.Time) any { return c.with(t, f) }
 	}

@@ -81,6 +81,8 @@ func classes(x any) []class {
 		return []class{bind(dateMethods, x), object}
 	case DateTime:
 		return []class{bind(dateTimeMethods, x.Time), object}
+	case dateProperty:
+		return []class{bind(propertyMethods, x), object}
 	case *List:
 		return []class{bind(listMethods, x), bind(resultMethods, x), object}
 	case *Map:
@@ -92,15 +94,15 @@ func classes(x any) []class {
 	case query:
 		return []class{bind(queryMethods, x), object}
 	case Element:
-		return []class{bind(elementMethods, x), object}
+		return []class{bind(elementMethods, x), bind(editMethods, x), object}
 	case selection:
 		return []class{bind(selectionMethods, x), object}
 	case Typed:
 		return []class{bind(typedMethods, x), object}
 	case Execution:
-		return []class{bind(executionMethods, x), bind(scopeMethods, struct{}{}), object}
+		return []class{bind(executionMethods, x), bind(scopeMethods, x), object}
 	case Task:
-		return []class{bind(taskMethods, x), bind(scopeMethods, struct{}{}), object}
+		return []class{bind(taskMethods, x), bind(scopeMethods, Execution{}), object}
 	}
 	return []class{object}
 }
@@ -248,6 +250,8 @@ func TypeName(x any) string {
 		return "a Date"
 	case DateTime:
 		return "a DateTime"
+	case dateProperty:
+		return "a field of a DateTime"
 	case *List:
 		return "a List"
 	case *Map:

@@ -32,7 +32,7 @@ func (s *Session) Decode(v value.Value) any {
 	case v.Type == value.JSON:
 		return &Node{s.parseJSON(v.JSON)}
 	case v.Type == value.XML:
-		return parseXML(text)
+		return s.parseXML(text)
 	case v.Type == value.Date:
 		t, err := time.Parse(time.RFC3339, text)
 		must(err)

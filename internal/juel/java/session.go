@@ -9,7 +9,6 @@ package java
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/value"
@@ -33,15 +32,12 @@ func must(err error) {
 // Session is one evaluation: its environment, its budget and the variables
 // that it has read.
 type Session struct {
-	Env     expr.Env
-	steps   int
-	read    map[variableKey]any
-	mutated bool // some list or map was changed in place
-}
-
-type variableKey struct {
-	name  string
-	local bool
+	Env       expr.Env
+	steps     int
+	read      map[variableKey]reading
+	others    map[int64]expr.Execution // that it has reached, by key
+	mutated   bool                     // some list, map or document was changed in place
+	editedXML bool                     // so no document's source can stand for it
 }
 
 // Run calls f in a new Session and returns its result as a value. Variables
@@ -64,10 +60,13 @@ func Run(env expr.Env, f func(*Session) any) (v value.Value, err error) {
 
 // Spend counts steps against the budget.
 func (s *Session) Spend(steps int) {
-	if s.steps += steps; s.steps > expr.MaxSteps {
+	if s.steps += steps; s.Exhausted() {
 		Failf("the evaluation takes more than the limit of %d steps", expr.MaxSteps)
 	}
 }
+
+// Exhausted reports whether the budget is spent.
+func (s *Session) Exhausted() bool { return s.steps > expr.MaxSteps }
 
 // Reserve accounts for a text of that many bytes, before it is built.
 func (s *Session) Reserve(size int) {
@@ -98,7 +97,7 @@ func (s *Session) Lookup(name string) (any, bool) {
 	case running && name == "task" && exec.Task() != nil:
 		return Task{}, true
 	}
-	if x, ok := s.variable(name, false); ok {
+	if x, ok := s.variable(scope{}, name); ok {
 		return x, true
 	}
 	if running && name == "authenticatedUserId" {
@@ -117,75 +116,6 @@ func IsScope(name string) bool {
 		return true
 	}
 	return false
-}
-
-func (s *Session) stored(name string, local bool) (value.Value, bool) {
-	if local {
-		return s.execution().GetLocal(name)
-	}
-	return s.Env.Get(name)
-}
-
-// variable decodes a list or map once, so that changes to it are seen.
-func (s *Session) variable(name string, local bool) (any, bool) {
-	key := variableKey{name, local}
-	if x, ok := s.read[key]; ok {
-		return x, true
-	}
-	v, ok := s.stored(name, local)
-	if !ok {
-		return nil, false
-	}
-	x := s.Decode(v)
-	s.remember(key, x)
-	return x, true
-}
-
-func (s *Session) remember(key variableKey, x any) {
-	switch x.(type) {
-	case *List, *Map, *Node:
-		if s.read == nil {
-			s.read = map[variableKey]any{}
-		}
-		s.read[key] = x
-	}
-}
-
-func (s *Session) setVariable(name string, x any, local bool) {
-	v := s.Encode(x)
-	must(value.Check(name, v))
-	must(s.execution().Set(name, v, local))
-	s.forget(name)
-	s.remember(variableKey{name, local}, x)
-}
-
-func (s *Session) forget(name string) {
-	delete(s.read, variableKey{name, true})
-	delete(s.read, variableKey{name, false})
-}
-
-func (s *Session) storeChanged() {
-	exec, running := s.Env.(expr.Execution)
-	if !s.mutated || !running {
-		return
-	}
-	changed := map[variableKey]value.Value{}
-	var names []string
-	for key, x := range s.read {
-		old, ok := s.stored(key.name, key.local)
-		if v := s.Encode(x); ok && !v.Equal(s.Encode(s.Decode(old))) {
-			v.Transient = old.Transient
-			changed[key], names = v, append(names, key.name)
-		}
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		for _, local := range []bool{false, true} {
-			if v, ok := changed[variableKey{name, local}]; ok {
-				must(exec.Set(name, v, local))
-			}
-		}
-	}
 }
 
 func (s *Session) execution() expr.Execution {

@@ -22,7 +22,7 @@ func (s *Session) spin(x any, format string) any {
 	case string:
 		s.Reserve(len(x))
 		if strings.Contains(format, "xml") || format == "" && strings.HasPrefix(strings.TrimSpace(x), "<") {
-			return parseXML(x)
+			return s.parseXML(x)
 		}
 		if err := json.Unmarshal([]byte(x), new(json.RawMessage)); err != nil {
 			Failf("%.40q is not JSON: %w", x, err)
@@ -79,6 +79,16 @@ func (c call) find(n *Node) int {
 	return i
 }
 
+// findLast is find from the end.
+func (c call) findLast(n *Node) int {
+	items, first := c.array(n.root).Items, c.find(n)
+	last := len(items) - 1
+	for !c.Equals(items[last], items[first]) {
+		last--
+	}
+	return last
+}
+
 func (c call) splice(n *Node, from, to int, items ...any) *Node {
 	c.Splice(c.array(n.root), from, to, c.snapshot(listOf(items)).(*List).Items...)
 	return n
@@ -102,6 +112,10 @@ var nodeMethods = methods[*Node]{
 	"jsonPath/1":    func(c call, n *Node) any { return query{n, c.text(0)} },
 	"contains/1":    func(c call, n *Node) any { return c.indexOf(c.array(n.root), c.snapshot(c.args[0])) >= 0 },
 	"indexOf/1":     func(c call, n *Node) any { return int32(c.find(n)) },
+	"lastIndexOf/1": func(c call, n *Node) any { return int32(c.findLast(n)) },
+	"removeLast/1":  func(c call, n *Node) any { return c.splice(n, c.findLast(n), c.findLast(n)+1) },
+
+	"getDataFormatName/0": func(call, *Node) any { return "application/json" },
 	"hasProp/1": func(c call, n *Node) any {
 		m, ok := n.root.(*Map)
 		return ok && m.Has(c.text(0))

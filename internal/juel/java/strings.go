@@ -130,7 +130,7 @@ func (s *Session) pattern(source, text string) *regexp.Regexp {
 
 // matches spends a step on each match, and finds no more than the budget allows.
 func (s *Session) matches(re *regexp.Regexp, text string, limit int) [][]int {
-	const most = 1 << 20
+	most := min(1<<20, (4<<20)/(1+re.NumSubexp())) // each match holds the offsets of every group
 	if limit < 0 || limit > most {
 		limit = most + 1
 	}

@@ -2,6 +2,7 @@ package java
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"regexp"
 	"slices"
@@ -11,7 +12,7 @@ import (
 	"github.com/potok/potok/internal/xmltree"
 )
 
-// Element is a Spin XML element or, with an attribute, that attribute. It cannot be changed.
+// Element is a Spin XML element or, with an attribute, that attribute.
 type Element struct {
 	tree   *xmltree.Element
 	attr   *xmltree.Attr
@@ -20,7 +21,11 @@ type Element struct {
 
 var declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*>\s*`)
 
-func parseXML(text string) Element {
+// stepsPerTag is the price of the memory that an element takes.
+const stepsPerTag = 2
+
+func (s *Session) parseXML(text string) Element {
+	s.Spend(stepsPerTag*strings.Count(text, "<") + strings.Count(text, "="))
 	// The text is decoded already, whatever encoding it declares.
 	tree, err := xmltree.Parse([]byte(declaration.ReplaceAllString(text, "")))
 	if err != nil {
@@ -29,19 +34,21 @@ func parseXML(text string) Element {
 	return Element{tree: tree, source: text}
 }
 
-func (e Element) markup() string {
+func (s *Session) markup(e Element) string {
 	switch {
 	case e.attr != nil:
-		return e.attr.Value
-	case e.source != "":
+		return s.textContent(e)
+	case e.source != "" && !s.editedXML:
 		return e.source
 	}
-	return strings.TrimSpace(declaration.ReplaceAllString(string(e.tree.Bytes()), ""))
+	markup := e.tree.Bytes()
+	s.Reserve(len(markup))
+	return strings.TrimSpace(declaration.ReplaceAllString(string(markup), ""))
 }
 
 func (s *Session) textContent(e Element) string {
 	if e.attr != nil {
-		return e.attr.Value
+		return e.tree.AttrNS(e.attr.Space, e.attr.Name)
 	}
 	// The tree does not say how text and child elements alternate; the markup does.
 	markup := e.tree.Bytes()
@@ -98,24 +105,49 @@ func (c call) one(found []Element) any {
 	return found[0]
 }
 
-func (e Element) name() string {
+// identity returns the name, namespace and prefix of an element or attribute.
+func (e Element) identity() xmltree.Attr {
 	if e.attr != nil {
-		return e.attr.Name
+		return *e.attr
 	}
-	return e.tree.Name
+	return xmltree.Attr{Space: e.tree.Space, Name: e.tree.Name, Prefix: e.tree.Prefix}
+}
+
+// attributesIn returns the attributes of the namespace that an argument names, or all.
+func (c call) attributesIn(e Element) []Element {
+	return slices.DeleteFunc(call{Session: c.Session}.attributes(e), func(a Element) bool {
+		return len(c.args) > 0 && a.attr.Space != c.text(0)
+	})
+}
+
+func (c call) attributeNames(e Element) any {
+	names := &List{}
+	for _, a := range c.attributesIn(e) {
+		names.Items = append(names.Items, cmp.Or(a.attr.Name, "xmlns"))
+	}
+	return names
 }
 
 var elementMethods = func() methods[Element] {
 	m := methods[Element]{
-		"name/0":        func(_ call, e Element) any { return e.name() },
-		"namespace/0":   func(_ call, e Element) any { return orNull(e.tree.Space) },
+		"name/0":        func(_ call, e Element) any { return e.identity().Name },
+		"namespace/0":   func(_ call, e Element) any { return orNull(e.identity().Space) },
+		"prefix/0":      func(_ call, e Element) any { return orNull(e.identity().Prefix) },
 		"textContent/0": func(c call, e Element) any { return c.textContent(e) },
 		"value/0":       func(c call, e Element) any { return c.textContent(e) },
-		"attrs/0":       func(c call, e Element) any { return listOf(c.attributes(e)) },
+		"attrs/0":       func(c call, e Element) any { return listOf(c.attributesIn(e)) },
+		"attrs/1":       func(c call, e Element) any { return listOf(c.attributesIn(e)) },
+		"attrNames/0":   call.attributeNames,
+		"attrNames/1":   call.attributeNames,
+		"hasAttrNs/2":   func(c call, e Element) any { return len(c.attributes(e)) > 0 },
 		"hasAttr/1":     func(c call, e Element) any { return len(c.attributes(e)) > 0 },
 		"attr/1":        func(c call, e Element) any { return c.one(c.attributes(e)) },
 		"attrNs/2":      func(c call, e Element) any { return c.one(c.attributes(e)) },
-		"xPath/1":       func(c call, e Element) any { return selection{e, c.text(0)} },
+		"xPath/1":       func(c call, e Element) any { return selection{e, c.text(0), &Map{}} },
+
+		"hasPrefix/1":         func(c call, e Element) any { return e.identity().Prefix == c.text(0) },
+		"hasNamespace/1":      func(c call, e Element) any { return e.identity().Space == c.text(0) },
+		"getDataFormatName/0": func(call, Element) any { return "application/xml" },
 	}
 	for args := range 3 {
 		m[signature("childElements", args)] = func(c call, e Element) any { return listOf(c.childElements(e)) }
@@ -128,8 +160,9 @@ var elementMethods = func() methods[Element] {
 
 // selection is an XPath that has yet to be asked for its result.
 type selection struct {
-	from Element
-	path string
+	from     Element
+	path     string
+	prefixes *Map // that ns() has given a namespace
 }
 
 func (c call) first(q selection) Element {
@@ -147,6 +180,14 @@ var selectionMethods = methods[selection]{
 	"attributeList/0": func(c call, q selection) any { return listOf(c.xPath(q)) },
 	"number/0":        func(c call, q selection) any { return Double(c.textContent(c.first(q))) },
 	"bool/0":          func(c call, q selection) any { return len(c.xPath(q)) > 0 },
+	"ns/2": func(c call, q selection) any {
+		c.Put(q.prefixes, c.text(0), c.text(1))
+		return q
+	},
+	"ns/1": func(c call, q selection) any {
+		mapMethods["putAll/1"](c, q.prefixes)
+		return q
+	},
 	"string/0": func(c call, q selection) any {
 		if len(c.xPath(q)) == 0 {
 			return ""
@@ -157,8 +198,11 @@ var selectionMethods = methods[selection]{
 
 const xmlName = `[\pL_][\pL\pN_.-]*`
 
+const qualifiedName = `(?:` + xmlName + `:)?` + xmlName
+
 // xPathStep is a name or *, with at most one test: [2], [@a='x'], [child='x'] or [local-name()='x'].
-var xPathStep = regexp.MustCompile(`^(//?)(@?)(\*|` + xmlName + `)(?:\[\s*(?:(\d+)|(local-name\(\)|@?` + xmlName + `)\s*=\s*(` + quoted + `))\s*\])?`)
+var xPathStep = regexp.MustCompile(`^(//?)(@?)(\*|` + qualifiedName + `)` +
+	`(?:\[\s*(?:(\d+)|(local-name\(\)|@?` + qualifiedName + `)\s*=\s*(` + quoted + `))\s*\])?`)
 
 func (s *Session) xPath(q selection) []Element {
 	path, found := strings.TrimSuffix(strings.TrimSpace(q.path), "/text()"), []Element{q.from}
@@ -182,7 +226,7 @@ func (s *Session) xPath(q selection) []Element {
 		}
 		var next []Element
 		for _, e := range found {
-			next = append(next, s.xPathStep(e, step)...)
+			next = append(next, s.xPathStep(q, e, step)...)
 		}
 		found = next
 	}
@@ -202,10 +246,18 @@ func (s *Session) withDescendants(elements []Element) (all []Element) {
 }
 
 // under returns the children that "name", "@name" or "*" selects.
-func (s *Session) under(e Element, selector string) []Element {
+func (s *Session) under(q selection, e Element, selector string) []Element {
 	name, isAttr := strings.CutPrefix(selector, "@")
 	c := call{Session: s}
-	if name != "*" {
+	if prefix, local, ok := strings.Cut(name, ":"); ok {
+		space, declared := q.from.tree.Namespace(prefix)
+		if q.prefixes.Has(prefix) {
+			space = s.Text(q.prefixes.Get(prefix))
+		} else if !declared {
+			Failf("XPath %q has the unknown prefix %q; add ns(%[2]q, uri)", q.path, prefix)
+		}
+		c.args = []any{space, local}
+	} else if name != "*" {
 		c.args = []any{name}
 	}
 	if isAttr {
@@ -214,8 +266,8 @@ func (s *Session) under(e Element, selector string) []Element {
 	return c.childElements(e)
 }
 
-func (s *Session) xPathStep(e Element, step []string) []Element {
-	found, place, subject, literal := s.under(e, step[2]+step[3]), step[4], step[5], step[6]
+func (s *Session) xPathStep(q selection, e Element, step []string) []Element {
+	found, place, subject, literal := s.under(q, e, step[2]+step[3]), step[4], step[5], step[6]
 	if place != "" {
 		n, _ := strconv.Atoi(place)
 		if n < 1 || n > len(found) {
@@ -229,8 +281,8 @@ func (s *Session) xPathStep(e Element, step []string) []Element {
 	want := literal[1 : len(literal)-1]
 	return slices.DeleteFunc(found, func(e Element) bool {
 		if subject == "local-name()" {
-			return e.name() != want
+			return e.identity().Name != want
 		}
-		return !slices.ContainsFunc(s.under(e, subject), func(e Element) bool { return s.textContent(e) == want })
+		return !slices.ContainsFunc(s.under(q, e, subject), func(e Element) bool { return s.textContent(e) == want })
 	})
 }

@@ -40,6 +40,26 @@ func (e *Execution) SetBusinessKey(key string)      { e.context.BusinessKey = ke
 func (e *Execution) Task() expr.Task                { return e.task }
 func (e *Execution) Remove(name string, local bool) { delete(e.scope(name, local), name) }
 
+func (e *Execution) Instance() expr.Execution        { return instance{e} }
+func (e *Execution) Caller() expr.Execution          { return nil }
+func (e *Execution) Enclosing(string) expr.Execution { return nil }
+
+func (e *Execution) Holder(name string, local bool) int64 {
+	if _, ok := e.Local[name]; ok || local {
+		return e.context.Key
+	}
+	return e.context.Instance
+}
+
+// instance has the key of the process instance, and is otherwise the same execution.
+type instance struct{ *Execution }
+
+func (i instance) Context() expr.Context {
+	c := i.context
+	c.Key = c.Instance
+	return c
+}
+
 func (e *Execution) scope(name string, local bool) value.Vars {
 	if _, ok := e.Local[name]; ok || local {
 		return e.Local

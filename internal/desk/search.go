@@ -87,7 +87,9 @@ func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace 
 }
 
 // narrowByWords keeps the tickets that have all words of the search, in what the actor may read.
-func (d *Desk) narrowByWords(ctx context.Context, actor access.Actor, ws *Workspace, s *selection, f TicketFilter) error {
+func (d *Desk) narrowByWords(
+	ctx context.Context, actor access.Actor, ws *Workspace, s *selection, f TicketFilter,
+) error {
 	if strings.TrimSpace(f.Search) == "" {
 		return nil
 	}

@@ -67,6 +67,20 @@ func TestASortedSearchDropsNothing(t *testing.T) {
 	})
 }
 
+// So many matches are not sorted, but looked for along the index of the order.
+func TestASearchThatMatchesMostTicketsIsSorted(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		r.fill(20_100)
+		filter, order := desk.TicketFilter{Search: "printer"}, desk.TicketOrder("due")
+		must(r.db.Exec(r.ctx, "DELETE FROM potok_ticket_words WHERE rowid = 2"))
+		page := auth.Page[desk.TicketPosition]{Limit: 2}
+		first := must(r.Tickets(r.ctx, agent, ws, filter, order, page))
+		page.After = order.Position(first[1])
+		second := must(r.Tickets(r.ctx, agent, ws, filter, order, page))
+		r.equal([]int64{first[0].Number, first[1].Number, second[0].Number}, "[1 3 4]")
+	})
+}
+
 // The rows are those that the first release wrote: stems alone, of public comments and of all fields.
 func TestTicketsAndRulesOfTheFirstReleaseAreUpgraded(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, open func() *db.DB) {

@@ -41,7 +41,9 @@ type ActionTrial struct {
 
 // TryRule runs a rule alone on a copy of a ticket, and changes nothing. The
 // ticket's latest change or comment stands for the event.
-func (d *Desk) TryRule(ctx context.Context, actor access.Actor, workspace string, in RuleTrial) (*RuleTrialResult, error) {
+func (d *Desk) TryRule(
+	ctx context.Context, actor access.Actor, workspace string, in RuleTrial,
+) (*RuleTrialResult, error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Deploy)
 	if err != nil {
 		return nil, err

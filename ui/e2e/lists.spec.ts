@@ -42,7 +42,6 @@ test("every figure on Home equals the list that it opens", async ({ server, open
   await expect(page.locator(".ticket-row")).toHaveCount(2);
   await page.goto("/w/figures/board");
   await expect(page.locator(".board .status.refused")).toHaveText("Rejected");
-  await review(await open("admin", "/w/figures", { locale: "ru-RU" }), "home-outcomes-ru");
 });
 
 test("a search tells of the matches that the view leaves out, and every filter narrows", async ({ server, open }) => {

@@ -23,7 +23,8 @@ func (e *edit) facts(t *Ticket, cause trigger) (rules.Facts, error) {
 
 // facts gives every time in the zone, as now() does, so that all agree on the day and the hour.
 func (c trigger) facts(t *Ticket, kind *TicketType, zone *time.Location) rules.Facts {
-	f := rules.Facts{Variables: t.localFields(kind, zone), Tickets: map[string]value.Vars{"ticket": t.members(kind, zone)}}
+	f := rules.Facts{Variables: t.localFields(kind, zone), Tickets: map[string]value.Vars{}}
+	f.Tickets["ticket"] = t.members(kind, zone)
 	var changed []value.Value
 	for _, change := range c.changes {
 		changed = append(changed, value.Text(strings.TrimPrefix(change.Field, "fields.")))
@@ -44,8 +45,9 @@ func (c trigger) facts(t *Ticket, kind *TicketType, zone *time.Location) rules.F
 func (t *Ticket) members(kind *TicketType, zone *time.Location) value.Vars {
 	vars := t.editable()
 	maps.Copy(vars, value.Vars{
-		"id": value.Text(t.ID), "number": value.Int(t.Number), "type": value.Text(t.Type), "requester": value.Text(t.Requester),
-		"due": localTime(t.Due, zone), "created": localTime(t.Created, zone), "updated": localTime(t.Updated, zone),
+		"id": value.Text(t.ID), "number": value.Int(t.Number), "type": value.Text(t.Type),
+		"requester": value.Text(t.Requester),
+		"due":       localTime(t.Due, zone), "created": localTime(t.Created, zone), "updated": localTime(t.Updated, zone),
 		"fields": t.localFields(kind, zone).Object(), "refused": value.Bool(t.Refused),
 	})
 	return vars

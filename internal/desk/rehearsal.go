@@ -134,7 +134,8 @@ func (e *edit) reserveNumbers(n int) error {
 }
 
 func takeNumbers(ctx context.Context, tx db.Tx, workspace string, n int64) (last int64, err error) {
-	err = tx.QueryRow(ctx, "UPDATE potok_workspaces SET last_number = last_number + $2 WHERE key = $1 RETURNING last_number",
+	err = tx.QueryRow(ctx,
+		"UPDATE potok_workspaces SET last_number = last_number + $2 WHERE key = $1 RETURNING last_number",
 		workspace, n).Scan(&last)
 	return last, found(err, "workspace %q", workspace)
 }

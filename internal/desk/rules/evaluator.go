@@ -4,7 +4,6 @@ package rules
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -143,7 +142,7 @@ func (ev *Evaluator) Recall(c Call) (Result, bool) {
 	return r, ok
 }
 
-var errSlow = errors.New("the rules have taken more than " + MaxTime.String() + " for this event, so the rest are left out")
+var errSlow = fmt.Errorf("the rules have taken more than %v for this event, so the rest are left out", MaxTime)
 
 // Evaluate returns the result of a call. It may take long.
 func (ev *Evaluator) Evaluate(c Call) Result {

@@ -18,6 +18,9 @@ type Engine interface {
 	Deploy(ctx context.Context, user string, files []File) ([]PublishedDefinition, error)
 	// Source returns the BPMN file of a process definition.
 	Source(ctx context.Context, definition string) ([]byte, error)
+	// Latest returns the newest version of a process, decision or form, or ErrNotFound.
+	// An engine that cannot look a form up by its id gives ErrNotFound for every form.
+	Latest(ctx context.Context, kind, key string, withData bool) (version int, file File, err error)
 
 	// Glance reads many instances in few requests, at a cost that does not grow
 	// with finished ones. It gives each a mark, which changes when Observe would
@@ -68,6 +71,8 @@ const MaxVisits = 5000
 type Visit struct {
 	ID, Definition, Element string
 	Active                  bool
+	// Cancelled says that the token was taken away before the element completed.
+	Cancelled bool
 }
 
 // EngineTask is an open user task.

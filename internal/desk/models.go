@@ -73,6 +73,7 @@ type TicketDiagram struct {
 	XML       string   `json:"xml"`
 	Active    []string `json:"active" doc:"The ids of the elements that hold a token."`
 	Visited   []string `json:"visited" doc:"The ids of the elements entered, in the order of their first visit."`
+	Cancelled []string `json:"cancelled" doc:"Those of the visited whose last visit was cut short."`
 	Incidents []string `json:"incidents" doc:"The ids of the elements that have an incident."`
 }
 
@@ -109,10 +110,27 @@ func (d *Desk) Diagram(ctx context.Context, actor access.Actor, workspace, id st
 			}
 		}
 	}
+	diagram.Cancelled = cancelledElements(seen, diagram.Visited)
 	for _, incident := range seen.Incidents {
 		if slices.Contains(diagram.Visited, incident.Element) {
 			add(&diagram.Incidents, incident.Element)
 		}
 	}
 	return diagram, nil
+}
+
+// cancelledElements goes by the last visit of each element. A loop is judged by its body, not by its last item.
+func cancelledElements(seen Observation, visited []string) []string {
+	cancelled := map[string]bool{}
+	for _, v := range seen.Visits {
+		if v.Definition == seen.Definition {
+			cancelled[v.Element] = v.Cancelled
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(visited), func(id string) bool {
+		if body, loops := cancelled[id+graph.BodySuffix]; loops {
+			return !body
+		}
+		return !cancelled[id]
+	})
 }

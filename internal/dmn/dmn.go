@@ -44,6 +44,10 @@ type Options struct {
 	// KeepFaulty returns the models beside the error. A faulty expression then
 	// fails when it is evaluated.
 	KeepFaulty bool
+	// Review fills each model's Warnings and each decision's Inputs, if no file has a fault.
+	Review bool
+	// Variables are those that the review knows decisions to be given. There may be others.
+	Variables map[string]Variable
 }
 
 // Model is a compiled file. It is safe for concurrent use.
@@ -53,6 +57,7 @@ type Model struct {
 	Decisions                 []*Decision
 	// Services are the decision services. Each reads its arguments from variables.
 	Services []*Decision
+	Warnings []Warning
 
 	root     *xmltree.Element // until compiled
 	elements []*element
@@ -118,6 +123,9 @@ func Compile(files []File, opts Options) ([]*Model, error) {
 		}
 	}
 	c.checkCycles()
+	if opts.Review && c.problems == nil {
+		c.review()
+	}
 	for _, m := range c.models {
 		m.root, m.names = nil, feel.Names{}
 		for _, e := range m.elements {

@@ -24,6 +24,7 @@ type element struct {
 	xml            *xmltree.Element // until compiled
 	typ            *feel.Type
 	requires       []requirement
+	reads          []Input // filled by the review
 
 	logic     feel.Expr // nil if there is none
 	logicKind string

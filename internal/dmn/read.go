@@ -112,6 +112,9 @@ func (c *compiler) read(f File) {
 		Dialect: dialectOf(root, cmp.Or(c.opts.Dialect, Standard)),
 		root:    root, byID: make(map[string]*element), types: make(map[string]*feel.Type),
 	}
+	for _, foreign := range namespace.FindForeign(root) {
+		m.Warnings = append(m.Warnings, Warning{Problem{File: f.Name, Line: foreign.At.Line, Message: foreign.Message}, CodeForeign})
+	}
 	c.models = append(c.models, m)
 	for _, x := range root.Children {
 		if x.Space != root.Space {

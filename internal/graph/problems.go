@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/spelling"
 )
 
 // CodeNotExecutable is the code of the error for a file with nothing to run.
@@ -136,42 +137,15 @@ func words(name string) string {
 
 // suggest returns "did you mean …?" if a candidate is close to name, or else the other fix.
 func (c *compiler) suggest(name string, candidates iter.Seq[string], otherwise string) string {
-	if len(name) > 64 || c.comparisons > maxComparisons {
-		return otherwise
-	}
-	best, least := "", min(len(name)/3, 3)+1
-	for candidate := range candidates {
-		if c.comparisons++; c.comparisons > maxComparisons {
-			return otherwise
+	best := spelling.Closest(name, func(yield func(string) bool) {
+		for candidate := range candidates {
+			if c.comparisons++; c.comparisons > maxComparisons || !yield(candidate) {
+				return
+			}
 		}
-		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > least {
-			continue
-		}
-		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < least || d == least && best != "" && candidate < best {
-			best, least = candidate, d
-		}
-	}
-	if best == "" {
+	})
+	if best == "" || c.comparisons > maxComparisons {
 		return otherwise
 	}
 	return fmt.Sprintf("did you mean %q?", best)
-}
-
-// distance counts the insertions, deletions and substitutions that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -56,6 +56,8 @@ type CheckOptions struct {
 	// Strict makes errors of soundness findings.
 	Strict    bool
 	NoScripts bool
+	// Variables are those that decision tables are known to be given.
+	Variables map[string]dmn.Variable
 }
 
 // Checked is what [Check] found.
@@ -65,6 +67,8 @@ type Checked struct {
 	Soundness soundness.Report
 	// Processes are the executable ones, also if there are errors.
 	Processes []*graph.Process
+	// Decisions are there only if no DMN file has an error.
+	Decisions []*dmn.Decision
 
 	parts []part
 }
@@ -155,7 +159,9 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 	if len(files) == 0 {
 		return
 	}
-	models, err := dmn.Compile(files, dmn.Options{Dialect: dmn.Dialect(opts.Dialect), NoScripts: opts.NoScripts})
+	models, err := dmn.Compile(files, dmn.Options{
+		Dialect: dmn.Dialect(opts.Dialect), NoScripts: opts.NoScripts, Review: true, Variables: opts.Variables,
+	})
 	var problems dmn.Problems
 	if errors.As(err, &problems) {
 		for _, p := range problems {
@@ -166,6 +172,12 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 		return
 	}
 	for _, m := range models {
+		c.Decisions = append(c.Decisions, m.Decisions...)
+		for _, w := range m.Warnings {
+			c.Problems = append(c.Problems, bpmn.Problem{
+				File: w.File, Severity: bpmn.Warning, Code: w.Code, Element: w.Element, Line: w.Line, Message: w.Message,
+			})
+		}
 		file := store.Definition{
 			Kind: store.Requirements, ID: cmp.Or(m.ID, m.Name, m.File), Name: m.Name, Namespace: m.Namespace,
 			Dialect: graph.Dialect(m.Dialect), File: m.File,

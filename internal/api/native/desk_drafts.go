@@ -29,6 +29,7 @@ type DraftRevision struct {
 }
 
 func (a *API) draftRoutes() {
+	a.checkRoutes()
 	reply(a, op{id: "deployToWorkspace", route: "POST /workspaces/{key}/deployments", summary: "Check files and deploy them to a workspace's engine", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace

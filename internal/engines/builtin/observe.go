@@ -52,7 +52,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	incidents, err3 := e.Query.Incidents.List(ctx, actor, query.And(root, query.Open()))
 	variables, err4 := e.Query.Variables.List(ctx, actor, query.Eq("instance", in.Key))
 	for _, el := range slices.Backward(elements.Items) {
-		seen.Visits = append(seen.Visits, desk.Visit{ID: id(el.Key), Definition: id(el.Definition), Element: el.Element, Active: el.State == core.Active})
+		seen.Visits = append(seen.Visits, desk.Visit{ID: id(el.Key), Definition: id(el.Definition), Element: el.Element,
+			Active: el.State == core.Active, Cancelled: el.State != core.Active && el.State != core.Completed})
 	}
 	for _, t := range tasks {
 		if t.State != core.TaskCreating {

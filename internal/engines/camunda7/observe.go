@@ -51,6 +51,7 @@ type (
 	activity struct {
 		ID, ActivityID, ProcessInstanceID, ProcessDefinitionID, CalledProcessInstanceID string
 		StartTime, EndTime                                                              date
+		Canceled                                                                        bool
 	}
 	task struct {
 		ID, Name, Assignee, TaskDefinitionKey, ProcessInstanceID, ProcessDefinitionID string
@@ -163,7 +164,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	}
 	live := []string{instance}
 	for _, a := range entered {
-		seen.Visits = append(seen.Visits, desk.Visit{ID: a.ID, Definition: a.ProcessDefinitionID, Element: a.ActivityID, Active: a.EndTime.IsZero()})
+		seen.Visits = append(seen.Visits, desk.Visit{ID: a.ID, Definition: a.ProcessDefinitionID, Element: a.ActivityID,
+			Active: a.EndTime.IsZero(), Cancelled: a.Canceled})
 		if a.EndTime.IsZero() && slices.Contains(tree, a.CalledProcessInstanceID) {
 			live = append(live, a.CalledProcessInstanceID)
 		}

@@ -148,9 +148,15 @@ func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation
 		entered, tree = append(entered, own...), append(tree, called...)
 	}
 	slices.SortFunc(entered, func(a, b element) int { return compareKeys(a.ElementInstanceKey, b.ElementInstanceKey) })
+	bodies := map[string]string{} // the items of a loop have its id, and end as it does
 	for _, el := range entered {
+		if el.Type == "MULTI_INSTANCE_BODY" {
+			bodies[el.ElementID] = el.State
+		}
 		if el.Type != "PROCESS" {
-			seen.Visits = append(seen.Visits, desk.Visit{ID: el.ElementInstanceKey, Definition: el.ProcessDefinitionKey, Element: el.ElementID, Active: el.State == "ACTIVE"})
+			cancelled := cmp.Or(bodies[el.ElementID], el.State) == "TERMINATED"
+			seen.Visits = append(seen.Visits, desk.Visit{ID: el.ElementInstanceKey, Definition: el.ProcessDefinitionKey, Element: el.ElementID,
+				Active: el.State == "ACTIVE", Cancelled: cancelled})
 		}
 	}
 	// Each kind of record lags by itself. The instance has completed once its elements say so too.

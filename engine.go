@@ -62,6 +62,9 @@ type Options struct {
 	// Retention is how long an ended instance is kept, unless its model has a
 	// historyTimeToLive. The default is for ever.
 	Retention time.Duration
+	// HistoryCleanup deletes ended instances after their model's historyTimeToLive,
+	// and keeps the others. Without it or a Retention, nothing is deleted.
+	HistoryCleanup bool
 	// Functions answer the bean calls in conditions and mappings of Camunda 7
 	// models, by names such as "risk.score". Each is a Go function whose arguments
 	// and result convert as JSON does, and which may also return an error. It runs
@@ -106,7 +109,8 @@ func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*n
 		err = embedded{n}.reclaim(ctx)
 	}
 	if err == nil {
-		n.ops, err = ops.Start(ctx, d, n.runner, n.queries, ops.Options{Retention: ops.Retention{MaxAge: opts.Retention}, Now: n.runner.Now, Logger: n.log})
+		retention := ops.Retention{MaxAge: opts.Retention, Cleanup: opts.HistoryCleanup}
+		n.ops, err = ops.Start(ctx, d, n.runner, n.queries, ops.Options{Retention: retention, Now: n.runner.Now, Logger: n.log})
 	}
 	if err != nil {
 		n.runner.Close()

@@ -102,9 +102,12 @@ func (s *step) result() *Result {
 	for _, t := range s.transient {
 		maps.DeleteFunc(t.Vars, func(_ string, v variable) bool { return v.Value.Transient })
 	}
+	s.encodePages()
 	s.head.Revision++
 	res.Root, res.Revision = s.root, s.head.Revision
 	s.savePages()
+	res.Shared, s.values.added = s.values.added, nil
+	res.Bytes = s.bytes + len(res.Events)*eventBytes
 	s.head.Paged = s.head.Paged || len(res.Pages) > 0
 	res.Paged = s.head.Paged
 	s.rawHead = s.encode(&s.head)
@@ -114,19 +117,24 @@ func (s *step) result() *Result {
 	return res
 }
 
-// savePages adds the pages that differ from what is stored. Comparing bytes
-// spares the behaviours from saying what they changed.
-func (s *step) savePages() {
+// encodePages writes the pages of tokens and waits that the step has read.
+func (s *step) encodePages() {
 	for _, block := range s.used {
 		p := s.pages[block]
 		p.used = false
 		if len(p.Tokens)+len(p.Waits) > 0 {
 			s.write(block, p)
+			s.mustCharge(max(0, len(s.written[block])-len(s.raw[block])))
 		} else {
 			s.write(block, nil)
 			delete(s.pages, block)
 		}
 	}
+}
+
+// savePages adds the pages that differ from what is stored. Comparing bytes
+// spares the behaviours from saying what they changed.
+func (s *step) savePages() {
 	if len(s.written) > 0 {
 		for _, key := range slices.Sorted(maps.Keys(s.written)) {
 			data := s.written[key]
@@ -144,6 +152,7 @@ func (s *step) newPage(v any) int64 {
 	key := s.newKey()
 	s.remember(key, nil)
 	s.write(key, v)
+	s.mustCharge(len(s.written[key]))
 	return key
 }
 

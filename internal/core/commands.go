@@ -12,6 +12,12 @@ type Input struct {
 	Now    time.Time // its location is the engine's time zone
 	User   string
 	Groups []string
+	Meter  Meter // may be nil
+	// Cause is that of the signal which the command brings, if any.
+	Cause Cause
+	// KeyFloor is below every key that the step may take. The tree gives up the
+	// rest of a block that is not, as steps that were lost may have used it.
+	KeyFloor int64
 	// Choose, if set, may decide the flows out of a node in place of their
 	// conditions. It lets a run be replayed without its data, so it also lets
 	// Deliver trigger a conditional event.

@@ -35,6 +35,7 @@ func (s *step) checkCondition(key int64) {
 		return
 	}
 	t := s.token(w.Token)
+	s.checkTime(t)
 	e := s.env(t)
 	v, err := s.event(w, t).Condition.Eval(e)
 	if ok, _ := v.AsBool(); ok {

@@ -26,6 +26,9 @@ func (s *step) decide(t *token, call *graph.DecisionCall) error {
 	if err != nil {
 		e.Text = clip(err.Error(), maxMessage)
 	}
+	if err := s.charge(2 * len(s.encode(&outcome))); err != nil { // as an event, and as an evaluation
+		return err
+	}
 	s.emit(t, e)
 	if err == nil && call.Mapping != graph.DecisionValue {
 		// Camunda 7 lets output mappings and end listeners read the whole result.

@@ -249,9 +249,12 @@ func (s *step) signal(t *token, ev *graph.Event) error {
 	if err != nil {
 		return failed(ExpressionFailed, "business key", err)
 	}
-	tenant := s.definition(t).Tenant
+	thrown := Signal{Name: name, Tenant: s.definition(t).Tenant, BusinessKey: businessKey, Variables: durable(payload)}
+	if err := s.admitSignal(t, &thrown); err != nil {
+		return err
+	}
 	s.emit(t, Event{Kind: SignalThrown, Name: name})
-	s.res.Signals = append(s.res.Signals, Signal{Name: name, Tenant: tenant, BusinessKey: businessKey, Variables: durable(payload)})
+	s.res.Signals = append(s.res.Signals, thrown)
 	s.resume(t, completing)
 	if s.head.Signals == 0 {
 		return nil

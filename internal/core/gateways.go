@@ -58,6 +58,7 @@ func (s *step) choose(t *token, n *graph.Node) (flows []*graph.Flow, err error) 
 		if f == n.Default {
 			continue
 		}
+		s.checkTime(t)
 		ok, err := s.env(t).test(f.Condition, true)
 		if err != nil {
 			return nil, failed(ConditionFailed, "condition of flow "+f.ID, err)

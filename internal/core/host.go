@@ -28,6 +28,10 @@ func Block(key int64) int64 { return key &^ (BlockSize - 1) }
 type Host interface {
 	// Page returns a page that an earlier Result stored, or nil if there is none.
 	Page(root, key int64) ([]byte, error)
+	// Shared returns the JSON of a value that an earlier Result stored.
+	Shared(root int64, digest string) ([]byte, error)
+	// Tally counts the signals of a cause that earlier Results have lately held.
+	Tally(cause string) (Tally, error)
 	// NewBlock returns a positive multiple of BlockSize never returned before.
 	NewBlock() (int64, error)
 	Definition(key int64) (*Definition, error)

@@ -34,6 +34,7 @@ func (s *step) addListenerJob(t *token, spec *graph.Job, event string, task *wai
 }
 
 func (s *step) addJob(t *token, w *wait) {
+	s.mustCharge(sizeOf(w.Job.Own))
 	w.Element = t.Node
 	s.addWait(t, w)
 	s.emit(t, Event{Kind: JobCreated, Key: w.Key, Scope: t.Key, Name: w.Job.Type})

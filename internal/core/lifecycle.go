@@ -115,6 +115,7 @@ func (s *step) listen(t *token, actions []graph.Action, event string) error {
 
 // act runs one listener of t, or of its user task.
 func (s *step) act(t *token, a graph.Action, event string, task *wait) (waits bool, err error) {
+	s.checkTime(t)
 	if a.Job != nil {
 		_, err = s.addListenerJob(t, a.Job, event, task)
 	} else {

@@ -1,13 +1,25 @@
 package core
 
+import "time"
+
+// A step that has spent its budget leaves the rest to a continuation, so that
+// the tree can be cancelled and others are served. A command's budget is large,
+// since its caller expects all or nothing.
+var (
+	commandBudget      = budget{tokens: 5_000, bytes: 32 << 20, time: 5 * time.Second}
+	continuationBudget = budget{tokens: 5_000, bytes: 8 << 20, time: 500 * time.Millisecond}
+)
+
 // Limits on one tree.
 const (
-	// stepBudget is the number of tokens that one step runs. The rest is left to
-	// a continuation, so that the tree can be cancelled and others are served.
-	stepBudget = 5_000
-	// MaxStreak is the number of tokens that run with no outside command before
-	// the tree stops with an incident.
-	MaxStreak = 1_000_000
+	// MaxStepBytes and MaxStepTime fail a step that found no place to stop.
+	MaxStepBytes = 128 << 20
+	MaxStepTime  = 15 * time.Second
+	// MaxStreak is the number of tokens that run without waiting for anything before the
+	// tree stops with an incident. MaxStreakBytes and MaxStreakTime are what they may write and take.
+	MaxStreak      = 1_000_000
+	MaxStreakBytes = 1 << 30
+	MaxStreakTime  = time.Minute
 	// MaxCallDepth is the number of instances in a chain of calls.
 	MaxCallDepth = 500
 	// MaxLoopItems is the number of instances of one multi-instance activity.
@@ -25,7 +37,9 @@ const (
 	maxMessage = 4_000
 	maxDetails = 64_000
 
-	// inlineBytes is the size above which a value gets a page of its own.
+	// eventBytes is about the size of an event without a value.
+	eventBytes = 64
+	// inlineBytes is the size above which a value is stored apart from its token.
 	inlineBytes    = 1_024
 	defaultRetries = 3
 )

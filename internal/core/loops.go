@@ -130,6 +130,9 @@ func (s *step) setCounters(body *token) error {
 func (s *step) spawnIteration(body *token) error {
 	n, l := s.node(body), body.Loop
 	body.Phase = waiting
+	if n.Kind == graph.MultiInstance {
+		s.noteProgress(body)
+	}
 	if n.Kind == graph.MultiInstance && !n.Loop.Sequential && l.Started+1 < l.Total {
 		s.resume(body, spawning)
 	}
@@ -183,6 +186,9 @@ func (s *step) endIteration(body, t *token) error {
 	}
 	if n.Loop.OutputCollection != "" {
 		s.addOutput(body, t.Slot, output)
+	}
+	if n.Kind == graph.MultiInstance {
+		s.noteProgress(body)
 	}
 	s.retire(t)
 	switch {

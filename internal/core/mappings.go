@@ -65,6 +65,7 @@ func (s *step) export(e *env, to *token, mappings []graph.Mapping) error {
 
 // mapped returns the new value of m's target, which is old now.
 func (e *env) mapped(m graph.Mapping, old value.Value) (value.Value, error) {
+	e.step.checkTime(e.t)
 	v, err := e.value(m.Source)
 	return withProperty(old, m.Path, v), err
 }

@@ -206,6 +206,7 @@ type Variable struct {
 	Key, Root, Instance, Scope int64
 	Name                       string
 	Value                      value.Value
+	Digest                     string // if the value is Shared
 }
 
 // Document is a typed value appended to an instance.

@@ -21,6 +21,10 @@ type Result struct {
 	Pages []Page
 	// Paged says that the tree has ever had a page.
 	Paged bool
+	// Shared are the large values that the tree may not have stored yet. They outlive it.
+	Shared []Shared
+	// Bytes is about how much there is to store.
+	Bytes int
 	// Blocks are the key blocks that the tree took, beyond its root's.
 	Blocks []int64
 
@@ -75,6 +79,9 @@ type Change[T any] struct {
 type Signal struct {
 	Name, Tenant, BusinessKey string
 	Variables                 value.Vars
+	Cause                     Cause
+	// Echo says that its event has already thrown a signal of the chain that led to it.
+	Echo bool
 }
 
 // EventKind says what an Event records. The numbers are stored: add at the end.
@@ -169,4 +176,8 @@ type Event struct {
 	Number   int64         `cbor:"8,keyasint,omitempty"`
 	Value    *value.Value  `cbor:"9,keyasint,omitempty"`
 	Decision *expr.Outcome `cbor:"10,keyasint,omitempty"`
+	// Digest names the JSON of a Value that is Shared. A stored event lacks that JSON.
+	Digest string `cbor:"11,keyasint,omitempty"`
+	// EnteredIn is the instance's definition when an element is entered, so that history can be read from any step.
+	EnteredIn int64 `cbor:"12,keyasint,omitempty"`
 }

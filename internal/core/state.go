@@ -19,6 +19,8 @@ type head struct {
 	Conditions   int      `cbor:"8,keyasint,omitempty"` // conditional subscriptions
 	StopAfter    []string `cbor:"9,keyasint,omitempty"` // outer nodes of the root's process
 	Paged        bool     `cbor:"10,keyasint,omitempty"`
+	Spent        streak   `cbor:"11,keyasint,omitzero"`
+	Cause        Cause    `cbor:"12,keyasint,omitzero"`
 }
 
 // page holds the tokens and waits whose keys are in one block.
@@ -127,11 +129,13 @@ type arrival struct {
 	Flow string
 }
 
-// variable holds its value, unless that is in the page with the variable's key.
+// variable holds its value, but for the JSON of a Shared one. Paged marks a
+// stored value that lies in the page with the variable's key.
 type variable struct {
-	Key   int64       `cbor:"1,keyasint,omitempty"`
-	Value value.Value `cbor:"2,keyasint,omitempty"`
-	Paged bool        `cbor:"3,keyasint,omitempty"`
+	Key    int64       `cbor:"1,keyasint,omitempty"`
+	Value  value.Value `cbor:"2,keyasint,omitempty"`
+	Paged  bool        `cbor:"3,keyasint,omitempty"`
+	Digest string      `cbor:"4,keyasint,omitempty"`
 }
 
 type docRef struct {

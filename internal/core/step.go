@@ -19,9 +19,16 @@ type step struct {
 	// agenda is a stack of ready tokens, so one path runs until it waits before
 	// the next begins, as Camunda 7's do.
 	agenda []int64
-	ran    int
 	checks []int64 // conditional subscriptions to evaluate
 	joins  []int64 // scopes whose inclusive joins are to be looked at again
+
+	budget   budget
+	prolongs bool // the streak of the step before
+	ran      int  // tokens
+	brought  int  // bytes that the command itself wrote, which the budget does not count
+	// progress has the first body of each multi-instance activity that has advanced.
+	progress map[*graph.Node]*token
+	signals  *Tally // of the tree's cause, once one is thrown
 
 	skip Skip
 	// held is an instance that may not end yet, since it is being modified.
@@ -52,15 +59,11 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 	defer tr.rescue(&err)
 	s := &step{Tree: tr, in: in, now: At(in.Now)}
 	s.res = &Result{Time: s.now, User: in.User, Events: make([]Event, 0, 12)}
-	streak := tr.head.Streak
-	if tr.head.Continuation == 0 {
-		tr.head.Streak = 0
+	tr.bytes = 0
+	if tr.head.NextKey <= in.KeyFloor {
+		tr.head.NextKey = 0
 	}
-	if fire, ok := cmd.(Fire); ok {
-		if w, _ := tr.mustTimer(fire.Key); w.Timer.Kind != EventTimer {
-			tr.head.Streak = streak
-		}
-	}
+	s.openAccount(cmd)
 	if start, ok := cmd.(Start); ok {
 		s.res.Tenant = start.Definition.Tenant
 	} else if root := tr.token(tr.root); root != nil {
@@ -69,8 +72,10 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 	if err := cmd.apply(s); err != nil {
 		return nil, err
 	}
+	s.brought = tr.bytes
 	s.drain()
 	s.deferRest()
+	s.closeAccount()
 	if tr.aborted != nil {
 		return nil, tr.aborted
 	}
@@ -105,6 +110,9 @@ func (s *step) emit(t *token, e Event) {
 	if e.Key == 0 {
 		e.Key = t.Key
 	}
+	if e.Kind == ElementEntered {
+		e.EnteredIn = s.process(t).Info.Definition
+	}
 	s.res.Events = append(s.res.Events, e)
 }
 
@@ -127,7 +135,7 @@ func (s *step) drain() {
 			key := s.checks[0]
 			s.checks = s.checks[1:]
 			s.checkCondition(key)
-		case len(s.agenda) > 0 && s.ran < stepBudget:
+		case len(s.agenda) > 0 && !s.budgetSpent():
 			t := s.token(s.agenda[len(s.agenda)-1])
 			s.agenda = s.agenda[:len(s.agenda)-1]
 			if t == nil || !t.Ready {
@@ -158,17 +166,8 @@ func (s *step) deferRest() {
 		return
 	}
 	s.head.Deferred = append(s.head.Deferred, s.agenda...)
-	w := s.wait(s.head.Continuation)
-	if w == nil {
-		w = s.addTimer(root, root.Node, 0, &Timer{Kind: Continuation, Due: s.now})
-		s.head.Continuation = w.Key
-	}
-	if s.head.Streak >= MaxStreak && w.Timer.Incident == 0 {
-		w.Timer.Retries = 0
-		w.Timer.Error = fmt.Sprintf("%d elements ran without waiting for anything, which is the limit; "+
-			"look for a loop that cannot end, or resolve the incident to go on", MaxStreak)
-		s.block(w, root, LimitReached, w.Timer.Error)
-		s.head.Streak = 0
+	if s.wait(s.head.Continuation) == nil {
+		s.head.Continuation = s.addTimer(root, root.Node, 0, &Timer{Kind: Continuation, Due: s.now}).Key
 	}
 }
 

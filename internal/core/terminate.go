@@ -76,6 +76,7 @@ func (s *step) takeLeave(t *token, why cause) {
 			if jobs = jobs || l.action.Job != nil; l.action.Job != nil {
 				continue
 			}
+			s.checkTime(t)
 			e := &env{step: s, t: t, event: l.event, cancelled: true}
 			if l.event != "end" {
 				e.task = task
@@ -128,7 +129,10 @@ func (s *step) sayFarewell(t *token, task *wait, end bool, why cause) {
 	for scope := t; scope != nil && scope != root; scope = s.outerScope(scope) {
 		for name, v := range scope.Vars {
 			if _, hidden := last.Vars[name]; !hidden && !v.Value.Transient {
-				last.Vars[name] = variable{Key: v.Key, Value: s.valueOf(v)}
+				if v.Paged {
+					v = variable{Key: v.Key, Value: s.valueOf(v)}
+				}
+				last.Vars[name] = v
 			}
 		}
 	}

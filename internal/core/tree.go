@@ -24,6 +24,8 @@ type Tree struct {
 	pages   map[int64]*page
 	used    []int64          // pages that the current step has read
 	written map[int64][]byte // values that it has paged out; nil deletes
+	bytes   int              // that it is to store
+	values  sharedValues
 
 	aborted error
 	buf     bytes.Buffer
@@ -47,7 +49,7 @@ func (tr *Tree) Root() int64 { return tr.root }
 func (tr *Tree) Revision() int64 { return tr.head.Revision }
 
 // Size returns the bytes of stored state that the tree holds.
-func (tr *Tree) Size() int { return len(tr.rawHead) + tr.size }
+func (tr *Tree) Size() int { return len(tr.rawHead) + tr.size + tr.values.size }
 
 // abort unwinds to rescue. The error is kept beside the panic, in case a
 // language's own recovery stands in between.
@@ -79,6 +81,7 @@ func (e *internalError) Stack() []byte { return e.stack }
 // rollback forgets what the current step did.
 func (tr *Tree) rollback() {
 	tr.head, tr.pages, tr.used, tr.written = head{}, nil, nil, nil
+	tr.values.rollback()
 	if tr.rawHead == nil {
 		tr.root = 0
 		return

@@ -43,11 +43,16 @@ func (tr *Tree) valueOf(v variable) value.Value {
 	if v.Paged {
 		tr.decode(tr.read(v.Key), &v.Value)
 	}
+	if v.Digest != "" {
+		v.Value.JSON = tr.shared(v.Digest)
+	}
 	return v.Value
 }
 
 func (tr *Tree) variableRecord(t *token, name string, v variable) Variable {
-	return Variable{Key: v.Key, Root: tr.root, Instance: t.Instance, Scope: t.Key, Name: name, Value: tr.valueOf(v)}
+	return Variable{
+		Key: v.Key, Root: tr.root, Instance: t.Instance, Scope: t.Key, Name: name, Value: tr.valueOf(v), Digest: v.Digest,
+	}
 }
 
 // visibleVars returns the variables seen from t, as far out as last if not nil.
@@ -73,7 +78,11 @@ func (s *step) set(t *token, name string, v value.Value) error {
 }
 
 func (s *step) setLocal(t *token, name string, v value.Value) error {
-	if err := value.Check(name, v); err != nil {
+	unchecked := v
+	if s.values.digestOf(v.JSON) != "" {
+		unchecked.JSON = nil
+	}
+	if err := value.Check(name, unchecked); err != nil {
 		return err
 	}
 	slot, exists := t.Vars[name]
@@ -90,46 +99,57 @@ func (s *step) setLocal(t *token, name string, v value.Value) error {
 		op, kind, change = Added, VariableCreated, "create"
 		slot.Key = s.newKey()
 	}
-	if exists && s.valueOf(slot).Equal(v) {
+	next, err := s.hold(slot.Key, v)
+	if err != nil {
+		return err
+	}
+	if v = s.valueOf(next); exists && s.same(slot, next) {
 		// Only Camunda 7 counts writing the same value as a change.
 		if s.rules(t).EveryWriteIsChange {
 			s.variableChanged(t, name, change)
 		}
 		return nil
 	}
-	paged := len(v.JSON) > inlineBytes && !v.Transient
-	if paged {
-		if !slot.Paged {
-			s.remember(slot.Key, s.raw[slot.Key])
-		}
-		s.write(slot.Key, v)
-		slot.Value = value.Value{}
-	} else {
-		if slot.Paged {
-			s.write(slot.Key, nil)
-		}
-		slot.Value = v
+	if slot.Paged {
+		s.write(slot.Key, nil)
 	}
-	slot.Paged = paged
 	if t.Vars == nil {
 		t.Vars = map[string]variable{}
 	}
-	t.Vars[name] = slot
+	t.Vars[name] = next
 	s.variableChanged(t, name, change)
 	if v.Transient {
 		s.transient = append(s.transient, t)
 		return nil
 	}
-	s.emit(t, Event{Kind: kind, Key: slot.Key, Scope: t.Key, Name: name, Value: &v})
-	s.noteVariable(op, t, name, slot.Key, v)
+	s.emit(t, Event{Kind: kind, Key: slot.Key, Scope: t.Key, Name: name, Value: &v, Digest: next.Digest})
+	s.noteVariable(op, t, name, next)
 	return nil
 }
 
-func (s *step) noteVariable(op Op, t *token, name string, key int64, v value.Value) {
+// hold returns v as a token keeps it.
+func (s *step) hold(key int64, v value.Value) (held variable, err error) {
+	held = variable{Key: key, Value: v}
+	if len(v.JSON) > inlineBytes && !v.Transient {
+		if held.Digest, err = s.share(v.JSON); err != nil {
+			return held, err
+		}
+		held.Value.JSON = nil
+	}
+	return held, s.charge(eventBytes + len(held.Value.JSON))
+}
+
+// same compares the values of variables, without loading one that is shared.
+func (s *step) same(old, next variable) bool {
+	if old.Paged {
+		return s.valueOf(old).Equal(s.valueOf(next))
+	}
+	return old.Digest == next.Digest && old.Value.Equal(next.Value)
+}
+
+func (s *step) noteVariable(op Op, t *token, name string, v variable) {
 	if t.isProcess() {
-		s.changes.note(op, change{key: key, variable: &Variable{
-			Key: key, Root: s.root, Instance: t.Key, Scope: t.Key, Name: name, Value: v,
-		}})
+		s.changes.note(op, change{key: v.Key, variable: new(s.variableRecord(t, name, v))})
 	}
 }
 
@@ -145,7 +165,7 @@ func (s *step) unset(t *token, name string) {
 	s.variableChanged(t, name, "delete")
 	if !slot.Value.Transient {
 		s.emit(t, Event{Kind: VariableDeleted, Key: slot.Key, Scope: t.Key, Name: name})
-		s.noteVariable(Removed, t, name, slot.Key, value.Value{})
+		s.noteVariable(Removed, t, name, variable{Key: slot.Key})
 	}
 }
 

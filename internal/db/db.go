@@ -88,6 +88,10 @@ type Driver interface {
 	// Unavailable reports whether err is the database's fault and not the
 	// statement's: it is down, busy or full. A failed commit may have worked.
 	Unavailable(err error) bool
+	// Generation grows when a connection reaches another server than the last did,
+	// or one that has restarted, before that connection is used. Such a server may
+	// lack the latest commits. On SQLite it is 0.
+	Generation() int64
 	Close() error
 }
 

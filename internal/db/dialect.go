@@ -27,6 +27,10 @@ func (d Dialect) In(expr, param string) string {
 	return expr + " IN (SELECT value FROM json_each(" + param + "))"
 }
 
+// ServerID is a number that differs between PostgreSQL servers, their runs, and their databases.
+const ServerID = "(CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000000 AS BIGINT) + " +
+	"(SELECT CAST(oid AS BIGINT) FROM pg_database WHERE datname = current_database()))"
+
 // ForUpdate is the clause that locks the selected rows until the commit.
 // SQLite needs none, as it has one writer.
 func (d Dialect) ForUpdate() string { return d.Pick("", " FOR UPDATE") }

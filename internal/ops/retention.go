@@ -21,6 +21,9 @@ import (
 type Retention struct {
 	// MaxAge applies to definitions without a historyTimeToLive. 0 is for ever.
 	MaxAge time.Duration
+	// Cleanup applies each historyTimeToLive although MaxAge is 0. With neither, nothing is deleted:
+	// Camunda makes every model name a time, so that alone is no wish to delete.
+	Cleanup bool
 	// IgnoreModels applies MaxAge to all, whatever their historyTimeToLive.
 	IgnoreModels bool
 }
@@ -36,6 +39,8 @@ const (
 
 	// One transaction removes at most so many trees, or about so many rows.
 	sweepTrees, sweepRows = 200, 4000
+	// valueRows is the number of rows that a large value counts as.
+	valueRows = 16
 )
 
 // cutoffs holds, by definition, the time up to which what has ended is expired.
@@ -56,7 +61,7 @@ func (s *Service) cutoffs(ctx context.Context, now time.Time) (cutoffs, error) {
 	if s.opts.Retention.MaxAge > 0 {
 		c.others = core.At(now.Add(-s.opts.Retention.MaxAge))
 	}
-	if s.opts.Retention.IgnoreModels {
+	if r := s.opts.Retention; r.IgnoreModels || r.MaxAge == 0 && !r.Cleanup {
 		return c, nil
 	}
 	err := db.Each(ctx, s.db.Search(), func(row db.Row) error {
@@ -133,16 +138,17 @@ func (s *Service) sweep(ctx context.Context, swept map[int64]core.Time) (removed
 }
 
 // tree is a finished root instance, with a measure of its size.
-type tree struct{ root, ended, steps, blocks int64 }
+type tree struct{ root, ended, steps, blocks, values int64 }
 
-const treeColumns = "i.key, i.ended, i.revision, (SELECT count(*) FROM potok_blocks b WHERE b.root = i.key) FROM potok_instances i"
+const treeColumns = "i.key, i.ended, i.revision, (SELECT count(*) FROM potok_blocks b WHERE b.root = i.key), " +
+	"(SELECT count(*) FROM potok_values v WHERE v.root = i.key) FROM potok_instances i"
 
 func scanTree(row db.Row) (t tree, err error) {
-	err = row.Scan(&t.root, &t.ended, &t.steps, &t.blocks)
+	err = row.Scan(&t.root, &t.ended, &t.steps, &t.blocks, &t.values)
 	return t, err
 }
 
-func (t tree) rows() int64 { return t.steps + t.blocks*core.BlockSize/2 }
+func (t tree) rows() int64 { return t.steps + t.blocks*core.BlockSize/2 + t.values*valueRows }
 
 func (s *Service) sweepDefinition(ctx context.Context, definition int64, since, cutoff core.Time) (removed int, err error) {
 	for from := max(1, int64(since)); from <= int64(cutoff); {
@@ -208,6 +214,13 @@ func (s *Service) shrink(ctx context.Context, t tree) error {
 			}
 		}
 		if err := s.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) }); err != nil {
+			return err
+		}
+	}
+	for left := t.values; left > 0; left -= sweepRows / valueRows {
+		_, err := s.db.Exec(ctx, "DELETE FROM potok_values WHERE root = $1 AND digest IN "+
+			"(SELECT digest FROM potok_values WHERE root = $1 LIMIT $2)", t.root, sweepRows/valueRows)
+		if err != nil {
 			return err
 		}
 	}

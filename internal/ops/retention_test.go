@@ -16,7 +16,7 @@ const day = 24 * time.Hour
 
 // treeTables are all that an instance writes to.
 var treeTables = []string{
-	"instances", "pages", "blocks", "history", "variables", "jobs", "tasks", "candidates", "timers", "subscriptions",
+	"instances", "pages", "blocks", "history", "values", "variables", "jobs", "tasks", "candidates", "timers", "subscriptions",
 	"incidents", "evaluations", "deliveries",
 }
 
@@ -92,6 +92,18 @@ func TestTimeToLive(t *testing.T) {
 		s.has(q.Filter{}, "soon")
 		must(s.node(ops.Retention{MaxAge: day, IgnoreModels: true}).Sweep(s.ctx))
 		s.has(q.Filter{})
+	})
+}
+
+func TestTimeToLiveWaitsForTheOperator(t *testing.T) {
+	eachShop(t, forEver, func(t *testing.T, s *shop) {
+		s.cancel(s.order("none"))
+		s.deploy("", `id="order"`, `id="order" camunda:historyTimeToLive="1"`)
+		s.cancel(s.order("one day"))
+		s.sweepAfter(1000 * day)
+		s.has(q.Filter{}, "none", "one day")
+		must(s.node(ops.Retention{Cleanup: true}).Sweep(s.ctx))
+		s.has(q.Filter{}, "none")
 	})
 }
 

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/potok/potok/internal/core"
@@ -69,7 +70,9 @@ func (f *elementFolder) add(e *Event) {
 	case core.ElementEntered:
 		el := &Element{Key: e.Key, Instance: e.Instance, Origin: e.Origin, State: core.Active, Started: e.Time}
 		f.active[e.Key] = el
-		f.place(el, e, f.definitions[e.Instance])
+		definition := cmp.Or(e.EnteredIn, f.definitions[e.Instance])
+		f.needsStart = f.needsStart || definition == 0
+		f.place(el, e, definition)
 	case core.ElementMigrated:
 		if el := f.active[e.Key]; el != nil {
 			f.place(el, e, f.definitions[e.Instance])
@@ -119,6 +122,14 @@ func (f *elementFolder) end(e *Event, state core.InstanceState) {
 func (f *elementFolder) called(token, instance int64) {
 	if el := f.active[token]; el != nil {
 		el.Called = instance
+	}
+}
+
+func (f *elementFolder) open(yield func(int64) bool) {
+	for _, el := range f.active {
+		if !yield(el.Position) {
+			return
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +22,12 @@ type Origin struct {
 	Version     int
 	Tenant      string
 	BusinessKey string
-	// Position orders the records of one tree by when they began.
+	// Position orders the records of one tree by when they began. Positions have gaps.
 	Position int64
 }
+
+// A position is the revision of a step, followed by so many bits for the number of an event in it.
+const positionBits = 24
 
 // Event is an entry of history with the time and user of its step.
 type Event struct {
@@ -90,23 +94,63 @@ type folder interface {
 	add(e *Event)
 	// called says that a token has started an instance.
 	called(token, instance int64)
+	// open yields the positions of the records that have begun, and are not yet emitted.
+	open(yield func(int64) bool)
 	// finish emits the records that were still open.
 	finish()
 }
 
 type eventFolder struct{ *folding }
 
-func (f eventFolder) add(e *Event)      { f.emit(e) }
-func (eventFolder) called(int64, int64) {}
-func (eventFolder) finish()             {}
+func (f eventFolder) add(e *Event)        { f.emit(e) }
+func (eventFolder) called(int64, int64)   {}
+func (eventFolder) open(func(int64) bool) {}
+func (eventFolder) finish()               {}
 
 // folding is what folders work with.
 type folding struct {
 	// emit takes a pointer to a record, and does not keep it.
 	emit func(record any)
 	// node returns nil if the definition has been deleted.
-	node func(definition int64, element string) *graph.Node
+	node   func(definition int64, element string) *graph.Node
+	shared *sharedReader
+	// partial says that the fold has begun after the tree's first step. A folder
+	// sets needsStart if it cannot do without those before.
+	partial, needsStart bool
+
+	nodes  nodeFinder
+	wanted map[int64]*core.Instance
 }
+
+func (s *Service) newFolding(ctx context.Context, wanted map[int64]*core.Instance, emit func(any)) *folding {
+	f := &folding{emit: emit, shared: s.sharedReader(ctx), wanted: wanted}
+	f.nodes = nodeFinder{ctx: ctx, graphs: s.graphs, known: map[int64]*core.Definition{}}
+	f.node = f.nodes.find
+	return f
+}
+
+// feed gives the events of a step to a folder.
+func (f *folding) feed(to folder, st step) error {
+	list, err := store.DecodeEvents(st.events)
+	if err != nil {
+		return fmt.Errorf("history of instance %d, step %d: %w", st.root, st.revision, err)
+	}
+	var e Event
+	for i, event := range list {
+		if event.Kind == core.InstanceStarted && event.Scope != 0 {
+			to.called(event.Scope, event.Instance)
+		}
+		if in := f.wanted[event.Instance]; in != nil {
+			position := (st.revision-1)<<positionBits + int64(i) + 1
+			origin := Origin{in.Root, in.Definition, in.Process, in.Version, in.Tenant, in.BusinessKey, position}
+			e = Event{event, origin, st.revision, st.time, st.user}
+			to.add(&e)
+		}
+	}
+	return f.err()
+}
+
+func (f *folding) err() error { return cmp.Or(f.nodes.err, f.shared.err) }
 
 // step is a row of history.
 type step struct {
@@ -123,64 +167,60 @@ func (s *Service) fold(ctx context.Context, k *kind, wanted map[int64]*core.Inst
 		roots = append(roots, instance.Root)
 	}
 	slices.Sort(roots)
-	nodes := nodeFinder{ctx: ctx, graphs: s.graphs, known: map[int64]*core.Definition{}}
-	tools := &folding{emit: emit, node: nodes.find}
+	tools := s.newFolding(ctx, wanted, emit)
 	f := k.fold(tools)
-	var root, position int64
-	var e Event
+	var root int64
 	err := s.steps(ctx, slices.Compact(roots), func(st step) error {
 		if st.root != root {
 			f.finish()
-			f, root, position = k.fold(tools), st.root, 0
+			f, root = k.fold(tools), st.root
 		}
-		list, err := store.DecodeEvents(st.events)
-		if err != nil {
-			return fmt.Errorf("history of instance %d, step %d: %w", st.root, st.revision, err)
-		}
-		for _, event := range list {
-			position++
-			if event.Kind == core.InstanceStarted && event.Scope != 0 {
-				f.called(event.Scope, event.Instance)
-			}
-			if in := wanted[event.Instance]; in != nil {
-				e = Event{event, Origin{in.Root, in.Definition, in.Process, in.Version, in.Tenant, in.BusinessKey, position}, st.revision, st.time, st.user}
-				f.add(&e)
-			}
-		}
-		return nodes.err
+		return tools.feed(f, st)
 	})
-	if err == nil {
-		f.finish()
+	if err != nil {
+		return err
 	}
-	return err
+	f.finish()
+	return tools.err()
+}
+
+const selectSteps = "SELECT root, revision, time, actor, events FROM potok_history WHERE "
+
+// The most that is read of history at a time.
+const pageRows, pageBytes = 5000, 8 << 20
+
+// readSteps returns up to so many rows and about so many bytes of history, and whether more may follow.
+func (s *Service) readSteps(ctx context.Context, rows, bytes int, where string, args ...any) ([]step, bool, error) {
+	var page []step
+	err := s.each(ctx, func(r db.Row) error {
+		var st step
+		if err := r.Scan(&st.root, &st.revision, &st.time, &st.user, &st.events); err != nil {
+			return err
+		}
+		if page, bytes = append(page, st), bytes-len(st.events); len(page) == rows || bytes < 0 {
+			return errEnough
+		}
+		return nil
+	}, fmt.Sprintf("%s%s ORDER BY root, revision LIMIT %d", selectSteps, where, rows), args...)
+	if errors.Is(err, errEnough) {
+		return page, true, nil
+	}
+	return page, false, err
 }
 
 // steps visits the history of trees in order. It reads in pages, so that it
 // holds no connection while visit runs.
 func (s *Service) steps(ctx context.Context, roots []int64, visit func(step) error) error {
-	const pageRows, pageBytes = 5000, 8 << 20
-	const columns = "SELECT root, revision, time, actor, events FROM potok_history WHERE "
 	// A tree that a page has cut is continued alone, which its key then serves.
 	var cut *step
 	for len(roots) > 0 || cut != nil {
-		query, args := columns+s.db.In("root", "$1"), []any{roots}
+		where, args := s.db.In("root", "$1"), []any{roots}
 		if cut != nil {
-			query, args = columns+"root = $1 AND revision > $2", []any{cut.root, cut.revision}
+			where, args = "root = $1 AND revision > $2", []any{cut.root, cut.revision}
 		}
-		var page []step
-		size := 0
-		err := s.each(ctx, func(r db.Row) error {
-			var st step
-			if err := r.Scan(&st.root, &st.revision, &st.time, &st.user, &st.events); err != nil {
-				return err
-			}
-			if page, size = append(page, st), size+len(st.events); len(page) == pageRows || size > pageBytes {
-				return errEnough
-			}
-			return nil
-		}, fmt.Sprintf("%s ORDER BY root, revision LIMIT %d", query, pageRows), args...)
+		page, more, err := s.readSteps(ctx, pageRows, pageBytes, where, args...)
 		switch {
-		case errors.Is(err, errEnough):
+		case more:
 			cut = &page[len(page)-1]
 			next, _ := slices.BinarySearch(roots, cut.root+1)
 			roots = roots[next:]

@@ -47,6 +47,14 @@ func (f remarkFolder) subject(e *Event, kind core.EventKind) *Event {
 
 func (remarkFolder) called(int64, int64) {}
 
+func (f remarkFolder) open(yield func(int64) bool) {
+	for _, r := range f.kept {
+		if !yield(r.Position) {
+			return
+		}
+	}
+}
+
 func (f remarkFolder) finish() {
 	for _, r := range f.kept {
 		f.emit(r)

@@ -21,6 +21,18 @@ type ScopedVariable struct {
 	Deleted                 bool
 	// Updates counts the writes after the first.
 	Updates int
+
+	// Until the record is on a page, a large value has only its digest.
+	digest string
+	shared *sharedReader
+}
+
+func (v *ScopedVariable) value() value.Value {
+	whole := v.Value
+	if v.digest != "" {
+		whole.JSON = v.shared.read(v.Root, v.digest)
+	}
+	return whole
 }
 
 // maxJSONText is the number of characters of a value that the field "json" holds.
@@ -36,8 +48,8 @@ var scopedVariables = defineView("scoped variable", newVariableFolder, func(v *S
 		"element":  viewField(Text, func(v *ScopedVariable) string { return v.Element }),
 		"name":     viewField(Text, func(v *ScopedVariable) string { return v.Name }),
 		"type":     viewField(Text, func(v *ScopedVariable) string { return string(v.Value.Type) }),
-		"json":     viewField(Text, func(v *ScopedVariable) string { return fmt.Sprintf("%.*s", maxJSONText, v.Value.Bytes()) }),
-		"value":    {typ: Variant, get: func(v any) any { return v.(*ScopedVariable).Value }},
+		"json":     viewField(Text, func(v *ScopedVariable) string { return fmt.Sprintf("%.*s", maxJSONText, v.value().Bytes()) }),
+		"value":    {typ: Variant, get: func(v any) any { return v.(*ScopedVariable).value() }},
 		"created":  viewTime(func(v *ScopedVariable) core.Time { return v.Created }),
 		"updated":  viewTime(func(v *ScopedVariable) core.Time { return v.Updated }),
 		"ended":    viewTime(func(v *ScopedVariable) core.Time { return v.Ended }),
@@ -73,6 +85,9 @@ func (f *variableFolder) add(e *Event) {
 }
 
 func (f *variableFolder) write(e *Event) {
+	if f.partial && e.Kind == core.VariableUpdated && f.scopes[e.Scope][e.Name] == nil {
+		return
+	}
 	if f.scopes[e.Scope] == nil {
 		f.scopes[e.Scope] = map[string]*ScopedVariable{}
 	}
@@ -83,6 +98,7 @@ func (f *variableFolder) write(e *Event) {
 	} else {
 		v.Updates++
 	}
+	v.digest, v.shared = e.Digest, f.shared
 	if v.Value, v.Updated = (value.Value{}), e.Time; e.Value != nil {
 		v.Value = *e.Value
 	}
@@ -97,6 +113,16 @@ func (f *variableFolder) end(scope int64, at core.Time) {
 }
 
 func (*variableFolder) called(int64, int64) {}
+
+func (f *variableFolder) open(yield func(int64) bool) {
+	for _, scope := range f.scopes {
+		for _, v := range scope {
+			if !yield(v.Position) {
+				return
+			}
+		}
+	}
+}
 
 func (f *variableFolder) finish() {
 	for scope := range f.scopes {

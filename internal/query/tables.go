@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/store"
 )
 
 var eventKinds = map[string]int64{
@@ -176,10 +177,10 @@ var variables = define(&kind{
 		"key": treeKey("key"), "root": treeKey("root"), "instance": column(Number, "instance"), "scope": column(Number, "instance"),
 		"tenant": computed(Text, "(SELECT i.tenant FROM potok_instances i WHERE i.key = @.instance)"),
 		"name":   column(Text, "name"), "type": column(Text, "type"), "updated": column(Time, "updated"),
-		"value": column(Variant, "value"),
+		"value": computed(Variant, store.VariableJSON("@.")),
 		"json": {
-			typ: Text, sql: "substr(CAST(@.value AS TEXT), 1, 8191)",
-			pg: `(substr(convert_from(@.value, 'UTF8'), 1, 8191) COLLATE "C")`,
+			typ: Text, sql: "substr(CAST(" + store.VariableJSON("@.") + " AS TEXT), 1, 8191)",
+			pg: "(substr(convert_from(" + store.VariableJSON("@.") + `, 'UTF8'), 1, 8191) COLLATE "C")`,
 		},
 	},
 	relations: map[string]relation{"instance": {kind: "instance", from: "instance", to: "key"}},

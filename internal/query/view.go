@@ -26,21 +26,51 @@ func (v view[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, e
 	if p.offset > maxViewOffset {
 		return nil, false, invalid("the offset into history is at most %d; page with cursors", maxViewOffset)
 	}
-	need := p.offset + p.limit + 1
-	trim := func() {
-		slices.SortFunc(hits, func(a, b hit[T]) int { return compareMarks(p.order, a.mark, b.mark) })
-		hits = hits[:min(need, len(hits))]
+	best := &ranking[T]{plan: p, need: p.offset + p.limit + 1}
+	one, err := v.oneTree(ctx, p)
+	switch {
+	case err != nil:
+	case one != nil:
+		err = seek(ctx, one, best)
+	default:
+		err = v.walk(ctx, v.walkFor(best))
 	}
-	w := walk{kind: v.kind, where: p.where, visit: func(record any) {
-		if mark := markOf(p.order, record); p.after == nil || compareMarks(p.order, mark, p.after) > 0 {
-			if hits = append(hits, hit[T]{*record.(*T), mark}); len(hits) > 2*need {
-				trim()
-			}
+	if err != nil {
+		return nil, false, err
+	}
+	best.trim()
+	hits, more = best.hits, len(best.hits) == best.need
+	hits = hits[min(p.offset, len(hits)):min(best.need-1, len(hits))]
+	loaded, err := loadPage(v.sharedReader(ctx), hits)
+	return loaded, more || len(loaded) < len(hits), err
+}
+
+// ranking keeps the first records beyond a plan's cursor.
+type ranking[T any] struct {
+	plan
+	need int
+	hits []hit[T]
+}
+
+func (r *ranking[T]) add(record any) {
+	if mark := markOf(r.order, record); r.after == nil || compareMarks(r.order, mark, r.after) > 0 {
+		if r.hits = append(r.hits, hit[T]{*record.(*T), mark}); len(r.hits) > 2*r.need {
+			r.trim()
 		}
-	}}
+	}
+}
+
+func (r *ranking[T]) trim() {
+	slices.SortFunc(r.hits, func(a, b hit[T]) int { return compareMarks(r.order, a.mark, b.mark) })
+	r.hits = r.hits[:min(r.need, len(r.hits))]
+}
+
+func (v view[T]) walkFor(best *ranking[T]) walk {
+	p := best.plan
+	w := walk{kind: v.kind, where: p.where, visit: best.add}
 	// In the order of instances, the walk can begin at the cursor and end early.
 	if first := p.order[0]; first.field.name == "instance" {
-		w.backwards, w.enough = first.desc, func() bool { return len(hits) >= need }
+		w.backwards, w.enough = first.desc, func() bool { return len(best.hits) >= best.need }
 		if p.after != nil {
 			op := OpGe
 			if first.desc {
@@ -49,11 +79,7 @@ func (v view[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, e
 			w.where = join(OpAnd, w.where, &condition{op: op, field: first.field, values: p.after[:1]})
 		}
 	}
-	if err := v.walk(ctx, w); err != nil {
-		return nil, false, err
-	}
-	trim()
-	return hits[min(p.offset, len(hits)):min(need-1, len(hits))], len(hits) == need, nil
+	return w
 }
 
 func (v view[T]) count(ctx context.Context, where *condition, limit int64) (n int64, err error) {

@@ -49,8 +49,10 @@ func signal(c chan struct{}) {
 
 type alarms struct {
 	chores, timers, starts, jobs, awaits, expiry alarm
-	// firing holds the tenants whose timers are being fired.
-	firing sync.Map
+	// firing holds the tenants whose timers are being fired, and trees the *underWay roots of each tenant.
+	firing, trees sync.Map
+	doing         underWay[string] // chores
+	starting      underWay[int64]  // start timers
 	// queued is when a host's transaction last queued a chore, on the wall clock.
 	queued atomic.Pointer[time.Time]
 }
@@ -60,9 +62,13 @@ func (as *alarms) all() []*alarm {
 }
 
 func (as *alarms) init(r *Runner) {
-	as.chores.name, as.chores.pass = "chores", r.doChores
+	as.chores.name, as.chores.pass = "chores", func(ctx context.Context, now core.Time) (core.Time, error) {
+		return r.doChores(ctx, now, &as.doing)
+	}
 	as.timers.name, as.timers.pass = "timers", r.dispatchTimers
-	as.starts.name, as.starts.pass = "start timers", r.fireStartTimers
+	as.starts.name, as.starts.pass = "start timers", func(ctx context.Context, now core.Time) (core.Time, error) {
+		return r.fireStartTimers(ctx, now, &as.starting)
+	}
 	as.jobs.name, as.jobs.pass = "leases", r.releaseJobs
 	as.awaits.name, as.awaits.pass = "results", r.pollAwaited
 	as.expiry.name, as.expiry.pass = "expiry", r.expire
@@ -150,7 +156,12 @@ func (r *Runner) ring(a *alarm) {
 // It does not wait for workers.
 func (r *Runner) Settle(ctx context.Context) error {
 	as := &r.alarms
-	passes := []func(context.Context, core.Time) (core.Time, error){as.chores.pass, r.fireTimers, as.starts.pass, as.jobs.pass, as.awaits.pass, as.expiry.pass}
+	passes := []func(context.Context, core.Time) (core.Time, error){
+		func(ctx context.Context, now core.Time) (core.Time, error) { return r.doChores(ctx, now, nil) },
+		r.fireTimers,
+		func(ctx context.Context, now core.Time) (core.Time, error) { return r.fireStartTimers(ctx, now, nil) },
+		as.jobs.pass, as.awaits.pass, as.expiry.pass,
+	}
 	for busy := true; busy; {
 		busy = false
 		for _, pass := range passes {

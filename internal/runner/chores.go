@@ -58,27 +58,45 @@ func (r *Runner) advancer(c *store.Chore) func(context.Context) (more []*store.C
 	}
 }
 
+// An allowance bounds one turn at chores.
+type allowance struct {
+	commits int
+	until   time.Time // zero where runs must repeat exactly
+}
+
+func (r *Runner) allowance(commits int) *allowance {
+	a := &allowance{commits: commits}
+	if !r.opts.NoBackground {
+		a.until = time.Now().Add(holdTime / 2)
+	}
+	return a
+}
+
+func (a *allowance) spent() bool {
+	return a.commits <= 0 || !a.until.IsZero() && time.Now().After(a.until)
+}
+
 // followUp does the chores that a command left, and those that follow from
 // them, for a few commits. It leaves the rest to the background.
 func (r *Runner) followUp(chores []*store.Chore) {
-	budget := followUps
+	budget := r.allowance(followUps)
 	for len(chores) > 0 {
 		c := chores[0]
-		more, err := r.pursue(r.life, c, &budget)
+		more, err := r.pursue(r.life, c, budget)
 		r.warn("chore "+c.ID, err)
 		chores = append(chores[1:], more...)
 	}
 }
 
 // pursue works on a chore that this node holds until it is done or the budget
-// of commits is spent. It returns the chores that followed, which are held too.
-func (r *Runner) pursue(ctx context.Context, c *store.Chore, budget *int) (followed []*store.Chore, err error) {
+// is spent. It returns the chores that followed, which are held too.
+func (r *Runner) pursue(ctx context.Context, c *store.Chore, budget *allowance) (followed []*store.Chore, err error) {
 	advance := r.advancer(c)
-	for done := false; err == nil && *budget > 0; *budget-- {
+	for done := false; err == nil && !budget.spent(); budget.commits-- {
 		var more []*store.Chore
 		more, done, err = advance(ctx)
 		if followed = append(followed, more...); done && err == nil || errors.Is(err, errTaken) {
-			*budget--
+			budget.commits--
 			return followed, nil
 		}
 	}
@@ -98,8 +116,7 @@ func (r *Runner) hasten(ctx context.Context, id string) error {
 	if c == nil {
 		return err
 	}
-	budget := 1
-	more, err := r.pursue(ctx, c, &budget)
+	more, err := r.pursue(ctx, c, r.allowance(1))
 	r.followUp(more)
 	return err
 }
@@ -107,22 +124,42 @@ func (r *Runner) hasten(ctx context.Context, id string) error {
 // maxChoreCommits bounds one turn at a chore, after which others have theirs.
 const maxChoreCommits = 1_000
 
-func (r *Runner) doChores(ctx context.Context, now core.Time) (core.Time, error) {
+func (r *Runner) doChores(ctx context.Context, now core.Time, doing *underWay[string]) (core.Time, error) {
 	next, err := r.store.NextChore(ctx)
 	if err != nil || next == 0 || next > now {
 		return earliest(next, r.alarms.nextLook(now)), err
 	}
-	chores, err := r.store.DueChores(ctx, now, now+core.Time(holdTime.Milliseconds()), batchSize)
+	room := min(batchSize, maxUnderWay-len(doing.list()))
+	if room <= 0 {
+		return now + retryPause, nil
+	}
+	chores, err := r.store.DueChores(ctx, now, now+core.Time(holdTime.Milliseconds()), room)
 	if len(chores) == 0 {
 		return now + retryPause, err // another node is taking them
 	}
-	return now, inParallel(r, chores, func(c store.Chore) error {
-		budget := maxChoreCommits
-		more, err := r.pursue(ctx, &c, &budget)
-		r.warn("chore "+c.ID, err)
-		r.followUp(more)
-		return nil
+	ids, byID := make([]string, len(chores)), map[string]*store.Chore{}
+	for i := range chores {
+		ids[i], byID[chores[i].ID] = chores[i].ID, &chores[i]
+	}
+	return now, doing.run(r, "chores", ids, func(id string) error {
+		if c := byID[id]; c.Record != nil {
+			r.doChore(ctx, c)
+			return nil
+		}
+		return r.heavily(ctx, func() error {
+			c, err := r.store.Chore(ctx, id)
+			if c != nil {
+				r.doChore(ctx, c)
+			}
+			return err
+		})
 	})
+}
+
+func (r *Runner) doChore(ctx context.Context, c *store.Chore) {
+	more, err := r.pursue(ctx, c, r.allowance(maxChoreCommits))
+	r.warn("chore "+c.ID, err)
+	r.followUp(more)
 }
 
 // expire removes messages and idempotency keys whose time is over.

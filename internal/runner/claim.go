@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/value"
 )
 
 // A candidate is a job of the backlog that a feed could claim.
@@ -78,7 +79,7 @@ func (f *Feed) look(ctx context.Context, t *want, sure bool) (found []candidate,
 	limit := func() int {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if s.news = t.line.news; f.room == 0 || !sure && !t.stale() {
+		if s.news = t.line.news; f.room == 0 || f.full() || !sure && !t.stale() {
 			return 0
 		}
 		return f.room + len(t.line.claiming) + 1
@@ -167,41 +168,59 @@ func (f *Feed) lease(ctx context.Context, chosen []candidate) (jobs []Job, err e
 		r.alarms.jobs.set(end)
 	}
 	slices.SortFunc(leased, func(a, b store.Leased) int { return cmp.Compare(a.Root, b.Root) })
-	loaded, size := map[int64]*Job{}, 0
-	var spare []Job
-	for len(leased) > 0 {
+	loaded, full := map[int64]*Job{}, false
+	for rest := leased; len(rest) > 0 && !full; {
 		n := 1
-		for n < len(leased) && leased[n].Root == leased[0].Root {
+		for n < len(rest) && rest[n].Root == rest[0].Root {
 			n++
 		}
-		tree := leased[:n]
+		tree := rest[:n]
 		loadErr := r.peek(ctx, tree, func(s *slot, l store.Leased) (err error) {
-			if t := wants[l.Key]; size < maxJobBytes {
-				if loaded[l.Key], err = s.load(l.Key, &t.Topic, leases[leaseEnd(now, t.Lease)]); err == nil {
-					size += loaded[l.Key].size()
-					return nil
-				}
+			if full || loaded[l.Key] != nil {
+				return nil
 			}
-			loaded[l.Key] = nil
-			spare = append(spare, Job{Job: store.Job{Job: core.Job{Place: core.Place{Key: l.Key}}, Lease: leases[leaseEnd(now, wants[l.Key].Lease)].Token}})
+			t := wants[l.Key]
+			job, err := s.load(l.Key, &t.Topic, leases[leaseEnd(now, t.Lease)])
+			if job != nil && err == nil {
+				loaded[l.Key] = f.admit(job)
+				full = loaded[l.Key] == nil
+			}
 			return err
 		})
-		leased, err = leased[n:], cmp.Or(err, loadErr)
+		rest, err = rest[n:], cmp.Or(err, loadErr)
+	}
+	var spare []Job
+	for _, l := range leased {
+		if loaded[l.Key] == nil {
+			var j Job
+			j.Key, j.Lease = l.Key, leases[leaseEnd(now, wants[l.Key].Lease)].Token
+			spare = append(spare, j)
+		}
 	}
 	for _, c := range chosen {
 		if job := loaded[c.Key]; job != nil {
 			jobs = append(jobs, *job)
 		}
 	}
-	spare = slices.DeleteFunc(spare, func(j Job) bool { return loaded[j.Key] != nil })
 	return jobs, cmp.Or(err, r.GiveBack(ctx, spare))
 }
 
 func (j *Job) size() (n int) {
-	if j != nil {
-		for _, v := range j.Variables {
-			n += len(v.JSON)
-		}
+	if j == nil {
+		return 0
+	}
+	for _, doc := range j.Documents {
+		n += len(doc.Value.JSON)
+	}
+	for name, text := range j.Headers {
+		n += len(name) + len(text)
+	}
+	return n + len(j.Details) + sizeOf(j.Variables)
+}
+
+func sizeOf(vars value.Vars) (n int) {
+	for name, v := range vars {
+		n += len(name) + len(v.JSON)
 	}
 	return n
 }
@@ -209,6 +228,7 @@ func (j *Job) size() (n int) {
 // peek calls read for each leased job of one tree, in a state no older than their leases.
 func (r *Runner) peek(ctx context.Context, jobs []store.Leased, read func(*slot, store.Leased) error) error {
 	_, err := r.transact(ctx, access.System, func(w *work) error {
+		w.snapshot = !r.opts.NoBackground && r.trees.slow(jobs[0].Root) // one long step must not hold up a worker
 		s, err := w.openRoot(jobs[0].Root, nil)
 		if s == nil {
 			return err

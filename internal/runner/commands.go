@@ -52,14 +52,7 @@ type Tx struct {
 // instances or work jobs, or key must be a user task that is theirs to work.
 func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(*Tx) error) error {
 	c := &call{ctx: ctx, actor: actor, key: key, fn: fn}
-	if root := r.trees.root(core.Block(key)); root == 0 {
-		r.serve([]*call{c})
-	} else if calls := r.turns.join(root, c); calls != nil {
-		func() {
-			defer r.turns.leave(root, calls)
-			r.serve(calls)
-		}()
-	}
+	r.takeTurn(c)
 	return c.err
 }
 

@@ -49,9 +49,7 @@ func (w *work) consequences(t taken) error {
 			w.change.Evaluate(w.evaluation(t, e))
 		}
 	}
-	for i, s := range t.Signals {
-		w.spreadLater(t, i, s)
-	}
+	w.spreadLater(t)
 	for i := range t.Subscriptions {
 		if s := &t.Subscriptions[i]; s.Op != core.Removed && s.Record.Buffered && !s.Record.Suspended {
 			w.expect(t, tenant, s.Record.Name, store.Address(&s.Record), s.Record.Key)

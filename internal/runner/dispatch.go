@@ -20,7 +20,9 @@ type dispatcher struct {
 	mu     sync.Mutex
 	lines  map[string]*line
 	polled time.Time
-	token  atomic.Int64
+	// sending is the size of the jobs that feeds hold, or have just handed out.
+	sending int
+	token   atomic.Int64
 }
 
 // A line is the workers of one job type, and what is known of its backlog.
@@ -114,7 +116,7 @@ func (d *dispatcher) reserve(j *core.Job) *want {
 	}
 	for range l.wants {
 		l.next = (l.next + 1) % len(l.wants)
-		if t := l.wants[l.next]; t.feed.room > 0 && (!l.deep || !t.stale()) && t.admits(j) {
+		if t := l.wants[l.next]; t.feed.room > 0 && !t.feed.full() && (!l.deep || !t.stale()) && t.admits(j) {
 			t.feed.room--
 			t.feed.promised++
 			return t
@@ -142,6 +144,9 @@ func (w *work) offer(t *taken, last store.Latest, offers []offer) []offer {
 		}
 		lease := store.Lease{Worker: to.feed.worker, Token: w.dispatch.newToken(), Deadline: leaseEnd(w.now, to.Lease)}
 		job, err := t.slot.load(j.Key, &to.Topic, lease)
+		if job != nil && err == nil {
+			job = to.feed.admit(job)
+		}
 		if job == nil || err != nil { // the backlog takes it
 			w.settleOffers([]offer{{feed: to.feed}}, false)
 			continue
@@ -166,6 +171,7 @@ func (w *work) settleOffers(offers []offer, committed bool) {
 			f.jobs = append(f.jobs, *o.job)
 		} else {
 			f.room++
+			f.charge(-o.job.size())
 		}
 		signal(f.wake)
 		if f.promised == 0 {

@@ -209,7 +209,7 @@ func TestSignalThatStartsItselfStops(t *testing.T) {
 		n.deploy("bpmn", "process p\n  start s signal=echo\n  end e signal=echo\n  s -> e")
 		must(n.Broadcast(n.ctx, admin, runner.Signal{Name: "echo"}))(t)
 		n.advance(0)
-		n.count("instances", runner.MaxHops+1)
+		n.count("instances", core.MaxHops+1)
 	})
 }
 

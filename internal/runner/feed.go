@@ -22,6 +22,7 @@ type Feed struct {
 	room     int // for more jobs
 	promised int // jobs whose commit is under way
 	jobs     []Job
+	bytes    int       // of both
 	settled  sync.Cond // nothing is promised
 }
 
@@ -105,7 +106,45 @@ func (f *Feed) take() (jobs []Job) {
 	f.r.dispatch.mu.Lock()
 	defer f.r.dispatch.mu.Unlock()
 	jobs, f.jobs = f.jobs, nil
+	size := 0
+	for i := range jobs {
+		size += jobs[i].size()
+	}
+	if size <= smallJobBytes {
+		f.charge(-size)
+		return jobs
+	}
+	f.bytes -= size
+	d := &f.r.dispatch
+	time.AfterFunc(sendingTime, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.sending -= size
+	})
 	return jobs
+}
+
+// full reports whether the feed holds as many bytes as it may. The caller has the dispatcher's mutex.
+func (f *Feed) full() bool {
+	return f.bytes >= maxJobBytes || f.bytes >= smallJobBytes && f.r.dispatch.sending >= maxSendingBytes
+}
+
+// charge counts bytes of jobs. The caller has the dispatcher's mutex.
+func (f *Feed) charge(bytes int) {
+	f.bytes += bytes
+	f.r.dispatch.sending += bytes
+}
+
+// admit counts a job's size and returns the job, or nil if the feed is full.
+func (f *Feed) admit(j *Job) *Job {
+	size := j.size()
+	f.r.dispatch.mu.Lock()
+	defer f.r.dispatch.mu.Unlock()
+	if f.full() {
+		return nil
+	}
+	f.charge(size)
+	return j
 }
 
 // wait returns once the feed holds a job, or at the timeout.
@@ -114,7 +153,7 @@ func (f *Feed) wait(ctx context.Context, timeout <-chan time.Time) error {
 	for {
 		err := f.claim(ctx, false)
 		d.mu.Lock()
-		has, again := len(f.jobs) > 0, f.room > 0 && slices.ContainsFunc(f.wants, (*want).stale)
+		has, again := len(f.jobs) > 0, f.room > 0 && !f.full() && slices.ContainsFunc(f.wants, (*want).stale)
 		d.mu.Unlock()
 		if has {
 			return nil

@@ -19,8 +19,11 @@ const (
 	MaxJobs   = 1_000
 	MaxTopics = 1_000
 	MaxLease  = 10 * 365 * 24 * time.Hour
-	// maxJobBytes is the size of variables at which a claim takes no more jobs.
-	maxJobBytes = 32 << 20
+	// maxJobBytes is the size of jobs at which a request takes no more. While the node is
+	// sending maxSendingBytes, that size is smallJobBytes.
+	maxJobBytes, smallJobBytes, maxSendingBytes = 32 << 20, 1 << 20, 64 << 20
+	// sendingTime is how long jobs count as being sent after their worker has taken them.
+	sendingTime = time.Second
 )
 
 // JobFilter narrows the jobs of a type.

@@ -57,7 +57,8 @@ type Options struct {
 	NoScripts bool
 	// NoTimers leaves timers and asynchronous markers to be fired by a command.
 	NoTimers bool
-	// NoBackground leaves all that falls due to [Runner.Settle].
+	// NoBackground leaves all that falls due to [Runner.Settle]. Steps are then
+	// not timed, so that a run can be repeated.
 	NoBackground bool
 	// MaxPending is the number of commands under way above which new instances,
 	// messages and signals are refused. The default is [DefaultMaxPending].
@@ -101,6 +102,7 @@ type Runner struct {
 	alarms    alarms
 
 	pending atomic.Int64
+	heavy   chan struct{}
 	// life ends when the runner closes.
 	life    context.Context
 	stop    context.CancelFunc
@@ -123,7 +125,7 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{db: d, store: s, opts: opts}
+	r := &Runner{db: d, store: s, opts: opts, heavy: make(chan struct{}, maxHeavy)}
 	r.life, r.stop = context.WithCancel(context.Background())
 	r.trees.init()
 	r.turns.waiting = map[int64][]*call{}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -13,8 +14,8 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-// MaxHops is the length of a chain of signals in which each causes the next.
-const MaxHops = 1_000
+// tallyLife is the period within which the signals of one cause count towards the core's limits.
+const tallyLife = 10 * time.Minute
 
 // Signal is a broadcast.
 type Signal struct {
@@ -34,7 +35,8 @@ type signalRecord struct {
 	Variables   value.Vars `cbor:"4,keyasint,omitempty"`
 	// From is the tree that threw it, and has had it.
 	From int64 `cbor:"5,keyasint,omitempty"`
-	Hops int   `cbor:"6,keyasint,omitempty"`
+	// Number 6 is taken.
+	Cause core.Cause `cbor:"7,keyasint,omitzero"`
 }
 
 // Broadcast sends a signal to all that wait for it, and returns its key. A few
@@ -51,38 +53,73 @@ func (r *Runner) Broadcast(ctx context.Context, actor access.Actor, s Signal) (i
 	if err != nil {
 		return 0, r.store.Classify(err)
 	}
-	rec := signalRecord{Name: s.Name, Tenants: tenants, Variables: s.Variables}
+	rec := signalRecord{Name: s.Name, Tenants: tenants, Variables: s.Variables, Cause: core.Cause{ID: fmt.Sprint(key)}}
 	return key, r.do(ctx, actor, func(w *work) error {
+		w.cause = rec.Cause
 		listeners, err := r.store.Listeners(ctx, store.Audience{Name: s.Name, Tenants: tenants, Limit: batchSize + 1})
 		if err != nil {
 			return err
 		}
-		if len(listeners) > batchSize {
+		if len(listeners) > batchSize || len(listeners)*sizeOf(s.Variables) > hurryBytes {
 			w.change.AddChore(w.newChore(fmt.Sprint("signal ", key), store.SpreadSignal, "", rec))
 			return nil
 		}
-		if err := w.signalTrees(&rec, listeners, true); err != nil {
+		if _, err := w.signalTrees(&rec, listeners, true); err != nil {
 			return err
 		}
 		return w.signalStarts(&rec, true)
 	})
 }
 
-// spreadLater stores the i-th signal that a step threw.
-func (w *work) spreadLater(t taken, i int, s core.Signal) {
-	if w.hops >= MaxHops {
-		w.opts.Logger.Error("a signal was not spread: a chain of signals that cause each other has reached the limit",
-			"signal", s.Name, "instance", t.Root, "limit", MaxHops)
+// spreadLater stores the signals that a step threw.
+func (w *work) spreadLater(t taken) {
+	if len(t.Signals) == 0 {
 		return
 	}
-	rec := signalRecord{s.Name, []string{s.Tenant}, s.BusinessKey, s.Variables, t.Root, w.hops + 1}
-	w.change.AddChore(w.newChore(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant, rec))
+	var tally core.Tally
+	for i, s := range t.Signals {
+		tally.Add(s)
+		rec := signalRecord{s.Name, []string{s.Tenant}, s.BusinessKey, s.Variables, t.Root, s.Cause}
+		w.change.AddChore(w.newChore(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant, rec))
+	}
+	w.change.CountSignals(t.Signals[0].Cause.ID, tally, core.At(w.now.Add(tallyLife)))
+}
+
+// tally returns what has followed from a cause, this work's signals included.
+func (w *work) tally(cause string) (core.Tally, error) {
+	if t, ok := w.tallies[cause]; ok {
+		return t, nil
+	}
+	t, err := w.store.Tally(w.ctx, cause)
+	if err == nil {
+		w.setTally(cause, t)
+	}
+	return t, err
+}
+
+func (w *work) setTally(cause string, t core.Tally) {
+	if w.tallies == nil {
+		w.tallies = map[string]core.Tally{}
+	}
+	w.tallies[cause] = t
+}
+
+func (w *work) countSignals(res *core.Result) {
+	for _, s := range res.Signals {
+		t := w.tallies[s.Cause.ID]
+		t.Add(s)
+		w.setTally(s.Cause.ID, t)
+	}
 }
 
 // signalTrees delivers a signal to listeners, which are in the order of their
-// roots. A step that fails is the caller's error if there is a caller.
-func (w *work) signalTrees(rec *signalRecord, listeners []store.Listener, caller bool) error {
-	for _, l := range listeners {
+// roots, and returns how many it has dealt with. If there is a caller, that is
+// all, and a step that fails is the error. Otherwise it stops when the commit is full.
+func (w *work) signalTrees(rec *signalRecord, listeners []store.Listener, caller bool) (int, error) {
+	for i, l := range listeners {
+		if !caller && i > 0 && l.Root != listeners[i-1].Root && w.meter.full() {
+			return i, nil
+		}
 		if l.Root == rec.From {
 			continue
 		}
@@ -91,7 +128,7 @@ func (w *work) signalTrees(rec *signalRecord, listeners []store.Listener, caller
 			err = w.current(s) // a listener that is passed over leaves nothing for the commit to check
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if s == nil {
 			continue
@@ -107,10 +144,10 @@ func (w *work) signalTrees(rec *signalRecord, listeners []store.Listener, caller
 			err = w.undelivered(s, sub.Token, "signal", rec.Name, err)
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return nil
+	return len(listeners), nil
 }
 
 func (w *work) signalStarts(rec *signalRecord, caller bool) error {
@@ -151,16 +188,16 @@ func (r *Runner) spreader(c *store.Chore) func(context.Context) ([]*store.Chore,
 		for n < len(left) && left[n].Root == left[n-1].Root {
 			n++
 		}
-		done = n == len(left)
 		more, err = r.transact(ctx, access.System, func(w *work) error {
-			w.hops = rec.Hops
+			w.cause = rec.Cause
 			if err := w.stillOpen(c); err != nil {
 				return err
 			}
-			if err := w.signalTrees(&rec, left[:n], false); err != nil {
+			reached, err := w.signalTrees(&rec, left[:n], false)
+			if err != nil {
 				return err
 			}
-			if !done {
+			if n, done = reached, reached == len(left); !done {
 				w.change.AdvanceChore(c, left[n-1].Root, w.heldUntil())
 				return nil
 			}

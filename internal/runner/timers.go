@@ -36,7 +36,8 @@ func (r *Runner) dispatchTimers(ctx context.Context, now core.Time) (core.Time, 
 			continue
 		}
 		r.running.Go(func() {
-			n, err := r.fireBatch(ctx, tenant, now)
+			trees, _ := r.alarms.trees.LoadOrStore(tenant, &underWay[int64]{})
+			n, err := r.fireBatch(ctx, tenant, now, trees.(*underWay[int64]))
 			r.warn("timers", err)
 			r.alarms.firing.Delete(tenant)
 			if n == 0 && err == nil {
@@ -56,30 +57,36 @@ func (r *Runner) fireTimers(ctx context.Context, now core.Time) (core.Time, erro
 		return next, err
 	}
 	return now, inParallel(r, due, func(tenant string) error {
-		_, err := r.fireBatch(ctx, tenant, now)
+		_, err := r.fireBatch(ctx, tenant, now, nil)
 		return err
 	})
 }
 
-func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time) (int, error) {
-	held := now + core.Time(holdTime.Milliseconds())
-	timers, err := r.store.DueTimers(ctx, tenant, r.opts.NoTimers, now, held, batchSize)
+// fireBatch fires timers of the trees that are not busy with earlier ones, and returns how many it took.
+func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time, trees *underWay[int64]) (int, error) {
+	held, busy := now+core.Time(holdTime.Milliseconds()), trees.list()
+	if len(busy) >= maxUnderWay {
+		return 0, nil
+	}
+	timers, err := r.store.DueTimers(ctx, store.Alarm{
+		Tenant: tenant, Continuations: r.opts.NoTimers, Except: busy, Now: now, Held: held, Limit: batchSize,
+	})
 	if err != nil {
 		return 0, err
 	}
-	byRoot := map[int64][]int64{}
+	byRoot := map[int64][]store.DueTimer{}
 	for _, t := range timers {
-		byRoot[t.Root] = append(byRoot[t.Root], t.Key)
+		byRoot[t.Root] = append(byRoot[t.Root], t)
 	}
-	return len(timers), inParallel(r, slices.Sorted(maps.Keys(byRoot)), func(root int64) error {
-		err := r.do(ctx, access.System, func(w *work) error { return w.fire(root, byRoot[root]) })
+	return len(timers), trees.run(r, "timers", slices.Sorted(maps.Keys(byRoot)), func(root int64) error {
+		err := r.fireAll(ctx, byRoot[root])
 		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
 			return err
 		}
 		if err != nil { // one tree that cannot move must not keep the others waiting
 			r.warn("timers", err)
-			for _, key := range byRoot[root] {
-				if err := r.store.PostponeTimer(ctx, key, now, held); err != nil {
+			for _, t := range byRoot[root] {
+				if err := r.store.PostponeTimer(ctx, t.Key, now, held); err != nil {
 					return err
 				}
 			}
@@ -88,44 +95,75 @@ func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time) (i
 	})
 }
 
-// fire fires those of a tree's timers that are still due, in one commit.
-func (w *work) fire(root int64, keys []int64) error {
-	s, err := w.openRoot(root, nil)
-	if s == nil {
-		return err
+// fireAll fires timers of one tree. Other callers get their turn between its commits.
+func (r *Runner) fireAll(ctx context.Context, timers []store.DueTimer) (err error) {
+	var rest []store.DueTimer
+	commit := func() error {
+		return r.do(ctx, access.System, func(w *work) (err error) {
+			rest, err = w.fire(timers)
+			return err
+		})
 	}
-	for _, key := range keys {
-		t, err := s.tree.Timer(key)
+	for ; len(timers) > 0 && err == nil; timers = rest {
+		if slices.ContainsFunc(timers, func(t store.DueTimer) bool { return t.Kind == core.Continuation }) {
+			err = r.heavily(ctx, commit)
+		} else {
+			err = commit()
+		}
+	}
+	return err
+}
+
+// fire fires those of a tree's timers that are still due, until the commit is full.
+func (w *work) fire(timers []store.DueTimer) (rest []store.DueTimer, err error) {
+	s, err := w.openRoot(timers[0].Root, nil)
+	if s == nil {
+		return nil, err
+	}
+	for i, due := range timers {
+		if w.meter.full() {
+			return timers[i:], nil
+		}
+		t, err := s.tree.Timer(due.Key)
 		if errors.Is(err, core.ErrNotFound) || err == nil && (store.Wake(&t) == 0 || t.Due > core.At(w.now)) {
 			continue
 		}
 		if err == nil {
-			_, err = w.step(s, core.Fire{Key: key})
+			_, err = w.step(s, core.Fire{Key: due.Key})
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // startAttempts is how often a start timer's step is tried before that firing is given up.
 const startAttempts = 3
 
-func (r *Runner) fireStartTimers(ctx context.Context, now core.Time) (core.Time, error) {
+func (r *Runner) fireStartTimers(ctx context.Context, now core.Time, starting *underWay[int64]) (core.Time, error) {
 	if r.opts.NoTimers {
 		return 0, nil
 	}
-	triggers, err := r.store.NextStartTimers(ctx, batchSize)
+	busy := starting.list()
+	triggers, err := r.store.NextStartTimers(ctx, min(batchSize+len(busy), maxUnderWay))
 	if len(triggers) == 0 {
 		return 0, err
 	}
 	if triggers[0].Due > now {
 		return triggers[0].Due, nil
 	}
-	triggers = slices.DeleteFunc(triggers, func(t store.Trigger) bool { return t.Due > now })
-	return now, inParallel(r, triggers, func(t store.Trigger) error {
-		_, err := r.fireStart(ctx, access.System, t.Key, true)
+	var due []int64
+	for _, t := range triggers {
+		if t.Due <= now && !slices.Contains(busy, t.Key) {
+			due = append(due, t.Key)
+		}
+	}
+	if len(due) == 0 {
+		return now + retryPause, nil
+	}
+	return now, starting.run(r, "start timers", due, func(key int64) error {
+		_, err := r.fireStart(ctx, access.System, key, true)
 		return err
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"container/list"
 	"context"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/expr"
@@ -16,6 +18,8 @@ const (
 	maxCachedTrees  = 4096
 	maxCachedBytes  = 16 << 20
 	maxCachedBlocks = 1 << 16
+	// maxBusyBytes is what one tree keeps between callers who queue for it.
+	maxBusyBytes = 64 << 20
 )
 
 // A slot is a tree's lock on this node, and its cached state. It is also the
@@ -23,6 +27,8 @@ const (
 type slot struct {
 	root int64
 	lock chan struct{}
+	// taken is when the holder got the lock, on the wall clock, or 0.
+	taken atomic.Int64
 
 	// The cache's mutex guards these.
 	users int
@@ -30,7 +36,8 @@ type slot struct {
 	size  int
 
 	// The holder of the lock owns these.
-	tree *core.Tree // nil if it must be read
+	tree       *core.Tree // nil if it must be read
+	generation int64      // of the server that it was read from
 	// head is what is stored, without its data.
 	head store.Head
 	work *work
@@ -90,11 +97,13 @@ func (c *treeCache) acquire(ctx context.Context, root int64) (*slot, error) {
 	c.mu.Unlock()
 	select {
 	case s.lock <- struct{}{}:
+		s.taken.Store(time.Now().UnixNano())
 		return s, nil
 	default:
 	}
 	select {
 	case s.lock <- struct{}{}:
+		s.taken.Store(time.Now().UnixNano())
 		return s, nil
 	case <-ctx.Done():
 		c.mu.Lock()
@@ -123,12 +132,13 @@ func (c *treeCache) adopt(s *slot) bool {
 // release unlocks a tree. Unless it is to be kept, its next user reads it anew.
 func (c *treeCache) release(s *slot, keep bool) {
 	size := 0
-	if keep && s.tree != nil {
+	if keep && s.tree != nil && s.tree.Size() <= maxBusyBytes {
 		size = s.tree.Size()
 	} else {
 		s.tree = nil
 	}
 	s.work, s.steps = nil, 0
+	s.taken.Store(0)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s.size = size
@@ -148,7 +158,7 @@ func (c *treeCache) leave(s *slot) {
 	if s.users--; s.users > 0 {
 		return
 	}
-	if s.size == 0 {
+	if s.size == 0 || s.size > maxCachedBytes {
 		delete(c.slots, s.root)
 		return
 	}
@@ -166,12 +176,24 @@ func (s *slot) Page(root, key int64) ([]byte, error) {
 	if s.head.Revision == 0 {
 		return nil, nil
 	}
+	defer s.work.meter.exclude(time.Now())
 	return s.work.store.Page(s.work.ctx, store.Revision{Root: root, Revision: s.head.Revision}, key)
+}
+
+func (s *slot) Shared(root int64, digest string) ([]byte, error) {
+	defer s.work.meter.exclude(time.Now())
+	return s.work.store.Shared(s.work.ctx, root, digest)
+}
+
+func (s *slot) Tally(cause string) (core.Tally, error) {
+	defer s.work.meter.exclude(time.Now())
+	return s.work.tally(cause)
 }
 
 func (s *slot) NewBlock() (int64, error) {
 	block := s.nextBlock
 	if block == 0 {
+		defer s.work.meter.exclude(time.Now())
 		return s.work.store.NewBlock(s.work.ctx)
 	}
 	if s.nextBlock = 0; s.work.rehearsal {
@@ -180,9 +202,13 @@ func (s *slot) NewBlock() (int64, error) {
 	return block, nil
 }
 
-func (s *slot) Definition(key int64) (*core.Definition, error) { return s.work.Graph(s.work.ctx, key) }
+func (s *slot) Definition(key int64) (*core.Definition, error) {
+	defer s.work.meter.exclude(time.Now())
+	return s.work.Graph(s.work.ctx, key)
+}
 
 func (s *slot) FindProcess(l core.Lookup) (*core.Definition, error) {
+	defer s.work.meter.exclude(time.Now())
 	d, err := s.work.find(store.Process, refOf(l))
 	if d == nil {
 		return nil, err
@@ -191,6 +217,7 @@ func (s *slot) FindProcess(l core.Lookup) (*core.Definition, error) {
 }
 
 func (s *slot) FindDecision(l core.Lookup) (*core.Decision, error) {
+	defer s.work.meter.exclude(time.Now())
 	d, err := s.work.find(store.Decision, refOf(l))
 	if d == nil {
 		return nil, err
@@ -207,6 +234,18 @@ func (s *slot) Function(name string) (expr.Function, bool) {
 }
 
 func (s *slot) Random() uint64 { return s.work.opts.Random() }
+
+// slow reports whether somebody has had a tree's lock for long.
+func (c *treeCache) slow(root int64) bool {
+	c.mu.Lock()
+	s := c.slots[root]
+	c.mu.Unlock()
+	if s == nil {
+		return false
+	}
+	taken := s.taken.Load()
+	return taken != 0 && time.Since(time.Unix(0, taken)) > slowAfter
+}
 
 // holds reports whether a root was running when this node last used it.
 func (c *treeCache) holds(root int64) bool {

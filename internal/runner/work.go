@@ -25,9 +25,15 @@ type work struct {
 	steps  []taken
 	view   *catalog // as it was at the first lookup
 	// again says that an earlier attempt met a conflict.
-	again bool
-	// hops counts the signals that have led to this work.
-	hops int
+	again  bool
+	server store.Server
+	meter  meter
+	// cause is that of the signal which this work delivers.
+	cause core.Cause
+	// tallies are those of causes, with the signals of this work's steps.
+	tallies map[string]core.Tally
+	// snapshot is work that reads stored trees without their locks. wantsLock says that it tried a step.
+	snapshot, wantsLock bool
 	// rehearsal is work that is never committed.
 	rehearsal bool
 }
@@ -61,8 +67,14 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		w := &work{Runner: r, ctx: ctx, actor: actor, now: r.Now(), again: attempt > 0}
-		err := w.attempt(fn)
+		server, err := r.store.Server(ctx)
+		if err != nil {
+			return nil, r.store.Classify(err)
+		}
+		w := &work{Runner: r, ctx: ctx, actor: actor, now: r.Now(), again: attempt > 0, server: server}
+		w.meter = meter{life: r.life, timed: !r.opts.NoBackground}
+		w.change.Generation = server.Generation
+		err = w.attempt(fn)
 		if err == nil {
 			return w.change.Chores(), nil
 		}
@@ -101,6 +113,9 @@ func (w *work) attempt(fn func(*work) error) (err error) {
 	// without one has to ask.
 	if stale := w.verify(); stale != nil {
 		return stale
+	}
+	if w.db.Generation() != w.server.Generation {
+		return store.ErrConflict
 	}
 	keep = len(w.steps) == 0
 	return err
@@ -168,11 +183,13 @@ func (w *work) openRoot(root int64, head *store.Head) (*slot, error) {
 	if n := len(w.held); n > 0 && w.held[n-1].root == root {
 		return w.held[n-1].running(), nil
 	}
-	s, err := w.trees.acquire(w.ctx, root)
+	s, err := w.lock(root)
 	if err != nil {
 		return nil, err
 	}
-	w.held = append(w.held, s)
+	if s.generation != w.server.Generation {
+		s.tree, s.generation = nil, w.server.Generation
+	}
 	// The wait for the lock must not put this step before the one that held it.
 	w.now = w.Now()
 	if s.work, s.cached = w, s.tree != nil; s.cached {
@@ -193,6 +210,18 @@ func (w *work) openRoot(root int64, head *store.Head) (*slot, error) {
 	return s.running(), nil
 }
 
+// lock waits for a tree's slot. A snapshot gets an empty one of its own.
+func (w *work) lock(root int64) (*slot, error) {
+	if w.snapshot {
+		return newSlot(root), nil
+	}
+	s, err := w.trees.acquire(w.ctx, root)
+	if err == nil {
+		w.held = append(w.held, s)
+	}
+	return s, err
+}
+
 func (s *slot) running() *slot {
 	if s.tree == nil || s.head.Data == nil {
 		return nil
@@ -202,7 +231,19 @@ func (s *slot) running() *slot {
 
 // step applies a command to a tree that the work holds.
 func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
-	res, err := s.tree.Step(core.Input{Now: w.now, User: w.actor.Name, Groups: w.actor.Groups}, cmd)
+	if w.snapshot {
+		w.wantsLock = true
+		return nil, errNeedsLock
+	}
+	if w.meter.bytes > maxCommitBytes {
+		return nil, invalid("the command would write more than %d MiB to the instances that it reaches; "+
+			"send less, or to fewer at a time", maxCommitBytes>>20)
+	}
+	w.meter.start()
+	res, err := s.tree.Step(core.Input{
+		Now: w.now, User: w.actor.Name, Groups: w.actor.Groups, Meter: &w.meter, Cause: w.cause, KeyFloor: w.server.KeyFloor,
+	}, cmd)
+	w.meter.stop(res)
 	if err != nil {
 		var panicked interface{ Stack() []byte }
 		if errors.As(err, &panicked) {
@@ -212,6 +253,7 @@ func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
 	}
 	step := store.Step{Result: res, Round: s.steps, Definition: s.head.Definition, BusinessKey: s.head.BusinessKey}
 	w.steps = append(w.steps, taken{step, s})
+	w.countSignals(res)
 	s.steps++
 	s.head.Data = res.Head
 	if root := instanceIn(res, res.Root); root != nil {
@@ -224,7 +266,7 @@ func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
 func (w *work) begin(cmd core.Start, root int64) (*slot, *core.Result, error) {
 	s := newSlot(0)
 	s.work, s.nextBlock, s.head.Tenant = w, root, cmd.Definition.Tenant
-	s.tree = core.New(s)
+	s.tree, s.generation = core.New(s), w.server.Generation
 	res, err := w.step(s, cmd)
 	if err != nil || w.rehearsal {
 		return s, res, err

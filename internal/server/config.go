@@ -28,8 +28,9 @@ const (
 
 // Config is the flags of potok serve. Every zero value means the default.
 type Config struct {
-	Storage   `group:"Storage"`
-	Retention Span `group:"Storage" placeholder:"AGE" help:"Delete instances this long after they end, such as 30d or 12h. By default they are kept."`
+	Storage        `group:"Storage"`
+	Retention      Span `group:"Storage" placeholder:"AGE" help:"Delete instances this long after they end, such as 30d or 12h. By default they are kept."`
+	HistoryCleanup bool `group:"Storage" help:"Delete ended instances after their model's historyTimeToLive. --retention implies it."`
 
 	Listen       string         `group:"Network" placeholder:"ADDR" help:"HTTP address (default 127.0.0.1:8080). Port 0 takes a free port."`
 	GRPCListen   string         `group:"Network" name:"grpc-listen" placeholder:"ADDR" help:"Address of the Zeebe gRPC gateway (default 127.0.0.1:26500), or off."`

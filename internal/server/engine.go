@@ -37,7 +37,8 @@ func (s *Server) openEngine(ctx context.Context) error {
 	if s.Query, err = query.New(ctx, s.db, s.Engine.Graph); err != nil {
 		return err
 	}
-	s.Ops, err = ops.Start(ctx, s.db, s.Engine, s.Query, ops.Options{Retention: ops.Retention{MaxAge: time.Duration(c.Retention)}, Logger: s.log,
+	retention := ops.Retention{MaxAge: time.Duration(c.Retention), Cleanup: c.HistoryCleanup}
+	s.Ops, err = ops.Start(ctx, s.db, s.Engine, s.Query, ops.Options{Retention: retention, Logger: s.log,
 		Audit: func(ctx context.Context, tx db.Tx, actor access.Actor, tenant, action, target string) error {
 			return audit(ctx, tx, actor, runner.Act{Action: action, Tenant: tenant, Target: target})
 		}})

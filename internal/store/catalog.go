@@ -101,6 +101,7 @@ type Editor struct {
 	Catalog
 	// Starts has the names and timers of start events, which are evaluated outside the transaction.
 	Starts  *expr.Deferred
+	dialect db.Dialect
 	tx      db.Tx
 	changed bool
 }
@@ -114,7 +115,7 @@ func (s *Store) Edit(ctx context.Context, fn func(*Editor) error) (epoch int64, 
 		if err := tx.Send(ctx, &b); err != nil {
 			return err
 		}
-		e := &Editor{Catalog: Catalog{tx}, tx: tx}
+		e := &Editor{Catalog: Catalog{tx}, dialect: s.db.Dialect, tx: tx}
 		if err := fn(e); err != nil {
 			return err
 		}
@@ -151,7 +152,7 @@ func (e *Editor) insert(ctx context.Context, table, columns string, values ...an
 
 // Keys returns the first of n new keys, which are above all that any node has used.
 func (e *Editor) Keys(ctx context.Context, n int) (int64, error) {
-	return takeKeys(ctx, e.tx, core.Block(int64(n))+core.BlockSize)
+	return takeKeys(ctx, e.dialect, e.tx, core.Block(int64(n))+core.BlockSize)
 }
 
 // AddDeployment stores a deployment.

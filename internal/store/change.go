@@ -33,7 +33,7 @@ var (
 	dropPages  = remove("potok_pages", "root")
 
 	dropVariable = remove("potok_variables", "instance, name")
-	putVariable  = upsert("potok_variables", "instance, name", "instance, name, key, root, updated, type, info, number, text, value")
+	putVariable  = upsert("potok_variables", "instance, name", "instance, name, key, root, updated, type, info, number, text, value, digest")
 
 	addJob      = insert("potok_jobs", jobColumns+", due, worker, lease, deadline", "")
 	endLease    = update("potok_jobs", "lease = 0, deadline = 0", "key")
@@ -58,7 +58,8 @@ func init() {
 	declare(addInstance, advanceTree, advanceInstance, endInstance, moveInstance, addHistory, addBlock, putPage, dropPage,
 		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, dropJob, dropHeldJob, putTask, dropCandidates, addCandidate,
 		putTimer, dropTimer, putSubscription, dropSubscription, putIncident, addEvaluation, putClaim, advanceTrigger,
-		addMessage, takeMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription)
+		addMessage, takeMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription,
+		addShared, countSignals)
 	for _, s := range []*statement{advanceTree, advanceInstance, endInstance, dropHeldJob} {
 		s.checked = true
 	}
@@ -69,6 +70,8 @@ func init() {
 type Change struct {
 	// Catalog, unless 0, is the Epoch at which definitions were looked up.
 	Catalog int64
+	// Generation, unless 0, is that of the Server which all was read from.
+	Generation int64
 
 	ops    []op
 	round  int
@@ -136,7 +139,10 @@ func (c *Change) Step(s Step, last Latest) {
 	c.tasks(s.Result)
 	c.waits(s.Result)
 	c.round = 0 // no two steps write the same row of history
-	c.add(addHistory, s.Root, s.Revision, int64(s.Time), s.User, c.blob(Encode(s.Events)))
+	c.add(addHistory, s.Root, s.Revision, int64(s.Time), s.User, c.blob(encodeEvents(s.Events)))
+	for _, v := range s.Shared {
+		c.add(addShared, s.Root, v.Digest, c.blob(v.JSON))
+	}
 }
 
 func (c *Change) instances(s Step, last Latest) {
@@ -201,8 +207,12 @@ func (c *Change) variables(r *core.Result) {
 			c.add(dropVariable, v.Instance, v.Name)
 			continue
 		}
+		data := v.Value.Bytes()
+		if v.Digest != "" {
+			data = []byte{}
+		}
 		c.add(putVariable, v.Instance, v.Name, v.Key, r.Root, int64(r.Time), string(v.Value.Type),
-			mapJSON(v.Value.Info, appendText), NumberOf(v.Value), TextOf(v.Value), c.blob(v.Value.Bytes()))
+			mapJSON(v.Value.Info, appendText), NumberOf(v.Value), TextOf(v.Value), c.blob(data), v.Digest)
 	}
 }
 

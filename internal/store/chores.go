@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
@@ -114,9 +115,11 @@ func (s *Store) NextChore(ctx context.Context) (core.Time, error) {
 }
 
 // DueChores returns chores that are due, and keeps them from others until the time held.
+// A large record is left out, so that the caller can read those a few at a time.
 func (s *Store) DueChores(ctx context.Context, now, held core.Time, limit int) ([]Chore, error) {
 	return writeAll(ctx, s.db, ScanChore, "UPDATE potok_chores SET due = $2 WHERE "+
-		s.lockedKeys("id", "SELECT id FROM potok_chores WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $3")+" RETURNING "+ChoreColumns,
+		s.lockedKeys("id", "SELECT id FROM potok_chores WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $3")+" RETURNING "+
+		strings.TrimSuffix(ChoreColumns, "record")+"CASE WHEN length(record) <= 65536 THEN record END",
 		int64(now), int64(held), limit)
 }
 

@@ -149,6 +149,7 @@ func (s *Store) transact(changes []*Change, haste bool) (committing bool, err er
 	}
 	err = s.db.Write(ctx, func(tx db.Tx) error {
 		b, facts := s.inspection(changes, haste)
+		facts.generation = s.db.Generation() // now that the transaction has its connection
 		together := haste && !slices.ContainsFunc(changes, (*Change).contested)
 		if !together {
 			if err := tx.Send(ctx, b); err != nil {

@@ -122,10 +122,11 @@ func (c *Change) Claim(read Claim, holder int64, expires core.Time) {
 
 // facts is what the database says, under lock, of all that changes rely on.
 type facts struct {
-	catalog   int64
-	revisions map[int64]int64
-	leases    map[int64]Lease
-	guarded   map[string]bool
+	generation int64
+	catalog    int64
+	revisions  map[int64]int64
+	leases     map[int64]Lease
+	guarded    map[string]bool
 }
 
 // inspection returns a batch that locks what the changes rely on, and reads it
@@ -199,7 +200,7 @@ func locksOf(changes []*Change, catalog bool) []lock {
 // admit returns why a change may not be written, or notes that it will be.
 func (f *facts) admit(c *Change, haste bool) error {
 	trees, fences := c.reliesOn(haste)
-	if c.Catalog != 0 && c.Catalog != f.catalog {
+	if c.Catalog != 0 && c.Catalog != f.catalog || c.Generation != 0 && c.Generation != f.generation {
 		return ErrConflict
 	}
 	for _, t := range trees {

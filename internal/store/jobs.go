@@ -57,7 +57,7 @@ func (w *where) variables(instance string, vars value.Vars) {
 		} else if text := TextOf(v); text != nil {
 			equal = "x.text = " + w.arg(*text)
 		} else {
-			equal = "x.value = " + w.arg(v.Bytes())
+			equal = VariableJSON("x.") + " = " + w.arg(v.Bytes())
 		}
 		w.and("EXISTS (SELECT 1 FROM potok_variables x WHERE x.instance = " + instance + " AND x.name = " + w.arg(name) + " AND " + equal + ")")
 	}

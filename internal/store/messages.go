@@ -192,18 +192,19 @@ func (s *Store) Oldest(ctx context.Context, m Mail) (*Message, error) {
 		Text(m.Address), m.Tenant, Text(m.Name), int64(m.Since), int64(m.Until), spaced(m.Process))
 }
 
-// NextExpiry returns when a message or a claim next expires, or 0.
+// NextExpiry returns when a message, a claim or a tally next expires, or 0.
 func (s *Store) NextExpiry(ctx context.Context) (core.Time, error) {
 	next, err := number(ctx, s.db, "SELECT coalesce(min(expires), 0) FROM "+
-		"(SELECT min(expires) AS expires FROM potok_messages UNION ALL SELECT min(expires) FROM potok_claims) e")
+		"(SELECT min(expires) AS expires FROM potok_messages UNION ALL SELECT min(expires) FROM potok_claims "+
+		"UNION ALL SELECT min(expires) FROM potok_causes) e")
 	return core.Time(next), err
 }
 
-// Expire removes up to limit messages and claims that expired before a time,
+// Expire removes up to limit messages, claims and tallies that expired before a time,
 // and returns how many it dealt with. It keeps the messages that a chore may
 // still deliver. A claim whose holder is a stored instance lasts until renewed.
 func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int) (int, error) {
-	var messages, kept, claims int64
+	var messages, kept, claims, tallies int64
 	var b db.Batch
 	b.Count(&messages, "DELETE FROM potok_messages WHERE "+s.lockedKeys("key", "SELECT key FROM potok_messages WHERE expires < "+
 		"(SELECT coalesce(min(created), $1) FROM potok_chores WHERE due > 0 AND created < $1 AND kind = '"+string(MatchMessages)+"') LIMIT $2"),
@@ -214,6 +215,8 @@ func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int
 	)
 	b.Count(&kept, "UPDATE potok_claims SET expires = $3 WHERE "+s.lockedKeys("id", first)+" AND "+held, int64(before), limit, int64(renewed))
 	b.Count(&claims, "DELETE FROM potok_claims WHERE "+s.lockedKeys("id", first)+" AND NOT "+held, int64(before), limit)
+	b.Count(&tallies, "DELETE FROM potok_causes WHERE "+
+		s.lockedKeys("id", "SELECT id FROM potok_causes WHERE expires < $1 LIMIT $2"), int64(before), limit)
 	err := s.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) })
-	return int(messages + kept + claims), err
+	return int(messages + kept + claims + tallies), err
 }

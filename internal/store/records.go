@@ -17,7 +17,6 @@ const placeColumns = "key, root, instance, token, definition, process, version, 
 const (
 	InstanceColumns = "key, root, parent, caller, caller_element, definition, process, version, tenant, business_key, correlation_key, " +
 		"tags, state, suspended, incidents, started, ended, started_by, start_element, end_element, reason, tokens"
-	VariableColumns     = "key, root, instance, name, type, info, value"
 	JobColumns          = placeColumns + ", worker, lease, deadline, record"
 	TaskColumns         = placeColumns + ", ended, record"
 	TimerColumns        = placeColumns + ", record"
@@ -31,6 +30,9 @@ const (
 		"deployment, deployed, resource, file, parent, startable, start_form, suspended"
 	TriggerColumns = "key, definition, tenant, process, element, kind, name, timer_kind, created, due, fired, failures, error"
 )
+
+// VariableColumns are the columns that ScanVariable reads.
+var VariableColumns = "key, root, instance, name, type, info, digest, " + VariableJSON("")
 
 // Qualify puts a table's alias before each of its columns.
 func Qualify(alias, columns string) string {
@@ -54,7 +56,7 @@ func ScanInstance(row db.Row) (core.Instance, error) {
 func ScanVariable(row db.Row) (core.Variable, error) {
 	var v core.Variable
 	var info string
-	err := row.Scan(&v.Key, &v.Root, &v.Instance, &v.Name, &v.Value.Type, &info, &v.Value.JSON)
+	err := row.Scan(&v.Key, &v.Root, &v.Instance, &v.Name, &v.Value.Type, &info, &v.Digest, &v.Value.JSON)
 	if err == nil {
 		err = fromJSON(info, &v.Value.Info)
 	}

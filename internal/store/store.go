@@ -28,6 +28,7 @@ type Store struct {
 	salt      string // keeps this installation's locks apart from others in the database
 	committer committer
 	shared    atomic.Bool
+	server    atomic.Pointer[Server]
 
 	keys struct {
 		sync.Mutex
@@ -45,6 +46,10 @@ func Open(ctx context.Context, d *db.DB) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{db: d}
+	s.server.Store(&Server{})
+	if _, err := s.Server(ctx); err != nil {
+		return nil, err
+	}
 	if d.Postgres {
 		if err := d.QueryRow(ctx, "SELECT current_schema()").Scan(&s.salt); err != nil {
 			return nil, err
@@ -87,7 +92,7 @@ func (s *Store) NewBlock(ctx context.Context) (int64, error) {
 		chunk := min(max(2*k.chunk, minChunk), maxChunk)
 		var first int64
 		err := s.db.Write(ctx, func(tx db.Tx) (err error) {
-			first, err = takeKeys(ctx, tx, chunk)
+			first, err = takeKeys(ctx, s.db.Dialect, tx, chunk)
 			return err
 		})
 		if err != nil {
@@ -104,7 +109,7 @@ func (s *Store) NewBlockIn(ctx context.Context, tx db.Tx) (int64, error) {
 	if s.db.Postgres { // tx would hold the counter until its end, and with it every node
 		return s.NewBlock(ctx)
 	}
-	return takeKeys(ctx, tx, core.BlockSize) // nobody else can write now
+	return takeKeys(ctx, s.db.Dialect, tx, core.BlockSize) // nobody else can write now
 }
 
 // NewKey returns a key for something that belongs to no tree.
@@ -123,7 +128,12 @@ func (s *Store) NewKey(ctx context.Context) (int64, error) {
 	return k.next - 1, nil
 }
 
-func takeKeys(ctx context.Context, tx db.Tx, n int64) (first int64, err error) {
+func takeKeys(ctx context.Context, d db.Dialect, tx db.Tx, n int64) (first int64, err error) {
+	if d.Postgres {
+		if err := leap(ctx, tx); err != nil {
+			return 0, err
+		}
+	}
 	err = tx.QueryRow(ctx, "UPDATE potok_counters SET value = value + $1 WHERE name = 'key' RETURNING value", n).Scan(&first)
 	return first - n, err
 }

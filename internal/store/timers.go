@@ -37,19 +37,32 @@ func (s *Store) NextTimers(ctx context.Context, continuations bool) ([]Earliest,
 type DueTimer struct {
 	Key, Root int64
 	Due       core.Time
+	Kind      core.TimerKind
 }
 
-// DueTimers returns a tenant's timers that are due, the earliest first. On
-// PostgreSQL, other nodes leave them alone until the time held.
-func (s *Store) DueTimers(ctx context.Context, tenant string, continuations bool, now, held core.Time, limit int) ([]DueTimer, error) {
-	from := " FROM " + waking(continuations) + " AND tenant = $1 AND wake <= $2 ORDER BY wake LIMIT $3"
-	query, args := "SELECT key, root, due"+from, []any{tenant, int64(now), limit}
+// Alarm selects the timers of a tenant that are due at Now.
+type Alarm struct {
+	Tenant string
+	// Continuations admits no other kind.
+	Continuations bool
+	// Except are roots whose timers are left out.
+	Except []int64
+	// On PostgreSQL, other nodes leave the timers alone until Held.
+	Now, Held core.Time
+	Limit     int
+}
+
+// DueTimers returns timers that are due, the earliest first.
+func (s *Store) DueTimers(ctx context.Context, a Alarm) ([]DueTimer, error) {
+	from := " FROM " + waking(a.Continuations) + " AND tenant = $1 AND wake <= $2 AND NOT (" + s.db.In("root", "$4") +
+		") ORDER BY wake LIMIT $3"
+	query, args := "SELECT key, root, due, kind"+from, []any{a.Tenant, int64(a.Now), a.Limit, a.Except}
 	if s.db.Postgres {
-		query = "UPDATE potok_timers SET wake = $4 WHERE " + s.lockedKeys("key", "SELECT key"+from) + " RETURNING key, root, due"
-		args = append(args, int64(held))
+		query = "UPDATE potok_timers SET wake = $5 WHERE " + s.lockedKeys("key", "SELECT key"+from) + " RETURNING key, root, due, kind"
+		args = append(args, int64(a.Held))
 	}
 	timers, err := db.All(ctx, s.db, func(row db.Row) (t DueTimer, err error) {
-		err = row.Scan(&t.Key, &t.Root, &t.Due)
+		err = row.Scan(&t.Key, &t.Root, &t.Due, &t.Kind)
 		return t, err
 	}, query, args...)
 	slices.SortFunc(timers, func(a, b DueTimer) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Key, b.Key)) })

@@ -27,7 +27,8 @@ type Store struct {
 	decisions   []*core.Decision
 	heads       map[int64][]byte
 	pages       map[int64][]byte
-	roots       map[int64]int64 // by block
+	shared      map[string][]byte // by digest
+	roots       map[int64]int64   // by block
 	lastBlock   int64
 	random      rand.PCG
 }
@@ -37,6 +38,7 @@ func New() *Store {
 	return &Store{
 		Ledger: NewLedger(),
 		heads:  map[int64][]byte{}, pages: map[int64][]byte{}, roots: map[int64]int64{},
+		shared: map[string][]byte{},
 	}
 }
 
@@ -46,6 +48,7 @@ func (s *Store) Clone() *Store {
 	c.Ledger = s.clone()
 	c.definitions, c.decisions = slices.Clip(s.definitions), slices.Clip(s.decisions)
 	c.heads, c.pages, c.roots = maps.Clone(s.heads), maps.Clone(s.pages), maps.Clone(s.roots)
+	c.shared = maps.Clone(s.shared)
 	return &c
 }
 
@@ -104,6 +107,9 @@ func (s *Store) keep(res *core.Result) {
 			delete(s.pages, p.Key)
 		}
 	}
+	for _, v := range res.Shared {
+		s.shared[v.Digest] = v.JSON
+	}
 	s.Apply(res)
 }
 
@@ -115,6 +121,11 @@ func (s *Store) Left() int {
 
 // Page implements core.Host, as do the methods below.
 func (s *Store) Page(_, key int64) ([]byte, error) { return s.pages[key], nil }
+
+func (s *Store) Shared(_ int64, digest string) ([]byte, error) { return s.shared[digest], nil }
+
+// Tally counts nothing, as the store spreads no signal.
+func (s *Store) Tally(string) (core.Tally, error) { return core.Tally{}, nil }
 
 func (s *Store) NewBlock() (int64, error) {
 	s.lastBlock += core.BlockSize

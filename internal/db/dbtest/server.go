@@ -39,6 +39,13 @@ func (s *Server) Start(t testing.TB) {
 	launched(t, s.server.Start())
 }
 
+// Replicate makes a replica that lags from now on, and returns the function that fails over to it.
+func (s *Server) Replicate(t testing.TB) (failOver func()) {
+	t.Helper()
+	launched(t, s.server.Replicate())
+	return func() { launched(t, s.server.FailOver()) }
+}
+
 func launch() (*Server, error) {
 	s, err := pgserver.Launch(pgserver.Options{})
 	if err != nil {

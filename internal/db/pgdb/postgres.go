@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -41,6 +42,8 @@ type server struct {
 	querier
 	pool, searches *pgxpool.Pool
 	schema         string // as found, never empty
+	// lastID is the db.ServerID that the latest connection found.
+	lastID, generation atomic.Int64
 }
 
 // Open connects to the database at a URL.
@@ -81,12 +84,12 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 	if opts.Schema != "" {
 		settings += "SET search_path = " + pgx.Identifier{opts.Schema}.Sanitize() + ";"
 	}
-	searchConfig := with(config, settings+"SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1")
+	s := &server{}
+	searchConfig := s.with(config, settings+"SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1")
 	searchConfig.MaxConns = max(1, config.MaxConns*searchConns/defaultConns)
 
-	s := &server{}
 	var err error
-	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), with(config, settings+"SET enable_bitmapscan = off")); err != nil {
+	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.with(config, settings+"SET enable_bitmapscan = off")); err != nil {
 		return nil, err
 	}
 	s.querier = querier{s.pool}
@@ -100,7 +103,7 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 	return s, nil
 }
 
-func with(config *pgxpool.Config, settings string) *pgxpool.Config {
+func (s *server) with(config *pgxpool.Config, settings string) *pgxpool.Config {
 	config = config.Copy()
 	hosts := config.AfterConnect
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
@@ -109,11 +112,29 @@ func with(config *pgxpool.Config, settings string) *pgxpool.Config {
 				return err
 			}
 		}
-		_, err := conn.Exec(ctx, settings)
-		return err
+		if _, err := conn.Exec(ctx, settings); err != nil {
+			return err
+		}
+		return s.recognise(ctx, conn)
 	}
 	return config
 }
+
+// recognise begins a new generation if conn has reached another server than the last connection did.
+func (s *server) recognise(ctx context.Context, conn *pgx.Conn) error {
+	var id int64
+	if err := conn.QueryRow(ctx, "SELECT "+db.ServerID).Scan(&id); err != nil {
+		return err
+	}
+	// In this order, no connection finds the new id beside the old generation.
+	if s.lastID.Load() != id {
+		s.generation.Add(1)
+		s.lastID.Store(id)
+	}
+	return nil
+}
+
+func (s *server) Generation() int64 { return s.generation.Load() }
 
 // findSchema creates the wanted schema only if it is missing, as that takes a right.
 func (s *server) findSchema(ctx context.Context, wanted string) error {

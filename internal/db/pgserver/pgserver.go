@@ -114,6 +114,26 @@ func (s *Server) PID() (int, error) {
 // Crash ends the server at once. [Server.Start] brings it back on the same port.
 func (s *Server) Crash() error { return s.run("pg_ctl", "stop", "--mode=immediate") }
 
+// Replicate makes a replica of the server as it is now, which gets no later commit.
+func (s *Server) Replicate() error {
+	return s.run("pg_basebackup", "--dbname="+s.URL("postgres"), "--pgdata=replica", "--checkpoint=fast", "--no-sync")
+}
+
+// FailOver crashes the server, and promotes that replica in its place.
+func (s *Server) FailOver() error {
+	if err := s.Crash(); err != nil {
+		return err
+	}
+	swap := s.command("/bin/sh", "-c", "rm -rf data && mv replica data && touch data/standby.signal")
+	if err := swap.Run(); err != nil {
+		return err
+	}
+	if err := s.Start(); err != nil {
+		return err
+	}
+	return s.run("pg_ctl", "promote")
+}
+
 // Start starts a stopped server and waits until it answers.
 func (s *Server) Start() error {
 	settings := append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"}, s.settings...)

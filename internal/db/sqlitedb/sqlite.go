@@ -289,4 +289,6 @@ func (f *file) Unavailable(err error) bool {
 	return false
 }
 
+func (f *file) Generation() int64 { return 0 }
+
 func (f *file) Backup(ctx context.Context, path string) error { return Backup(ctx, f.path, path) }

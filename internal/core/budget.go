@@ -1,0 +1,180 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/potok/potok/internal/graph"
+)
+
+// Meter is the host's measure of a step. Without one, a step is bounded by
+// elements and bytes alone, and so repeats exactly.
+type Meter interface {
+	// Elapsed returns how long the step has computed.
+	Elapsed() time.Duration
+	// Hurry asks the step to end at the next element, and to leave the rest to a continuation.
+	Hurry() bool
+}
+
+// budget is what one step may spend.
+type budget struct {
+	tokens, bytes int
+	time          time.Duration
+}
+
+// streak is what a tree has spent since it last waited, beside head.Streak.
+type streak struct {
+	Bytes  int64 `cbor:"1,keyasint,omitempty"`
+	Millis int64 `cbor:"2,keyasint,omitempty"`
+	// Bodies holds the first body that the streak met of each multi-instance activity.
+	Bodies map[string]int64 `cbor:"3,keyasint,omitempty"`
+}
+
+// atOnce reports whether w is a timer that stands for no waiting.
+func (w *wait) atOnce() bool {
+	if w.Timer == nil {
+		return false
+	}
+	return w.Timer.Kind != EventTimer && w.Timer.Kind != TaskTimeout || w.Timer.Due <= w.Created
+}
+
+// openAccount decides whether a command goes on with the tree's streak and
+// cause, or begins new ones.
+func (s *step) openAccount(cmd Command) {
+	s.budget = commandBudget
+	pending := s.wait(s.head.Continuation)
+	goesOn, retried := pending != nil && pending.Timer.Incident == 0, false
+	switch c := cmd.(type) {
+	case Fire:
+		w, _ := s.mustTimer(c.Key)
+		goesOn, retried = goesOn || w.atOnce(), w.Timer.Incident != 0
+		if w == pending {
+			s.budget = continuationBudget
+		}
+	case timerFailed:
+		goesOn = true
+	case Resolve, Adjust:
+		retried = true
+	}
+	if s.prolongs = goesOn && !retried; !s.prolongs {
+		s.head.Streak, s.head.Spent = 0, streak{}
+	}
+	s.followCause(cmd, goesOn, retried)
+}
+
+func (s *step) elapsed() time.Duration {
+	if s.in.Meter == nil {
+		return 0
+	}
+	return s.in.Meter.Elapsed()
+}
+
+// budgetSpent reports whether the tokens that are ready must wait for a continuation.
+func (s *step) budgetSpent() bool {
+	switch {
+	case s.ran == 0 && s.budget == continuationBudget:
+		return false
+	case s.ran >= s.budget.tokens || s.bytes-s.brought >= s.budget.bytes:
+		return true
+	case s.in.Meter == nil:
+		return false
+	}
+	if elapsed := s.elapsed(); elapsed >= s.budget.time {
+		// Transient variables end with the step, so it goes on for longer.
+		return elapsed >= 2*s.budget.time || !slices.ContainsFunc(s.transient, func(t *token) bool { return !t.gone })
+	}
+	return s.in.Meter.Hurry()
+}
+
+// checkTime fails a step that cannot stop between elements, such as one that
+// runs the listeners of thousands of cancelled ones.
+func (s *step) checkTime(t *token) {
+	if s.elapsed() > MaxStepTime {
+		cause := fmt.Errorf("the step has run for more than %v, which is the limit; move long work to a job, "+
+			"or skip the listeners", MaxStepTime)
+		s.abort(failure(s.node(t), &Failure{Kind: LimitReached, Cause: cause}))
+	}
+}
+
+// charge counts bytes that the step is to store, unless they are too many.
+func (tr *Tree) charge(bytes int) error {
+	if tr.bytes+bytes > MaxStepBytes {
+		cause := fmt.Errorf("the step would write more than %d MiB, which is the limit", MaxStepBytes>>20)
+		return &Failure{Kind: LimitReached, Label: fmt.Sprint("instance ", tr.root), Cause: cause}
+	}
+	tr.bytes += bytes
+	return nil
+}
+
+// mustCharge is charge where one element cannot fail alone.
+func (tr *Tree) mustCharge(bytes int) {
+	if err := tr.charge(bytes); err != nil {
+		tr.abort(err)
+	}
+}
+
+// noteProgress says that an instance of a multi-instance body has begun or ended.
+func (s *step) noteProgress(body *token) {
+	if s.progress == nil {
+		s.progress = map[*graph.Node]*token{}
+	}
+	if n := s.node(body); s.progress[n] == nil {
+		s.progress[n] = body
+	}
+}
+
+// qualified names t's element among those of all definitions.
+func (s *step) qualified(t *token) string { return fmt.Sprint(s.definition(t).Key, " ", t.Node) }
+
+// closeAccount adds the step to the streak, and stops the timers that would
+// prolong one that has reached a limit.
+func (s *step) closeAccount() {
+	var timers []change
+	for _, c := range s.changes.list {
+		if c.wait != nil && c.added && !c.removed && c.wait.atOnce() && c.wait.Timer.Incident == 0 {
+			timers = append(timers, c)
+		}
+	}
+	if s.ended() || len(timers) == 0 && !s.prolongs {
+		return
+	}
+	spent := &s.head.Spent
+	spent.Bytes += int64(s.bytes)
+	spent.Millis += s.elapsed().Milliseconds()
+	s.creditProgress()
+	var what string
+	switch {
+	case s.head.Streak >= MaxStreak:
+		what = fmt.Sprintf("%d elements ran", MaxStreak)
+	case spent.Bytes >= MaxStreakBytes:
+		what = fmt.Sprintf("elements wrote %d MiB", MaxStreakBytes>>20)
+	case spent.Millis >= MaxStreakTime.Milliseconds():
+		what = fmt.Sprintf("elements ran for %.0f s", MaxStreakTime.Seconds())
+	default:
+		return
+	}
+	for _, c := range timers {
+		c.wait.Timer.Retries = 0
+		c.wait.Timer.Error = what + " without waiting for anything, which is the limit; " +
+			"look for a loop that cannot end, or resolve the incident to go on"
+		s.block(c.wait, c.token, LimitReached, c.wait.Timer.Error)
+	}
+}
+
+// creditProgress forgives the elements and the time of a multi-instance
+// activity that advances, since it must end. One that is entered again lies in
+// a loop, which may not.
+func (s *step) creditProgress() {
+	spent := &s.head.Spent
+	for _, body := range s.progress {
+		id := s.qualified(body)
+		if first := spent.Bodies[id]; first != 0 && first != body.Key {
+			continue
+		}
+		if spent.Bodies == nil {
+			spent.Bodies = map[string]int64{}
+		}
+		spent.Bodies[id], spent.Millis, s.head.Streak = body.Key, 0, 0
+	}
+}

@@ -1,0 +1,166 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+)
+
+// treeSearch is a search of one tree's history in the order of positions. Its
+// page needs only the steps from the cursor on, until the page's records have ended.
+type treeSearch struct {
+	*Service
+	kind   *kind
+	root   int64
+	wanted map[int64]*core.Instance
+	where  *condition // on records
+	// by is the index of the position in a mark.
+	by        int
+	backwards bool
+}
+
+// oneTree returns the plan as a treeSearch, or nil if it is not one.
+func (v view[T]) oneTree(ctx context.Context, p plan) (*treeSearch, error) {
+	by := slices.IndexFunc(p.order, func(o ordering) bool { return o.field.name == "position" })
+	candidates, rest, err := split(p.where)
+	if err != nil || by > 1 || by == 1 && p.order[0].field.name != "instance" {
+		return nil, err
+	}
+	if !candidates.requires(func(c *condition) bool {
+		return c.op == OpEq && (c.field.name == "key" || c.field.name == "root")
+	}) {
+		return nil, nil
+	}
+	order := []ordering{{field: instances.fields["key"]}}
+	hits, more, err := v.Instances.backend.fetch(ctx, plan{where: candidates, order: order, limit: MaxLimit})
+	if err != nil || more || len(hits) == 0 {
+		return nil, err
+	}
+	if by == 1 && (len(hits) > 1 || p.after != nil && p.after[0] != hits[0].record.Key) {
+		return nil, nil
+	}
+	t := &treeSearch{
+		Service: v.Service, kind: v.kind, root: hits[0].record.Root, wanted: map[int64]*core.Instance{},
+		where: rest, by: by, backwards: p.order[by].desc,
+	}
+	for i := range hits {
+		t.wanted[hits[i].record.Key] = &hits[i].record
+	}
+	return t, nil
+}
+
+func revisionAt(position int64) int64 { return max(position-1, 0)>>positionBits + 1 }
+
+// errNeedsStart ends a fold that began too late for what it has met.
+var errNeedsStart = errors.New("the fold must begin at the first step")
+
+// recordBytes is about how much history one record takes.
+const recordBytes = 256
+
+// seek fills a ranking from as few steps as it can.
+func seek[T any](ctx context.Context, t *treeSearch, best *ranking[T]) error {
+	var cursor int64
+	if t.backwards {
+		cursor = math.MaxInt64
+	}
+	if best.after != nil {
+		cursor = best.after[t.by].(int64)
+	}
+	// The page lies between two positions. Forwards, the upper is known once it is full.
+	bounds := func() (low, high int64) {
+		if t.backwards {
+			return 0, cursor
+		}
+		if best.trim(); len(best.hits) < best.need {
+			return cursor, math.MaxInt64
+		}
+		return cursor, best.hits[best.need-1].mark[t.by].(int64)
+	}
+	foldFrom := func(revision int64) error {
+		best.hits = nil
+		return t.foldFrom(ctx, revision, bounds, best.add)
+	}
+	var err error
+	if !t.backwards {
+		err = foldFrom(revisionAt(cursor))
+	}
+	for from, bytes := int64(0), best.need*recordBytes; t.backwards && err == nil; bytes *= 4 {
+		if from == 1 || len(best.hits) >= best.need {
+			break
+		}
+		if from, err = t.before(ctx, revisionAt(cursor), bytes); err == nil {
+			err = foldFrom(from)
+		}
+	}
+	if errors.Is(err, errNeedsStart) {
+		return foldFrom(1)
+	}
+	return err
+}
+
+// before returns the revision from which the steps up to last have about so many bytes.
+func (t *treeSearch) before(ctx context.Context, last int64, bytes int) (int64, error) {
+	var revision int64
+	err := t.each(ctx, func(r db.Row) error {
+		var size int
+		if err := r.Scan(&revision, &size); err != nil {
+			return err
+		}
+		if bytes -= size; bytes <= 0 {
+			return errEnough
+		}
+		return nil
+	}, "SELECT revision, length(events) FROM potok_history WHERE root = $1 AND revision <= $2 "+
+		"ORDER BY revision DESC LIMIT $3", t.root, last, bytes/recordBytes+1)
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return max(revision, 1), err
+}
+
+// foldFrom visits the matching records that begin at a revision or later, until
+// it has visited all that lie between the bounds.
+func (t *treeSearch) foldFrom(ctx context.Context, from int64, bounds func() (low, high int64), visit func(any)) error {
+	tools := t.newFolding(ctx, t.wanted, func(record any) {
+		if t.where.matches(record) {
+			visit(record)
+		}
+	})
+	tools.partial = from > 1
+	f := t.kind.fold(tools)
+	for rows, bytes := 16, 32<<10; ; rows, bytes = min(4*rows, pageRows), min(4*bytes, pageBytes) {
+		page, more, err := t.readSteps(ctx, rows, bytes, "root = $1 AND revision >= $2", t.root, from)
+		if err != nil {
+			return err
+		}
+		for _, st := range page {
+			if err := tools.feed(f, st); err != nil {
+				return err
+			}
+			from = st.revision + 1
+		}
+		if tools.partial && tools.needsStart {
+			return errNeedsStart
+		}
+		if !more {
+			f.finish()
+			return tools.err()
+		}
+		if low, high := bounds(); from > revisionAt(high) && !openBetween(f, low, high) {
+			return nil
+		}
+	}
+}
+
+func openBetween(f folder, low, high int64) bool {
+	for position := range f.open {
+		if position > low && position < high {
+			return true
+		}
+	}
+	return false
+}

@@ -116,7 +116,10 @@ func (f Form) Submit(s Submission) (value.Vars, error) {
 		return nil, faults[:min(len(faults), maxFaults)]
 	}
 	for name, v := range vars {
-		if !s.Camunda7 || len(f.Schema) > 0 {
+		_, answered := s.Answers[name]
+		if old := s.Current[name]; !answered && old.IsNull() && isOpaque(old.Type) {
+			delete(vars, name)
+		} else if !s.Camunda7 || len(f.Schema) > 0 {
 			vars[name] = KeepType(v, s.Current[name], s.Now.Location())
 		}
 	}

@@ -178,6 +178,11 @@ func TestAnswersKeepTheTypesOfTheirVariables(t *testing.T) {
 	}
 }
 
+func TestNoDefaultReplacesAValueThatCannotBeShown(t *testing.T) {
+	f := schema("{'type':'taglist','key':'tags','values':['a']}")
+	expect(t, f, form.Submission{Current: value.Vars{"tags": {Type: value.Object}}}, "")
+}
+
 func TestGeneratedFields(t *testing.T) {
 	f := form.Form{Fields: []graph.FormField{
 		{ID: "n", Type: "long", Default: expr.Literal("3"), Constraints: map[string]string{"min": "1", "max": "10"}},

@@ -44,3 +44,7 @@ func KeepType(v, old value.Value, zone *time.Location) value.Value {
 	}
 	return v
 }
+
+// isOpaque reports whether a null of the type may stand for a value that a remote
+// engine does not show as JSON. No default must replace that.
+func isOpaque(t value.Type) bool { return t == value.Object || t == value.File || t == value.Bytes }

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { api, type Schemas } from "../api/client";
 import { useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
@@ -39,9 +39,14 @@ export function TypeDialog({ type, others, onClose }: { type: TicketType; others
   const key = values.key.trim() || toKey(values.name);
   const newer = saving ? undefined : others.find((other) => other.key === base.key && (other.revision ?? 0) > (base.revision ?? 0));
 
+  const conflict = useRef<HTMLDivElement>(null);
+
   async function save() {
     if (!type.key && others.some((other) => other.key === key)) throw new Error(m.keyTaken);
-    if (newer) throw new Error(words.choose);
+    if (newer) {
+      requestAnimationFrame(() => conflict.current?.scrollIntoView());
+      throw new Error(words.choose);
+    }
     const { own, derived, ...rest } = values;
     const fields = [...own, ...derived].map((row) => ({
       ...row,
@@ -112,15 +117,17 @@ export function TypeDialog({ type, others, onClose }: { type: TicketType; others
         )}
       </Items>
       {newer && (
-        <Notice tone="warning">
-          <p>
-            {words.changed} {differences(base, newer)}
-          </p>
-          <div class="row wrap">
-            <Button onClick={() => takeUp(newer, true)}>{words.keepMine}</Button>
-            <Button onClick={() => takeUp(newer, false)}>{words.takeTheirs}</Button>
-          </div>
-        </Notice>
+        <div ref={conflict}>
+          <Notice tone="warning">
+            <p>
+              {words.changed} {differences(base, newer)}
+            </p>
+            <div class="row wrap">
+              <Button onClick={() => takeUp(newer, true)}>{words.keepMine}</Button>
+              <Button onClick={() => takeUp(newer, false)}>{words.takeTheirs}</Button>
+            </div>
+          </Notice>
+        </div>
       )}
     </FormDialog>
   );

@@ -59,7 +59,8 @@ func (k *InboxTaskDetail) questions() (all []question) {
 	return all
 }
 
-// answers words the variables of a completion as its form did. An empty input that stays empty is no answer.
+// answers words the variables of a completion as its form did. A value that the task came with is no
+// answer, unless it is a choice: a second approver may well decide as the first did.
 func (k *InboxTaskDetail) answers(vars value.Vars) (all []TicketAnswer) {
 	questions := k.questions()
 	for _, name := range vars.Names() {
@@ -68,7 +69,9 @@ func (k *InboxTaskDetail) answers(vars value.Vars) (all []TicketAnswer) {
 	listed := map[string]bool{}
 	for _, q := range questions {
 		v, given := vars[q.Key]
-		if !given || listed[q.Key] || v.String() == "" && k.Variables[q.Key].String() == "" {
+		_, isBool := v.AsBool()
+		choice := isBool || len(q.Values) > 0 && v.String() != ""
+		if !given || listed[q.Key] || !choice && v.String() == k.Variables[q.Key].String() {
 			continue
 		}
 		listed[q.Key] = true

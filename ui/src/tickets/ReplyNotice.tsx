@@ -14,7 +14,7 @@ export function ReplyNotice({ ticket }: { ticket: Ticket }) {
   return (
     <Notice tone="warning">
       <p>
-        {m.replied} <Time at={ticket.replied} />
+        {m.replied} · <Time at={ticket.replied} />
       </p>
       <Button small class="notice-button" busy={dismiss.busy} onClick={() => dismiss.run()}>
         {m.needsNoAnswer}

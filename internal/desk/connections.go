@@ -1,7 +1,6 @@
 package desk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -31,11 +30,11 @@ type EngineConnection struct {
 	Tenant *string `json:"tenant,omitempty" maxLength:"64" doc:"The tenant in a remote engine; empty is none. By default it is the workspace's key in Camunda 7, and none in Camunda 8."`
 
 	Username string `json:"username,omitempty" maxLength:"1000"`
-	Password string `json:"password,omitempty" maxLength:"4000" writeOnly:"true" doc:"If left out, the stored one stays, unless a URL changes."`
+	Password string `json:"password,omitempty" maxLength:"4000" writeOnly:"true" doc:"If left out, the stored one stays. A new URL or username needs it again."`
 
 	TokenURL     string `json:"tokenUrl,omitempty" maxLength:"2000" doc:"For OAuth client credentials."`
 	ClientID     string `json:"clientId,omitempty" maxLength:"1000"`
-	ClientSecret string `json:"clientSecret,omitempty" maxLength:"4000" writeOnly:"true" doc:"If left out, the stored one stays, unless a URL changes."`
+	ClientSecret string `json:"clientSecret,omitempty" maxLength:"4000" writeOnly:"true" doc:"If left out, the stored one stays. A new URL or client id needs it again."`
 	Audience     string `json:"audience,omitempty" maxLength:"1000"`
 	Scope        string `json:"scope,omitempty" maxLength:"1000"`
 
@@ -100,13 +99,18 @@ func (c EngineConnection) complete(workspace string, old EngineConnection) (Engi
 	default:
 		c.Tenant = new("")
 	}
-	if c.URL == old.URL && c.TokenURL == old.TokenURL {
-		if c.Username == old.Username {
-			c.Password = cmp.Or(c.Password, old.Password)
+	moved := c.URL != old.URL || c.TokenURL != old.TokenURL
+	if c.Username != "" && c.Password == "" && old.Password != "" {
+		if moved || c.Username != old.Username {
+			return c, invalid("give the engine's password again: the stored one is not sent to a new address or with a new username")
 		}
-		if c.ClientID == old.ClientID {
-			c.ClientSecret = cmp.Or(c.ClientSecret, old.ClientSecret)
+		c.Password = old.Password
+	}
+	if c.ClientID != "" && c.ClientSecret == "" && old.ClientSecret != "" {
+		if moved || c.ClientID != old.ClientID {
+			return c, invalid("give the engine's client secret again: the stored one is not sent to a new address or with a new client id")
 		}
+		c.ClientSecret = old.ClientSecret
 	}
 	return c, nil
 }
@@ -130,6 +134,28 @@ type link struct {
 	Engine
 	connection string
 	models     sync.Map // *model by definition
+
+	checking    sync.Mutex
+	checked     time.Time
+	permissions error
+}
+
+// How long the outcome of a test of permissions stands, while all seems well and while it does not.
+const (
+	checkRarely = 10 * time.Minute
+	checkOften  = 30 * time.Second
+)
+
+// checkPermissions repeats its last answer while that stands, since the test may start an instance.
+func (l *link) checkPermissions(ctx context.Context, doubted bool) error {
+	l.checking.Lock()
+	defer l.checking.Unlock()
+	if age := time.Since(l.checked); age > checkRarely || age > checkOften && (doubted || l.permissions != nil) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+		defer cancel()
+		l.permissions, l.checked = l.CheckPermissions(ctx), time.Now()
+	}
+	return l.permissions
 }
 
 func (d *Desk) engine(ws *Workspace) *link {
@@ -150,13 +176,17 @@ type EngineTest struct {
 	Millis  int64  `json:"millis"`
 }
 
-func ping(ctx context.Context, engine Engine) EngineTest {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+// test calls the engine and, if that answers, checks the account's permissions.
+func (l *link) test(ctx context.Context, doubted bool) EngineTest {
+	pinging, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	began := time.Now()
-	version, err := engine.Ping(ctx)
-	test := EngineTest{OK: err == nil, Version: version, Millis: time.Since(began).Milliseconds()}
-	if err != nil {
+	version, err := l.Ping(pinging)
+	test := EngineTest{Version: version, Millis: time.Since(began).Milliseconds()}
+	if err == nil {
+		err = l.checkPermissions(ctx, doubted)
+	}
+	if test.OK = err == nil; err != nil {
 		test.Error = err.Error()
 	}
 	return test
@@ -174,7 +204,7 @@ func (d *Desk) TestEngine(ctx context.Context, actor access.Actor, workspace str
 	if c, err = c.complete(workspace, ws.Engine); err != nil {
 		return EngineTest{}, err
 	}
-	return ping(ctx, d.options.Connect(c)), nil
+	return (&link{Engine: d.options.Connect(c)}).test(ctx, false), nil
 }
 
 // WorkspaceHealth says whether tickets reach their engine.
@@ -190,5 +220,7 @@ func (d *Desk) Health(ctx context.Context, actor access.Actor, workspace string)
 		return WorkspaceHealth{}, err
 	}
 	backlogs, err := d.Backlogs(ctx)
-	return WorkspaceHealth{ping(ctx, d.engine(ws)), backlogs[workspace]}, err
+	backlog := backlogs[workspace]
+	stuck := backlog.Failed+backlog.Parked > 0
+	return WorkspaceHealth{d.engine(ws).test(ctx, stuck), backlog}, err
 }

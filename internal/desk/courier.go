@@ -29,17 +29,46 @@ func (c courier) Attach(ctx context.Context, tx db.Tx, r outbox.Row) (bool, erro
 	return n > 0, err
 }
 
+func (c courier) Standing(ctx context.Context, r outbox.Row) (outbox.Standing, error) {
+	t, err := readTicket(ctx, c.db, r.Workspace, r.Ticket, "")
+	if errors.Is(err, ErrNotFound) || err == nil && t.State != StateOpen {
+		return outbox.Standing{Closed: true}, nil
+	}
+	if err != nil {
+		return outbox.Standing{}, err
+	}
+	s := outbox.Standing{Halted: t.Suspended || t.Incident != "", Process: t.ProcessKey}
+	if r.Kind != outbox.Start {
+		return s, nil
+	}
+	if t.Type == "" {
+		ws, err := readWorkspace(ctx, c.db, r.Workspace, "")
+		s.Process = ws.ProcessKey
+		return s, err
+	}
+	kind, err := typeOrNone(ctx, c.db, r.Workspace, t.Type)
+	if kind != nil {
+		s.Process = kind.ProcessKey
+	}
+	return s, err
+}
+
+func (c courier) Redirect(ctx context.Context, tx db.Tx, r outbox.Row) error {
+	_, err := tx.Exec(ctx, "UPDATE potok_tickets SET process_key = $2, incident = '' WHERE id = $1", r.Ticket, r.Process)
+	return err
+}
+
 func (c courier) Settled(ctx context.Context, r outbox.Row) {
 	c.options.Changed(Change{Topic: TopicOutbox, Workspace: r.Workspace})
-	if r.Status == outbox.Done && r.Kind != outbox.Cancel {
+	if r.Status == outbox.Done && r.Kind != outbox.Cancel && r.Kind != outbox.Erase {
 		c.Moved(r.Instance)
 	}
 	var what TicketEvent
 	switch {
 	case r.Status == outbox.Parked:
 		what = TicketEvent{Kind: "undelivered", Text: string(r.Kind) + ": " + r.Error}
-	case r.Status == outbox.Done && r.Kind == outbox.Message && r.Error != "":
-		what = TicketEvent{Kind: "undelivered", Text: "message " + r.Message + ": " + r.Error}
+	case r.Status == outbox.Expired:
+		what = TicketEvent{Kind: "undelivered", Text: "message " + r.Message + " expired: " + r.Error}
 	default:
 		return
 	}
@@ -55,22 +84,72 @@ func (c courier) Settled(ctx context.Context, r outbox.Row) {
 	}
 }
 
+// OutboxRow is a request from a ticket to its engine.
+type OutboxRow struct {
+	outbox.Row
+	TicketNumber int64  `json:"ticketNumber,omitempty" doc:"Missing if the ticket was deleted."`
+	TicketTitle  string `json:"ticketTitle,omitempty"`
+}
+
 // Outbox lists a workspace's rows.
-func (d *Desk) Outbox(ctx context.Context, actor access.Actor, f outbox.Filter) ([]outbox.Row, error) {
+func (d *Desk) Outbox(ctx context.Context, actor access.Actor, f outbox.Filter) ([]OutboxRow, error) {
 	if _, err := d.enter(ctx, actor, f.Workspace, access.ReadInstances); err != nil {
 		return nil, err
 	}
-	return d.outbox.List(ctx, f)
+	found, err := d.outbox.List(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	rows, tickets := make([]OutboxRow, len(found)), make([]string, len(found))
+	for i, r := range found {
+		rows[i].Row, tickets[i] = r, r.Ticket
+	}
+	return rows, db.Each(ctx, d.db, func(row db.Row) error {
+		var t Ticket
+		err := row.Scan(&t.ID, &t.Number, &t.Title)
+		for i := range rows {
+			if rows[i].Ticket == t.ID {
+				rows[i].TicketNumber, rows[i].TicketTitle = t.Number, t.Title
+			}
+		}
+		return err
+	}, "SELECT id, number, title FROM potok_tickets WHERE "+d.db.In("id", "$1"), tickets)
+}
+
+// eraseInstances deletes what a remote engine has of a workspace's tickets.
+func (d *Desk) eraseInstances(ctx context.Context, ws *Workspace) error {
+	err := d.outbox.EraseAll(ctx, d.engine(ws), ws.Key)
+	if errors.Is(err, outbox.ErrRefused) {
+		return refuse(ErrConflict, "the engine refuses to delete the instances of the workspace's tickets: %v", err)
+	}
+	return fromEngine(err)
+}
+
+// needOpenTicket refuses to send an expired message to a process that has ended.
+func (d *Desk) needOpenTicket(ctx context.Context, workspace string, row int64) error {
+	rows, err := d.outbox.List(ctx, outbox.Filter{Workspace: workspace, Status: outbox.Expired, Before: row + 1, Limit: 1})
+	if err != nil || len(rows) == 0 || rows[0].ID != row {
+		return err
+	}
+	standing, err := courier{d}.Standing(ctx, rows[0])
+	if standing.Closed {
+		return refuse(ErrConflict, "the ticket is closed, so no process can take the message %q", rows[0].Message)
+	}
+	return err
 }
 
 // RetryOutbox makes a parked or failed row due now, or with id 0 all of them, and says how many.
+// By its id, it also sends an expired message again.
 func (d *Desk) RetryOutbox(ctx context.Context, actor access.Actor, workspace string, id int64) (int64, error) {
 	if _, err := d.enter(ctx, actor, workspace, access.Operate); err != nil {
 		return 0, err
 	}
+	if err := d.needOpenTicket(ctx, workspace, id); err != nil {
+		return 0, err
+	}
 	n, err := d.outbox.Retry(ctx, workspace, id)
 	if err == nil && n == 0 && id != 0 {
-		err = refuse(ErrNotFound, "the outbox has no row %d that is parked or waits after a failure", id)
+		err = refuse(ErrNotFound, "the outbox has no row %d that has failed, is parked or has expired", id)
 	}
 	d.options.Changed(Change{Topic: TopicOutbox, Workspace: workspace})
 	return n, err

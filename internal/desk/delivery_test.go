@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/desk"
@@ -14,7 +15,7 @@ import (
 	"github.com/potok/potok/internal/query"
 )
 
-func (r *rig) rows(status outbox.Status) []outbox.Row {
+func (r *rig) rows(status outbox.Status) []desk.OutboxRow {
 	return must(r.Outbox(r.ctx, admin, outbox.Filter{Workspace: ws, Status: status, Limit: 100}))
 }
 
@@ -112,16 +113,60 @@ func TestAParkedRowHoldsItsTicketUntilItIsRetried(t *testing.T) {
 	})
 }
 
-func TestAMessageThatNothingWaitsForIsDropped(t *testing.T) {
+func TestAMessageThatNothingWaitsForExpiresAndCanBeSentAgain(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
+		r.drive(model(`<userTask id="work" name="Work"><extensionElements><z:userTask/></extensionElements></userTask>
+			<receiveTask id="wait" messageRef="m"/><endEvent id="end"/>`, "start>work", "work>wait", "wait>end"))
+		r.run()
+		ticket := r.open(`{'title': 't'}`)
+		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping", Variables: vars(`{'a': 'old', 'b': 'sent'}`)}))
+		r.update(ticket, `{'fields': {'a': 'later'}}`)
+		r.until("it has expired", func() bool { return r.entries(agent, ticket, "undelivered") != nil && r.now(ticket).Status == "Work" })
+		r.equal(r.entries(agent, ticket, "undelivered"), "[message ping expired: the process does not wait for the message]")
+		r.ok(r.Complete(r.ctx, admin, must(r.Tasks(r.ctx, admin, ws, ticket.ID))[0].ID, nil))
+		r.equal(must(r.RetryOutbox(r.ctx, admin, ws, 0)), "0")
+		r.equal(must(r.RetryOutbox(r.ctx, admin, ws, r.rows(outbox.Expired)[0].ID)), "1")
+		r.until("it has arrived", func() bool { return r.now(ticket).State == desk.StateResolved })
+		r.equal(r.now(ticket).Fields, "{'a':'later','b':'sent'}")
+	})
+}
+
+func TestAMessageDoesNotAgeUnderAnIncident(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		r.drive(model(`<exclusiveGateway id="gate"/><receiveTask id="wait" messageRef="m"/><endEvent id="end"/>
+			<sequenceFlow id="on" sourceRef="gate" targetRef="wait"><conditionExpression>=go</conditionExpression></sequenceFlow>`, "start>gate", "wait>end"))
+		r.run()
+		ticket := r.open(`{'title': 't'}`)
+		r.until("it is stuck", func() bool { return r.now(ticket).Incident != "" })
+		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping"}))
+		r.until("several lives have passed", func() bool { return time.Since(r.rows("")[0].Created) > 3*quick.Outbox.MessageLife })
+		r.equal(len(r.rows(outbox.Expired)), "0")
+		r.update(ticket, `{'fields': {'go': true}}`)
+		incident := must(r.query.Incidents.First(r.ctx, admin, query.Open())).Key
+		must(r.engine.Step(r.ctx, admin, incident, core.Resolve{Incident: incident}))
+		r.until("it has arrived", func() bool { return r.now(ticket).State == desk.StateResolved })
+	})
+}
+
+func TestARefusedEditKeepsTheTaskOpenUntilItIsCorrected(t *testing.T) {
+	each(t, func(_ *testing.T, r *rig) {
+		var refusing atomic.Bool
+		r.hook(hooked{started: func() {}, setting: func() error {
+			return map[bool]error{true: desk.Refused(desk.ErrInvalid, "too long")}[refusing.Load()]
+		}})
 		r.drive(userTask(""))
 		r.run()
 		ticket := r.open(`{'title': 't'}`)
-		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "unasked"}))
-		r.update(ticket, `{'fields': {'after': 1}}`)
-		r.until("the row behind it has gone through", func() bool { return len(r.rows("")) == 0 && r.entries(agent, ticket, "undelivered") != nil })
-		r.equal(r.entries(agent, ticket, "undelivered"), "[message unasked: dropped: the process does not wait for the message]")
-		r.equal(must(r.query.Instances.Count(r.ctx, admin, query.Var("after", query.OpEq, 1))), "1")
+		r.until("it has started", func() bool { return r.now(ticket).Status == "Work" })
+		task := must(r.Tasks(r.ctx, admin, ws, ticket.ID))[0].ID
+		refusing.Store(true)
+		r.update(ticket, `{'fields': {'a': 'bad'}}`)
+		r.until("it is parked", func() bool { return len(r.rows(outbox.Parked)) == 1 })
+		r.refused(r.Complete(r.ctx, admin, task, nil), desk.ErrConflict, "too long")
+		refusing.Store(false)
+		r.update(ticket, `{'fields': {'a': 'good'}}`)
+		r.ok(r.Complete(r.ctx, admin, task, nil))
+		r.equal(must(r.query.Instances.Count(r.ctx, admin, query.Var("a", query.OpEq, "good"))), "1")
 	})
 }
 

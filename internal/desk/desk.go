@@ -67,6 +67,7 @@ type Desk struct {
 	db      *db.DB
 	auth    *auth.Service
 	outbox  *outbox.Outbox
+	worker  *outbox.ProcessStartWorker
 	options Options
 
 	engines sync.Map // *link by workspace
@@ -85,7 +86,8 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		o.Changed = func(Change) {}
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
-	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema); err != nil {
+	desk.worker = box.Worker(courier{desk}, o.Outbox, o.Log)
+	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema, deliverySchema); err != nil {
 		return nil, err
 	}
 	return desk, desk.upgradeTypes(ctx)
@@ -95,7 +97,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 // ends. Every node of a cluster runs it.
 func (d *Desk) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { d.outbox.Worker(courier{d}, d.options.Outbox, d.options.Log).Run(ctx) })
+	running.Go(func() { d.worker.Run(ctx) })
 	running.Go(func() { d.followMoves(ctx) })
 	running.Go(func() { d.pollEngines(ctx) })
 	running.Go(func() { d.upgradeIndex(ctx) })

@@ -15,6 +15,8 @@ type Engine interface {
 
 	// Ping returns the engine's version.
 	Ping(context.Context) (string, error)
+	// CheckPermissions names what the desk needs and the account may not do. It may take seconds.
+	CheckPermissions(context.Context) error
 	Deploy(ctx context.Context, user string, files []File) ([]PublishedDefinition, error)
 	// Source returns the BPMN file of a process definition.
 	Source(ctx context.Context, definition string) ([]byte, error)
@@ -23,7 +25,7 @@ type Engine interface {
 	Latest(ctx context.Context, kind, key string, withData bool) (version int, file File, err error)
 
 	// Glance reads many instances in few requests, at a cost that does not grow
-	// with finished ones. It gives each a mark, which changes when Observe would
+	// with finished ones, nor with other people's. It gives each a mark, which changes when Observe would
 	// return something else. One that has ended or is not known may have none.
 	Glance(ctx context.Context, instances []string) (marks map[string]string, err error)
 	// Observe returns ErrNotFound if the engine does not know the instance.
@@ -54,6 +56,8 @@ type Observation struct {
 	Definition string
 	// State is Open while the instance runs.
 	State State
+	// Suspended says that the instance is suspended, or one that it has called.
+	Suspended bool
 	// Visits are in the order of entry. An engine may leave out all but the last MaxVisits.
 	Visits    []Visit
 	Tasks     []EngineTask
@@ -81,6 +85,7 @@ type EngineTask struct {
 	CandidateUsers, CandidateGroups         []string
 	Priority                                int
 	Due, Created                            time.Time
+	Suspended                               bool
 }
 
 // EngineIncident is an open incident.

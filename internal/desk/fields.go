@@ -47,7 +47,7 @@ var attributeNames = new(Ticket).attributes()
 // reserved reports whether a variable is the desk's or an adapter's own.
 func reserved(name string) bool {
 	_, taken := attributeNames[name]
-	return taken || name == "potokGate" || name == "potokMessage"
+	return taken || servesDelivery(name)
 }
 
 func checkFieldName(name string) error {

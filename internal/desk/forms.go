@@ -59,7 +59,7 @@ func (d *Desk) localNow() time.Time { return now().In(d.options.Zone) }
 
 // formOf asks the engine for a task's variables and form.
 func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskForm, err error) {
-	f = &taskForm{task: k, vars: value.Vars{}}
+	f = &taskForm{task: k}
 	if f.node, err = d.node(ctx, ws, k); err != nil {
 		return nil, err
 	}
@@ -68,10 +68,13 @@ func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskF
 	if err != nil {
 		return nil, fromEngine(err)
 	}
-	maps.Copy(f.vars, vars)
-	delete(f.vars, "potokGate")
-	delete(f.vars, "potokMessage")
-	f.Form = form.Of(f.node, expr.Static{Vars: vars, Time: d.localNow()})
+	if f.ticket, err = readTicket(ctx, d.db, ws.Key, k.Ticket.ID, ""); err != nil {
+		return nil, err
+	}
+	if f.vars, err = d.taskVariables(ctx, ws, f.ticket, vars); err != nil {
+		return nil, err
+	}
+	f.Form = form.Of(f.node, expr.Static{Vars: f.vars, Time: d.localNow()})
 	var parsed value.Value
 	if parsed.UnmarshalJSON([]byte(cmp.Or(spec.Schema, string(schema)))) == nil {
 		f.Schema = parsed.JSON
@@ -80,9 +83,6 @@ func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskF
 		if f.Schema, err = readSchema(ctx, d.db, ws.Key, f.ID); err != nil {
 			return nil, err
 		}
-	}
-	if f.ticket, err = readTicket(ctx, d.db, ws.Key, k.Ticket.ID, ""); err != nil {
-		return nil, err
 	}
 	f.kind, err = typeOrNone(ctx, d.db, ws.Key, f.ticket.Type)
 	return f, err

@@ -18,6 +18,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engines/builtin"
 	"github.com/potok/potok/internal/engines/camunda7"
+	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/outbox"
 	"github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/runner"
@@ -48,7 +49,8 @@ type rig struct {
 	connect func(desk.EngineConnection) desk.Engine
 }
 
-var quick = desk.Options{Poll: 40 * time.Millisecond, Outbox: outbox.Timing{Poll: 10 * time.Millisecond, Backoff: 2 * time.Millisecond}}
+var quick = desk.Options{Poll: 40 * time.Millisecond, Outbox: outbox.Timing{Poll: 10 * time.Millisecond, Backoff: 2 * time.Millisecond,
+	MessageLife: 300 * time.Millisecond}}
 
 func newRig(t testing.TB, database *db.DB, o desk.Options) *rig {
 	r := &rig{t: t, ctx: t.Context(), db: database}
@@ -56,11 +58,13 @@ func newRig(t testing.TB, database *db.DB, o desk.Options) *rig {
 	r.engine = must(runner.Open(r.ctx, database, runner.Options{Logger: o.Log}))
 	t.Cleanup(r.engine.Close)
 	r.query = must(query.New(r.ctx, database, r.engine.Graph))
+	operations := must(ops.Start(r.ctx, database, r.engine, r.query, ops.Options{Logger: o.Log}))
+	t.Cleanup(operations.Close)
 	r.connect = func(c desk.EngineConnection) desk.Engine {
 		if c.Kind == desk.Camunda7 {
 			return camunda7.New(c)
 		}
-		return &builtin.Engine{Runner: r.engine, Query: r.query, Tenant: c.TenantID()}
+		return &builtin.Engine{Runner: r.engine, Query: r.query, Ops: operations, Tenant: c.TenantID()}
 	}
 	o.Connect = func(c desk.EngineConnection) desk.Engine { return r.connect(c) }
 	r.Desk = must(desk.Open(r.ctx, database, must(auth.Open(r.ctx, database, auth.Options{})), o))

@@ -25,6 +25,7 @@ type InboxTask struct {
 	Due             time.Time   `json:"due,omitzero" doc:"The task's or the ticket's, whichever is earlier."`
 	Created         time.Time   `json:"created"`
 	Workable        bool        `json:"workable" doc:"The caller may claim and complete it."`
+	Suspended       bool        `json:"suspended,omitempty" doc:"Its instance is suspended, so it is not workable, and not in the inbox."`
 	Ticket          InboxTicket `json:"ticket"`
 
 	engineID, definition string
@@ -43,7 +44,7 @@ type InboxTicket struct {
 const (
 	taskDue    = "CASE WHEN k.due < t.due THEN k.due ELSE t.due END"
 	taskSelect = "SELECT k.id, k.workspace, k.engine_id, k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, " + taskDue +
-		", k.created, t.id, t.number, t.title, t.status, t.priority, t.requester"
+		", k.created, k.suspended, t.id, t.number, t.title, t.status, t.priority, t.requester"
 	taskFrom = "potok_ticket_tasks k CROSS JOIN potok_tickets t"
 	taskOpen = "t.key = k.ticket AND NOT k.done"
 )
@@ -52,9 +53,11 @@ func scanTaskFor(actor access.Actor) func(db.Row) (InboxTask, error) {
 	return func(row db.Row) (k InboxTask, err error) {
 		var priority int
 		err = row.Scan(&k.ID, &k.Workspace, &k.engineID, &k.definition, &k.Element, &k.Name, &k.Assignee, jsonColumn{&k.CandidateUsers}, jsonColumn{&k.CandidateGroups},
-			&k.Priority, timeColumn{&k.Due}, timeColumn{&k.Created}, &k.Ticket.ID, &k.Ticket.Number, &k.Ticket.Title, &k.Ticket.Status, &priority, &k.Ticket.Requester)
+			&k.Priority, timeColumn{&k.Due}, timeColumn{&k.Created}, &k.Suspended,
+			&k.Ticket.ID, &k.Ticket.Number, &k.Ticket.Title, &k.Ticket.Status, &priority, &k.Ticket.Requester)
 		k.Ticket.Priority = priorities[priority]
-		k.Workable = k.shows(actor) && (k.Assignee == "" || k.Assignee == actor.Name || actor.Can(k.Workspace, access.ManageTasks))
+		k.Workable = k.shows(actor) && !k.Suspended &&
+			(k.Assignee == "" || k.Assignee == actor.Name || actor.Can(k.Workspace, access.ManageTasks))
 		return k, err
 	}
 }
@@ -82,7 +85,7 @@ func (k InboxTask) Position() InboxPosition {
 
 // selectTasks is [InboxTask.shows] in SQL.
 func (d *Desk) selectTasks(actor access.Actor, f InboxFilter) *selection {
-	s := &selection{from: taskFrom, where: []string{taskOpen}}
+	s := &selection{from: taskFrom, where: []string{taskOpen, "NOT k.suspended"}}
 	if !actor.Admin {
 		may := func(action access.Action) string {
 			tenants, _ := actor.Tenants(action)

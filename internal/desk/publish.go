@@ -44,6 +44,10 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	if c.fatal || ws.Engine.Kind == Builtin && c.problems.Err() != nil {
 		return Publication{}, c.problems
 	}
+	release, err := d.reserveKeys(ctx, ws, files)
+	if err != nil {
+		return Publication{}, err
+	}
 	names := strings.Join(c.names, ", ")
 	if err := d.auditPublication(ctx, actor, workspace, "publish", names); err != nil {
 		return Publication{}, err
@@ -58,6 +62,7 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	case modelled:
 		return Publication{}, err
 	case errors.Is(err, outbox.ErrRefused):
+		release()
 		return Publication{}, append(c.problems, bpmn.Problem{Severity: bpmn.Error, Code: "engine-refused", Message: err.Error()})
 	case err != nil:
 		return Publication{}, fromEngine(err)

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/outbox"
-	"github.com/potok/potok/internal/value"
 )
 
 // sighting is an observation with the models that it mentions.
@@ -115,6 +113,12 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 	if err := e.takeTasks(t, s.Tasks); err != nil {
 		return err
 	}
+	if err := e.takeSuspension(t, s); err != nil {
+		return err
+	}
+	if err := e.offerMessages(t); err != nil {
+		return err
+	}
 	if s.State != StateCancelled {
 		if err := e.advance(t, s); err != nil {
 			return err
@@ -150,45 +154,5 @@ func (e *edit) advance(t *Ticket, seen *sighting) error {
 			}
 		}
 	}
-	return nil
-}
-
-// takeVariables copies the instance's variables to the fields. While an edit of
-// the ticket is on its way to the engine, it takes only those that have changed there.
-func (e *edit) takeVariables(t *Ticket, s *sighting) error {
-	kind, err := e.typeOf(t)
-	if err != nil {
-		return err
-	}
-	sent, err := outbox.VariablesSent(e.ctx, e.tx, t.ID, s.began.Add(-e.ws.Engine.lag()))
-	if err != nil {
-		return err
-	}
-	fields, seen := maps.Clone(t.Fields), maps.Clone(t.seen)
-	for _, name := range s.Variables.Names() {
-		if checkFieldName(name) != nil || kind != nil && !kind.has(name) {
-			continue
-		}
-		v, old := value.Raw(s.Variables[name].JSON), maps.Clone(fields)
-		sum := digest(v)
-		switch unchanged := cmp.Or(seen[name], digest(value.Value{})) == sum; {
-		case digest(fields[name]) == sum:
-		case unchanged && s.State != StateOpen: // the edit came too late for the process
-			continue
-		case unchanged && !sent:
-			t.mark = "" // look again
-			continue
-		case v.IsNull():
-			delete(fields, name)
-		default:
-			fields[name] = v
-		}
-		if checkSize(fields) != nil {
-			fields = old // what does not fit stays in the engine alone
-		} else if seen[name] = sum; v.IsNull() {
-			delete(seen, name)
-		}
-	}
-	t.Fields, t.seen = fields, seen
 	return nil
 }

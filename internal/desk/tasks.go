@@ -69,7 +69,11 @@ func (d *Desk) Assign(ctx context.Context, actor access.Actor, id int64, user st
 	return d.assign(ctx, actor, id, strings.TrimSpace(user), false)
 }
 
+// held says why a task is not workable.
 func (k InboxTask) held() error {
+	if k.Suspended {
+		return refuse(ErrConflict, "task %q cannot be worked while its process is suspended", k.Name)
+	}
 	return refuse(ErrConflict, "task %q is assigned to %q", k.Name, k.Assignee)
 }
 
@@ -94,8 +98,8 @@ func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user st
 	})
 }
 
-// Complete finishes a task in its engine. When it returns, the ticket shows what
-// followed, unless the engine lags. A task that nobody holds needs no claim.
+// Complete finishes a task in its engine, after all earlier edits and messages have reached that.
+// When it returns, the ticket shows what followed, unless the engine lags. A task that nobody holds needs no claim.
 func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars value.Vars) error {
 	ws, k, err := d.openTask(ctx, actor, id)
 	if err != nil {
@@ -108,6 +112,10 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 	vars = maps.Collect(maps.All(vars))
 	maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return reserved(name) })
 	if err := checkVariables(vars); err != nil {
+		return err
+	}
+	carried, err := d.catchUp(ctx, ws, k)
+	if err != nil {
 		return err
 	}
 	var answers []TicketAnswer
@@ -124,7 +132,7 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 		if err := d.sendAssignments(ctx, ws, k.Ticket.ID); err != nil {
 			return err
 		}
-		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, vars)
+		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, overlay(carried, vars))
 	}, func(e *edit, t *Ticket) error {
 		if _, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET done = TRUE WHERE id = $1", id); err != nil {
 			return err

@@ -65,6 +65,7 @@ type Ticket struct {
 	ProcessKey        string     `json:"processKey" doc:"Empty if no process drives it."`
 	ProcessInstanceID string     `json:"processInstanceId" doc:"Empty until the process has started."`
 	Incident          string     `json:"incident,omitempty" doc:"Why the process cannot go on."`
+	Suspended         bool       `json:"suspended,omitempty" doc:"Its instance is suspended, or one that it has called."`
 	Replied           time.Time  `json:"replied,omitzero" doc:"When the requester wrote on the closed ticket, until someone attends to that."`
 
 	// schema.sql says what these are.
@@ -107,15 +108,17 @@ const (
 
 const ticketColumns = `t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
-	t.sightings, t.mark, t.status_visit, t.replied, t.incident, t.title, t.seen, t.fields, t.description`
+	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
 	var priority int
 	err := row.Scan(&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
 		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
-		&t.sightings, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
+		&t.sightings, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
+		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
 	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
+	t.Suspended = t.Suspended && t.State == StateOpen
 	return t, err
 }
 
@@ -168,6 +171,9 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 			return fn(e, t)
 		})
 	})
+	if err == nil {
+		d.hasten(ctx, ws, t)
+	}
 	return d.shown(ctx, actor, t, err)
 }
 
@@ -276,7 +282,7 @@ const lastRank = 1 << 20
 
 func (t *Ticket) end(state State, status string, at time.Time) {
 	t.State, t.Status, t.statusRank, t.Closed, t.Incident = state, status, lastRank, at, ""
-	if t.Refused = false; state == StateCancelled {
+	if t.Refused, t.Suspended = false, false; state == StateCancelled {
 		t.statusRank++
 	}
 }
@@ -294,11 +300,11 @@ func (d *Desk) CancelTicket(ctx context.Context, actor access.Actor, workspace, 
 		}
 		t.end(StateCancelled, statusCancelled, e.now)
 		t.followed = false
-		return e.withdraw(t)
+		return e.withdraw(t, outbox.Cancel)
 	})
 }
 
-func (e *edit) withdraw(t *Ticket) error {
+func (e *edit) withdraw(t *Ticket, kind outbox.Kind) error {
 	if t.ProcessKey == "" {
 		return nil
 	}
@@ -306,10 +312,10 @@ func (e *edit) withdraw(t *Ticket) error {
 	if err := e.mirrorTasks(t, nil); err != nil {
 		return err
 	}
-	return outbox.Withdraw(e.ctx, e.tx, e.row(t, outbox.Cancel, nil), e.ws.Engine.Kind != Builtin)
+	return outbox.Withdraw(e.ctx, e.tx, e.row(t, kind, nil), e.ws.Engine.Kind != Builtin)
 }
 
-// DeleteTicket removes a ticket with all that it holds, and cancels its instance.
+// DeleteTicket removes a ticket with all that it holds, and queues the deletion of its instance.
 func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, id string) error {
 	ws, err := d.enter(ctx, actor, workspace, access.Administer)
 	if err != nil {
@@ -324,7 +330,7 @@ func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, 
 		if err := auth.Record(ctx, e.tx, actor, entry); err != nil {
 			return err
 		}
-		if err := e.withdraw(t); err != nil {
+		if err := e.withdraw(t, outbox.Erase); err != nil {
 			return err
 		}
 		e.tell(Change{Topic: TopicTicket, Key: t.Number, Requester: t.Requester})

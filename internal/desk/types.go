@@ -187,6 +187,9 @@ func (d *Desk) PutType(ctx context.Context, actor access.Actor, workspace string
 	if err != nil {
 		return nil, err
 	}
+	if _, err := d.outbox.Retry(ctx, workspace, 0); err != nil { // its process key may have been corrected
+		return nil, err
+	}
 	return &t, d.showType(ctx, actor, workspace, &t)
 }
 

@@ -202,7 +202,7 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 		ws.ProcessKey, ws.Strict = strings.TrimSpace(*cmp.Or(c.ProcessKey, &ws.ProcessKey)), *cmp.Or(c.Strict, &ws.Strict)
 		ws.Engine, err = cmp.Or(c.Engine, &old).complete(key, old)
 		if err = errors.Join(ws.check(), err); err == nil && (ws.Engine.Kind != old.Kind || ws.Engine.TenantID() != old.TenantID()) {
-			err = needIdle(ctx, tx, key, "move to another engine or tenant")
+			err = cmp.Or(needIdle(ctx, tx, key, "move to another engine or tenant"), forgetKeys(ctx, tx, key))
 		}
 		if err == nil {
 			_, err = tx.Exec(ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5 WHERE key = $1",
@@ -217,7 +217,7 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 	if err != nil {
 		return Workspace{}, err
 	}
-	if c.Engine != nil {
+	if c.Engine != nil || c.ProcessKey != nil {
 		_, err = d.outbox.Retry(ctx, key, 0)
 	}
 	return ws.shownTo(actor), err
@@ -258,6 +258,11 @@ func (d *Desk) DeleteWorkspace(ctx context.Context, actor access.Actor, key stri
 	}
 	if d.options.EmptyTenant != nil {
 		if err := d.options.EmptyTenant(ctx, key); err != nil {
+			return err
+		}
+	}
+	if ws.Engine.Kind != Builtin {
+		if err := d.eraseInstances(ctx, ws); err != nil {
 			return err
 		}
 	}

@@ -10,19 +10,19 @@ import (
 	"maps"
 	"mime/multipart"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/outbox"
 )
 
-const maxReply = 128 << 20
+// Limits on one request.
+const (
+	maxReply    = 128 << 20
+	requestTime = 30 * time.Second
+)
 
 // plain follows no redirect, which would turn a POST into a GET or carry credentials elsewhere.
 var plain = &http.Client{
@@ -32,25 +32,15 @@ var plain = &http.Client{
 
 // Client calls the REST API of a remote engine.
 type Client struct {
-	connection desk.EngineConnection
-	tokens     oauth2.TokenSource
-	refusal    func(status int, body []byte) error
+	connection  desk.EngineConnection
+	credentials credentials
+	refusal     func(status int, body []byte) error
 }
 
 // NewClient returns a client. Refusal reads an error reply, and returns nil
 // unless that is the engine's own word that the request had no effect.
 func NewClient(c desk.EngineConnection, refusal func(status int, body []byte) error) *Client {
-	client := &Client{connection: c, refusal: refusal}
-	if c.TokenURL != "" {
-		config := clientcredentials.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.TokenURL, Scopes: strings.Fields(c.Scope), AuthStyle: oauth2.AuthStyleInParams}
-		if c.Audience != "" {
-			config.EndpointParams = url.Values{"audience": {c.Audience}}
-		}
-		bounded := *plain
-		bounded.Timeout = 10 * time.Second
-		client.tokens = config.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, &bounded))
-	}
-	return client
+	return &Client{connection: c, credentials: credentials{connection: c}, refusal: refusal}
 }
 
 // Object is a JSON object to send.
@@ -83,7 +73,21 @@ func (f Form) encode(into io.Writer) (contentType string) {
 // Call sends a request such as "GET /version". The body is nil, a [Form] or
 // else JSON. The reply goes to out, which is nil, a *[]byte or else JSON.
 func (c *Client) Call(ctx context.Context, route string, body, out any) error {
+	err := c.call(ctx, route, body, out)
+	if errors.Is(err, errUnauthorized) && c.connection.TokenURL != "" {
+		return c.call(ctx, route, body, out) // with a new token
+	}
+	return err
+}
+
+func (c *Client) call(ctx context.Context, route string, body, out any) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
 	request, err := c.request(ctx, route, body)
+	if err != nil {
+		return err
+	}
+	token, err := c.credentials.sign(request)
 	if err != nil {
 		return err
 	}
@@ -96,13 +100,14 @@ func (c *Client) Call(ctx context.Context, route string, body, out any) error {
 		return fmt.Errorf("%s: %w", route, errors.Unwrap(err)) // without the whole URL
 	}
 	defer reply.Body.Close()
+	c.credentials.answered(token, reply.StatusCode)
 	data, err := io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxReply))
 	if err != nil {
 		return fmt.Errorf("%s: read the reply: %w", route, err)
 	}
 	switch raw, isRaw := out.(*[]byte); {
 	case reply.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("%s: the engine does not accept the workspace's credentials (401)", route)
+		return fmt.Errorf("%s: %w", route, errUnauthorized)
 	case reply.StatusCode/100 != 2:
 		if err := c.refusal(reply.StatusCode, data); err != nil {
 			return err
@@ -146,23 +151,14 @@ func (c *Client) request(ctx context.Context, route string, body any) (*http.Req
 	}
 	r.Header.Set("Content-Type", contentType)
 	r.Header.Set("Accept", "application/json, application/problem+json")
-	if c.connection.Username != "" {
-		r.SetBasicAuth(c.connection.Username, c.connection.Password)
-	}
-	if c.tokens != nil {
-		token, err := c.tokens.Token()
-		if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-			return nil, fmt.Errorf("the token URL answers %s %.80s", refused.Response.Status, refused.ErrorCode) // its body may repeat the secret
-		} else if err != nil {
-			return nil, fmt.Errorf("get an access token: %w", err)
-		}
-		token.SetAuthHeader(r)
-	}
 	return r, nil
 }
 
 // ErrExists is a refusal with status 409. It is a desk.ErrConflict.
 var ErrExists = fmt.Errorf("%w: it exists", desk.ErrConflict)
+
+// ErrForbidden is a refusal with status 403. It is a desk.ErrConflict.
+var ErrForbidden = fmt.Errorf("%w: a permission is missing", desk.ErrConflict)
 
 // Refusal returns the error of an engine that refused with a status.
 func Refusal(status int, message string) error {
@@ -174,6 +170,8 @@ func Refusal(status int, message string) error {
 		kind = desk.ErrInvalid
 	case http.StatusConflict:
 		kind = ErrExists
+	case http.StatusForbidden:
+		kind = ErrForbidden
 	}
 	return desk.Refused(kind, fmt.Sprintf("%.4000s", message))
 }

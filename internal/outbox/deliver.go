@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -13,8 +14,6 @@ import (
 const (
 	// maxRefusals is how often an engine may refuse a row before it is parked.
 	maxRefusals = 6
-	// maxUnheard is [MessageLife] in attempts a second apart, so that it does not pass while the engine is down.
-	maxUnheard  = int(MessageLife / time.Second)
 	attemptTime = 30 * time.Second
 	maxError    = 2000
 )
@@ -46,6 +45,11 @@ func (w *ProcessStartWorker) work(ctx context.Context, r Row) error {
 // start goes on from wherever the last attempt stopped. A row that already has
 // its instance is only finished: that is the sweep after a failed last step.
 func (w *ProcessStartWorker) start(ctx context.Context, engine Engine, r *Row) (err error) {
+	if r.Instance == "" && r.refusals > 0 {
+		if err := w.redirect(ctx, engine, r); err != nil || r.Status == Done {
+			return err
+		}
+	}
 	if r.Instance == "" && r.Launcher == "" {
 		if r.Launcher, err = engine.Prepare(ctx, *r); err != nil {
 			return err
@@ -57,17 +61,16 @@ func (w *ProcessStartWorker) start(ctx context.Context, engine Engine, r *Row) (
 		}
 	}
 	if r.Instance == "" {
-		if r.Instance, err = engine.Start(ctx, *r); err != nil {
-			return err
-		}
-		if _, err := w.db.Exec(ctx, "UPDATE bd_process_start_outbox SET process_instance_id = $2 WHERE id = $1", r.ID, r.Instance); err != nil {
+		if err := w.begin(ctx, engine, r); err != nil {
 			return err
 		}
 	}
 	return w.db.Write(ctx, func(tx db.Tx) error {
 		found, err := w.desk.Attach(ctx, tx, *r)
 		if err == nil && !found {
-			err = Withdraw(ctx, tx, *r, false)
+			cancel := *r
+			cancel.Kind = Cancel
+			err = Withdraw(ctx, tx, cancel, false)
 		}
 		if err != nil {
 			return err
@@ -76,12 +79,63 @@ func (w *ProcessStartWorker) start(ctx context.Context, engine Engine, r *Row) (
 	})
 }
 
+// begin starts the process with the fields as they are now, and saves its instance.
+func (w *ProcessStartWorker) begin(ctx context.Context, engine Engine, r *Row) error {
+	edited, err := w.editedAfter(ctx, *r)
+	if err != nil {
+		return err
+	}
+	maps.Copy(r.Variables, edited)
+	if r.Instance, err = engine.Start(ctx, *r); err != nil {
+		return err
+	}
+	n, err := w.db.Exec(ctx, `UPDATE bd_process_start_outbox SET process_instance_id = $2
+		WHERE id = $1 AND coalesce(launcher_id, '') = $3`, r.ID, r.Instance, r.Launcher)
+	if err == nil && n == 0 {
+		return ErrPending // another worker has cancelled this launcher
+	}
+	return err
+}
+
+// redirect gives a start that the engine has refused the process key that its
+// ticket's type, or its workspace, has now. With no key, nothing is left to start.
+func (w *ProcessStartWorker) redirect(ctx context.Context, engine Engine, r *Row) error {
+	standing, err := w.desk.Standing(ctx, *r)
+	if err != nil || standing.Closed || standing.Process == r.Process {
+		return err
+	}
+	if err := engine.Cancel(ctx, *r); err != nil {
+		return err
+	}
+	r.Process, r.Launcher = standing.Process, ""
+	return w.db.Write(ctx, func(tx db.Tx) error {
+		if err := w.desk.Redirect(ctx, tx, *r); err != nil {
+			return err
+		}
+		n, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET process_definition_key = $3, launcher_id = NULL
+			WHERE id = $1 AND locked_by = $2 AND process_instance_id IS NULL`, r.ID, r.lease, r.Process)
+		switch {
+		case err != nil:
+			return err
+		case n == 0:
+			return ErrPending // another worker has the row
+		case r.Process != "":
+			return nil
+		}
+		r.Status, r.Error = Done, ""
+		_, err = tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'DONE', locked_by = NULL, updated_at = $2,
+			last_error = 'dropped, because the ticket no longer has a process' WHERE ticket_id = $1`, r.Ticket, now())
+		return err
+	})
+}
+
 // chooseLauncher is the one decision that makes a start happen once: the first
 // launcher to be saved is the only one that any worker ever gives to Start.
 func (w *ProcessStartWorker) chooseLauncher(ctx context.Context, r *Row) error {
 	return w.db.Write(ctx, func(tx db.Tx) error {
 		err := tx.QueryRow(ctx, `UPDATE bd_process_start_outbox SET launcher_id = coalesce(launcher_id, $2)
-			WHERE id = $1 AND status <> 'DONE' RETURNING launcher_id`, r.ID, r.Launcher).Scan(&r.Launcher)
+			WHERE id = $1 AND status <> 'DONE' AND process_definition_key = $3 RETURNING launcher_id`,
+			r.ID, r.Launcher, r.Process).Scan(&r.Launcher)
 		if errors.Is(err, db.ErrNoRows) {
 			r.Status, r.Error, err = Done, "", nil
 		}
@@ -98,17 +152,19 @@ func (w *ProcessStartWorker) command(ctx context.Context, engine Engine, r *Row)
 	switch {
 	case r.Kind == Cancel:
 		err = engine.Cancel(ctx, *r)
+	case r.Kind == Erase:
+		err = engine.Erase(ctx, *r)
 	case r.Instance == "": // the start was withdrawn
 	case r.Kind == Message:
-		err = engine.Send(ctx, *r)
+		err = w.send(ctx, engine, r)
 	default:
-		err = engine.SetVariables(ctx, *r)
+		return w.setVariables(ctx, engine, r)
 	}
 	if err != nil {
 		return err
 	}
 	return w.db.Write(ctx, func(tx db.Tx) error {
-		if err := finish(ctx, tx, r); err != nil || r.Kind != Cancel {
+		if err := finish(ctx, tx, r); err != nil || r.Kind != Cancel && r.Kind != Erase {
 			return err
 		}
 		return dropRest(ctx, tx, r.Ticket)
@@ -121,40 +177,44 @@ func (o *Outbox) startOf(ctx context.Context, ticket string) (Row, error) {
 
 func finish(ctx context.Context, tx db.Tx, r *Row) error {
 	r.Status, r.Error = Done, ""
-	_, err := tx.Exec(ctx, "UPDATE bd_process_start_outbox SET status = 'DONE', locked_by = NULL, last_error = '', updated_at = $2 WHERE id = $1", r.ID, now())
+	_, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'DONE', locked_by = NULL, last_error = '',
+		updated_at = $2, receipt = $3 WHERE id = $1`, r.ID, now(), r.Receipt)
 	return err
 }
 
-// fail schedules the next attempt, parks the row or drops it. It does nothing
-// if another worker has taken the row since.
+// fail schedules the next attempt, parks the row or lets it expire. It does
+// nothing if another worker has taken the row since.
 func (w *ProcessStartWorker) fail(ctx context.Context, r *Row, cause error) error {
 	r.Status, r.Error = Failed, fmt.Sprintf("%.*s", maxError, cause.Error())
-	doublings := r.Attempts - 1
+	backoff := func(doublings int) time.Duration {
+		pause := w.timing.Backoff << min(doublings, 5)
+		return pause + rand.N(pause/4+1)
+	}
+	var pause time.Duration
 	switch {
 	case errors.Is(cause, ErrPending):
-		r.Status, r.Error, doublings = New, "", r.Attempts/4
-	case errors.Is(cause, ErrUnheard):
-		r.refusals, doublings = r.refusals+1, min(r.refusals, 2)
-		if r.refusals >= maxUnheard || w.cancelled(ctx, r.Ticket) {
-			r.Status, r.Error = Done, "dropped: "+r.Error
+		r.Status, r.Error, pause = New, "", backoff(r.Attempts/4)
+	case isWaiting(cause):
+		standing, err := w.desk.Standing(ctx, *r)
+		if err != nil {
+			return err
 		}
+		pause = r.wait(standing, cause)
 	case errors.Is(cause, ErrRefused):
-		if r.refusals, doublings = r.refusals+1, r.refusals; r.refusals >= maxRefusals {
+		pause = backoff(r.refusals)
+		if r.refusals++; r.refusals >= maxRefusals {
 			r.Status = Parked
 			w.log.Warn("outbox: a row is parked", "id", r.ID, "kind", r.Kind, "workspace", r.Workspace, "ticket", r.Ticket, "error", r.Error)
 		}
+	default:
+		r.refusals, pause = 0, backoff(r.Attempts-1)
 	}
-	pause := w.timing.Backoff << min(doublings, 5)
-	pause += rand.N(pause/4 + 1)
-	n, err := w.db.Exec(ctx, `UPDATE bd_process_start_outbox SET status = $3, last_error = $4, refusals = $5, next_attempt_at = $6, updated_at = $7,
-		locked_by = NULL WHERE id = $1 AND locked_by = $2 AND status <> 'DONE'`, r.ID, r.lease, string(r.Status), r.Error, r.refusals, now()+pause.Milliseconds(), now())
+	n, err := w.db.Exec(ctx, `UPDATE bd_process_start_outbox SET status = $3, last_error = $4, refusals = $5,
+		next_attempt_at = $6, updated_at = $7, waited = $8, receipt = $9, locked_by = NULL
+		WHERE id = $1 AND locked_by = $2 AND status <> 'DONE'`,
+		r.ID, r.lease, string(r.Status), r.Error, r.refusals, now()+pause.Milliseconds(), now(), r.waited, r.Receipt)
 	if n == 0 {
 		r.Status = Failed
 	}
 	return err
-}
-
-// cancelled reports whether a cancellation waits for the ticket.
-func (o *Outbox) cancelled(ctx context.Context, ticket string) bool {
-	return o.db.QueryRow(ctx, "SELECT id FROM bd_process_start_outbox WHERE ticket_id = $1 AND kind = 'cancel'", ticket).Scan(new(int64)) == nil
 }

@@ -35,18 +35,25 @@ func (o *Outbox) List(ctx context.Context, f Filter) ([]Row, error) {
 }
 
 // Retry makes a workspace's parked and failed rows due now: one, or with id 0 all.
+// An expired message gets a new life, but only by its id.
 func (o *Outbox) Retry(ctx context.Context, workspace string, id int64) (int64, error) {
 	defer o.Wake()
-	return o.db.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'FAILED', refusals = 0, next_attempt_at = $3, updated_at = $3
-		WHERE workspace = $1 AND (id = $2 OR $2 = 0) AND status <> 'DONE' AND status <> 'NEW' AND locked_by IS NULL`, workspace, id, now())
+	// One refusal stays, as the proof that the last attempt had no effect.
+	return o.db.Exec(ctx, `UPDATE bd_process_start_outbox SET next_attempt_at = $3, updated_at = $3, waited = 0,
+			status = CASE WHEN kind = 'message' AND status <> 'FAILED' THEN 'WAITING' ELSE 'FAILED' END,
+			refusals = CASE WHEN refusals > 0 THEN 1 ELSE 0 END
+		WHERE workspace = $1 AND (id = $2 OR $2 = 0) AND status <> 'DONE' AND locked_by IS NULL
+		AND (status IN ('FAILED', 'PARKED') OR status = 'EXPIRED' AND id = $2)`, workspace, id, now())
 }
 
 // Backlog counts the rows of a workspace that are not done.
 type Backlog struct {
-	New    int64     `json:"new"`
-	Failed int64     `json:"failed"`
-	Parked int64     `json:"parked"`
-	Oldest time.Time `json:"oldest,omitzero" doc:"When the oldest of them was written."`
+	New     int64     `json:"new"`
+	Failed  int64     `json:"failed"`
+	Parked  int64     `json:"parked"`
+	Waiting int64     `json:"waiting" doc:"Messages that their process does not wait for yet."`
+	Expired int64     `json:"expired" doc:"Messages that waited in vain, in the last week."`
+	Oldest  time.Time `json:"oldest,omitzero" doc:"When the oldest new, failed or parked row was written."`
 }
 
 // Backlogs returns the backlog of each workspace that has one.
@@ -56,25 +63,24 @@ func (o *Outbox) Backlogs(ctx context.Context) (map[string]Backlog, error) {
 		var workspace string
 		var b Backlog
 		var oldest int64
-		err := row.Scan(&workspace, &b.New, &b.Failed, &b.Parked, &oldest)
-		b.Oldest = time.UnixMilli(oldest).UTC()
+		err := row.Scan(&workspace, &b.New, &b.Failed, &b.Parked, &b.Waiting, &b.Expired, &oldest)
+		if oldest > 0 {
+			b.Oldest = time.UnixMilli(oldest).UTC()
+		}
 		all[workspace] = b
 		return err
 	}, `SELECT workspace, count(*) FILTER (WHERE status = 'NEW'), count(*) FILTER (WHERE status = 'FAILED'),
-		count(*) FILTER (WHERE status = 'PARKED'), min(created_at) FROM bd_process_start_outbox WHERE status <> 'DONE' GROUP BY workspace`)
+		count(*) FILTER (WHERE status = 'PARKED'), count(*) FILTER (WHERE status = 'WAITING'),
+		count(*) FILTER (WHERE status = 'EXPIRED'),
+		coalesce(min(created_at) FILTER (WHERE status IN ('NEW', 'FAILED', 'PARKED')), 0)
+		FROM bd_process_start_outbox WHERE status <> 'DONE' GROUP BY workspace`)
 }
 
-// Busy reports whether a workspace has rows that are not done.
+// Busy reports whether a workspace has rows that are still to be delivered.
 func Busy(ctx context.Context, r db.Reader, workspace string) (busy bool, err error) {
-	err = r.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM bd_process_start_outbox WHERE workspace = $1 AND status <> 'DONE')", workspace).Scan(&busy)
+	err = r.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM bd_process_start_outbox
+		WHERE workspace = $1 AND status <> 'DONE' AND status <> 'EXPIRED')`, workspace).Scan(&busy)
 	return busy, err
-}
-
-// VariablesSent reports whether all changes to a ticket's variables reached the engine before a time.
-func VariablesSent(ctx context.Context, r db.Reader, ticket string, before time.Time) (sent bool, err error) {
-	err = r.QueryRow(ctx, `SELECT NOT EXISTS (SELECT 1 FROM bd_process_start_outbox
-		WHERE ticket_id = $1 AND kind = 'variables' AND (status <> 'DONE' OR updated_at >= $2))`, ticket, before.UnixMilli()).Scan(&sent)
-	return sent, err
 }
 
 // Forget deletes all rows of a workspace.

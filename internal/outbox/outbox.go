@@ -19,6 +19,9 @@ import (
 //go:embed schema.sql
 var schema string
 
+//go:embed waiting.sql
+var waitingSchema string
+
 // Kind is what a row asks of the engine.
 type Kind string
 
@@ -28,30 +31,36 @@ const (
 	Message   Kind = "message"
 	Variables Kind = "variables"
 	Cancel    Kind = "cancel"
+	// Erase cancels the instance of a deleted ticket, and deletes its history.
+	Erase Kind = "erase"
 )
 
 // Status is where a row stands.
 type Status string
 
-// The statuses. A worker takes rows that are New or Failed.
+// The statuses. A worker takes rows that are New, Failed or Waiting.
 const (
 	New    Status = "NEW"
 	Failed Status = "FAILED"
 	Parked Status = "PARKED"
 	Done   Status = "DONE"
+	// Waiting is a message that the process does not wait for yet. It holds up no other kind of row.
+	Waiting Status = "WAITING"
+	// Expired is a message that waited in vain.
+	Expired Status = "EXPIRED"
 )
 
 // Row is one request to an engine.
 type Row struct {
 	ID          int64      `json:"id"`
-	Kind        Kind       `json:"kind" enum:"start,message,variables,cancel"`
+	Kind        Kind       `json:"kind" enum:"start,message,variables,cancel,erase"`
 	Workspace   string     `json:"workspace"`
 	Ticket      string     `json:"ticketId"`
 	Process     string     `json:"processKey,omitempty"`
 	Tenant      string     `json:"-"`
 	Message     string     `json:"message,omitempty"`
 	Variables   value.Vars `json:"-"`
-	Status      Status     `json:"status" enum:"NEW,FAILED,PARKED,DONE"`
+	Status      Status     `json:"status" enum:"NEW,FAILED,WAITING,PARKED,EXPIRED,DONE"`
 	Launcher    string     `json:"-"`
 	Instance    string     `json:"processInstanceId,omitempty"`
 	Attempts    int        `json:"attempts"`
@@ -60,7 +69,15 @@ type Row struct {
 	Created     time.Time  `json:"created"`
 	Updated     time.Time  `json:"updated"`
 
+	// Receipt is what [Engine.Send] last returned for this message, and EarlierReceipt
+	// that of the last delivered message with the same name.
+	Receipt        string `json:"-"`
+	EarlierReceipt string `json:"-"`
+	// Life is how long a message waits for its process to listen.
+	Life time.Duration `json:"-"`
+
 	refusals int
+	waited   int64
 	lease    string
 }
 
@@ -72,12 +89,11 @@ var (
 	ErrRefused = errors.New("the engine refused")
 	// ErrPending asks to be called again soon, and is no failure.
 	ErrPending = errors.New("the engine does not show the instance yet")
-	// ErrUnheard is repeated for [MessageLife], and then the message is dropped.
+	// ErrUnheard makes a message wait, until it has used up its life.
 	ErrUnheard = errors.New("the process does not wait for the message")
+	// ErrBuffered makes a message wait too, but never expire: the engine may still deliver it.
+	ErrBuffered = errors.New("the engine holds the message until the process waits for it")
 )
-
-// MessageLife is how long a message waits for its process to listen.
-const MessageLife = time.Minute
 
 // Engine does what rows ask. Any call may be repeated, by several workers at
 // once and after any delay.
@@ -89,8 +105,14 @@ type Engine interface {
 	Start(context.Context, Row) (instance string, err error)
 	// Cancel ends the row's launcher and instance, whichever are set and running.
 	Cancel(context.Context, Row) error
-	Send(context.Context, Row) error
-	// SetVariables does nothing to an instance that has ended.
+	// Erase cancels them too, and deletes their history with that of all that they called.
+	// The workspace may have moved since, so it leaves alone what is not the ticket's.
+	Erase(context.Context, Row) error
+	// Send may return a receipt, also with an error. It is stored for the next attempt.
+	Send(context.Context, Row) (receipt string, err error)
+	// SetVariables also changes the copies that running called instances have, see [Copies].
+	// It does nothing to an instance that has ended. If a request can take effect after
+	// the call has returned, it sets [Row.Stamped].
 	SetVariables(context.Context, Row) error
 	// Waiting returns the Ticket and Launcher of launchers not yet given to Start.
 	Waiting(context.Context) ([]Row, error)
@@ -104,7 +126,7 @@ type Outbox struct {
 
 // Open prepares the table.
 func Open(ctx context.Context, d *db.DB) (*Outbox, error) {
-	return &Outbox{db: d, wake: make(chan struct{}, 1)}, d.Migrate(ctx, "outbox", schema)
+	return &Outbox{db: d, wake: make(chan struct{}, 1)}, d.Migrate(ctx, "outbox", schema, waitingSchema)
 }
 
 // Wake tells this node's worker that rows have been committed.
@@ -120,6 +142,13 @@ func signal(c chan<- struct{}) {
 // Add writes a row. The caller holds the ticket's lock, so that the ids of one
 // ticket's rows follow the order of their commits.
 func Add(ctx context.Context, tx db.Tx, r Row) error {
+	if r.Kind == Variables { // this change may replace the value that the engine refused
+		_, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'FAILED', next_attempt_at = $2
+			WHERE ticket_id = $1 AND kind = 'variables' AND status = 'PARKED'`, r.Ticket, now())
+		if err != nil {
+			return err
+		}
+	}
 	_, err := tx.Exec(ctx, `INSERT INTO bd_process_start_outbox (kind, workspace, ticket_id, business_key, process_definition_key,
 		tenant_id, message_name, variables, status, next_attempt_at, created_at, updated_at) VALUES ($1, $2, $3, $3, $4, $5, $6, $7, 'NEW', $8, $8, $8)`,
 		string(r.Kind), r.Workspace, r.Ticket, r.Process, r.Tenant, r.Message, string(r.Variables.Object().JSON), now())
@@ -127,8 +156,8 @@ func Add(ctx context.Context, tx db.Tx, r Row) error {
 }
 
 // Withdraw makes sure that no instance goes on for r's ticket. If nothing can
-// have started yet, it drops the ticket's rows, and otherwise it adds a
-// cancellation. With launchers, nothing has started until one is saved.
+// have started yet, it drops the ticket's rows, and otherwise it adds r,
+// which is of kind Cancel or Erase. With launchers, nothing has started until one is saved.
 func Withdraw(ctx context.Context, tx db.Tx, r Row, launchers bool) error {
 	n, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'DONE', last_error = $4, updated_at = $3
 		WHERE ticket_id = $1 AND kind = 'start' AND launcher_id IS NULL AND process_instance_id IS NULL AND (attempts = 0 OR $2)`,
@@ -139,7 +168,7 @@ func Withdraw(ctx context.Context, tx db.Tx, r Row, launchers bool) error {
 	if n > 0 {
 		return dropRest(ctx, tx, r.Ticket)
 	}
-	r.Kind, r.Variables = Cancel, nil
+	r.Variables = nil
 	return Add(ctx, tx, r)
 }
 
@@ -148,12 +177,14 @@ const withdrawn = "dropped, because the ticket was cancelled or deleted"
 // dropRest also erases the variables, which must not outlive a deleted ticket.
 func dropRest(ctx context.Context, tx db.Tx, ticket string) error {
 	_, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET variables = '{}', status = 'DONE', locked_by = NULL,
-		last_error = CASE WHEN status = 'DONE' THEN last_error ELSE $2 END WHERE ticket_id = $1`, ticket, withdrawn)
+		last_error = CASE WHEN status = 'DONE' THEN last_error ELSE $2 END
+		WHERE ticket_id = $1 AND kind <> 'erase'`, ticket, withdrawn)
 	return err
 }
 
 const columns = `id, kind, workspace, ticket_id, process_definition_key, tenant_id, message_name, status, launcher_id,
-	process_instance_id, attempts, refusals, next_attempt_at, last_error, created_at, updated_at`
+	process_instance_id, attempts, refusals, next_attempt_at, last_error, created_at, updated_at,
+	waited, receipt, coalesce(locked_by, '')`
 
 // scan reads columns, and then the variables.
 func scan(row db.Row) (r Row, err error) {
@@ -161,12 +192,13 @@ func scan(row db.Row) (r Row, err error) {
 	var next, created, updated int64
 	var variables string
 	if err := row.Scan(&r.ID, &r.Kind, &r.Workspace, &r.Ticket, &r.Process, &r.Tenant, &r.Message, &r.Status, &launcher,
-		&instance, &r.Attempts, &r.refusals, &next, &r.Error, &created, &updated, &variables); err != nil {
+		&instance, &r.Attempts, &r.refusals, &next, &r.Error, &created, &updated,
+		&r.waited, &r.Receipt, &r.lease, &variables); err != nil {
 		return r, err
 	}
 	r.Launcher, r.Instance = launcher.String, instance.String
 	r.Created, r.Updated = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
-	if r.Status == New || r.Status == Failed {
+	if r.Status == New || r.Status == Failed || r.Status == Waiting {
 		r.NextAttempt = time.UnixMilli(next).UTC()
 	}
 	return r, json.Unmarshal([]byte(variables), &r.Variables)

@@ -22,8 +22,22 @@ type Desk interface {
 	Engine(ctx context.Context, workspace string) (Engine, error)
 	// Attach writes the row's instance to its ticket, if there still is one.
 	Attach(context.Context, db.Tx, Row) (found bool, err error)
+	// Standing says how the row's ticket stands now.
+	Standing(context.Context, Row) (Standing, error)
+	// Redirect writes the row's process key to its ticket.
+	Redirect(context.Context, db.Tx, Row) error
 	// Settled hears of a row's new status, after the commit.
 	Settled(context.Context, Row)
+}
+
+// Standing is what a row's fate depends on, outside the engine's answers.
+type Standing struct {
+	// Closed says that the ticket has ended or gone.
+	Closed bool
+	// Halted says that the instance is suspended or has an incident.
+	Halted bool
+	// Process is the key that such a ticket would get if it were opened now.
+	Process string
 }
 
 // Timing holds a worker's delays. Zero values mean the defaults.
@@ -37,6 +51,8 @@ type Timing struct {
 	Backoff time.Duration
 	// Sweep is how often to look for spare launchers and old rows.
 	Sweep time.Duration
+	// MessageLife is how long a message waits for a process that is free to move.
+	MessageLife time.Duration
 }
 
 // ProcessStartWorker delivers rows. Any number may run against one database.
@@ -49,7 +65,9 @@ type ProcessStartWorker struct {
 
 // Worker returns a worker that is not yet running.
 func (o *Outbox) Worker(desk Desk, t Timing, log *slog.Logger) *ProcessStartWorker {
-	t = Timing{cmp.Or(t.Lease, 30*time.Second), cmp.Or(t.Poll, 250*time.Millisecond), cmp.Or(t.Backoff, 250*time.Millisecond), cmp.Or(t.Sweep, 15*time.Second)}
+	t.Lease, t.Poll = cmp.Or(t.Lease, 30*time.Second), cmp.Or(t.Poll, 250*time.Millisecond)
+	t.Backoff, t.Sweep = cmp.Or(t.Backoff, 250*time.Millisecond), cmp.Or(t.Sweep, 15*time.Second)
+	t.MessageLife = cmp.Or(t.MessageLife, time.Minute)
 	return &ProcessStartWorker{o, desk, t, log}
 }
 
@@ -96,19 +114,28 @@ func (w *ProcessStartWorker) dueWorkspaces(ctx context.Context) (due []string, o
 		}
 		return err
 	}, `WITH RECURSIVE w (name) AS (
-			SELECT min(workspace) FROM bd_process_start_outbox WHERE status IN ('NEW', 'FAILED')
-			UNION ALL SELECT (SELECT min(workspace) FROM bd_process_start_outbox WHERE status IN ('NEW', 'FAILED') AND workspace > w.name)
+			SELECT min(workspace) FROM bd_process_start_outbox WHERE `+active+`
+			UNION ALL SELECT (SELECT min(workspace) FROM bd_process_start_outbox WHERE `+active+` AND workspace > w.name)
 			FROM w WHERE name IS NOT NULL)
 		SELECT name, EXISTS (SELECT 1 FROM bd_process_start_outbox r WHERE workspace = w.name AND `+ready("$1")+") FROM w WHERE name IS NOT NULL", now())
 	return due, open, err
 }
 
-// ready is the condition on a row r that may be taken. A row waits for the
-// earlier ones of its ticket, but a cancellation passes those that are parked.
+// active is the condition of the index potok_outbox_due.
+const active = "status IN ('NEW', 'FAILED', 'WAITING')"
+
+// ready is the condition on a row r that may be taken. At most one row of a ticket meets it.
+//
+// A row follows the earlier ones of its ticket. It passes messages that wait or are parked,
+// and a cancellation passes whatever is parked. Waiting messages take turns, once the outcome
+// of every other request is known. While one is being offered, it is New again.
 func ready(now string) string {
-	return `status IN ('NEW', 'FAILED') AND next_attempt_at <= ` + now + ` AND (kind = 'start' OR NOT EXISTS (
-		SELECT 1 FROM bd_process_start_outbox e WHERE e.ticket_id = r.ticket_id AND e.id < r.id
-		AND e.status <> 'DONE' AND (e.status <> 'PARKED' OR r.kind <> 'cancel')))`
+	return active + ` AND next_attempt_at <= ` + now + ` AND (kind = 'start' OR NOT EXISTS (
+		SELECT 1 FROM bd_process_start_outbox e WHERE e.ticket_id = r.ticket_id AND e.id <> r.id AND CASE
+			WHEN e.status IN ('NEW', 'FAILED') THEN e.id < r.id OR r.status = 'WAITING'
+			WHEN e.status = 'PARKED' THEN e.id < r.id AND e.kind <> 'message' AND r.kind NOT IN ('cancel', 'erase')
+			WHEN e.status = 'WAITING' THEN r.status = 'WAITING' AND (e.next_attempt_at, e.id) < (r.next_attempt_at, r.id)
+			ELSE FALSE END))`
 }
 
 func (w *ProcessStartWorker) lane(ctx context.Context, workspace string, wake <-chan struct{}) {
@@ -141,7 +168,7 @@ func (w *ProcessStartWorker) lane(ctx context.Context, workspace string, wake <-
 			case <-time.After(w.timing.Backoff):
 			}
 		}
-		rows, err := w.take(ctx, workspace, limit)
+		rows, err := w.take(ctx, "workspace", workspace, limit)
 		w.report(ctx, "take rows", err)
 		free -= len(rows)
 		for _, r := range rows {
@@ -151,22 +178,25 @@ func (w *ProcessStartWorker) lane(ctx context.Context, workspace string, wake <-
 }
 
 func isAway(err error) bool {
-	return err != nil && !errors.Is(err, ErrRefused) && !errors.Is(err, ErrPending) && !errors.Is(err, ErrUnheard)
+	return err != nil && !errors.Is(err, ErrRefused) && !errors.Is(err, ErrPending) && !isWaiting(err)
 }
 
-// take leases rows.
-func (w *ProcessStartWorker) take(ctx context.Context, workspace string, limit int) (rows []Row, err error) {
+func isWaiting(err error) bool { return errors.Is(err, ErrUnheard) || errors.Is(err, ErrBuffered) }
+
+// take leases rows that have a key in a column: those of a workspace, or of a ticket.
+func (w *ProcessStartWorker) take(ctx context.Context, column, key string, limit int) (rows []Row, err error) {
 	if limit == 0 {
 		return nil, nil
 	}
 	lease := rand.Text()
 	err = w.db.Write(ctx, func(tx db.Tx) error {
-		ids, err := db.All(ctx, tx, db.Column[int64], "SELECT id FROM bd_process_start_outbox r WHERE workspace = $1 AND "+ready("$2")+
-			" ORDER BY next_attempt_at LIMIT $3"+w.db.SkipLocked(), workspace, now(), limit)
+		ids, err := db.All(ctx, tx, db.Column[int64], "SELECT id FROM bd_process_start_outbox r WHERE "+column+" = $1 AND "+ready("$2")+
+			" ORDER BY next_attempt_at LIMIT $3"+w.db.SkipLocked(), key, now(), limit)
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		rows, err = db.All(ctx, tx, scan, "UPDATE bd_process_start_outbox SET locked_by = $2, next_attempt_at = $3, attempts = attempts + 1 WHERE "+
+		rows, err = db.All(ctx, tx, scan, "UPDATE bd_process_start_outbox SET locked_by = $2, next_attempt_at = $3, attempts = attempts + 1, "+
+			"status = CASE status WHEN 'WAITING' THEN 'NEW' ELSE status END WHERE "+
 			w.db.In("id", "$1")+" RETURNING "+columns+", variables", ids, lease, now()+w.timing.Lease.Milliseconds())
 		return err
 	})
@@ -174,7 +204,7 @@ func (w *ProcessStartWorker) take(ctx context.Context, workspace string, limit i
 		return nil, err
 	}
 	for i := range rows {
-		rows[i].lease = lease
+		rows[i].Life = w.timing.MessageLife
 	}
 	return rows, nil
 }

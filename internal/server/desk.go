@@ -47,14 +47,14 @@ func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {
 	case desk.Camunda8:
 		return camunda8.New(c)
 	}
-	return &builtin.Engine{Runner: s.Engine, Query: s.Query, Tenant: c.TenantID(), Version: s.config.Version}
+	return &builtin.Engine{Runner: s.Engine, Query: s.Query, Ops: s.Ops, Tenant: c.TenantID(), Version: s.config.Version}
 }
 
 type outboxMetrics struct{ desk *desk.Desk }
 
 var (
 	outboxRows = prometheus.NewDesc("potok_outbox_rows", "Outbox rows that are not done.", []string{"workspace", "status"}, nil)
-	outboxAge  = prometheus.NewDesc("potok_outbox_oldest_seconds", "Age of the oldest outbox row that is not done.", []string{"workspace"}, nil)
+	outboxAge  = prometheus.NewDesc("potok_outbox_oldest_seconds", "Age of the oldest outbox row that is new, failed or parked.", []string{"workspace"}, nil)
 )
 
 func (outboxMetrics) Describe(out chan<- *prometheus.Desc) {
@@ -71,9 +71,12 @@ func (m outboxMetrics) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	for workspace, b := range backlogs {
-		for status, n := range map[outbox.Status]int64{outbox.New: b.New, outbox.Failed: b.Failed, outbox.Parked: b.Parked} {
+		for status, n := range map[outbox.Status]int64{outbox.New: b.New, outbox.Failed: b.Failed, outbox.Parked: b.Parked,
+			outbox.Waiting: b.Waiting, outbox.Expired: b.Expired} {
 			out <- prometheus.MustNewConstMetric(outboxRows, prometheus.GaugeValue, float64(n), workspace, string(status))
 		}
-		out <- prometheus.MustNewConstMetric(outboxAge, prometheus.GaugeValue, time.Since(b.Oldest).Seconds(), workspace)
+		if !b.Oldest.IsZero() {
+			out <- prometheus.MustNewConstMetric(outboxAge, prometheus.GaugeValue, time.Since(b.Oldest).Seconds(), workspace)
+		}
 	}
 }

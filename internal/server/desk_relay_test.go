@@ -34,6 +34,8 @@ type engineRelay struct {
 	late    time.Duration
 	// copy, if set, makes searches lag.
 	copy *exportedCopy
+	// meddler, if set, sees each request first, and reports whether it has dealt with it.
+	meddler atomic.Pointer[func(w http.ResponseWriter, in *http.Request, body []byte) bool]
 	// onTheirWay counts the late requests that have not arrived.
 	onTheirWay atomic.Int64
 }
@@ -52,8 +54,15 @@ func startEngineRelay(t testing.TB, target string, lag time.Duration) *engineRel
 
 func (r *engineRelay) cause(mishaps func() mishap) { r.mishaps.Store(&mishaps) }
 
+func (r *engineRelay) meddle(fn func(w http.ResponseWriter, in *http.Request, body []byte) bool) {
+	r.meddler.Store(&fn)
+}
+
 func (r *engineRelay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	body, _ := io.ReadAll(in.Body)
+	if meddler := r.meddler.Load(); meddler != nil && (*meddler)(w, in, body) {
+		return
+	}
 	fate := (*r.mishaps.Load())()
 	switch fate {
 	case engineDown:
@@ -103,7 +112,8 @@ type recordVersion struct {
 var laggingRoute = regexp.MustCompile(`/([a-z-]+)/search$|^/v2/(process-instances)/\d+$`)
 
 var recordKeys = map[string]string{"process-instances": "processInstanceKey", "element-instances": "elementInstanceKey", "user-tasks": "userTaskKey",
-	"variables": "variableKey", "incidents": "incidentKey", "process-definitions": "processDefinitionKey"}
+	"variables": "variableKey", "incidents": "incidentKey", "process-definitions": "processDefinitionKey",
+	"correlated-message-subscriptions": "messageKey"}
 
 func (c *exportedCopy) delay(path, query string, reply []byte) (int, []byte) {
 	match := laggingRoute.FindStringSubmatch(path)
@@ -157,7 +167,7 @@ func (c *exportedCopy) note(kind string, record map[string]any) (id string) {
 		return id
 	}
 	at := time.Now()
-	for _, member := range []string{"startDate", "creationDate", "creationTime", "endDate"} {
+	for _, member := range []string{"startDate", "creationDate", "creationTime", "correlationTime", "endDate"} {
 		written, _ := record[member].(string)
 		if own, err := time.Parse(time.RFC3339, written); err == nil && (len(known) == 0 || member == "endDate") {
 			at = own

@@ -49,6 +49,15 @@ func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
 		"rules":                      ruleSendsAMessage,
 		"a late deployment":          startWaitsForItsModel,
 		"downtime":                   nothingIsMissedAfterDowntime,
+		"edits before a completion":  editsPrecedeACompletion,
+		"edits in a called process":  editsReachACalledProcess,
+		"a late request":             lateRequestIsUndone,
+		"a waiting message":          waitingMessageHoldsUpNothing,
+		"suspension":                 suspensionShowsAndKeepsMessages,
+		"a corrected process key":    parkedStartTakesTheCorrectedKey,
+		"deleting":                   deletingErasesTheInstance,
+		"neighbours":                 neighboursKeepTheirKeys,
+		"others' instances":          pollLeavesOthersInstancesAlone,
 		"a refused model":            brokenModelIsRefused,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, newDeskRun(t, n, engine)) }) })

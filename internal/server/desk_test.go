@@ -57,7 +57,15 @@ func TestAnEnginesSecretsAreUsedAndNeverShown(t *testing.T) {
 		n.want(200, "GET /api/v1/workspaces/"+name+"/health", nil).has(t, "engine.ok", "true")
 	}
 	seven["url"] = elsewhere.URL + "/engine-rest"
-	n.want(200, "POST /api/v1/engines/test?workspace=seven", seven).has(t, "ok", "false", "error", "GET /version: the answer is 307 Temporary Redirect")
+	n.want(400, "POST /api/v1/engines/test?workspace=seven", seven)
+	n.want(200, "POST /api/v1/engines/test", seven).has(t, "ok", "false", "error", "GET /version: the answer is 307 Temporary Redirect")
+	eight["tokenUrl"] = elsewhere.URL + "/oauth/token"
+	for name, engine := range map[string]fields{"seven": seven, "eight": eight} {
+		if a := n.want(400, "PATCH /api/v1/workspaces/"+name, fields{"engine": engine}); !strings.Contains(a.text("detail"), " again") {
+			t.Errorf("a new address should ask for the secret again: %s", a.body)
+		}
+		n.want(200, "GET /api/v1/workspaces/"+name, nil).has(t, "engine.hasSecret", "true")
+	}
 	owner := n.member("owner", "seven", "administrator")
 	owner.want(200, "GET /api/v1/workspaces/seven", nil).has(t, "engine.kind", "camunda7", "engine.url", "")
 	owner.want(403, "PATCH /api/v1/workspaces/seven", fields{"engine": seven})

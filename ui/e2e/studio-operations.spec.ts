@@ -129,6 +129,7 @@ test("a modeller sees instances and the outbox in Russian, and can change neithe
   const page = await open("onlooker", "/operations/engines", { locale: "ru-RU" });
   await expect(page.getByText("Отвечает", { exact: true })).toBeVisible();
   await expect(page.getByRole("row", { name: "Запустить процесс" })).toContainText(/Повторяется|Отложено/);
+  await expect(page.getByRole("link", { name: "#1 Never starts" })).toBeVisible();
   await expect(page.getByRole("button", { name: "Повторить" })).toHaveCount(0);
   await review(page, "operations-engines");
   await page.getByRole("link", { name: "Экземпляры" }).click();

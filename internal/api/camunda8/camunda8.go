@@ -19,6 +19,7 @@ import (
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/runner"
 )
@@ -36,6 +37,7 @@ const (
 type Options struct {
 	Engine    *runner.Runner
 	Query     *query.Service
+	Ops       *ops.Service
 	Directory *auth.Service
 	Log       *slog.Logger
 	// SharedBusinessIDs lets running instances of a process have the same business id.
@@ -47,6 +49,7 @@ type Gateway struct {
 	wire.UnimplementedGatewayServer
 	engine            *runner.Runner
 	query             *query.Service
+	ops               *ops.Service
 	directory         *auth.Service
 	log               *slog.Logger
 	sharedBusinessIDs bool
@@ -54,7 +57,7 @@ type Gateway struct {
 
 // New returns a gateway.
 func New(o Options) *Gateway {
-	return &Gateway{engine: o.Engine, query: o.Query, directory: o.Directory, log: o.Log, sharedBusinessIDs: o.SharedBusinessIDs}
+	return &Gateway{engine: o.Engine, query: o.Query, ops: o.Ops, directory: o.Directory, log: o.Log, sharedBusinessIDs: o.SharedBusinessIDs}
 }
 
 // Topology describes the server as one broker with one partition.

@@ -84,6 +84,9 @@ func (g *Gateway) instanceRoutes() map[string]route {
 		"POST /process-instances/{key}/cancellation": func(c *call) (any, error) {
 			return done(g.CancelProcessInstance(c.ctx, &wire.Key{Key: c.key}))
 		},
+		"POST /process-instances/{key}/deletion": func(c *call) (any, error) {
+			return nil, g.ops.DeleteHistory(c.ctx, c.actor, c.key)
+		},
 		"POST /process-instances/{key}/modification":                with((*call).modify),
 		"POST /process-instances/{key}/migration":                   with((*call).migrate),
 		"GET /process-instances/{key}":                              instances.get,

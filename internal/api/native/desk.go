@@ -173,9 +173,6 @@ func (a *API) ruleRoutes() {
 		})
 }
 
-// OutboxRow is a request from a ticket to its engine.
-type OutboxRow outbox.Row
-
 // OutboxRetry is the outcome of retrying many rows.
 type OutboxRetry struct {
 	Retried int64 `json:"retried"`
@@ -186,15 +183,14 @@ func (a *API) outboxRoutes() {
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			Paging
-			Status string `query:"status" enum:"NEW,FAILED,PARKED,DONE" doc:"By default, all but DONE."`
+			Status string `query:"status" enum:"NEW,FAILED,WAITING,PARKED,EXPIRED,DONE" doc:"By default, all but DONE."`
 			Ticket string `query:"ticketId"`
-		}) (Page[OutboxRow], error) {
-			return paged(in.Paging, func(r OutboxRow) int64 { return r.ID }, func(p auth.Page[int64]) ([]OutboxRow, error) {
-				rows, err := a.Desk.Outbox(ctx, actor, outbox.Filter{Workspace: in.Workspace, Ticket: in.Ticket, Status: outbox.Status(in.Status), Before: p.After, Limit: p.Limit})
-				return each(rows, func(r outbox.Row) OutboxRow { return OutboxRow(r) }), err
+		}) (Page[desk.OutboxRow], error) {
+			return paged(in.Paging, func(r desk.OutboxRow) int64 { return r.ID }, func(p auth.Page[int64]) ([]desk.OutboxRow, error) {
+				return a.Desk.Outbox(ctx, actor, outbox.Filter{Workspace: in.Workspace, Ticket: in.Ticket, Status: outbox.Status(in.Status), Before: p.After, Limit: p.Limit})
 			})
 		})
-	act(a, op{id: "retryOutboxRow", route: "POST /workspaces/{key}/outbox/{id}/retry", summary: "Try a parked or failed row again now"},
+	act(a, op{id: "retryOutboxRow", route: "POST /workspaces/{key}/outbox/{id}/retry", summary: "Try a failed, parked or expired row again now"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
 			_, err := a.Desk.RetryOutbox(ctx, actor, in.Workspace, in.ID)
 			return err

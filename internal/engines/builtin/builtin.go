@@ -11,6 +11,8 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/engines"
+	"github.com/potok/potok/internal/ops"
 	"github.com/potok/potok/internal/outbox"
 	"github.com/potok/potok/internal/query"
 	"github.com/potok/potok/internal/runner"
@@ -22,6 +24,7 @@ import (
 type Engine struct {
 	Runner          *runner.Runner
 	Query           *query.Service
+	Ops             *ops.Service
 	Tenant, Version string
 }
 
@@ -67,6 +70,9 @@ func classify(err error) error {
 
 // Ping implements [desk.Engine].
 func (e *Engine) Ping(context.Context) (string, error) { return e.Version, nil }
+
+// CheckPermissions implements [desk.Engine].
+func (e *Engine) CheckPermissions(context.Context) error { return nil }
 
 // Deploy implements [desk.Engine].
 func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (published []desk.PublishedDefinition, err error) {
@@ -133,18 +139,70 @@ func (e *Engine) Cancel(ctx context.Context, r outbox.Row) error {
 	return e.step(ctx, r, core.Cancel{Instance: key(r.Instance), Reason: "its ticket was cancelled"})
 }
 
+// Erase implements [outbox.Engine].
+func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
+	in, err := e.Query.Instances.Get(ctx, e.as(""), key(r.Instance))
+	if err != nil {
+		return engines.IgnoreMissing(classify(err))
+	}
+	if in.BusinessKey != r.Ticket {
+		return nil
+	}
+	if in.Ended == 0 {
+		if err := e.Cancel(ctx, r); err != nil {
+			return err
+		}
+	}
+	err = e.Ops.DeleteHistory(ctx, e.as(""), in.Key)
+	if errors.Is(err, core.ErrState) { // listeners are still at work on its cancellation
+		return outbox.ErrPending
+	}
+	return engines.IgnoreMissing(classify(err))
+}
+
+// setCopies changes the variables in the running instances that the ticket's has called.
+func (e *Engine) setCopies(ctx context.Context, r outbox.Row) error {
+	root := key(r.Instance)
+	tree, err := e.Query.Instances.List(ctx, e.as(""), query.And(query.Eq("root", root), query.Open()))
+	if err != nil || len(tree) < 2 {
+		return err
+	}
+	held := map[int64]value.Vars{}
+	for _, in := range tree {
+		found, err := e.Query.Variables.List(ctx, e.as(""),
+			query.And(query.Eq("instance", in.Key), query.In("name", r.Variables.Names()...)))
+		if err != nil {
+			return err
+		}
+		held[in.Key] = byName(found)
+	}
+	for _, in := range tree {
+		if copies := outbox.Copies(r.Variables, held[root], held[in.Key]); in.Key != root && len(copies) > 0 {
+			cmd := core.SetVariables{Scope: in.Key, Data: core.Data{Variables: copies}}
+			err := e.Runner.Apply(ctx, e.as(""), in.Key, fmt.Sprint(once(r), " in ", in.Key), cmd)
+			if err := engines.IgnoreMissing(classify(err)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // SetVariables implements [outbox.Engine].
 func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
+	if err := e.setCopies(ctx, r); err != nil {
+		return err
+	}
 	return e.step(ctx, r, core.SetVariables{Scope: key(r.Instance), Data: core.Data{Variables: r.Variables}})
 }
 
 // Send implements [outbox.Engine].
-func (e *Engine) Send(ctx context.Context, r outbox.Row) error {
+func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
 	_, err := e.Runner.Publish(ctx, e.as(""), runner.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
-	if errors.Is(err, runner.ErrNoReceiver) || errors.Is(err, core.ErrNotFound) {
-		return outbox.ErrUnheard
+	if errors.Is(err, runner.ErrNoReceiver) || errors.Is(err, core.ErrNotFound) || errors.Is(err, core.ErrSuspended) {
+		return "", outbox.ErrUnheard
 	}
-	return classify(err)
+	return "", classify(err)
 }
 
 // Task implements [desk.Engine].

@@ -51,6 +51,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	tasks, err2 := e.Query.Tasks.List(ctx, actor, query.And(root, query.Open()))
 	incidents, err3 := e.Query.Incidents.List(ctx, actor, query.And(root, query.Open()))
 	variables, err4 := e.Query.Variables.List(ctx, actor, query.Eq("instance", in.Key))
+	suspended, err5 := e.Query.Instances.Count(ctx, actor, query.And(root, query.Open(), query.Eq("suspended", true)))
+	seen.Suspended = suspended > 0
 	for _, el := range slices.Backward(elements.Items) {
 		seen.Visits = append(seen.Visits, desk.Visit{ID: id(el.Key), Definition: id(el.Definition), Element: el.Element,
 			Active: el.State == core.Active, Cancelled: el.State != core.Active && el.State != core.Completed})
@@ -58,12 +60,13 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	for _, t := range tasks {
 		if t.State != core.TaskCreating {
 			seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: id(t.Key), Definition: id(t.Definition), Element: t.Element, Name: t.Name, Assignee: t.Assignee,
-				CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.Due.Time(), Created: t.Created.Time()})
+				CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.Due.Time(), Created: t.Created.Time(),
+				Suspended: t.Suspended})
 		}
 	}
 	for _, incident := range incidents {
 		seen.Incidents = append(seen.Incidents, desk.EngineIncident{Element: incident.Element, Message: incident.Message})
 	}
 	seen.Variables = byName(variables)
-	return seen, cmp.Or(err, err2, err3, err4)
+	return seen, cmp.Or(err, err2, err3, err4, err5)
 }

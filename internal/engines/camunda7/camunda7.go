@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engines"
@@ -26,6 +27,8 @@ type Engine struct {
 	*engines.Client
 	tenant    string
 	launchers engines.Once
+	// maxResults is the engine's queryMaxResultsLimit, or 0 until a query has exceeded it.
+	maxResults atomic.Int64
 }
 
 // New calls nothing.
@@ -50,11 +53,23 @@ func refusal(status int, body []byte) error {
 	switch err := json.Unmarshal(body, &e); {
 	case err != nil || e.Type == "" || e.Message == "" || e.Type == "NotFoundException" || status > http.StatusInternalServerError || status == http.StatusTooManyRequests:
 		return nil
-	case e.Code == optimisticLocking || e.Code == deadlock || strings.Contains(e.Message, "persistence layer") && e.Code != valueTooLong:
+	case e.Code == optimisticLocking || e.Code == deadlock:
 		return errors.New(e.Message)
+	case e.Code == valueTooLong:
+		return databaseError{engines.Refusal(status, e.Message)}
+	case strings.Contains(e.Message, "persistence layer"):
+		return databaseError{errors.New(e.Message)}
 	}
 	return engines.Refusal(status, e.Message)
 }
+
+// databaseError is a statement that the engine's database did not take.
+type databaseError struct{ error }
+
+func (e databaseError) Unwrap() error { return e.error }
+
+// CheckPermissions implements [desk.Engine]. A start names what it lacks, see [Engine.Start].
+func (e *Engine) CheckPermissions(context.Context) error { return nil }
 
 // Ping implements [desk.Engine]. The count needs credentials, where the version may not.
 func (e *Engine) Ping(ctx context.Context) (string, error) {
@@ -138,5 +153,5 @@ func (e *Engine) Assign(ctx context.Context, _, task, user string, claim bool) e
 
 // Complete implements [desk.Engine].
 func (e *Engine) Complete(ctx context.Context, _, task string, vars value.Vars) error {
-	return e.explainTask(ctx, task, e.Call(ctx, "POST /task/"+url.PathEscape(task)+"/complete", object{"variables": typed(vars)}, nil))
+	return e.explainTask(ctx, task, e.post(ctx, "/task/"+url.PathEscape(task)+"/complete", object{}, "variables", vars))
 }

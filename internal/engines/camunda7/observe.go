@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engines"
@@ -20,18 +22,35 @@ const (
 
 // list reads all pages of a query. Its path ends in ? or &.
 func list[T any](ctx context.Context, e *Engine, path string, query object) (all []T, err error) {
-	return listUpTo[T](ctx, e, path, query, 1<<30)
+	return listUpTo[T](ctx, e, path, query, engines.Unlimited)
 }
 
 func listUpTo[T any](ctx context.Context, e *Engine, path string, query object, limit int) (all []T, err error) {
 	for len(all) < limit {
 		var page []T
-		err := e.Read(ctx, fmt.Sprintf("POST %sfirstResult=%d&maxResults=%d", path, len(all), pageSize), query, &page)
-		if all = append(all, page...); err != nil || len(page) < pageSize {
+		size := e.pageSize()
+		err := e.Read(ctx, fmt.Sprintf("POST %sfirstResult=%d&maxResults=%d", path, len(all), size), query, &page)
+		if allowed := resultsLimit(err); allowed > 0 && allowed < size {
+			e.maxResults.Store(int64(allowed))
+			continue
+		}
+		if all = append(all, page...); err != nil || len(page) < size {
 			return all, err
 		}
 	}
 	return all, nil
+}
+
+func (e *Engine) pageSize() int { return cmp.Or(int(e.maxResults.Load()), pageSize) }
+
+// Only the text of the refusal tells an engine's queryMaxResultsLimit.
+var limitPattern = regexp.MustCompile(`Max results limit of (\d+) exceeded`)
+
+func resultsLimit(err error) (limit int) {
+	if match := limitPattern.FindStringSubmatch(fmt.Sprint(err)); match != nil {
+		limit, _ = strconv.Atoi(match[1]) // a number too large gives the largest
+	}
+	return limit
 }
 
 // listFor runs a query for many instances, whose ids go in the named member.
@@ -47,7 +66,10 @@ func listFor[T any](ctx context.Context, e *Engine, path, member string, ids []s
 }
 
 type (
-	running  struct{ ID, DefinitionID string }
+	running struct {
+		ID, DefinitionID string
+		Suspended        bool
+	}
 	activity struct {
 		ID, ActivityID, ProcessInstanceID, ProcessDefinitionID, CalledProcessInstanceID string
 		StartTime, EndTime                                                              date
@@ -57,6 +79,7 @@ type (
 		ID, Name, Assignee, TaskDefinitionKey, ProcessInstanceID, ProcessDefinitionID string
 		Priority                                                                      int
 		Created, Due, LastUpdated                                                     date
+		Suspended                                                                     bool
 	}
 	namedVariable struct {
 		variable
@@ -64,33 +87,36 @@ type (
 	}
 )
 
-// Glance implements [desk.Engine]. Camunda cannot list the activities of many
-// instances by their ids, so it lists the unfinished ones of each definition.
+// Glance implements [desk.Engine].
 func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]string, error) {
 	marks := engines.Marks{}
 	owners := map[string]string{} // the ticket's instance, by each running instance in its tree
 	var all, roots []string
-	unfinished := map[string]map[string][]activity{} // by definition and instance
 	for level, callers := instances, map[string]string{}; len(level) > 0; {
 		found, err := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", level, object{})
 		if err != nil {
 			return nil, err
 		}
-		level = nil
+		byDefinition := map[string][]string{}
 		for _, in := range found {
 			owner := cmp.Or(callers[in.ID], in.ID)
 			if owners[in.ID], all = owner, append(all, in.ID); owner == in.ID {
 				roots = append(roots, in.ID)
 			}
-			if unfinished[in.DefinitionID] == nil {
-				if unfinished[in.DefinitionID], err = e.unfinished(ctx, in.DefinitionID); err != nil {
-					return nil, err
-				}
-			}
 			marks.Add(owner, in)
-			for _, a := range unfinished[in.DefinitionID][in.ID] {
-				if marks.Add(owner, a); a.CalledProcessInstanceID != "" {
-					callers[a.CalledProcessInstanceID], level = owner, append(level, a.CalledProcessInstanceID)
+			byDefinition[in.DefinitionID] = append(byDefinition[in.DefinitionID], in.ID)
+		}
+		level = nil
+		for definition, ids := range byDefinition {
+			unfinished, err := e.unfinished(ctx, definition, ids)
+			if err != nil {
+				return nil, err
+			}
+			for _, id := range ids {
+				for _, a := range unfinished[id] {
+					if marks.Add(owners[id], a); a.CalledProcessInstanceID != "" {
+						callers[a.CalledProcessInstanceID], level = owners[id], append(level, a.CalledProcessInstanceID)
+					}
 				}
 			}
 		}
@@ -110,8 +136,23 @@ func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]str
 	return marks.Text(), cmp.Or(err, err2, err3)
 }
 
-func (e *Engine) unfinished(ctx context.Context, definition string) (map[string][]activity, error) {
-	all, err := list[activity](ctx, e, "/history/activity-instance?", object{"processDefinitionId": definition, "unfinished": true})
+// unfinished returns the open activities of some instances of a definition, by instance.
+func (e *Engine) unfinished(ctx context.Context, definition string, instances []string) (map[string][]activity, error) {
+	const path = "/history/activity-instance"
+	ofDefinition := object{"processDefinitionId": definition, "unfinished": true}
+	all, err := engines.OpenRecords[activity]{
+		Count: func(ctx context.Context) (int, error) {
+			var reply struct{ Count int }
+			err := e.Read(ctx, "POST "+path+"/count", ofDefinition, &reply)
+			return reply.Count, err
+		},
+		OfDefinition: func(ctx context.Context, limit int) ([]activity, error) {
+			return listUpTo[activity](ctx, e, path+"?", ofDefinition, limit)
+		},
+		OfInstance: func(ctx context.Context, instance string) ([]activity, error) {
+			return list[activity](ctx, e, path+"?", object{"processInstanceId": instance, "unfinished": true})
+		},
+	}.Read(ctx, instances)
 	byInstance := map[string][]activity{}
 	for _, a := range all {
 		byInstance[a.ProcessInstanceID] = append(byInstance[a.ProcessInstanceID], a)
@@ -176,10 +217,15 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 			v.addTo(seen.Variables, v.Name)
 		}
 	}
-	if err == nil && seen.State == desk.StateOpen {
-		if seen.Tasks, err = e.openTasks(ctx, live); err == nil {
-			seen.Incidents, err = e.incidents(ctx, live)
-		}
+	if err != nil || seen.State != desk.StateOpen {
+		return seen, err
+	}
+	suspended, err := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", live, object{"suspended": true})
+	if seen.Suspended = len(suspended) > 0; err != nil {
+		return seen, err
+	}
+	if seen.Tasks, err = e.openTasks(ctx, live); err == nil {
+		seen.Incidents, err = e.incidents(ctx, live)
 	}
 	return seen, err
 }
@@ -193,7 +239,7 @@ func (e *Engine) openTasks(ctx context.Context, instances []string) (open []desk
 			return nil, fmt.Errorf("read the candidates of task %s: %s", t.ID, err.Error())
 		}
 		k := desk.EngineTask{ID: t.ID, Definition: t.ProcessDefinitionID, Element: t.TaskDefinitionKey, Name: t.Name, Assignee: t.Assignee,
-			Priority: t.Priority, Due: t.Due.Time, Created: t.Created.Time}
+			Priority: t.Priority, Due: t.Due.Time, Created: t.Created.Time, Suspended: t.Suspended}
 		for _, link := range links {
 			if link.UserID != "" {
 				k.CandidateUsers = append(k.CandidateUsers, link.UserID)
@@ -210,7 +256,8 @@ func (e *Engine) openTasks(ctx context.Context, instances []string) (open []desk
 func (e *Engine) incidents(ctx context.Context, instances []string) (all []desk.EngineIncident, err error) {
 	for _, instance := range instances {
 		var open []struct{ ActivityID, IncidentMessage string }
-		if err := e.Read(ctx, "GET /incident?maxResults=100&processInstanceId="+url.QueryEscape(instance), nil, &open); err != nil {
+		route := fmt.Sprintf("GET /incident?maxResults=%d&processInstanceId=%s", min(100, e.pageSize()), url.QueryEscape(instance))
+		if err := e.Read(ctx, route, nil, &open); err != nil {
 			return nil, err
 		}
 		for _, i := range open {

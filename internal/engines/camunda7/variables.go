@@ -1,7 +1,10 @@
 package camunda7
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"time"
 	"unicode/utf16"
 
@@ -10,8 +13,10 @@ import (
 
 const (
 	dateLayout = "2006-01-02T15:04:05.000-0700"
-	// maxString is the size of Camunda's text column, in Java's characters.
-	maxString = 4000
+	// The size of Camunda's text column, in Java's characters, on most databases and on Oracle.
+	// DB2 counts 4,000 bytes.
+	maxString       = 4000
+	maxNarrowString = 2000
 )
 
 // date is a time in Camunda's format, or null.
@@ -31,14 +36,36 @@ type variable struct {
 	Info  map[string]any `json:"valueInfo,omitempty"`
 }
 
+// post sends a request with variables in one member of its body. The API does not tell which
+// database the engine has, so long text goes as a String unless that database rejects it.
+func (e *Engine) post(ctx context.Context, path string, body object, member string, vars value.Vars) error {
+	wide, narrow := typed(vars, false), typed(vars, true)
+	body[member] = wide
+	err := e.Call(ctx, "POST "+path, body, nil)
+	same := maps.EqualFunc(wide, narrow, func(a, b variable) bool { return a.Type == b.Type })
+	if _, rejected := errors.AsType[databaseError](err); !rejected || same {
+		return err
+	}
+	body[member] = narrow
+	return e.Call(ctx, "POST "+path, body, nil)
+}
+
+func fits(text string, narrow bool) bool {
+	length := len(utf16.Encode([]rune(text)))
+	if narrow {
+		return length <= maxNarrowString && len(text) <= maxString
+	}
+	return length <= maxString
+}
+
 // typed leaves the type of numbers and booleans to the engine. Lists and maps
 // become Java collections, which expressions and loops can use as they are.
-func typed(vars value.Vars) map[string]variable {
+func typed(vars value.Vars, narrow bool) map[string]variable {
 	all := map[string]variable{}
 	for name, v := range vars {
 		text, isText := v.AsText()
 		class := map[byte]string{'[': "java.util.ArrayList", '{': "java.util.LinkedHashMap"}[v.Bytes()[0]]
-		if isText && len(utf16.Encode([]rune(text))) > maxString {
+		if isText && !fits(text, narrow) {
 			class = "java.lang.String"
 		}
 		switch at, err := time.Parse(value.DateLayout, text); {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -59,6 +60,18 @@ func (e *Engine) Ping(ctx context.Context) (string, error) {
 	return topology.GatewayVersion, err
 }
 
+// since reports whether the cluster has a version from 8.minor on.
+func (e *Engine) since(ctx context.Context, minor int) (bool, error) {
+	if e.version.Load() == nil {
+		if _, err := e.Ping(ctx); err != nil {
+			return false, err
+		}
+	}
+	var hasMajor, hasMinor int
+	_, err := fmt.Sscanf(*e.version.Load(), "%d.%d", &hasMajor, &hasMinor)
+	return err == nil && (hasMajor > 8 || hasMinor >= minor), nil
+}
+
 // Deploy implements [desk.Engine].
 func (e *Engine) Deploy(ctx context.Context, _ string, files []desk.File) (published []desk.PublishedDefinition, err error) {
 	var reply struct {
@@ -96,6 +109,9 @@ func (e *Engine) Task(ctx context.Context, task string, withForm bool) (value.Va
 	path := "/user-tasks/" + url.PathEscape(task)
 	// Before 8.9 a name can come once for each scope. Inner scopes are younger.
 	all, err := search[variable](ctx, e, path+"/variables/search?truncateValues=false", object{})
+	if err == nil {
+		err = e.fillIn(ctx, all)
+	}
 	slices.SortFunc(all, func(a, b variable) int { return compareKeys(a.ScopeKey, b.ScopeKey) })
 	var form struct{ Schema value.Value }
 	if err == nil && withForm {

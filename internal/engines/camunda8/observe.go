@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"time"
@@ -17,7 +18,7 @@ const pageSize = 1000
 
 // search reads all pages.
 func search[T any](ctx context.Context, e *Engine, path string, filter object) ([]T, error) {
-	return searchUpTo[T](ctx, e, path, object{"filter": filter}, 1<<30)
+	return searchUpTo[T](ctx, e, path, object{"filter": filter}, engines.Unlimited)
 }
 
 func searchUpTo[T any](ctx context.Context, e *Engine, path string, request object, limit int) (all []T, err error) {
@@ -49,11 +50,17 @@ func searchFor[T any](ctx context.Context, e *Engine, path, member string, keys 
 }
 
 type (
-	instance struct{ ProcessInstanceKey, ParentProcessInstanceKey, ProcessDefinitionKey, State string }
+	instance struct {
+		ProcessInstanceKey, ParentProcessInstanceKey, ProcessDefinitionKey, ProcessDefinitionID, State string
+		HasIncident                                                                                    bool
+	}
 	element  struct{ ElementInstanceKey, ProcessInstanceKey, ProcessDefinitionKey, ElementID, Type, State string }
 	incident struct{ IncidentKey, ProcessInstanceKey, ElementID, ErrorMessage string }
-	variable struct{ Name, Value, ScopeKey, ProcessInstanceKey string }
-	task     struct {
+	variable struct {
+		VariableKey, Name, Value, ScopeKey, ProcessInstanceKey string
+		IsTruncated                                            bool
+	}
+	task struct {
 		UserTaskKey, ProcessInstanceKey, ProcessDefinitionKey, ElementID, Name, Assignee string
 		CandidateUsers, CandidateGroups                                                  []string
 		Priority                                                                         int
@@ -78,12 +85,39 @@ func byName(all []variable) value.Vars {
 	return vars
 }
 
-// Glance implements [desk.Engine]. Elements and tasks cannot be searched for
-// many instances at once, so it lists the open ones of each definition.
+// running is true of a suspended instance too, which Camunda has from 8.10.
+func (in instance) running() bool { return in.State == "ACTIVE" || in.State == "SUSPENDED" }
+
+// variablesOf returns the variables of some scopes.
+func (e *Engine) variablesOf(ctx context.Context, scopes ...string) ([]variable, error) {
+	all, err := searchFor[variable](ctx, e, "/variables/search?truncateValues=false", "scopeKey", scopes, object{})
+	if err != nil {
+		return nil, err
+	}
+	return all, e.fillIn(ctx, all)
+}
+
+// fillIn fetches the values that a search has cut short. Early releases of 8.8 ignore truncateValues.
+func (e *Engine) fillIn(ctx context.Context, all []variable) error {
+	for i, v := range all {
+		if !v.IsTruncated {
+			continue
+		}
+		var whole struct{ Value string }
+		if err := e.Read(ctx, "GET /variables/"+url.PathEscape(v.VariableKey), nil, &whole); err != nil {
+			// A 404 here must not read as an unknown instance or task.
+			return fmt.Errorf("read the variable %q: %s", v.Name, err.Error())
+		}
+		all[i].Value, all[i].IsTruncated = whole.Value, false
+	}
+	return nil
+}
+
+// Glance implements [desk.Engine].
 func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]string, error) {
 	marks := engines.Marks{}
 	owners := map[string]string{} // the ticket's instance, by each running instance in its tree
-	definitions := map[string]bool{}
+	byDefinition, failing := map[string][]string{}, map[string][]string{}
 	member, filter := "processInstanceKey", object{}
 	for level := instances; len(level) > 0; member, filter = "parentProcessInstanceKey", (object{"state": "ACTIVE"}) {
 		found, err := searchFor[instance](ctx, e, "/process-instances/search", member, level, filter)
@@ -92,14 +126,19 @@ func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]str
 		}
 		level = nil
 		for _, in := range found {
-			key := in.ProcessInstanceKey
-			owners[key], definitions[in.ProcessDefinitionKey], level = cmp.Or(owners[in.ParentProcessInstanceKey], key), true, append(level, key)
+			key, definition := in.ProcessInstanceKey, in.ProcessDefinitionKey
+			owners[key], level = cmp.Or(owners[in.ParentProcessInstanceKey], key), append(level, key)
 			marks.Add(owners[key], in)
+			if byDefinition[definition] = append(byDefinition[definition], key); in.HasIncident {
+				failing[definition] = append(failing[definition], key)
+			}
 		}
 	}
-	for definition := range definitions {
-		elements, tasks, incidents, err := e.open(ctx, "processDefinitionKey", definition, true)
-		if err != nil {
+	for definition, keys := range byDefinition {
+		elements, err := openIn[element](ctx, e, "/element-instances/search", "ACTIVE", definition, keys)
+		tasks, err2 := openIn[task](ctx, e, "/user-tasks/search", openTask, definition, keys)
+		incidents, err3 := openIn[incident](ctx, e, "/incidents/search", "ACTIVE", definition, failing[definition])
+		if err := cmp.Or(err, err2, err3); err != nil {
 			return nil, err
 		}
 		for _, el := range elements {
@@ -112,25 +151,29 @@ func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]str
 			marks.Add(owners[i.ProcessInstanceKey], i)
 		}
 	}
-	variables, err := searchFor[variable](ctx, e, "/variables/search?truncateValues=false", "scopeKey", instances, object{})
+	variables, err := e.variablesOf(ctx, instances...)
 	for _, v := range variables {
 		marks.Add(owners[v.ScopeKey], v)
 	}
 	return marks.Text(), err
 }
 
-// open returns what is open in a definition or an instance.
-func (e *Engine) open(ctx context.Context, member, key string, withElements bool) (elements []element, tasks []task, incidents []incident, err error) {
-	if withElements {
-		elements, err = search[element](ctx, e, "/element-instances/search", object{member: key, "state": "ACTIVE"})
-	}
-	if err == nil {
-		tasks, err = search[task](ctx, e, "/user-tasks/search", object{member: key, "state": openTask})
-	}
-	if err == nil {
-		incidents, err = search[incident](ctx, e, "/incidents/search", object{member: key, "state": "ACTIVE"})
-	}
-	return elements, tasks, incidents, err
+// openIn returns the records in a state, of at least some instances of a definition.
+func openIn[T any](ctx context.Context, e *Engine, path string, state any, definition string, keys []string) ([]T, error) {
+	ofDefinition := object{"processDefinitionKey": definition, "state": state}
+	return engines.OpenRecords[T]{
+		Count: func(ctx context.Context) (int, error) {
+			var reply struct{ Page struct{ TotalItems int } }
+			err := e.Read(ctx, "POST "+path, object{"filter": ofDefinition, "page": object{"limit": 1}}, &reply)
+			return reply.Page.TotalItems, err
+		},
+		OfDefinition: func(ctx context.Context, limit int) ([]T, error) {
+			return searchUpTo[T](ctx, e, path, object{"filter": ofDefinition}, limit)
+		},
+		OfInstance: func(ctx context.Context, key string) ([]T, error) {
+			return search[T](ctx, e, path, object{"processInstanceKey": key, "state": state})
+		},
+	}.Read(ctx, keys)
 }
 
 // Observe implements [desk.Engine].
@@ -167,7 +210,7 @@ func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation
 	} else if root.State == "TERMINATED" {
 		seen.State = desk.StateCancelled
 	}
-	variables, err := search[variable](ctx, e, "/variables/search?truncateValues=false", object{"scopeKey": key})
+	variables, err := e.variablesOf(ctx, key)
 	seen.Variables = byName(variables)
 	return seen, err
 }
@@ -182,13 +225,20 @@ func (e *Engine) observeOne(ctx context.Context, in instance, seen *desk.Observa
 		called, err = search[instance](ctx, e, "/process-instances/search", object{"parentProcessInstanceKey": key})
 		slices.SortStableFunc(called, func(a, b instance) int { return cmp.Compare(a.State, b.State) })
 	}
-	if err != nil || in.State != "ACTIVE" {
+	if err != nil || !in.running() {
 		return entered, called, err
 	}
-	_, tasks, incidents, err := e.open(ctx, "processInstanceKey", key, false)
+	suspended := in.State == "SUSPENDED"
+	seen.Suspended = seen.Suspended || suspended
+	tasks, err := search[task](ctx, e, "/user-tasks/search", object{"processInstanceKey": key, "state": openTask})
+	if err != nil {
+		return nil, nil, err
+	}
+	incidents, err := search[incident](ctx, e, "/incidents/search", object{"processInstanceKey": key, "state": "ACTIVE"})
 	for _, t := range tasks {
 		seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: t.UserTaskKey, Definition: t.ProcessDefinitionKey, Element: t.ElementID, Name: t.Name, Assignee: t.Assignee,
-			CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.DueDate, Created: t.CreationDate})
+			CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.DueDate, Created: t.CreationDate,
+			Suspended: suspended})
 	}
 	for _, i := range incidents {
 		seen.Incidents = append(seen.Incidents, desk.EngineIncident{Element: i.ElementID, Message: i.ErrorMessage})

@@ -1,11 +1,13 @@
 package camunda8
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/potok/potok/internal/desk"
@@ -27,8 +29,11 @@ func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 	}
 	key := r.Ticket + "/" + rand.Text()
 	request := e.inTenant(object{"processDefinitionId": engines.LauncherPrefix + r.Process, "variables": object{engines.Gate: key}})
-	var major, minor int
-	if _, err := fmt.Sscanf(*e.version.Load(), "%d.%d", &major, &minor); err == nil && (major > 8 || minor >= 9) {
+	hasBusinessIDs, err := e.since(ctx, 9)
+	if err != nil {
+		return "", err
+	}
+	if hasBusinessIDs {
 		request["businessId"] = r.Ticket // the real process inherits it
 	}
 	var started struct{ ProcessInstanceKey string }
@@ -63,7 +68,8 @@ func (e *Engine) deployLauncher(ctx context.Context, process string) error {
 	if err := e.launchers.Do(ctx, deployedName(process), func() error {
 		found, err := searchUpTo[struct{}](ctx, e, "/process-definitions/search", object{"filter": e.inTenant(object{"processDefinitionId": process})}, 1)
 		if err == nil && len(found) == 0 {
-			err = desk.Refused(desk.ErrNotFound, fmt.Sprintf("no process %q is deployed", process))
+			err = desk.Refused(desk.ErrNotFound,
+				fmt.Sprintf("no process %q is deployed, or the client lacks READ_PROCESS_DEFINITION on it", process))
 		}
 		return err
 	}); err != nil {
@@ -82,21 +88,11 @@ func (e *Engine) deployLauncher(ctx context.Context, process string) error {
 	})
 }
 
-// publish takes the refusal of a repeated id for success.
-func (e *Engine) publish(ctx context.Context, name, key, id string, vars value.Vars) error {
-	err := e.Call(ctx, "POST /messages/publication", e.inTenant(object{
-		"name": name, "correlationKey": key, "messageId": id, "timeToLive": outbox.MessageLife.Milliseconds(), "variables": vars.Object()}), nil)
-	if errors.Is(err, engines.ErrExists) {
-		return nil
-	}
-	return err
-}
-
 // Start sends the launcher its message. However often that is repeated, the
 // launcher passes its gate once, so nothing depends on the message's life.
 func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	launcher, key, _ := strings.Cut(r.Launcher, " ")
-	if err := e.publish(ctx, engines.Launch, key, key, r.Variables); err != nil {
+	if _, err := e.publish(ctx, engines.Launch, key, key, r); err != nil {
 		return "", err
 	}
 	called, err := search[instance](ctx, e, "/process-instances/search", object{"parentProcessInstanceKey": launcher})
@@ -108,11 +104,14 @@ func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	case r.Attempts%4 != 0: // most often, search is only behind
 		return "", outbox.ErrPending
 	}
-	return "", e.diagnose(ctx, launcher)
+	return "", e.diagnose(ctx, launcher, r.Attempts)
 }
 
+// patience is the number of attempts, about 15 seconds' worth, after which a lagging search counts as a failure.
+const patience = 16
+
 // diagnose says why a launcher has called nothing, and has it try again.
-func (e *Engine) diagnose(ctx context.Context, launcher string) error {
+func (e *Engine) diagnose(ctx context.Context, launcher string, attempts int) error {
 	incidents, err := search[incident](ctx, e, "/incidents/search", object{"processInstanceKey": launcher, "state": "ACTIVE"})
 	if err != nil {
 		return err
@@ -131,6 +130,10 @@ func (e *Engine) diagnose(ctx context.Context, launcher string) error {
 	}
 	if in.State == "TERMINATED" {
 		return desk.Refused(desk.ErrConflict, "the launcher "+launcher+" was cancelled in the engine")
+	}
+	if attempts >= patience {
+		return errors.New("the engine's search does not show the instance: its exporter is behind, " +
+			"or the client lacks READ_PROCESS_INSTANCE on the process or on its launcher")
 	}
 	return outbox.ErrPending
 }
@@ -163,12 +166,111 @@ func (e *Engine) Cancel(ctx context.Context, r outbox.Row) error {
 	return engines.IgnoreMissing(e.Call(ctx, "POST /process-instances/"+url.PathEscape(launcher)+"/cancellation", object{}, nil))
 }
 
-// SetVariables implements [outbox.Engine].
-func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
-	return engines.IgnoreMissing(e.Call(ctx, "PUT /element-instances/"+url.PathEscape(r.Instance)+"/variables", object{"variables": r.Variables.Object()}, nil))
+// Erase deletes the launcher first, and then from the innermost instance outwards, so that
+// a repeat finds whatever is left. Before 8.9 Camunda cannot delete, and it only cancels.
+func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
+	launcher, gate, made := strings.Cut(r.Launcher, " ")
+	if !made {
+		return nil
+	}
+	var root instance
+	err := e.Read(ctx, "GET /process-instances/"+url.PathEscape(launcher), nil, &root)
+	if missing := errors.Is(err, desk.ErrNotFound); missing && r.Instance == "" {
+		// Its start was under way, so this is the engine that has it, and search may only be behind.
+		root.State = "ACTIVE"
+	} else if !missing {
+		if own, err2 := e.isLauncher(ctx, root, gate); err != nil || !own {
+			return cmp.Or(err, err2)
+		}
+	}
+	if root.running() {
+		// A cancellation that is under way gives 409.
+		if err := e.Cancel(ctx, r); err != nil && !errors.Is(err, engines.ErrExists) {
+			return err
+		}
+	}
+	if deletes, err := e.since(ctx, 9); err != nil || !deletes {
+		return err
+	}
+	if root.running() && (root.ProcessInstanceKey != "" || r.Attempts < patience) {
+		return outbox.ErrPending
+	}
+	tree, err := engines.Descendants(launcher, engines.Unlimited, func(key string) ([]string, error) {
+		return e.calledBy(ctx, key, object{})
+	})
+	if err != nil {
+		return err
+	}
+	for _, key := range slices.Backward(append(tree, launcher)) {
+		if err := e.delete(ctx, key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Send publishes a message whose correlation key is the ticket's id.
-func (e *Engine) Send(ctx context.Context, r outbox.Row) error {
-	return e.publish(ctx, r.Message, r.Ticket, fmt.Sprint("potok-", r.ID), r.Variables)
+// isLauncher tells a ticket's launcher from what has its key in another cluster.
+func (e *Engine) isLauncher(ctx context.Context, in instance, gate string) (bool, error) {
+	if !strings.HasPrefix(in.ProcessDefinitionID, engines.LauncherPrefix) {
+		return false, nil
+	}
+	variables, err := e.variablesOf(ctx, in.ProcessInstanceKey)
+	shown, isShown := byName(variables)[engines.Gate].AsText()
+	if err == nil && !isShown && in.running() {
+		err = outbox.ErrPending
+	}
+	return err == nil && (shown == gate || !isShown), err
+}
+
+// delete removes an instance's history, once search shows that it has ended.
+func (e *Engine) delete(ctx context.Context, key string) error {
+	err := e.Call(ctx, "POST /process-instances/"+url.PathEscape(key)+"/deletion", object{}, nil)
+	if errors.Is(err, engines.ErrExists) {
+		return outbox.ErrPending
+	}
+	return engines.IgnoreMissing(err)
+}
+
+func (e *Engine) calledBy(ctx context.Context, key string, filter object) (keys []string, err error) {
+	filter["parentProcessInstanceKey"] = key
+	called, err := search[instance](ctx, e, "/process-instances/search", filter)
+	for _, in := range called {
+		keys = append(keys, in.ProcessInstanceKey)
+	}
+	return keys, err
+}
+
+// SetVariables implements [outbox.Engine].
+func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
+	called, err := engines.Descendants(r.Instance, engines.MaxCalled, func(key string) ([]string, error) {
+		return e.calledBy(ctx, key, object{"state": "ACTIVE"})
+	})
+	if err != nil {
+		return err
+	}
+	if len(called) > 0 {
+		variables, err := e.variablesOf(ctx, append(called, r.Instance)...)
+		if err != nil {
+			return err
+		}
+		byScope := map[string][]variable{}
+		for _, v := range variables {
+			byScope[v.ScopeKey] = append(byScope[v.ScopeKey], v)
+		}
+		own := byName(byScope[r.Instance])
+		for _, key := range called {
+			if err := e.set(ctx, key, outbox.Copies(r.Variables, own, byName(byScope[key]))); err != nil {
+				return err
+			}
+		}
+	}
+	return e.set(ctx, r.Instance, r.Stamped())
+}
+
+func (e *Engine) set(ctx context.Context, key string, vars value.Vars) error {
+	if len(vars) == 0 {
+		return nil
+	}
+	route := "PUT /element-instances/" + url.PathEscape(key) + "/variables"
+	return engines.IgnoreMissing(e.Call(ctx, route, object{"variables": vars.Object()}, nil))
 }

@@ -12,15 +12,20 @@ export type Connection = Schemas["EngineConnection"];
 
 const examples = { camunda7: "https://camunda.example.com/engine-rest", camunda8: "https://camunda.example.com/v2" };
 
+/** A stored secret is used only while these stay as they are. */
+const secretBoundTo = ["url", "tokenUrl", "username", "clientId"] as const;
+
 /** The inputs of a connection, with its test. A workspace's key lets the test use its stored secrets. */
 export function EngineFields({
   value,
   onChange,
   workspace,
+  stored,
 }: {
   value: Connection;
   onChange: (value: Connection) => void;
   workspace?: string;
+  stored?: Connection;
 }) {
   const { kind, url, tenant } = value;
   const [login, setLogin] = useState<keyof typeof m.logins>(value.clientId ? "oauth" : value.username ? "basic" : "none");
@@ -32,7 +37,13 @@ export function EngineFields({
     value: value[name] ?? "",
     onChange: (text: string) => onChange({ ...value, [name]: text }),
   });
-  const secret = { type: "password", autoComplete: "new-password", hint: value.hasSecret && m.secretKept };
+  const moved = secretBoundTo.some((name) => (value[name] ?? "") !== (stored?.[name] ?? ""));
+  const secret = {
+    type: "password",
+    autoComplete: "new-password",
+    required: Boolean(stored?.hasSecret) && moved,
+    hint: stored?.hasSecret && (moved ? m.secretAgain : m.secretKept),
+  };
   function chooseLogin(next: typeof login) {
     setLogin(next);
     onChange({ kind, url, tenant });
@@ -97,7 +108,7 @@ export function Engine() {
     <Card title={m.engine} hint={m.engineHint}>
       {me.admin ? (
         <Form class="stack" onSubmit={save.run}>
-          <EngineFields value={engine} onChange={setEngine} workspace={key} />
+          <EngineFields value={engine} onChange={setEngine} workspace={key} stored={stored} />
           <div class="form-actions">
             <Button type="submit" variant="primary" busy={save.busy}>
               {common.save}

@@ -73,7 +73,7 @@ function Health({ workspace: { key, name } }: { workspace: Workspace }) {
       actions={
         health.data && (
           <Badge tone={ok ? "success" : "danger"} icon={ok ? CircleCheck : CircleAlert}>
-            {ok ? m.answers : m.silent}
+            {ok ? m.answers : health.data.engine.version ? m.notUsable : m.silent}
           </Badge>
         )
       }
@@ -89,6 +89,8 @@ function Health({ workspace: { key, name } }: { workspace: Workspace }) {
                 [m.outboxStates.NEW, formatNumber(outbox.new)],
                 [m.outboxStates.FAILED, formatNumber(outbox.failed)],
                 [m.outboxStates.PARKED, formatNumber(outbox.parked)],
+                [m.outboxStates.WAITING, formatNumber(outbox.waiting)],
+                [m.outboxStates.EXPIRED, formatNumber(outbox.expired)],
                 [m.oldest, outbox.oldest && <Time at={outbox.oldest} />],
               ]}
             />
@@ -107,25 +109,33 @@ function Health({ workspace: { key, name } }: { workspace: Workspace }) {
 type Row = Schemas["OutboxRow"];
 type Status = Row["status"];
 
-const tones = { NEW: "accent", FAILED: "warning", PARKED: "danger", DONE: "success" } as const;
+const tones = { NEW: "accent", FAILED: "warning", WAITING: "accent", PARKED: "danger", EXPIRED: "danger", DONE: "success" } as const;
 
 function Outbox({ workspace: key, status }: { workspace: string; status: Status | undefined }) {
   const allowed = useSession().can("operate", key);
   const list = useList("/workspaces/{key}/outbox", { path: { key }, query: { status } });
   const retry = useAction((id: number) => api.post("/workspaces/{key}/outbox/{id}/retry", { path: { key, id } }), { success: m.retried });
+  const ticket = ({ ticketNumber, ticketTitle }: Row) =>
+    ticketNumber ? (
+      <Link className="row-link" href={`${baseOf(key)}/tickets/${ticketNumber}`}>
+        #{ticketNumber} {ticketTitle}
+      </Link>
+    ) : (
+      <span class="muted">{m.deletedTicket}</span>
+    );
+  const state = ({ status, error }: Row) =>
+    status === "DONE" && error ? <Badge>{m.dropped}</Badge> : <Badge tone={tones[status]}>{m.outboxStates[status]}</Badge>;
   const request = (row: Row) => (
     <>
-      <Link className="row-link" href={`${baseOf(key)}/tickets/${row.ticketId}`}>
-        {m.outboxKinds[row.kind]}
-      </Link>
+      {m.outboxKinds[row.kind]}{" "}
       <span class="hint mono">{row.message ?? row.processKey}</span>
     </>
   );
   const retryButton = ({ id, status }: Row) =>
     allowed &&
-    (status === "FAILED" || status === "PARKED") && (
+    (status === "FAILED" || status === "PARKED" || status === "EXPIRED") && (
       <Button small icon={RotateCw} onClick={() => retry.run(id)}>
-        {m.kinds.retry}
+        {status === "EXPIRED" ? m.sendAgain : m.kinds.retry}
       </Button>
     );
   return (
@@ -134,8 +144,9 @@ function Outbox({ workspace: key, status }: { workspace: string; status: Status 
       list={list}
       rowKey={({ id }) => id}
       columns={[
+        { title: m.outboxTicket, cell: ticket },
         { title: m.request, cell: request },
-        { title: m.state, align: "fit", cell: ({ status }) => <Badge tone={tones[status]}>{m.outboxStates[status]}</Badge> },
+        { title: m.state, align: "fit", cell: state },
         { title: m.cause, cell: ({ error }) => error },
         { title: m.attempts, optional: true, align: "end", cell: ({ attempts }) => attempts },
         {

@@ -1,0 +1,54 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// EraseAll deletes the instance of each of a workspace's finished starts from the engine,
+// with its history. After an error, another call goes on with those that are left.
+func (o *Outbox) EraseAll(ctx context.Context, engine Engine, workspace string) error {
+	for after := int64(0); ; {
+		starts, err := db.All(ctx, o.db.Search(), scan, "SELECT "+columns+`, '{}' FROM bd_process_start_outbox
+			WHERE workspace = $1 AND id > $2 AND kind = 'start' AND status = 'DONE' AND receipt <> 'erased'
+			ORDER BY id LIMIT 200`, workspace, after)
+		if err != nil || len(starts) == 0 {
+			return err
+		}
+		ids := make([]int64, len(starts))
+		group, erasing := errgroup.WithContext(ctx)
+		group.SetLimit(batch)
+		for i, r := range starts {
+			ids[i], after = r.ID, r.ID
+			group.Go(func() error { return erase(erasing, engine, r) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		_, err = o.db.Exec(ctx, "UPDATE bd_process_start_outbox SET receipt = 'erased' WHERE "+o.db.In("id", "$1"), ids)
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func erase(ctx context.Context, engine Engine, r Row) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	for {
+		err := engine.Erase(ctx, r)
+		if !errors.Is(err, ErrPending) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/potok/potok/internal/db"
+)
+
+// send offers a message to the process. Messages of one name arrive in their order.
+func (w *ProcessStartWorker) send(ctx context.Context, engine Engine, r *Row) error {
+	var behind bool
+	err := w.db.QueryRow(ctx, `WITH earlier AS (SELECT id, status, receipt FROM bd_process_start_outbox
+			WHERE ticket_id = $1 AND id < $2 AND kind = 'message' AND message_name = $3)
+		SELECT EXISTS (SELECT 1 FROM earlier WHERE status = 'WAITING'),
+			coalesce((SELECT receipt FROM earlier WHERE status = 'DONE' ORDER BY id DESC LIMIT 1), '')`,
+		r.Ticket, r.ID, r.Message).Scan(&behind, &r.EarlierReceipt)
+	if err != nil {
+		return err
+	}
+	if behind {
+		return errBehind
+	}
+	// Edits pass a waiting message, and it must not undo them.
+	edited, err := w.editedAfter(ctx, *r)
+	if err != nil {
+		return err
+	}
+	for name := range r.Variables {
+		if later, ok := edited[name]; ok {
+			r.Variables[name] = later
+		}
+	}
+	r.Receipt, err = engine.Send(ctx, *r)
+	return err
+}
+
+// errBehind keeps a message from expiring before it has been offered.
+var errBehind = behindError{}
+
+type behindError struct{}
+
+func (behindError) Error() string { return "an earlier message of this name is still waiting" }
+func (behindError) Unwrap() error { return ErrBuffered }
+
+// wait ages a message that has not been taken, and returns the pause before it is offered again.
+func (r *Row) wait(s Standing, cause error) (pause time.Duration) {
+	r.Status, r.refusals, pause = Waiting, 0, r.Life/60
+	switch {
+	case s.Halted:
+		r.Error, pause = "the process is suspended or has an incident", r.Life/10
+	case r.waited == 0:
+		r.waited = 1
+	default: // a long gap means that Potok or the engine was down
+		r.waited += min(time.Since(r.Updated), r.Life/10).Milliseconds()
+	}
+	switch {
+	case !errors.Is(cause, ErrUnheard):
+	case s.Closed:
+		r.Status, r.Error = Expired, "the process ended without waiting for the message"
+	case !s.Halted && r.waited >= r.Life.Milliseconds():
+		r.Status = Expired
+	}
+	return pause
+}
+
+// Offer makes a ticket's waiting messages due, because its process has moved. It reports whether there are any.
+func Offer(ctx context.Context, tx db.Querier, ticket string) (bool, error) {
+	n, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET next_attempt_at = $2
+		WHERE ticket_id = $1 AND status = 'WAITING'`, ticket, now())
+	return n > 0, err
+}

@@ -65,6 +65,7 @@ type Model struct {
 	imports  []imported
 	types    map[string]*feel.Type
 	names    feel.Names
+	declared map[string]bool // until compiled
 }
 
 type imported struct {
@@ -127,7 +128,7 @@ func Compile(files []File, opts Options) ([]*Model, error) {
 		c.review()
 	}
 	for _, m := range c.models {
-		m.root, m.names = nil, feel.Names{}
+		m.root, m.names, m.declared = nil, feel.Names{}, nil
 		for _, e := range m.elements {
 			e.xml = nil
 		}

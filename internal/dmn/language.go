@@ -38,9 +38,9 @@ func (c *compiler) literal(m *Model, x *xmltree.Element, what string) feel.Expr 
 	var e feel.Expr
 	var err error
 	if language := languageOf(m, x); language != "" {
-		e, err = c.foreign(language, text)
-	} else if e, err = feel.Parse(text, m.feelOptions()); err != nil && predatesFEEL(m, x) {
-		if legacy, juelErr := c.foreign("juel", text); juelErr == nil {
+		e, err = c.foreign(m, x, language, text)
+	} else if e, err = feel.Parse(text, m.checkedOptions(x)); err != nil && predatesFEEL(m, x) {
+		if legacy, juelErr := c.foreign(m, x, "juel", text); juelErr == nil {
 			return legacy
 		}
 	}
@@ -58,7 +58,7 @@ func predatesFEEL(m *Model, x *xmltree.Element) bool {
 
 // tests compiles the text of x as unary tests.
 func (c *compiler) tests(m *Model, x *xmltree.Element, what string) feel.Tests {
-	tests, err := feel.ParseTests(textOf(x), m.feelOptions())
+	tests, err := feel.ParseTests(textOf(x), m.checkedOptions(x))
 	if err != nil {
 		return feel.Condition(failing(c.fault(m, x, "%s %.60q: %v", what, textOf(x), err)))
 	}
@@ -66,7 +66,7 @@ func (c *compiler) tests(m *Model, x *xmltree.Element, what string) feel.Tests {
 }
 
 // foreign compiles JUEL or JavaScript.
-func (c *compiler) foreign(language, text string) (feel.Expr, error) {
+func (c *compiler) foreign(m *Model, x *xmltree.Element, language, text string) (feel.Expr, error) {
 	var p expr.Program
 	var err error
 	steps := juelSteps
@@ -88,6 +88,7 @@ func (c *compiler) foreign(language, text string) (feel.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.noteUnserved(x, p)
 	return func(ev *feel.Eval, s *feel.Scope) feel.Value {
 		ev.Step(steps)
 		v, err := p.Eval(scopeEnv{ev.Env, ev, s})

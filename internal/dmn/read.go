@@ -210,6 +210,7 @@ func (c *compiler) declareNames(m *Model) {
 	if m.Dialect != Standard {
 		return
 	}
+	m.declared = map[string]bool{}
 	sources, seen := []*Model{m}, map[*Model]bool{m: true}
 	for i := 0; i < len(sources); i++ {
 		for _, imp := range sources[i].imports {
@@ -222,8 +223,10 @@ func (c *compiler) declareNames(m *Model) {
 			case kindInput, kindDecision, kindKnowledge, kindService,
 				"variable", "itemComponent", "formalParameter", "output", "column", "import":
 				m.names.Add(x.Attr("name"))
+				m.declared[strings.Join(strings.Fields(x.Attr("name")), " ")] = true
 			case "for", "some", "every":
 				m.names.Add(x.Attr("iteratorVariable"))
+				m.declared[x.Attr("iteratorVariable")] = true
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 // Limits on one evaluation, beside those of packages expr and value.
 const (
 	maxRecursion = 1000
+	maxNesting   = 50_000 // levels of expressions, over all calls under way
 	maxWarnings  = 20
 	bytesPerStep = 16 // text read or written for the price of one step
 )
@@ -33,6 +34,7 @@ type Eval struct {
 	Warnings []string
 
 	steps, depth int
+	nesting      int
 	variables    Context                 // those decoded so far
 	patterns     map[patternKey]*pattern // those paid for so far
 	backtracking time.Duration

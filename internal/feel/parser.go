@@ -13,6 +13,8 @@ type Options struct {
 	Names *Names
 	// Types finds a type that is not built in, or returns nil.
 	Types func(name string) *Type
+	// Unknown, if set, is told each name that is called, and is neither built in nor bound in the source.
+	Unknown func(name string)
 }
 
 // Parse compiles an expression. The error is a [*SyntaxError].
@@ -57,6 +59,7 @@ type parser struct {
 	bindings []string
 	read     map[string]bool
 	reads    []string
+	called   []string // names that are not built in
 	// How often "?" and "partial" have been read so far.
 	inputUses, partialUses int
 	// literalsOnly refuses anything to be computed, as the function range must.
@@ -88,6 +91,13 @@ func parse[T any](source string, opts Options, rule func(*parser) T) (result T, 
 	result = rule(p)
 	if p.peek().kind != tokenEnd {
 		p.unexpected("an operator or the end")
+	}
+	slices.Sort(p.called)
+	for _, name := range slices.Compact(p.called) {
+		// Anywhere in the source counts, since a function may call itself or a later one.
+		if _, bound := p.bound[name]; !bound && opts.Unknown != nil {
+			opts.Unknown(name)
+		}
 	}
 	return result, p, nil
 }
@@ -152,6 +162,25 @@ func (p *parser) deepen() {
 	}
 }
 
+// shallow is the nesting up to which an expression's use of Go's stack is not counted.
+const shallow = 8
+
+// counted makes a deeply nested expression count towards maxNesting. The limits
+// on nesting and on recursion would not do alone, since they multiply.
+func (p *parser) counted(n node) node {
+	if p.depth <= shallow || n.form != formOther {
+		return n
+	}
+	return node{eval: func(ev *Eval, s *Scope) Value {
+		if ev.nesting++; ev.nesting > maxNesting {
+			ev.overLimit("recursion and nesting are together deeper than %d levels", maxNesting)
+		}
+		v := n.eval(ev, s)
+		ev.nesting--
+		return v
+	}}
+}
+
 // separated reads items between commas, and then the closing symbol.
 func (p *parser) separated(closing string, item func()) {
 	for first := true; !p.accept(closing); first = false {
@@ -164,7 +193,7 @@ func (p *parser) separated(closing string, item func()) {
 
 func (p *parser) expression() node {
 	defer p.nest()()
-	return p.logical("or", func() node { return p.logical("and", p.comparison) })
+	return p.counted(p.logical("or", func() node { return p.logical("and", p.comparison) }))
 }
 
 // logical and arithmetic evaluate a chain in a loop, so its length is not depth.
@@ -199,7 +228,7 @@ func (p *parser) comparison() node {
 			return n
 		}
 		p.deepen()
-		n = node{eval: eval}
+		n = p.counted(node{eval: eval})
 	}
 }
 
@@ -268,7 +297,7 @@ func (p *parser) negation() node {
 		return p.postfix()
 	}
 	defer p.nest()()
-	n := p.negation()
+	n := p.counted(p.negation())
 	if KindOf(n.value) == KindNumber {
 		return literal(new(Eval).negate(n.value))
 	}
@@ -284,12 +313,12 @@ func (p *parser) postfix() node {
 	for ; ; p.deepen() {
 		switch {
 		case p.accept("."):
-			n = p.path(n.eval)
+			n = p.counted(p.path(n.eval))
 		case p.accept("("):
-			n = p.call(n.eval, "")
+			n = p.counted(p.call(n.eval, ""))
 		case p.peek().is("[") && !p.closesInterval():
 			p.at++
-			n = p.filter(n.eval)
+			n = p.counted(p.filter(n.eval))
 		default:
 			return n
 		}

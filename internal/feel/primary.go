@@ -112,6 +112,9 @@ func (p *parser) reference() node {
 	}
 	// Variables are JSON, so none of them hides a function of the same name.
 	builtin := builtins[name]
+	if builtin == nil {
+		p.called = append(p.called, name)
+	}
 	return p.call(func(_ *Eval, s *Scope) Value {
 		v, _ := s.Get(name)
 		if KindOf(v) != KindFunction && builtin != nil {

@@ -22,17 +22,28 @@ const (
 // Compile compiles an expression, given without a leading "=", under Camunda's
 // rules. The error is a [*SyntaxError].
 func Compile(source string) (expr.Program, error) {
-	n, p, err := parse(source, Options{}, (*parser).expression)
+	var unknown []string
+	opts := Options{Unknown: func(name string) { unknown = append(unknown, name) }}
+	n, p, err := parse(source, opts, (*parser).expression)
 	if err != nil {
 		return nil, err
 	}
-	return &program{source: source, root: n, reads: p.reads}, nil
+	return &program{source: source, root: n, reads: p.reads, unknown: unknown}, nil
+}
+
+// UnknownFunctions returns the names that p calls and that nothing defines. Such a call gives null.
+func UnknownFunctions(p expr.Program) []string {
+	if p, ok := p.(*program); ok {
+		return p.unknown
+	}
+	return nil
 }
 
 type program struct {
-	source string
-	root   node
-	reads  []string
+	source  string
+	root    node
+	reads   []string
+	unknown []string
 }
 
 func (p *program) Source() string          { return p.source }

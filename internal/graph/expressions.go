@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,9 +86,18 @@ func (c *compiler) compile(e *element, what string, s source) expr.Program {
 	return p
 }
 
+// codeUnserved marks a call that nothing can answer.
+const codeUnserved = "unknown-function"
+
 func (c *compiler) noteFunctions(e *element, what string, p expr.Program) {
 	for _, name := range juel.Beans(p) {
 		c.warn(e, codeFunction, "its %s calls %s, which Potok does not have; register a function named %[2]q", what, name)
+	}
+	for _, use := range slices.Concat(juel.Unserved(p), script.Unserved(p)) {
+		c.warn(e, codeUnserved, "its %s uses %s, which Potok does not have, so it fails there; rewrite it", what, use)
+	}
+	for _, name := range feel.UnknownFunctions(p) {
+		c.warn(e, codeUnserved, "its %s calls %q, which is not a FEEL function, so the call gives null", what, name)
 	}
 }
 

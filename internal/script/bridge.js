@@ -5,11 +5,14 @@
   const { Array, BigInt, Boolean, Date, Error, JSON, Map, Number, Object, Proxy, Reflect, Set, String, Symbol } =
     globalThis;
   const OBJECT = 0, LIST = 1, MAP = 2, FUNCTION = 3, ERROR = 4, FAILURE = 5, LONG = 6, METHOD = 7;
+  const FAILED = BigInt(FAILURE);
+  const BATCH = 1000; // members sent to the host in one call
+  const MAX_DEPTH = 200;
   const REF = Symbol();
   const wrappers = new Map();
   const causes = new WeakMap();
   const { isArray } = Array;
-  const { keys, defineProperty, hasOwn } = Object;
+  const { keys, defineProperty, getPrototypeOf, hasOwn } = Object;
 
   const define = (object, name, value) => defineProperty(object, name, { value, writable: true, configurable: true });
   const kindOf = (ref) => Number(ref & 7n);
@@ -89,28 +92,43 @@
     return x;
   }
 
-  function build(operation, a, b, c) {
-    const reply = host(operation, a, b, c);
-    return typeof reply === "bigint" && kindOf(reply) === FAILURE ? take(reply) : reply;
-  }
+  const checked = (reply) => (typeof reply === "bigint" && (reply & 7n) === FAILED ? take(reply) : reply);
+  const build = (operation, x) => checked(host(operation, x));
 
   function sendObject(x, depth) {
-    if (x instanceof String || x instanceof Number || x instanceof Boolean) return x.valueOf();
-    if (x instanceof Date) return build("date", x.getTime());
-    if (x instanceof Map || x instanceof Set) {
-      throw new Error("a variable cannot hold a JavaScript Map or Set; use Object.fromEntries() or Array.from()");
+    if (getPrototypeOf(x) !== Object.prototype) {
+      if (x instanceof String || x instanceof Number || x instanceof Boolean) return x.valueOf();
+      if (x instanceof Date) return build("date", x.getTime());
+      if (x instanceof Map || x instanceof Set) {
+        throw new Error("a variable cannot hold a JavaScript Map or Set; use Object.fromEntries() or Array.from()");
+      }
     }
+    if (depth > MAX_DEPTH) build("tooDeep");
+    let members = [];
+    let ref = null;
     if (isArray(x)) {
-      const list = build("list", depth, x.length);
-      for (let i = 0, size = x.length; i < size; i++) build("add", list, send(x[i], depth));
-      return list;
+      const size = x.length;
+      if (size > BATCH) build("checkLength", size);
+      for (let i = 0; i < size; i++) {
+        if (members.push(send(x[i], depth)) < BATCH) continue;
+        ref = checked(host("list", ref, ...members));
+        members = [];
+      }
+      return checked(host("list", ref, ...members));
     }
-    const map = build("map", depth);
     for (const key of keys(x)) {
       const member = x[key];
-      if (member !== undefined) build("add", map, send(member, depth), key);
+      if (member === undefined || members.push(key, send(member, depth)) < BATCH) continue;
+      ref = checked(host("map", ref, ...members));
+      members = [];
     }
-    return map;
+    return checked(host("map", ref, ...members));
+  }
+
+  // A copy is far quicker to write than a wrapper, but it would round long numbers.
+  function copyForJSON(ref, wrapper) {
+    const text = host("jsonText", ref);
+    return typeof text === "string" && !/\d{16}/.test(text) ? JSON.parse(text) : wrapper;
   }
 
   const member = (value) => ({ value, writable: true, enumerable: true, configurable: true });
@@ -125,7 +143,7 @@
       if (key === "forEach" && kindOf(ref) === MAP) {
         return (visit) => keys(wrapper).forEach((name) => visit(name, wrapper[name]));
       }
-      if (key === "toJSON" && kindOf(ref) === OBJECT) return () => ask("json", ref);
+      if (key === "toJSON") return () => (kindOf(ref) === OBJECT ? ask("json", ref) : copyForJSON(ref, wrapper));
       return target[key];
     },
     set: (target, key, value) => typeof key === "string" && ask("set", target[REF], key, send(value, 0)),
@@ -171,7 +189,11 @@
     print: silent,
     println: silent,
     console: { log: silent, info: silent, warn: silent, error: silent, debug: silent },
-    Java: { type: (name) => ask("class", String(name)), to: (x) => take(send(x, 0)), from: (x) => [...ask("items", send(x, 0))] },
+    Java: {
+      type: (name) => ask("class", String(name)),
+      to: (x) => take(send(x, 0)),
+      from: (x) => [...ask("items", send(x, 0))],
+    },
   };
 
   function resolve(name) {
@@ -190,7 +212,7 @@
       const method = name;
       for (const example of ["", 0, false]) {
         if (!host("has", example, method)) continue;
-        define(Object.getPrototypeOf(example), method, function (...args) {
+        define(getPrototypeOf(example), method, function (...args) {
           return call(send(this, 0), method, args);
         });
       }

@@ -31,14 +31,15 @@ var operations = map[string]func(r *run, o operands) any{
 	"mayJoin":    func(r *run, _ operands) any { return r.outline.mayJoin },
 
 	// Members of Java objects.
-	"get":    func(r *run, o operands) any { return r.get(o.object(0), o.text(1)) },
-	"set":    func(r *run, o operands) any { return r.set(o.object(0), o.text(1), o.object(2)) },
-	"delete": func(r *run, o operands) any { return r.remove(o.object(0), o.text(1)) },
-	"owns":   func(_ *run, o operands) any { return owns(o.object(0), o.text(1)) },
-	"keys":   func(_ *run, o operands) any { return keysAsJSON(o.object(0)) },
-	"call":   func(r *run, o operands) any { return r.session.Call(o.object(0), o.text(1), o.from(2)) },
-	"items":  func(_ *run, o operands) any { return &java.List{Items: java.Items(o.object(0))} },
-	"json":   func(r *run, o operands) any { return r.session.Decode(value.Raw(r.session.Encode(o.object(0)).JSON)) },
+	"get":      func(r *run, o operands) any { return r.get(o.object(0), o.text(1)) },
+	"set":      func(r *run, o operands) any { return r.set(o.object(0), o.text(1), o.object(2)) },
+	"delete":   func(r *run, o operands) any { return r.remove(o.object(0), o.text(1)) },
+	"owns":     func(_ *run, o operands) any { return owns(o.object(0), o.text(1)) },
+	"keys":     func(_ *run, o operands) any { return keysAsJSON(o.object(0)) },
+	"call":     func(r *run, o operands) any { return r.session.Call(o.object(0), o.text(1), o.from(2)) },
+	"items":    func(_ *run, o operands) any { return &java.List{Items: java.Items(o.object(0))} },
+	"json":     func(r *run, o operands) any { return r.session.Decode(value.Raw(r.session.Encode(o.object(0)).JSON)) },
+	"jsonText": func(r *run, o operands) any { return string(r.session.Encode(o.object(0)).JSON) },
 	"has": func(_ *run, o operands) any {
 		x, key := o.object(0), o.text(1)
 		_, isMap := x.(*java.Map)
@@ -82,25 +83,34 @@ var operations = map[string]func(r *run, o operands) any{
 		}
 		return r.session.FromMillis(int64(o.number(0)))
 	},
-	"list": func(r *run, o operands) any {
-		if checkDepth(o.number(0)); o.number(1) > java.MaxItems {
+	"tooDeep": func(*run, operands) any {
+		return java.Failf("a value contains itself or is nested deeper than the limit of %d levels", value.MaxDepth)
+	},
+	"checkLength": func(_ *run, o operands) any {
+		if o.number(0) > java.MaxItems {
 			java.Failf("an array is longer than the limit of %d items", java.MaxItems)
 		}
-		return &java.List{}
-	},
-	"map": func(_ *run, o operands) any {
-		checkDepth(o.number(0))
-		return &java.Map{}
-	},
-	"add": func(r *run, o operands) any {
-		r.session.Spend(1)
-		switch x := o.object(0).(type) {
-		case *java.List:
-			x.Items = append(x.Items, o.object(1))
-		case *java.Map:
-			x.Set(o.text(2), o.object(1))
-		}
 		return nil
+	},
+	// These two add members to what an earlier call gave, or to a new list or map.
+	"list": func(r *run, o operands) any {
+		r.session.Spend(len(o.raw))
+		if list, ok := o.object(0).(*java.List); ok {
+			list.Items = append(list.Items, o.from(1)...)
+			return o.raw[0]
+		}
+		return r.name(&java.List{Items: o.from(1)}, kindList)
+	},
+	"map": func(r *run, o operands) any {
+		r.session.Spend(len(o.raw) / 2)
+		m, ok := o.object(0).(*java.Map)
+		if !ok {
+			m = &java.Map{}
+		}
+		for i := 1; i < len(o.raw); i += 2 {
+			m.Set(o.text(i), o.object(i+1))
+		}
+		return r.name(m, kindMap)
 	},
 
 	// The end of the script.
@@ -144,12 +154,6 @@ func nth(names []string, i float64) any {
 		return undefined
 	}
 	return names[int(i)]
-}
-
-func checkDepth(depth float64) {
-	if depth > value.MaxDepth {
-		java.Failf("a value contains itself or is nested deeper than the limit of %d levels", value.MaxDepth)
-	}
 }
 
 // index reads a key that is an index of an array.

@@ -77,6 +77,9 @@ func TestResults(t *testing.T) {
 		{`var Map = Java.type('java.util.HashMap'), Date = 1, Object; ({m: new Map()})`, `{"m":{}}`},
 		{`list.unshift('c'); list.pop(); list.sort(); [list, Object.keys(list), {...order}.id, Object.entries(order).length]`, `[["a","c"],["0","1"],"A",2]`},
 		{`Promise.resolve(2).then(x => execution.setVariable('n', x)); 1`, `1 Integer`},
+		{`execution.setVariable('x', Array.from({length: 2500}, (_, i) => i)); [x.size(), x[999], x[1000], x[2499]]`, `[2500,999,1000,2499]`},
+		{`execution.setVariable('x', {...Array(2500).fill(1)}); x.remove('3'); [x.size(), x[2499], x[3]]`, `[2499,1,null]`},
+		{`JSON.stringify([ids, order.items], null, 0)`, `"[[9007199254740993,9007199254740992],[{\"price\":4.5},{\"price\":30}]]"`},
 		{`Math.random()`, `0.5 Double`},
 		{`echo.all(n, {a: 1})`, `[7,{"a":1}]`},
 		{`try { json.prop('x') } catch (e) { e instanceof Error && e.message.includes('hasProp') }`, `true`},
@@ -129,11 +132,11 @@ func TestUnserved(t *testing.T) {
 		`execution.setVariable('a', 1, 'b'); execution.getSuperExecution().getVariable('a').trim()`: "",
 		`var own = {run() {}}; own.run(); list.map(x => x.run()); for (const {y} of list) y.run()`:  "",
 		`console.log(Math.max(1, 2), JSON.stringify(order.getTotal()), dateTime().now().toDate())`:  "",
-		`execution.createIncident('a', 'b')`:                                                        "createIncident(…, …) of execution",
-		`task.complete()`:                                                                           "complete() of task",
-		`var j = S(text); j.prop('a').propList('b')`:                                                "propList(…) of a Spin JSON node",
-		`json.propList('b')`:                                                                        "propList(…)",
-		`now().setTime(1)`:                                                                          "setTime(…) of a Date",
+		`execution.createIncident('a', 'b')`:         "createIncident(…, …) of execution",
+		`task.complete()`:                            "complete() of task",
+		`var j = S(text); j.prop('a').propList('b')`: "propList(…) of a Spin JSON node",
+		`json.propList('b')`:                         "propList(…)",
+		`now().setTime(1)`:                           "setTime(…) of a Date",
 	} {
 		p, err := Compile(source)
 		if got := strings.Join(Unserved(p), "; "); err != nil || got != want {

@@ -21,6 +21,7 @@ type usersCmd struct {
 	Add      addUserCmd     `cmd:"" help:"Create a user, and print their password."`
 	Remove   removeUserCmd  `cmd:"" help:"Delete a user with their keys and roles."`
 	Password setPasswordCmd `cmd:"" help:"Give a user a new password."`
+	Relink   relinkCmd      `cmd:"" help:"Link a user to another subject of the OIDC provider."`
 	Grant    grantCmd       `cmd:"" help:"Set a user's roles in a tenant. No role removes them."`
 	Grants   listGrantsCmd  `cmd:"" help:"List who has which roles."`
 }
@@ -143,6 +144,22 @@ func (c *setPasswordCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	return c.show(con, shown)
+}
+
+type relinkCmd struct {
+	namedUser
+	Subject string `placeholder:"SUB" help:"The provider's id of the user. By default, the next login by that name gives it."`
+}
+
+func (c *relinkCmd) Run(ctx context.Context, con *console) error {
+	user, err := c.call(ctx, "PATCH "+c.path(), object{"subject": c.Subject})
+	if err != nil {
+		return err
+	}
+	if c.Subject == "" {
+		return c.done(con, user, "%s will be linked at their next login through the provider.", c.Name)
+	}
+	return c.done(con, user, "%s is linked to %s.", c.Name, c.Subject)
 }
 
 type keysCmd struct {

@@ -56,6 +56,9 @@ func (s *Service) Audit(ctx context.Context, actor access.Actor, f AuditFilter, 
 	if err != nil {
 		return nil, err
 	}
+	if f.Actor, err = userNames.spelling(ctx, s.db, f.Actor); err != nil {
+		return nil, err
+	}
 	before := int64(math.MaxInt64)
 	if !f.Before.IsZero() {
 		before = f.Before.UnixMilli()

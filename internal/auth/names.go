@@ -71,6 +71,9 @@ func (g register) alike(ctx context.Context, r db.Reader, name string) ([]string
 
 // spelling returns a name as it is stored. What could mean several, or none, stays as it was typed.
 func (g register) spelling(ctx context.Context, r db.Reader, typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
 	names, err := g.alike(ctx, r, typed)
 	if len(names) == 1 {
 		return names[0], nil

@@ -197,6 +197,12 @@ func (s *Service) Grants(ctx context.Context, actor access.Actor, f GrantFilter,
 	if err != nil {
 		return nil, err
 	}
+	if f.User, err = userNames.spelling(ctx, s.db, f.User); err != nil {
+		return nil, err
+	}
+	if f.Group, err = groupNames.spelling(ctx, s.db, f.Group); err != nil {
+		return nil, err
+	}
 	return db.All(ctx, s.db.Search(), func(row db.Row) (g Grant, err error) {
 		var roles string
 		err = row.Scan(&g.ID, &g.Tenant, &g.User, &g.Group, &roles)

@@ -127,6 +127,8 @@ type UserFilter struct {
 	Group string
 	// Tenant, if not nil, selects those with a role there.
 	Tenant *string
+	// Assignable selects those who are not disabled, and have a role that works tasks.
+	Assignable bool
 }
 
 // Users lists users by name. Those who work tasks see the users of their own tenants.
@@ -151,9 +153,21 @@ func (s *Service) Users(ctx context.Context, actor access.Actor, f UserFilter, p
 	return db.All(ctx, s.db.Search(), scan, selectUser+`WHERE name > $1
 		AND `+s.db.Like(s.db.Lower("name || ' ' || display_name"), "$2")+`
 		AND ($3 = '' OR name IN (SELECT user_name FROM potok_group_members WHERE group_name = $3))
-		AND ($4 OR EXISTS (SELECT 1 FROM potok_grants g WHERE `+s.db.In("g.tenant", "$5")+` AND `+holdsGrant+`))
+		AND NOT ($7 AND disabled) AND ($4 AND NOT $7 OR EXISTS (SELECT 1 FROM potok_grants g
+			WHERE ($4 OR `+s.db.In("g.tenant", "$5")+`) AND `+holdsGrant+` AND (NOT $7 OR `+grantsTasks()+`)))
 		ORDER BY name LIMIT $6`,
-		p.After, s.db.Pattern("%"+db.Escape(strings.ToLower(f.Text))+"%"), f.Group, all, tenants, p.Limit)
+		p.After, s.db.Pattern("%"+db.Escape(strings.ToLower(f.Text))+"%"), f.Group, all, tenants, p.Limit, f.Assignable)
+}
+
+// grantsTasks tests whether the grant g has a role that works tasks.
+func grantsTasks() string {
+	var tests []string
+	for _, role := range access.Roles {
+		if role.Allows(access.WorkTasks) {
+			tests = append(tests, "g.roles LIKE '%"+string(role)+"%'")
+		}
+	}
+	return strings.Join(tests, " OR ")
 }
 
 // UpdateUser changes a user. Administrators cannot demote or disable themselves.

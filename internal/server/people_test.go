@@ -153,12 +153,12 @@ func TestNobodyIsGivenWhatTheyCannotOpen(t *testing.T) {
 			r.want(400, "PATCH "+ticket, fields{"assignee": name})
 			r.want(400, "POST "+r.path+"/rules", assigning(name))
 			for route, body := range map[string]fields{
-				task + "/assign":                         {"assignee": name},
-				"/api/v1/tasks/" + key + "/claim": {"assignee": name},
-				"/engine-rest/task/" + key + "/assignee": {"userId": name},
-				"/v2/user-tasks/" + key + "/assignment":  {"assignee": name},
+				"POST " + task + "/assign":                    {"assignee": name},
+				"PATCH /api/v1/tasks/" + key:                  {"assignee": name},
+				"POST /engine-rest/task/" + key + "/assignee": {"userId": name},
+				"POST /v2/user-tasks/" + key + "/assignment":  {"assignee": name},
 			} {
-				if a := r.call("POST "+route, body); a.status != 400 || !strings.Contains(a.body, "not an active user") {
+				if a := r.call(route, body); a.status != 400 || !strings.Contains(a.body, "not an active user") {
 					t.Errorf("%s to %s: %d %s", route, name, a.status, a.body)
 				}
 			}
@@ -171,6 +171,7 @@ func TestNobodyIsGivenWhatTheyCannotOpen(t *testing.T) {
 		}
 		r.call("POST "+task+"/assign", fields{"assignee": "client"})
 		r.want(200, "GET "+ticket+"/tasks", nil).has(t, "items.0.assignee", "client")
+		r.want(200, "GET /api/v1/users?assignable=true&tenant="+r.key, nil).has(t, "items.#", "1", "items.0.name", "olga")
 		r.want(200, "PATCH "+ticket, fields{"assignee": "OLGA"}).has(t, "assignee", "olga")
 	})
 }

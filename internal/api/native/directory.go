@@ -32,11 +32,13 @@ func (a *API) userRoutes() {
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Paging
 			TenantFilter
-			Search string `query:"search" maxLength:"255" doc:"A part of the name or the display name."`
-			Group  string `query:"group"`
+			Search     string `query:"search" maxLength:"255" doc:"A part of the name or the display name."`
+			Group      string `query:"group"`
+			Assignable bool   `query:"assignable" doc:"Only active users with a role that works tickets and tasks."`
 		}) (Page[auth.User], error) {
 			return paged(in.Paging, func(u auth.User) string { return u.Name }, func(p auth.Page[string]) ([]auth.User, error) {
-				return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group, Tenant: in.Tenant.pointer()}, p)
+				return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group,
+					Tenant: in.Tenant.pointer(), Assignable: in.Assignable}, p)
 			})
 		})
 	reply(a, op{id: "listPeople", route: "GET /people", summary: "Give the display names of those named users whom the caller may know"},

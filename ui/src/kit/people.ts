@@ -7,6 +7,10 @@ const m = messages({ deleted: (name: string) => `${name} (deleted)` }, { deleted
 
 /** What ends the name of a deleted user, wherever it is still written. */
 const deletedMark = ":deleted";
+
+/** What stands for a user who has been deleted. */
+export const formerName = (name: string) => name + deletedMark;
+
 const namesPerRequest = 50;
 const staleTime = 5 * 60_000;
 

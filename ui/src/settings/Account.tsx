@@ -17,8 +17,8 @@ export function Account() {
       <Card title={m.account} actions={me.hasPassword && <Button onClick={() => setChanging(true)}>{m.changePassword}</Button>}>
         <Facts
           facts={[
-            [m.userName, <Person key="name" name={me.name} />],
-            [m.displayName, me.displayName],
+            [m.user, <Person key="name" name={me.name} />],
+            [m.userName, me.name],
             [m.email, me.email],
             [m.groups, me.groups.join(", ")],
             [m.roles, me.admin ? m.admin : roles.join("; ")],

@@ -70,7 +70,13 @@ function GroupMembers({ name, onClose }: { name: string; onClose: () => void }) 
                 <span class="grow">
                   <Person name={user.name} />
                 </span>
-                <Button variant="ghost" small icon={X} label={`${common.remove}: ${user.name}`} onClick={() => remove.run(user.name)} />
+                <Button
+                  variant="ghost"
+                  small
+                  icon={X}
+                  label={`${common.remove}: ${user.displayName || user.name}`}
+                  onClick={() => remove.run(user.name)}
+                />
               </div>
             ))
           }

@@ -4,10 +4,25 @@ import { api, type Schemas } from "../api/client";
 import { useList } from "../api/hooks";
 import { type Role, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
-import { Badge, Card, Checkbox, Empty, FormDialog, Input, ListTable, Person, Segmented, useForm } from "../kit";
+import {
+  Badge,
+  Card,
+  Checkbox,
+  Empty,
+  FormDialog,
+  Input,
+  ListTable,
+  Person,
+  Segmented,
+  useDisplayName,
+  useDisplayNames,
+  useForm,
+} from "../kit";
 import { UserInput } from "../kit/UserInput";
+import { merged } from "./edits";
 import { m } from "./messages";
 import { AddButton, DeleteButton, RowButton } from "./parts";
+import { isConflict } from "./useEdits";
 
 type Grant = Schemas["Grant"];
 
@@ -16,6 +31,7 @@ const nameOf = (grant: Grant) => grant.user ?? grant.group ?? "";
 export function Members() {
   const { key: tenant } = useWorkspace();
   const grants = useList("/grants", { query: { tenant } });
+  const displayName = useDisplayNames(grants.data?.map(({ user }) => user) ?? []);
   const [editing, setEditing] = useState<Grant>();
   const add = <AddButton onClick={() => setEditing({ tenant, roles: ["agent"] })}>{m.addMember}</AddButton>;
   return (
@@ -56,7 +72,7 @@ export function Members() {
             align: "fit",
             cell: (grant) => (
               <DeleteButton
-                name={nameOf(grant)}
+                name={grant.user ? displayName(grant.user) : nameOf(grant)}
                 action={common.remove}
                 text={m.removeMemberText}
                 onDelete={() => api.put("/grants", { body: { ...grant, roles: [] } })}
@@ -72,12 +88,27 @@ export function Members() {
 
 function MemberDialog({ grant, onClose }: { grant: Grant; onClose: () => void }) {
   const { values, bind, set } = useForm({ kind: grant.group ? "group" : "user", name: nameOf(grant), roles: grant.roles });
+  // The roles that this dialog has shown as held, and for whom.
+  const [known, setKnown] = useState({ kind: values.kind, name: nameOf(grant), roles: nameOf(grant) ? grant.roles : [] });
+  const person = useDisplayName(grant.user);
   async function save() {
     if (values.roles.length === 0) throw new Error(m.pickRole);
-    await api.put("/grants", { body: { tenant: grant.tenant, [values.kind]: values.name.trim(), roles: values.roles } });
+    const name = values.name.trim();
+    const holder = { tenant: grant.tenant, [values.kind]: name };
+    const was = known.kind === values.kind && known.name === name ? known.roles : [];
+    try {
+      await api.put("/grants", { body: { ...holder, roles: values.roles, was } });
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      const held = (await api.get("/grants", { query: holder })).items[0]?.roles ?? [];
+      setKnown({ kind: values.kind, name, roles: held });
+      set({ roles: merged(was, values.roles, held) });
+      const listed = held.map((role) => m.roleNames[role]).join(", ") || m.blank;
+      throw new Error(nameOf(grant) ? m.rolesChanged(listed) : m.alreadyMember(name, listed));
+    }
   }
   return (
-    <FormDialog title={nameOf(grant) || m.addMember} success={common.saved} onClose={onClose} onSubmit={save}>
+    <FormDialog title={person || grant.group || m.addMember} success={common.saved} onClose={onClose} onSubmit={save}>
       {!nameOf(grant) && (
         <>
           <div>

@@ -1,11 +1,13 @@
 import { Users as UsersIcon } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, type Schemas } from "../api/client";
-import { useList } from "../api/hooks";
+import { checkSession, useGet, useList } from "../api/hooks";
 import { common } from "../i18n/common";
 import { Badge, Card, Checkbox, Empty, FormDialog, Input, ListTable, Person, SearchBox, useFilters, useForm } from "../kit";
+import { refreshPeople } from "../kit/people";
 import { m } from "./messages";
 import { AddButton, DeleteButton, RowButton } from "./parts";
+import { useEdits } from "./useEdits";
 
 type User = Schemas["User"];
 
@@ -28,14 +30,14 @@ export function Users() {
         empty={<Empty icon={UsersIcon} title={m.noUsers} />}
         columns={[
           {
-            title: m.userName,
+            title: m.user,
             cell: (user) => (
               <RowButton onClick={() => setEditing({ user })}>
                 <Person name={user.name} />
               </RowButton>
             ),
           },
-          { title: m.displayName, optional: true, cell: (user) => user.displayName },
+          { title: m.userName, optional: true, cell: (user) => <span class="mono">{user.name}</span> },
           {
             title: common.status,
             cell: (user) => (
@@ -50,41 +52,68 @@ export function Users() {
             title: "",
             align: "fit",
             cell: ({ name }) => (
-              <DeleteButton name={name} text={m.deleteUserText} onDelete={() => api.delete("/users/{name}", { path: { name } })} />
+              <DeleteButton
+                name={name}
+                text={m.deleteUserText}
+                onDelete={() => api.delete("/users/{name}", { path: { name } }).then(refreshPeople)}
+              />
             ),
           },
         ]}
       />
-      {editing && <UserDialog user={editing.user} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <UserDialog
+          user={users.data?.find(({ name }) => name === editing.user?.name) ?? editing.user}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
     </Card>
   );
 }
 
+const blank = { displayName: "", email: "", admin: false, disabled: false, subject: "" };
+const labels = { displayName: m.displayName, email: m.email, admin: m.admin, disabled: m.disabled, subject: m.subject };
+
 function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
-  const { values, bind, set } = useForm({ name: "", displayName: "", email: "", admin: false, disabled: false, ...user, password: "" });
-  function save() {
-    const { name, displayName, email, admin, disabled } = values;
-    const shared = { displayName, email, admin, password: values.password || undefined };
-    return user
-      ? api.patch("/users/{name}", { path: { name }, body: { ...shared, disabled } })
-      : api.post("/users", { body: { ...shared, name: name.trim() } });
+  const { values, bind, change, save } = useEdits<typeof blank>({ ...blank, ...user }, labels);
+  const login = useForm({ name: "", password: "", external: false });
+  const hasProvider = useGet("/login", {}, { live: false }).data?.oidc;
+  const external = user?.external ?? login.values.external;
+  async function submit() {
+    const password = (!external && login.values.password) || undefined;
+    if (user) {
+      const path = { name: user.name };
+      await save(
+        (body) => api.patch("/users/{name}", { path, body: { ...body, password } }),
+        async () => ({ ...blank, ...(await api.get("/users/{name}", { path })) }),
+      );
+    } else {
+      const { displayName, email, admin } = values;
+      await api.post("/users", { body: { name: login.values.name.trim(), displayName, email, admin, password, external } });
+    }
+    void refreshPeople();
+    checkSession();
   }
   return (
-    <FormDialog title={user?.name ?? m.newUser} success={common.saved} onClose={onClose} onSubmit={save}>
-      {!user && <Input label={m.userName} required autoComplete="off" {...bind("name")} />}
+    <FormDialog title={user?.name ?? m.newUser} success={common.saved} onClose={onClose} onSubmit={submit}>
+      {!user && <Input label={m.userName} required autoComplete="off" autoCapitalize="none" {...login.bind("name")} />}
       <Input label={m.displayName} {...bind("displayName")} />
       <Input label={m.email} type="email" autoComplete="off" {...bind("email")} />
-      {!user?.external && (
+      {!user && hasProvider && (
+        <Checkbox label={m.external} hint={m.externalHint} checked={external} onChange={(external) => login.set({ external })} />
+      )}
+      {user && hasProvider && <Input label={m.subject} hint={m.subjectHint} class="mono" autoComplete="off" {...bind("subject")} />}
+      {!external && (
         <Input
           label={m.password}
           type="password"
           autoComplete="new-password"
           hint={user ? m.passwordKept : m.passwordOptional}
-          {...bind("password")}
+          {...login.bind("password")}
         />
       )}
-      <Checkbox label={m.admin} hint={m.adminHint} checked={values.admin} onChange={(admin) => set({ admin })} />
-      {user && <Checkbox label={m.disabled} hint={m.disabledHint} checked={values.disabled} onChange={(disabled) => set({ disabled })} />}
+      <Checkbox label={m.admin} hint={m.adminHint} checked={values.admin} onChange={change("admin")} />
+      {user && <Checkbox label={m.disabled} hint={m.disabledHint} checked={values.disabled} onChange={change("disabled")} />}
     </FormDialog>
   );
 }

@@ -9,6 +9,7 @@ import { Button, Card, Checkbox, Empty, Form, FormDialog, Input, Notice, Table, 
 import { m } from "./deskMessages";
 import { type Connection, EngineFields } from "./Engine";
 import { DefinitionInput, toKey } from "./parts";
+import { useEdits } from "./useEdits";
 
 export function Workspaces() {
   const { workspaces } = useSession();
@@ -81,9 +82,16 @@ export function NewWorkspace() {
 export function General() {
   const { me } = useSession();
   const { key, name, processKey, strict } = useWorkspace();
-  const { values, bind, set } = useForm({ name, processKey, strict });
+  const labels = { name: common.name, processKey: m.defaultProcess, strict: m.strict };
+  const { values, bind, change, save: saveEdits } = useEdits({ name, processKey, strict }, labels);
   const [deleting, setDeleting] = useState(false);
-  const save = useAction(() => api.patch("/workspaces/{key}", { path: { key }, body: values }), { success: common.saved });
+  const send = () =>
+    saveEdits(
+      // The form follows the stored workspace again only once that has been read anew.
+      (body) => api.patch("/workspaces/{key}", { path: { key }, body }).then(() => refresh()),
+      () => api.get("/workspaces/{key}", { path: { key } }),
+    );
+  const save = useAction(send, { success: common.saved, inline: true });
   return (
     <>
       <Card title={m.general}>
@@ -93,7 +101,8 @@ export function General() {
             <Input label={m.key} class="mono" readOnly value={key} />
           </div>
           <DefinitionInput kind="process" label={m.defaultProcess} hint={m.processHint} {...bind("processKey")} />
-          <Checkbox label={m.strict} hint={m.strictHint} checked={values.strict} onChange={(strict) => set({ strict })} />
+          <Checkbox label={m.strict} hint={m.strictHint} checked={values.strict} onChange={change("strict")} />
+          {save.error && <Notice tone="danger">{save.error.message}</Notice>}
           <div class="form-actions">
             <Button type="submit" variant="primary" busy={save.busy}>
               {common.save}

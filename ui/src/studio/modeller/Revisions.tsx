@@ -1,7 +1,7 @@
 import { Download } from "lucide-preact";
 import { useGet, useList } from "../../api/hooks";
 import { Diagram } from "../../diagram";
-import { Async, Badge, Button, confirm, Dialog, More, Time } from "../../kit";
+import { Async, Badge, Button, confirm, Dialog, More, PersonName, Time } from "../../kit";
 import { download } from "../source";
 import { m } from "./messages";
 import type { WorkingCopy } from "./workingCopy";
@@ -32,7 +32,7 @@ export function Revisions({ copy, shown, onShow }: { copy: WorkingCopy; shown: n
                     {revision === head.published && <Badge tone="success">{m.published}</Badge>}
                   </span>
                   <span class="hint truncate">
-                    {author} · <Time at={saved} />
+                    <PersonName name={author} /> · <Time at={saved} />
                   </span>
                 </button>
               ))

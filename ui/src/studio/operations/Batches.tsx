@@ -4,7 +4,7 @@ import { Link } from "wouter-preact";
 import { api, type Schemas } from "../../api/client";
 import { refresh, useAction, useGet, useList } from "../../api/hooks";
 import { formatNumber, formatTime } from "../../i18n/format";
-import { Badge, Button, Card, Empty, ListTable, Page, Person, Stat, Time } from "../../kit";
+import { Badge, Button, Card, Empty, ListTable, Page, Person, Stat, Time, useDisplayName } from "../../kit";
 import { m } from "./messages";
 import { batchAddress, home, InstanceLink, Pending, Section } from "./parts";
 
@@ -70,6 +70,7 @@ export function Batch({ id }: { id: number }) {
     setRunning(!ended);
     if (ended) void refresh();
   }, [ended]);
+  const creator = useDisplayName(operation?.createdBy);
   if (!operation) return <Pending result={result} />;
   return (
     <Page
@@ -88,7 +89,7 @@ export function Batch({ id }: { id: number }) {
       }
     >
       <div class="stack">
-        <Card title={m.progress} hint={[formatTime(operation.created), operation.createdBy].filter(Boolean).join(" · ")}>
+        <Card title={m.progress} hint={[formatTime(operation.created), creator].filter(Boolean).join(" · ")}>
           <Progress operation={operation} />
           {!ended && <p class="hint">{m.goesOn}</p>}
         </Card>

@@ -5,7 +5,7 @@ import { api, type Schemas } from "../../api/client";
 import { useAction, useGet } from "../../api/hooks";
 import { useSession } from "../../app/session";
 import { formatTime } from "../../i18n/format";
-import { Async, Badge, Button, Card, CopyButton, confirm, Empty, Facts, Table, Time } from "../../kit";
+import { Async, Badge, Button, Card, CopyButton, confirm, Empty, Facts, Table, Time, useDisplayName, useDisplayNames } from "../../kit";
 import type { HistoryEvent } from "./history";
 import { durationOf } from "./InstanceList";
 import { m } from "./messages";
@@ -68,8 +68,15 @@ export function Waits({ instance, model }: Props) {
     kind,
     about,
   });
+  const personOf = useDisplayNames(tasks.data?.items.flatMap((task) => [task.assignee, ...task.candidateUsers]) ?? []);
   const rows = [
-    tasks.data?.items.map((task) => row(task, m.waits.task, task.assignee ?? [...task.candidateGroups, ...task.candidateUsers].join(", "))),
+    tasks.data?.items.map((task) =>
+      row(
+        task,
+        m.waits.task,
+        task.assignee ? personOf(task.assignee) : [...task.candidateGroups, ...task.candidateUsers.map(personOf)].join(", "),
+      ),
+    ),
     jobs.data?.items.map((job) =>
       row(job, m.waits.job, <span class="mono">{job.type}</span>, <span class="hint">{job.error || (job.worker ?? m.noWorker)}</span>),
     ),
@@ -120,6 +127,7 @@ export function Waits({ instance, model }: Props) {
 
 export function Details({ instance, model: { definition } }: Props) {
   const { businessKey, tenant, parent, started, startedBy, ended, reason, tags } = instance;
+  const starter = useDisplayName(startedBy);
   return (
     <div class="padded">
       <Facts
@@ -134,7 +142,7 @@ export function Details({ instance, model: { definition } }: Props) {
           [m.businessKey, businessKey && [businessKey, <CopyButton key="copy" text={businessKey} />]],
           [m.calledBy, parent && <InstanceLink id={parent} />],
           [m.tags, tags?.map((tag) => <Badge key={tag}>{tag}</Badge>)],
-          [m.started, [formatTime(started), startedBy].filter(Boolean).join(" · ")],
+          [m.started, [formatTime(started), starter].filter(Boolean).join(" · ")],
           [m.ended, ended && formatTime(ended)],
           [m.duration, durationOf(instance)],
           [m.reason, reason],

@@ -1,7 +1,7 @@
 import { Braces, CircleAlert, CircleDot, Clock, Cog, Flag, type LucideIcon, Mail, MessageSquare, Table2, User, Zap } from "lucide-preact";
 import { locale } from "../../i18n";
 import { formatTime } from "../../i18n/format";
-import { classes } from "../../kit";
+import { classes, PersonName } from "../../kit";
 import { VirtualList } from "../../kit/VirtualList";
 import type { HistoryEvent } from "./history";
 import { m } from "./messages";
@@ -71,7 +71,7 @@ export function Timeline({ entries, at, model, more, onPick }: Props) {
             <span class="grow truncate">
               {entered ? nameOf(model, element) : (m.events[kind] ?? kind)} <span class="muted">{note}</span>
             </span>
-            {byHand.test(kind) && <span class="hint optional">{user}</span>}
+            {byHand.test(kind) && <span class="hint optional">{user && <PersonName name={user} />}</span>}
             <time class="hint" dateTime={time} title={formatTime(time)}>
               {clock.format(new Date(time))}
             </time>

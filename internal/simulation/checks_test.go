@@ -36,6 +36,15 @@ func (w *world) checkHistory() {
 		open[span.table] = map[int64]bool{}
 	}
 	steps, revisions, variables := map[string]int{}, map[int64]int64{}, map[string]string{}
+	shared := map[string][]byte{}
+	check(db.Each(w.ctx, w.db, func(row db.Row) error {
+		var root int64
+		var digest string
+		var data []byte
+		check(row.Scan(&root, &digest, &data))
+		shared[fmt.Sprint(root, digest)] = data
+		return nil
+	}, "SELECT root, digest, data FROM potok_values"))
 	check(db.Each(w.ctx, w.db, func(row db.Row) error {
 		var root, revision int64
 		var actor string
@@ -46,6 +55,9 @@ func (w *world) checkHistory() {
 		}
 		steps[actor]++
 		for _, e := range must(store.DecodeEvents(data)) {
+			if e.Digest != "" {
+				e.Value.JSON = shared[fmt.Sprint(root, e.Digest)]
+			}
 			if e.Value != nil && e.Scope == e.Instance {
 				variables[fmt.Sprint(e.Instance, e.Name)] = string(e.Value.Bytes())
 			}

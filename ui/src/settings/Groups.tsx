@@ -52,7 +52,9 @@ function GroupMembers({ name, onClose }: { name: string; onClose: () => void }) 
   const route = "/groups/{name}/members/{user}";
   const members = useList("/users", { query: { group: name } });
   const [typed, setTyped] = useState("");
-  const add = useAction(() => api.put(route, { path: { name, user: typed.trim() } }), { onDone: () => setTyped("") });
+  const add = useAction(() => api.put(route, { path: { name, user: typed.trim() } }).then(() => typed), {
+    onDone: (added) => setTyped((text) => (text === added ? "" : text)),
+  });
   const remove = useAction((user: string) => api.delete(route, { path: { name, user } }));
   return (
     <Dialog title={`${m.members}: ${name}`} onClose={onClose}>

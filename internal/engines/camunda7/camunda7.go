@@ -127,7 +127,7 @@ func (e *Engine) Task(ctx context.Context, task string, withForm bool) (value.Va
 	}
 	vars := value.Vars{}
 	for name, v := range typed {
-		v.addTo(vars, name)
+		vars[name] = v.forForm()
 	}
 	return vars, form, e.explainTask(ctx, task, err)
 }

@@ -69,6 +69,8 @@ func typed(vars value.Vars, narrow bool) map[string]variable {
 			class = "java.lang.String"
 		}
 		switch at, err := time.Parse(value.DateLayout, text); {
+		case v.Type == value.JSON && !v.IsNull():
+			all[name] = variable{Type: "Json", Value: value.Text(string(v.JSON))}
 		case class != "":
 			all[name] = variable{"Object", value.Text(string(v.JSON)), map[string]any{"objectTypeName": class, "serializationDataFormat": "application/json"}}
 		case v.Type == value.Date && err == nil:
@@ -97,4 +99,17 @@ func (v variable) addTo(vars value.Vars, name string) {
 	default:
 		vars[name] = v.Value
 	}
+}
+
+// forForm returns the value with the type that an answer in its place must keep.
+// What has no form as JSON is a null of its type, which no default replaces.
+func (v variable) forForm() value.Value {
+	vars := value.Vars{}
+	v.addTo(vars, "v")
+	shown, readable := vars["v"]
+	switch kind := value.Type(v.Type); {
+	case !readable, kind == value.Short, kind == value.Long, kind == value.Double, kind == value.JSON:
+		shown.Type = kind
+	}
+	return shown
 }

@@ -135,7 +135,7 @@ export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDo
       <Form class="card-body stack" onSubmit={complete.run}>
         {description && <p class="prose muted">{description}</p>}
         {!form && !formFields && task.workable && <p class="hint">{m.noForm}</p>}
-        <div class="stack task-answers" onInputCapture={noteEdit}>
+        <div class="stack task-answers" onInput={noteEdit}>
           <Answers
             schema={form}
             fields={formFields?.map(formFieldSpec)}

@@ -49,7 +49,7 @@ test("an edit of a user sends only its changes, and the audit log tells them", a
   await server.addUser("u.ivan", "", "agent");
   const page = await open("admin", "/settings/users");
   const { dialog, press } = controls(page);
-  await page.getByLabel("Search").last().fill("u.ivan");
+  await page.getByRole("searchbox").fill("u.ivan");
   await press("u.ivan");
   await dialog.getByLabel("Full name").fill("Ivan Mine");
   await server.call("PATCH", "/users/u.ivan", { displayName: "Ivan Theirs", disabled: true });
@@ -65,7 +65,7 @@ test("an edit of a user sends only its changes, and the audit log tells them", a
 
   await page.goto("/settings/audit");
   const rows = page.locator("tbody tr");
-  await page.getByLabel("Search").last().fill("u.ivan");
+  await page.getByRole("searchbox").fill("u.ivan");
   await expect(rows).toHaveCount(5);
   await review(page, "audit");
   await page.getByLabel("Action").selectOption("User changed");

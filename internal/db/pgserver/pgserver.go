@@ -149,7 +149,9 @@ func (s *Server) Close() {
 // binaries returns the folder of the server's programs, or "".
 func binaries() string {
 	if path, err := exec.LookPath("pg_ctl"); err == nil {
-		return filepath.Dir(path)
+		if path, err = filepath.EvalSymlinks(path); err == nil { // not all of the programs may be linked
+			return filepath.Dir(path)
+		}
 	}
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl"); len(found) > 0 {
 		return filepath.Dir(found[len(found)-1])

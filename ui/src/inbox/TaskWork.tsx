@@ -123,8 +123,11 @@ export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDo
     ...Object.fromEntries(shown.map(([name, value]) => [`fields.${name}`, value])),
   };
   function noteEdit() {
-    setEdited(true);
-    onEdit?.();
+    // A checkbox or a select hands its value over in the next event. Drawing it before then would undo the choice.
+    setTimeout(() => {
+      setEdited(true);
+      onEdit?.();
+    });
   }
   function discard() {
     dropDrafts(task.address);

@@ -120,8 +120,13 @@ type FailJob struct {
 	Retries          *int
 	Pause            time.Duration
 	Message, Details string
+	// Snooze only puts the job off by Pause, and costs no attempt.
+	Snooze bool
 	Data
 }
+
+// NoteLate keeps in history a [LateResult], which changes nothing else.
+type NoteLate struct{ Event }
 
 // Throw raises a BPMN error, or an escalation, from a job or a user task.
 type Throw struct {

@@ -20,6 +20,16 @@ func (s *step) handler(t *token) *graph.Node {
 	return n.Compensation
 }
 
+// leavesWorkToUndo reports whether t is to be compensated although it was interrupted.
+func (s *step) leavesWorkToUndo(t *token) bool {
+	n := s.node(t)
+	if n.Inner != nil {
+		return n.Inner.CompensateUnfinished && t.Done.N > 0 && t.visible()
+	}
+	begun := t.Phase >= waiting && t.Phase <= leaving
+	return n.CompensateUnfinished && begun && !t.refused
+}
+
 // retire takes a finished token out of its scope. If it can be compensated, it
 // is kept with its variables in the scope's Done.
 func (s *step) retire(t *token) {

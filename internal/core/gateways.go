@@ -86,12 +86,8 @@ func (s *step) steer(t *token, name string) error {
 		return nil
 	}
 	n := s.node(t)
-	flows := n.Out
-	if len(flows) == 1 && flows[0].Target.Kind == graph.ExclusiveGateway {
-		flows = flows[0].Target.Out
-	}
 	var options []string
-	for _, f := range flows {
+	for _, f := range n.Onward() {
 		target := f.Target
 		if target.Inner != nil {
 			target = target.Inner

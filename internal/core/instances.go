@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/potok/potok/internal/graph"
@@ -188,6 +189,7 @@ func (s *step) call(t *token) error {
 	t.Phase = waiting
 	child := s.newInstance(t, def, info)
 	if err = s.setAll(child, vars, true); err == nil {
+		markGiven(child, c.Out.Changed)
 		err = s.setInitiator(child, def.Root.Starts[0])
 	}
 	if err != nil {
@@ -197,11 +199,24 @@ func (s *step) call(t *token) error {
 	return failed(MappingFailed, "variables for the called process", err)
 }
 
+func markGiven(child *token, given bool) {
+	for name, v := range child.Vars {
+		v.Given = given
+		child.Vars[name] = v
+	}
+}
+
 // passOut gives a called instance's variables to its call activity.
 func (s *step) passOut(child, caller *token) error {
 	out := s.node(caller).Call.Out
 	out.All = out.All || s.keepsResult(caller)
 	vars, local, err := s.transfer(child, out, true)
+	if out.Changed && !s.keepsResult(caller) {
+		maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return child.Vars[name].Given })
+	}
+	if err == nil && out.Documents {
+		s.addDocuments(caller, s.documents(child))
+	}
 	if err == nil {
 		err = s.receive(caller, vars)
 	}

@@ -35,7 +35,7 @@ func (s *step) addListenerJob(t *token, spec *graph.Job, event string, task *wai
 
 func (s *step) addJob(t *token, w *wait) {
 	s.mustCharge(sizeOf(w.Job.Own))
-	w.Element = t.Node
+	w.Element, w.Job.AfterCancel = t.Node, s.head.CancelledJobs
 	s.addWait(t, w)
 	s.emit(t, Event{Kind: JobCreated, Key: w.Key, Scope: t.Key, Name: w.Job.Type})
 }
@@ -245,6 +245,12 @@ func (c FailJob) apply(s *step) error {
 	if job.Incident != 0 && !s.rules(t).Rollback {
 		return errHasIncident(w)
 	}
+	if c.Snooze {
+		job.Available = At(s.in.Now.Add(c.Pause))
+		s.emit(t, Event{Kind: JobSnoozed, Key: w.Key, Name: job.Type, Number: int64(job.Available)})
+		s.noteWait(Updated, w, t)
+		return nil
+	}
 	if s.rules(t).LocalResults {
 		s.accept(s.setAll(t, c.Variables, true))
 		c.Variables = nil
@@ -266,6 +272,16 @@ func (c FailJob) apply(s *step) error {
 		job.Available = At(s.in.Now.Add(c.Pause))
 	}
 	s.emit(t, Event{Kind: JobFailure, Key: w.Key, Name: job.Type, Text: job.Error, Number: int64(max(left, 0))})
+	if catcher := s.exhaustionCatcher(w, t, left); catcher != nil {
+		s.dropWait(w, t)
+		s.emit(t, Event{Kind: ErrorThrown, Name: graph.Exhausted, Text: job.Error})
+		return s.hand(t, catcher, graph.Exhausted, job.Error, nil)
+	}
 	s.setRetries(w, t, left, false)
+	return nil
+}
+
+func (c NoteLate) apply(s *step) error {
+	s.res.Events = append(s.res.Events, c.Event)
 	return nil
 }

@@ -133,7 +133,8 @@ func (s *step) spawnIteration(body *token) error {
 	if n.Kind == graph.MultiInstance {
 		s.noteProgress(body)
 	}
-	if n.Kind == graph.MultiInstance && !n.Loop.Sequential && l.Started+1 < l.Total {
+	hasRoom := n.Loop.Concurrency == 0 || l.Started+1-l.Completed < n.Loop.Concurrency
+	if n.Kind == graph.MultiInstance && !n.Loop.Sequential && l.Started+1 < l.Total && hasRoom {
 		s.resume(body, spawning)
 	}
 	t, err := s.newIteration(body)

@@ -85,8 +85,10 @@ type Job struct {
 	Listener string `cbor:"11,keyasint,omitempty"`
 	Task     int64  `cbor:"12,keyasint,omitempty"`
 	// Own are variables that only this job sees, such as a bean call's arguments.
-	Own  value.Vars `cbor:"13,keyasint,omitempty"`
-	Tags []string   `cbor:"-"`
+	Own value.Vars `cbor:"13,keyasint,omitempty"`
+	// AfterCancel says that an earlier job of the tree was cancelled, whose worker may not have stopped yet.
+	AfterCancel bool     `cbor:"20,keyasint,omitempty"`
+	Tags        []string `cbor:"-"`
 }
 
 // TaskState is where a user task stands. The states that end in "ing" last

@@ -146,6 +146,9 @@ const (
 	CommentDeleted    // comment; Scope is the task or 0
 	AttachmentAdded   // attachment; Scope is the task; see [Event.Attachment]
 	AttachmentDeleted // attachment; Scope is the task
+
+	JobSnoozed // job; Name, Number is when it comes again
+	LateResult // a job or task that had been cancelled; Name, Text says how it ended, Value holds its variables
 )
 
 var eventNames = [...]string{
@@ -159,6 +162,7 @@ var eventNames = [...]string{
 	"message-awaited", "message-received", "signal-received", "signal-thrown", "error-thrown", "escalated",
 	"incident-raised", "incident-resolved", "incident-dropped", "decision-evaluated", "commented",
 	"task-denied", "comment-edited", "comment-deleted", "attachment-added", "attachment-deleted",
+	"job-snoozed", "late-result",
 }
 
 // String returns the name that users see, such as "element-entered".

@@ -21,6 +21,8 @@ type head struct {
 	Paged        bool     `cbor:"10,keyasint,omitempty"`
 	Spent        streak   `cbor:"11,keyasint,omitzero"`
 	Cause        Cause    `cbor:"12,keyasint,omitzero"`
+	// CancelledJobs says that a job has been cancelled, so a worker may still be at it.
+	CancelledJobs bool `cbor:"20,keyasint,omitempty"`
 }
 
 // page holds the tokens and waits whose keys are in one block.
@@ -109,12 +111,15 @@ type token struct {
 	Parked []int64 `cbor:"30,keyasint,omitempty"`
 	// Spent lists, for each complex gateway that has fired, the flows that fired it.
 	Spent map[string][]string `cbor:"31,keyasint,omitempty"`
+	// Failed marks a root that its own model has ended as a failure.
+	Failed bool `cbor:"40,keyasint,omitempty"`
 
 	node    *graph.Node
 	process *token
 	def     *Definition
 	gone    bool
 	threw   bool // it is cancelled by its own throw, which counts as completing
+	refused bool // its own work threw the error that cancels it, so there is nothing to compensate
 }
 
 type list struct {
@@ -136,6 +141,8 @@ type variable struct {
 	Value  value.Value `cbor:"2,keyasint,omitempty"`
 	Paged  bool        `cbor:"3,keyasint,omitempty"`
 	Digest string      `cbor:"4,keyasint,omitempty"`
+	// Given says that the value is still the one that the caller passed in.
+	Given bool `cbor:"9,keyasint,omitempty"`
 }
 
 type docRef struct {

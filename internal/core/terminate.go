@@ -54,12 +54,21 @@ func (s *step) terminate(t *token, why cause) {
 	case t.entered():
 		s.emit(t, Event{Kind: ElementTerminated})
 	}
+	if s.leavesWorkToUndo(t) {
+		t.Ready = false
+		s.retire(t)
+		return
+	}
 	s.discard(t)
 }
 
 // close ends a cancelled root, unless listener jobs are still open.
 func (s *step) close(root *token) {
-	if root.Children.N == 0 {
+	switch {
+	case root.Children.N > 0:
+	case root.Failed:
+		s.endInstance(root, Terminated)
+	default:
 		s.endInstance(root, Cancelled)
 	}
 }

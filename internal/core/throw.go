@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -57,6 +58,10 @@ func (s *step) produce(t *token, ev *graph.Event) error {
 		}
 		t.threw = true
 		defer func() { t.threw = false }()
+		if s.node(t).Fails && s.findCatcher(t, graph.Error, code) == nil {
+			s.failRoot(t, code, message)
+			return nil
+		}
 		if ev.Kind == graph.Error {
 			return s.throwError(t, code, message, nil)
 		}
@@ -65,6 +70,18 @@ func (s *step) produce(t *token, ev *graph.Event) error {
 		return err
 	}
 	return nil
+}
+
+// failRoot ends the whole tree for an error that nothing catches.
+func (s *step) failRoot(t *token, code, message string) {
+	s.emit(t, Event{Kind: ErrorThrown, Name: code, Text: message})
+	why := cause{Terminated, code}
+	if message != "" {
+		why.reason = clip(code+": "+message, maxMessage)
+	}
+	root := s.token(s.root)
+	root.Failed = true
+	s.terminate(root, why)
 }
 
 // disarmStarters keeps any event subprocess of scope from starting.
@@ -86,6 +103,25 @@ type catcher struct {
 // findCatcher climbs from a token through its scopes and its callers. At each
 // level an event subprocess comes before a boundary event.
 func (s *step) findCatcher(from *token, kind graph.EventKind, code string) *catcher {
+	return s.findMatch(from, kind, func(t *token, nodes []*graph.Node) *catcher { return s.match(t, nodes, kind, code) })
+}
+
+// exhaustionCatcher returns the event that asks to hear of it when the job w has
+// no attempts left, or nil. A compensation that fails is always an incident.
+func (s *step) exhaustionCatcher(w *wait, t *token, left int) *catcher {
+	if left > 0 || w.Role != doesWork || w.Job.Incident != 0 || s.node(t).ForCompensation {
+		return nil
+	}
+	return s.findMatch(t, graph.Error, func(guarded *token, nodes []*graph.Node) *catcher {
+		c := s.match(guarded, nodes, graph.Error, graph.Exhausted)
+		if c == nil || c.event.Name == nil && !c.event.CatchesExhaustion {
+			return nil
+		}
+		return c
+	})
+}
+
+func (s *step) findMatch(from *token, kind graph.EventKind, match func(*token, []*graph.Node) *catcher) *catcher {
 	var below *graph.Node
 	for t := from; t != nil; t = s.token(t.Parent) {
 		n := s.node(t)
@@ -93,11 +129,11 @@ func (s *step) findCatcher(from *token, kind graph.EventKind, code string) *catc
 			if !t.Interrupted || kind == graph.Error && s.rules(t).ErrorHandlersStayArmed {
 				// An event subprocess does not catch what it throws itself.
 				others := slices.DeleteFunc(starters(n), func(start *graph.Node) bool { return start.Parent == below })
-				if c := s.match(t, others, kind, code); c != nil {
+				if c := match(t, others); c != nil {
 					return c
 				}
 			}
-			if c := s.match(t, n.Boundaries, kind, code); c != nil {
+			if c := match(t, n.Boundaries); c != nil {
 				return c
 			}
 		}
@@ -185,6 +221,7 @@ func (s *step) hand(t *token, c *catcher, code, message string, vars value.Vars)
 	}
 	for p := s.process(t); p.Key != c.token.Instance; {
 		caller := s.token(p.Parent)
+		caller.refused = s.node(t).Fails
 		if s.rules(caller).OutputsOnThrow {
 			if err := s.passOut(p, caller); err != nil {
 				return err
@@ -200,6 +237,10 @@ func (s *step) hand(t *token, c *catcher, code, message string, vars value.Vars)
 		caught[name] = value.Text(message)
 	} else if name != "" {
 		caught[name] = value.Value{}
+	}
+	if name := c.event.CauseVariable; name != "" {
+		thrower := cmp.Or(s.node(t).Name, t.Node)
+		caught[name] = value.Vars{"code": value.Text(code), "message": value.Text(message), "step": value.Text(thrower)}.Object()
 	}
 	return s.setAll(s.happen(c.token, c.node, vars), caught, false)
 }
@@ -242,7 +283,9 @@ func (s *step) throwFrom(w *wait, t *token, code, message string, vars value.Var
 			s.dropWait(w, t)
 		}
 	}
+	t.refused = true
 	err := s.throwError(t, code, message, vars)
+	t.refused = false
 	if err == nil {
 		return nil
 	}

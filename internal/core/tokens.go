@@ -169,6 +169,7 @@ func (s *step) cancelWait(w *wait, t *token, reason string) {
 		return
 	case w.Job != nil:
 		s.emit(t, Event{Kind: JobCancelled, Key: w.Key, Name: w.Job.Type})
+		s.head.CancelledJobs = true
 	case w.Timer != nil:
 		s.emit(t, Event{Kind: TimerCancelled, Key: w.Key, Element: w.Element, Name: string(w.Timer.Kind)})
 	case w.Task != nil:

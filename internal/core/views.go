@@ -241,13 +241,24 @@ func (tr *Tree) VariablesWhere(scope int64, local bool, test func(name string) b
 	return vars, nil
 }
 
-// Documents returns the documents of a running instance, oldest first.
+// Documents returns the documents of a running instance, oldest first, after those that its callers show it.
 func (tr *Tree) Documents(instance int64) (docs []Document, err error) {
 	defer tr.rescue(&err)
-	for _, ref := range tr.mustInstance(instance).Docs {
+	for p := tr.mustInstance(instance); ; {
+		docs = append(tr.documents(p), docs...)
+		caller := tr.token(p.Parent)
+		if caller == nil || !tr.node(caller).Call.In.Documents {
+			return docs, nil
+		}
+		p = tr.process(caller)
+	}
+}
+
+func (tr *Tree) documents(process *token) (docs []Document) {
+	for _, ref := range process.Docs {
 		doc := Document{Type: ref.Type}
 		tr.decode(tr.read(ref.Key), &doc.Value)
 		docs = append(docs, doc)
 	}
-	return docs, nil
+	return docs
 }

@@ -21,13 +21,34 @@ func (ev *Eval) Decode(v value.Value) Value {
 		ev.Fail(err)
 	}
 	d := decoder{ev: ev, rest: v.Bytes()}
-	result := d.value(0)
-	if s, ok := result.(string); ok && v.Type == value.Date {
-		if t, err := time.Parse(time.RFC3339, s); err == nil {
+	dates := v.Dates()
+	if v.Type == value.Date {
+		dates = [][]string{{}}
+	}
+	return ev.withDates(d.value(0), dates)
+}
+
+// withDates makes dates of the texts at the paths in a value that was just decoded.
+func (ev *Eval) withDates(v Value, paths [][]string) Value {
+	if len(paths) == 0 {
+		return v
+	}
+	switch v := v.(type) {
+	case string:
+		if t, err := time.Parse(time.RFC3339, v); err == nil {
 			return JavaDate(t.In(ev.Env.Now().Location()))
 		}
+	case List:
+		inItems := value.Below(paths, value.Each)
+		for i, item := range v {
+			v[i] = ev.withDates(item, inItems)
+		}
+	case *Context:
+		for i, e := range v.entries {
+			v.entries[i].value = ev.withDates(e.value, value.Below(paths, e.key))
+		}
 	}
-	return result
+	return v
 }
 
 // decoder builds values straight from valid JSON. encoding/json would lose the

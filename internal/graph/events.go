@@ -204,6 +204,11 @@ func (c *compiler) coded(d *element, n *Node, kind EventKind, noun string) *Even
 	default:
 		ev.Name = c.value(d, noun+" code", code)
 	}
+	if c.dialect == Standard && kind == Error && n.throws() {
+		ev.ErrorMessage = c.attribute(d, potok, "errorMessage")
+	} else if c.dialect == Standard && kind == Error {
+		ev.CauseVariable, ev.CatchesExhaustion = c.ext(d, potok, "causeVariable"), c.flag(d, potok, "catchExhausted", false)
+	}
 	if c.dialect != Camunda7 {
 		return ev
 	}

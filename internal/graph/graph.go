@@ -106,6 +106,14 @@ type Node struct {
 	// CompensationBoundary is the event that leads to Compensation, if any.
 	CompensationBoundary *Node
 	ForCompensation      bool
+	// CompensateUnfinished compensates the activity also if it was interrupted,
+	// since its work may have been done. A scope keeps what finished inside it.
+	CompensateUnfinished bool
+	// Fails marks an error end event that fails the root instance if nothing catches it.
+	Fails bool
+	// FollowsUp marks a task that belongs to the activity before it, so that a way
+	// out which was chosen there passes through it.
+	FollowsUp bool
 
 	Job      *Job
 	Script   *Script

@@ -99,6 +99,12 @@ func (c *compiler) standardMultiInstance(e *element, loop *Loop) {
 		return cmp.Or(attr(found, "name"), attr(found, "id"))
 	}
 	loop.Element = item("inputDataItem")
+	if most := c.ext(e, potok, "concurrency"); most != "" {
+		var err error
+		if loop.Concurrency, err = strconv.Atoi(most); err != nil || loop.Concurrency < 1 {
+			c.fail(e, codeInvalid, "its concurrency is %q; write a whole number above zero", most)
+		}
+	}
 	if id, result := text(c.child(e, "loopDataOutputRef")), item("outputDataItem"); id != "" && result != "" {
 		loop.OutputCollection, loop.OutputElement = c.dataName(id), variable(result)
 		if result != loop.Element {

@@ -54,12 +54,20 @@ type Event struct {
 	// receive what a catching event caught.
 	ErrorMessage                  expr.Program
 	CodeVariable, MessageVariable string
+	// CauseVariable receives the code, the message and the step of an error together.
+	CauseVariable string
+	// CatchesExhaustion lets an event with no code catch [Exhausted] from a job too.
+	CatchesExhaustion bool
 
 	Activity *Node // the one activity to compensate, as its outer node
 	NoWait   bool  // waitForCompletion="false"
 
 	Payload Transfer // what a thrown signal carries
 }
+
+// Exhausted is the error that a job throws when its attempts are used up, if an
+// event asks for it. Otherwise the job raises an incident.
+const Exhausted = "potok:exhausted"
 
 // Mapping writes the value of Source to a variable.
 type Mapping struct {
@@ -174,6 +182,8 @@ type Call struct {
 type Transfer struct {
 	All         bool // every visible variable; on the way out, every one of the child
 	AllLocal    bool // in: the caller's local variables; out: all, written locally
+	Changed     bool // out: All leaves out what the child was given and has not changed
+	Documents   bool // in: the child sees the caller's; out: the caller gets the child's
 	Items       []TransferItem
 	BusinessKey expr.Program
 }
@@ -189,6 +199,8 @@ type TransferItem struct {
 // Loop describes a multi-instance activity or a standard loop.
 type Loop struct {
 	Sequential bool
+	// Concurrency, if above 0, is the most instances that a parallel loop runs at once.
+	Concurrency int
 	// Collection gives the items. Otherwise Cardinality gives their number.
 	Collection, Cardinality expr.Program
 	Element                 string

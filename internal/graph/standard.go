@@ -26,6 +26,11 @@ func (c *compiler) standardNode(e *element, n *Node) {
 			n.Form = &Form{Ref: &Ref{ID: id}}
 		}
 	}
+	if n.Kind == EndEvent && n.Event(Error) != nil {
+		n.Fails = c.flag(e, potok, "fails", false)
+	} else if !n.IsEvent() && !n.IsGateway() {
+		n.CompensateUnfinished, n.FollowsUp = c.flag(e, potok, "compensateUnfinished", false), c.flag(e, potok, "followsUp", false)
+	}
 	work := n.Type
 	if called := c.ids[ref(e, "calledElement")]; n.Kind == CallActivity && called != nil && globalTasks[called.Name] != "" {
 		e, work = called, globalTasks[called.Name]
@@ -65,8 +70,8 @@ func (c *compiler) standardNode(e *element, n *Node) {
 		c.required(e, "calledElement")
 		n.Call = &Call{
 			Ref: Ref{ID: c.value(e, "called element", ref(e, "calledElement"))},
-			In:  Transfer{All: len(n.Inputs) == 0, AllLocal: len(n.Inputs) > 0},
-			Out: Transfer{All: len(n.Outputs) == 0, AllLocal: len(n.Outputs) > 0},
+			In:  Transfer{All: len(n.Inputs) == 0, AllLocal: len(n.Inputs) > 0, Documents: true},
+			Out: Transfer{All: len(n.Outputs) == 0, AllLocal: len(n.Outputs) > 0, Changed: true, Documents: true},
 		}
 	}
 }

@@ -143,7 +143,7 @@ func (c *checker) reportDoubles(s *scope) {
 
 // warn adds the findings that leave the verdict alone.
 func (c *checker) warn(n *graph.Node) {
-	if kind, thrown := throws(n); kind == graph.Error && thrown[0].catcher == nil && !c.callerEnds(kind, thrown[0].code) && c.wanted(UncaughtError) {
+	if kind, thrown := throws(n); kind == graph.Error && !n.Fails && thrown[0].catcher == nil && !c.callerEnds(kind, thrown[0].code) && c.wanted(UncaughtError) {
 		what, effect := "an error", "the instance stops with an incident"
 		if code := thrown[0].code; code != "" {
 			what = fmt.Sprintf("the error %q", code)

@@ -287,7 +287,7 @@ func (b *builder) addWork(t transition, choices [][]*graph.Flow) {
 		thrown = []raising{{}}
 	}
 	for _, r := range thrown {
-		goesOn := kind == 0 || (kind != graph.Error || b.process.Rules.UncaughtErrorEndsPath) && !b.callerEnds(kind, r.code)
+		goesOn := kind == 0 || !n.Fails && (kind != graph.Error || b.process.Rules.UncaughtErrorEndsPath) && !b.callerEnds(kind, r.code)
 		switch t := t; {
 		case r.catcher == nil && goesOn:
 			for _, flows := range choices {

@@ -163,8 +163,10 @@ func (v Value) AsList() ([]Value, bool) {
 // ItemType get that type, as those of a Spin list stay Spin nodes.
 func (v Value) Items() ([]Value, bool) {
 	items, ok := v.AsList()
+	dates := Below(v.Dates(), Each)
 	for i := range items {
 		items[i].Type = Type(v.Info[ItemType])
+		items[i] = items[i].WithDates(dates)
 	}
 	return items, ok
 }

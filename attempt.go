@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/store"
 )
 
 const (
@@ -45,35 +46,24 @@ func (p *pool) finish(h *handler, job *leasedJob, outcome core.Command) {
 	}
 }
 
-// attempt runs the handler and renews the lease meanwhile. It returns nil if a
-// shutdown comes first, or does not wait for it.
+// attempt runs the handler and renews the lease meanwhile. It returns nil if the
+// job is to be given back: it was cancelled before it began, or a shutdown came.
 func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
-	if p.taking.Err() != nil {
+	if p.taking.Err() != nil || job.afterCancel && !p.awaitEarlier(h, job) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(p.working, h.Timeout)
-	defer cancel()
+	timed, expire := context.WithTimeout(p.working, h.Timeout)
+	defer expire()
+	ctx, cancel := context.WithCancelCause(timed)
+	defer cancel(nil)
+	p.running.add(job, cancel)
+	defer p.running.remove(job)
 	// The handler has a goroutine of its own, so that one which ignores its
 	// context cannot hold up a shutdown.
 	done := make(chan core.Command, 1)
-	p.handling.run(func() {
-		var outcome core.Command
-		defer func() {
-			if outcome == nil {
-				cause := recover()
-				if cause == nil {
-					cause = "runtime.Goexit"
-				}
-				crash := failure(h, job, fmt.Errorf("panic: %v", cause))
-				crash.Details = string(debug.Stack())
-				outcome = crash
-			}
-			done <- outcome
-		}()
-		result, err := h.run(ctx, job)
-		outcome = outcomeOf(h, job, result, err)
-	})
-	renewal := time.NewTicker(h.Lease / 3)
+	p.handling.run(func() { runHandler(ctx, h, job, done) })
+	// The lease is renewed also once the job is cancelled, since what follows waits for as long as it lasts.
+	renewal := time.NewTicker(min(h.Lease, store.MaxStopping) / 3)
 	defer renewal.Stop()
 	for {
 		select {
@@ -83,13 +73,34 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 			p.abandoned.Store(true)
 			return nil
 		case <-renewal.C:
-			if ctx.Err() != nil {
+			if timed.Err() != nil {
 				renewal.Stop()
-			} else if err := p.source.extend(ctx, job, h.Lease); errors.Is(err, ErrNotFound) || errors.Is(err, ErrState) {
-				cancel() // The job was cancelled, or has gone to another worker.
+			} else if err := p.source.extend(timed, job, h.Lease); isLost(err) {
+				cancel(errJobCancelled)
 			}
 		}
 	}
+}
+
+// isLost reports whether a job was cancelled, or has gone to another worker.
+func isLost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrState) }
+
+func runHandler(ctx context.Context, h *handler, job *leasedJob, done chan<- core.Command) {
+	var outcome core.Command
+	defer func() {
+		if outcome == nil {
+			cause := recover()
+			if cause == nil {
+				cause = "runtime.Goexit"
+			}
+			crash := failure(h, job, fmt.Errorf("panic: %v", cause))
+			crash.Details = string(debug.Stack())
+			outcome = crash
+		}
+		done <- outcome
+	}()
+	result, err := h.run(ctx, job)
+	outcome = outcomeOf(h, job, result, err)
 }
 
 // outcomeOf turns what a handler returned into a command.
@@ -100,6 +111,9 @@ func outcomeOf(h *handler, job *leasedJob, result any, err error) core.Command {
 			return failure(h, job, Permanent(unfit))
 		}
 		return core.Throw{Key: job.Key, Code: t.code, Message: t.message(err), Variables: vars}
+	}
+	if d, ok := errors.AsType[snoozed](err); ok {
+		return core.FailJob{Key: job.Key, Snooze: true, Pause: max(0, time.Duration(d))}
 	}
 	if err != nil {
 		return failure(h, job, err)
@@ -123,11 +137,12 @@ func failure(h *handler, job *leasedJob, err error) core.FailJob {
 
 // report offers an outcome until the source takes or refuses it.
 func (p *pool) report(job *leasedJob, outcome core.Command) error {
-	if fail, ok := outcome.(core.FailJob); ok {
-		p.log.Warn("an attempt at a job failed", "type", job.Type, "job", job.Key, "instance", job.Instance, "attempt", job.Attempt, "error", fail.Message)
-	}
 	for n := 1; ; n++ {
 		err := p.source.report(p.reporting, job, outcome)
+		if fail, ok := outcome.(core.FailJob); ok && !fail.Snooze && n == 1 && !errors.Is(err, ErrNotFound) {
+			p.log.Warn("an attempt at a job failed", "type", job.Type, "job", job.Key, "instance", job.Instance,
+				"attempt", job.Attempt, "error", fail.Message)
+		}
 		if err == nil || isRefusal(err) || n == maxReports || !pause(p.working, n) {
 			return err
 		}

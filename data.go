@@ -146,13 +146,16 @@ func encodeVars(x any) (value.Vars, error) {
 		}
 		return vars, nil
 	}
-	object, err := value.Of(x)
+	object, dates, err := encodeTyped(x)
 	if err != nil {
 		return nil, invalid("variables: %v", err)
 	}
 	vars, ok := object.AsMap()
 	if !ok && !object.IsNull() {
 		return nil, invalid("variables need names, so give a struct or a map, not %T", x)
+	}
+	for name, v := range vars {
+		vars[name] = v.WithDates(value.Below(dates, name))
 	}
 	return vars, nil
 }
@@ -162,7 +165,8 @@ func encodeValue(x any) (value.Value, error) {
 	if t, ok := x.(time.Time); ok {
 		return value.Time(t), nil
 	}
-	return value.Of(x)
+	v, dates, err := encodeTyped(x)
+	return v.WithDates(dates), err
 }
 
 func decode(data []byte, into any) error {

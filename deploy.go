@@ -75,26 +75,67 @@ func (p *Process) file() File { return File{p.id + ".bpmn", export(p).Bytes()} }
 
 // Deployment is the outcome of deploying.
 type Deployment struct {
-	// Versions has the version of each process in the files, by its id.
+	// Versions has the version that each process in the files has, by its id.
 	Versions map[string]int
 	// Unchanged says that the files were the latest already, so no version was made.
 	Unchanged bool
+	// Superseded names the files that were left out because they are earlier
+	// versions, as when an old program restarts during a rollout. See [Engine.Revert].
+	Superseded []string
+	// Unserved are job types that running instances of earlier versions still need,
+	// that the new versions no longer have, and that this engine has no handler for.
+	Unserved  []string
 	Warnings  bpmn.Problems
 	Soundness Soundness
 }
 
 // Deploy checks files and makes them the latest versions of what they define,
 // all or none. Running instances keep their versions. Deploying the same files
-// again changes nothing, so a program can deploy whenever it starts.
+// again changes nothing, and a file that has been replaced is never brought back,
+// so a program can deploy whenever it starts.
 //
 // If the files have faults, the error is an [ErrInvalid] and, by [errors.As], a
 // [bpmn.Problems] that lists them all.
 func (e *Engine) Deploy(ctx context.Context, files ...File) (Deployment, error) {
-	deployed, err := e.runner.Deploy(ctx, e.actor, runner.Deployment{Tenant: e.tenant, Files: runnerFiles(files), Strict: e.strict})
+	d, err := e.deploy(ctx, runnerFiles(files), runner.NeverGoBack)
+	if err != nil {
+		return d, err
+	}
+	return e.withUnserved(ctx, d)
+}
+
+// Revert deploys the file of an earlier version of a process again, as the latest.
+func (e *Engine) Revert(ctx context.Context, process string, version int) (Deployment, error) {
+	if version < 1 {
+		return Deployment{}, invalid("versions count from 1")
+	}
+	def, err := e.runner.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: e.tenant, ID: process, Version: version})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
-	d := Deployment{map[string]int{}, deployed.Unchanged, deployed.Warnings, Soundness(deployed.Soundness.Verdict)}
+	file, err := e.queries.Resource(ctx, e.actor, def.Resource)
+	if err != nil {
+		return Deployment{}, e.explain(err)
+	}
+	d, err := e.deploy(ctx, []runner.File{{Name: def.File, Data: file.Data}}, runner.SkipIfLatest)
+	if err != nil {
+		return d, err
+	}
+	return e.withUnserved(ctx, d)
+}
+
+func (e *Engine) deploy(ctx context.Context, files []runner.File, repeats runner.Repeats) (Deployment, error) {
+	deployed, err := e.runner.Deploy(ctx, e.actor, runner.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
+	if err != nil {
+		return Deployment{}, e.explain(err)
+	}
+	d := Deployment{
+		Versions: map[string]int{}, Unchanged: deployed.Unchanged, Superseded: deployed.Superseded,
+		Warnings: deployed.Warnings, Soundness: Soundness(deployed.Soundness.Verdict),
+	}
+	if len(d.Superseded) > 0 {
+		e.log.WarnContext(ctx, "newer versions are deployed, and stay the latest; to go back, call Revert", "files", d.Superseded)
+	}
 	for _, def := range deployed.Definitions {
 		if def.Kind == store.Process {
 			d.Versions[def.ID] = def.Version
@@ -162,11 +203,14 @@ func (e *Engine) DeployProcess(ctx context.Context, p *Process) (Deployment, err
 	if problems := p.faults(); len(problems) > 0 {
 		return Deployment{}, faulty{problems}
 	}
-	d, err := e.Deploy(ctx, p.file())
+	d, err := e.deploy(ctx, runnerFiles([]File{p.file()}), runner.NeverGoBack)
+	if err == nil {
+		err = e.pool.attach(p.id, p.handlersByType())
+	}
 	if err != nil {
 		return d, err
 	}
-	return d, e.pool.attach(p.handlersByType())
+	return e.withUnserved(ctx, d)
 }
 
 // faulty is a built process with mistakes.

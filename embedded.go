@@ -23,6 +23,9 @@ const workerName = "embedded"
 // SQLite, where no other engine can be running them.
 func (s embedded) reclaim(ctx context.Context) error {
 	held, err := s.queries.Jobs.List(ctx, access.System, query.And(query.Eq("ready", false), query.Eq("worker", workerName), query.Exists("deadline")))
+	if err == nil {
+		err = s.runner.ForgetWorker(ctx, workerName)
+	}
 	if err != nil {
 		return err
 	}
@@ -36,6 +39,15 @@ func (s embedded) open(jobType string, h handler) (feed, error) {
 }
 
 func (s embedded) report(ctx context.Context, job *leasedJob, outcome core.Command) error {
+	if job.inTx.Load() {
+		// If its transaction has committed, this closes the job, and the report finds none.
+		if err := s.runner.FinishCompletion(ctx, job.Key); err != nil {
+			return s.explain(err)
+		}
+		if _, failed := outcome.(core.FailJob); !failed {
+			outcome = core.FailJob{Key: job.Key, Pause: backoff(job.Attempt), Message: "the transaction that completes it was not committed"}
+		}
+	}
 	_, err := s.runner.Fenced(ctx, access.System, runner.Fence{Job: job.Key, Lease: job.lease}, outcome)
 	return s.explain(err)
 }
@@ -49,6 +61,10 @@ func (s embedded) extend(ctx context.Context, job *leasedJob, d time.Duration) (
 	return s.explain(err)
 }
 
+func (s embedded) standings(ctx context.Context, jobs []int64) (runner.JobStandings, error) {
+	return s.runner.Standings(ctx, access.System, jobs)
+}
+
 type embeddedFeed struct{ *runner.Feed }
 
 func (f embeddedFeed) release() { f.Release(1) }
@@ -57,8 +73,9 @@ func (f embeddedFeed) close()   { f.Close() }
 func (f embeddedFeed) next(ctx context.Context) ([]*leasedJob, error) {
 	jobs, err := f.Next(ctx)
 	return each(jobs, func(j runner.Job) *leasedJob {
-		return &leasedJob{lease: j.Lease, Job: Job[value.Vars]{
-			Key: j.Key, Input: j.Variables, Documents: each(j.Documents, documentOf), Headers: maps.Clone(j.Headers), Attempt: j.Failures + 1,
+		return &leasedJob{lease: j.Lease, afterCancel: j.AfterCancel, Job: Job[value.Vars]{
+			Key: j.Key, Input: j.Variables, Documents: each(j.Documents, documentOf), Headers: maps.Clone(j.Headers),
+			Attempt: j.Failures + 1, Attempts: j.Failures + j.Retries,
 			Instance: j.Instance, Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
 		}}
 	}), err

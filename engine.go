@@ -39,6 +39,8 @@ type node struct {
 	queries *query.Service
 	ops     *ops.Service
 	pool    *pool
+	hooks   hooks
+	unwatch func()
 	log     *slog.Logger
 	strict  bool
 
@@ -71,6 +73,13 @@ type Options struct {
 	// inside a step, possibly more than once, so it must be quick, change nothing
 	// and not call the engine.
 	Functions map[string]any
+	// Middleware wraps every attempt of every handler, the first outermost.
+	Middleware []Middleware
+	// OnIncident and OnEnd are called when this engine has committed an incident, or
+	// the end of an instance. They run one at a time, and may call the engine. A crash
+	// can lose a call, so work that must happen belongs in a step.
+	OnIncident func(Incident)
+	OnEnd      func(Instance)
 }
 
 func init() {
@@ -85,9 +94,7 @@ func init() {
 		e := engine.(*Engine)
 		return bridge.Parts{
 			DB: e.db, Runner: e.runner, Queries: e.queries, Ops: e.ops, Handled: e.pool.handled, Encode: encodeResult,
-			StartIn: func(ctx context.Context, join func(func(db.Tx) error) error, process string, vars, options any) (int64, error) {
-				return e.startIn(ctx, join, process, vars, options.(StartOptions))
-			},
+			In: func(join func(func(db.Tx) error) error) any { return Tx{e, join} },
 		}
 	}
 }
@@ -105,6 +112,10 @@ func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*n
 	if err != nil {
 		return nil, err
 	}
+	n.hooks, n.unwatch = hooks{onIncident: opts.OnIncident, onEnd: opts.OnEnd, log: n.log}, func() {}
+	if opts.OnIncident != nil || opts.OnEnd != nil {
+		n.unwatch = n.runner.Watch(n.hooks.observe)
+	}
 	if n.queries, err = query.New(ctx, d, n.runner.Graph); err == nil && !d.Postgres {
 		err = embedded{n}.reclaim(ctx)
 	}
@@ -116,7 +127,7 @@ func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*n
 		n.runner.Close()
 		return nil, err
 	}
-	n.pool = newPool(embedded{n}, n.log)
+	n.pool = newPool(embedded{n}, n.log, opts.Middleware, 40*time.Millisecond)
 	return n, nil
 }
 
@@ -127,6 +138,8 @@ func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*n
 func (e *Engine) Shutdown(ctx context.Context) (err error) {
 	e.closing.Do(func() {
 		err = e.pool.shutdown(ctx)
+		e.unwatch()
+		e.hooks.idle.Wait()
 		e.closed.Store(true)
 		e.ops.Close()
 		e.runner.Close()
@@ -173,9 +186,13 @@ func (e *Engine) inbox() *Engine {
 
 func (e *Engine) apply(ctx context.Context, key int64, cmd core.Command) error {
 	_, err := e.runner.Step(ctx, e.actor, key, cmd)
+	if errors.Is(err, ErrNotFound) { // a transaction may just have committed it
+		e.runner.CatchUp(ctx)
+		_, err = e.runner.Step(ctx, e.actor, key, cmd)
+	}
 	return e.explain(err)
 }
 
 func (e *Engine) attach(jobType string, h handler) error {
-	return e.pool.attach(map[string]handler{jobType: h})
+	return e.pool.attach("", map[string]handler{jobType: h})
 }

@@ -3,10 +3,12 @@ package potok
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/runner"
 )
 
@@ -29,6 +31,8 @@ var (
 var (
 	// ErrCancelled is what [Engine.Wait] returns for an instance that did not run to its end.
 	ErrCancelled = errors.New("the instance was cancelled")
+	// ErrFailed is what [Engine.Wait] returns for an instance that ended as [Failed].
+	ErrFailed = errors.New("the instance failed")
 	// ErrClosed is returned once an engine or a worker has been closed.
 	ErrClosed = runner.ErrClosed
 	// ErrOverloaded refuses new instances and messages while too many calls are under way. Try again later.
@@ -80,6 +84,18 @@ func (t *thrown) message(err error) string {
 	}
 	return ""
 }
+
+// Exhausted is the code for [Step.OnError] that stands for a task whose attempts
+// are used up. It then leads on instead of raising an incident.
+const Exhausted = graph.Exhausted
+
+// Snooze returns the error with which a handler asks for its job again after d,
+// as when a result is not ready yet. It costs no attempt.
+func Snooze(d time.Duration) error { return snoozed(d) }
+
+type snoozed time.Duration
+
+func (s snoozed) Error() string { return fmt.Sprint("snoozed for ", time.Duration(s)) }
 
 // Permanent marks a handler's error as one that trying again cannot mend, so
 // that it raises an incident at once. Permanent(nil) is nil.

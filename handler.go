@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/potok/potok/internal/bridge"
@@ -29,11 +30,28 @@ type Job[In any] struct {
 	Headers map[string]string
 	// Attempt counts from 1, and grows with each failure. A crash is not counted.
 	Attempt int
+	// Attempts is the number of the last attempt that the job will get.
+	Attempts int
+	// Cause says why the process is being undone. It is set only for the handler of a [Step.Undo].
+	Cause Cause
 
 	Instance               int64
 	Type, Process, Element string
 	BusinessKey, Tenant    string
 }
+
+// Cause is the error that made a process fail.
+type Cause struct {
+	// Code is that of a [Throw], the name of a [Process.Fail], or [Exhausted].
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Step names where it happened.
+	Step string `json:"step"`
+}
+
+// Middleware wraps every attempt of every handler, to log, trace or lock. It calls
+// next to run the handler, and its own error decides what happens to the job.
+type Middleware func(ctx context.Context, job Job[struct{}], next func(context.Context) error) error
 
 // HandlerOptions are the settings of [Handle]. A zero field takes its default.
 type HandlerOptions struct {
@@ -71,21 +89,40 @@ type Host interface {
 //
 // A job also comes again if the program dies while it runs, so fn must be safe to repeat.
 func Handle[In, Out any](host Host, jobType string, fn func(context.Context, Job[In]) (Out, error), opts ...HandlerOptions) error {
+	if strings.TrimSpace(jobType) == "" || fn == nil {
+		return invalid("a handler needs a job type and a function")
+	}
+	h := Func(fn, opts...)
+	if h.fault != "" {
+		return invalid("handler for %q: %s", jobType, h.fault)
+	}
+	return host.attach(jobType, h.handler)
+}
+
+// Handler is a function for a step of a [Process]. [Func] makes one.
+type Handler struct {
+	handler handler
+	fault   string
+}
+
+// Func makes a handler of a function such as [Handle] takes, for [Process.Do],
+// [Step.Undo] and [Step.Then]. A mistake in it is reported with the process's own.
+func Func[In, Out any](fn func(context.Context, Job[In]) (Out, error), opts ...HandlerOptions) Handler {
 	o := bridge.One(opts)
 	switch {
-	case strings.TrimSpace(jobType) == "" || fn == nil:
-		return invalid("a handler needs a job type and a function")
+	case fn == nil:
+		return Handler{fault: "its function is nil"}
 	case o.Concurrency > runner.MaxJobs:
-		return invalid("handler for %q: the limit of Concurrency is %d", jobType, runner.MaxJobs)
+		return Handler{fault: fmt.Sprintf("the limit of Concurrency is %d", runner.MaxJobs)}
 	case o.Concurrency < 0 || o.Timeout < 0 || o.Lease != 0 && o.Lease < minLease:
-		return invalid("handler for %q: no option can be negative, and a lease is at least %v", jobType, minLease)
+		return Handler{fault: fmt.Sprintf("no option can be negative, and a lease is at least %v", minLease)}
 	}
 	for _, t := range []reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()} {
 		if !holdsVars(t) {
-			return invalid("handler for %q: variables need names, so use a struct or a map, not %v", jobType, t)
+			return Handler{fault: fmt.Sprintf("variables need names, so use a struct or a map, not %v", t)}
 		}
 	}
-	return host.attach(jobType, newHandler(fn, opts))
+	return Handler{handler: newHandler(fn, o)}
 }
 
 const minLease = 100 * time.Millisecond
@@ -103,28 +140,34 @@ type handler struct {
 	run func(context.Context, *leasedJob) (any, error)
 	// reads names, in any case, the variables that run can use. Nil is all.
 	reads []string
-	// process is the id of the Process that brought it, whose next version may replace it.
-	process string
 }
 
 // leasedJob is a job as an engine or a server hands it over.
 type leasedJob struct {
 	Job[value.Vars]
 	lease int64
+	// afterCancel says that a handler may still be at a cancelled job of the same instance.
+	afterCancel bool
+	// inTx says that its handler has completed it in a transaction of its own.
+	inTx atomic.Bool
 }
 
-func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), opts []HandlerOptions) handler {
-	o := bridge.One(opts)
+// withInput returns the job as a handler with that type of input gets it.
+func withInput[In any](j *leasedJob) Job[In] {
+	return Job[In]{
+		Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Attempts: j.Attempts, Cause: j.Cause,
+		Instance: j.Instance, Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
+	}
+}
+
+func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), o HandlerOptions) handler {
 	o.Concurrency, o.Timeout, o.Lease = cmp.Or(o.Concurrency, 64), cmp.Or(o.Timeout, 10*time.Minute), cmp.Or(o.Lease, 30*time.Second)
 	if o.Backoff == nil {
 		o.Backoff = backoff
 	}
 	_, blind := any(*new(In)).(struct{})
 	return handler{HandlerOptions: o, reads: namesRead(reflect.TypeFor[In]()), run: func(ctx context.Context, j *leasedJob) (any, error) {
-		job := Job[In]{
-			Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Instance: j.Instance,
-			Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
-		}
+		job := withInput[In](j)
 		if !blind {
 			if err := decode(j.Input.Object().Bytes(), &job.Input); err != nil {
 				return nil, Permanent(fmt.Errorf("the variables do not fit the handler's input: %w", err))
@@ -132,6 +175,34 @@ func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), opt
 		}
 		return fn(ctx, job)
 	}}
+}
+
+// withCause returns h as the handler of an undo, which is told why the process failed.
+func (h handler) withCause() handler {
+	run := h.run
+	h.run = func(ctx context.Context, j *leasedJob) (any, error) {
+		_ = json.Unmarshal(j.Input[causeVariable].Bytes(), &j.Cause) // the engine wrote it
+		return run(ctx, j)
+	}
+	if h.reads != nil {
+		h.reads = append(slices.Clip(h.reads), causeVariable)
+	}
+	return h
+}
+
+// wrapped returns h inside the middleware, the first outermost.
+func (h handler) wrapped(middleware []Middleware) handler {
+	for _, around := range slices.Backward(middleware) {
+		run := h.run
+		h.run = func(ctx context.Context, j *leasedJob) (result any, err error) {
+			err = around(ctx, withInput[struct{}](j), func(ctx context.Context) (err error) {
+				result, err = run(ctx, j)
+				return err
+			})
+			return result, err
+		}
+	}
+	return h
 }
 
 // namesRead returns at least the names that decoding into t can use, or nil for

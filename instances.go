@@ -22,7 +22,15 @@ const (
 	Completed  State = "completed"  // also by a terminate end event
 	Cancelled  State = "cancelled"  // by a call
 	Terminated State = "terminated" // by the model of the instance that called it
+	Failed     State = "failed"     // at a [Process.Fail], or after its steps were undone
 )
+
+func stateOf(in core.Instance) State {
+	if in.State == core.Terminated && in.Parent == 0 {
+		return Failed
+	}
+	return State(in.State)
+}
 
 // Instance is one run of a process.
 type Instance struct {
@@ -42,14 +50,14 @@ type Instance struct {
 	Incidents      int
 	Started, Ended time.Time
 	StartedBy      string
-	// Reason says why it was cancelled.
+	// Reason says why it was cancelled, or has failed.
 	Reason string
 }
 
 func instanceOf(in core.Instance) Instance {
 	return Instance{
 		Key: in.Key, Parent: in.Parent, Process: in.Process, Version: in.Version, BusinessKey: in.BusinessKey, Tenant: in.Tenant,
-		State: State(in.State), Suspended: in.Suspended, At: slices.Sorted(maps.Keys(in.Tokens)), Incidents: in.Incidents,
+		State: stateOf(in), Suspended: in.Suspended, At: slices.Sorted(maps.Keys(in.Tokens)), Incidents: in.Incidents,
 		Started: in.Started.Time(), Ended: in.Ended.Time(), StartedBy: in.StartedBy, Reason: in.Reason,
 	}
 }
@@ -90,7 +98,9 @@ func (f Filter) conditions() (c conditions) {
 	c.when(f.Process != "", query.Eq("process", f.Process))
 	c.when(f.Version != 0, query.Eq("version", f.Version))
 	c.when(f.BusinessKey != "", query.Eq("businessKey", f.BusinessKey))
-	c.when(f.State != "", query.Eq("state", string(f.State)))
+	c.when(f.State != "" && f.State != Failed, query.Eq("state", string(f.State)))
+	c.when(f.State == Failed, query.And(query.Eq("state", string(Terminated)), query.Missing("parent")))
+	c.when(f.State == Terminated, query.Exists("parent"))
 	c.when(f.At != "", query.Eq("activeElements", f.At))
 	c.when(f.HasIncident, query.Gt("incidents", 0))
 	c.when(!f.StartedBefore.IsZero(), query.Lt("started", f.StartedBefore))
@@ -114,6 +124,7 @@ func list[Record, Item any](ctx context.Context, e *Engine, from *query.Collecti
 		return nil, invalid("the limit of a page cannot be negative")
 	}
 	c.when(page.After != 0, query.Gt("key", page.After))
+	e.runner.CatchUp(ctx)
 	var items []Item
 	for record, err := range from.All(ctx, e.actor, query.Search{Filter: query.And(c...), Limit: page.Limit}) {
 		if err != nil {
@@ -126,6 +137,7 @@ func list[Record, Item any](ctx context.Context, e *Engine, from *query.Collecti
 
 // Instance returns an instance, running or ended, or [ErrNotFound].
 func (e *Engine) Instance(ctx context.Context, key int64) (Instance, error) {
+	e.runner.CatchUp(ctx)
 	in, err := e.runner.Instance(ctx, e.actor, key)
 	return instanceOf(in), e.explain(err)
 }
@@ -218,7 +230,9 @@ type Incident struct {
 // Incidents lists the open incidents of the instances that match.
 func (e *Engine) Incidents(ctx context.Context, f Filter, page ...Page) ([]Incident, error) {
 	c := conditions{query.Open(), query.Has("instance", f.conditions()...)}
-	return list(ctx, e, e.queries.Incidents, c, bridge.One(page), func(i core.Incident) Incident {
-		return Incident{i.Key, i.Instance, i.Process, i.Element, i.Tenant, string(i.Kind), i.Message, i.Created.Time()}
-	})
+	return list(ctx, e, e.queries.Incidents, c, bridge.One(page), incidentOf)
+}
+
+func incidentOf(i core.Incident) Incident {
+	return Incident{i.Key, i.Instance, i.Process, i.Element, i.Tenant, string(i.Kind), i.Message, i.Created.Time()}
 }

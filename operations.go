@@ -164,6 +164,7 @@ func (e *Engine) DeleteHistoryAll(ctx context.Context, f Filter) (Operation, err
 }
 
 func (e *Engine) submit(ctx context.Context, f Filter, change ops.Change) (Operation, error) {
+	e.runner.CatchUp(ctx)
 	op, err := e.ops.Submit(ctx, e.actor, ops.Request{Change: change, Instances: query.And(f.conditions()...), All: f.All})
 	return e.operationOf(ctx, op, err)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/runner"
 )
 
 // jobSource is an engine in this program, or a server.
@@ -20,6 +21,7 @@ type jobSource interface {
 	report(ctx context.Context, job *leasedJob, outcome core.Command) error
 	// extend ends a lease after d from now. 0 gives the job back.
 	extend(ctx context.Context, job *leasedJob, d time.Duration) error
+	standings(ctx context.Context, jobs []int64) (runner.JobStandings, error)
 }
 
 // feed leases the jobs of one type: at most the handler's Concurrency, and one
@@ -40,8 +42,10 @@ const (
 
 // pool runs handlers on the jobs of one source.
 type pool struct {
-	source jobSource
-	log    *slog.Logger
+	source     jobSource
+	log        *slog.Logger
+	middleware []Middleware
+	running    running
 	// taking ends when a shutdown begins, working when its patience does, and
 	// reporting a little later.
 	taking, working, reporting context.Context
@@ -51,8 +55,8 @@ type pool struct {
 	attempting, handling       crew
 	dismiss                    func()
 
-	mu       sync.Mutex
-	handlers map[string]*atomic.Pointer[handler]
+	mu     sync.Mutex
+	served map[string]service
 }
 
 // A crew keeps goroutines for later work, as growing a new stack costs a tenth of a step. Closing it ends them.
@@ -70,8 +74,13 @@ func (c crew) run(fn func()) {
 	}
 }
 
-func newPool(source jobSource, log *slog.Logger) *pool {
-	p := &pool{source: source, log: log, handlers: map[string]*atomic.Pointer[handler]{}, attempting: make(crew), handling: make(crew)}
+// newPool returns a pool that looks for cancellations of its running jobs at the given interval.
+func newPool(source jobSource, log *slog.Logger, middleware []Middleware, looks time.Duration) *pool {
+	p := &pool{
+		source: source, log: log, middleware: slices.Clone(middleware), served: map[string]service{},
+		running:    running{attempts: map[*leasedJob]*attemptState{}, begun: make(chan struct{}, 1)},
+		attempting: make(crew), handling: make(crew),
+	}
 	p.dismiss = sync.OnceFunc(func() {
 		close(p.attempting)
 		close(p.handling)
@@ -81,54 +90,65 @@ func newPool(source jobSource, log *slog.Logger) *pool {
 	var stopReporting context.CancelFunc
 	p.reporting, stopReporting = context.WithCancel(context.Background())
 	context.AfterFunc(p.working, func() { time.AfterFunc(lastReports, stopReporting) })
+	go p.watchCancellations(looks)
 	return p
 }
 
-// attach starts handlers, by job type. If a type is taken, it starts none.
-func (p *pool) attach(handlers map[string]handler) error {
+// attach starts handlers, by job type. If a type is taken, it starts none. The
+// handlers of a process replace all that it had before.
+func (p *pool) attach(process string, handlers map[string]handler) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.taking.Err() != nil {
 		return ErrClosed
 	}
-	for jobType, h := range handlers {
-		if old := p.handlers[jobType]; old != nil && (h.process == "" || old.Load().process != h.process) {
+	for jobType := range handlers {
+		if old, taken := p.served[jobType]; taken && (process == "" || old.process != process) {
 			return invalid("the job type %q has a handler already", jobType)
 		}
 	}
+	for jobType, old := range p.served {
+		if process != "" && old.process == process {
+			old.stop()
+			delete(p.served, jobType)
+		}
+	}
 	for jobType, h := range handlers {
-		if old := p.handlers[jobType]; old != nil {
-			old.Store(&h)
-			continue
-		}
-		if h.process != "" {
-			h.reads = nil // its next version takes over the feed, and may read others
-		}
 		f, err := p.source.open(jobType, h)
 		if err != nil {
 			return err
 		}
-		current := new(atomic.Pointer[handler])
-		current.Store(&h)
-		p.handlers[jobType] = current
-		p.busy.Go(func() { p.serve(jobType, f, current) })
+		ctx, cancel := context.WithCancel(p.taking)
+		closed := make(chan struct{})
+		p.served[jobType] = service{process, func() { cancel(); <-closed }}
+		p.busy.Go(func() {
+			defer close(closed)
+			p.serve(ctx, jobType, f, new(h.wrapped(p.middleware)))
+		})
 	}
 	return nil
+}
+
+// service is the serving of one job type.
+type service struct {
+	// process is the id of the Process that brought the handler, if any did.
+	process string
+	// stop takes no more jobs, and lets those that run finish.
+	stop func()
 }
 
 func (p *pool) handled() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Collect(maps.Keys(p.handlers))
+	return slices.Collect(maps.Keys(p.served))
 }
 
-// serve runs a feed's jobs until the shutdown.
-func (p *pool) serve(jobType string, f feed, current *atomic.Pointer[handler]) {
+// serve runs a feed's jobs until ctx ends.
+func (p *pool) serve(ctx context.Context, jobType string, f feed, h *handler) {
 	defer f.close()
-	reports := make(chan struct{}, current.Load().Concurrency)
+	reports := make(chan struct{}, h.Concurrency)
 	work := func(job *leasedJob) {
 		defer p.busy.Done()
-		h := current.Load()
 		outcome := p.attempt(h, job)
 		// The slot is free before the report, so that a job which the report
 		// creates can be handed over within the same commit.
@@ -137,18 +157,18 @@ func (p *pool) serve(jobType string, f feed, current *atomic.Pointer[handler]) {
 		p.finish(h, job, outcome)
 		<-reports
 	}
-	for failures := 0; p.taking.Err() == nil; {
-		jobs, err := f.next(p.taking)
+	for failures := 0; ctx.Err() == nil; {
+		jobs, err := f.next(ctx)
 		p.busy.Add(len(jobs))
 		for _, job := range jobs {
 			p.attempting.run(func() { work(job) })
 		}
 		if err == nil {
 			failures = 0
-		} else if p.taking.Err() == nil {
+		} else if ctx.Err() == nil {
 			p.log.Error("cannot take jobs", "type", jobType, "error", err)
 			failures++
-			pause(p.taking, failures)
+			pause(ctx, failures)
 		}
 	}
 }

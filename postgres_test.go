@@ -43,7 +43,9 @@ func TestStartInAPgxTransaction(t *testing.T) {
 
 func TestStartInAPostgresSQLTransaction(t *testing.T) {
 	pool, engine := beside(t)
-	startsOnlyOnCommit(t, engine, beginSQL(t, engine, stdlib.OpenDBFromPool(pool)))
+	host := stdlib.OpenDBFromPool(pool)
+	startsOnlyOnCommit(t, engine, beginSQL(t, engine, host))
+	commandsOnlyOnCommit(t, engine, host)
 }
 
 func TestTwoEnginesShareTheWork(t *testing.T) {

@@ -3,7 +3,6 @@ package potok
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,71 +30,6 @@ func (p *Process) BPMN() (*bpmn.Document, error) {
 	return nil, problems
 }
 
-// waits reports whether a token can rest at the step, so that an event can take it away.
-func (s *Step) waits() bool {
-	return slices.Contains([]string{"userTask", "serviceTask", "receiveTask", "callActivity", "intermediateCatchEvent"}, s.kind)
-}
-
-// faults finds those that the compiler could not put in the builder's terms.
-func (p *Process) faults() (problems bpmn.Problems) {
-	fail := func(s *Step, format string, args ...any) {
-		problems = append(problems, bpmn.Problem{
-			File: p.id, Severity: bpmn.Error, Code: "invalid", Element: elementID(s.name),
-			Message: fmt.Sprintf("%q: ", s.name) + fmt.Sprintf(format, args...),
-		})
-	}
-	if whole := (&Step{name: p.id}); p.id != elementID(p.id) {
-		fail(whole, `this is not a valid process id; begin with a letter, and use only letters, digits, "_", "-" and "."`)
-	} else if len(p.steps) == 0 {
-		fail(whole, "the process has no steps")
-	}
-	steps, parallel := map[string]*Step{}, false
-	for _, s := range p.steps {
-		if steps[s.name] != nil || s.name == "" || s.name != strings.Join(strings.Fields(s.name), " ") {
-			fail(s, "each step needs a name of its own, with no white space but single spaces between its words")
-		}
-		steps[s.name], parallel = s, parallel || s.kind == "parallelGateway"
-	}
-	for _, s := range slices.Concat(p.steps, p.messages) {
-		names, message := slices.Clone(s.from), s.kind == ""
-		for _, f := range s.flows {
-			names = append(names, f.to)
-		}
-		for _, e := range s.escapes {
-			names = append(names, e.to)
-		}
-		for _, name := range names {
-			if steps[name] == nil {
-				fail(s, "there is no step %q", name)
-			}
-		}
-		switch {
-		case message && parallel:
-			fail(s, "OnMessage moves an instance from one place, so it cannot be used with Parallel")
-		case message && len(s.flows) > 0:
-			fail(s, "a message leads to one step, which OnMessage names")
-		case !message && len(s.from) > 0:
-			fail(s, "From is for OnMessage")
-		case slices.ContainsFunc(s.from, func(name string) bool { return steps[name] != nil && !steps[name].waits() }):
-			fail(s, "From can name only steps that wait")
-		case !message && !s.waits() && len(s.escapes) > 0:
-			fail(s, "only a step that waits can have Timeout or OnError")
-		case s.kind == "parallelGateway" && slices.ContainsFunc(s.flows, func(f flow) bool { return f.condition != "" }):
-			fail(s, "Parallel takes every flow, so it cannot have When")
-		case s.attempts < 0 || s.attempts > 0 && s.kind != "serviceTask":
-			fail(s, "Attempts is for a service task, and is at least 1")
-		case s.duration < 0 || slices.ContainsFunc(s.escapes, func(e escape) bool { return e.after < 0 }):
-			fail(s, "a duration cannot be negative")
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.handlers)) {
-		if s := steps[name]; s == nil || s.kind != "serviceTask" {
-			fail(&Step{name: name}, "it has a handler, but is not a service task")
-		}
-	}
-	return problems
-}
-
 var (
 	notInID   = regexp.MustCompile(`[^\pL\p{Nd}_.-]+`)
 	startOfID = regexp.MustCompile(`^[\pL_]`)
@@ -110,16 +44,18 @@ func elementID(name string) string {
 	return id
 }
 
-// exporter writes a checked process. It keeps the parts apart until the end,
-// because BPMN's schema fixes their order.
+// exporter writes a checked process.
 type exporter struct {
 	process *Process
 	doc     *bpmn.Document
-	body    *bpmn.Element
 	taken   map[string]bool   // ids
 	ids     map[string]string // of steps, by name
 	roots   map[[2]string]string
-	drawing drawing
+	undoes  bool
+	// body is the process or subprocess that is being written, and drawing its diagram.
+	body     *bpmn.Element
+	drawing  *drawing
+	drawings []*drawing
 }
 
 func export(p *Process) *bpmn.Document {
@@ -127,21 +63,77 @@ func export(p *Process) *bpmn.Document {
 	x.doc.Declare("potok", bpmn.PotokNamespace)
 	x.doc.Declare("xsi", schemaInstance)
 	for _, s := range p.steps {
-		x.ids[s.name] = x.newID(s.name)
+		x.ids[s.name], x.undoes = x.newID(s.name), x.undoes || s.undo != nil
 	}
 	x.doc.Root().SetAttr("id", x.newID(p.id+".definitions")).SetAttr("expressionLanguage", "https://www.omg.org/spec/DMN/20191111/FEEL/")
-	x.body = add(x.doc.Root(), "process").SetAttr("id", p.id).SetAttr("name", cmp.Or(p.name, p.id)).SetAttr("isExecutable", "true")
-	x.flow(x.node("startEvent", x.newID("start")), x.ids[p.steps[0].name])
-	for i, s := range p.steps {
-		e := x.step(s)
-		var following string
-		if i+1 < len(p.steps) {
-			following = x.ids[p.steps[i+1].name]
+	process := add(x.doc.Root(), "process").SetAttr("id", p.id).SetAttr("name", cmp.Or(p.name, p.id)).SetAttr("isExecutable", "true")
+	x.inside(process, func() {
+		x.steps(x.starts(), p.linked())
+		if x.undoes {
+			x.undoOnFailure()
 		}
-		x.leave(s, e, following)
+	})
+	for _, d := range x.drawings {
+		d.write(x.doc, x.newID)
 	}
-	x.drawing.write(x.doc, p.id, x.newID)
 	return x.doc
+}
+
+// inside has write fill a process or a subprocess, which gets a diagram of its own.
+func (x *exporter) inside(scope *bpmn.Element, write func()) {
+	body, outer := x.body, x.drawing
+	x.body, x.drawing = scope, &drawing{of: scope.Attr("id")}
+	x.drawings = append(x.drawings, x.drawing)
+	write()
+	// BPMN's schema has associations after all else.
+	for i, undo := range x.drawing.undoes {
+		from, to := undo.boundary.Attr("id"), undo.task.Attr("id")
+		x.drawing.undoes[i].association = add(scope, "association").SetAttr("id", x.newID(from+"-"+to)).
+			SetAttr("associationDirection", "One").SetAttr("sourceRef", from).SetAttr("targetRef", to)
+	}
+	x.body, x.drawing = body, outer
+}
+
+// starts writes the start events, and returns the node from which the first step follows.
+func (x *exporter) starts() *bpmn.Element {
+	starts := []*bpmn.Element{x.node("startEvent", x.newID("start"))}
+	if len(x.process.schedules) == 0 {
+		return starts[0]
+	}
+	for _, when := range x.process.schedules {
+		start := x.node("startEvent", x.newID("schedule")).SetAttr("name", when)
+		addExpression(add(start, "timerEventDefinition"), "timeCycle", when)
+		starts = append(starts, start)
+	}
+	merge := x.node("exclusiveGateway", x.newID("started"))
+	for _, start := range starts {
+		x.flow(start, merge.Attr("id"))
+	}
+	return merge
+}
+
+// undoOnFailure writes the event subprocess that compensates all, and then fails with the same error.
+func (x *exporter) undoOnFailure() {
+	scope := x.node("subProcess", x.newID("undo")).SetAttr("name", "Undo").SetAttr("triggeredByEvent", "true")
+	x.inside(scope, func() {
+		start := x.node("startEvent", x.newID("undo.start"))
+		extend(add(start, "errorEventDefinition"), "causeVariable", causeVariable, "catchExhausted", "true")
+		compensate := x.node("intermediateThrowEvent", x.newID("undo.all"))
+		add(compensate, "compensateEventDefinition")
+		end := extend(x.node("endEvent", x.newID("undo.end")), "fails", "true")
+		extend(add(end, "errorEventDefinition").SetAttr("errorRef", x.root("error", "="+causeVariable+".code")),
+			"errorMessage", "="+causeVariable+".message")
+		x.flow(start, compensate.Attr("id"))
+		x.flow(compensate, end.Attr("id"))
+	})
+}
+
+// extend sets attributes of Potok's own, given as names and values.
+func extend(e *bpmn.Element, pairs ...string) *bpmn.Element {
+	for pair := range slices.Chunk(pairs, 2) {
+		e.SetAttrNS(bpmn.PotokNamespace, pair[0], pair[1])
+	}
+	return e
 }
 
 const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
@@ -195,23 +187,67 @@ func (x *exporter) flow(from *bpmn.Element, to string) *bpmn.Element {
 	return e
 }
 
-func (x *exporter) step(s *Step) *bpmn.Element {
-	kind, escapes := s.kind, x.process.escapesOf(s)
-	if kind == "intermediateCatchEvent" && len(escapes) > 0 {
-		kind = "subProcess" // An event cannot have boundary events, so it gets a subprocess that can.
+// steps writes the steps of the scope that is open. The first follows from.
+func (x *exporter) steps(from *bpmn.Element, steps []*Step) {
+	entries := map[string]string{} // the ids that flows lead to, by name
+	for _, s := range steps {
+		if x.ids[s.name] == "" {
+			x.ids[s.name] = x.newID(s.name)
+		}
+		if entries[s.name] = x.ids[s.name]; s.kind == "endEvent" && s.then != nil {
+			entries[s.name] = x.newID(s.name + thenSuffix)
+		}
 	}
-	e := x.node(kind, x.ids[s.name]).SetAttr("name", s.name)
-	switch kind {
-	case "subProcess":
+	x.flow(from, entries[steps[0].name])
+	for _, s := range steps {
+		if s.kind == "endEvent" && s.then != nil {
+			x.flow(x.task(entries[s.name], s.name, s.name+thenSuffix), x.ids[s.name])
+		}
+		e := x.step(s)
+		for _, escape := range s.escapes {
+			x.flow(x.boundary(e, escape), entries[escape.to])
+		}
+		if s.undo != nil {
+			x.compensation(s, e)
+		}
+		if s.kind == "userTask" && s.then != nil {
+			then := extend(x.task(x.newID(s.name+thenSuffix), "After "+s.name, s.name+thenSuffix), "followsUp", "true")
+			x.flow(e, then.Attr("id"))
+			e = then
+		}
+		x.leave(s, e, entries)
+	}
+}
+
+func (x *exporter) task(id, name, job string) *bpmn.Element {
+	return extend(x.node("serviceTask", id).SetAttr("name", name), "jobType", x.process.jobType(job))
+}
+
+func (x *exporter) step(s *Step) *bpmn.Element {
+	if s.kind == "intermediateCatchEvent" && len(s.escapes) > 0 {
+		// An event cannot have boundary events, so it gets a subprocess that can.
+		e := x.node("subProcess", x.ids[s.name]).SetAttr("name", s.name)
 		addTimer(add(e, s.kind).SetAttr("id", x.newID(s.name+".sleep")).SetAttr("name", s.name), s.duration)
+		return e
+	}
+	e := x.node(s.kind, x.ids[s.name]).SetAttr("name", cmp.Or(s.label, s.name))
+	var list, results string
+	if s.each != nil {
+		list, results = x.property(e, s.each.list), x.property(e, s.each.results)
+	}
+	switch s.kind {
+	case "subProcess":
+		if x.undoes {
+			extend(e, "compensateUnfinished", "true")
+		}
+		x.inside(e, func() { x.steps(x.node("startEvent", x.newID(e.Attr("id")+".start")), s.inner) })
 	case "userTask":
 		for _, role := range s.roles {
 			add(add(e, "potentialOwner"), "resourceRef").SetText(x.root("resource", role))
 		}
 	case "serviceTask":
-		e.SetAttrNS(bpmn.PotokNamespace, "jobType", x.process.jobType(s.name))
-		if s.attempts > 0 {
-			e.SetAttrNS(bpmn.PotokNamespace, "retries", strconv.Itoa(s.attempts))
+		if extend(e, "jobType", x.process.jobType(s.name)); s.attempts > 0 {
+			extend(e, "retries", strconv.Itoa(s.attempts))
 		}
 	case "receiveTask":
 		e.SetAttr("messageRef", x.root("message", s.name))
@@ -220,34 +256,53 @@ func (x *exporter) step(s *Step) *bpmn.Element {
 	case "callActivity":
 		e.SetAttr("calledElement", s.ref)
 	case "businessRuleTask":
-		e.SetAttrNS(bpmn.PotokNamespace, "decision", s.ref).SetAttrNS(bpmn.PotokNamespace, "resultVariable", s.name)
+		extend(e, "decision", s.ref, "resultVariable", s.name)
+	case "endEvent":
+		if s.fails {
+			extend(e, "fails", "true")
+		}
+		if s.fails || s.leaves != "" {
+			add(e, "errorEventDefinition").SetAttr("errorRef", x.root("error", cmp.Or(s.leaves, s.name)))
+		}
 	}
-	for _, escape := range escapes {
-		x.boundary(e, escape)
+	if s.each != nil {
+		x.loop(e, s.each, list, results)
 	}
 	return e
 }
 
-// escapesOf returns a step's own escapes, and those that OnMessage gives it.
-func (p *Process) escapesOf(s *Step) []escape {
-	escapes := slices.Clone(s.escapes)
-	for _, m := range p.messages {
-		if !s.waits() || s.kind == "receiveTask" && s.name == m.name || len(m.from) > 0 && !slices.Contains(m.from, s.name) {
-			continue
-		}
-		for _, e := range m.escapes {
-			// A task that a timeout leads to must not time out to itself.
-			if e.to != s.name || e.definition != "timerEventDefinition" {
-				escapes = append(escapes, e)
-			}
-		}
+// property declares a variable that a task's loop names, and returns the id to refer to.
+func (x *exporter) property(task *bpmn.Element, name string) string {
+	if name == "" {
+		return ""
 	}
-	return escapes
+	return add(task, "property").SetAttr("id", x.newID(task.Attr("id")+"."+name)).SetAttr("name", name).Attr("id")
 }
 
-func (x *exporter) boundary(task *bpmn.Element, e escape) {
+func (x *exporter) loop(task *bpmn.Element, l *loop, list, results string) {
+	e := add(task, "multiInstanceLoopCharacteristics")
+	if l.limit == 1 {
+		e.SetAttr("isSequential", "true")
+	} else if l.limit > 1 {
+		extend(e, "concurrency", strconv.Itoa(l.limit))
+	}
+	add(e, "loopDataInputRef").SetText(list)
+	if results != "" {
+		add(e, "loopDataOutputRef").SetText(results)
+	}
+	add(e, "inputDataItem").SetAttr("id", x.newID(task.Attr("id")+".item")).SetAttr("name", l.item)
+	if results != "" {
+		add(e, "outputDataItem").SetAttr("id", x.newID(task.Attr("id")+".result")).SetAttr("name", l.result)
+	}
+}
+
+func (x *exporter) attach(task *bpmn.Element, name string) *bpmn.Element {
+	return x.node("boundaryEvent", x.newID(task.Attr("id")+"."+name)).SetAttr("attachedToRef", task.Attr("id"))
+}
+
+func (x *exporter) boundary(task *bpmn.Element, e escape) *bpmn.Element {
 	kind := strings.TrimSuffix(e.definition, "EventDefinition")
-	event := x.node("boundaryEvent", x.newID(task.Attr("id")+"."+cmp.Or(e.name, kind))).SetAttr("attachedToRef", task.Attr("id"))
+	event := x.attach(task, cmp.Or(e.name, kind))
 	switch {
 	case kind == "timer":
 		addTimer(event, e.after)
@@ -256,27 +311,31 @@ func (x *exporter) boundary(task *bpmn.Element, e escape) {
 	default:
 		add(event, e.definition).SetAttr(kind+"Ref", x.root(kind, e.name))
 	}
-	x.flow(event, x.ids[e.to])
+	return event
 }
 
-// leave writes the flows out of a step. Following is the id of the step listed after it, or "".
-func (x *exporter) leave(s *Step, from *bpmn.Element, following string) {
-	if s.kind == "endEvent" {
-		return
+func (x *exporter) compensation(s *Step, task *bpmn.Element) {
+	if s.kind != "userTask" {
+		extend(task, "compensateUnfinished", "true")
 	}
+	boundary := x.attach(task, "compensate")
+	add(boundary, "compensateEventDefinition")
+	undo := x.task(x.newID(s.name+undoSuffix), "Undo "+s.name, s.name+undoSuffix).SetAttr("isForCompensation", "true")
+	x.drawing.undoes = append(x.drawing.undoes, undoing{boundary: boundary, task: undo})
+}
+
+// leave writes the flows out of a step.
+func (x *exporter) leave(s *Step, from *bpmn.Element, entries map[string]string) {
 	var conditional, plain []flow
 	for _, f := range s.flows {
-		if f.to = x.ids[f.to]; f.condition != "" {
+		if f.to = entries[f.to]; f.condition != "" {
 			conditional = append(conditional, f)
 		} else {
 			plain = append(plain, f)
 		}
 	}
-	if len(plain) == 0 {
-		if following == "" {
-			following = x.node("endEvent", x.newID("end")).Attr("id")
-		}
-		plain = []flow{{to: following}}
+	if len(plain) == 1 && plain[0].to == "" {
+		plain[0].to = x.node("endEvent", x.newID("end")).Attr("id")
 	}
 	if len(conditional)+len(plain) > 1 && s.kind != "parallelGateway" {
 		gateway := x.node("exclusiveGateway", x.newID(from.Attr("id")+".choice"))
@@ -293,7 +352,7 @@ func (x *exporter) leave(s *Step, from *bpmn.Element, following string) {
 		case i == 0:
 			from.SetAttr("default", e.Attr("id"))
 		default:
-			addExpression(e, "conditionExpression", "false /* taken only when chosen by name */")
+			addExpression(e, "conditionExpression", graph.ChosenByName)
 		}
 	}
 }

@@ -16,7 +16,15 @@ const (
 // drawing lays a built process out in one row, in the order of its steps. A flow
 // that skips a shape runs on a track of its own: above the row, or below it if
 // it leaves a boundary event.
-type drawing struct{ nodes, flows []*bpmn.Element }
+// An undo lies below all tracks.
+type drawing struct {
+	of           string // the id of the process or subprocess
+	nodes, flows []*bpmn.Element
+	undoes       []undoing
+}
+
+// undoing is a compensation task, with the event that leads to it.
+type undoing struct{ boundary, association, task *bpmn.Element }
 
 type box struct{ x, y, w, h int }
 
@@ -27,12 +35,12 @@ const (
 	trackGap = 20
 )
 
-func (d *drawing) write(doc *bpmn.Document, process string, newID func(string) string) {
+func (d *drawing) write(doc *bpmn.Document, newID func(string) string) {
 	doc.Declare("bpmndi", bpmnDI)
 	doc.Declare("dc", dc)
 	doc.Declare("di", di)
 	plane := doc.Root().Add(bpmnDI, "BPMNDiagram").SetAttr("id", newID("diagram")).
-		Add(bpmnDI, "BPMNPlane").SetAttr("id", newID("plane")).SetAttr("bpmnElement", process)
+		Add(bpmnDI, "BPMNPlane").SetAttr("id", newID("plane")).SetAttr("bpmnElement", d.of)
 	draw := func(kind string, of *bpmn.Element) *bpmn.Element {
 		return plane.Add(bpmnDI, kind).SetAttr("id", newID(of.Attr("id")+"_di")).SetAttr("bpmnElement", of.Attr("id"))
 	}
@@ -58,6 +66,12 @@ func (d *drawing) write(doc *bpmn.Document, process string, newID func(string) s
 			setPoint(edge.Add(di, "waypoint"), p[0], p[1])
 		}
 	}
+	for _, undo := range d.undoes {
+		from, to := boxes[undo.boundary.Attr("id")], boxes[undo.task.Attr("id")]
+		edge := draw("BPMNEdge", undo.association)
+		setPoint(edge.Add(di, "waypoint"), from.middle(), from.y+from.h)
+		setPoint(edge.Add(di, "waypoint"), from.middle(), to.y)
+	}
 }
 
 // place gives each node its box. A task is as wide as its boundary events need.
@@ -74,6 +88,10 @@ func (d *drawing) place(row int) map[string]box {
 		case n.Name() == "boundaryEvent": // It follows its task in the list.
 			boxes[id] = box{nextBoundary, row + 40 - event/2, w, h}
 			nextBoundary += eventGap
+			continue
+		case n.Attr("isForCompensation") != "": // It follows its boundary event.
+			tracks := len(d.nodes) - attached[""] - len(d.undoes)
+			boxes[id] = box{nextBoundary - eventGap + event/2 - 50, row + 100 + trackGap*tracks, 100, 80}
 			continue
 		case strings.HasSuffix(n.Name(), "Gateway"):
 			w, h = 50, 50

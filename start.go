@@ -2,13 +2,11 @@ package potok
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/runner"
 )
 
@@ -44,6 +42,9 @@ func (e *Engine) Start(ctx context.Context, process string, vars any, opts ...St
 	if err != nil {
 		return 0, err
 	}
+	if request.Unique {
+		e.runner.CatchUp(ctx)
+	}
 	started, err := e.runner.Start(ctx, e.actor, request)
 	if err != nil {
 		return 0, e.explain(err)
@@ -51,35 +52,10 @@ func (e *Engine) Start(ctx context.Context, process string, vars any, opts ...St
 	return started.Key, nil
 }
 
-// StartTx starts an instance if and only if tx commits, and returns the key that
-// it will have. The transaction must be on the engine's database. For a pgx.Tx,
-// use postgres.StartTx.
-//
-// A start that cannot work is refused now, and leaves tx usable. The instance
-// begins within moments of the commit or, after a crash, once an engine opens.
-// The options Unique and IdempotencyKey are refused, as tx decides instead.
-func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, process string, vars any, opts ...StartOptions) (int64, error) {
-	return e.startIn(ctx, func(fn func(db.Tx) error) error { return e.db.Join(ctx, tx, fn) }, process, vars, bridge.One(opts))
-}
-
-func (e *Engine) startIn(ctx context.Context, join func(func(db.Tx) error) error, process string, vars any, o StartOptions) (key int64, err error) {
-	request, err := e.startRequest(process, vars, o)
-	if err != nil {
-		return 0, err
-	}
-	err = join(func(tx db.Tx) (err error) {
-		key, err = e.runner.StartIn(ctx, e.actor, tx, request)
-		return err
-	})
-	if err != nil {
-		return 0, e.explain(err)
-	}
-	return key, nil
-}
-
 // Wait waits until an instance has ended, on any node, and returns its variables.
-// If it was cancelled, the error is [ErrCancelled]. An incident does not end the
-// wait, so give ctx a deadline: the error then says where the instance stands.
+// If it was cancelled or has failed, the error is [ErrCancelled] or [ErrFailed], with
+// the reason. An incident does not end the wait, so give ctx a deadline: the error
+// then says where the instance stands.
 func (e *Engine) Wait(ctx context.Context, instance int64) (Vars, error) {
 	ended, err := e.runner.Await(ctx, e.actor, instance)
 	switch {
@@ -87,6 +63,8 @@ func (e *Engine) Wait(ctx context.Context, instance int64) (Vars, error) {
 		return nil, e.explainWait(ctx, instance)
 	case err != nil:
 		return nil, e.explain(err)
+	case stateOf(ended.Instance) == Failed:
+		return nil, fmt.Errorf("%w: %s", ErrFailed, ended.Reason)
 	case ended.State != core.Completed && ended.Reason != "":
 		return nil, fmt.Errorf("%w: %s", ErrCancelled, ended.Reason)
 	case ended.State != core.Completed:
@@ -131,18 +109,24 @@ type Message struct {
 // the keys of those that it has reached or started. If there are none and the
 // message has no TTL, the error is [ErrNotFound].
 func (e *Engine) Send(ctx context.Context, m Message) ([]int64, error) {
-	data, err := encodeData(m.Vars, m.Documents)
+	message, err := e.message(m)
 	if err != nil {
 		return nil, err
 	}
-	sent, err := e.runner.Publish(ctx, e.actor, runner.Message{
-		Tenant: e.tenant, Name: m.Name, Key: m.Key, Instance: m.Instance, Data: data,
-		BusinessKey: m.BusinessKey, TTL: m.TTL, IdempotencyKey: m.IdempotencyKey, Required: m.TTL == 0,
-	})
+	e.runner.CatchUp(ctx)
+	sent, err := e.runner.Publish(ctx, e.actor, message)
 	if err != nil {
 		return nil, e.explain(err)
 	}
 	return each(sent.Deliveries, func(d runner.Delivery) int64 { return d.Instance }), nil
+}
+
+func (e *Engine) message(m Message) (runner.Message, error) {
+	data, err := encodeData(m.Vars, m.Documents)
+	return runner.Message{
+		Tenant: e.tenant, Name: m.Name, Key: m.Key, Instance: m.Instance, Data: data,
+		BusinessKey: m.BusinessKey, TTL: m.TTL, IdempotencyKey: m.IdempotencyKey, Required: m.TTL == 0,
+	}, err
 }
 
 // Signal broadcasts to every instance that waits for the signal, and starts every
@@ -152,6 +136,7 @@ func (e *Engine) Signal(ctx context.Context, name string, vars any) error {
 	if err != nil {
 		return err
 	}
+	e.runner.CatchUp(ctx)
 	_, err = e.runner.Broadcast(ctx, e.actor, runner.Signal{Name: name, Tenants: []string{e.tenant}, Variables: encoded})
 	return e.explain(err)
 }

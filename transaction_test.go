@@ -1,7 +1,9 @@
 package potok_test
 
 import (
+	"context"
 	"database/sql"
+	"encoding/json"
 	"path/filepath"
 	"testing"
 
@@ -27,8 +29,71 @@ func startsOnlyOnCommit(t *testing.T, engine *potok.Engine, begin func() hostTx)
 	refused(t, errOf(tx.start("absent")), potok.ErrNotFound, "absent")
 	kept := must(tx.start("review"))
 	check(tx.commit())
-	eventually(t, "it starts by itself", func() bool { return len(must(engine.Tasks(ctx, potok.TaskFilter{}))) > 0 })
+	equal(t, len(must(engine.Tasks(ctx, potok.TaskFilter{}))), 1)
 	equal(t, keysOf(engine.Instances(ctx, potok.Filter{})), []int64{kept})
+
+	p := potok.NewProcess("waiter", "")
+	p.Receive("Go")
+	must(engine.DeployProcess(ctx, p))
+	for range 10 {
+		for _, call := range []func(key int64) error{
+			func(key int64) error { return engine.Cancel(ctx, key, "") },
+			func(int64) error { return errOf(engine.Send(ctx, potok.Message{Name: "Go"})) },
+		} {
+			tx = begin()
+			key := must(tx.start("waiter"))
+			check(tx.commit())
+			check(call(key))
+		}
+	}
+}
+
+// commandsOnlyOnCommit takes an instance through a message, a task and a job, each first rolled back.
+func commandsOnlyOnCommit(t *testing.T, engine *potok.Engine, host *sql.DB) {
+	ctx := patient(t)
+	within := func(commit bool, fn func(potok.Tx) error) error {
+		tx := must(host.BeginTx(ctx, nil))
+		defer tx.Rollback() //nolint:errcheck // it does nothing after the commit
+		if err := fn(engine.In(ctx, tx)); err != nil || !commit {
+			return err
+		}
+		return tx.Commit()
+	}
+	p := potok.NewProcess("steps", "")
+	p.Receive("Go")
+	p.UserTask("Approve")
+	p.Do("Book", potok.Func(func(ctx context.Context, job potok.Job[none]) (none, error) {
+		return none{}, within(job.Attempt > 1, func(tx potok.Tx) error {
+			return tx.CompleteJob(ctx, job.Key, potok.Vars{"attempt": job.Attempt})
+		})
+	}))
+	must(engine.DeployProcess(ctx, p))
+	key := must(engine.Start(ctx, "steps", nil, potok.StartOptions{BusinessKey: "A"}))
+	at := func() []string { return must(engine.Instance(ctx, key)).At }
+
+	send := func(tx potok.Tx) error { return tx.Send(ctx, potok.Message{Name: "Go", Key: "A"}) }
+	check(within(false, send))
+	equal(t, at(), []string{"Go"})
+	check(within(true, send))
+	task := must(engine.Tasks(ctx, potok.TaskFilter{Instance: key}))[0].Key
+
+	approve := func(tx potok.Tx) error { return tx.CompleteTask(ctx, task, nil) }
+	refused(t, within(true, func(tx potok.Tx) error { return tx.CompleteTask(ctx, task, potok.Next("Nowhere")) }), potok.ErrInvalid, "Nowhere")
+	check(within(false, approve))
+	equal(t, at(), []string{"Approve"})
+	check(within(true, approve))
+	refused(t, within(true, approve), potok.ErrNotFound, "")
+	equal(t, must(engine.Wait(ctx, key)), potok.Vars{"attempt": json.Number("2")})
+
+	for _, m := range []potok.Message{{Name: "Go", Key: "B"}, {Name: "Go"}} {
+		check(within(true, func(tx potok.Tx) error {
+			if key = must(tx.Start(ctx, "steps", nil, potok.StartOptions{BusinessKey: "B"})); m.Key == "" {
+				m.Instance = key
+			}
+			return tx.Send(ctx, m)
+		}))
+		eventually(t, "the message arrives", func() bool { return at()[0] == "Approve" })
+	}
 }
 
 func beginSQL(t *testing.T, engine *potok.Engine, host *sql.DB) func() hostTx {
@@ -43,5 +108,7 @@ func TestStartInASQLiteTransaction(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "app.db")
 	engine := must(sqlite.Open(t.Context(), path))
 	defer engine.Close()
-	startsOnlyOnCommit(t, engine, beginSQL(t, engine, must(sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(10000)"))))
+	host := must(sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(10000)"))
+	startsOnlyOnCommit(t, engine, beginSQL(t, engine, host))
+	commandsOnlyOnCommit(t, engine, host)
 }

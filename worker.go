@@ -29,6 +29,8 @@ type WorkerOptions struct {
 	Client *http.Client
 	// Logger gets failed attempts, and errors of the server. The default is [slog.Default].
 	Logger *slog.Logger
+	// Middleware wraps every attempt of every handler, the first outermost.
+	Middleware []Middleware
 }
 
 // NewWorker returns a worker for the server at a URL such as
@@ -45,11 +47,12 @@ func NewWorker(server string, opts ...WorkerOptions) (*Worker, error) {
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true,
 		}}
 	}
-	return &Worker{newPool(&remote{o, u.JoinPath("api/v1/jobs")}, cmp.Or(o.Logger, slog.Default()))}, nil
+	source := &remote{o, u.JoinPath("api/v1/jobs")}
+	return &Worker{newPool(source, cmp.Or(o.Logger, slog.Default()), o.Middleware, 200*time.Millisecond)}, nil
 }
 
 func (w *Worker) attach(jobType string, h handler) error {
-	return w.pool.attach(map[string]handler{jobType: h})
+	return w.pool.attach("", map[string]handler{jobType: h})
 }
 
 // Serve attaches the handlers of a process that was built in Go. The server
@@ -58,7 +61,7 @@ func (w *Worker) Serve(p *Process) error {
 	if _, err := p.BPMN(); err != nil {
 		return err
 	}
-	return w.pool.attach(p.handlersByType())
+	return w.pool.attach(p.id, p.handlersByType())
 }
 
 // Shutdown stops taking jobs, and waits for the handlers that run. If ctx ends

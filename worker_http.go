@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/runner"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -69,9 +70,10 @@ func (f *longPoller) activate(ctx context.Context, limit int) ([]*leasedJob, err
 	var reply struct {
 		Items []struct {
 			Job[value.Vars]
-			Variables value.Vars
-			Lease     int64
-			Failures  int
+			Variables         value.Vars
+			Lease             int64
+			Failures, Retries int
+			AfterCancel       bool
 		}
 	}
 	err := f.post(ctx, "activate", struct {
@@ -89,35 +91,58 @@ func (f *longPoller) activate(ctx context.Context, limit int) ([]*leasedJob, err
 	}
 	var jobs []*leasedJob
 	for _, item := range reply.Items {
-		item.Input, item.Attempt = item.Variables, item.Failures+1
-		jobs = append(jobs, &leasedJob{item.Job, item.Lease})
+		item.Input, item.Attempt, item.Attempts = item.Variables, item.Failures+1, item.Failures+item.Retries
+		jobs = append(jobs, &leasedJob{Job: item.Job, lease: item.Lease, afterCancel: item.AfterCancel})
 	}
 	return jobs, nil
 }
 
 // change is the body of any request on a job that is held.
 type change struct {
-	Lease        int64      `json:"lease"`
-	LeaseSeconds *float64   `json:"leaseSeconds,omitempty"`
-	Variables    value.Vars `json:"variables,omitempty"`
-	Documents    []Document `json:"documents,omitempty"`
-	Next         string     `json:"next,omitempty"`
-	Code         string     `json:"code,omitempty"`
-	Message      string     `json:"message,omitempty"`
-	Details      string     `json:"details,omitempty"`
-	Retries      *int       `json:"retries,omitempty"`
-	PauseSeconds float64    `json:"pauseSeconds,omitempty"`
+	Lease        int64                 `json:"lease"`
+	LeaseSeconds *float64              `json:"leaseSeconds,omitempty"`
+	Variables    value.Vars            `json:"variables,omitempty"`
+	Documents    []Document            `json:"documents,omitempty"`
+	Next         string                `json:"next,omitempty"`
+	Code         string                `json:"code,omitempty"`
+	Message      string                `json:"message,omitempty"`
+	Details      string                `json:"details,omitempty"`
+	Retries      *int                  `json:"retries,omitempty"`
+	PauseSeconds float64               `json:"pauseSeconds,omitempty"`
+	Snooze       bool                  `json:"snooze,omitempty"`
+	Dates        map[string][][]string `json:"dates,omitempty"`
 }
 
 func (s *remote) report(ctx context.Context, job *leasedJob, outcome core.Command) error {
 	switch c := outcome.(type) {
 	case core.CompleteJob:
-		return s.change(ctx, job, "complete", change{Variables: c.Variables, Documents: each(c.Documents, documentOf), Next: c.Next})
+		return s.change(ctx, job, "complete", change{
+			Variables: c.Variables, Dates: datesIn(c.Variables), Documents: each(c.Documents, documentOf), Next: c.Next,
+		})
 	case core.Throw:
 		return s.change(ctx, job, "throw", change{Code: c.Code, Message: c.Message, Variables: c.Variables})
 	}
 	c := outcome.(core.FailJob)
-	return s.change(ctx, job, "fail", change{Message: c.Message, Details: c.Details, Retries: c.Retries, PauseSeconds: c.Pause.Seconds()})
+	return s.change(ctx, job, "fail", change{
+		Message: c.Message, Details: c.Details, Retries: c.Retries, PauseSeconds: c.Pause.Seconds(), Snooze: c.Snooze,
+	})
+}
+
+func datesIn(vars value.Vars) map[string][][]string {
+	dates := map[string][][]string{}
+	for name, v := range vars {
+		if v.Type == value.Date {
+			dates[name] = [][]string{{}}
+		} else if paths := v.Dates(); paths != nil {
+			dates[name] = paths
+		}
+	}
+	return dates
+}
+
+func (s *remote) standings(ctx context.Context, jobs []int64) (standings runner.JobStandings, err error) {
+	err = s.post(ctx, "standings", map[string][]int64{"jobs": jobs}, &standings)
+	return standings, err
 }
 
 func (s *remote) extend(ctx context.Context, job *leasedJob, d time.Duration) error {

@@ -59,10 +59,16 @@ func connect(ctx context.Context, c Config) (*db.DB, error) {
 // StartTx is [potok.Engine.StartTx] for a transaction of pgx: it starts an
 // instance if and only if tx commits.
 func StartTx(ctx context.Context, engine *potok.Engine, tx pgx.Tx, process string, vars any, opts ...potok.StartOptions) (int64, error) {
+	return In(ctx, engine, tx).Start(ctx, process, vars, opts...)
+}
+
+// In is [potok.Engine.In] for a transaction of pgx.
+func In(ctx context.Context, engine *potok.Engine, tx pgx.Tx) potok.Tx {
 	parts := bridge.Inside(engine)
-	if !parts.DB.Postgres {
-		return 0, fmt.Errorf("%w: the engine is not on PostgreSQL", potok.ErrInvalid)
-	}
-	join := func(fn func(db.Tx) error) error { return pgdb.Join(ctx, parts.DB, tx, fn) }
-	return parts.StartIn(ctx, join, process, vars, bridge.One(opts))
+	return parts.In(func(fn func(db.Tx) error) error {
+		if !parts.DB.Postgres {
+			return fmt.Errorf("%w: the engine is not on PostgreSQL", potok.ErrInvalid)
+		}
+		return pgdb.Join(ctx, parts.DB, tx, fn)
+	}).(potok.Tx)
 }

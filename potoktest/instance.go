@@ -147,8 +147,10 @@ func (in *Instance) HasNotPassed(elements ...string) *Instance {
 // Is asserts the state, such as [potok.Completed].
 func (in *Instance) Is(state potok.State) *Instance {
 	in.engine.t.Helper()
-	record, _ := in.look()
-	return in.check(potok.State(record.State) == state, "be %s", state)
+	in.engine.Settle()
+	record, err := in.engine.Instance(in.engine.t.Context(), in.Key)
+	in.engine.must(err)
+	return in.check(record.State == state, "be %s", state)
 }
 
 // HasIncident asserts that an incident is open at the element, with a message

@@ -31,8 +31,8 @@ type Parts struct {
 	Handled func() []string
 	// Encode converts variables or a potok.Result.
 	Encode func(result any) (data core.Data, next string, err error)
-	// StartIn starts an instance, with the potok.StartOptions, in the transaction that join enters.
-	StartIn func(ctx context.Context, join func(func(db.Tx) error) error, process string, vars, options any) (int64, error)
+	// In returns the potok.Tx of the transaction that join enters.
+	In func(join func(func(db.Tx) error) error) any
 }
 
 // One returns the optional last argument of a call.

@@ -53,6 +53,9 @@ func (r *Runner) advancer(c *store.Chore) func(context.Context) (more []*store.C
 		case store.StartInstance:
 			more, err := r.startChore(ctx, c)
 			return more, true, err
+		case store.HostCommand:
+			more, err := r.hostedCommand(ctx, c)
+			return more, true, err
 		}
 		return nil, false, fmt.Errorf("this node does not know chores of the kind %q", c.Kind)
 	}

@@ -27,7 +27,7 @@ func (r *Runner) Fenced(ctx context.Context, actor access.Actor, f Fence, cmd co
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, r.NoteIfLate(ctx, actor, f, cmd, err)
 	}
 	return res, nil
 }

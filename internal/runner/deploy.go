@@ -17,8 +17,8 @@ import (
 // Repeats says what becomes of files that have been deployed before.
 type Repeats uint8
 
-// The ways with repeats. The last two are Camunda 7's: they compare only with
-// deployments of the same name and source.
+// The ways with repeats. SkipIfSame and DeployChanged are Camunda 7's: they compare
+// only with deployments of the same name and source.
 const (
 	// SkipIfLatest deploys nothing if each file is already the latest version of
 	// what it defines. Otherwise all get new versions.
@@ -29,6 +29,9 @@ const (
 	SkipIfSame
 	// DeployChanged deploys only the files that have changed.
 	DeployChanged
+	// NeverGoBack is SkipIfLatest, and also leaves out each file that was deployed
+	// before and has been replaced since. It suits a program that deploys as it starts.
+	NeverGoBack
 )
 
 // Deployment is a request to deploy files, all or none.
@@ -47,7 +50,9 @@ type Deployment struct {
 type Deployed struct {
 	store.Deployment
 	// Unchanged says that nothing was new. The rest is then as it was deployed before.
-	Unchanged   bool
+	Unchanged bool
+	// Superseded names the files that [NeverGoBack] left out.
+	Superseded  []string
 	Resources   []store.Resource // without their data
 	Definitions []store.Definition
 	Warnings    bpmn.Problems
@@ -75,6 +80,19 @@ func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (
 		files, same, err := changedFiles(ctx, e, d, &out.Deployment)
 		if err != nil {
 			return err
+		}
+		d := d // this may be run again
+		if d.Repeats == NeverGoBack {
+			old, err := supersededFiles(ctx, e, d.Tenant, files)
+			if err != nil {
+				return err
+			}
+			for _, res := range old {
+				out.Superseded = append(out.Superseded, res.Name)
+			}
+			superseded := func(f File) bool { return slices.Contains(out.Superseded, f.Name) }
+			files, same = slices.DeleteFunc(files, superseded), append(same, old...)
+			d.Files = slices.DeleteFunc(slices.Clone(d.Files), superseded)
 		}
 		if len(files) == 0 {
 			return out.recall(ctx, e, same)
@@ -125,7 +143,7 @@ func changedFiles(ctx context.Context, e *store.Editor, d Deployment, like *stor
 	switch d.Repeats {
 	case DeployAlways:
 		return d.Files, nil, nil
-	case SkipIfLatest:
+	case SkipIfLatest, NeverGoBack:
 		like = nil
 	}
 	for _, f := range d.Files {
@@ -144,6 +162,27 @@ func changedFiles(ctx context.Context, e *store.Editor, d Deployment, like *stor
 		}
 	}
 	return changed, same, nil
+}
+
+// supersededFiles returns the earlier deployments of files that are not the latest.
+func supersededFiles(ctx context.Context, e *store.Editor, tenant string, changed []File) (old []store.Resource, err error) {
+	for _, f := range changed {
+		res, err := e.NewestWith(ctx, tenant, f.Name, store.Digest(f.Data))
+		if err != nil {
+			return nil, err
+		}
+		if res == nil {
+			continue
+		}
+		defs, err := definitionsIn(ctx, e, res)
+		if err != nil {
+			return nil, err
+		}
+		if len(defs) > 0 { // else they have been deleted
+			old = append(old, *res)
+		}
+	}
+	return old, nil
 }
 
 func definitionsIn(ctx context.Context, e *store.Editor, res *store.Resource) ([]store.Definition, error) {

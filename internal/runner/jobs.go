@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -167,7 +168,8 @@ func (r *Runner) relet(ctx context.Context, actor access.Actor, f Fence, decide 
 	case err != nil:
 		return store.Job{}, r.store.Classify(err)
 	case job == nil:
-		return store.Job{}, missing
+		wanted, _ := decide(store.Job{}, now) // a job that nobody holds is never refused
+		return store.Job{}, cmp.Or(r.store.Classify(r.keepRunning(ctx, actor, f, wanted.Deadline)), missing)
 	case job.Deadline <= core.At(now):
 		r.jobsReady(job.Type)
 	}

@@ -102,23 +102,26 @@ func (r *Runner) Publish(ctx context.Context, actor access.Actor, m Message) (ou
 	}
 	m.TTL = min(m.TTL, MaxTTL)
 	err = r.do(ctx, actor, func(w *work) (err error) {
-		out = Sent{Key: key}
-		if first, err := w.claimMessage(&m, key); err != nil || first != key {
-			out = Sent{Key: first, Repeated: true}
-			return err
-		}
-		if out.Deliveries, err = w.publish(&m, key); err != nil {
-			return err
-		}
-		if m.Required && len(out.Deliveries) == 0 {
-			return errNoReceiver(m)
-		}
-		if m.TTL > 0 {
-			w.buffer(&m, key, out.Deliveries)
-		}
-		return nil
+		out, err = w.send(&m, key)
+		return err
 	})
 	return out, err
+}
+
+func (w *work) send(m *Message, key int64) (Sent, error) {
+	first, err := w.claimMessage(m, key)
+	if err != nil || first != key {
+		return Sent{Key: first, Repeated: true}, err
+	}
+	deliveries, err := w.publish(m, key)
+	switch {
+	case err != nil:
+	case m.Required && len(deliveries) == 0:
+		err = errNoReceiver(*m)
+	case m.TTL > 0:
+		w.buffer(m, key, deliveries)
+	}
+	return Sent{Key: key, Deliveries: deliveries}, err
 }
 
 func errNoReceiver(m Message) error {

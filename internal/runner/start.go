@@ -194,7 +194,7 @@ func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req 
 		return 0, err
 	}
 	now := core.At(r.Now())
-	err = store.QueueChore(ctx, tx, &store.Chore{
+	_, err = store.QueueChore(ctx, tx, &store.Chore{
 		ID: startChoreID(root), Kind: store.StartInstance, Tenant: first.Tenant, Created: now, Due: now,
 		Record: store.Encode(startRecord{root, first.Definition, req.BusinessKey, req.Tags, req.Variables, req.Documents, actor.Name}),
 	})

@@ -86,6 +86,12 @@ func (c Catalog) Newest(ctx context.Context, tenant, name string, like *Deployme
 		w.sql.String()+" ORDER BY key + 0 DESC LIMIT 1", w.args...)
 }
 
+// NewestWith returns the last file of a name and a digest that was deployed to a tenant, or nil.
+func (c Catalog) NewestWith(ctx context.Context, tenant, name, digest string) (*Resource, error) {
+	return one(ctx, c.r, ScanResource, "SELECT "+ResourceColumns+" FROM potok_resources "+
+		"WHERE tenant = $1 AND name = $2 AND digest = $3 ORDER BY key + 0 DESC LIMIT 1", tenant, name, digest)
+}
+
 // Triggers returns the start events, in all tenants, of a kind and name.
 func (c Catalog) Triggers(ctx context.Context, kind graph.EventKind, name string) ([]Trigger, error) {
 	return db.All(ctx, c.r, ScanTrigger, "SELECT "+TriggerColumns+" FROM potok_triggers WHERE kind = $1 AND name = $2 ORDER BY key + 0", int64(kind), Text(name))

@@ -56,7 +56,8 @@ var (
 
 func init() {
 	declare(addInstance, advanceTree, advanceInstance, endInstance, moveInstance, addHistory, addBlock, putPage, dropPage,
-		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, dropJob, dropHeldJob, putTask, dropCandidates, addCandidate,
+		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, withdrawJob, keepCancelled,
+		dropCancelled, dropJob, dropHeldJob, putTask, dropCandidates, addCandidate,
 		putTimer, dropTimer, putSubscription, dropSubscription, putIncident, addEvaluation, putClaim, advanceTrigger,
 		addMessage, takeMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription,
 		addShared, countSignals)
@@ -260,8 +261,11 @@ func Due(j *core.Job, now core.Time) core.Time {
 
 func (c *Change) jobs(s Step) {
 	for i := range s.Events {
-		if e := &s.Events[i]; e.Kind == core.JobFailure || e.Kind == core.JobThrew {
+		switch e := &s.Events[i]; e.Kind {
+		case core.JobFailure, core.JobThrew, core.JobSnoozed:
 			c.add(endLease, e.Key)
+		case core.JobCancelled:
+			c.cancelJob(e.Key, s.Time)
 		}
 	}
 	for i := range s.Jobs {

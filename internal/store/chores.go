@@ -17,6 +17,7 @@ const (
 	SpreadSignal  ChoreKind = "signal"
 	MatchMessages ChoreKind = "match"
 	StartInstance ChoreKind = "start"
+	HostCommand   ChoreKind = "command"
 )
 
 // Chore is work that a commit leaves to be done after it, by any node.
@@ -97,10 +98,23 @@ func (c *Change) guardChore(read *Chore) {
 	c.guard("chore "+read.ID, "SELECT progress + 1 FROM potok_chores WHERE id = $1", read.ID, read.Progress+1)
 }
 
-// QueueChore stores a chore in a transaction that is not the store's.
-func QueueChore(ctx context.Context, tx db.Querier, chore *Chore) error {
-	_, err := tx.Exec(ctx, "INSERT INTO potok_chores ("+ChoreColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", chore.values()...)
+// QueueChore stores a chore in a transaction that is not the store's, unless one with its id is waiting.
+func QueueChore(ctx context.Context, tx db.Querier, chore *Chore) (queued bool, err error) {
+	n, err := tx.Exec(ctx, "INSERT INTO potok_chores ("+ChoreColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) "+
+		"ON CONFLICT DO NOTHING", chore.values()...)
+	return n > 0, err
+}
+
+// UnqueueChore takes back a chore that was queued in the same transaction.
+func UnqueueChore(ctx context.Context, tx db.Querier, id string) error {
+	_, err := tx.Exec(ctx, "DELETE FROM potok_chores WHERE id = $1", id)
 	return err
+}
+
+// HostChores returns the ids of the untried chores that hosts' transactions have left, oldest first.
+func (s *Store) HostChores(ctx context.Context, limit int) ([]string, error) {
+	return db.All(ctx, s.db, db.Column[string], "SELECT id FROM potok_chores WHERE due > 0 AND failures = 0 "+
+		"AND kind IN ($1, $2) ORDER BY created, id LIMIT $3", string(StartInstance), string(HostCommand), limit)
 }
 
 // Chore returns a chore, or nil if it is done.

@@ -24,7 +24,7 @@ func DeleteTrees(ctx context.Context, d db.Dialect, tx db.Tx, roots []int64) ([]
 	for _, table := range []string{"variables", "tasks", "incidents"} {
 		b.Exec("DELETE FROM potok_"+table+" WHERE "+d.In("instance", "$1"), instances)
 	}
-	for _, table := range []string{"history", "values", "blocks", "evaluations", "deliveries"} {
+	for _, table := range []string{"history", "values", "blocks", "evaluations", "deliveries", "cancelled_jobs"} {
 		b.Exec("DELETE FROM potok_"+table+" WHERE "+d.In("root", "$1"), roots)
 	}
 	return roots, tx.Send(ctx, &b)

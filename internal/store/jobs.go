@@ -122,9 +122,13 @@ func (s *Store) Lease(ctx context.Context, jobs []int64, l Lease) ([]Leased, err
 
 // GiveBack ends a lease on jobs, and returns the types of those that it was still on.
 func (s *Store) GiveBack(ctx context.Context, jobs []int64, token int64) ([]string, error) {
-	return writeAll(ctx, s.db, db.Column[string],
+	types, err := writeAll(ctx, s.db, db.Column[string],
 		"UPDATE potok_jobs SET worker = '', lease = 0, deadline = 0, due = CASE WHEN due < 0 THEN due ELSE 0 END WHERE "+
 			s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2")+" RETURNING type", jobs, token)
+	if err == nil && len(types) < len(jobs) {
+		_, err = s.db.Exec(ctx, "DELETE FROM potok_cancelled_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2", jobs, token)
+	}
+	return types, err
 }
 
 // Relet gives a job the lease that decide returns, if the fence holds. It

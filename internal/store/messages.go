@@ -196,7 +196,8 @@ func (s *Store) Oldest(ctx context.Context, m Mail) (*Message, error) {
 func (s *Store) NextExpiry(ctx context.Context) (core.Time, error) {
 	next, err := number(ctx, s.db, "SELECT coalesce(min(expires), 0) FROM "+
 		"(SELECT min(expires) AS expires FROM potok_messages UNION ALL SELECT min(expires) FROM potok_claims "+
-		"UNION ALL SELECT min(expires) FROM potok_causes) e")
+		"UNION ALL SELECT min(expires) FROM potok_causes "+
+		"UNION ALL SELECT min(expires) FROM potok_cancelled_jobs) e")
 	return core.Time(next), err
 }
 
@@ -204,7 +205,7 @@ func (s *Store) NextExpiry(ctx context.Context) (core.Time, error) {
 // and returns how many it dealt with. It keeps the messages that a chore may
 // still deliver. A claim whose holder is a stored instance lasts until renewed.
 func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int) (int, error) {
-	var messages, kept, claims, tallies int64
+	var messages, kept, claims, tallies, jobs int64
 	var b db.Batch
 	b.Count(&messages, "DELETE FROM potok_messages WHERE "+s.lockedKeys("key", "SELECT key FROM potok_messages WHERE expires < "+
 		"(SELECT coalesce(min(created), $1) FROM potok_chores WHERE due > 0 AND created < $1 AND kind = '"+string(MatchMessages)+"') LIMIT $2"),
@@ -217,6 +218,8 @@ func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int
 	b.Count(&claims, "DELETE FROM potok_claims WHERE "+s.lockedKeys("id", first)+" AND NOT "+held, int64(before), limit)
 	b.Count(&tallies, "DELETE FROM potok_causes WHERE "+
 		s.lockedKeys("id", "SELECT id FROM potok_causes WHERE expires < $1 LIMIT $2"), int64(before), limit)
+	b.Count(&jobs, "DELETE FROM potok_cancelled_jobs WHERE "+
+		s.lockedKeys("key", "SELECT key FROM potok_cancelled_jobs WHERE expires < $1 LIMIT $2"), int64(before), limit)
 	err := s.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) })
-	return int(messages + kept + claims + tallies), err
+	return int(messages + kept + claims + tallies + jobs), err
 }

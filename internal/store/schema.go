@@ -12,10 +12,13 @@ import (
 //go:embed schema.sql
 var schema string
 
+//go:embed cancelled.sql
+var cancelledJobs string
+
 //go:embed shared.sql
 var sharedSchema string
 
 // Migrate brings the engine's tables up to date.
 func Migrate(ctx context.Context, d *db.DB) error {
-	return d.Migrate(ctx, "store", schema, sharedSchema)
+	return d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs)
 }

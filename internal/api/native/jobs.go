@@ -31,7 +31,19 @@ type LeasedJob struct {
 	Job
 	Lease int64 `json:"lease" doc:"Send it back with the outcome."`
 	Variables
-	Documents []Document `json:"documents,omitempty"`
+	Documents   []Document `json:"documents,omitempty"`
+	AfterCancel bool       `json:"afterCancel,omitempty" doc:"An earlier job of the instance was cancelled. Ask for this job's standing before you begin, if it undoes that one."`
+}
+
+// HeldJobs names jobs that the caller holds.
+type HeldJobs struct {
+	Jobs []int64 `json:"jobs" maxItems:"10000"`
+}
+
+// JobStandings says what has become of jobs that the caller holds.
+type JobStandings struct {
+	Cancelled []int64 `json:"cancelled,omitempty" doc:"Stop these and report their outcome, which is refused but kept in history."`
+	Waiting   []int64 `json:"waiting,omitempty" doc:"A worker is still at a cancelled job of the same instance."`
 }
 
 // Held proves that the caller still holds a job.
@@ -45,7 +57,8 @@ func (h Held) fence(job int64) runner.Fence { return runner.Fence{Job: job, Leas
 type JobResult struct {
 	Held
 	Input
-	Next string `json:"next,omitempty" doc:"Chooses the flow out of the task, or of the exclusive gateway after it, by the id or name of the flow or its target."`
+	Next  string                `json:"next,omitempty" doc:"Chooses the flow out of the task, or of the exclusive gateway after it, by the id or name of the flow or its target."`
+	Dates map[string][][]string `json:"dates,omitempty" doc:"For a variable, the paths at which its texts are dates. [] is the variable itself, and * is every item."`
 }
 
 // KeyedJobResult completes one job of a batch.
@@ -73,6 +86,7 @@ type JobFailure struct {
 	Details      string  `json:"details,omitempty" doc:"Such as a stack trace."`
 	Retries      *int    `json:"retries,omitempty" minimum:"0" doc:"The attempts left; 0 raises an incident. By default, one fewer than before."`
 	PauseSeconds float64 `json:"pauseSeconds,omitempty" minimum:"0" maximum:"31622400" doc:"Before the next attempt."`
+	Snooze       bool    `json:"snooze,omitempty" doc:"Only puts the job off by pauseSeconds, at no cost of an attempt."`
 	Input
 }
 
@@ -118,7 +132,10 @@ func (a *API) jobCommands() {
 	act(a, op{id: "failJob", route: "POST /jobs/{key}/fail", summary: "Report a failed attempt"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[JobFailure]) error {
 			f := in.body()
-			return a.finish(ctx, actor, f.fence(in.Key), core.FailJob{Key: in.Key, Retries: f.Retries, Pause: seconds(f.PauseSeconds), Message: f.Message, Details: f.Details, Data: f.data()})
+			return a.finish(ctx, actor, f.fence(in.Key), core.FailJob{
+				Key: in.Key, Retries: f.Retries, Pause: seconds(f.PauseSeconds), Message: f.Message, Details: f.Details,
+				Snooze: f.Snooze, Data: f.data(),
+			})
 		})
 	act(a, op{id: "throwJobError", route: "POST /jobs/{key}/throw", summary: "End a job with a BPMN error"},
 		func(ctx context.Context, actor access.Actor, in *keyed[JobError]) error {
@@ -131,6 +148,11 @@ func (a *API) jobCommands() {
 			}
 			_, err := a.Engine.Extend(ctx, actor, in.Body.fence(in.Key), seconds(in.Body.LeaseSeconds))
 			return err
+		})
+	reply(a, op{id: "getJobStandings", route: "POST /jobs/standings", summary: "Learn which held jobs are cancelled, or should wait"},
+		func(ctx context.Context, actor access.Actor, in *body[HeldJobs]) (JobStandings, error) {
+			standings, err := a.Engine.Standings(ctx, actor, in.Body.Jobs)
+			return JobStandings(standings), err
 		})
 	act(a, op{id: "updateJob", route: "PATCH /jobs/{key}", summary: "Change a job's attempts or priority"},
 		func(ctx context.Context, actor access.Actor, in *keyed[JobChange]) error {
@@ -154,20 +176,24 @@ func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequ
 		err = nil
 	}
 	return Items[LeasedJob]{each(jobs, func(j runner.Job) LeasedJob {
-		return LeasedJob{jobOf(j.Job), j.Lease, variablesOf(j.Variables), each(j.Documents, func(d core.Document) Document { return Document(d) })}
+		return LeasedJob{jobOf(j.Job), j.Lease, variablesOf(j.Variables), each(j.Documents, func(d core.Document) Document { return Document(d) }), j.AfterCancel}
 	})}, err
 }
 
 // finish applies a worker's outcome.
 func (a *API) finish(ctx context.Context, actor access.Actor, f runner.Fence, cmd core.Command) error {
-	return a.with(ctx, actor, openJob, f.Job, func(tx *runner.Tx) error {
+	err := a.with(ctx, actor, openJob, f.Job, func(tx *runner.Tx) error {
 		tx.Fence(f)
 		_, err := tx.Step(cmd)
 		return err
 	})
+	return a.Engine.NoteIfLate(ctx, actor, f, cmd, err)
 }
 
 func (a *API) complete(ctx context.Context, actor access.Actor, key int64, r JobResult) error {
+	for name, v := range r.Variables {
+		r.Variables[name] = v.WithDates(r.Dates[name])
+	}
 	return a.finish(ctx, actor, r.fence(key), core.CompleteJob{Key: key, Data: r.data(), Next: r.Next})
 }
 

@@ -1,0 +1,57 @@
+package potok
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/query"
+)
+
+// withUnserved adds the job types at which instances of earlier versions would be stranded.
+func (e *Engine) withUnserved(ctx context.Context, d Deployment) (Deployment, error) {
+	served := e.pool.handled()
+	for process, version := range d.Versions {
+		def, err := e.definition(ctx, e.tenant, process, version)
+		if err != nil {
+			return d, err
+		}
+		served = append(served, each(def.JobTypes(), func(j graph.JobType) string { return j.Type })...)
+	}
+	for _, process := range slices.Sorted(maps.Keys(d.Versions)) {
+		needed, err := e.typesAhead(ctx, process, d.Versions[process], served)
+		if err != nil {
+			return d, e.explain(err)
+		}
+		d.Unserved = append(d.Unserved, needed...)
+	}
+	slices.Sort(d.Unserved)
+	if d.Unserved = slices.Compact(d.Unserved); len(d.Unserved) > 0 {
+		e.log.WarnContext(ctx, "running instances need job types that nothing here handles; serve them with Handle, or Migrate",
+			"types", d.Unserved)
+	}
+	return d, nil
+}
+
+// typesAhead returns the job types, beside those served, that instances from before a version may still need.
+func (e *Engine) typesAhead(ctx context.Context, process string, version int, served []string) (types []string, err error) {
+	older := query.And(query.Open(), query.Eq("tenant", e.tenant), query.Eq("process", process), query.Lt("version", version))
+	versions, err := e.queries.Instances.Group(ctx, access.System, older, "definition")
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range versions {
+		def, err := e.runner.Graph(ctx, group.Values[0].(int64))
+		if err != nil {
+			return nil, err
+		}
+		loads, err := e.queries.Loads(ctx, access.System, query.Eq("definition", def.Key))
+		if err != nil {
+			return nil, err
+		}
+		types = append(types, def.JobTypesAhead(each(loads, func(l query.Load) string { return l.Element }))...)
+	}
+	return slices.DeleteFunc(types, func(jobType string) bool { return slices.Contains(served, jobType) }), nil
+}

@@ -32,7 +32,8 @@ export function Shell() {
       </a>
       <Sidebar onPalette={() => setOverlay("palette")} onShortcuts={() => setOverlay("shortcuts")} />
       {covered && <button type="button" class="scrim" aria-label={common.close} onClick={() => drawer.set(false)} />}
-      <main id="main" tabIndex={-1} inert={covered}>
+      {/* It must not be focusable: it would take the focus of a click on a decision table's menu, which then closes. */}
+      <main id="main" inert={covered}>
         <Boundary resetOn={here}>
           <Routes />
         </Boundary>

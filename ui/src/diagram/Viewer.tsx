@@ -2,7 +2,7 @@ import NavigatedViewer from "bpmn-js/lib/NavigatedViewer";
 import type Canvas from "diagram-js/lib/core/Canvas";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type Overlays from "diagram-js/lib/features/overlays/Overlays";
-import type { Shape } from "diagram-js/lib/model/Types";
+import type { Element, Shape } from "diagram-js/lib/model/Types";
 import { Maximize, Minus, Plus, TriangleAlert } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messages } from "../i18n";
@@ -15,7 +15,7 @@ const m = messages(
   { zoomIn: "Увеличить", zoomOut: "Уменьшить", fit: "Показать целиком", broken: "Не удалось нарисовать диаграмму" },
 );
 
-export type Marker = "visited" | "active" | "incident" | "selected";
+export type Marker = "visited" | "cancelled" | "active" | "incident" | "selected";
 
 export interface DiagramBadge {
   element: string;
@@ -103,12 +103,22 @@ export function ZoomButtons({ canvas, onFit = fit }: { canvas: Canvas; onFit?: t
   );
 }
 
+/** Engines also end as cancelled an event that throws out of its scope, and a gateway whose event came. Both did their work. */
+function wasCutShort(element: Element | undefined, visited: string[] = []) {
+  if (element?.type === "bpmn:EventBasedGateway") return !element.outgoing.some(({ target }) => visited.includes(target?.id ?? ""));
+  return element?.type !== "bpmn:EndEvent" && element?.type !== "bpmn:IntermediateThrowEvent";
+}
+
 /** Adds markers and badges, and returns the function that removes them. */
 function decorate(viewer: NavigatedViewer, markers: DiagramProps["markers"] = {}, badges: DiagramBadge[] = []) {
   const canvas = viewer.get<Canvas>("canvas");
   const elements = viewer.get<ElementRegistry>("elementRegistry");
   const overlays = viewer.get<Overlays>("overlays");
-  const marks = Object.entries(markers).flatMap(([marker, ids = []]) => ids.map((id) => [id, `mark-${marker}`] as const));
+  const cancelled = markers.cancelled?.filter((id) => wasCutShort(elements.get(id) as Element | undefined, markers.visited));
+  const visited = markers.visited?.filter((id) => !cancelled?.includes(id));
+  const marks = Object.entries({ ...markers, visited, cancelled }).flatMap(([marker, ids = []]) =>
+    ids.map((id) => [id, `mark-${marker}`] as const),
+  );
   const present = () => marks.filter(([id]) => elements.get(id));
   for (const [id, marker] of present()) canvas.addMarker(id, marker);
   for (const { element, text, title = "", tone = "accent", corner = "bottom-left" } of badges) {

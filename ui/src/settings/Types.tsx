@@ -4,6 +4,7 @@ import { api } from "../api/client";
 import { useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
 import { Card, Empty, ListTable } from "../kit";
+import { MissingDefinitions } from "../studio/modeller/WorkspaceCheck";
 import { type TicketType, useTicketTypes } from "../tickets/values";
 import { m } from "./deskMessages";
 import { AddButton, DeleteButton, RowButton } from "./parts";
@@ -17,6 +18,7 @@ export function Types() {
   const [editing, setEditing] = useState<TicketType>();
   return (
     <Card flush title={m.types} hint={m.typesHint} actions={<AddButton onClick={() => setEditing({ name: "" })}>{m.newType}</AddButton>}>
+      <MissingDefinitions basis={types.data?.map((type) => type.processKey)} />
       <ListTable
         label={m.types}
         list={types}

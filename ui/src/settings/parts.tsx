@@ -1,6 +1,7 @@
 import { Plus, Trash2, X } from "lucide-preact";
 import { useAction, useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
+import { messages } from "../i18n";
 import { common } from "../i18n/common";
 import { Button, confirm, Input } from "../kit";
 
@@ -38,6 +39,11 @@ export function RowButton({ onClick, children }: { onClick: () => void; children
   );
 }
 
+const notPublished = messages(
+  { process: "No process with this ID is published. Tickets will wait until one is.", form: "No form with this ID is published." },
+  { process: "Процесс с таким ID не опубликован. Заявки будут ждать его публикации.", form: "Форма с таким ID не опубликована." },
+);
+
 /** A field for the id of a process or a form, which suggests those published in the built-in engine. */
 export function DefinitionInput({
   kind,
@@ -55,7 +61,10 @@ export function DefinitionInput({
     { query: { tenant: key, kind: [kind], latest: true, limit: 200 } },
     { enabled: engine.kind === "builtin" },
   );
-  return <Input {...field} class="mono" suggestions={published.data?.map(({ id, name }) => [id, name]) ?? []} />;
+  const id = field.value.trim();
+  const unpublished = id && published.data && !published.more && !published.data.some((definition) => definition.id === id);
+  const hint = unpublished ? <span class="text-warning">{notPublished[kind]}</span> : field.hint;
+  return <Input {...field} hint={hint} class="mono" suggestions={published.data?.map(({ id, name }) => [id, name]) ?? []} />;
 }
 
 interface ItemsProps<T> {

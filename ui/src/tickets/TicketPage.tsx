@@ -148,7 +148,7 @@ function Progress({ ticket }: { ticket: Ticket }) {
           inline
           focus={data.incidents[0] ?? data.active.at(-1)}
           xml={data.xml}
-          markers={{ visited: data.visited, active: data.active, incident: data.incidents }}
+          markers={{ visited: data.visited, cancelled: data.cancelled, active: data.active, incident: data.incidents }}
         />
       ) : (
         <Loading />

@@ -1,21 +1,24 @@
-import { Code, Copy, Download, History, Image, Pencil, Redo2, Rocket, Trash2, Undo2 } from "lucide-preact";
+import { Code, Copy, Download, GitCompare, History, Image, Pencil, Redo2, Rocket, Trash2, Undo2 } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { useLocation } from "wouter-preact";
 import { ApiError, api } from "../../api/client";
 import { useAction, useGet } from "../../api/hooks";
 import { useWorkspace } from "../../app/session";
 import { common } from "../../i18n/common";
-import { Async, Badge, Button, confirm, Menu, MenuItem, Notice, Page, toast, useFilters, useHotkey } from "../../kit";
+import { formatTime } from "../../i18n/format";
+import { Async, Badge, Button, confirm, Menu, MenuItem, Notice, Page, toast, useDisplayName, useFilters, useHotkey } from "../../kit";
 import { download } from "../source";
 import { dialectNames, dialectOf } from "./dialect";
 import { Conflict, CopyDialog, Rename } from "./dialogs";
 import { type Draft, isConflict } from "./drafts";
-import type { Handle, Problem } from "./editor";
-import { Standing } from "./Library";
+import type { Check, Handle, Problem } from "./editor";
+import { Standing, useDrafts } from "./Library";
 import { m } from "./messages";
-import { checkModel } from "./Problems";
+import { checkDraft } from "./Problems";
+import { PublishDialog, versionOf } from "./PublishDialog";
 import { Revisions } from "./Revisions";
 import { Workbench } from "./Workbench";
+import { checkWorkspaceAgain } from "./WorkspaceCheck";
 import { useWorkingCopy } from "./workingCopy";
 
 export function DraftPage({ id }: { id: number }) {
@@ -37,10 +40,13 @@ function OpenDraft({ draft, strict, engine }: { draft: Draft; strict: boolean; e
   const list = `${useWorkspace().base}/models`;
   const [, navigate] = useLocation();
   const [{ view, revision }, setView] = useFilters({ view: "", revision: "" });
-  const [dialog, setDialog] = useState<"conflict" | "rename" | "copy">();
+  const [dialog, setDialog] = useState<"conflict" | "rename" | "copy" | "live">();
+  const [proposal, setProposal] = useState<{ text: string; revision: number; check: Check }>();
+  const { replaced } = useDrafts();
   const [refusal, setRefusal] = useState<{ text: string; problems: Problem[] }>();
   const copy = useWorkingCopy(draft);
   const { head, path } = copy;
+  const author = useDisplayName(head.author);
   const source = view === "source";
   const opening = `${copy.generation} ${source}`;
   // biome-ignore lint/correctness/useExhaustiveDependencies: both belong to one opening of the editor.
@@ -62,25 +68,44 @@ function OpenDraft({ draft, strict, engine }: { draft: Draft; strict: boolean; e
       .catch((error) => (isConflict(error) ? setDialog("conflict") : Promise.reject(error)));
 
   const save = useAction(orConflict(() => copy.save()));
+  async function deploy({ text, revision }: { text: string; revision: number }) {
+    try {
+      const { definitions } = await api.post("/workspaces/{key}/drafts/{id}/publish", { path, body: { revision } });
+      setRefusal(undefined);
+      toast(m.publishedAs(definitions.map(versionOf).join(", ") || head.name));
+      void checkWorkspaceAgain();
+    } catch (error) {
+      const problems = error instanceof ApiError && error.problem?.problems;
+      if (!problems) throw error;
+      setRefusal({ text, problems });
+      throw new Error(m.refused);
+    }
+  }
   const publish = useAction(
     orConflict(async () => {
       const text = copy.current();
       const { revision } = await copy.save();
-      const { ok, soundness } = await checkModel(head.name, text, strict);
-      const doubtful = ok && soundness === "unsound";
-      if (doubtful && !(await confirm({ title: m.unsoundTitle, text: m.unsoundText, action: m.publishAnyway, danger: true }))) return;
-      try {
-        const { definitions } = await api.post("/workspaces/{key}/drafts/{id}/publish", { path, body: { revision } });
-        setRefusal(undefined);
-        toast(m.publishedAs(definitions.map(({ key, version }) => `${key} v${version}`).join(", ") || head.name));
-      } catch (error) {
-        const problems = error instanceof ApiError && error.problem?.problems;
-        if (!problems) throw error;
-        setRefusal({ text, problems });
-        throw new Error(m.refused);
-      }
+      const [check, live] = await Promise.all([
+        checkDraft(path.key, head.name, text),
+        api.get("/workspaces/{key}/drafts/{id}/live", { path }),
+      ]);
+      // A remote engine may accept what Potok would refuse, so there an error does not spare the question.
+      const refused = !check.ok && engine === "builtin";
+      if (refused || (live.items.length === 0 && check.problems.length === 0)) await deploy({ text, revision });
+      else setProposal({ text, revision, check });
     }),
   );
+  const catchUp = useAction(orConflict(async () => (copy.isDirty() ? setDialog("conflict") : copy.discard())));
+  const { elsewhere } = copy;
+  const adopt = useAction(async () => {
+    await settle();
+    if (copy.isDirty() && !(await confirm({ title: m.discardTitle, text: m.discardText, action: m.openHere, danger: true }))) return;
+    if (elsewhere) await copy.adopt(elsewhere);
+  });
+  const dismiss = useAction(async () => {
+    if (elsewhere && (await confirm({ title: m.dismissTitle, text: m.dismissText, action: m.discard, danger: true })))
+      copy.dismiss(elsewhere.slot);
+  });
   const discard = useAction(async () => {
     if (await confirm({ title: m.discardTitle, text: m.discardText, action: m.discard, danger: true })) await copy.discard();
   });
@@ -110,7 +135,7 @@ function OpenDraft({ draft, strict, engine }: { draft: Draft; strict: boolean; e
               <Badge>{head.kind === "dmn" && dialect === "bpmn" ? "DMN" : dialectNames[dialect]}</Badge>
             </span>
           )}
-          <Standing draft={head} unsaved={copy.dirty} />
+          <Standing draft={head} unsaved={copy.dirty} replaced={replaced} />
         </>
       }
       actions={
@@ -138,6 +163,9 @@ function OpenDraft({ draft, strict, engine }: { draft: Draft; strict: boolean; e
                 {m.exportPicture}
               </MenuItem>
             )}
+            <MenuItem icon={GitCompare} onSelect={() => setDialog("live")}>
+              {m.compareLive}
+            </MenuItem>
             <MenuItem icon={Pencil} onSelect={() => setDialog("rename")}>
               {m.rename}
             </MenuItem>
@@ -168,7 +196,25 @@ function OpenDraft({ draft, strict, engine }: { draft: Draft; strict: boolean; e
         )}
         {copy.overtaken && (
           <Notice tone="warning" action={button(m.resolve, () => setDialog("conflict"))}>
-            {m.overtaken(head.author, head.revision)}
+            {m.overtaken(author, head.revision)}
+          </Notice>
+        )}
+        {copy.outdated && (
+          <Notice tone="accent" action={button(m.showNewer, () => catchUp.run())}>
+            {m.newer(author, head.revision)}
+          </Notice>
+        )}
+        {elsewhere && (
+          <Notice
+            tone="accent"
+            action={
+              <>
+                {button(m.openHere, () => adopt.run())}
+                {button(m.dismiss, () => dismiss.run())}
+              </>
+            }
+          >
+            {m.elsewhere(formatTime(new Date(elsewhere.at ?? Date.now()).toISOString()))}
           </Notice>
         )}
         {copy.recovered && copy.dirty && (
@@ -185,6 +231,15 @@ function OpenDraft({ draft, strict, engine }: { draft: Draft; strict: boolean; e
       </div>
       {revision && <Revisions copy={copy} shown={Number(revision)} onShow={(shown) => setView({ revision: String(shown ?? "") })} />}
       {dialog === "conflict" && <Conflict copy={copy} onCopy={() => setDialog("copy")} onClose={close} />}
+      {dialog === "live" && <PublishDialog copy={copy} onClose={close} />}
+      {proposal && (
+        <PublishDialog
+          copy={copy}
+          check={proposal.check}
+          onPublish={orConflict(() => deploy(proposal))}
+          onClose={() => setProposal(undefined)}
+        />
+      )}
       {dialog === "rename" && <Rename copy={copy} onClose={close} />}
       {dialog === "copy" && <CopyDialog copy={copy} onClose={close} />}
     </Page>

@@ -22,7 +22,7 @@ const mount: Mount<Editor> = ({ canvas, content, changed }) => {
   editor.on("commandStack.changed", changed);
   return {
     editor,
-    open: async () => (await editor.importSchema(JSON.parse(content))).warnings,
+    open: async () => ({ warnings: (await editor.importSchema(JSON.parse(content))).warnings }),
     read: async () => JSON.stringify(editor.saveSchema(), null, 2),
     commands: () => editor.get("commandStack"),
     destroy: () => editor.destroy(),

@@ -8,9 +8,11 @@ import { useSession, useWorkspace } from "../../app/session";
 import { common } from "../../i18n/common";
 import { Async, Badge, Button, Empty, FileButton, Notice, Page, Person, SearchBox, Segmented, Table, Time, useFilters } from "../../kit";
 import { NewDraft } from "./dialogs";
-import { backupKey, type Draft, draftAddress, draftOf, fileOf, importFile, listDrafts } from "./drafts";
+import { type Draft, draftAddress, draftOf, fileOf, importFile, listDrafts } from "./drafts";
 import { m } from "./messages";
+import { Spares } from "./spares";
 import type { Kind } from "./templates";
+import { MissingDefinitions, useWorkspaceCheck } from "./WorkspaceCheck";
 
 const icons = { bpmn: Workflow, dmn: Table2, form: TextCursorInput };
 const kinds = { process: "bpmn", decision: "dmn", requirements: "dmn", form: "form" } as const;
@@ -18,8 +20,17 @@ const kinds = { process: "bpmn", decision: "dmn", requirements: "dmn", form: "fo
 /** A draft, or a file that was deployed without one. */
 type Row = { name: string; kind: Kind } & ({ draft: Draft; deployed?: never } | { draft?: never; deployed: Schemas["Definition"] });
 
-export function Standing({ draft, unsaved }: { draft: Draft; unsaved: boolean }) {
+/** The workspace's drafts, and those of them that another publication has replaced. */
+export function useDrafts() {
+  const { key } = useWorkspace();
+  const drafts = useQuery({ queryKey: ["drafts", key], queryFn: () => listDrafts(key), meta: { live: true } });
+  const publications = drafts.data?.map(({ id, published }) => `${id} ${published}`).join();
+  return { drafts, publications, replaced: useWorkspaceCheck(publications).data?.replaced ?? [] };
+}
+
+export function Standing({ draft, unsaved, replaced }: { draft: Draft; unsaved: boolean; replaced: number[] }) {
   if (unsaved) return <Badge tone="warning">{m.unsaved}</Badge>;
+  if (replaced.includes(draft.id)) return <Badge>{m.replaced}</Badge>;
   if (draft.published === draft.revision) return <Badge tone="success">{m.published}</Badge>;
   return draft.published ? <Badge tone="accent">{m.changed}</Badge> : <Badge>{m.draft}</Badge>;
 }
@@ -31,7 +42,7 @@ export function Library() {
   const [filters, setFilters] = useFilters({ kind: "", search: "" });
   const [creating, setCreating] = useState(false);
   const [faults, setFaults] = useState<string[]>([]);
-  const drafts = useQuery({ queryKey: ["drafts", key], queryFn: () => listDrafts(key), meta: { live: true } });
+  const { drafts, publications, replaced } = useDrafts();
   const engine = useGet("/workspaces/{key}", { path: { key } }).data?.engine.kind;
   const deployed = useGet("/definitions", { query: { tenant: key, latest: true, limit: 1000, sort: "key" } }).data?.items ?? [];
 
@@ -85,7 +96,7 @@ export function Library() {
   };
   const standing = ({ draft }: Row) =>
     draft ? (
-      <Standing draft={draft} unsaved={backupKey(me.name, key, draft.id) in localStorage} />
+      <Standing draft={draft} replaced={replaced} unsaved={new Spares(localStorage, me.name, key, draft.id).others().length > 0} />
     ) : (
       <Badge tone="success">{m.deployedOnly}</Badge>
     );
@@ -116,6 +127,7 @@ export function Library() {
           upload.run([...(e.dataTransfer?.files ?? [])]);
         }}
       >
+        <MissingDefinitions basis={publications} />
         {faults.map((fault) => (
           <Notice key={fault} tone="danger">
             {fault}

@@ -39,8 +39,14 @@ function draw(modeler: Modeler, { run, elements }: Finding, at: number) {
   const done = run.slice(0, at + 1);
   const step = run[at];
 
+  const passed = new Map<string, string>();
+  for (const { element, event, flows } of done) {
+    for (const id of [element, ...flows]) passed.set(id, "mark-visited");
+    const boundary = find(event ?? element);
+    if (boundary?.host && boundary.businessObject.cancelActivity) passed.set(boundary.host.id, "mark-cancelled");
+  }
   const marks = [
-    ...done.flatMap(({ element, flows }) => [element, ...flows]).map((id) => [id, "mark-visited"] as const),
+    ...passed,
     ...(step ? [[step.element, "mark-active"] as const] : elements.slice(0, 1).map((id) => [id, "mark-incident"] as const)),
   ];
   const present = () => marks.filter(([id]) => find(id));

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { ChevronDown, ChevronUp, CircleAlert, CircleCheck, CircleHelp, Play, TriangleAlert } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { api, multipart } from "../../api/client";
+import { api } from "../../api/client";
+import { useWorkspace } from "../../app/session";
 import { common } from "../../i18n/common";
 import { Badge, Button } from "../../kit";
 import type { Check, Finding, Problem } from "./editor";
@@ -9,25 +10,35 @@ import { m } from "./messages";
 
 const pause = 400;
 
-export function checkModel(name: string, text: string, strict: boolean): Promise<Check> {
-  const body = multipart("resources", [new File([text], name)]);
-  body.append("strict", String(strict));
-  return api.post("/models/check", { body });
-}
+export const checkDraft = (key: string, name: string, content: string): Promise<Check> =>
+  api.post("/workspaces/{key}/draft-checks", { path: { key }, body: { name, content } });
 
 /** Checks a text each time that editing pauses. */
 export function useCheck(name: string, text: string, strict: boolean) {
+  const { key } = useWorkspace();
   const [settled, setSettled] = useState(text);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(text), pause);
     return () => clearTimeout(timer);
   }, [text]);
   return useQuery({
-    queryKey: ["check", name, settled, strict],
-    queryFn: () => checkModel(name, settled, strict),
+    queryKey: ["check", key, name, settled, strict],
+    queryFn: () => checkDraft(key, name, settled),
+    // What it refers to may have been published in another tab.
+    refetchOnWindowFocus: true,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
+}
+
+export function ProblemText({ problem: { code, message } }: { problem: Problem }) {
+  const title = (m.findings as Record<string, string>)[code];
+  return (
+    <>
+      {title && <strong>{title}: </strong>}
+      <span lang="en">{message}</span>
+    </>
+  );
 }
 
 const verdicts = {
@@ -83,8 +94,7 @@ export function Problems({ check, problems, isProcess, onShow, onPlay }: Props) 
               <li key={i}>
                 {problem.severity === "error" ? <CircleAlert class="text-danger" /> : <TriangleAlert class="text-warning" />}
                 <button type="button" class="row-link grow" onClick={() => onShow(problem)}>
-                  {finding && <strong>{m.findings[finding.code]}: </strong>}
-                  <span lang="en">{problem.message}</span>
+                  <ProblemText problem={problem} />
                 </button>
                 {onPlay && !!finding?.run.length && (
                   <Button small icon={Play} onClick={() => onPlay(finding)}>

@@ -82,6 +82,8 @@ export function Workbench({ copy, dialect, strict, source, refusal, handle }: Pr
           content={copy.text}
           dialect={dialect}
           problems={problems}
+          decisions={check.data?.ok ? check.data.decisions : undefined}
+          current={copy.current}
           playing={playing}
           onStop={() => setPlaying(undefined)}
           onChange={(text) => {

@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 import { useLocation } from "wouter-preact";
 import { api } from "../../api/client";
-import { useAction } from "../../api/hooks";
+import { useAction, useGet } from "../../api/hooks";
 import { useWorkspace } from "../../app/session";
 import { common } from "../../i18n/common";
-import { Button, Dialog, FormDialog, Input, Segmented, Select, useForm } from "../../kit";
+import { Async, Button, Dialog, FormDialog, Input, Segmented, Select, useDisplayName, useForm } from "../../kit";
+import { Comparison } from "./Comparison";
 import { type Dialect, dialectNames } from "./dialect";
 import { createDraft, draftAddress } from "./drafts";
 import { m } from "./messages";
@@ -46,14 +47,23 @@ export function CopyDialog({ copy, onClose }: Props) {
 }
 
 export function Conflict({ copy, onCopy, onClose }: Props & { onCopy: () => void }) {
-  const { author, revision } = copy.head;
+  const { revision, kind } = copy.head;
+  const author = useDisplayName(copy.head.author);
+  const saved = useGet("/workspaces/{key}/drafts/{id}", { path: copy.path, query: { revision } }, { live: false });
   const mine = useAction(() => copy.save(revision), { success: common.saved, onDone: onClose });
   const theirs = useAction(copy.discard, { onDone: onClose });
   return (
-    <Dialog title={m.conflictTitle} onClose={onClose}>
-      <p class="dialog-body">
-        {m.overtaken(author, revision)} {m.conflictText}
-      </p>
+    <Dialog title={m.conflictTitle} wide onClose={onClose}>
+      <div class="dialog-body stack">
+        <p>
+          {m.overtaken(author, revision)} {m.conflictText}
+        </p>
+        <Async result={saved}>
+          {({ content = "" }) => (
+            <Comparison kind={kind} before={{ title: m.revision(revision), text: content }} after={{ title: m.mine, text: copy.text }} />
+          )}
+        </Async>
+      </div>
       <footer>
         <Button onClick={onCopy}>{m.saveCopy}</Button>
         <Button busy={theirs.busy} onClick={() => theirs.run()}>

@@ -52,6 +52,3 @@ export async function draftOf(key: string, definition: Schemas["Definition"]): P
   const name = fileOf(definition);
   return (await findDraft(key, name)) ?? createDraft(key, name, await fetchSource(definition.key));
 }
-
-/** Where the browser keeps a user's unsaved changes to a draft. */
-export const backupKey = (user: string, workspace: string, id: number) => `potok.draft.${JSON.stringify([user, workspace, id])}`;

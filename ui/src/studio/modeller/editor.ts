@@ -2,8 +2,9 @@ import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Schemas } from "../../api/client";
 import type { Dialect } from "./dialect";
+import { restorer } from "./lossless";
 
-export type Check = Schemas["ModelCheck"];
+export type Check = Schemas["DraftCheck"];
 export type Problem = Check["problems"][number];
 export type Finding = Schemas["SoundnessFinding"];
 
@@ -22,12 +23,16 @@ export interface EditorProps {
   content: string;
   dialect: Dialect;
   problems: Problem[];
+  /** What the decisions of a DMN file read. */
+  decisions?: Check["decisions"];
+  /** The text with all edits so far. */
+  current: () => string;
   /** The finding whose run to play. */
   playing?: Finding;
   onStop: () => void;
   /** Gets the text after each edit, and the content itself once all edits are undone. */
   onChange: (text: string) => void;
-  /** Gets what the editor could not read, and so will not write. */
+  /** Gets what the editor could not read, and so does not show. */
   onOpen: (handle: Handle, losses: string[]) => void;
   onError: (error: Error) => void;
 }
@@ -37,11 +42,25 @@ interface Parts {
   panel: RefObject<HTMLDivElement>;
 }
 
+export interface Opened {
+  warnings: Error[];
+  /** The XML that the editor was given. What it does not understand of that is put back into what it writes. */
+  source?: string;
+  /** Undoes what was done to the content to make that XML. */
+  finish?: (text: string) => string;
+}
+
 interface Mounted<T> extends Handle {
   editor: T;
-  /** Draws the content, and returns the warnings. */
-  open(): Promise<Error[]>;
+  /** Draws the content. */
+  open(): Promise<Opened>;
   destroy(): void;
+}
+
+/** Returns the function that makes the file's text of what its editor writes. */
+export function writer(content: string, { source, finish = (text) => text }: Opened, untouched: string) {
+  const restore = source === undefined ? (text: string) => text : restorer(source, untouched);
+  return (text: string) => (text === untouched ? content : finish(restore(text)));
 }
 
 export type Mount<T> = (context: {
@@ -63,24 +82,22 @@ export function useEditor<T>(props: EditorProps, mount: Mount<T>): Parts & { edi
   useEffect(() => {
     const { content, dialect, mount } = latest.current;
     let alive = true;
-    let untouched: string | undefined;
+    let write: ((text: string) => string) | undefined;
     async function changed() {
-      if (untouched === undefined || !alive) return;
-      const text = await mounted.read();
-      latest.current.onChange(text === untouched ? content : text);
+      if (write && alive) latest.current.onChange(write(await mounted.read()));
     }
     const mounted = mount({ canvas: canvas.current as HTMLElement, panel: panel.current as HTMLElement, content, dialect, changed });
     async function open() {
       // Labels are wrapped by measuring them, so the font comes first.
       await document.fonts.load("12px 'Inter Variable'", "aя");
       if (!alive) return;
-      const warnings = await mounted.open();
-      untouched = await mounted.read();
+      const opened = await mounted.open();
+      write = writer(content, opened, await mounted.read());
       if (!alive) return;
       setEditor(mounted.editor);
       latest.current.onOpen(
         mounted,
-        warnings.map((warning) => warning.message),
+        opened.warnings.map((warning) => warning.message),
       );
     }
     open().catch((error) => alive && latest.current.onError(error));

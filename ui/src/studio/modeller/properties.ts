@@ -1,4 +1,4 @@
-import { isTextFieldEntryEdited, TextFieldEntry } from "@bpmn-io/properties-panel";
+import { isTextFieldEntryEdited, SelectEntry, TextFieldEntry } from "@bpmn-io/properties-panel";
 import type BpmnFactory from "bpmn-js/lib/features/modeling/BpmnFactory";
 import type Modeling from "bpmn-js/lib/features/modeling/Modeling";
 import type { Element, ModdleElement } from "bpmn-js/lib/model/Types";
@@ -11,6 +11,8 @@ interface Property {
   id: keyof typeof m.properties;
   get(): string | undefined;
   set(value: string | undefined): void;
+  /** The labels of its values, if it is a choice. */
+  options?: Record<string, string>;
 }
 
 interface Group {
@@ -31,8 +33,10 @@ export const potokModdle = {
   name: "Potok",
   prefix: "potok",
   uri: namespaces.bpmn,
+  // An element is written in the style of the last package that extends its type.
+  xml: { tagAlias: "lowerCase" },
   types: [
-    attributes("FlowNode", "status jobType retries decision resultVariable assignee candidateUsers candidateGroups form"),
+    attributes("FlowNode", "status outcome jobType retries decision resultVariable assignee candidateUsers candidateGroups form"),
     attributes("Message", "correlationKey"),
   ],
 };
@@ -69,28 +73,33 @@ class Properties {
     };
   }
 
-  /** The extension property named status. One command writes it, so that one undo takes it back. */
-  vendorStatus(prefix: string, list: string): Property {
+  /** An extension property. One command writes it, so that one undo takes it back. */
+  vendorProperty(id: Property["id"], prefix: string, list: string): Property {
     const extensions = (): ModdleElement[] => this.object.extensionElements?.get("values") ?? [];
     const isHolder = (extension: ModdleElement) => is(extension, `${prefix}:Properties`);
     const all = (): ModdleElement[] => extensions().find(isHolder)?.get(list) ?? [];
     return {
-      id: "status",
-      get: () => all().find((property) => property.name === "status")?.value,
+      id,
+      get: () => all().find((property) => property.name === id)?.value,
       set: (value) => {
         const container = this.create("bpmn:ExtensionElements", this.object, {});
-        const holder = this.create(`${prefix}:Properties`, container, { [list]: all().filter((property) => property.name !== "status") });
-        if (value) holder.get(list).push(this.create(`${prefix}:Property`, holder, { name: "status", value }));
+        const holder = this.create(`${prefix}:Properties`, container, { [list]: all().filter((property) => property.name !== id) });
+        if (value) holder.get(list).push(this.create(`${prefix}:Property`, holder, { name: id, value }));
         container.values = [...extensions().filter((extension) => !isHolder(extension)), ...(holder.get(list).length ? [holder] : [])];
         this.update(this.object, { extensionElements: container.values.length ? container : undefined });
       },
     };
   }
 
-  status(dialect: Dialect): Property[] {
+  /** What an element means for a ticket. */
+  ticket(dialect: Dialect): Property[] {
     if (!is(this.element, "bpmn:FlowNode")) return [];
-    if (dialect === "bpmn") return [this.attribute("status")];
-    return [dialect === "camunda7" ? this.vendorStatus("camunda", "values") : this.vendorStatus("zeebe", "properties")];
+    const property = {
+      bpmn: (id: Property["id"]) => this.attribute(id),
+      camunda7: (id: Property["id"]) => this.vendorProperty(id, "camunda", "values"),
+      camunda8: (id: Property["id"]) => this.vendorProperty(id, "zeebe", "properties"),
+    }[dialect];
+    return [property("status"), ...(is(this.element, "bpmn:EndEvent") ? [{ ...property("outcome"), options: m.outcomes }] : [])];
   }
 
   /** What runs an element of a plain model. */
@@ -109,6 +118,7 @@ class Properties {
     if (isAny(element, ["bpmn:ServiceTask", "bpmn:SendTask"]) || (throws && is(event, "bpmn:MessageEventDefinition"))) {
       return own("jobType", "retries");
     }
+    if (is(element, "bpmn:StartEvent") && !event) return own("form");
     return message ? [this.attribute("correlationKey", message)] : [];
   }
 }
@@ -123,7 +133,11 @@ export function propertiesModule(dialect: Dialect) {
   ) {
     const Entry = ({ element, id, property }: { element: Element; id: string; property: Property }) => {
       const [label, description] = m.properties[property.id];
-      return TextFieldEntry({ element, id, label, description, debounce, getValue: property.get, setValue: property.set });
+      const { get, set, options } = property;
+      if (!options) return TextFieldEntry({ element, id, label, description, debounce, getValue: get, setValue: set });
+      const getOptions = () => Object.entries(options).map(([value, label]) => ({ value, label }));
+      const setValue = (value: string) => set(value || undefined);
+      return SelectEntry({ element, id, label, description, getOptions, getValue: () => get() ?? "", setValue });
     };
     const group = (id: string, label: string, properties: Property[]) => ({
       id,
@@ -136,7 +150,7 @@ export function propertiesModule(dialect: Dialect) {
       getGroups: (element: Element) => (groups: Group[]) => {
         const properties = new Properties(element, modeling, factory);
         const added = [
-          group("potok-ticket", m.ticket, properties.status(dialect)),
+          group("potok-ticket", m.ticket, properties.ticket(dialect)),
           group("potok-execution", m.execution, dialect === "bpmn" ? properties.execution() : []),
         ];
         return groups.toSpliced(1, 0, ...added.filter(({ entries }) => entries.length));

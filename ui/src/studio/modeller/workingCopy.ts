@@ -4,8 +4,9 @@ import { useGet } from "../../api/hooks";
 import { useSession, useWorkspace } from "../../app/session";
 import { toast, useLeaveGuard } from "../../kit";
 import { Store, useStore } from "../../kit/store";
-import { backupKey, type Draft } from "./drafts";
+import type { Draft } from "./drafts";
 import { m } from "./messages";
+import { type Spare, Spares } from "./spares";
 
 interface State {
   /** The revision that the text began from. */
@@ -17,44 +18,65 @@ interface State {
   recovered?: boolean;
 }
 
-function begin(draft: Draft, backup: string | null): State {
-  const left: { revision: number; text: string } | null = JSON.parse(backup ?? "null");
-  if (!left || left.text === draft.content) return { base: draft, text: draft.content ?? "", generation: 0 };
+function begin(draft: Draft, left: Spare | undefined): State {
+  if (!left) return { base: draft, text: draft.content ?? "", generation: 0 };
   // If others have saved since, the old revision number makes the next save a conflict.
   return { base: { ...draft, revision: left.revision }, text: left.text, generation: 0, recovered: true };
 }
 
 const isDirty = ({ base, text }: State) => text !== (base.content ?? "");
 
+/** Opening another text would take the focus, and what is being typed, from someone who is in the editor or in a dialog. */
+const isAtWork = () => !!document.activeElement?.closest(".workbench, dialog, .djs-popup, .bio-properties-panel-popup");
+
 export type WorkingCopy = ReturnType<typeof useWorkingCopy>;
 
 /** The text that is being edited. Until it is saved, the browser keeps a copy that outlives a crash or an ended login. */
 export function useWorkingCopy(draft: Draft) {
   const path = { key: useWorkspace().key, id: draft.id };
-  const slot = backupKey(useSession().me.name, path.key, path.id);
-  const [store] = useState(() => new Store(begin(draft, localStorage.getItem(slot))));
+  const user = useSession().me.name;
+  const [spares] = useState(() => new Spares(localStorage, user, path.key, path.id));
+  const [store] = useState(() => new Store(begin(draft, spares.recover(draft.content ?? ""))));
   const state = useStore(store);
-  const kept = useRef(localStorage.getItem(slot));
+  const [others, setOthers] = useState(() => spares.others());
+  const [held, setHeld] = useState(false);
   const [unkept, setUnkept] = useState(false);
   const [saving, setSaving] = useState(false);
   const dirty = isDirty(state);
   useLeaveGuard(dirty);
 
+  const keep = useRef((open: boolean) => {
+    const { base, text } = store.value;
+    if (isDirty(store.value)) setUnkept(!spares.keep({ revision: base.revision, text, open }));
+    else {
+      spares.drop();
+      setUnkept(false);
+    }
+  }).current;
+
+  useEffect(() => {
+    const listening = new AbortController();
+    const { signal } = listening;
+    addEventListener("pagehide", () => keep(false), { signal });
+    addEventListener("pageshow", () => keep(true), { signal });
+    addEventListener(
+      "storage",
+      ({ key }) => {
+        // Another tab has taken or dropped this one's copy, not knowing that it is still in use.
+        if (key === spares.slot) keep(true);
+        setOthers(spares.others());
+      },
+      { signal },
+    );
+    return () => {
+      listening.abort();
+      keep(false);
+    };
+  }, [keep, spares]);
+
   function update(change: Partial<State>) {
-    const next = { ...store.value, ...change };
-    store.set(next);
-    setUnkept(false);
-    if (!isDirty(next)) {
-      // What another tab has put there since is not ours to remove.
-      if (localStorage.getItem(slot) === kept.current) localStorage.removeItem(slot);
-      return;
-    }
-    try {
-      kept.current = JSON.stringify({ revision: next.base.revision, text: next.text });
-      localStorage.setItem(slot, kept.current);
-    } catch {
-      setUnkept(true);
-    }
+    store.set({ ...store.value, ...change });
+    keep(true);
   }
 
   const replace = (text: string, base = store.value.base) =>
@@ -81,7 +103,8 @@ export function useWorkingCopy(draft: Draft) {
 
   const follow = useRef(async () => {
     const latest = await fetchLatest();
-    if (isDirty(store.value)) return;
+    setHeld(isAtWork());
+    if (isDirty(store.value) || isAtWork()) return;
     replace(latest.content ?? "", latest);
     toast(m.followed(latest.author, latest.revision));
   });
@@ -94,6 +117,22 @@ export function useWorkingCopy(draft: Draft) {
     /** The latest revision on the server, without its content. */
     head: head && head.revision >= state.base.revision ? head : state.base,
     overtaken: behind && dirty,
+    /** There is a newer revision, which was not opened because the user was at work. */
+    outdated: behind && !dirty && held,
+    /** The newest changes that another tab has, or had when it ended. */
+    elsewhere: others.find(({ text }) => text !== state.text && text !== state.base.content),
+    /** Opens another tab's changes in place of these. */
+    async adopt(spare: Spare & { slot: string }) {
+      const latest = await fetchLatest();
+      spares.take(spare);
+      replace(spare.text, { ...latest, revision: spare.revision });
+      setOthers(spares.others());
+    },
+    dismiss(slot: string) {
+      spares.drop(slot);
+      setOthers(spares.others());
+    },
+    isDirty: () => isDirty(store.value),
     deleted: newest.error instanceof ApiError && newest.error.status === 404,
     /** The browser has no room for the copy. */
     unkept,

@@ -30,13 +30,13 @@ const countBy = (elements: Iterable<string>) =>
   [...Map.groupBy(elements, (element) => element)].map(([id, all]) => [id, all.length] as const);
 
 /** Draws a moment. Tokens that wait at a join or before an element are not in the history, so the present brings its own. */
-function picture({ visited, tokens, incidents }: Moment, present?: Instance) {
+function picture({ visited, cancelled, tokens, incidents }: Moment, present?: Instance) {
   const counts = present ? Object.entries(present.tokens ?? {}) : countBy(tokens.values());
   const { markers, badges } = showLoad([
     ...counts.map(([element, tokens]) => ({ element, tokens, incidents: 0 })),
     ...countBy(incidents.values()).map(([element, incidents]) => ({ element, tokens: 0, incidents })),
   ]);
-  return { markers: { visited: [...visited].map(drawnAs), ...markers }, badges };
+  return { markers: { visited: [...visited].map(drawnAs), cancelled: [...cancelled], ...markers }, badges };
 }
 
 function Inspector({ instance, model }: { instance: Instance; model: Model }) {

@@ -19,6 +19,8 @@ export interface Variable {
 export interface Moment {
   definition?: number;
   visited: Set<string>;
+  /** Those of the visited whose last visit was cut short. */
+  cancelled: Set<string>;
   /** The elements of live tokens and of open incidents, by their keys. */
   tokens: Map<number, string>;
   incidents: Map<number, string>;
@@ -28,7 +30,14 @@ export interface Moment {
 
 /** Replays the events up to and including the one at a position. */
 export function replay(events: HistoryEvent[], position = Infinity): Moment {
-  const moment: Moment = { visited: new Set(), tokens: new Map(), incidents: new Map(), variables: new Map(), decisions: [] };
+  const moment: Moment = {
+    visited: new Set(),
+    cancelled: new Set(),
+    tokens: new Map(),
+    incidents: new Map(),
+    variables: new Map(),
+    decisions: [],
+  };
   for (const event of events) {
     if (event.position > position) break;
     const { key = 0, scope = 0, element = "", name = "" } = event;
@@ -40,15 +49,20 @@ export function replay(events: HistoryEvent[], position = Infinity): Moment {
       case "element-entered":
       case "element-migrated":
         moment.tokens.set(key, element);
+        moment.cancelled.delete(element);
         moment.visited.add(element);
         break;
       case "flow-taken":
         moment.visited.add(element);
         break;
       case "element-completed":
-      case "element-terminated":
+      case "element-terminated": {
+        // A loop ends after its items, so its own end has the last word.
+        const drawn = (moment.tokens.get(key) ?? element).replace(/#multiInstanceBody$/, "");
+        moment.cancelled[event.kind === "element-terminated" ? "add" : "delete"](drawn);
         moment.tokens.delete(key);
         break;
+      }
       case "variable-created":
       case "variable-updated":
         moment.variables.set(`${scope} ${name}`, { name, scope, value: event.value });

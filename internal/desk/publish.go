@@ -52,6 +52,7 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	if err := d.auditPublication(ctx, actor, workspace, "publish", names); err != nil {
 		return Publication{}, err
 	}
+	c.problems = append(c.problems, d.catalog(ws).checkReferences(ctx, files)...)
 	deploying, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	definitions, err := d.engine(ws).Deploy(deploying, actor.Name, files)
@@ -124,7 +125,14 @@ func inspect(ws *Workspace, files []File) *inspection {
 		}
 		c.names = append(c.names, f.Name)
 	}
-	_, err := dmn.Compile(decisions, dmn.Options{Dialect: dmn.Dialect(ws.Engine.dialect())})
+	models, err := dmn.Compile(decisions, dmn.Options{Dialect: dmn.Dialect(ws.Engine.dialect()), Review: true})
+	for _, m := range models {
+		for _, w := range m.Warnings {
+			c.problems = append(c.problems, bpmn.Problem{
+				File: w.File, Severity: bpmn.Warning, Code: w.Code, Element: w.Element, Line: w.Line, Message: w.Message,
+			})
+		}
+	}
 	faults, _ := errors.AsType[dmn.Problems](err)
 	for _, p := range faults {
 		c.problems = append(c.problems, bpmn.Problem{File: p.File, Severity: bpmn.Error, Code: "decision", Element: p.Element, Line: p.Line, Message: p.Message})
@@ -179,7 +187,7 @@ func (d *Desk) Publish(ctx context.Context, actor access.Actor, workspace string
 	if revision != 0 && revision != draft.Revision {
 		return Publication{}, staleDraft(draft, revision)
 	}
-	p, err := d.Deploy(ctx, actor, workspace, []File{{draft.Name, AsUTF8(draft.Content)}})
+	p, err := d.Deploy(ctx, actor, workspace, []File{draft.file()})
 	if err != nil {
 		return p, err
 	}

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { build } from "vite";
@@ -63,7 +63,9 @@ test("every executable model keeps its compiled graph through an edit", async ({
 });
 
 test("every decision model of DMN 1.1 to 1.5 opens, and loses nothing in an edit", async ({ page }) => {
-  const files = filesOf(/\.dmn(11\.xml)?$/).filter(({ data }) => !data.includes("/DMN/20130901"));
+  const kit = readdirSync(join(corpus, "dmn-tck"), { recursive: true }).filter((name) => name.endsWith(".dmn"));
+  const ofKit = kit.map((name) => join(corpus, "dmn-tck", name)).map((path) => ({ path, data: readFileSync(path) }));
+  const files = [...filesOf(/\.dmn(11\.xml)?$/), ...ofKit].filter(({ data }) => !data.includes("/DMN/20130901"));
   expect(files.length).toBeGreaterThan(150);
   const results = await editAll(
     page,

@@ -75,7 +75,7 @@ test("a table is checked, mended through its menus and tried", async ({ open, se
   const trial = page.getByRole("region", { name: "Try the decision" });
   await expect(trial).toContainText("UNIQUE allows only one");
   await page.locator(".hit-policy .dms-input-select").click();
-  await page.locator('.dms-select-options [data-value="FIRST"]').click();
+  await page.locator(".dms-select-options").getByText("First").click();
   await expect(problems(page)).toContainText("No problems");
   await page.getByLabel("Value amount").fill("5000");
   await button(page, "Evaluate").click();

@@ -42,7 +42,7 @@ func renamed(e edit) ([]byte, error) {
 	}
 	root, err := xmltree.Parse(data)
 	if err != nil {
-		return nil, err
+		return data, nil // Potok refuses it, and must refuse the saved one alike
 	}
 	for x := range root.Walk() {
 		if x.Space == bpmn.Namespace && x.Attr("id") == e.Element {

@@ -12,6 +12,7 @@ interface Side {
 
 const tones = { added: "success", removed: "danger", changed: "warning" } as const;
 const signs = { added: "+", removed: "−", changed: "~" };
+const corner = "top-left" as const; // An event has its label below.
 const maxListed = 200;
 
 /** Shows what a text changes in another: on the diagram of each if they are processes, and as a list. */
@@ -65,7 +66,7 @@ function MarkedDiagram({ title, text, changes, hidden }: Side & { changes: Chang
       markers: Object.fromEntries(groups.map(([change, all]) => [change, all.map(({ id }) => id)])),
       badges: shown
         .filter(({ type }) => type !== "sequenceFlow")
-        .map(({ id, change }) => ({ element: id, text: signs[change], title: m.changes[change], tone: tones[change] })),
+        .map(({ id, change }) => ({ element: id, text: signs[change], title: m.changes[change], tone: tones[change], corner })),
     };
   }, [changes, hidden]);
   return (

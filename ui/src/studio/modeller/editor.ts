@@ -60,7 +60,10 @@ interface Mounted<T> extends Handle {
 /** Returns the function that makes the file's text of what its editor writes. */
 export function writer(content: string, { source, finish = (text) => text }: Opened, untouched: string) {
   const restore = source === undefined ? (text: string) => text : restorer(source, untouched);
-  return (text: string) => (text === untouched ? content : finish(restore(text)));
+  // Undoing a change of a name leaves an empty label in the drawing.
+  const bare = (text: string) => text.replace(/\n *<[\w.-]+:BPMNLabel \/>/g, "");
+  const unchanged = bare(untouched);
+  return (text: string) => (bare(text) === unchanged ? content : finish(restore(text)));
 }
 
 export type Mount<T> = (context: {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 const (

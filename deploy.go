@@ -9,8 +9,8 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/xmltree"
 )
 

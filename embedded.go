@@ -7,9 +7,9 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Engine runs processes on one database. Open it with package sqlite or

@@ -8,8 +8,8 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/runner"
 )
 
 // The kinds of refusal, for [errors.Is]. A refused call changes nothing.

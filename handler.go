@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/bridge"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // Cancel ends a running instance, with all that it has called.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // jobSource is an engine in this program, or a server.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 // errJobCancelled is the cause of the end of a handler's context.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // StartOptions are the settings of [Engine.Start]. All are optional.

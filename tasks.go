@@ -7,8 +7,8 @@ import (
 
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Task is an open user task.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Tx is an engine within one of the program's own transactions. Its calls take

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
 )
 
 // withUnserved adds the job types at which instances of earlier versions would be stranded.

@@ -10,7 +10,7 @@ import (
 	"github.com/potok/potok"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // Instance makes assertions on a process instance, and plays its other parties.

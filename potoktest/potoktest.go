@@ -23,7 +23,7 @@ import (
 	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db/sqlitedb"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // Engine is a [potok.Engine] on a temporary database. Its clock stands still

@@ -11,8 +11,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/runner"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/soundness"
 )

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/potok/potok/internal/dmn"
+	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/value"
 	"github.com/potok/potok/internal/xmltree"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/potok/potok/internal/dmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/dmn"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/feel"
-	"github.com/potok/potok/internal/juel"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/feel"
+	"github.com/potok/potok/internal/lang/juel"
 )
 
 func init() {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/value"
 )

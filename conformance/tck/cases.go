@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/dmn"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/lang/dmn"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/xmltree"
 )
 

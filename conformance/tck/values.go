@@ -7,7 +7,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
-	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/xmltree"
 )
 

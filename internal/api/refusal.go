@@ -16,7 +16,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Refusal is an error as an HTTP client should see it.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Open returns a *potok.Engine with the potok.Options. The engine owns d, which

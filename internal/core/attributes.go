@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/javaser"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/javaser"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/core/memory"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/scenario/sketch"
 	"github.com/potok/potok/internal/value"

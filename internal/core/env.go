@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

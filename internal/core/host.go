@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // BlockSize is the number of keys in a block. A tree takes its keys in whole

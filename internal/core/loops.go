@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/javaser"
+	"github.com/potok/potok/internal/lang/javaser"
 	"github.com/potok/potok/internal/value"
 )
 

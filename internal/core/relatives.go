@@ -1,6 +1,6 @@
 package core
 
-import "github.com/potok/potok/internal/expr"
+import "github.com/potok/potok/internal/lang/expr"
 
 // The executions that an expression can reach from its own.
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/outbox"
 )
 
 // The kinds of engine.

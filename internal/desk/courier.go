@@ -6,7 +6,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/outbox"
 )
 
 // courier is the desk as an outbox worker sees it.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/outbox"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 func (r *rig) rows(status outbox.Status) []desk.OutboxRow {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/desk/rules"
-	"github.com/potok/potok/internal/outbox"
 	"github.com/potok/potok/internal/value"
 )
 

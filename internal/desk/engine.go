@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/outbox"
 )
 
 // The kinds of refusal. A refused call changes nothing.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

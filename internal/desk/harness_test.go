@@ -16,12 +16,12 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/engines/builtin"
-	"github.com/potok/potok/internal/engines/camunda7"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/outbox"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/desk/engines/builtin"
+	"github.com/potok/potok/internal/desk/engines/camunda7"
+	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/dmn"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/soundness"
 )
 

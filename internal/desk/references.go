@@ -10,10 +10,10 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/dmn"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/feel"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/dmn"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/spelling"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 func (r *rig) rule(rule string) *desk.Rule {

@@ -3,7 +3,7 @@ package desk
 import (
 	_ "embed"
 
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/outbox"
 )
 
 //go:embed delivery.sql

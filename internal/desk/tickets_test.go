@@ -12,7 +12,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // A type's fields follow from its form and from the forms of its process. They

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

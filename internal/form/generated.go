@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/value"
 )
 

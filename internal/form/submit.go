@@ -9,7 +9,7 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/lang/feel"
 )
 
 // Variable is a variable that a form has a field for.

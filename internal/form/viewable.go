@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // Viewable returns the form as a form-js schema, also if the model has only

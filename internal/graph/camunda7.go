@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/juel"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/juel"
 	"github.com/potok/potok/internal/schedule"
 )
 

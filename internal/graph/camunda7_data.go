@@ -3,7 +3,7 @@ package graph
 import (
 	"strconv"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // camunda7Mappings reads camunda:inputOutput, and reports whether n has it.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 var camunda7TaskEvents = map[string]TaskEvent{

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -2,7 +2,7 @@ package graph
 
 import (
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // checkFlow reports a flow at a node that cannot have one.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/namespace"
 	"github.com/potok/potok/internal/xmltree"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // placeholder is the property at which bpmn.io ends an association that is only drawn.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // checkLoops refuses a cycle that a token can neither wait in nor leave. It

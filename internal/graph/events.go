@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/schedule"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/feel"
-	"github.com/potok/potok/internal/juel"
-	"github.com/potok/potok/internal/script"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/feel"
+	"github.com/potok/potok/internal/lang/juel"
+	"github.com/potok/potok/internal/lang/script"
 	"github.com/potok/potok/internal/value"
 )
 

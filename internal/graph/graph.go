@@ -6,7 +6,7 @@ package graph
 import (
 	"sync"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // Process is one executable process.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/juel"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/lang/juel"
 )
 
 // JobType is work that a process needs a handler or worker for.

@@ -1,6 +1,6 @@
 package graph
 
-import "github.com/potok/potok/internal/expr"
+import "github.com/potok/potok/internal/lang/expr"
 
 // Every expr.Program in this file may be nil, which means "not given".
 

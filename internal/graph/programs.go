@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

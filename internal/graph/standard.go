@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // globalTasks gives the task that a call activity becomes when it calls a global one.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/core/memory"
-	"github.com/potok/potok/internal/dmn"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/dmn"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // Engine is what a script is played on.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/core/memory"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // Walk plays every part but the engine's until Root ends or nothing can move.

@@ -7,11 +7,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/engines/builtin"
-	"github.com/potok/potok/internal/engines/camunda7"
-	"github.com/potok/potok/internal/engines/camunda8"
+	"github.com/potok/potok/internal/desk/engines/builtin"
+	"github.com/potok/potok/internal/desk/engines/camunda7"
+	"github.com/potok/potok/internal/desk/engines/camunda8"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/live"
-	"github.com/potok/potok/internal/outbox"
 )
 
 func init() { addPart(openDesk) }

@@ -20,9 +20,9 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/engines/camunda7"
-	"github.com/potok/potok/internal/engines/camunda8"
-	"github.com/potok/potok/internal/outbox"
+	"github.com/potok/potok/internal/desk/engines/camunda7"
+	"github.com/potok/potok/internal/desk/engines/camunda8"
+	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/server"
 )
 

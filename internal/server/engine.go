@@ -10,10 +10,10 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/live"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
 )
 
 func (s *Server) openEngine(ctx context.Context) error {

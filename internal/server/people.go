@@ -10,8 +10,8 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 // engineRecords is the engine as an [auth.Holder].

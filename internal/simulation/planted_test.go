@@ -17,15 +17,15 @@ import (
 func TestPlantedBugsAreFound(t *testing.T) {
 	for _, bug := range []struct{ name, file, right, wrong, symptom string }{
 		{
-			"a failed commit is acknowledged", "internal/store/commit.go",
+			"a failed commit is acknowledged", "internal/engine/store/commit.go",
 			"err = unavailable(err)", "err = nil", "its caller was told",
 		},
 		{
-			"a late worker is not fenced", "internal/store/guards.go",
+			"a late worker is not fenced", "internal/engine/store/guards.go",
 			"case f.Lease != 0 && held.Token != f.Lease:", "case false:", "a lease that had ended",
 		},
 		{
-			"one kind of timer is never woken", "internal/store/change.go",
+			"one kind of timer is never woken", "internal/engine/store/change.go",
 			"if t.Suspended || t.Incident != 0 {", "if t.Suspended || t.Incident != 0 || t.Kind == core.AsyncAfter {", "are stuck",
 		},
 	} {

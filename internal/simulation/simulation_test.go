@@ -12,7 +12,7 @@ import (
 
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 var (

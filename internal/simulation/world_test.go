@@ -9,7 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/scenario/sketch"
 )

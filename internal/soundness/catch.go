@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // otherCode stands for any code that the model does not name.

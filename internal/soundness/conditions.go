@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // This file reads just enough of a condition, in any of the languages, to see

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // cases give a sketch, its findings as "code element", and a part of the first message.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/runner"
 )
 
 // eventTypes holds Camunda's names for events, by kind of node and of event. Kind 0 is the none event.

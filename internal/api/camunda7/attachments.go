@@ -5,7 +5,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // Who sees a task sees its attachments, so they are read as the system once the task has been found.

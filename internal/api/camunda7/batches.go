@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -3,7 +3,7 @@ package camunda7
 import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 func (d *door) addComments() {

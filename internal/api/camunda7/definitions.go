@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/expr"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // definitionHandler is a handler for the definition that the path names.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
 )
 
 func (d *door) addDeployments() {

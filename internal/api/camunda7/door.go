@@ -12,9 +12,9 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/auth"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
 )
 
 // These are the services' calls, with the request's context and caller filled in.

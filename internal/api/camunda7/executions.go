@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
 )
 
 // An execution is an instance or one of its tokens.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 var described = newDoor(Services{Query: &query.Service{}})

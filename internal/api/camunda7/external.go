@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // style is the status and Java class with which Camunda reports an error.

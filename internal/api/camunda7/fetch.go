@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/api"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // filter turns a parameter into a condition on stored records.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
 	"github.com/potok/potok/internal/value"
 )
 

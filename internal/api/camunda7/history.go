@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
 )
 
 var periodFilters = filters{

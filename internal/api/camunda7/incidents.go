@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 const (

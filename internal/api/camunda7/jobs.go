@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/schedule"
-	"github.com/potok/potok/internal/store"
 )
 
 // Camunda's jobs are Potok's timers, and the timers of start events.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // listing is one of Camunda's searches.

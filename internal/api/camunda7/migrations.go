@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
 	"github.com/potok/potok/internal/value"
 )
 

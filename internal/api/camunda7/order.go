@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 func (l *listing) order(p *params) (order []query.Sort) {

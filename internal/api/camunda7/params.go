@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -2,9 +2,9 @@ package camunda7
 
 import (
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 // addRetries adds the routes that set the retries of many external tasks or jobs.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 const statisticsClass = "org.camunda.bpm.engine.rest.dto.repository.%sStatisticsResultDto"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // taskFilters are those that open and historic tasks share.

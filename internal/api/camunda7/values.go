@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/javaser"
+	"github.com/potok/potok/internal/lang/javaser"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
 	"github.com/potok/potok/internal/value"
 )
 

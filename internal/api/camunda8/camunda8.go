@@ -18,10 +18,10 @@ import (
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
 )
 
 // A deployment's warnings go into a header, as the reply has no field for them.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // fault is a refusal in Zeebe's terms. Its code decides the HTTP status too.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
 )
 

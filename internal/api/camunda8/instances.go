@@ -12,8 +12,8 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/value"
 )
 

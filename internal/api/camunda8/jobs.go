@@ -9,7 +9,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // onJob applies a command to a job, and not to a task or a timer that has the key.

@@ -15,8 +15,8 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 // Prefix is where the REST API is served.

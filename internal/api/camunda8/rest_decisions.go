@@ -7,9 +7,9 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 func (g *Gateway) decisionRoutes() map[string]route {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
 )
 
 var instanceStates = map[core.InstanceState]string{

@@ -2,8 +2,8 @@ package camunda8
 
 import (
 	"github.com/potok/potok/internal/api/camunda8/wire"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 func (g *Gateway) jobRoutes() map[string]route {

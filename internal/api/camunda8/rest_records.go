@@ -8,8 +8,8 @@ import (
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
 )
 
 // recordRoutes serve an instance's elements, variables and incidents.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
 )
 
 // maxTotal is where a search stops counting, as Camunda's do.

@@ -14,8 +14,8 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // A worker does not say how much it can take, and HTTP/2's buffers hold

@@ -8,7 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/ops"
+	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/value"
 )
 

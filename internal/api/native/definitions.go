@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 )
 
 // Definition is one version of a process, a decision, a DMN file or a form.

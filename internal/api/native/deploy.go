@@ -13,9 +13,9 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/soundness"
-	"github.com/potok/potok/internal/store"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/dmn"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/lang/dmn"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

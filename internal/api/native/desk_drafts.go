@@ -9,7 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/runner"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 func init() { addSection("Drafts", (*API).draftRoutes) }

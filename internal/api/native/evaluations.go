@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/expr"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 

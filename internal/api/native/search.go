@@ -11,7 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -3,11 +3,11 @@ package native
 import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/live"
-	"github.com/potok/potok/internal/ops"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/runner"
 )
 
 // Services are what the routes call. Routes use them only while they answer a

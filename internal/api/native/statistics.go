@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/query"
+	"github.com/potok/potok/internal/engine/query"
 )
 
 // Items is a list that is not paged.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/query"
-	"github.com/potok/potok/internal/store"
 )
 
 // Job is work for a worker.

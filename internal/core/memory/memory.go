@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 )
 
 // Store is a core.Host that keeps what steps return. It loads a tree anew for

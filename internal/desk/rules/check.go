@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/feel"
+	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/value"
 )
 

@@ -1,0 +1,241 @@
+// Package builtin lets the desk use the engine that shares its database.
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/engines"
+	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/value"
+)
+
+// Engine is one tenant of a runner.
+type Engine struct {
+	Runner          *runner.Runner
+	Query           *query.Service
+	Ops             *ops.Service
+	Tenant, Version string
+}
+
+// as acts in a user's name, with every right in this tenant. The desk has checked the user's own.
+func (e *Engine) as(user string) access.Actor {
+	return access.Actor{Name: user, Roles: map[string][]access.Role{e.Tenant: {access.Administrator}}}
+}
+
+// Watch tells moved of each step that may be a ticket's.
+func Watch(r *runner.Runner, moved func(instance string)) (stop func()) {
+	return r.Watch(func(step *core.Result) {
+		// No workspace is the default tenant.
+		if len(step.Instances) == 0 || step.Instances[0].Record.Tenant != "" {
+			moved(id(step.Root))
+		}
+	})
+}
+
+func id(key int64) string { return strconv.FormatInt(key, 10) }
+
+// key returns 0, which nothing has, for an id of another engine.
+func key(id string) int64 {
+	n, _ := strconv.ParseInt(id, 10, 64)
+	return n
+}
+
+// classify marks the errors after which nothing has changed.
+func classify(err error) error {
+	_, failed := errors.AsType[*core.Failure](err)
+	_, modelled := errors.AsType[bpmn.Problems](err)
+	switch {
+	case modelled:
+		return err
+	case errors.Is(err, core.ErrNotFound):
+		return desk.Refused(desk.ErrNotFound, err.Error())
+	case errors.Is(err, core.ErrInvalid):
+		return desk.Refused(desk.ErrInvalid, err.Error())
+	case failed, errors.Is(err, core.ErrState), errors.Is(err, core.ErrSuspended), errors.Is(err, core.ErrInternal):
+		return desk.Refused(desk.ErrConflict, err.Error())
+	}
+	return err
+}
+
+// Ping implements [desk.Engine].
+func (e *Engine) Ping(context.Context) (string, error) { return e.Version, nil }
+
+// CheckPermissions implements [desk.Engine].
+func (e *Engine) CheckPermissions(context.Context) error { return nil }
+
+// Deploy implements [desk.Engine].
+func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (published []desk.PublishedDefinition, err error) {
+	deployment := runner.Deployment{Tenant: e.Tenant, Name: files[0].Name, Source: "desk"}
+	for _, f := range files {
+		deployment.Files = append(deployment.Files, runner.File{Name: f.Name, Data: f.Data})
+	}
+	deployed, err := e.Runner.Deploy(ctx, e.as(user), deployment)
+	if err != nil {
+		return nil, classify(err)
+	}
+	for _, d := range deployed.Definitions {
+		if d.Kind != store.Requirements {
+			published = append(published, desk.PublishedDefinition{Kind: string(d.Kind), Key: d.ID, Version: d.Version})
+		}
+	}
+	return published, nil
+}
+
+// Source implements [desk.Engine].
+func (e *Engine) Source(ctx context.Context, definition string) ([]byte, error) {
+	d, err := e.Query.Definitions.Get(ctx, access.System, key(definition))
+	if err != nil {
+		return nil, classify(err)
+	}
+	file, err := e.Query.Resource(ctx, access.System, d.Resource)
+	return file.Data, classify(err)
+}
+
+// Prepare makes no launcher, as a start here has an idempotency key.
+func (e *Engine) Prepare(context.Context, outbox.Row) (string, error) { return "", nil }
+
+// Waiting implements [outbox.Engine].
+func (e *Engine) Waiting(context.Context) ([]outbox.Row, error) { return nil, nil }
+
+// Start implements [outbox.Engine].
+func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
+	requester, _ := r.Variables["ticketRequester"].AsText()
+	started, err := e.Runner.Start(ctx, e.as(requester), runner.Start{
+		Ref: runner.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: "ticket " + r.Ticket, Data: core.Data{Variables: r.Variables}})
+	if err != nil {
+		return "", classify(err)
+	}
+	return id(started.Key), nil
+}
+
+// step applies a command to a ticket's instance, unless that has ended.
+func (e *Engine) step(ctx context.Context, r outbox.Row, cmd core.Command) error {
+	if r.Instance == "" {
+		return nil
+	}
+	err := e.Runner.Apply(ctx, e.as(""), key(r.Instance), once(r), cmd)
+	if errors.Is(err, core.ErrNotFound) {
+		return nil
+	}
+	return classify(err)
+}
+
+// once is a row's idempotency key.
+func once(r outbox.Row) string { return fmt.Sprintf("outbox %s %d", r.Ticket, r.ID) }
+
+// Cancel implements [outbox.Engine].
+func (e *Engine) Cancel(ctx context.Context, r outbox.Row) error {
+	return e.step(ctx, r, core.Cancel{Instance: key(r.Instance), Reason: "its ticket was cancelled"})
+}
+
+// Erase implements [outbox.Engine].
+func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
+	in, err := e.Query.Instances.Get(ctx, e.as(""), key(r.Instance))
+	if err != nil {
+		return engines.IgnoreMissing(classify(err))
+	}
+	if in.BusinessKey != r.Ticket {
+		return nil
+	}
+	if in.Ended == 0 {
+		if err := e.Cancel(ctx, r); err != nil {
+			return err
+		}
+	}
+	err = e.Ops.DeleteHistory(ctx, e.as(""), in.Key)
+	if errors.Is(err, core.ErrState) { // listeners are still at work on its cancellation
+		return outbox.ErrPending
+	}
+	return engines.IgnoreMissing(classify(err))
+}
+
+// setCopies changes the variables in the running instances that the ticket's has called.
+func (e *Engine) setCopies(ctx context.Context, r outbox.Row) error {
+	root := key(r.Instance)
+	tree, err := e.Query.Instances.List(ctx, e.as(""), query.And(query.Eq("root", root), query.Open()))
+	if err != nil || len(tree) < 2 {
+		return err
+	}
+	held := map[int64]value.Vars{}
+	for _, in := range tree {
+		found, err := e.Query.Variables.List(ctx, e.as(""),
+			query.And(query.Eq("instance", in.Key), query.In("name", r.Variables.Names()...)))
+		if err != nil {
+			return err
+		}
+		held[in.Key] = byName(found)
+	}
+	for _, in := range tree {
+		if copies := outbox.Copies(r.Variables, held[root], held[in.Key]); in.Key != root && len(copies) > 0 {
+			cmd := core.SetVariables{Scope: in.Key, Data: core.Data{Variables: copies}}
+			err := e.Runner.Apply(ctx, e.as(""), in.Key, fmt.Sprint(once(r), " in ", in.Key), cmd)
+			if err := engines.IgnoreMissing(classify(err)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// SetVariables implements [outbox.Engine].
+func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
+	if err := e.setCopies(ctx, r); err != nil {
+		return err
+	}
+	return e.step(ctx, r, core.SetVariables{Scope: key(r.Instance), Data: core.Data{Variables: r.Variables}})
+}
+
+// Send implements [outbox.Engine].
+func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
+	_, err := e.Runner.Publish(ctx, e.as(""), runner.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
+	if errors.Is(err, runner.ErrNoReceiver) || errors.Is(err, core.ErrNotFound) || errors.Is(err, core.ErrSuspended) {
+		return "", outbox.ErrUnheard
+	}
+	return "", classify(err)
+}
+
+// Task implements [desk.Engine].
+func (e *Engine) Task(ctx context.Context, id string, withForm bool) (value.Vars, []byte, error) {
+	var task core.Task
+	var visible []core.Variable
+	err := e.Runner.Do(ctx, e.as(""), key(id), func(tx *runner.Tx) (err error) {
+		if task, err = tx.Task(key(id)); err == nil {
+			visible, err = tx.Variables(task.Key, false, nil)
+		}
+		return err
+	})
+	var form runner.Form
+	if err == nil && withForm {
+		form, err = e.Runner.TaskForm(ctx, task)
+	}
+	return byName(visible), form.Schema, classify(err)
+}
+
+func byName(list []core.Variable) value.Vars {
+	vars := value.Vars{}
+	for _, v := range list {
+		vars[v.Name] = v.Value
+	}
+	return vars
+}
+
+// Assign implements [desk.Engine].
+func (e *Engine) Assign(ctx context.Context, by, task, user string, claim bool) error {
+	return classify(e.Runner.StepTask(ctx, e.as(by), key(task), core.UpdateTask{Key: key(task), Claim: claim, TaskChange: core.TaskChange{Assignee: &user}}))
+}
+
+// Complete implements [desk.Engine].
+func (e *Engine) Complete(ctx context.Context, by, task string, vars value.Vars) error {
+	return classify(e.Runner.StepTask(ctx, e.as(by), key(task), core.CompleteTask{Key: key(task), Data: core.Data{Variables: vars}}))
+}

@@ -1,0 +1,20 @@
+package builtin
+
+import (
+	"context"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/store"
+)
+
+// Latest implements [desk.Engine].
+func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (int, desk.File, error) {
+	d, err := e.Runner.Definition(ctx, e.as(""), store.Kind(kind), runner.Ref{Tenant: e.Tenant, ID: key})
+	if err != nil || !withData {
+		return d.Version, desk.File{Name: d.File}, classify(err)
+	}
+	file, err := e.Query.Resource(ctx, access.System, d.Resource)
+	return d.Version, desk.File{Name: d.File, Data: file.Data}, classify(err)
+}

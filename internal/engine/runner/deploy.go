@@ -1,0 +1,277 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/soundness"
+)
+
+// Repeats says what becomes of files that have been deployed before.
+type Repeats uint8
+
+// The ways with repeats. SkipIfSame and DeployChanged are Camunda 7's: they compare
+// only with deployments of the same name and source.
+const (
+	// SkipIfLatest deploys nothing if each file is already the latest version of
+	// what it defines. Otherwise all get new versions.
+	SkipIfLatest Repeats = iota
+	// DeployAlways makes new versions in any case.
+	DeployAlways
+	// SkipIfSame deploys nothing if no file has changed, and otherwise all.
+	SkipIfSame
+	// DeployChanged deploys only the files that have changed.
+	DeployChanged
+	// NeverGoBack is SkipIfLatest, and also leaves out each file that was deployed
+	// before and has been replaced since. It suits a program that deploys as it starts.
+	NeverGoBack
+)
+
+// Deployment is a request to deploy files, all or none.
+type Deployment struct {
+	Tenant, Name, Source string
+	Files                []File
+	// Dialect and Strict are as in [CheckOptions].
+	Dialect graph.Dialect
+	Strict  bool
+	Repeats Repeats
+	// Suspended keeps the new processes from being started.
+	Suspended bool
+}
+
+// Deployed is the outcome of a deployment.
+type Deployed struct {
+	store.Deployment
+	// Unchanged says that nothing was new. The rest is then as it was deployed before.
+	Unchanged bool
+	// Superseded names the files that [NeverGoBack] left out.
+	Superseded  []string
+	Resources   []store.Resource // without their data
+	Definitions []store.Definition
+	Warnings    bpmn.Problems
+	Soundness   soundness.Report
+}
+
+// Deploy checks and stores files. If they have faults, the error is both a
+// core.ErrInvalid and, by errors.As, the bpmn.Problems.
+func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (*Deployed, error) {
+	if err := actor.Allow(d.Tenant, access.Deploy); err != nil {
+		return nil, err
+	}
+	if err := checkNames("tenant", d.Tenant, "deployment's name", d.Name, "deployment's source", d.Source); err != nil {
+		return nil, err
+	}
+	checked := Check(d.Files, CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: r.opts.NoScripts})
+	if checked.Problems.Err() != nil {
+		return nil, refused{checked.Problems}
+	}
+	var out *Deployed
+	err := r.edit(ctx, func(e *store.Editor) (err error) {
+		out = &Deployed{Warnings: checked.Problems, Soundness: checked.Soundness, Deployment: store.Deployment{
+			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(r.Now()), DeployedBy: actor.Name,
+		}}
+		files, same, err := changedFiles(ctx, e, d, &out.Deployment)
+		if err != nil {
+			return err
+		}
+		d := d // this may be run again
+		if d.Repeats == NeverGoBack {
+			old, err := supersededFiles(ctx, e, d.Tenant, files)
+			if err != nil {
+				return err
+			}
+			for _, res := range old {
+				out.Superseded = append(out.Superseded, res.Name)
+			}
+			superseded := func(f File) bool { return slices.Contains(out.Superseded, f.Name) }
+			files, same = slices.DeleteFunc(files, superseded), append(same, old...)
+			d.Files = slices.DeleteFunc(slices.Clone(d.Files), superseded)
+		}
+		if len(files) == 0 {
+			return out.recall(ctx, e, same)
+		}
+		if d.Repeats == DeployChanged {
+			d.Files = files
+		}
+		if err := r.add(ctx, e, d, checked.parts, out); err != nil {
+			return err
+		}
+		var names []string
+		for _, res := range out.Resources {
+			names = append(names, res.Name)
+		}
+		return r.audit(ctx, e.Tx(), actor, Act{"deploy", d.Tenant, fmt.Sprint(out.Key), strings.Join(names, ", ")})
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !out.Unchanged {
+		r.catalogChanged(d.Tenant)
+	}
+	return out, nil
+}
+
+// refused is a deployment with faults.
+type refused struct{ problems bpmn.Problems }
+
+func (r refused) Error() string   { return r.problems.Error() }
+func (r refused) Unwrap() []error { return []error{core.ErrInvalid, r.problems} }
+
+// edit changes the catalog. It may roll back and call fn again.
+func (r *Runner) edit(ctx context.Context, fn func(*store.Editor) error) error {
+	if r.life.Err() != nil {
+		return ErrClosed
+	}
+	epoch, err := r.editAndArm(ctx, fn)
+	if err != nil {
+		return r.store.Classify(err)
+	}
+	r.catalogAt(epoch)
+	r.alarms.starts.set(1)
+	return nil
+}
+
+// changedFiles returns the files that are new, and the resources that equal the others.
+func changedFiles(ctx context.Context, e *store.Editor, d Deployment, like *store.Deployment) (changed []File, same []store.Resource, err error) {
+	switch d.Repeats {
+	case DeployAlways:
+		return d.Files, nil, nil
+	case SkipIfLatest, NeverGoBack:
+		like = nil
+	}
+	for _, f := range d.Files {
+		old, err := e.Newest(ctx, d.Tenant, f.Name, like)
+		ok := old != nil && old.Digest == store.Digest(f.Data)
+		if ok && like == nil {
+			ok, err = isLatest(ctx, e, old)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if ok {
+			same = append(same, *old)
+		} else {
+			changed = append(changed, f)
+		}
+	}
+	return changed, same, nil
+}
+
+// supersededFiles returns the earlier deployments of files that are not the latest.
+func supersededFiles(ctx context.Context, e *store.Editor, tenant string, changed []File) (old []store.Resource, err error) {
+	for _, f := range changed {
+		res, err := e.NewestWith(ctx, tenant, f.Name, store.Digest(f.Data))
+		if err != nil {
+			return nil, err
+		}
+		if res == nil {
+			continue
+		}
+		defs, err := definitionsIn(ctx, e, res)
+		if err != nil {
+			return nil, err
+		}
+		if len(defs) > 0 { // else they have been deleted
+			old = append(old, *res)
+		}
+	}
+	return old, nil
+}
+
+func definitionsIn(ctx context.Context, e *store.Editor, res *store.Resource) ([]store.Definition, error) {
+	all, err := e.Definitions(ctx, res.Deployment)
+	return slices.DeleteFunc(all, func(d store.Definition) bool { return d.Resource != res.Key }), err
+}
+
+func isLatest(ctx context.Context, e *store.Editor, res *store.Resource) (bool, error) {
+	defs, err := definitionsIn(ctx, e, res)
+	for _, d := range defs {
+		latest, err := e.Find(ctx, d.Kind, Ref{Tenant: d.Tenant, ID: d.ID})
+		if err != nil || latest.Key != d.Key && d.Kind != store.Requirements {
+			return false, err
+		}
+	}
+	return true, err
+}
+
+// recall describes the earlier deployment of resources.
+func (out *Deployed) recall(ctx context.Context, e *store.Editor, resources []store.Resource) error {
+	out.Unchanged, out.Resources = true, resources
+	var newest int64
+	for _, res := range resources {
+		defs, err := definitionsIn(ctx, e, &res)
+		if err != nil {
+			return err
+		}
+		out.Definitions, newest = append(out.Definitions, defs...), max(newest, res.Deployment)
+	}
+	old, err := e.Deployment(ctx, newest)
+	if old != nil {
+		out.Deployment = *old
+	}
+	return err
+}
+
+func (r *Runner) add(ctx context.Context, e *store.Editor, d Deployment, parts []part, out *Deployed) (err error) {
+	if out.Key, err = e.Keys(ctx, 1+len(d.Files)+len(parts)); err != nil {
+		return err
+	}
+	if err := e.AddDeployment(ctx, out.Deployment); err != nil {
+		return err
+	}
+	key, resources := out.Key, map[string]int64{}
+	for _, f := range d.Files {
+		key++
+		res := store.Resource{Key: key, Deployment: out.Key, Tenant: d.Tenant, Name: f.Name, Dialect: d.Dialect, Digest: store.Digest(f.Data)}
+		out.Resources, resources[f.Name], res.Data = append(out.Resources, res), key, f.Data
+		if err := e.AddResource(ctx, res); err != nil {
+			return err
+		}
+	}
+	var requirements int64
+	var processes []*core.Definition
+	for _, p := range parts {
+		if p.Resource = resources[p.File]; p.Resource == 0 {
+			continue
+		}
+		key++
+		p.Key, p.Tenant, p.Deployment, p.Deployed, p.Version = key, d.Tenant, out.Key, out.Deployed, 1
+		switch p.Kind {
+		case store.Requirements:
+			requirements = key
+		case store.Decision:
+			p.Parent = requirements
+		case store.Process:
+			p.Suspended = d.Suspended
+		}
+		last, err := e.Find(ctx, p.Kind, Ref{Tenant: d.Tenant, ID: p.ID})
+		if last != nil {
+			p.Version = last.Version + 1
+		}
+		if err == nil {
+			err = e.AddDefinition(ctx, p.Definition)
+		}
+		if err == nil && p.process != nil {
+			processes = append(processes, definitionOf(&p.Definition, p.process))
+			err = e.SetTriggers(ctx, d.Tenant, p.ID, nil) // a start message may move between processes
+		}
+		if err != nil {
+			return err
+		}
+		out.Definitions = append(out.Definitions, p.Definition)
+	}
+	for _, def := range processes {
+		if err := r.arm(ctx, e, def); err != nil {
+			file := out.Definitions[slices.IndexFunc(out.Definitions, func(d store.Definition) bool { return d.Key == def.Key })].File
+			return inFile(file, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/graph"
+)
+
+// matchRecord is the record of a chore that brings buffered messages and their receivers together.
+type matchRecord struct {
+	Name    string `cbor:"1,keyasint,omitempty"`
+	Address string `cbor:"2,keyasint,omitempty"`
+}
+
+func (w *work) matchChore(id, tenant, name, address string) *store.Chore {
+	return w.newChore(id, store.MatchMessages, tenant, matchRecord{name, address})
+}
+
+// expect has buffered messages looked at after a step, if there are any for the address.
+func (w *work) expect(t taken, tenant, name, address string, receiver int64) {
+	w.change.Expect(name, address, w.matchChore(fmt.Sprint("match ", t.Root, t.Revision, receiver), tenant, name, address))
+}
+
+// matchNext delivers one buffered message, or finishes the chore if none can be.
+func (r *Runner) matchNext(ctx context.Context, c *store.Chore) (more []*store.Chore, done bool, err error) {
+	var rec matchRecord
+	if err := store.Decode(c.Record, &rec); err != nil {
+		return nil, false, err
+	}
+	more, err = r.transact(ctx, access.System, func(w *work) error {
+		mail := store.Mail{Tenant: c.Tenant, Name: rec.Name, Address: rec.Address}
+		matched, err := w.matchSubscription(mail)
+		if err == nil && !matched {
+			mail.Until = c.Created
+			matched, err = w.matchStart(mail)
+		}
+		if done = err == nil && !matched; done {
+			if err = w.stillOpen(c); err == nil {
+				w.change.FinishChore(c)
+			}
+		}
+		return err
+	})
+	return more, done, err
+}
+
+// oldest returns the first buffered message that mail selects, or nil, and what it carries.
+func (w *work) oldest(mail store.Mail) (m *store.Message, rec messageRecord, err error) {
+	if m, err = w.store.Oldest(w.ctx, mail); m != nil {
+		err = store.Decode(m.Record, &rec)
+	}
+	return m, rec, err
+}
+
+func (rec *messageRecord) data() core.Data {
+	return core.Data{Variables: rec.Variables, Local: rec.Local, Documents: rec.Documents}
+}
+
+func (w *work) matchSubscription(mail store.Mail) (bool, error) {
+	subs, err := w.store.Subscriptions(w.ctx, store.Match{
+		Kind: graph.Message, Name: mail.Name, Tenants: []string{mail.Tenant}, Address: mail.Address, Exact: true, OneAProcess: true, Limit: maxReceivers,
+	})
+	for _, sub := range subs {
+		if mail.Process, mail.Until, mail.Since = sub.Process, sub.Created, 0; !sub.Buffered {
+			mail.Since = sub.Created + 1
+		}
+		m, rec, err := w.oldest(mail)
+		if err != nil {
+			return false, err
+		}
+		if m == nil {
+			continue
+		}
+		w.change.Take(m, sub.Process)
+		_, err = w.deliverAll([]core.Subscription{sub}, core.Deliver{MessageKey: m.Key, Data: rec.data()}, false)
+		if refusedByModel(err) {
+			err = w.undelivered(w.held[0], sub.Token, "message", mail.Name, err)
+		}
+		return true, err
+	}
+	return false, err
+}
+
+func (w *work) matchStart(mail store.Mail) (bool, error) {
+	triggers, err := w.triggers(graph.Message, mail.Name)
+	for _, t := range triggers {
+		if t.Tenant != mail.Tenant {
+			continue
+		}
+		mail.Process, mail.Since = t.Process, t.Created
+		m, rec, err := w.oldest(mail)
+		if err != nil {
+			return false, err
+		}
+		if m == nil {
+			continue
+		}
+		d, err := w.startByMessage(t, core.Start{
+			Message: mail.Name, MessageKey: m.Key, CorrelationKey: mail.Address, BusinessKey: rec.BusinessKey, Data: rec.data(),
+		}, false)
+		if refusedByModel(err) {
+			w.opts.Logger.Error("a buffered message failed to start its process", "message", mail.Name, "process", t.Process, "error", err)
+		} else if err != nil {
+			return false, err
+		} else if d == nil {
+			continue
+		}
+		w.change.Take(m, t.Process)
+		return true, nil
+	}
+	return false, err
+}
+
+// refusedByModel reports whether a step failed in a way that trying again will not mend.
+func refusedByModel(err error) bool {
+	var failure *core.Failure
+	return errors.As(err, &failure) || errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrInternal) || errors.Is(err, core.ErrSuspended)
+}
+
+// undelivered raises an incident for an event whose step was rolled back, when no caller is there to be told.
+func (w *work) undelivered(s *slot, token int64, kind, name string, cause error) error {
+	_, err := w.step(s, core.CreateIncident{
+		Scope: token, Kind: "delivery", Message: fmt.Sprintf("the %s %q came, but its step failed and was undone: %v", kind, name, cause),
+	})
+	return err
+}

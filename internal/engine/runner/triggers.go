@@ -1,0 +1,130 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/schedule"
+)
+
+// badStart is a start event that cannot be armed.
+type badStart struct {
+	node  *graph.Node
+	cause error
+}
+
+func (b *badStart) Error() string { return fmt.Sprintf("start event %s: %v", b.node.Label(), b.cause) }
+func (b *badStart) Unwrap() error { return core.ErrInvalid }
+
+func inFile(file string, err error) error {
+	var bad *badStart
+	if !errors.As(err, &bad) {
+		return err
+	}
+	return refused{bpmn.Problems{{
+		File: file, Severity: bpmn.Error, Code: "invalid-start", Element: bad.node.ID, Line: bad.node.Line, Message: bad.Error(),
+	}}}
+}
+
+// editAndArm edits the catalog. An expression may take seconds, so if fn needs that
+// of a start event, it rolls back, evaluates it, and calls fn again.
+func (r *Runner) editAndArm(ctx context.Context, fn func(*store.Editor) error) (int64, error) {
+	var starts expr.Deferred
+	for {
+		epoch, err := r.store.Edit(ctx, func(e *store.Editor) error {
+			e.Starts = &starts
+			if err := fn(e); !starts.Pending() {
+				return err
+			}
+			return expr.ErrDeferred
+		})
+		if !starts.Pending() {
+			return epoch, err
+		}
+		starts.Run(expr.Static{Time: r.Now(), Rand: r.opts.Random})
+	}
+}
+
+// arm makes the start events of def the ones that start its process.
+func (r *Runner) arm(ctx context.Context, e *store.Editor, def *core.Definition) error {
+	var triggers []store.Trigger
+	for _, n := range def.Root.Children {
+		if n.Kind != graph.StartEvent {
+			continue
+		}
+		for _, ev := range n.Events {
+			t := store.Trigger{Definition: def.Key, Element: n.ID, Kind: ev.Kind, TimerKind: ev.TimerKind, Created: core.At(r.Now())}
+			if err := r.planTrigger(&t, ev, e.Starts); errors.Is(err, expr.ErrDeferred) {
+				continue // to find all the others before the edit is tried again
+			} else if err != nil {
+				return &badStart{n, err}
+			}
+			if err := checkStartMessage(ctx, e, def, n, t); err != nil {
+				return err
+			}
+			triggers = append(triggers, t)
+		}
+	}
+	if len(triggers) == 0 {
+		return e.SetTriggers(ctx, def.Tenant, def.ID, nil)
+	}
+	first, err := e.Keys(ctx, len(triggers))
+	if err != nil {
+		return err
+	}
+	for i := range triggers {
+		triggers[i].Key = first + int64(i)
+	}
+	return e.SetTriggers(ctx, def.Tenant, def.ID, triggers)
+}
+
+func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event, starts *expr.Deferred) error {
+	program, now := ev.Name, r.Now()
+	if ev.Kind == graph.Timer {
+		program = ev.Timer
+	}
+	if program == nil {
+		return nil
+	}
+	v, err := starts.Value(program)
+	if err != nil {
+		return fmt.Errorf("no variable exists before an instance starts: %w", err)
+	}
+	if v.IsNull() {
+		return fmt.Errorf("%s gives null, as no variable exists before an instance starts", program.Source())
+	}
+	if t.Name = v.String(); ev.Kind != graph.Timer {
+		return nil
+	}
+	if ev.CountsPeriods {
+		t.Name = schedule.CountingPeriods(t.Name)
+	}
+	plan, err := schedule.Parse(schedule.Kind(ev.TimerKind), t.Name, now.Location())
+	if err != nil {
+		return err
+	}
+	if due, ok := plan.First(now); ok {
+		t.Due = max(core.At(due), 1)
+	}
+	return nil
+}
+
+// checkStartMessage keeps Camunda 7's rule that a message starts one process of a tenant.
+func checkStartMessage(ctx context.Context, e *store.Editor, def *core.Definition, n *graph.Node, t store.Trigger) error {
+	if t.Kind != graph.Message || def.Dialect != graph.Camunda7 {
+		return nil
+	}
+	others, err := e.Triggers(ctx, graph.Message, t.Name)
+	for _, other := range others {
+		if other.Tenant == def.Tenant && other.Process != def.ID {
+			return &badStart{n, fmt.Errorf("the message %q already starts the process %q; rename one of them", t.Name, other.Process)}
+		}
+	}
+	return err
+}

@@ -77,8 +77,8 @@ func (s *step) advance(t *token) error {
 		return s.runTaskListeners(t)
 	case undoing:
 		s.undo(t)
-	case farewell:
-		return s.runFarewell(t)
+	case cancelling:
+		return s.runCancelListeners(t)
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ func (m *migration) collect(t *token) {
 	m.node(t)
 	m.tokens = append(m.tokens, t)
 	for _, c := range append(m.items(t.Children), m.items(t.Done)...) {
-		if c.Instance == t.Instance && c.Phase != farewell {
+		if c.Instance == t.Instance && c.Phase != cancelling {
 			m.collect(c)
 		}
 	}

@@ -163,7 +163,7 @@ func (s *step) withdrawalsFirst(instance *token, moves []Move) ([]Move, error) {
 // victims returns the tokens that a Remove or a Withdraw names.
 func (s *step) victims(instance *token, m Move) (tokens []*token, err error) {
 	if m.Token == instance.Key {
-		return slices.DeleteFunc(s.items(instance.Children), func(t *token) bool { return t.Phase == farewell }), nil
+		return slices.DeleteFunc(s.items(instance.Children), func(t *token) bool { return t.Phase == cancelling }), nil
 	}
 	if m.Token != 0 {
 		t := s.token(m.Token)

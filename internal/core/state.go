@@ -61,7 +61,7 @@ const (
 	compensable // a finished activity, kept in its parent's Done
 	undoing     // one that is to be compensated
 	undoWaiting // one whose compensation runs
-	farewell    // listener jobs of an element that was cancelled
+	cancelling  // listener jobs of an element that was cancelled
 	closing     // a cancelled root that waits for such jobs
 )
 
@@ -104,7 +104,7 @@ type token struct {
 	Slot  int        `cbor:"24,keyasint,omitempty"` // its index in the parent's loop
 	Task  *taskState `cbor:"25,keyasint,omitempty"`
 	Entry *entry     `cbor:"26,keyasint,omitempty"`
-	Info  *Instance  `cbor:"27,keyasint,omitempty"` // of a process, or a copy on a farewell token
+	Info  *Instance  `cbor:"27,keyasint,omitempty"` // of a process, or a copy on a token in the phase cancelling
 	Docs  []docRef   `cbor:"28,keyasint,omitempty"`
 	Depth int        `cbor:"29,keyasint,omitempty"` // of calls
 	// Parked are tokens that became ready while the instance was suspended.

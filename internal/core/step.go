@@ -141,7 +141,7 @@ func (s *step) drain() {
 			if t == nil || !t.Ready {
 				continue
 			}
-			if p := s.process(t); p.Info.Suspended && t.Phase != farewell {
+			if p := s.process(t); p.Info.Suspended && t.Phase != cancelling {
 				p.Parked = append(p.Parked, t.Key)
 				continue
 			}

@@ -18,7 +18,7 @@ var interruption = cause{state: Terminated}
 // terminateChildren terminates the children of scope, but for spare.
 func (s *step) terminateChildren(scope, spare *token, why cause) {
 	for _, c := range s.items(scope.Children) {
-		if c != spare && c.Phase != farewell {
+		if c != spare && c.Phase != cancelling {
 			s.terminate(c, why)
 		}
 	}
@@ -30,7 +30,7 @@ func (s *step) terminateChildren(scope, spare *token, why cause) {
 func (s *step) terminate(t *token, why cause) {
 	s.terminateChildren(t, nil, why)
 	if t.entered() {
-		s.takeLeave(t, why)
+		s.runCancelActions(t, why)
 	}
 	for _, w := range s.waits(t) {
 		s.cancelWait(w, t, why.reason)
@@ -73,9 +73,9 @@ func (s *step) close(root *token) {
 	}
 }
 
-// takeLeave runs what the model asks for when an element is cancelled. A
-// listener that is a job outlives the element, on a farewell token.
-func (s *step) takeLeave(t *token, why cause) {
+// runCancelActions runs what the model asks for when an element is cancelled. A
+// listener that is a job outlives the element, on a token in the phase cancelling.
+func (s *step) runCancelActions(t *token, why cause) {
 	n, rules := s.node(t), s.rules(t)
 	late := rules.EndListenersOnCancel && (t.Phase <= completing || t.Phase >= spawning)
 	if !s.skip.Listeners {
@@ -95,7 +95,7 @@ func (s *step) takeLeave(t *token, why cause) {
 			}
 		}
 		if jobs {
-			s.sayFarewell(t, task, late, why)
+			s.queueCancelListeners(t, task, late, why)
 		}
 	}
 	if late {
@@ -126,13 +126,13 @@ func lastListeners(n *graph.Node, task, end bool) (all []lastListener) {
 	return all
 }
 
-// sayFarewell leaves a token below the root that runs t's listener jobs. It
+// queueCancelListeners leaves a token below the root that runs t's listener jobs. It
 // takes along t's user task and the variables that are about to go.
-func (s *step) sayFarewell(t *token, task *wait, end bool, why cause) {
+func (s *step) queueCancelListeners(t *token, task *wait, end bool, why cause) {
 	root, info := s.token(s.root), *s.process(t).Info
 	info.Tokens, info.Suspended = nil, false
 	last := &token{
-		Key: s.newKey(), Instance: t.Instance, Node: t.Node, Phase: farewell, Started: s.now,
+		Key: s.newKey(), Instance: t.Instance, Node: t.Node, Phase: cancelling, Started: s.now,
 		Info: &info, Triggered: end, Vars: map[string]variable{},
 	}
 	for scope := t; scope != nil && scope != root; scope = s.outerScope(scope) {
@@ -155,7 +155,7 @@ func (s *step) sayFarewell(t *token, task *wait, end bool, why cause) {
 	s.push(last)
 }
 
-func (s *step) runFarewell(t *token) error {
+func (s *step) runCancelListeners(t *token) error {
 	task := s.taskOf(t)
 	for all := lastListeners(s.node(t), task != nil, t.Triggered); t.Index < len(all); t.Index++ {
 		if l := all[t.Index]; l.action.Job != nil {
@@ -204,7 +204,7 @@ func (s *step) abandoned(scope *token) bool {
 		return false
 	}
 	for c := s.token(scope.Children.First); c != nil; c = s.token(c.Next) {
-		if c.Phase != farewell {
+		if c.Phase != cancelling {
 			return false
 		}
 	}

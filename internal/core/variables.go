@@ -16,7 +16,7 @@ func (tr *Tree) outerScope(t *token) *token {
 
 // localScope returns the token that holds t's local variables.
 func (tr *Tree) localScope(t *token) *token {
-	if t.isProcess() || !tr.node(t).SharesScope || t.Phase == farewell {
+	if t.isProcess() || !tr.node(t).SharesScope || t.Phase == cancelling {
 		return t
 	}
 	if parent := tr.token(t.Parent); parent.Children.N == 1 && tr.node(parent).IsScope() {

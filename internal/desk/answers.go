@@ -121,7 +121,7 @@ func hideAnswers(entries []TicketEvent, requester access.Actor, kind *TicketType
 }
 
 // branches returns the named ways that the instance took at its gateways on the way to a stage.
-func (s *sighting) branches(to stage) (taken []TicketAnswer) {
+func (s *snapshot) branches(to stage) (taken []TicketAnswer) {
 	end := slices.IndexFunc(s.Visits, func(v Visit) bool { return v.ID == to.visit })
 	if i := slices.IndexFunc(s.Tasks, func(k EngineTask) bool { return k.ID == to.visit }); end < 0 && i >= 0 {
 		end = slices.IndexFunc(s.Visits, func(v Visit) bool { return v.Active && v.Element == s.Tasks[i].Element })

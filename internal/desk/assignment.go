@@ -241,7 +241,7 @@ func (d *Desk) sendAssignments(ctx context.Context, ws *Workspace, ticket string
 		}
 		err = d.write(ctx, ws, "", func(e *edit) error {
 			return e.change(ticket, func(t *Ticket) error {
-				t.sightings, t.mark = t.sightings+1, ""
+				t.snapshots, t.mark = t.snapshots+1, ""
 				// If it has got yet another assignee meanwhile, this call may have overwritten that one.
 				_, err := e.tx.Exec(e.ctx,
 					"UPDATE potok_ticket_tasks SET unsent = (assignee <> $2), assigned = $3 WHERE id = $1",

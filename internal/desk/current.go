@@ -20,9 +20,9 @@ const (
 	editMemory = time.Hour
 )
 
-// hasten delivers what an edit has queued before the edit is acknowledged, so that a worker
+// deliverNow delivers what an edit has queued before the edit is acknowledged, so that a worker
 // or another task list finds it too. What cannot be delivered now stays in the outbox.
-func (d *Desk) hasten(ctx context.Context, ws *Workspace, t *Ticket) {
+func (d *Desk) deliverNow(ctx context.Context, ws *Workspace, t *Ticket) {
 	if t.ProcessInstanceID == "" || t.State != StateOpen {
 		return
 	}
@@ -126,7 +126,7 @@ type editHistory struct {
 	late bool
 }
 
-func (e *edit) editHistories(t *Ticket, s *sighting) (map[string]editHistory, error) {
+func (e *edit) editHistories(t *Ticket, s *snapshot) (map[string]editHistory, error) {
 	edits, err := outbox.Edits(e.ctx, e.tx, t.ID, s.began.Add(-editMemory))
 	all := map[string]editHistory{}
 	for _, r := range edits {
@@ -144,7 +144,7 @@ func (e *edit) editHistories(t *Ticket, s *sighting) (map[string]editHistory, er
 
 // takeVariables copies the instance's variables to the fields. A field keeps an edit that the
 // reading may not show yet. Where a late request has overwritten a value, that is sent again.
-func (e *edit) takeVariables(t *Ticket, s *sighting) error {
+func (e *edit) takeVariables(t *Ticket, s *snapshot) error {
 	kind, err := e.typeOf(t)
 	if err != nil {
 		return err

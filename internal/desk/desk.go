@@ -86,7 +86,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		o.Changed = func(Change) {}
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
-	desk.worker = box.Worker(courier{desk}, o.Outbox, o.Log)
+	desk.worker = box.Worker(deliverer{desk}, o.Outbox, o.Log)
 	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema, deliverySchema); err != nil {
 		return nil, err
 	}

@@ -204,11 +204,11 @@ func digests(vars value.Vars) map[string]string {
 }
 
 const changing = `state, status, status_rank, priority, assignee, due, updated, closed, alarmed, rule_runs, followed,
-	sightings, mark, status_visit, incident, title, seen, fields, description`
+	snapshots, mark, status_visit, incident, title, seen, fields, description`
 
 func (t *Ticket) changing() []any {
 	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee, dueMillis(t.Due), millis(t.Updated), dueMillis(t.Closed),
-		t.alarmed, t.ruleRuns, t.followed, t.sightings, t.mark, t.statusVisit, t.Incident, t.Title, encode(t.seen), string(t.Fields.Object().JSON), t.Description}
+		t.alarmed, t.ruleRuns, t.followed, t.snapshots, t.mark, t.statusVisit, t.Incident, t.Title, encode(t.seen), string(t.Fields.Object().JSON), t.Description}
 }
 
 func (e *edit) store(t *Ticket) error {

@@ -24,10 +24,10 @@ type Engine interface {
 	// An engine that cannot look a form up by its id gives ErrNotFound for every form.
 	Latest(ctx context.Context, kind, key string, withData bool) (version int, file File, err error)
 
-	// Glance reads many instances in few requests, at a cost that does not grow
+	// Summarise reads many instances in few requests, at a cost that does not grow
 	// with finished ones, nor with other people's. It gives each a mark, which changes when Observe would
 	// return something else. One that has ended or is not known may have none.
-	Glance(ctx context.Context, instances []string) (marks map[string]string, err error)
+	Summarise(ctx context.Context, instances []string) (marks map[string]string, err error)
 	// Observe returns ErrNotFound if the engine does not know the instance.
 	Observe(ctx context.Context, instance string) (Observation, error)
 

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// glanceSize is the number of tickets whose marks are compared at a time.
-	glanceSize = 5000
+	// pollBatch is the number of tickets whose marks are compared at a time.
+	pollBatch = 5000
 	// readers is the number of one workspace's instances that are read at once.
 	readers = 4
 	// pollLease is how long other nodes leave a workspace to the one that is polling it.
@@ -128,13 +128,13 @@ func (d *Desk) poll(ctx context.Context, ws *Workspace) (glancing time.Duration,
 			err = row.Scan(&t.key, &t.ID, &t.ProcessInstanceID, &t.mark, timeColumn{&t.Closed})
 			after, instances = t.key, append(instances, t.ProcessInstanceID)
 			return t, err
-		}, "SELECT key, id, instance, mark, closed FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, glanceSize)
+		}, "SELECT key, id, instance, mark, closed FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, pollBatch)
 		if err != nil || len(tickets) == 0 {
 			return glancing, errors.Join(faults, err)
 		}
 		began := time.Now()
 		// Each request has a time limit. The whole has none, or a slow engine's polls would never finish.
-		marks, err := d.engine(ws).Glance(ctx, instances)
+		marks, err := d.engine(ws).Summarise(ctx, instances)
 		if glancing += time.Since(began); err != nil {
 			return glancing, err
 		}
@@ -177,10 +177,10 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 		d.awaitRelease(id)
 		err = d.write(ctx, ws, "", func(e *edit) error {
 			return e.change(id, func(locked *Ticket) error {
-				if locked.sightings != t.sightings || !locked.followed {
+				if locked.snapshots != t.snapshots || !locked.followed {
 					return errStale
 				}
-				locked.sightings, locked.mark = t.sightings+1, mark
+				locked.snapshots, locked.mark = t.snapshots+1, mark
 				return e.reconcile(locked, r)
 			})
 		})

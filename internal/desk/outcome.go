@@ -55,7 +55,7 @@ func (t *Ticket) setRefused(refused bool) {
 
 // refused reports whether a completed instance ended in a refusal. The property
 // "outcome" of its end events decides. Without one, their names and the last status do.
-func (s *sighting) refused(status string) bool {
+func (s *snapshot) refused(status string) bool {
 	marked, named := false, namesRefusal(status)
 	for _, v := range s.Visits {
 		n := s.models[s.Definition].nodes[v.Element]

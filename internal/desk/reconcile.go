@@ -12,8 +12,8 @@ import (
 	"github.com/potok/potok/internal/graph"
 )
 
-// sighting is an observation with the models that it mentions.
-type sighting struct {
+// snapshot is an observation with the models that it mentions.
+type snapshot struct {
 	Observation
 	models map[string]*model
 	began  time.Time
@@ -21,13 +21,13 @@ type sighting struct {
 	lost bool
 }
 
-func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*sighting, error) {
+func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*snapshot, error) {
 	began := now()
 	seen, err := l.Observe(ctx, instance)
 	if errors.Is(err, ErrNotFound) {
-		return &sighting{lost: true}, nil
+		return &snapshot{lost: true}, nil
 	}
-	s := &sighting{Observation: seen, models: map[string]*model{}, began: began}
+	s := &snapshot{Observation: seen, models: map[string]*model{}, began: began}
 	for _, v := range append([]Visit{{Definition: seen.Definition}}, seen.Visits...) {
 		if err == nil && s.models[v.Definition] == nil {
 			if s.models[v.Definition], err = l.model(ctx, ws, v.Definition); errors.Is(err, ErrNotFound) {
@@ -45,7 +45,7 @@ type stage struct {
 }
 
 // stages returns the statuses that the instance has passed through, as far as they can be told.
-func (s *sighting) stages() (all []stage) {
+func (s *snapshot) stages() (all []stage) {
 	root := s.models[s.Definition]
 	var rank int64
 	if slices.ContainsFunc(slices.Collect(maps.Values(s.models)), func(m *model) bool { return m.hasStatus }) {
@@ -86,7 +86,7 @@ func endsProcess(n *graph.Node) bool {
 }
 
 // reconcile makes a ticket agree with its instance. Doing so twice changes nothing.
-func (e *edit) reconcile(t *Ticket, s *sighting) error {
+func (e *edit) reconcile(t *Ticket, s *snapshot) error {
 	lag := e.ws.Engine.lag()
 	if s.lost {
 		// It stays followed, in case the engine's address is wrong for a while.
@@ -140,7 +140,7 @@ func (e *edit) reconcile(t *Ticket, s *sighting) error {
 }
 
 // advance puts each status since the last reading on the timeline.
-func (e *edit) advance(t *Ticket, seen *sighting) error {
+func (e *edit) advance(t *Ticket, seen *snapshot) error {
 	stages := seen.stages()
 	from := slices.IndexFunc(stages, func(s stage) bool { return s.visit == t.statusVisit })
 	if from < 0 && t.statusVisit != "" {

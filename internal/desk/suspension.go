@@ -10,7 +10,7 @@ import (
 var deliverySchema string
 
 // takeSuspension notes which of a ticket's instances and tasks are suspended.
-func (e *edit) takeSuspension(t *Ticket, s *sighting) error {
+func (e *edit) takeSuspension(t *Ticket, s *snapshot) error {
 	suspended := s.Suspended && s.State == StateOpen
 	if !suspended && !t.Suspended {
 		return nil

@@ -151,7 +151,7 @@ func (d *Desk) work(ctx context.Context, ws *Workspace, actor access.Actor, k In
 	if err == nil {
 		err = d.write(ctx, ws, actor.Name, func(e *edit) error {
 			return e.change(k.Ticket.ID, func(t *Ticket) error {
-				t.ruleRuns, t.sightings, t.mark = 0, t.sightings+1, ""
+				t.ruleRuns, t.snapshots, t.mark = 0, t.snapshots+1, ""
 				e.tasksChanged(t)
 				return record(e, t)
 			})

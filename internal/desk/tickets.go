@@ -69,7 +69,7 @@ type Ticket struct {
 	Replied           time.Time  `json:"replied,omitzero" doc:"When the requester wrote on the closed ticket, until someone attends to that."`
 
 	// schema.sql says what these are.
-	key, statusRank, generation, ruleRuns, sightings int64
+	key, statusRank, generation, ruleRuns, snapshots int64
 	alarmed, followed                                bool
 	mark, statusVisit                                string
 	seen                                             map[string]string
@@ -108,14 +108,14 @@ const (
 
 const ticketColumns = `t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
-	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
+	t.snapshots, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
 	var priority int
 	err := row.Scan(&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
 		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
-		&t.sightings, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
+		&t.snapshots, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
 		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
 	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
 	t.Suspended = t.Suspended && t.State == StateOpen
@@ -172,7 +172,7 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 		})
 	})
 	if err == nil {
-		d.hasten(ctx, ws, t)
+		d.deliverNow(ctx, ws, t)
 	}
 	return d.shown(ctx, actor, t, err)
 }

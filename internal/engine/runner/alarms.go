@@ -48,22 +48,22 @@ func signal(c chan struct{}) {
 }
 
 type alarms struct {
-	chores, timers, starts, jobs, awaits, expiry alarm
+	workItems, timers, starts, jobs, awaits, expiry alarm
 	// firing holds the tenants whose timers are being fired, and trees the *underWay roots of each tenant.
 	firing, trees sync.Map
-	doing         underWay[string] // chores
+	doing         underWay[string] // work items
 	starting      underWay[int64]  // start timers
-	// queued is when a host's transaction last queued a chore, on the wall clock.
+	// queued is when a host's transaction last queued a work item, on the wall clock.
 	queued atomic.Pointer[time.Time]
 }
 
 func (as *alarms) all() []*alarm {
-	return []*alarm{&as.chores, &as.timers, &as.starts, &as.jobs, &as.awaits, &as.expiry}
+	return []*alarm{&as.workItems, &as.timers, &as.starts, &as.jobs, &as.awaits, &as.expiry}
 }
 
 func (as *alarms) init(r *Runner) {
-	as.chores.name, as.chores.pass = "chores", func(ctx context.Context, now core.Time) (core.Time, error) {
-		return r.doChores(ctx, now, &as.doing)
+	as.workItems.name, as.workItems.pass = "chores", func(ctx context.Context, now core.Time) (core.Time, error) {
+		return r.doWorkItems(ctx, now, &as.doing)
 	}
 	as.timers.name, as.timers.pass = "timers", r.dispatchTimers
 	as.starts.name, as.starts.pass = "start timers", func(ctx context.Context, now core.Time) (core.Time, error) {
@@ -77,13 +77,13 @@ func (as *alarms) init(r *Runner) {
 	}
 }
 
-// expectChore has the node look out for a chore whose commit it will not hear of.
-func (as *alarms) expectChore(now time.Time) {
+// expectWorkItem has the node look out for a work item whose commit it will not hear of.
+func (as *alarms) expectWorkItem(now time.Time) {
 	as.queued.Store(&now)
-	as.chores.set(1)
+	as.workItems.set(1)
 }
 
-// nextLook is soon after such a chore was queued, and ever less so.
+// nextLook is soon after such a work item was queued, and ever less so.
 func (as *alarms) nextLook(now core.Time) core.Time {
 	queued := as.queued.Load()
 	if queued == nil {
@@ -157,7 +157,7 @@ func (r *Runner) ring(a *alarm) {
 func (r *Runner) Settle(ctx context.Context) error {
 	as := &r.alarms
 	passes := []func(context.Context, core.Time) (core.Time, error){
-		func(ctx context.Context, now core.Time) (core.Time, error) { return r.doChores(ctx, now, nil) },
+		func(ctx context.Context, now core.Time) (core.Time, error) { return r.doWorkItems(ctx, now, nil) },
 		r.fireTimers,
 		func(ctx context.Context, now core.Time) (core.Time, error) { return r.fireStartTimers(ctx, now, nil) },
 		as.jobs.pass, as.awaits.pass, as.expiry.pass,

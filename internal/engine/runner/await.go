@@ -16,7 +16,7 @@ import (
 func (r *Runner) Instance(ctx context.Context, actor access.Actor, key int64) (core.Instance, error) {
 	in, err := r.store.Instance(ctx, key)
 	if in == nil && err == nil {
-		if err = r.hasten(ctx, startChoreID(key)); err == nil {
+		if err = r.runNow(ctx, startWorkItemID(key)); err == nil {
 			in, err = r.store.Instance(ctx, key)
 		}
 	}

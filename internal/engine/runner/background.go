@@ -14,7 +14,7 @@ const (
 	slowAfter = 100 * time.Millisecond
 	// maxUnderWay is the number of slow items at which one kind of background work takes no more.
 	maxUnderWay = 4 * batchSize
-	// maxHeavy is the number of continuations and large chores that a node works on at once.
+	// maxHeavy is the number of continuations and large work items that a node works on at once.
 	maxHeavy = 4
 )
 

@@ -19,8 +19,8 @@ type candidate struct {
 	rank int
 }
 
-// A sighting is what one want saw of the backlog.
-type sighting struct {
+// A backlogScan is what one want saw of the backlog.
+type backlogScan struct {
 	want *want
 	news uint64
 	// all says that nothing of the type was left unseen, and own that nothing for the want was.
@@ -40,20 +40,20 @@ func (f *Feed) claim(ctx context.Context, sure bool) error {
 		}
 	}
 	var found []candidate
-	var sightings []sighting
+	var backlogScans []backlogScan
 	for _, t := range f.wants {
 		more, s, err := f.look(ctx, t, sure)
 		if err != nil {
 			return r.store.Classify(err)
 		}
 		if s.want != nil {
-			found, sightings = append(found, more...), append(sightings, s)
+			found, backlogScans = append(found, more...), append(backlogScans, s)
 		}
 	}
-	if len(sightings) == 0 {
+	if len(backlogScans) == 0 {
 		return nil
 	}
-	chosen := f.choose(found, sightings)
+	chosen := f.choose(found, backlogScans)
 	if len(chosen) == 0 {
 		return nil
 	}
@@ -73,8 +73,8 @@ func (f *Feed) claim(ctx context.Context, sure bool) error {
 	return r.store.Classify(err)
 }
 
-// look reads the backlog for one want. Its sighting is zero if there was no need.
-func (f *Feed) look(ctx context.Context, t *want, sure bool) (found []candidate, s sighting, err error) {
+// look reads the backlog for one want. Its backlogScan is zero if there was no need.
+func (f *Feed) look(ctx context.Context, t *want, sure bool) (found []candidate, s backlogScan, err error) {
 	d := &f.r.dispatch
 	limit := func() int {
 		d.mu.Lock()
@@ -120,7 +120,7 @@ func (f *Feed) look(ctx context.Context, t *want, sure bool) (found []candidate,
 }
 
 // choose takes room for the best candidates, and notes what is left of the backlog.
-func (f *Feed) choose(found []candidate, sightings []sighting) (chosen []candidate) {
+func (f *Feed) choose(found []candidate, backlogScans []backlogScan) (chosen []candidate) {
 	slices.SortFunc(found, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.rank-b.rank, cmp.Compare(a.Key, b.Key))
 	})
@@ -137,7 +137,7 @@ func (f *Feed) choose(found []candidate, sightings []sighting) (chosen []candida
 			f.room--
 		}
 	}
-	for _, s := range sightings {
+	for _, s := range backlogScans {
 		l := s.want.line
 		if l.deep = !s.own || left[s.want]; l.deep {
 			if l.empty == l.news || s.want.seen == l.news {

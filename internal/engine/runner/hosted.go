@@ -54,8 +54,8 @@ func hostedID(key int64) string { return "with " + strconv.FormatInt(key, 10) }
 
 func (r *Runner) queue(ctx context.Context, tx db.Tx, tenant string, rec hostedRecord) (queued bool, err error) {
 	now := core.At(r.Now())
-	defer r.alarms.expectChore(time.Now())
-	return store.QueueChore(ctx, tx, &store.Chore{
+	defer r.alarms.expectWorkItem(time.Now())
+	return store.QueueWorkItem(ctx, tx, &store.WorkItem{
 		ID: hostedID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now, Record: store.Encode(rec),
 	})
 }
@@ -111,7 +111,7 @@ func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c
 	}
 	// An earlier transaction's completion may have been carried out in between.
 	if _, err = r.rehearse(ctx, actor, &rec); err != nil {
-		return errors.Join(err, store.UnqueueChore(ctx, tx, hostedID(c.Key)))
+		return errors.Join(err, store.UnqueueWorkItem(ctx, tx, hostedID(c.Key)))
 	}
 	return nil
 }
@@ -143,13 +143,13 @@ func (r *Runner) rehearse(ctx context.Context, actor access.Actor, rec *hostedRe
 }
 
 // hostedCommand carries out what a host's transaction has queued.
-func (r *Runner) hostedCommand(ctx context.Context, c *store.Chore) ([]*store.Chore, error) {
+func (r *Runner) hostedCommand(ctx context.Context, c *store.WorkItem) ([]*store.WorkItem, error) {
 	var rec hostedRecord
 	if err := store.Decode(c.Record, &rec); err != nil {
 		return nil, err
 	}
 	if rec.Message != "" && rec.Instance != 0 {
-		if err := r.hasten(ctx, startChoreID(rec.Instance)); err != nil {
+		if err := r.runNow(ctx, startWorkItemID(rec.Instance)); err != nil {
 			return nil, err
 		}
 	}
@@ -157,7 +157,7 @@ func (r *Runner) hostedCommand(ctx context.Context, c *store.Chore) ([]*store.Ch
 		if err := w.stillOpen(c); err != nil {
 			return err
 		}
-		w.change.FinishChore(c)
+		w.change.FinishWorkItem(c)
 		if rec.Message != "" {
 			return w.hostedMessage(c, &rec)
 		}
@@ -175,7 +175,7 @@ func (r *Runner) hostedCommand(ctx context.Context, c *store.Chore) ([]*store.Ch
 	})
 }
 
-func (w *work) hostedMessage(c *store.Chore, rec *hostedRecord) error {
+func (w *work) hostedMessage(c *store.WorkItem, rec *hostedRecord) error {
 	m := Message{
 		Tenant: c.Tenant, Name: rec.Message, Key: rec.Address, Instance: rec.Instance, Data: rec.data(),
 		BusinessKey: rec.BusinessKey, IdempotencyKey: rec.Once, TTL: cmp.Or(rec.TTL, hostedLife),
@@ -197,7 +197,7 @@ func (w *work) hostedMessage(c *store.Chore, rec *hostedRecord) error {
 
 // FinishCompletion carries out the completion of a job or task, if a host's transaction has queued one.
 func (r *Runner) FinishCompletion(ctx context.Context, key int64) error {
-	return r.store.Classify(r.hasten(ctx, hostedID(key)))
+	return r.store.Classify(r.runNow(ctx, hostedID(key)))
 }
 
 // maxCatchUp bounds the wait of a caller who may itself hold SQLite's write lock.
@@ -206,14 +206,14 @@ const maxCatchUp = 2 * time.Second
 // CatchUp carries out what hosts' transactions have committed, so that the caller
 // sees it.
 func (r *Runner) CatchUp(ctx context.Context) {
-	ids, _ := r.store.HostChores(ctx, MaxJobs) // the caller's own read meets the same fault
+	ids, _ := r.store.HostWorkItems(ctx, MaxJobs) // the caller's own read meets the same fault
 	if len(ids) == 0 {
 		return
 	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		r.warn("a transaction's command", inParallel(r, ids, func(id string) error { return r.hasten(r.life, id) }))
+		r.warn("a transaction's command", inParallel(r, ids, func(id string) error { return r.runNow(r.life, id) }))
 	}()
 	select {
 	case <-done:

@@ -125,7 +125,7 @@ func (r *Runner) allReady(types []string) {
 
 // Extend makes a job's lease end after d from now, if the fence holds.
 func (r *Runner) Extend(ctx context.Context, actor access.Actor, f Fence, d time.Duration) (store.Job, error) {
-	return r.relet(ctx, actor, f, func(j store.Job, now time.Time) (store.Lease, error) {
+	return r.changeLease(ctx, actor, f, func(j store.Job, now time.Time) (store.Lease, error) {
 		return store.Lease{Worker: j.Worker, Token: j.Lease, Deadline: leaseEnd(now, d)}, nil
 	})
 }
@@ -135,7 +135,7 @@ func (r *Runner) Lock(ctx context.Context, actor access.Actor, key int64, worker
 	if err := checkNames("worker's name", worker); err != nil {
 		return store.Job{}, err
 	}
-	return r.relet(ctx, actor, Fence{Job: key}, func(j store.Job, now time.Time) (store.Lease, error) {
+	return r.changeLease(ctx, actor, Fence{Job: key}, func(j store.Job, now time.Time) (store.Lease, error) {
 		if j.Worker != "" && j.Worker != worker && j.Deadline > core.At(now) {
 			return store.Lease{}, core.Refuse(ErrLeaseLost, "job %d is held by worker %q, so %q cannot lock it", key, j.Worker, worker)
 		}
@@ -145,7 +145,7 @@ func (r *Runner) Lock(ctx context.Context, actor access.Actor, key int64, worker
 
 // Unlock ends a job's lease, if the fence holds. It costs no attempt.
 func (r *Runner) Unlock(ctx context.Context, actor access.Actor, f Fence) error {
-	_, err := r.relet(ctx, actor, f, func(store.Job, time.Time) (store.Lease, error) { return store.Lease{}, nil })
+	_, err := r.changeLease(ctx, actor, f, func(store.Job, time.Time) (store.Lease, error) { return store.Lease{}, nil })
 	return err
 }
 
@@ -153,9 +153,9 @@ func leaseEnd(now time.Time, d time.Duration) core.Time {
 	return core.At(now.Add(min(max(d, 0), MaxLease)))
 }
 
-func (r *Runner) relet(ctx context.Context, actor access.Actor, f Fence, decide func(store.Job, time.Time) (store.Lease, error)) (store.Job, error) {
+func (r *Runner) changeLease(ctx context.Context, actor access.Actor, f Fence, decide func(store.Job, time.Time) (store.Lease, error)) (store.Job, error) {
 	now, missing := r.Now(), notFound("no open job has the key %d", f.Job)
-	job, err := r.store.Relet(ctx, f, core.At(now), func(j store.Job) (store.Lease, error) {
+	job, err := r.store.ChangeLease(ctx, f, core.At(now), func(j store.Job) (store.Lease, error) {
 		if !actor.Member(j.Tenant) {
 			return store.Lease{}, missing
 		}

@@ -11,23 +11,23 @@ import (
 	"github.com/potok/potok/internal/graph"
 )
 
-// matchRecord is the record of a chore that brings buffered messages and their receivers together.
+// matchRecord is the record of a work item that brings buffered messages and their receivers together.
 type matchRecord struct {
 	Name    string `cbor:"1,keyasint,omitempty"`
 	Address string `cbor:"2,keyasint,omitempty"`
 }
 
-func (w *work) matchChore(id, tenant, name, address string) *store.Chore {
-	return w.newChore(id, store.MatchMessages, tenant, matchRecord{name, address})
+func (w *work) matchWorkItem(id, tenant, name, address string) *store.WorkItem {
+	return w.newWorkItem(id, store.MatchMessages, tenant, matchRecord{name, address})
 }
 
 // expect has buffered messages looked at after a step, if there are any for the address.
 func (w *work) expect(t taken, tenant, name, address string, receiver int64) {
-	w.change.Expect(name, address, w.matchChore(fmt.Sprint("match ", t.Root, t.Revision, receiver), tenant, name, address))
+	w.change.Expect(name, address, w.matchWorkItem(fmt.Sprint("match ", t.Root, t.Revision, receiver), tenant, name, address))
 }
 
-// matchNext delivers one buffered message, or finishes the chore if none can be.
-func (r *Runner) matchNext(ctx context.Context, c *store.Chore) (more []*store.Chore, done bool, err error) {
+// matchNext delivers one buffered message, or finishes the work item if none can be.
+func (r *Runner) matchNext(ctx context.Context, c *store.WorkItem) (more []*store.WorkItem, done bool, err error) {
 	var rec matchRecord
 	if err := store.Decode(c.Record, &rec); err != nil {
 		return nil, false, err
@@ -41,7 +41,7 @@ func (r *Runner) matchNext(ctx context.Context, c *store.Chore) (more []*store.C
 		}
 		if done = err == nil && !matched; done {
 			if err = w.stillOpen(c); err == nil {
-				w.change.FinishChore(c)
+				w.change.FinishWorkItem(c)
 			}
 		}
 		return err

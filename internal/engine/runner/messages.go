@@ -275,5 +275,5 @@ func (w *work) buffer(m *Message, key int64, made []Delivery) {
 	w.change.Buffer(store.Message{
 		Key: key, Tenant: m.Tenant, Name: m.Name, CorrelationKey: m.Key, ID: m.ID, Published: core.At(w.now), Expires: core.At(w.now.Add(m.TTL)),
 		Record: store.Encode(messageRecord{m.Variables, m.Local, m.Documents, m.BusinessKey}),
-	}, taken, w.matchChore(fmt.Sprint("match ", key), m.Tenant, m.Name, m.Key), heldBack)
+	}, taken, w.matchWorkItem(fmt.Sprint("match ", key), m.Tenant, m.Name, m.Key), heldBack)
 }

@@ -136,7 +136,7 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	r.relay.init()
 	r.alarms.init(r)
 	if _, err = r.refreshCatalog(ctx); err == nil && !d.Postgres {
-		err = s.ReclaimChores(ctx, core.At(r.Now())) // whoever held them was this node's last life
+		err = s.ReclaimWorkItems(ctx, core.At(r.Now())) // whoever held them was this node's last life
 	}
 	if err != nil {
 		r.Close()

@@ -25,7 +25,7 @@ type Signal struct {
 	Variables value.Vars
 }
 
-// signalRecord is the record of a chore that spreads a signal. The chore's
+// signalRecord is the record of a work item that spreads a signal. The work item's
 // progress is the last root that has had it. Start events come last, so that
 // the instances which a signal starts do not hear it.
 type signalRecord struct {
@@ -61,7 +61,7 @@ func (r *Runner) Broadcast(ctx context.Context, actor access.Actor, s Signal) (i
 			return err
 		}
 		if len(listeners) > batchSize || len(listeners)*sizeOf(s.Variables) > hurryBytes {
-			w.change.AddChore(w.newChore(fmt.Sprint("signal ", key), store.SpreadSignal, "", rec))
+			w.change.AddWorkItem(w.newWorkItem(fmt.Sprint("signal ", key), store.SpreadSignal, "", rec))
 			return nil
 		}
 		if _, err := w.signalTrees(&rec, listeners, true); err != nil {
@@ -80,7 +80,7 @@ func (w *work) spreadLater(t taken) {
 	for i, s := range t.Signals {
 		tally.Add(s)
 		rec := signalRecord{s.Name, []string{s.Tenant}, s.BusinessKey, s.Variables, t.Root, s.Cause}
-		w.change.AddChore(w.newChore(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant, rec))
+		w.change.AddWorkItem(w.newWorkItem(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant, rec))
 	}
 	w.change.CountSignals(t.Signals[0].Cause.ID, tally, core.At(w.now.Add(tallyLife)))
 }
@@ -171,11 +171,11 @@ func (w *work) signalStarts(rec *signalRecord, caller bool) error {
 
 // spreader returns the function that takes a signal to its next receivers. It
 // lists them once, so a wait that the signal itself causes does not hear it.
-func (r *Runner) spreader(c *store.Chore) func(context.Context) ([]*store.Chore, bool, error) {
+func (r *Runner) spreader(c *store.WorkItem) func(context.Context) ([]*store.WorkItem, bool, error) {
 	var rec signalRecord
 	var left []store.Listener
 	listed := false
-	return func(ctx context.Context) (more []*store.Chore, done bool, err error) {
+	return func(ctx context.Context) (more []*store.WorkItem, done bool, err error) {
 		if !listed {
 			if err = store.Decode(c.Record, &rec); err == nil {
 				left, err = r.store.Listeners(ctx, store.Audience{Name: rec.Name, Tenants: rec.Tenants, AfterRoot: c.Progress, CreatedBy: c.Created})
@@ -198,10 +198,10 @@ func (r *Runner) spreader(c *store.Chore) func(context.Context) ([]*store.Chore,
 				return err
 			}
 			if n, done = reached, reached == len(left); !done {
-				w.change.AdvanceChore(c, left[n-1].Root, w.heldUntil())
+				w.change.AdvanceWorkItem(c, left[n-1].Root, w.heldUntil())
 				return nil
 			}
-			w.change.FinishChore(c)
+			w.change.FinishWorkItem(c)
 			return w.signalStarts(&rec, false)
 		})
 		if err == nil && !done {

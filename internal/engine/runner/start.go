@@ -157,7 +157,7 @@ func byName(list []core.Variable) value.Vars {
 	return vars
 }
 
-// startRecord is the record of a chore that starts an instance.
+// startRecord is the record of a work item that starts an instance.
 type startRecord struct {
 	Root        int64           `cbor:"1,keyasint,omitempty"`
 	Definition  int64           `cbor:"2,keyasint,omitempty"`
@@ -168,7 +168,7 @@ type startRecord struct {
 	User        string          `cbor:"7,keyasint,omitempty"`
 }
 
-func startChoreID(root int64) string { return "start " + strconv.FormatInt(root, 10) }
+func startWorkItemID(root int64) string { return "start " + strconv.FormatInt(root, 10) }
 
 // StartIn starts an instance if and only if tx commits, and returns the key
 // that it will have. tx is a host's transaction on the engine's database.
@@ -194,16 +194,16 @@ func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req 
 		return 0, err
 	}
 	now := core.At(r.Now())
-	_, err = store.QueueChore(ctx, tx, &store.Chore{
-		ID: startChoreID(root), Kind: store.StartInstance, Tenant: first.Tenant, Created: now, Due: now,
+	_, err = store.QueueWorkItem(ctx, tx, &store.WorkItem{
+		ID: startWorkItemID(root), Kind: store.StartInstance, Tenant: first.Tenant, Created: now, Due: now,
 		Record: store.Encode(startRecord{root, first.Definition, req.BusinessKey, req.Tags, req.Variables, req.Documents, actor.Name}),
 	})
-	r.alarms.expectChore(time.Now())
+	r.alarms.expectWorkItem(time.Now())
 	return root, err
 }
 
-// startChore starts the instance that a host's transaction asked for.
-func (r *Runner) startChore(ctx context.Context, c *store.Chore) ([]*store.Chore, error) {
+// startWorkItem starts the instance that a host's transaction asked for.
+func (r *Runner) startWorkItem(ctx context.Context, c *store.WorkItem) ([]*store.WorkItem, error) {
 	var rec startRecord
 	if err := store.Decode(c.Record, &rec); err != nil {
 		return nil, err
@@ -212,7 +212,7 @@ func (r *Runner) startChore(ctx context.Context, c *store.Chore) ([]*store.Chore
 		if err := w.stillOpen(c); err != nil {
 			return err
 		}
-		w.change.FinishChore(c)
+		w.change.FinishWorkItem(c)
 		_, err := w.start(Start{
 			Ref: Ref{Key: rec.Definition}, BusinessKey: rec.BusinessKey, Tags: rec.Tags,
 			Data: core.Data{Variables: rec.Variables, Documents: rec.Documents},

@@ -47,17 +47,17 @@ type taken struct {
 // maxAttempts bounds how often a command is computed anew because others got in first.
 const maxAttempts = 200
 
-// do commits what fn does, and then the chores that it leaves.
+// do commits what fn does, and then the work items that it leaves.
 func (r *Runner) do(ctx context.Context, actor access.Actor, fn func(*work) error) error {
-	chores, err := r.transact(ctx, actor, fn)
-	if len(chores) > 0 {
-		r.followUp(chores)
+	workItems, err := r.transact(ctx, actor, fn)
+	if len(workItems) > 0 {
+		r.followUp(workItems)
 	}
 	return err
 }
 
 // transact commits what fn does. It calls fn again if what that read was out of date.
-func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work) error) ([]*store.Chore, error) {
+func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work) error) ([]*store.WorkItem, error) {
 	r.pending.Add(1)
 	defer r.pending.Add(-1)
 	for attempt := range maxAttempts {
@@ -76,7 +76,7 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 		w.change.Generation = server.Generation
 		err = w.attempt(fn)
 		if err == nil {
-			return w.change.Chores(), nil
+			return w.change.WorkItems(), nil
 		}
 		if !errors.Is(err, store.ErrConflict) {
 			return nil, r.store.Classify(err)

@@ -59,7 +59,7 @@ func init() {
 		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, withdrawJob, keepCancelled,
 		dropCancelled, dropJob, dropHeldJob, putTask, dropCandidates, addCandidate,
 		putTimer, dropTimer, putSubscription, dropSubscription, putIncident, addEvaluation, putClaim, advanceTrigger,
-		addMessage, takeMessage, addDelivery, addChore, advanceChore, dropChore, choreIfMessage, choreIfSubscription,
+		addMessage, takeMessage, addDelivery, addWorkItem, advanceWorkItem, dropWorkItem, workItemIfMessage, workItemIfSubscription,
 		addShared, countSignals)
 	for _, s := range []*statement{advanceTree, advanceInstance, endInstance, dropHeldJob} {
 		s.checked = true
@@ -80,10 +80,10 @@ type Change struct {
 	trees  []Revision
 	fences []Fence
 	// inline are the fences that the deletion of their job checks.
-	inline []Fence
-	guards []guard
-	locks  []lock
-	chores []*Chore
+	inline    []Fence
+	guards    []guard
+	locks     []lock
+	workItems []*WorkItem
 	// writes are to other packages' tables.
 	writes []func(context.Context, db.Tx) error
 

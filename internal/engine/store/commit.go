@@ -105,11 +105,11 @@ func (q *committer) stop() {
 
 // write sets the outcome of each change.
 func (s *Store) write(changes []*Change) {
-	haste := !s.shared.Load()
-	committing, err := s.transact(changes, haste)
-	// Haste may have met a change that is out of date. Or the connection was cut
+	optimistic := !s.shared.Load()
+	committing, err := s.transact(changes, optimistic)
+	// The optimistic write may have met a change that is out of date. Or the connection was cut
 	// while it lay idle, and another may do.
-	if unavailable := s.db.Unavailable(err); err != nil && !committing && (haste && !unavailable || unavailable && s.db.Postgres) {
+	if unavailable := s.db.Unavailable(err); err != nil && !committing && (optimistic && !unavailable || unavailable && s.db.Postgres) {
 		committing, err = s.transact(changes, false)
 	}
 	switch {
@@ -133,11 +133,11 @@ func (s *Store) write(changes []*Change) {
 // transact writes the changes that may be written, and gives the others their
 // refusal. It reports whether it came as far as the commit.
 //
-// In haste it does not first read revisions and leases, and fails as a whole if
+// If optimistic, it does not first read revisions and leases, and fails as a whole if
 // one is out of date: a step that was taken already collides with its own row of
 // history, and a checked statement misses its row. Where no refusal is likely,
 // it also sends its reads together with its writes, and judges afterwards.
-func (s *Store) transact(changes []*Change, haste bool) (committing bool, err error) {
+func (s *Store) transact(changes []*Change, optimistic bool) (committing bool, err error) {
 	ctx := context.Background()
 	if s.db.Postgres {
 		var cancel context.CancelFunc
@@ -148,25 +148,25 @@ func (s *Store) transact(changes []*Change, haste bool) (committing bool, err er
 		c.err = nil
 	}
 	err = s.db.Write(ctx, func(tx db.Tx) error {
-		b, facts := s.inspection(changes, haste)
+		b, facts := s.inspection(changes, optimistic)
 		facts.generation = s.db.Generation() // now that the transaction has its connection
-		together := haste && !slices.ContainsFunc(changes, (*Change).contested)
+		together := optimistic && !slices.ContainsFunc(changes, (*Change).contested)
 		if !together {
 			if err := tx.Send(ctx, b); err != nil {
 				return err
 			}
 			b = &db.Batch{}
 			for _, c := range changes {
-				c.err = facts.admit(c, haste)
+				c.err = facts.admit(c, optimistic)
 			}
 		}
-		stored, err := s.send(ctx, tx, b, admitted(changes), haste)
+		stored, err := s.send(ctx, tx, b, admitted(changes), optimistic)
 		for _, c := range changes {
 			if together && err == nil {
-				err = facts.admit(c, haste)
+				err = facts.admit(c, optimistic)
 			}
-			for _, chore := range c.chores {
-				chore.stored = !chore.conditional || stored[chore.ID]
+			for _, workItem := range c.workItems {
+				workItem.stored = !workItem.conditional || stored[workItem.ID]
 			}
 		}
 		if err == nil {
@@ -208,10 +208,10 @@ func admitted(changes []*Change) []op {
 	return ops
 }
 
-// send runs a batch and then ops, in one round trip, and returns the conditional chores that were stored.
-func (s *Store) send(ctx context.Context, tx db.Tx, b *db.Batch, ops []op, haste bool) (map[string]bool, error) {
+// send runs a batch and then ops, in one round trip, and returns the conditional work items that were stored.
+func (s *Store) send(ctx context.Context, tx db.Tx, b *db.Batch, ops []op, optimistic bool) (map[string]bool, error) {
 	for i, o := range ops {
-		if o.statement == dropHeldJob && !haste {
+		if o.statement == dropHeldJob && !optimistic {
 			ops[i] = op{dropJob, o.round, o.values[:1]}
 		}
 	}
@@ -237,7 +237,7 @@ func (s *Store) send(ctx context.Context, tx db.Tx, b *db.Batch, ops []op, haste
 		}
 		first := len(b.Statements)
 		queue(s.db.Dialect, b, ops[:n], scan)
-		if haste && ops[0].checked {
+		if optimistic && ops[0].checked {
 			for i := first; i < len(b.Statements); i++ {
 				b.Statements[i].Changed = &changed[i]
 			}

@@ -130,12 +130,12 @@ type facts struct {
 }
 
 // inspection returns a batch that locks what the changes rely on, and reads it
-// into the facts. In haste, it leaves out what the writes themselves show.
-func (s *Store) inspection(changes []*Change, haste bool) (*db.Batch, *facts) {
+// into the facts. If optimistic, it leaves out what the writes themselves show.
+func (s *Store) inspection(changes []*Change, optimistic bool) (*db.Batch, *facts) {
 	var roots, jobs []int64
 	var catalog bool
 	for _, c := range changes {
-		trees, fences := c.reliesOn(haste)
+		trees, fences := c.reliesOn(optimistic)
 		for _, t := range trees {
 			roots = append(roots, t.Root)
 		}
@@ -198,8 +198,8 @@ func locksOf(changes []*Change, catalog bool) []lock {
 }
 
 // admit returns why a change may not be written, or notes that it will be.
-func (f *facts) admit(c *Change, haste bool) error {
-	trees, fences := c.reliesOn(haste)
+func (f *facts) admit(c *Change, optimistic bool) error {
+	trees, fences := c.reliesOn(optimistic)
 	if c.Catalog != 0 && c.Catalog != f.catalog || c.Generation != 0 && c.Generation != f.generation {
 		return ErrConflict
 	}
@@ -231,8 +231,8 @@ func (f *facts) admit(c *Change, haste bool) error {
 func (c *Change) contested() bool { return len(c.guards) > 0 || len(c.fences) > 0 }
 
 // reliesOn returns the revisions and fences that must be read before a change is written.
-func (c *Change) reliesOn(haste bool) ([]Revision, []Fence) {
-	if haste {
+func (c *Change) reliesOn(optimistic bool) ([]Revision, []Fence) {
+	if optimistic {
 		return nil, c.fences
 	}
 	return c.trees, slices.Concat(c.fences, c.inline)

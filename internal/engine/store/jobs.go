@@ -131,9 +131,9 @@ func (s *Store) GiveBack(ctx context.Context, jobs []int64, token int64) ([]stri
 	return types, err
 }
 
-// Relet gives a job the lease that decide returns, if the fence holds. It
+// ChangeLease gives a job the lease that decide returns, if the fence holds. It
 // returns the job as it then is, or nil if there is no such job.
-func (s *Store) Relet(ctx context.Context, f Fence, now core.Time, decide func(Job) (Lease, error)) (job *Job, err error) {
+func (s *Store) ChangeLease(ctx context.Context, f Fence, now core.Time, decide func(Job) (Lease, error)) (job *Job, err error) {
 	err = s.db.Write(ctx, func(tx db.Tx) error {
 		job, err = one(ctx, tx, ScanJob, "SELECT "+JobColumns+" FROM potok_jobs WHERE key = $1"+s.db.ForUpdate(), f.Job)
 		if job == nil {

@@ -123,9 +123,9 @@ var (
 	takeMessage = update("potok_messages", assign("v", "taken"), "key")
 	addDelivery = insert("potok_deliveries", DeliveryColumns, "")
 
-	choreIfMessage = insertIf("potok_chores", ChoreColumns, "EXISTS (SELECT 1 FROM potok_messages m "+
+	workItemIfMessage = insertIf("potok_chores", WorkItemColumns, "EXISTS (SELECT 1 FROM potok_messages m "+
 		"WHERE m.correlation_key = v.address AND m.tenant = v.tenant AND m.name = v.name AND m.expires + 0 > v.created)")
-	choreIfSubscription = insertIf("potok_chores", ChoreColumns, "EXISTS (SELECT 1 FROM potok_subscriptions s "+
+	workItemIfSubscription = insertIf("potok_chores", WorkItemColumns, "EXISTS (SELECT 1 FROM potok_subscriptions s "+
 		"WHERE s.address = v.address AND s.tenant = v.tenant AND s.name = v.name)")
 )
 
@@ -140,26 +140,26 @@ func spaced(processes ...string) string {
 
 // A message and a subscription that are committed at the same moment must not
 // miss each other. So both lock their address, and then look for the other
-// side within their transaction. Whichever comes second stores a chore.
+// side within their transaction. Whichever comes second stores a work item.
 func addressLock(tenant, address string) string { return "mail " + tenant + " " + Text(address) }
 
 // Buffer stores a message that some processes have had already. It also stores
 // match, if a subscription may be waiting for the message or if always is set.
-func (c *Change) Buffer(m Message, taken []string, match *Chore, always bool) {
+func (c *Change) Buffer(m Message, taken []string, match *WorkItem, always bool) {
 	c.add(addMessage, m.Key, m.Tenant, Text(m.Name), Text(m.CorrelationKey), m.ID, int64(m.Published), int64(m.Expires),
 		spaced(taken...), c.blob(m.Record))
 	c.locks = append(c.locks, lock{name: mailLock}, lock{addressLock(m.Tenant, m.CorrelationKey), true})
 	if always || m.CorrelationKey == "" {
-		c.AddChore(match)
+		c.AddWorkItem(match)
 	} else {
-		c.addChoreIf(choreIfSubscription, match, Text(m.CorrelationKey), Text(m.Name))
+		c.addWorkItemIf(workItemIfSubscription, match, Text(m.CorrelationKey), Text(m.Name))
 	}
 }
 
 // Expect stores match if a message of that name and address is buffered.
-func (c *Change) Expect(name, address string, match *Chore) {
+func (c *Change) Expect(name, address string, match *WorkItem) {
 	c.locks = append(c.locks, lock{name: addressLock(match.Tenant, address)})
-	c.addChoreIf(choreIfMessage, match, Text(address), Text(name))
+	c.addWorkItemIf(workItemIfMessage, match, Text(address), Text(name))
 }
 
 // Take notes that a process has had a message, if no other has since it was read.
@@ -202,7 +202,7 @@ func (s *Store) NextExpiry(ctx context.Context) (core.Time, error) {
 }
 
 // Expire removes up to limit messages, claims and tallies that expired before a time,
-// and returns how many it dealt with. It keeps the messages that a chore may
+// and returns how many it dealt with. It keeps the messages that a work item may
 // still deliver. A claim whose holder is a stored instance lasts until renewed.
 func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int) (int, error) {
 	var messages, kept, claims, tallies, jobs int64

@@ -25,7 +25,7 @@ func (e *Editor) RemoveTenant(ctx context.Context, tenant string) error {
 }
 
 // DeleteTenantData removes a tenant's ended trees, so many to a transaction,
-// and then its messages, evaluations, chores and claims.
+// and then its messages, evaluations, work items and claims.
 func (s *Store) DeleteTenantData(ctx context.Context, tenant string, batch int) error {
 	for after := int64(0); ; {
 		roots, err := db.All(ctx, s.db.Search(), db.Column[int64],

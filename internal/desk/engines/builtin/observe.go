@@ -11,8 +11,8 @@ import (
 	"github.com/potok/potok/internal/engine/query"
 )
 
-// Glance implements [desk.Engine].
-func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]string, error) {
+// Summarise implements [desk.Engine].
+func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]string, error) {
 	marks, actor := engines.Marks{}, e.as("")
 	for some := range slices.Chunk(instances, 500) {
 		roots := make([]int64, len(some))

@@ -87,8 +87,8 @@ type (
 	}
 )
 
-// Glance implements [desk.Engine].
-func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]string, error) {
+// Summarise implements [desk.Engine].
+func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]string, error) {
 	marks := engines.Marks{}
 	owners := map[string]string{} // the ticket's instance, by each running instance in its tree
 	var all, roots []string

@@ -113,8 +113,8 @@ func (e *Engine) fillIn(ctx context.Context, all []variable) error {
 	return nil
 }
 
-// Glance implements [desk.Engine].
-func (e *Engine) Glance(ctx context.Context, instances []string) (map[string]string, error) {
+// Summarise implements [desk.Engine].
+func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]string, error) {
 	marks := engines.Marks{}
 	owners := map[string]string{} // the ticket's instance, by each running instance in its tree
 	byDefinition, failing := map[string][]string{}, map[string][]string{}

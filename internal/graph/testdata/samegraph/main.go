@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/expr"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/xmltree"
 )
 

@@ -9,14 +9,14 @@ import (
 	"github.com/potok/potok/internal/desk/outbox"
 )
 
-// courier is the desk as an outbox worker sees it.
-type courier struct{ *Desk }
+// deliverer is the desk as an outbox worker sees it.
+type deliverer struct{ *Desk }
 
-func (c courier) Workspaces(ctx context.Context) ([]string, error) {
+func (c deliverer) Workspaces(ctx context.Context) ([]string, error) {
 	return db.All(ctx, c.db, db.Column[string], "SELECT key FROM potok_workspaces")
 }
 
-func (c courier) Engine(ctx context.Context, workspace string) (outbox.Engine, error) {
+func (c deliverer) Engine(ctx context.Context, workspace string) (outbox.Engine, error) {
 	ws, err := readWorkspace(ctx, c.db, workspace, "")
 	if err != nil {
 		return nil, err
@@ -24,12 +24,12 @@ func (c courier) Engine(ctx context.Context, workspace string) (outbox.Engine, e
 	return c.engine(ws), nil
 }
 
-func (c courier) Attach(ctx context.Context, tx db.Tx, r outbox.Row) (bool, error) {
+func (c deliverer) Attach(ctx context.Context, tx db.Tx, r outbox.Row) (bool, error) {
 	n, err := tx.Exec(ctx, "UPDATE potok_tickets SET instance = $2, followed = (state = 'open') WHERE id = $1", r.Ticket, r.Instance)
 	return n > 0, err
 }
 
-func (c courier) Standing(ctx context.Context, r outbox.Row) (outbox.Standing, error) {
+func (c deliverer) Standing(ctx context.Context, r outbox.Row) (outbox.Standing, error) {
 	t, err := readTicket(ctx, c.db, r.Workspace, r.Ticket, "")
 	if errors.Is(err, ErrNotFound) || err == nil && t.State != StateOpen {
 		return outbox.Standing{Closed: true}, nil
@@ -53,12 +53,12 @@ func (c courier) Standing(ctx context.Context, r outbox.Row) (outbox.Standing, e
 	return s, err
 }
 
-func (c courier) Redirect(ctx context.Context, tx db.Tx, r outbox.Row) error {
+func (c deliverer) Redirect(ctx context.Context, tx db.Tx, r outbox.Row) error {
 	_, err := tx.Exec(ctx, "UPDATE potok_tickets SET process_key = $2, incident = '' WHERE id = $1", r.Ticket, r.Process)
 	return err
 }
 
-func (c courier) Settled(ctx context.Context, r outbox.Row) {
+func (c deliverer) Settled(ctx context.Context, r outbox.Row) {
 	c.options.Changed(Change{Topic: TopicOutbox, Workspace: r.Workspace})
 	if r.Status == outbox.Done && r.Kind != outbox.Cancel && r.Kind != outbox.Erase {
 		c.Moved(r.Instance)
@@ -131,7 +131,7 @@ func (d *Desk) needOpenTicket(ctx context.Context, workspace string, row int64) 
 	if err != nil || len(rows) == 0 || rows[0].ID != row {
 		return err
 	}
-	standing, err := courier{d}.Standing(ctx, rows[0])
+	standing, err := deliverer{d}.Standing(ctx, rows[0])
 	if standing.Closed {
 		return refuse(ErrConflict, "the ticket is closed, so no process can take the message %q", rows[0].Message)
 	}

@@ -15,7 +15,8 @@ export const m = messages(
     strict: "Publish only sound models",
     strictHint: "Refuse a model that can deadlock or leave tokens behind.",
     deleteWorkspace: "Delete the workspace",
-    deleteWorkspaceText: "Its tickets, attachments, drafts, published models, process history and roles are deleted. This cannot be undone.",
+    deleteWorkspaceText:
+      "Its tickets, attachments, drafts, published models, process history and roles are deleted. This cannot be undone.",
     typeKey: (key: string) => `Type ${key} to confirm`,
     wrongKey: "That is not the workspace's key.",
     engine: "Engine",
@@ -110,7 +111,8 @@ export const m = messages(
     strict: "Публиковать только корректные модели",
     strictHint: "Отклонять модели, в которых возможны тупики или забытые токены.",
     deleteWorkspace: "Удалить пространство",
-    deleteWorkspaceText: "Будут удалены его заявки, вложения, черновики, опубликованные модели, история процессов и роли. Вернуть это нельзя.",
+    deleteWorkspaceText:
+      "Будут удалены его заявки, вложения, черновики, опубликованные модели, история процессов и роли. Вернуть это нельзя.",
     typeKey: (key) => `Для подтверждения введите ${key}`,
     wrongKey: "Это не ключ пространства.",
     engine: "Движок",

@@ -127,8 +127,7 @@ function Outbox({ workspace: key, status }: { workspace: string; status: Status 
     status === "DONE" && error ? <Badge>{m.dropped}</Badge> : <Badge tone={tones[status]}>{m.outboxStates[status]}</Badge>;
   const request = (row: Row) => (
     <>
-      {m.outboxKinds[row.kind]}{" "}
-      <span class="hint mono">{row.message ?? row.processKey}</span>
+      {m.outboxKinds[row.kind]} <span class="hint mono">{row.message ?? row.processKey}</span>
     </>
   );
   const retryButton = ({ id, status }: Row) =>

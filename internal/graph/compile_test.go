@@ -183,6 +183,12 @@ func TestStandardStatusAndForm(t *testing.T) {
 	expect(t, []any{n.Properties["status"], n.Form}, `[In review {Ref:{ID:"review"}}]`)
 }
 
+func TestStandardOutcome(t *testing.T) {
+	end := `<endEvent id="a" xmlns:k="urn:potok:bpmn:1" k:status="No" k:outcome="refused"/>`
+	n := compile(t, graph.Standard, alone(end), "").Nodes["a"]
+	expect(t, []any{n.Properties["status"], n.Properties["outcome"]}, `[No refused]`)
+}
+
 func TestStandardConditionsAreFEEL(t *testing.T) {
 	for _, text := range []string{"amount > 5", "= amount > 5", "\n  =amount > 5\n"} {
 		p := compile(t, graph.Standard, alone(`<task id="a"/><endEvent id="e"/>

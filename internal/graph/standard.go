@@ -21,6 +21,11 @@ func (c *compiler) standardNode(e *element, n *Node) {
 	if status := c.ext(e, potok, "status"); status != "" {
 		n.Properties = map[string]string{"status": status}
 	}
+	if n.Kind == EndEvent {
+		if outcome := c.ext(e, potok, "outcome"); outcome != "" {
+			n.Properties = map[string]string{"status": n.Properties["status"], "outcome": outcome}
+		}
+	}
 	if n.Kind == UserTask || n.Kind == StartEvent {
 		if id := c.attribute(e, potok, "form"); id != nil {
 			n.Form = &Form{Ref: &Ref{ID: id}}

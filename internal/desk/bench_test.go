@@ -85,7 +85,7 @@ func (r *rig) fill(n int) {
 		created := fmt.Sprintf("(%d + i * 60000)", time.Now().Add(-time.Duration(n)*time.Minute).UnixMilli())
 		open := fmt.Sprintf("(i > %d AND i %% 2 = 0)", n-n/25)
 		b.Exec(numbers + `INSERT INTO potok_tickets (key, id, workspace, number, type, state, status, status_rank, priority, requester, assignee, due, created,
-			updated, closed, alarmed, generation, rule_runs, process_key, instance, followed, snapshots, mark, status_visit, incident, title, seen, fields, description)
+			updated, closed, alarmed, generation, rule_runs, process_key, instance, followed, sightings, mark, status_visit, incident, title, seen, fields, description)
 			SELECT i, 'ticket-' || (100000000 + i), 'it', i, 'type' || (i % 7), CASE WHEN ` + open + ` THEN 'open' WHEN i % 41 = 0 THEN 'cancelled' ELSE 'resolved' END,
 			CASE WHEN ` + open + ` THEN 'Stage ' || (i % 5) ELSE 'Resolved' END, 1, i * 7 % 11 % 4, 'user' || (i % 9973), 'agent' || (i % 53), ` + created + ` + 86400000, ` + created + `, ` +
 			created + ` + 30000, CASE WHEN ` + open + ` THEN 9007199254740991 ELSE ` + created + ` + 30000 END, TRUE, 0, 0, '', '', FALSE, 0, '', '', '', 'Ticket ' || i, '{}',

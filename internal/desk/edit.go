@@ -204,7 +204,7 @@ func digests(vars value.Vars) map[string]string {
 }
 
 const changing = `state, status, status_rank, priority, assignee, due, updated, closed, alarmed, rule_runs, followed,
-	snapshots, mark, status_visit, incident, title, seen, fields, description`
+	sightings, mark, status_visit, incident, title, seen, fields, description`
 
 func (t *Ticket) changing() []any {
 	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee, dueMillis(t.Due), millis(t.Updated), dueMillis(t.Closed),

@@ -97,7 +97,7 @@ func TestTicketsAndRulesOfTheFirstReleaseAreUpgraded(t *testing.T) {
 			words := "'0000instal 0000wi 0000fi 0000fraud " + search.Workspace(0).RequesterTerm(fmt.Sprint("user", i)) + "'"
 			statements = append(statements, fmt.Sprintf(`INSERT INTO potok_tickets (id, workspace, number, type, state, status,
 				status_rank, priority, requester, assignee, due, created, updated, closed, alarmed, generation, rule_runs, process_key,
-				instance, followed, snapshots, mark, status_visit, incident, title, seen, fields, description)
+				instance, followed, sightings, mark, status_visit, incident, title, seen, fields, description)
 				VALUES ('t%[1]d', 'old', %[1]d, '', 'resolved', '%[2]s', 1048576, 1, 'user%[1]d', '', 1, 1, 1, 1, TRUE, 0, 0, '',
 				'', FALSE, 0, '', '', '', 'Installation of Wi-Fi', '{}', '{"note":"fraud"}', '')`, i, []string{"Done", "Rejected"}[i%2]),
 				fmt.Sprintf("INSERT INTO potok_ticket_words (rowid, words) VALUES (%d, %s)", i,

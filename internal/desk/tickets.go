@@ -108,7 +108,7 @@ const (
 
 const ticketColumns = `t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
-	t.snapshots, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
+	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/desk/outbox"
 )
 
@@ -88,6 +89,9 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
 	desk.worker = box.Worker(deliverer{desk}, o.Outbox, o.Log)
 	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema, deliverySchema); err != nil {
+		return nil, err
+	}
+	if err := notify.Migrate(ctx, d); err != nil {
 		return nil, err
 	}
 	return desk, desk.upgradeTypes(ctx)

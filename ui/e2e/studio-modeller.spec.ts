@@ -80,7 +80,7 @@ test("a drawn model survives a reload and someone else's save", async ({ open, s
   const draft = `${drafts}/${page.url().split("/").at(-1)}`;
   const { content } = await server.call("GET", draft);
   await server.call("PUT", draft, { revision: 1, content: content.replace("Leave request", "Holiday") });
-  await expect(page.getByText("admin saved revision 2 while you were editing")).toBeVisible();
+  await expect(page.getByText("Administrator saved revision 2 while you were editing")).toBeVisible();
   await page.keyboard.press("Control+s");
   await button(page, "Save mine on top").click();
   await expect(standing(page)).not.toContainText("Unsaved changes");

@@ -9,6 +9,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/graph"
@@ -29,6 +30,8 @@ func main() {
 			log.Fatal(err)
 		}
 		want, got := facts(original), facts([]byte(e.Saved))
+		// The editor may mend an error, such as a condition's misspelt type.
+		want = slices.DeleteFunc(want, func(fact string) bool { return strings.HasPrefix(fact, "error ") && !slices.Contains(got, fact) })
 		if !slices.Equal(want, got) {
 			fmt.Printf("%s: lost %.200q, gained %.200q\n", e.Path, firstOnlyIn(want, got), firstOnlyIn(got, want))
 		}

@@ -73,7 +73,9 @@ function findLosses(original: Tree, untouched: Tree): Map<Element, Loss> {
       const written = kept.getAttributeNS(namespaceURI, localName);
       // A namespace that nothing uses can still mark the dialect.
       const matters = namespaceURI === xmlns ? prefix && !element.parentElement && written === null : attribute.name !== "xsi:type";
-      if (matters && written !== value) loss.attributes.push({ attribute, written });
+      // The editor writes some attributes, such as a field's expression, as a child element.
+      const moved = [...kept.children].some((child) => child.localName === localName && child.textContent === value);
+      if (matters && written !== value && !moved) loss.attributes.push({ attribute, written });
     }
     let before: Element | undefined;
     for (const node of [...element.childNodes].reverse()) {

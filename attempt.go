@@ -12,6 +12,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -155,7 +156,7 @@ var errRolledBack = errors.New("a later step failed")
 // rolledBack reports whether what follows a job failed, and undid its completion.
 func rolledBack(err error) bool {
 	_, failed := errors.AsType[*core.Failure](err)
-	return failed || errors.Is(err, errRolledBack) || errors.Is(err, core.ErrInternal)
+	return failed || errors.Is(err, errRolledBack) || errors.Is(err, fault.ErrInternal)
 }
 
 func isRefusal(err error) bool {

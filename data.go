@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -66,7 +67,7 @@ func Newest[T any](documents []Document) (T, error) {
 		}
 		return newest, nil
 	}
-	return newest, core.Refuse(ErrNotFound, "the instance has no document of the type %s", name)
+	return newest, fault.New(ErrNotFound, "the instance has no document of the type %s", name)
 }
 
 func documentType(t reflect.Type) string {

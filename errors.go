@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/bridge"
-	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -16,16 +14,16 @@ import (
 var (
 	// ErrNotFound means that nothing has the key or the name, that it is no
 	// longer open, or that nothing waits for a message.
-	ErrNotFound = core.ErrNotFound
+	ErrNotFound = fault.ErrNotFound
 	// ErrInvalid means that the call is wrong whatever the state of the engine.
-	ErrInvalid = core.ErrInvalid
+	ErrInvalid = fault.ErrInvalid
 	// ErrState means that the call does not fit the present state, as when a task
 	// has been claimed by someone else.
-	ErrState = core.ErrState
+	ErrState = fault.ErrState
 	// ErrSuspended means that the instance is suspended.
-	ErrSuspended = core.ErrSuspended
+	ErrSuspended = fault.ErrSuspended
 	// ErrForbidden means that the user of [Engine.As] may not do this.
-	ErrForbidden = access.ErrForbidden
+	ErrForbidden = fault.ErrForbidden
 )
 
 var (
@@ -34,12 +32,12 @@ var (
 	// ErrFailed is what [Engine.Wait] returns for an instance that ended as [Failed].
 	ErrFailed = errors.New("the instance failed")
 	// ErrClosed is returned once an engine or a worker has been closed.
-	ErrClosed = runner.ErrClosed
+	ErrClosed = fault.ErrClosed
 	// ErrOverloaded refuses new instances and messages while too many calls are under way. Try again later.
-	ErrOverloaded = runner.ErrOverloaded
+	ErrOverloaded = fault.ErrOverloaded
 	// ErrUnavailable means that the database is down, busy or full. The call may
 	// have taken effect, so repeat it with an idempotency key.
-	ErrUnavailable = runner.ErrUnavailable
+	ErrUnavailable = fault.ErrUnavailable
 )
 
 // explain gives an error one of the exported kinds, if any fits.
@@ -47,10 +45,10 @@ func (n *node) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, runner.ErrNoReceiver):
-		return core.Refuse(ErrNotFound, "%v", err)
-	case errors.Is(err, runner.ErrExists), errors.Is(err, runner.ErrLeaseLost):
-		return core.Refuse(ErrState, "%v", err)
+	case errors.Is(err, fault.ErrNoReceiver):
+		return fault.New(ErrNotFound, "%v", err)
+	case errors.Is(err, fault.ErrExists), errors.Is(err, fault.ErrLeaseLost):
+		return fault.New(ErrState, "%v", err)
 	case n.closed.Load():
 		return ErrClosed
 	case !errors.Is(err, ErrUnavailable) && n.db.Unavailable(err):
@@ -59,7 +57,7 @@ func (n *node) explain(err error) error {
 	return err
 }
 
-func invalid(format string, args ...any) error { return core.Refuse(ErrInvalid, format, args...) }
+func invalid(format string, args ...any) error { return fault.New(ErrInvalid, format, args...) }
 
 // Throw returns the error with which a handler ends its job with a BPMN error.
 // A boundary event or an event subprocess with that code catches it, and gets

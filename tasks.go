@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Task is an open user task.
@@ -109,11 +110,11 @@ func (e *Engine) Amend(ctx context.Context, instance int64, document any) error 
 		if err != nil {
 			return err
 		}
-		return core.Refuse(ErrState, "instance %d has no open user task; it is %s", instance, in.standing())
+		return fault.New(ErrState, "instance %d has no open user task; it is %s", instance, in.standing())
 	}
 	if len(tasks) > 1 {
 		names := strings.Join(each(tasks, func(t Task) string { return t.Element }), ", ")
-		return core.Refuse(ErrState, "instance %d has several open user tasks (%s); complete one by its key", instance, names)
+		return fault.New(ErrState, "instance %d has several open user tasks (%s); complete one by its key", instance, names)
 	}
 	result, ok := document.(Result)
 	if !ok {

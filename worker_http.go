@@ -15,6 +15,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -194,10 +195,10 @@ func refusalOf(response *http.Response) error {
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) // a proxy's answer is not JSON
 	text := cmp.Or(problem.Detail, "the server answered "+response.Status)
 	if kind := refusals[response.StatusCode]; kind != nil {
-		return core.Refuse(kind, "%s", text)
+		return fault.New(kind, "%s", text)
 	}
 	if response.StatusCode == http.StatusUnprocessableEntity {
-		return core.Refuse(errRolledBack, "%s", text)
+		return fault.New(errRolledBack, "%s", text)
 	}
 	return errors.New(text)
 }

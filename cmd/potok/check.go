@@ -17,10 +17,6 @@ import (
 	"github.com/potok/potok/internal/soundness"
 )
 
-func init() {
-	register[checkCmd]("check", modelCommands, "Say whether files would deploy, whether they can get stuck, and which jobs they need served.")
-}
-
 type checkCmd struct {
 	JSON      bool   `help:"Print one line of JSON for each file."`
 	Strict    bool   `help:"Make the findings of the soundness check errors."`

@@ -11,10 +11,6 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-func init() {
-	register[decideCmd]("decide", modelCommands, "Evaluate a DMN decision and print the result as JSON.")
-}
-
 type decideCmd struct {
 	inputFlags
 	Decision string `placeholder:"ID" help:"The id or name of a decision or decision service. By default it is the one that no other requires."`

@@ -11,11 +11,6 @@ import (
 	"time"
 )
 
-func init() {
-	register[deployCmd]("deploy", remoteCommands, "Deploy models, decisions and forms together.")
-	register[startCmd]("start", remoteCommands, "Start an instance.")
-}
-
 type deployCmd struct {
 	remote
 	Tenant string   `placeholder:"ID" help:"The tenant, which an administrator's deployment creates."`

@@ -12,10 +12,6 @@ import (
 	"github.com/potok/potok/internal/lang/juel"
 )
 
-func init() {
-	register[evalCmd]("eval", modelCommands, "Evaluate a FEEL expression, or JUEL within ${...}, and print the result as JSON.")
-}
-
 type evalCmd struct {
 	inputFlags
 	Expression string `arg:"" help:"The expression. Put -- before one that begins with a minus."`

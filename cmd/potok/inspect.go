@@ -10,15 +10,6 @@ import (
 	"github.com/potok/potok/internal/server"
 )
 
-func init() {
-	register[definitionsCmd]("definitions", remoteCommands, "List definitions, or show one.")
-	register[instancesCmd]("instances", remoteCommands, "List instances, or show one with its tokens, incidents and variables.")
-	register[incidentsCmd]("incidents", remoteCommands, "List open incidents, or show one.")
-	register[jobsCmd]("jobs", remoteCommands, "List open jobs, or show one.")
-	register[historyCmd]("history", remoteCommands, "Print what has happened in an instance.")
-	register[tasksCmd]("tasks", remoteCommands, "List open user tasks, or show one.")
-}
-
 // given returns the members that are not zero or empty.
 func given(o object) object {
 	maps.DeleteFunc(o, func(_ string, v any) bool {

@@ -11,35 +11,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"syscall"
 	_ "time/tzdata" // time zones must not depend on the host
 
 	"github.com/alecthomas/kong"
 )
-
-// The sections of the help text, in order.
-const (
-	modelCommands  = "1 Models"
-	serverCommands = "2 Server"
-	remoteCommands = "3 Operating a running server"
-)
-
-// command is a top-level command. Its flags value is a pointer to a kong struct
-// with a Run method, which may take a context.Context and a *console.
-type command struct {
-	name, section, help string
-	flags               func() any
-}
-
-var commands []command
-
-// register adds a top-level command with the flags and Run method of T. Each
-// command's file calls it from init. A flag such as --grpc-listen also reads
-// the variable POTOK_GRPC_LISTEN.
-func register[T any](name, section, help string) {
-	commands = append(commands, command{name, section, help, func() any { return new(T) }})
-}
 
 // console is where a command reads and prints.
 type console struct {
@@ -69,8 +45,6 @@ func (versionCmd) Run(con *console) error {
 	return err
 }
 
-func init() { register[versionCmd]("version", serverCommands, "Print the version.") }
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
@@ -91,11 +65,7 @@ func execute(ctx context.Context, args []string, con *console) int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(con),
 	}
-	for _, c := range slices.SortedFunc(slices.Values(commands), func(a, b command) int {
-		return cmp.Or(cmp.Compare(a.section, b.section), cmp.Compare(a.name, b.name))
-	}) {
-		options = append(options, kong.DynamicCommand(c.name, c.help, c.section[2:], c.flags()))
-	}
+	options = append(options, commands()...)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

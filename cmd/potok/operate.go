@@ -12,17 +12,6 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-func init() {
-	register[suspendCmd]("suspend", remoteCommands, "Pause instances.")
-	register[resumeCmd]("resume", remoteCommands, "Continue suspended instances.")
-	register[cancelCmd]("cancel", remoteCommands, "End instances.")
-	register[retryCmd]("retry", remoteCommands, "Resolve incidents and repeat what failed.")
-	register[setCmd]("set", remoteCommands, "Set variables of instances.")
-	register[moveCmd]("move", remoteCommands, "Move the tokens of instances.")
-	register[migrateCmd]("migrate", remoteCommands, "Move instances to another version of their process.")
-	register[operationsCmd]("operations", remoteCommands, "List bulk operations, or follow or stop one.")
-}
-
 // selecting is a command that changes the instances given by keys or by a filter.
 type selecting struct {
 	remote

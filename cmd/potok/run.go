@@ -20,10 +20,6 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-func init() {
-	register[runCmd]("run", modelCommands, "Walk through a process on a virtual clock, with no set-up.")
-}
-
 type runCmd struct {
 	JSON bool `help:"Print one line of JSON with the state, the path and the variables."`
 	inputFlags

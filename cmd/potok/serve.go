@@ -13,13 +13,6 @@ import (
 	"github.com/potok/potok/internal/server"
 )
 
-func init() {
-	register[serveCmd]("serve", serverCommands, "Run the server.")
-	register[openAPICmd]("openapi", serverCommands, "Print the OpenAPI document of /api/v1.")
-	register[backupCmd]("backup", serverCommands, "Copy a SQLite store, also while the server runs.")
-	register[resetAdminCmd]("reset-admin", serverCommands, "Give an administrator a new password, straight in the database.")
-}
-
 type serveCmd struct{ server.Config }
 
 func (c *serveCmd) Run(ctx context.Context, con *console) error {

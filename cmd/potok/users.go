@@ -11,11 +11,6 @@ import (
 	"github.com/potok/potok/internal/server"
 )
 
-func init() {
-	register[usersCmd]("users", remoteCommands, "Manage users, their roles and their groups.")
-	register[keysCmd]("keys", remoteCommands, "Manage API keys.")
-}
-
 type usersCmd struct {
 	List     listUsersCmd   `cmd:"" default:"withargs" help:"List users."`
 	Add      addUserCmd     `cmd:"" help:"Create a user, and print their password."`

@@ -2,13 +2,11 @@
 package access
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-)
 
-// ErrForbidden means that the actor has no role that allows the action.
-var ErrForbidden = errors.New("forbidden")
+	"github.com/potok/potok/internal/fault"
+)
 
 // Role is a set of actions, held per tenant.
 type Role string
@@ -95,15 +93,15 @@ func (a Actor) Can(tenant string, action Action) bool {
 	return a.Admin || slices.ContainsFunc(a.Roles[tenant], func(r Role) bool { return r.Allows(action) })
 }
 
-// Allow returns nil if the actor may do the action, and else [ErrForbidden].
+// Allow returns nil if the actor may do the action, and else [fault.ErrForbidden].
 func (a Actor) Allow(tenant string, action Action) error {
 	if a.Can(tenant, action) {
 		return nil
 	}
 	if tenant == "" {
-		return fmt.Errorf("%w: %q may not %s in the default tenant", ErrForbidden, a.Name, action)
+		return fmt.Errorf("%w: %q may not %s in the default tenant", fault.ErrForbidden, a.Name, action)
 	}
-	return fmt.Errorf("%w: %q may not %s in tenant %q", ErrForbidden, a.Name, action, tenant)
+	return fmt.Errorf("%w: %q may not %s in tenant %q", fault.ErrForbidden, a.Name, action, tenant)
 }
 
 // AllowSomewhere is like Allow, for an action in any tenant at all.
@@ -111,7 +109,7 @@ func (a Actor) AllowSomewhere(action Action) error {
 	if tenants, all := a.Tenants(action); all || len(tenants) > 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %q may not %s", ErrForbidden, a.Name, action)
+	return fmt.Errorf("%w: %q may not %s", fault.ErrForbidden, a.Name, action)
 }
 
 // Tenants returns, in order, the tenants in which the actor may do the action.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/fault"
 )
 
 func TestRolesHoldInTheirTenantAlone(t *testing.T) {
@@ -21,7 +22,7 @@ func TestRolesHoldInTheirTenantAlone(t *testing.T) {
 		{"shop", access.Deploy, true}, {"shop", access.WorkJobs, true}, {"shop", access.Operate, false}, {"shop", access.Administer, false},
 		{"bank", access.Administer, true}, {"other", access.Request, false},
 	} {
-		if err := ann.Allow(c.tenant, c.action); (err == nil) != c.want || err != nil && !errors.Is(err, access.ErrForbidden) {
+		if err := ann.Allow(c.tenant, c.action); (err == nil) != c.want || err != nil && !errors.Is(err, fault.ErrForbidden) {
 			t.Errorf("%s in %q: got %v", c.action, c.tenant, err)
 		}
 		if !access.System.Can(c.tenant, c.action) || (access.Actor{}).Can(c.tenant, c.action) {

@@ -12,11 +12,10 @@ import (
 	"time"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Refusal is an error as an HTTP client should see it.
@@ -44,22 +43,6 @@ func forbidden(message string) *Refusal {
 	return &Refusal{Status: http.StatusForbidden, Message: message}
 }
 
-var statuses = []struct {
-	kind   error
-	status int
-}{
-	{auth.ErrUnauthenticated, http.StatusUnauthorized},
-	{access.ErrForbidden, http.StatusForbidden},
-	{core.ErrNotFound, http.StatusNotFound},
-	{core.ErrInvalid, http.StatusBadRequest},
-	{core.ErrState, http.StatusConflict},
-	{core.ErrSuspended, http.StatusConflict},
-	{runner.ErrLeaseLost, http.StatusConflict},
-	{runner.ErrExists, http.StatusConflict},
-	{runner.ErrNoReceiver, http.StatusConflict},
-	{runner.ErrAmbiguous, http.StatusConflict},
-}
-
 // Explain gives any error its usual status. What the caller did not cause goes
 // to the request's log and not into the message, which could leak addresses or SQL.
 func Explain(ctx context.Context, err error) *Refusal {
@@ -75,19 +58,17 @@ func Explain(ctx context.Context, err error) *Refusal {
 	if _, ok := errors.AsType[bpmn.Problems](err); ok {
 		return &Refusal{Status: http.StatusBadRequest, Message: err.Error()}
 	}
-	for _, s := range statuses {
-		// When the built-in engine does not answer the desk, the fault is this server's database.
-		if errors.Is(err, s.kind) && !errors.Is(err, runner.ErrUnavailable) {
-			return &Refusal{Status: s.status, Message: err.Error()}
-		}
+	kind := fault.KindOf(err)
+	if kind != nil && (kind.Status < http.StatusInternalServerError || errors.Is(kind, fault.ErrEngine) || errors.Is(kind, fault.ErrPending)) {
+		return &Refusal{Status: kind.Status, Message: err.Error()}
 	}
-	if errors.Is(err, runner.ErrOverloaded) || errors.Is(err, runner.ErrClosed) {
+	if errors.Is(err, fault.ErrOverloaded) || errors.Is(err, fault.ErrClosed) {
 		return busy(err.Error())
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		return busy("the request was interrupted")
 	}
-	log, down := slog.Default(), errors.Is(err, runner.ErrUnavailable) || unreachable(err)
+	log, down := slog.Default(), errors.Is(err, fault.ErrUnavailable) || unreachable(err)
 	if g := callOf(ctx).gate; g != nil {
 		log, down = g.Log, down || g.Unavailable != nil && g.Unavailable(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/fault"
 )
 
 // recheckEvery is how often a waiting request's credentials are checked again.
@@ -54,7 +54,7 @@ func (c *call) recheck(ctx context.Context, cancel func()) {
 			case <-tick:
 			}
 			now, err := c.renew(ctx)
-			if errors.Is(err, auth.ErrUnauthenticated) || err == nil && !reflect.DeepEqual(now, c.actor) {
+			if errors.Is(err, fault.ErrUnauthenticated) || err == nil && !reflect.DeepEqual(now, c.actor) {
 				cancel()
 			}
 		}

@@ -14,15 +14,12 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
-// ErrUnauthenticated means that credentials are missing, wrong or expired.
-var ErrUnauthenticated = errors.New("not authenticated")
-
 func unauthenticated(format string, args ...any) error {
-	return core.Refuse(ErrUnauthenticated, format, args...)
+	return fault.New(fault.ErrUnauthenticated, format, args...)
 }
 
 // staleness is how long a node trusts what it has read about a caller.
@@ -168,11 +165,11 @@ func needAdmin(actor access.Actor, doing string) error {
 	if actor.Admin {
 		return nil
 	}
-	return fmt.Errorf("%w: %q may not %s; that takes an administrator of the whole server", access.ErrForbidden, actor.Name, doing)
+	return fmt.Errorf("%w: %q may not %s; that takes an administrator of the whole server", fault.ErrForbidden, actor.Name, doing)
 }
 
 func missing(kind, name string) error {
-	return core.Refuse(core.ErrNotFound, "%s %q does not exist", kind, name)
+	return fault.New(fault.ErrNotFound, "%s %q does not exist", kind, name)
 }
 
 // found turns an empty result into the refusal that names what was sought.

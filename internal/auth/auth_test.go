@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
+	"github.com/potok/potok/internal/fault"
 )
 
 const here, password = "192.0.2.1", "correct horse"
@@ -68,9 +68,9 @@ func TestRolesComeFromGrantsAndGroups(t *testing.T) {
 		}
 
 		must(s.CreateUser(ctx, root, NewUser{Name: "bob", DisplayName: "Борис"}))
-		want(t, "grant in another tenant", s.SetGrant(ctx, ann, Grant{User: "ann", Roles: access.Roles}), access.ErrForbidden)
-		want(t, "promote herself", second(s.UpdateUser(ctx, ann, "ann", UserChange{UserAttributes: UserAttributes{Admin: new(true)}})), access.ErrForbidden)
-		want(t, "take another's key", second(s.CreateKey(ctx, ann, NewAPIKey{User: "bob"})), access.ErrForbidden)
+		want(t, "grant in another tenant", s.SetGrant(ctx, ann, Grant{User: "ann", Roles: access.Roles}), fault.ErrForbidden)
+		want(t, "promote herself", second(s.UpdateUser(ctx, ann, "ann", UserChange{UserAttributes: UserAttributes{Admin: new(true)}})), fault.ErrForbidden)
+		want(t, "take another's key", second(s.CreateKey(ctx, ann, NewAPIKey{User: "bob"})), fault.ErrForbidden)
 		if users := must(s.Users(ctx, ann, UserFilter{}, Page[string]{Limit: 9})); len(users) != 1 {
 			t.Errorf("ann sees users outside her tenant: %v", users)
 		}
@@ -115,21 +115,21 @@ func TestCredentialsDieWithTheirSource(t *testing.T) {
 		check(other, slices.Concat(byKey, byPassword), nil)
 		want(t, "session on another node", second(other.Session(ctx, login.Token)), nil)
 		check(s, []string{"", "Bearer", "Bearer x.y.z", "Basic !", "Digest x", byKey[0] + "x", byKey[4][:len(byKey[4])-4] + "AAAA",
-			basic("root", key.Secret), basic("ann", ""), basic("nobody", password), basic("", "")}, ErrUnauthenticated)
+			basic("root", key.Secret), basic("ann", ""), basic("nobody", password), basic("", "")}, fault.ErrUnauthenticated)
 
 		must(s.UpdateUser(ctx, root, "ann", UserChange{Password: new("another one")}))
-		check(s, byPassword, ErrUnauthenticated)
-		want(t, "session after a new password", second(s.Session(ctx, login.Token)), ErrUnauthenticated)
+		check(s, byPassword, fault.ErrUnauthenticated)
+		want(t, "session after a new password", second(s.Session(ctx, login.Token)), fault.ErrUnauthenticated)
 		check(s, byKey, nil)
 
 		must(s.UpdateUser(ctx, root, "ann", UserChange{UserAttributes: UserAttributes{Disabled: new(true)}}))
-		check(s, byKey, ErrUnauthenticated)
+		check(s, byKey, fault.ErrUnauthenticated)
 		must(s.UpdateUser(ctx, root, "ann", UserChange{UserAttributes: UserAttributes{Disabled: new(false)}}))
 		check(s, byKey, nil)
 
-		want(t, "revoke another's key", s.RevokeKey(ctx, access.Actor{Name: "bob"}, key.ID), core.ErrNotFound)
+		want(t, "revoke another's key", s.RevokeKey(ctx, access.Actor{Name: "bob"}, key.ID), fault.ErrNotFound)
 		want(t, "revoke", s.RevokeKey(ctx, root, key.ID), nil)
-		check(s, byKey, ErrUnauthenticated)
+		check(s, byKey, fault.ErrUnauthenticated)
 	})
 }
 
@@ -159,14 +159,14 @@ func TestExpiry(t *testing.T) {
 
 		want(t, "fresh", errors.Join(use(revoked.Secret), use(token), s.RevokeKey(ctx, root, revoked.ID)), nil)
 		time.Sleep(2 * time.Second)
-		want(t, "revoked on another node", use(revoked.Secret), ErrUnauthenticated)
+		want(t, "revoked on another node", use(revoked.Secret), fault.ErrUnauthenticated)
 		time.Sleep(TokenLife)
-		want(t, "token", use(token), ErrUnauthenticated)
+		want(t, "token", use(token), fault.ErrUnauthenticated)
 		want(t, "key in time", use(key.Secret), nil)
 		time.Sleep(TokenLife)
-		want(t, "key", use(key.Secret), ErrUnauthenticated)
+		want(t, "key", use(key.Secret), fault.ErrUnauthenticated)
 		time.Sleep(passwordLoginLife)
-		want(t, "login", second(s.Session(ctx, login.Token)), ErrUnauthenticated)
+		want(t, "login", second(s.Session(ctx, login.Token)), fault.ErrUnauthenticated)
 	})
 }
 
@@ -178,7 +178,7 @@ func TestFailedLoginsAreLimited(t *testing.T) {
 		try := func(secret, address string) error { return second(s.Authenticate(ctx, basic("ann", secret), address)) }
 		want(t, "first", try(password, here), nil)
 		for range 10 {
-			want(t, "guess", try("wrong guess", here), ErrUnauthenticated)
+			want(t, "guess", try("wrong guess", here), fault.ErrUnauthenticated)
 		}
 		for _, secret := range []string{"wrong guess", password} {
 			if throttled, ok := errors.AsType[*Throttled](try(secret, here)); !ok || throttled.Wait != 10*time.Second {
@@ -217,7 +217,7 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 		nodes.Wait()
 		s := must(Open(t.Context(), open(), Options{}))
 		admin := must(s.Authenticate(t.Context(), basic("admin", *winner.Load()), here))
-		want(t, "delete oneself", s.DeleteUser(t.Context(), admin, "admin"), core.ErrState)
+		want(t, "delete oneself", s.DeleteUser(t.Context(), admin, "admin"), fault.ErrState)
 		must(s.UpdateUser(t.Context(), root, "admin", UserChange{UserAttributes: UserAttributes{Admin: new(false), Disabled: new(true)}}))
 		want(t, "recover", s.Recover(t.Context(), "admin", "мой пароль"), nil)
 		if !must(s.Authenticate(t.Context(), basic("admin", "мои\u0306 пароль"), here)).Admin {
@@ -229,9 +229,9 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 func TestBadNamesAreRefused(t *testing.T) {
 	s := must(Open(t.Context(), dbtest.SQLite(t)(), Options{}))
 	for _, name := range []string{"", " ann", "a:b", "a,b", "a\x00", "a\nb", "\xff", "..", strings.Repeat("я", 256)} {
-		want(t, fmt.Sprintf("user %.9q", name), second(s.CreateUser(t.Context(), root, NewUser{Name: name})), core.ErrInvalid)
+		want(t, fmt.Sprintf("user %.9q", name), second(s.CreateUser(t.Context(), root, NewUser{Name: name})), fault.ErrInvalid)
 	}
-	want(t, "short password", second(s.CreateUser(t.Context(), root, NewUser{Name: "ann", Password: "short"})), core.ErrInvalid)
-	want(t, "tenant", s.CreateTenant(t.Context(), root, Tenant{ID: "<default>"}), core.ErrInvalid)
-	want(t, "role", s.SetGrant(t.Context(), root, Grant{User: "ann", Roles: []access.Role{"boss"}}), core.ErrInvalid)
+	want(t, "short password", second(s.CreateUser(t.Context(), root, NewUser{Name: "ann", Password: "short"})), fault.ErrInvalid)
+	want(t, "tenant", s.CreateTenant(t.Context(), root, Tenant{ID: "<default>"}), fault.ErrInvalid)
+	want(t, "role", s.SetGrant(t.Context(), root, Grant{User: "ann", Roles: []access.Role{"boss"}}), fault.ErrInvalid)
 }

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Authenticate turns the value of an Authorization header, from HTTP or gRPC,
@@ -20,7 +20,7 @@ import (
 // an API key, a token from [Service.IssueToken] or one from the OIDC provider.
 //
 // The address is the caller's IP address, for limiting failed attempts. A
-// refusal is [ErrUnauthenticated] or a [*Throttled].
+// refusal is [fault.ErrUnauthenticated] or a [*Throttled].
 func (s *Service) Authenticate(ctx context.Context, authorization, address string) (access.Actor, error) {
 	return s.AuthenticateAt(ctx, authorization, address, time.Now())
 }
@@ -83,7 +83,7 @@ func (s *Service) verifyPassword(ctx context.Context, name, password, address st
 		return err
 	}
 	a, err := s.account(ctx, name, nil)
-	if err != nil && !errors.Is(err, core.ErrNotFound) {
+	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return err
 	}
 	// Failures from elsewhere do not shut out a caller who has already got in.
@@ -137,7 +137,7 @@ func (s *Service) Actor(ctx context.Context, name string) (access.Actor, error) 
 // actor adds to the user's own groups those that the OIDC provider claims.
 func (s *Service) actor(ctx context.Context, name string, claimed []string) (access.Actor, error) {
 	a, err := s.account(ctx, name, claimed)
-	if errors.Is(err, core.ErrNotFound) || a.disabled {
+	if errors.Is(err, fault.ErrNotFound) || a.disabled {
 		return access.Actor{}, unauthenticated("user %q is disabled or deleted", name)
 	}
 	return a.actor, err

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // AuditChange is one attribute of a record, before and after. A secret has neither value.
@@ -89,5 +89,5 @@ func Unchanged[T comparable](field string, stored T, was, to *T) error {
 	if was == nil || to == nil || stored == *was || stored == *to {
 		return nil
 	}
-	return core.Refuse(core.ErrState, "someone else has changed %s to %#v; read the record again", field, stored)
+	return fault.New(fault.ErrState, "someone else has changed %s to %#v; read the record again", field, stored)
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 const deletedMark = ":deleted"
@@ -56,7 +56,7 @@ func (s *Service) DeleteUser(ctx context.Context, actor access.Actor, name strin
 		return err
 	}
 	if name == actor.Name {
-		return core.Refuse(core.ErrState, "you cannot delete yourself; ask another administrator")
+		return fault.New(fault.ErrState, "you cannot delete yourself; ask another administrator")
 	}
 	if _, err := readUser(ctx, s.db, name, ""); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (s *Service) needNoLegacy(ctx context.Context, tx db.Tx, name string) error
 			return err
 		}
 		if work != "" {
-			return core.Refuse(core.ErrState,
+			return fault.New(fault.ErrState,
 				"%s still names the deleted user %q; reassign or finish it, or choose another name", work, name)
 		}
 	}

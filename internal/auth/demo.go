@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // DemoPassword is in the documentation, so it counts only under [Options].Demo.
@@ -25,7 +25,7 @@ func (s *Service) ReviewDemoAccounts(ctx context.Context, names []string) (publi
 	defer s.logins.reset()
 	for _, name := range names {
 		u, err := readUser(ctx, s.db, name, "")
-		if err != nil && !errors.Is(err, core.ErrNotFound) {
+		if err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return nil, err
 		}
 		if u.HasPassword && passwordMatches(u.password, DemoPassword) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // A secret reads potok_ID_RANDOM, so that scanners can spot a leaked one.
@@ -72,7 +72,7 @@ func (s *Service) CreateKey(ctx context.Context, actor access.Actor, n NewAPIKey
 	var expires int64
 	if !k.Expires.IsZero() {
 		if expires = k.Expires.UnixMilli(); k.Expires.Before(k.Created) {
-			return APIKey{}, core.Refuse(core.ErrInvalid, "the expiry %s is in the past", k.Expires.Format(time.RFC3339))
+			return APIKey{}, fault.New(fault.ErrInvalid, "the expiry %s is in the past", k.Expires.Format(time.RFC3339))
 		}
 	}
 	k.Secret = keyPrefix + k.ID + "_" + NewPassword()
@@ -86,7 +86,7 @@ func (s *Service) CreateKey(ctx context.Context, actor access.Actor, n NewAPIKey
 			return err
 		}
 		if count >= maxKeysPerUser {
-			return core.Refuse(core.ErrState, "user %q has %d API keys, which is the limit; revoke some", k.User, count)
+			return fault.New(fault.ErrState, "user %q has %d API keys, which is the limit; revoke some", k.User, count)
 		}
 		_, err := tx.Exec(ctx, "INSERT INTO potok_api_keys VALUES ($1, $2, $3, $4, $5, $6)",
 			k.ID, k.User, k.Name, digest(k.Secret), k.Created.UnixMilli(), expires)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // linked returns the name of the user with a link to the provider, or [db.ErrNoRows].
@@ -26,7 +26,7 @@ func (s *Service) admit(ctx context.Context, who *identity) (string, error) {
 	if err == nil {
 		return name, nil
 	}
-	if errors.Is(failure, core.ErrState) || errors.Is(failure, core.ErrInvalid) {
+	if errors.Is(failure, fault.ErrState) || errors.Is(failure, fault.ErrInvalid) {
 		return "", unauthenticated("the OIDC provider's user cannot be listed: %v", failure)
 	}
 	return "", cmp.Or(failure, err)
@@ -39,7 +39,7 @@ func (s *Service) link(ctx context.Context, who *identity) error {
 		return err
 	}
 	_, err = readUser(ctx, s.db, name, "")
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		u := User{Name: name, DisplayName: who.text("name"), Email: who.text("email"), External: true,
 			Subject: who.subject, link: who.link, Created: now()}
 		if err := u.check(); err != nil {
@@ -55,7 +55,7 @@ func (s *Service) link(ctx context.Context, who *identity) error {
 		n, err := tx.Exec(ctx, "UPDATE potok_users SET subject = $2 WHERE name = $1 AND external AND subject IS NULL",
 			name, who.link)
 		if err == nil && n == 0 {
-			return core.Refuse(core.ErrState, "the name %q belongs to another user of this server; "+
+			return fault.New(fault.ErrState, "the name %q belongs to another user of this server; "+
 				"if that is you, ask an administrator to link it to the subject %q", name, who.subject)
 		}
 		return err

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // maxName bounds names, display names and addresses, in characters.
@@ -20,7 +20,7 @@ const maxName = 255
 // checkName refuses what would be ambiguous in a path.
 func checkName(kind, name string) error {
 	if fold(name) == "" || name == "." || name == ".." || name != strings.TrimSpace(name) {
-		return core.Refuse(core.ErrInvalid, "%s name %.80q is empty, or begins or ends with a space", kind, name)
+		return fault.New(fault.ErrInvalid, "%s name %.80q is empty, or begins or ends with a space", kind, name)
 	}
 	return checkText(kind+" name", name)
 }
@@ -28,14 +28,14 @@ func checkName(kind, name string) error {
 // checkUserName also refuses what would be ambiguous in a Basic header or a list of candidates.
 func checkUserName(name string) error {
 	if strings.ContainsAny(name, ":,") {
-		return core.Refuse(core.ErrInvalid, "user name %.80q has a colon or a comma", name)
+		return fault.New(fault.ErrInvalid, "user name %.80q has a colon or a comma", name)
 	}
 	return checkName("user", name)
 }
 
 func checkText(what, text string) error {
 	if utf8.RuneCountInString(text) > maxName || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		return core.Refuse(core.ErrInvalid, "%s %.40q has a control character or more than %d characters",
+		return fault.New(fault.ErrInvalid, "%s %.40q has a control character or more than %d characters",
 			what, text, maxName)
 	}
 	return nil
@@ -93,9 +93,9 @@ func (s *Service) needFree(ctx context.Context, tx db.Tx, g register, name strin
 	case len(taken) == 0:
 		return err
 	case taken[0] == name:
-		return core.Refuse(core.ErrState, "%s %q already exists", g.kind, name)
+		return fault.New(fault.ErrState, "%s %q already exists", g.kind, name)
 	}
-	return core.Refuse(core.ErrState, "%s %q already exists, and %q would be mistaken for it", g.kind, taken[0], name)
+	return fault.New(fault.ErrState, "%s %q already exists, and %q would be mistaken for it", g.kind, taken[0], name)
 }
 
 // foldNames fills in the folded form of the names that were stored without one.

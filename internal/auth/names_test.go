@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
+	"github.com/potok/potok/internal/fault"
 )
 
 func TestNamesThatLookAlikeAreOneName(t *testing.T) {
@@ -17,12 +17,12 @@ func TestNamesThatLookAlikeAreOneName(t *testing.T) {
 		for first, twin := range map[string]string{"Olga": "olga", "Ольга": "ОЛЬГА", "Straße": "STRASSE",
 			"Jos\u00e9": "Jose\u0301", "bob": "b\u200bob", "max": "ｍａｘ"} {
 			must(s.CreateUser(ctx, root, NewUser{Name: first}))
-			want(t, "user "+twin, second(s.CreateUser(ctx, root, NewUser{Name: twin})), core.ErrState)
+			want(t, "user "+twin, second(s.CreateUser(ctx, root, NewUser{Name: twin})), fault.ErrState)
 			want(t, "group "+first, s.CreateGroup(ctx, root, Group{Name: first}), nil)
-			want(t, "group "+twin, s.CreateGroup(ctx, root, Group{Name: twin}), core.ErrState)
+			want(t, "group "+twin, s.CreateGroup(ctx, root, Group{Name: twin}), fault.ErrState)
 		}
 		want(t, "tenant", s.CreateTenant(ctx, root, Tenant{ID: "acme"}), nil)
-		want(t, "tenant's twin", s.CreateTenant(ctx, root, Tenant{ID: "Acme"}), core.ErrState)
+		want(t, "tenant's twin", s.CreateTenant(ctx, root, Tenant{ID: "Acme"}), fault.ErrState)
 		if a, b := must(s.Login(ctx, "Ann", password, here)), must(s.Authenticate(ctx, basic("ANN", password), here)); a.Actor.Name+b.Name != "annann" {
 			t.Errorf("logged in as %q and %q", a.Actor.Name, b.Name)
 		}
@@ -55,9 +55,9 @@ func TestAStoreWithTwinNamesOpens(t *testing.T) {
 				t.Errorf("%s logged in as %s", name, got)
 			}
 		}
-		want(t, "an ambiguous spelling", second(s.Login(ctx, "OLGA", "password of olga", here)), ErrUnauthenticated)
+		want(t, "an ambiguous spelling", second(s.Login(ctx, "OLGA", "password of olga", here)), fault.ErrUnauthenticated)
 		want(t, "delete one", s.DeleteUser(ctx, root, "Olga"), nil)
-		want(t, "a third", second(s.CreateUser(ctx, root, NewUser{Name: "OLGA"})), core.ErrState)
+		want(t, "a third", second(s.CreateUser(ctx, root, NewUser{Name: "OLGA"})), fault.ErrState)
 		if !must(vacated(ctx, d, "john")) {
 			t.Error("a user who was deleted before the upgrade is not known as one")
 		}

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // ErrProvider means that the OIDC provider cannot be reached.
@@ -80,7 +80,7 @@ func (s *Service) HasProvider() bool { return s.provider != nil }
 func (s *Service) oauth(callback string) (*oidc.Provider, *oauth2.Config, error) {
 	p := s.provider
 	if p == nil {
-		return nil, nil, core.Refuse(core.ErrNotFound, "the server has no OIDC provider; see --oidc-issuer")
+		return nil, nil, fault.New(fault.ErrNotFound, "the server has no OIDC provider; see --oidc-issuer")
 	}
 	found, err := p.discover()
 	if err != nil {

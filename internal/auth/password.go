@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Bounds on a password, in characters.
@@ -42,10 +42,10 @@ func NewPassword() string { return strings.ToLower(rand.Text()) }
 
 func checkPassword(password string) error {
 	if n := utf8.RuneCountInString(password); n < MinPassword || n > MaxPassword {
-		return core.Refuse(core.ErrInvalid, "a password has %d to %d characters; this one has %d", MinPassword, MaxPassword, n)
+		return fault.New(fault.ErrInvalid, "a password has %d to %d characters; this one has %d", MinPassword, MaxPassword, n)
 	}
 	if strings.HasPrefix(password, keyPrefix) {
-		return core.Refuse(core.ErrInvalid, "a password may not start with %q, which marks an API key", keyPrefix)
+		return fault.New(fault.ErrInvalid, "a password may not start with %q, which marks an API key", keyPrefix)
 	}
 	return nil
 }

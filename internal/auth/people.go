@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Person is what others may know of a user.
@@ -37,8 +37,8 @@ func (s *Service) People(ctx context.Context, actor access.Actor, names []string
 		ORDER BY name`, names, all, actor.Name, slices.Collect(maps.Keys(actor.Roles)), asStaff)
 }
 
-// ErrNoUser is a [core.ErrNotFound].
-var ErrNoUser = core.Refuse(core.ErrNotFound, "the user does not exist, or is disabled")
+// ErrNoUser is a [fault.ErrNotFound].
+var ErrNoUser = fault.New(fault.ErrNotFound, "the user does not exist, or is disabled")
 
 // Lookup returns the rights that a user would have if they logged in now, and
 // their name as it is stored. It may read within a transaction. A user who does
@@ -53,7 +53,7 @@ func (s *Service) Lookup(ctx context.Context, r db.Reader, typed string) (access
 		return access.Actor{}, err
 	}
 	a, err := s.readAccount(ctx, r, name, claimed)
-	if a.disabled || errors.Is(err, core.ErrNotFound) {
+	if a.disabled || errors.Is(err, fault.ErrNotFound) {
 		return access.Actor{}, ErrNoUser
 	}
 	return a.actor, err

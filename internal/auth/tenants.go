@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Tenant is a part of the engine with its own definitions, instances and roles.
@@ -25,7 +25,7 @@ var tenantID = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 // CheckTenantID refuses what cannot be the id of a new tenant.
 func CheckTenantID(id string) error {
 	if !tenantID.MatchString(id) || utf8.RuneCountInString(id) > 64 {
-		return core.Refuse(core.ErrInvalid, "tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", id)
+		return fault.New(fault.ErrInvalid, "tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", id)
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func EnsureTenant(ctx context.Context, tx db.Tx, actor access.Actor, id string) 
 // AdoptTenant is EnsureTenant for an id that a person has chosen: it refuses a
 // new one that would be mistaken for another.
 func (s *Service) AdoptTenant(ctx context.Context, tx db.Tx, actor access.Actor, id string) error {
-	if err := s.needTenant(ctx, tx, id); !errors.Is(err, core.ErrNotFound) {
+	if err := s.needTenant(ctx, tx, id); !errors.Is(err, fault.ErrNotFound) {
 		return err
 	}
 	if err := s.needFree(ctx, tx, tenantNames, id); err != nil {
@@ -125,11 +125,11 @@ func (s *Service) SetGrant(ctx context.Context, actor access.Actor, g Grant) err
 		return err
 	}
 	if (g.User == "") == (g.Group == "") {
-		return core.Refuse(core.ErrInvalid, "a grant names either a user or a group")
+		return fault.New(fault.ErrInvalid, "a grant names either a user or a group")
 	}
 	for _, role := range g.Roles {
 		if !role.Valid() {
-			return core.Refuse(core.ErrInvalid, "role %q does not exist; the roles are %v", role, access.Roles)
+			return fault.New(fault.ErrInvalid, "role %q does not exist; the roles are %v", role, access.Roles)
 		}
 	}
 	entry := &Entry{Action: "set-roles", Tenant: &g.Tenant}
@@ -145,7 +145,7 @@ func (s *Service) SetGrant(ctx context.Context, actor access.Actor, g Grant) err
 		}
 		roles := joinRoles(g.Roles)
 		if g.Was != nil && held != joinRoles(g.Was) && held != roles {
-			return core.Refuse(core.ErrState, "%s has the roles [%s], and not [%s]; read them again",
+			return fault.New(fault.ErrState, "%s has the roles [%s], and not [%s]; read them again",
 				entry.Target, held, joinRoles(g.Was))
 		}
 		entry.Changes = Differences(Grant{Roles: splitRoles(held)}, Grant{Roles: splitRoles(roles)})

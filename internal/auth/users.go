@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // User is a person, or a program's account.
@@ -85,7 +85,7 @@ func (s *Service) hash(ctx context.Context, password string) (hash string, err e
 		return "", err
 	}
 	if s.refusesDemo(password) {
-		return "", core.Refuse(core.ErrInvalid, "that is the demo's published password; choose another")
+		return "", fault.New(fault.ErrInvalid, "that is the demo's published password; choose another")
 	}
 	err = s.hasher.do(ctx, func() { hash = hashPassword(password) })
 	return hash, err
@@ -176,7 +176,7 @@ func (s *Service) UpdateUser(ctx context.Context, actor access.Actor, name strin
 		return User{}, err
 	}
 	if name == actor.Name && (c.Admin != nil && !*c.Admin || c.Disabled != nil && *c.Disabled) {
-		return User{}, core.Refuse(core.ErrState, "you cannot demote or disable yourself; ask another administrator")
+		return User{}, fault.New(fault.ErrState, "you cannot demote or disable yourself; ask another administrator")
 	}
 	return s.updateUser(ctx, actor, name, c)
 }
@@ -184,8 +184,8 @@ func (s *Service) UpdateUser(ctx context.Context, actor access.Actor, name strin
 // ChangePassword sets the actor's own password, given the current one, and ends the actor's logins.
 func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, current, password, address string) error {
 	err := s.verifyPassword(ctx, actor.Name, current, address)
-	if errors.Is(err, ErrUnauthenticated) {
-		return core.Refuse(core.ErrInvalid, "the current password is wrong")
+	if errors.Is(err, fault.ErrUnauthenticated) {
+		return fault.New(fault.ErrInvalid, "the current password is wrong")
 	}
 	if err == nil {
 		_, err = s.updateUser(ctx, actor, actor.Name, UserChange{Password: &password})
@@ -224,7 +224,7 @@ func (s *Service) updateUser(ctx context.Context, actor access.Actor, name strin
 		return tx.Send(ctx, &b)
 	})
 	if db.IsUnique(err) {
-		err = core.Refuse(core.ErrState, "the subject %q is linked to another user; unlink or delete that one", u.Subject)
+		err = fault.New(fault.ErrState, "the subject %q is linked to another user; unlink or delete that one", u.Subject)
 	}
 	return u, err
 }
@@ -244,7 +244,7 @@ func (s *Service) changed(u User, c UserChange) (User, error) {
 	u.Admin, u.Disabled = *cmp.Or(c.Admin, &u.Admin), *cmp.Or(c.Disabled, &u.Disabled)
 	if c.Subject != nil {
 		if s.provider == nil {
-			return u, core.Refuse(core.ErrState, "the server has no OIDC provider to link a user to; see --oidc-issuer")
+			return u, fault.New(fault.ErrState, "the server has no OIDC provider to link a user to; see --oidc-issuer")
 		}
 		u.External, u.Subject, u.link = true, strings.TrimSpace(*c.Subject), ""
 		if u.Subject != "" {
@@ -266,7 +266,7 @@ func (s *Service) Bootstrap(ctx context.Context, password string) (created bool,
 		return false, err
 	}
 	_, err = s.CreateUser(ctx, access.System, NewUser{Name: FirstAdmin, DisplayName: "Administrator", Password: password, Admin: true})
-	if errors.Is(err, core.ErrState) {
+	if errors.Is(err, fault.ErrState) {
 		return false, nil
 	}
 	return err == nil, err
@@ -281,7 +281,7 @@ func (s *Service) Recover(ctx context.Context, name, password string) error {
 	}
 	rights := UserAttributes{Admin: new(true), Disabled: new(false)}
 	_, err = s.updateUser(ctx, access.System, name, UserChange{UserAttributes: rights, Password: &password})
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		_, err = s.CreateUser(ctx, access.System, NewUser{Name: name, Password: password, Admin: true})
 	}
 	return err

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -125,7 +126,7 @@ func (s *step) activate(t *token, elements []Activation, fulfilled, cancel bool)
 	for _, a := range elements {
 		n, err := findActivatable(s.node(t), a.Element)
 		if err != nil {
-			return Refuse(ErrNotFound, "%v", err)
+			return fault.New(fault.ErrNotFound, "%v", err)
 		}
 		s.accept(s.setAll(s.spawn(t, n), a.Variables, true))
 	}
@@ -144,7 +145,7 @@ func (c Activate) apply(s *step) error {
 	t := s.mustToken(c.Key)
 	s.awake(t)
 	if n := s.node(t); n.Kind != graph.AdHocSubprocess || t.Phase != waiting {
-		return Refuse(ErrState, "%s is not an active ad-hoc subprocess", n.Label())
+		return fault.New(fault.ErrState, "%s is not an active ad-hoc subprocess", n.Label())
 	}
 	return s.activate(t, c.Elements, false, c.CancelRemaining)
 }

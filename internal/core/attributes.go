@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/lang/javaser"
@@ -195,13 +196,13 @@ func (c TaskChange) applyTo(task *Task) error {
 	assign(&next.FollowUp, c.FollowUp)
 	assign(&next.Priority, c.Priority)
 	if len(next.CandidateUsers) > maxCandidates || len(next.CandidateGroups) > maxCandidates {
-		return Refuse(ErrInvalid, "a user task takes at most %d candidate users and as many groups", maxCandidates)
+		return fault.New(fault.ErrInvalid, "a user task takes at most %d candidate users and as many groups", maxCandidates)
 	}
 	if clip(next.Description, maxDetails) != next.Description {
-		return Refuse(ErrInvalid, "a user task's description must be UTF-8 text of at most %d bytes, without a NUL", maxDetails)
+		return fault.New(fault.ErrInvalid, "a user task's description must be UTF-8 text of at most %d bytes, without a NUL", maxDetails)
 	}
 	if next.Priority != int(int32(next.Priority)) {
-		return Refuse(ErrInvalid, "the priority %d does not fit in 32 bits", next.Priority)
+		return fault.New(fault.ErrInvalid, "the priority %d does not fit in 32 bits", next.Priority)
 	}
 	next.CandidateUsers, next.CandidateGroups = union(next.CandidateUsers, nil), union(next.CandidateGroups, nil)
 	for _, name := range slices.Concat([]string{next.Name, next.Assignee, next.Owner}, next.CandidateUsers, next.CandidateGroups) {

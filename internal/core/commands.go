@@ -183,7 +183,7 @@ type TaskChange struct {
 type UpdateTask struct {
 	Key int64
 	TaskChange
-	// Claim refuses, with ErrState, to take the task from another assignee.
+	// Claim refuses, with fault.ErrState, to take the task from another assignee.
 	Claim bool
 	Data
 }

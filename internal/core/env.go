@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
@@ -195,7 +196,7 @@ func (e *env) name(p expr.Program) (string, error) {
 // checkName refuses text that cannot be a key in a database's index.
 func checkName(what, s string) error {
 	if clip(s, MaxName) != s {
-		return Refuse(ErrInvalid, "%s must be UTF-8 text of at most %d bytes, without a NUL", what, MaxName)
+		return fault.New(fault.ErrInvalid, "%s must be UTF-8 text of at most %d bytes, without a NUL", what, MaxName)
 	}
 	return nil
 }

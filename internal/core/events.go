@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -194,7 +195,7 @@ func (c Deliver) apply(s *step) error {
 	w, t := s.mustSubscription(c.Subscription)
 	s.awake(t)
 	if w.Sub.Kind == graph.Conditional && s.in.Choose == nil {
-		return Refuse(ErrInvalid, "subscription %d waits for a condition; set its variables instead", w.Key)
+		return fault.New(fault.ErrInvalid, "subscription %d waits for a condition; set its variables instead", w.Key)
 	}
 	payload := c.Variables
 	c.Variables = nil
@@ -227,7 +228,7 @@ func (c Trigger) apply(s *step) error {
 	s.awake(t)
 	n := s.node(t)
 	if t.Phase != waiting || n.Kind != graph.ReceiveTask && n.Kind != graph.CatchEvent {
-		return Refuse(ErrState, "%s %s does not wait for an event", n.Type, n.Label())
+		return fault.New(fault.ErrState, "%s %s does not wait for an event", n.Type, n.Label())
 	}
 	s.bringResult(t, c.Data)
 	s.happen(t, n, nil)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -104,9 +105,9 @@ func (s *step) steer(t *token, name string) error {
 		return nil
 	}
 	if len(options) == 0 {
-		return Refuse(ErrInvalid, "no flow leads from %s to %q, or anywhere else", n.Label(), name)
+		return fault.New(fault.ErrInvalid, "no flow leads from %s to %q, or anywhere else", n.Label(), name)
 	}
-	return Refuse(ErrInvalid, "no flow leads from %s to %q; its flows lead to %s", n.Label(), name, strings.Join(options, ", "))
+	return fault.New(fault.ErrInvalid, "no flow leads from %s to %q; its flows lead to %s", n.Label(), name, strings.Join(options, ", "))
 }
 
 // join makes t wait at a merging gateway, and fires that if it is enabled.

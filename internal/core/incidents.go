@@ -1,6 +1,10 @@
 package core
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/potok/potok/internal/fault"
+)
 
 // raise opens an incident on t.
 func (s *step) raise(t *token, element string, incident *Incident) *wait {
@@ -66,7 +70,7 @@ func (c Adjust) apply(s *step) error {
 	w, t := s.mustWait(c.Key, "job or timer", func(w *wait) bool { return w.Job != nil || w.Timer != nil })
 	if c.Retries != nil {
 		if *c.Retries < 0 {
-			return Refuse(ErrInvalid, "the number of retries cannot be negative")
+			return fault.New(fault.ErrInvalid, "the number of retries cannot be negative")
 		}
 		s.setRetries(w, t, *c.Retries, c.KeepIncident)
 	}
@@ -96,7 +100,7 @@ func (c Resolve) apply(s *step) error {
 	default:
 		retries, _ := source.attempts()
 		if *retries == 0 && c.Retries <= 0 {
-			return Refuse(ErrState, "job %d has no retries left; give it some before resolving its incident", source.Key)
+			return fault.New(fault.ErrState, "job %d has no retries left; give it some before resolving its incident", source.Key)
 		}
 		*retries = max(*retries, c.Retries)
 	}
@@ -107,7 +111,7 @@ func (c Resolve) apply(s *step) error {
 func (c CreateIncident) apply(s *step) error {
 	t, _ := s.mustScope(c.Scope)
 	if c.Kind == "" {
-		return Refuse(ErrInvalid, "an incident needs a kind")
+		return fault.New(fault.ErrInvalid, "an incident needs a kind")
 	}
 	if err := checkName("the kind of incident", string(c.Kind)); err != nil {
 		return err

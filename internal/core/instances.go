@@ -5,13 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
 
 func (c Start) apply(s *step) error {
 	if s.root != 0 {
-		return Refuse(ErrState, "instance %d has already started", s.root)
+		return fault.New(fault.ErrState, "instance %d has already started", s.root)
 	}
 	for _, name := range append([]string{c.BusinessKey, c.CorrelationKey}, c.Tags...) {
 		if err := checkName("a business key, correlation key or tag", name); err != nil {
@@ -23,17 +24,17 @@ func (c Start) apply(s *step) error {
 	if c.Event != "" {
 		n := def.Nodes[c.Event]
 		if n == nil || n.Parent != def.Root {
-			return Refuse(ErrInvalid, "process %q has no start event %q", def.ID, c.Event)
+			return fault.New(fault.ErrInvalid, "process %q has no start event %q", def.ID, c.Event)
 		}
 		starts = []*graph.Node{n}
 	}
 	if len(starts) == 0 && len(c.At) == 0 {
-		return Refuse(ErrState, "process %q has no start event without a trigger; start it by one of its events", def.ID)
+		return fault.New(fault.ErrState, "process %q has no start event without a trigger; start it by one of its events", def.ID)
 	}
 	for _, id := range c.StopAfter {
 		n := def.Nodes[id]
 		if n == nil {
-			return Refuse(ErrInvalid, "process %q has no element %q to stop after", def.ID, id)
+			return fault.New(fault.ErrInvalid, "process %q has no element %q to stop after", def.ID, id)
 		}
 		s.head.StopAfter = append(s.head.StopAfter, n.Outer().ID)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
@@ -128,7 +129,7 @@ func workSpec(n *graph.Node) *graph.Job {
 }
 
 func errHasIncident(w *wait) error {
-	return Refuse(ErrState, "job %d has the incident %d; resolve that first", w.Key, w.Job.Incident)
+	return fault.New(fault.ErrState, "job %d has the incident %d; resolve that first", w.Key, w.Job.Incident)
 }
 
 func (c CompleteJob) apply(s *step) error {
@@ -171,7 +172,7 @@ func (c CompleteJob) apply(s *step) error {
 	s.dropWait(w, t)
 	if n.Kind == graph.AdHocSubprocess {
 		if c.Fulfilled && len(c.Activate) > 0 {
-			return Refuse(ErrInvalid, "a result cannot both activate elements and fulfil the completion condition")
+			return fault.New(fault.ErrInvalid, "a result cannot both activate elements and fulfil the completion condition")
 		}
 		return s.activate(t, c.Activate, c.Fulfilled, c.CancelRemaining)
 	}
@@ -184,7 +185,7 @@ func (c CompleteJob) endListener(s *step, w *wait, t *token) error {
 	strict := s.rules(t).LocalResults
 	switch {
 	case w.Job.Task != 0 && strict && len(c.Variables) > 0:
-		return Refuse(ErrInvalid, "job %d is a task listener, which cannot set variables", w.Key)
+		return fault.New(fault.ErrInvalid, "job %d is a task listener, which cannot set variables", w.Key)
 	case strict && w.Job.Listener == "start":
 		s.accept(s.setAll(t, c.Variables, true))
 		c.Variables = nil

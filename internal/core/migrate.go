@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
 
-// CheckPlan returns the plan with every mapping spelt out, or an ErrInvalid
+// CheckPlan returns the plan with every mapping spelt out, or an fault.ErrInvalid
 // that lists each mapping that cannot be. An instance may still be refused, if
 // it has a token at an element that the plan leaves out.
 func CheckPlan(from, to *graph.Process, plan Plan) (Plan, error) {
@@ -41,7 +42,7 @@ func CheckPlan(from, to *graph.Process, plan Plan) (Plan, error) {
 		}
 	}
 	if len(faults) > 0 {
-		return Plan{}, Refuse(ErrInvalid, "the migration plan is not valid: %v", errors.Join(faults...))
+		return Plan{}, fault.New(fault.ErrInvalid, "the migration plan is not valid: %v", errors.Join(faults...))
 	}
 	return full, nil
 }
@@ -84,10 +85,10 @@ func (c Migrate) apply(s *step) error {
 	t := s.mustInstance(c.Instance)
 	m := &migration{step: s, from: s.definition(t), to: c.Target, made: map[madeScope]*token{}}
 	if m.from.Tenant != m.to.Tenant {
-		return Refuse(ErrInvalid, "an instance cannot move to another tenant")
+		return fault.New(fault.ErrInvalid, "an instance cannot move to another tenant")
 	}
 	if t.Phase == closing {
-		return Refuse(ErrState, "process instance %d is being cancelled", t.Key)
+		return fault.New(fault.ErrState, "process instance %d is being cancelled", t.Key)
 	}
 	var err error
 	if m.plan, err = CheckPlan(m.from.Process, m.to.Process, c.Plan); err != nil {
@@ -95,13 +96,13 @@ func (c Migrate) apply(s *step) error {
 	}
 	m.collect(t)
 	if err := m.checkTokens(); err != nil {
-		return Refuse(ErrState, "process instance %d cannot be migrated: %v", t.Key, err)
+		return fault.New(fault.ErrState, "process instance %d cannot be migrated: %v", t.Key, err)
 	}
 	s.emit(t, Event{Kind: InstanceMigrated, Number: m.to.Key})
 	t.def, t.node, t.Info.Definition = m.to, nil, m.to.Key
 	s.accept(s.setAll(t, c.Variables, true))
 	if err := m.move(t); err != nil {
-		return Refuse(ErrState, "process instance %d cannot be migrated: %v", t.Key, err)
+		return fault.New(fault.ErrState, "process instance %d cannot be migrated: %v", t.Key, err)
 	}
 	s.noteWaits(t)
 	return nil

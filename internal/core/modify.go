@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -77,7 +78,7 @@ func (c Modify) apply(s *step) error {
 	t := s.mustInstance(c.Instance)
 	s.awake(t)
 	if t.Phase != waiting {
-		return Refuse(ErrState, "process instance %d is starting or ending, and cannot be modified now", t.Key)
+		return fault.New(fault.ErrState, "process instance %d is starting or ending, and cannot be modified now", t.Key)
 	}
 	s.skip, s.held = c.Skip, t
 	s.emit(t, Event{Kind: InstanceModified, Text: clip(c.Annotation, maxMessage)})
@@ -94,7 +95,7 @@ func (s *step) modify(t *token, moves []Move) error {
 	var emptied []int64
 	for _, m := range moves {
 		if t.gone {
-			return Refuse(ErrState, "process instance %d ended before the last move", t.Key)
+			return fault.New(fault.ErrState, "process instance %d ended before the last move", t.Key)
 		}
 		if !m.removes() {
 			if err := s.insert(t, m); err != nil {
@@ -152,7 +153,7 @@ func (s *step) withdrawalsFirst(instance *token, moves []Move) ([]Move, error) {
 			return nil, err
 		}
 		if n := s.definition(instance).Nodes[m.Element]; len(victims) == 0 && n != nil {
-			return nil, Refuse(ErrState, "process instance %d has no token at %s; it stands at %s",
+			return nil, fault.New(fault.ErrState, "process instance %d has no token at %s; it stands at %s",
 				instance.Key, n.Label(), strings.Join(slices.Sorted(maps.Keys(instance.Info.Tokens)), ", "))
 		}
 		withdrawals = append(withdrawals, m)
@@ -168,13 +169,13 @@ func (s *step) victims(instance *token, m Move) (tokens []*token, err error) {
 	if m.Token != 0 {
 		t := s.token(m.Token)
 		if t == nil || !t.visible() || t.Instance != instance.Key {
-			return nil, Refuse(ErrInvalid, "process instance %d has no active element instance %d", instance.Key, m.Token)
+			return nil, fault.New(fault.ErrInvalid, "process instance %d has no active element instance %d", instance.Key, m.Token)
 		}
 		return []*token{t}, nil
 	}
 	n := s.definition(instance).Nodes[m.Element]
 	if n == nil {
-		return nil, Refuse(ErrInvalid, "process %q has no element %q", s.definition(instance).ID, m.Element)
+		return nil, fault.New(fault.ErrInvalid, "process %q has no element %q", s.definition(instance).ID, m.Element)
 	}
 	return s.tokensAt(instance, n.Outer()), nil
 }
@@ -194,20 +195,20 @@ func target(def *Definition, m Move) (*graph.Node, *graph.Flow, error) {
 		if f := def.Flows[m.Element]; f != nil {
 			return f.Target, f, nil
 		}
-		return nil, nil, Refuse(ErrInvalid, "process %q has no flow %q", def.ID, m.Element)
+		return nil, nil, fault.New(fault.ErrInvalid, "process %q has no flow %q", def.ID, m.Element)
 	}
 	n := def.Nodes[m.Element]
 	switch {
 	case n == nil:
-		return nil, nil, Refuse(ErrInvalid, "process %q has no element %q", def.ID, m.Element)
+		return nil, nil, fault.New(fault.ErrInvalid, "process %q has no element %q", def.ID, m.Element)
 	case m.Kind == StartBefore && n.Outer() != n && !def.Rules.CounterVariables:
 		return n.Outer(), nil, nil // only Camunda 7 means one more instance by the activity's id
 	case m.Kind == StartBefore:
 		return n, nil, nil
 	case m.Kind != StartAfter:
-		return nil, nil, Refuse(ErrInvalid, "the move at %q has no kind", m.Element)
+		return nil, nil, fault.New(fault.ErrInvalid, "the move at %q has no kind", m.Element)
 	case len(n.Outer().Out) != 1:
-		return nil, nil, Refuse(ErrInvalid, "cannot start after %s: it has %d outgoing flows, not one", n.Label(), len(n.Outer().Out))
+		return nil, nil, fault.New(fault.ErrInvalid, "cannot start after %s: it has %d outgoing flows, not one", n.Label(), len(n.Outer().Out))
 	}
 	f := n.Outer().Out[0]
 	return f.Target, f, nil
@@ -229,7 +230,7 @@ func (s *step) insert(instance *token, m Move) error {
 			return t.Phase != waiting || m.Ancestor != 0 && t.Key != m.Ancestor
 		})
 		if len(found) > 1 {
-			return Refuse(ErrInvalid, "%s is active %d times; name the ancestor in which %s is to start", outer.Label(), len(found), n.Label())
+			return fault.New(fault.ErrInvalid, "%s is active %d times; name the ancestor in which %s is to start", outer.Label(), len(found), n.Label())
 		}
 		if len(found) == 0 {
 			e.Path = slices.Insert(e.Path, 0, outer.ID)
@@ -237,7 +238,7 @@ func (s *step) insert(instance *token, m Move) error {
 		}
 		scope := found[0]
 		if outer.IsBody() && scope.Children.N > 0 && (outer.Loop.Sequential || outer.Kind == graph.StandardLoop) {
-			return Refuse(ErrState, "%s runs one instance at a time, and has one", outer.Inner.Label())
+			return fault.New(fault.ErrState, "%s runs one instance at a time, and has one", outer.Inner.Label())
 		}
 		for t := scope; t != nil; t = s.outerScope(t) {
 			s.accept(s.setAll(t, m.Scoped[s.node(t).ID], true))
@@ -246,7 +247,7 @@ func (s *step) insert(instance *token, m Move) error {
 		return nil
 	}
 	if m.Ancestor == 0 {
-		return Refuse(ErrState, "process instance %d waits for a listener or an incident, and cannot take a token now", instance.Key)
+		return fault.New(fault.ErrState, "process instance %d waits for a listener or an incident, and cannot take a token now", instance.Key)
 	}
-	return Refuse(ErrInvalid, "element instance %d is not an active scope around %s", m.Ancestor, n.Label())
+	return fault.New(fault.ErrInvalid, "element instance %d is not an active scope around %s", m.Ancestor, n.Label())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/core/memory"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/scenario/sketch"
@@ -95,7 +96,7 @@ func (run *randomRun) data() core.Data {
 func (run *randomRun) step(key int64, cmd core.Command) error {
 	run.log = append(run.log, fmt.Sprintf("%T %.150s", cmd, fmt.Sprintf("%+v", cmd)))
 	results, err := run.engine.Step(key, core.Input{Now: scenario.Epoch}, cmd)
-	if _, isMove := cmd.(core.Modify); isMove && (errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrState)) {
+	if _, isMove := cmd.(core.Modify); isMove && (errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrState)) {
 		return nil
 	}
 	for _, res := range results {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -15,7 +16,7 @@ import (
 func (s *step) remark(key int64, e Event) error {
 	t, _ := s.mustScope(key)
 	if len(e.Text) > maxDetails {
-		return Refuse(ErrInvalid, "the comment has %d bytes; the limit is %d", len(e.Text), maxDetails)
+		return fault.New(fault.ErrInvalid, "the comment has %d bytes; the limit is %d", len(e.Text), maxDetails)
 	}
 	if e.Kind == Commented || e.Kind == AttachmentAdded {
 		e.Key = s.newKey()
@@ -56,19 +57,19 @@ func (a Attachment) check() error {
 		limit      int
 	}{{"name", a.Name, MaxName}, {"type", a.Type, MaxName}, {"description", a.Description, maxDetails}, {"URL", a.URL, maxDetails}} {
 		if len(part.text) > part.limit {
-			return Refuse(ErrInvalid, "the attachment's %s has %d bytes; the limit is %d", part.name, len(part.text), part.limit)
+			return fault.New(fault.ErrInvalid, "the attachment's %s has %d bytes; the limit is %d", part.name, len(part.text), part.limit)
 		}
 		if !utf8.ValidString(part.text) {
-			return Refuse(ErrInvalid, "the attachment's %s is not UTF-8", part.name)
+			return fault.New(fault.ErrInvalid, "the attachment's %s is not UTF-8", part.name)
 		}
 	}
 	switch {
 	case len(a.Content) > MaxAttachment:
-		return Refuse(ErrInvalid, "the attachment has %d bytes; the limit is %d MiB, so attach a link to it", len(a.Content), MaxAttachment>>20)
+		return fault.New(fault.ErrInvalid, "the attachment has %d bytes; the limit is %d MiB, so attach a link to it", len(a.Content), MaxAttachment>>20)
 	case a.URL != "" && len(a.Content) > 0:
-		return Refuse(ErrInvalid, "an attachment is a file or a link, not both")
+		return fault.New(fault.ErrInvalid, "an attachment is a file or a link, not both")
 	case runsScript(a.URL):
-		return Refuse(ErrInvalid, "the attachment's URL could run as a script; link to a document, or attach it as a file")
+		return fault.New(fault.ErrInvalid, "the attachment's URL could run as a script; link to a document, or attach it as a file")
 	}
 	return nil
 }

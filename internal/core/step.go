@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 )
@@ -43,7 +44,7 @@ func (tr *Tree) Step(in Input, cmd Command) (*Result, error) {
 	res, err := tr.try(in, cmd)
 	// Nobody is there to be told that a timer failed, so the timer keeps count.
 	var failure *Failure
-	if fire, ok := cmd.(Fire); ok && (errors.As(err, &failure) || errors.Is(err, ErrInternal)) {
+	if fire, ok := cmd.(Fire); ok && (errors.As(err, &failure) || errors.Is(err, fault.ErrInternal)) {
 		return tr.try(in, timerFailed{fire.Key, err})
 	}
 	return res, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -125,7 +126,7 @@ func (s *step) recordTaskChange(w *wait, t *token, before *Task) {
 }
 
 func errTaskBusy(w *wait) error {
-	return Refuse(ErrState, "user task %d is %s: one of its listeners has not finished", w.Key, w.Task.State)
+	return fault.New(fault.ErrState, "user task %d is %s: one of its listeners has not finished", w.Key, w.Task.State)
 }
 
 // openTask returns a user task that can be changed now.
@@ -142,7 +143,7 @@ func (c UpdateTask) apply(s *step) error {
 	w, t := s.openTask(c.Key)
 	task, before := w.Task, *w.Task
 	if c.Claim && c.Assignee != nil && *c.Assignee != "" && task.Assignee != "" && task.Assignee != *c.Assignee {
-		return Refuse(ErrState, "user task %d is already claimed by %s", w.Key, task.Assignee)
+		return fault.New(fault.ErrState, "user task %d is already claimed by %s", w.Key, task.Assignee)
 	}
 	if err := c.applyTo(task); err != nil {
 		return err
@@ -189,9 +190,9 @@ func (c CompleteJob) correctTask(s *step, job *wait, t *token) (denied bool, err
 	}
 	switch {
 	case c.Corrections != TaskChange{}:
-		return false, Refuse(ErrInvalid, "a task listener cannot both deny a change and correct the task")
+		return false, fault.New(fault.ErrInvalid, "a task listener cannot both deny a change and correct the task")
 	case job.Role != listens || w.Task.State == TaskCreating || w.Task.State == TaskCancelling:
-		return false, Refuse(ErrInvalid, "a %s listener cannot deny anything", job.Job.Listener)
+		return false, fault.New(fault.ErrInvalid, "a %s listener cannot deny anything", job.Job.Listener)
 	}
 	*w.Task = t.Task.Before
 	w.Task.State = TaskOpen

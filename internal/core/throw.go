@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -255,7 +256,7 @@ func (c Throw) apply(s *step) error {
 	case w.Task != nil && w.Task.State != TaskOpen:
 		return errTaskBusy(w)
 	case w.Job != nil && w.Role != doesWork && (s.rules(t).LocalResults || !t.visible()):
-		return Refuse(ErrState, "job %d is a listener, which cannot throw a BPMN error; fail it instead", w.Key)
+		return fault.New(fault.ErrState, "job %d is a listener, which cannot throw a BPMN error; fail it instead", w.Key)
 	}
 	if err := checkName("the code", c.Code); err != nil {
 		return err
@@ -267,7 +268,7 @@ func (c Throw) apply(s *step) error {
 			return failure(n, err)
 		}
 		if !caught {
-			return Refuse(ErrState, "nothing catches the escalation %q from %s", c.Code, n.Label())
+			return fault.New(fault.ErrState, "nothing catches the escalation %q from %s", c.Code, n.Label())
 		}
 		return nil
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -185,7 +186,7 @@ func (s *step) cancelWait(w *wait, t *token, reason string) {
 // awake refuses a command for a suspended instance.
 func (s *step) awake(t *token) {
 	if s.process(t).Info.Suspended {
-		s.abort(Refuse(ErrSuspended, "process instance %d is suspended; resume it first", t.Instance))
+		s.abort(fault.New(fault.ErrSuspended, "process instance %d is suspended; resume it first", t.Instance))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -73,7 +74,7 @@ type internalError struct {
 }
 
 func (e *internalError) Error() string { return fmt.Sprintf("internal error in a step: %v", e.cause) }
-func (e *internalError) Unwrap() error { return ErrInternal }
+func (e *internalError) Unwrap() error { return fault.ErrInternal }
 
 // Stack returns where the panic happened, for a log.
 func (e *internalError) Stack() []byte { return e.stack }

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -211,7 +212,7 @@ func (s *step) receive(t *token, vars value.Vars) error {
 // accept refuses a command whose variables are over a limit.
 func (s *step) accept(err error) {
 	if err != nil {
-		s.abort(Refuse(ErrInvalid, "%v", err))
+		s.abort(fault.New(fault.ErrInvalid, "%v", err))
 	}
 }
 

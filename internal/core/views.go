@@ -5,15 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
-// The lookups below abort with ErrNotFound, for commands and views alike.
+// The lookups below abort with fault.ErrNotFound, for commands and views alike.
 
 func (tr *Tree) mustInstance(key int64) *token {
 	t := tr.token(key)
 	if t == nil || !t.isProcess() {
-		tr.abort(Refuse(ErrNotFound, "no running process instance has the key %d", key))
+		tr.abort(fault.New(fault.ErrNotFound, "no running process instance has the key %d", key))
 	}
 	return t
 }
@@ -21,7 +22,7 @@ func (tr *Tree) mustInstance(key int64) *token {
 func (tr *Tree) mustToken(key int64) *token {
 	t := tr.token(key)
 	if t == nil || !t.visible() {
-		tr.abort(Refuse(ErrNotFound, "no active element instance has the key %d", key))
+		tr.abort(fault.New(fault.ErrNotFound, "no active element instance has the key %d", key))
 	}
 	return t
 }
@@ -29,7 +30,7 @@ func (tr *Tree) mustToken(key int64) *token {
 func (tr *Tree) mustWait(key int64, what string, is func(*wait) bool) (*wait, *token) {
 	w := tr.wait(key)
 	if w == nil || !is(w) {
-		tr.abort(Refuse(ErrNotFound, "no open %s has the key %d", what, key))
+		tr.abort(fault.New(fault.ErrNotFound, "no open %s has the key %d", what, key))
 	}
 	return w, tr.token(w.Token)
 }
@@ -146,7 +147,7 @@ func (tr *Tree) tokenRecord(t *token) Token {
 	return r
 }
 
-// Instance returns a running instance. Like every view, it gives ErrNotFound
+// Instance returns a running instance. Like every view, it gives fault.ErrNotFound
 // for a key that the tree does not hold.
 func (tr *Tree) Instance(key int64) (_ Instance, err error) {
 	defer tr.rescue(&err)

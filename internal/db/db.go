@@ -18,8 +18,6 @@ var ErrNoRows = sql.ErrNoRows
 // ErrClosed is returned by a write to a closed SQLite database.
 var ErrClosed = errors.New("the database is closed")
 
-// ErrUnavailable marks an error for which [Driver.Unavailable] holds.
-var ErrUnavailable = errors.New("the database is unavailable")
 
 // Row is one row of a result.
 type Row interface{ Scan(dest ...any) error }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 )
 
@@ -25,7 +26,7 @@ func scanRef(row db.Row) (r ref, err error) {
 // editEach passes over tickets that have been deleted.
 func (d *Desk) editEach(ctx context.Context, refs []ref, fn func(*edit, *Ticket) error) (faults error) {
 	for _, r := range refs {
-		if err := d.editTicket(ctx, r.workspace, r.id, fn); !errors.Is(err, ErrNotFound) {
+		if err := d.editTicket(ctx, r.workspace, r.id, fn); !errors.Is(err, fault.ErrNotFound) {
 			faults = errors.Join(faults, err)
 		}
 		if ctx.Err() != nil {
@@ -156,7 +157,7 @@ func (d *Desk) continueRun(ctx context.Context, run *scheduledRun) error {
 			return run.pass(ctx, d.db, 0)
 		}
 		for _, t := range tickets {
-			if err := d.visit(ctx, ws, run, t); err != nil && !errors.Is(err, ErrNotFound) {
+			if err := d.visit(ctx, ws, run, t); err != nil && !errors.Is(err, fault.ErrNotFound) {
 				return err
 			}
 			run.below = t.key

@@ -5,6 +5,7 @@ import (
 
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 // inboxTickets pages one at a time, to test the cursor too.
@@ -50,11 +51,11 @@ func TestAnEditReplacesOnlyWhatItsAuthorSaw(t *testing.T) {
 		try := func(change string) error {
 			return failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, parse[desk.TicketChange](change)))
 		}
-		r.refused(try(`{'description': 'mine', 'was': {'description': 'old'}}`), desk.ErrConflict, "description")
-		r.refused(try(`{'fields': {'n': 3}, 'was': {'fields': {'n': 1}}}`), desk.ErrConflict, "fields.n")
-		r.refused(try(`{'fields': {'added': false}, 'was': {'fields': {'added': null}}}`), desk.ErrConflict, "added")
-		r.refused(try(`{'due': '', 'was': {'due': ''}}`), desk.ErrConflict, "due")
-		r.refused(try(`{'title': 'B', 'was': {'titel': 'A'}}`), desk.ErrInvalid, "titel")
+		r.refused(try(`{'description': 'mine', 'was': {'description': 'old'}}`), fault.ErrState, "description")
+		r.refused(try(`{'fields': {'n': 3}, 'was': {'fields': {'n': 1}}}`), fault.ErrState, "fields.n")
+		r.refused(try(`{'fields': {'added': false}, 'was': {'fields': {'added': null}}}`), fault.ErrState, "added")
+		r.refused(try(`{'due': '', 'was': {'due': ''}}`), fault.ErrState, "due")
+		r.refused(try(`{'title': 'B', 'was': {'titel': 'A'}}`), fault.ErrInvalid, "titel")
 		r.ok(try(`{'due': '', 'was': {'due': '2040-01-01T13:00:00+03:00'}}`))
 		r.ok(try(`{'title': 'B', 'was': {'title': 'A'}}`))
 		r.ok(try(`{'title': 'B', 'was': {'title': 'A'}}`)) // a second try after a lost reply

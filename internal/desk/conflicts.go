@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -44,7 +45,7 @@ func checkUnchanged(was value.Vars, before, after *Ticket) error {
 	}
 	if conflicts != nil {
 		slices.Sort(conflicts)
-		return refuse(ErrConflict, "someone has changed %s of ticket %d since you read it; read it again",
+		return fault.New(fault.ErrState, "someone has changed %s of ticket %d since you read it; read it again",
 			strings.Join(conflicts, ", "), before.Number)
 	}
 	return nil

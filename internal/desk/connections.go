@@ -10,6 +10,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -198,7 +199,7 @@ func (d *Desk) TestEngine(ctx context.Context, actor access.Actor, workspace str
 		return EngineTest{}, err
 	}
 	ws, err := readWorkspace(ctx, d.db, workspace, "")
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return EngineTest{}, err
 	}
 	if c, err = c.complete(workspace, ws.Engine); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -73,11 +74,11 @@ func (d *Desk) flushBefore(ctx context.Context, k InboxTask) error {
 	if err == nil {
 		return nil
 	}
-	kind := ErrEngine
+	kind := fault.ErrEngine
 	if errors.Is(err, outbox.ErrRefused) {
-		kind = ErrConflict
+		kind = fault.ErrState
 	}
-	return refuse(kind, "task %q stays open, because an earlier change of ticket %d has not reached its process: %v",
+	return fault.New(kind, "task %q stays open, because an earlier change of ticket %d has not reached its process: %v",
 		k.Name, k.Ticket.Number, err)
 }
 

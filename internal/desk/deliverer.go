@@ -7,6 +7,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 )
 
 // deliverer is the desk as an outbox worker sees it.
@@ -31,7 +32,7 @@ func (c deliverer) Attach(ctx context.Context, tx db.Tx, r outbox.Row) (bool, er
 
 func (c deliverer) Standing(ctx context.Context, r outbox.Row) (outbox.Standing, error) {
 	t, err := readTicket(ctx, c.db, r.Workspace, r.Ticket, "")
-	if errors.Is(err, ErrNotFound) || err == nil && t.State != StateOpen {
+	if errors.Is(err, fault.ErrNotFound) || err == nil && t.State != StateOpen {
 		return outbox.Standing{Closed: true}, nil
 	}
 	if err != nil {
@@ -79,7 +80,7 @@ func (c deliverer) Settled(ctx context.Context, r outbox.Row) {
 		}
 		return e.note(t, what)
 	})
-	if !errors.Is(err, ErrNotFound) {
+	if !errors.Is(err, fault.ErrNotFound) {
 		c.report(ctx, "note an undelivered row", err)
 	}
 }
@@ -120,7 +121,7 @@ func (d *Desk) Outbox(ctx context.Context, actor access.Actor, f outbox.Filter) 
 func (d *Desk) eraseInstances(ctx context.Context, ws *Workspace) error {
 	err := d.outbox.EraseAll(ctx, d.engine(ws), ws.Key)
 	if errors.Is(err, outbox.ErrRefused) {
-		return refuse(ErrConflict, "the engine refuses to delete the instances of the workspace's tickets: %v", err)
+		return fault.New(fault.ErrState, "the engine refuses to delete the instances of the workspace's tickets: %v", err)
 	}
 	return fromEngine(err)
 }
@@ -133,7 +134,7 @@ func (d *Desk) needOpenTicket(ctx context.Context, workspace string, row int64) 
 	}
 	standing, err := deliverer{d}.Standing(ctx, rows[0])
 	if standing.Closed {
-		return refuse(ErrConflict, "the ticket is closed, so no process can take the message %q", rows[0].Message)
+		return fault.New(fault.ErrState, "the ticket is closed, so no process can take the message %q", rows[0].Message)
 	}
 	return err
 }
@@ -149,7 +150,7 @@ func (d *Desk) RetryOutbox(ctx context.Context, actor access.Actor, workspace st
 	}
 	n, err := d.outbox.Retry(ctx, workspace, id)
 	if err == nil && n == 0 && id != 0 {
-		err = refuse(ErrNotFound, "the outbox has no row %d that has failed, is parked or has expired", id)
+		err = fault.New(fault.ErrNotFound, "the outbox has no row %d that has failed, is parked or has expired", id)
 	}
 	d.options.Changed(Change{Topic: TopicOutbox, Workspace: workspace})
 	return n, err

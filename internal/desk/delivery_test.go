@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 func (r *rig) rows(status outbox.Status) []desk.OutboxRow {
@@ -152,7 +153,7 @@ func TestARefusedEditKeepsTheTaskOpenUntilItIsCorrected(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		var refusing atomic.Bool
 		r.hook(hooked{started: func() {}, setting: func() error {
-			return map[bool]error{true: desk.Refused(desk.ErrInvalid, "too long")}[refusing.Load()]
+			return map[bool]error{true: desk.Refused(fault.ErrInvalid, "too long")}[refusing.Load()]
 		}})
 		r.drive(userTask(""))
 		r.run()
@@ -162,7 +163,7 @@ func TestARefusedEditKeepsTheTaskOpenUntilItIsCorrected(t *testing.T) {
 		refusing.Store(true)
 		r.update(ticket, `{'fields': {'a': 'bad'}}`)
 		r.until("it is parked", func() bool { return len(r.rows(outbox.Parked)) == 1 })
-		r.refused(r.Complete(r.ctx, admin, task, nil), desk.ErrConflict, "too long")
+		r.refused(r.Complete(r.ctx, admin, task, nil), fault.ErrState, "too long")
 		refusing.Store(false)
 		r.update(ticket, `{'fields': {'a': 'good'}}`)
 		r.ok(r.Complete(r.ctx, admin, task, nil))

@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -154,7 +155,7 @@ func (d *Desk) SaveDraft(ctx context.Context, actor access.Actor, workspace stri
 }
 
 func staleDraft(latest Draft, edited int64) error {
-	return refuse(ErrConflict, "%s is at revision %d, saved by %q, and not at revision %d; load it again", latest.Name, latest.Revision, latest.Author, edited)
+	return fault.New(fault.ErrState, "%s is at revision %d, saved by %q, and not at revision %d; load it again", latest.Name, latest.Revision, latest.Author, edited)
 }
 
 func addRevision(ctx context.Context, tx db.Tx, draft Draft) error {
@@ -178,7 +179,7 @@ func (d *Desk) writeDraft(ctx context.Context, actor access.Actor, workspace str
 	}
 	err := d.db.Write(ctx, fn)
 	if db.IsUnique(err) {
-		return refuse(ErrConflict, "a draft named %s exists already", draft.Name)
+		return fault.New(fault.ErrState, "a draft named %s exists already", draft.Name)
 	}
 	if err == nil {
 		d.options.Changed(Change{Topic: TopicDraft, Workspace: workspace, Key: draft.ID})

@@ -9,23 +9,24 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 func TestDraftsKeepRevisionsAndRefuseAStaleSave(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		first, second := member("first", access.Modeller), member("second", access.Modeller)
 		draft := must(r.CreateDraft(r.ctx, first, ws, desk.NewDraft{Name: "p.bpmn", Content: "<half"}))
-		r.refused(failure(r.CreateDraft(r.ctx, first, ws, desk.NewDraft{Name: "p.bpmn"})), desk.ErrConflict, "exists already")
-		r.refused(failure(r.CreateDraft(r.ctx, first, ws, desk.NewDraft{Name: "p.txt"})), desk.ErrInvalid, "must end in")
-		r.refused(failure(r.Draft(r.ctx, agent, ws, draft.ID, 0)), access.ErrForbidden, "may not")
+		r.refused(failure(r.CreateDraft(r.ctx, first, ws, desk.NewDraft{Name: "p.bpmn"})), fault.ErrState, "exists already")
+		r.refused(failure(r.CreateDraft(r.ctx, first, ws, desk.NewDraft{Name: "p.txt"})), fault.ErrInvalid, "must end in")
+		r.refused(failure(r.Draft(r.ctx, agent, ws, draft.ID, 0)), fault.ErrForbidden, "may not")
 		_, modelled := errors.AsType[bpmn.Problems](failure(r.Publish(r.ctx, first, ws, draft.ID, 0)))
 		r.equal(modelled, "true")
 
 		// A file that was imported as text keeps a declaration that is no longer true.
 		content := `<?xml version="1.0" encoding="windows-1251"?>` + strings.Replace(userTask(""), "Work", "Работа", 1)
 		r.equal(must(r.SaveDraft(r.ctx, second, ws, draft.ID, desk.DraftChange{Revision: 1, Content: &content})).Revision, "2")
-		r.refused(failure(r.SaveDraft(r.ctx, first, ws, draft.ID, desk.DraftChange{Revision: 1, Content: new("mine")})), desk.ErrConflict, `revision 2, saved by "second"`)
-		r.refused(failure(r.Publish(r.ctx, first, ws, draft.ID, 1)), desk.ErrConflict, "revision 2")
+		r.refused(failure(r.SaveDraft(r.ctx, first, ws, draft.ID, desk.DraftChange{Revision: 1, Content: new("mine")})), fault.ErrState, `revision 2, saved by "second"`)
+		r.refused(failure(r.Publish(r.ctx, first, ws, draft.ID, 1)), fault.ErrState, "revision 2")
 		r.equal(must(r.Publish(r.ctx, first, ws, draft.ID, 2)).Definitions, "[{process p 1}]")
 		renamed := must(r.SaveDraft(r.ctx, first, ws, draft.ID, desk.DraftChange{Revision: 2, Name: new("q.bpmn")}))
 		r.equal([]any{renamed.Name, renamed.Revision, renamed.Published}, "[q.bpmn 2 2]")

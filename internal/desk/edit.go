@@ -12,6 +12,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/desk/rules"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -120,7 +121,7 @@ func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
 	t := &Ticket{Workspace: e.ws.Key, Type: n.Type, Fields: value.Vars{}, State: StateOpen, Status: statusNew,
 		Priority: cmp.Or(n.Priority, "normal"), Requester: strings.TrimSpace(n.Requester), Created: e.now, Updated: e.now, ProcessKey: e.ws.ProcessKey}
 	kind, err := readType(e.ctx, e.tx, e.ws.Key, n.Type)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		err = invalid("%v", err)
 	}
 	if err != nil {

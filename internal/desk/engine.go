@@ -20,15 +20,15 @@ type Engine interface {
 	Deploy(ctx context.Context, user string, files []File) ([]PublishedDefinition, error)
 	// Source returns the BPMN file of a process definition.
 	Source(ctx context.Context, definition string) ([]byte, error)
-	// Latest returns the newest version of a process, decision or form, or ErrNotFound.
-	// An engine that cannot look a form up by its id gives ErrNotFound for every form.
+	// Latest returns the newest version of a process, decision or form, or fault.ErrNotFound.
+	// An engine that cannot look a form up by its id gives fault.ErrNotFound for every form.
 	Latest(ctx context.Context, kind, key string, withData bool) (version int, file File, err error)
 
 	// Summarise reads many instances in few requests, at a cost that does not grow
 	// with finished ones, nor with other people's. It gives each a mark, which changes when Observe would
 	// return something else. One that has ended or is not known may have none.
 	Summarise(ctx context.Context, instances []string) (marks map[string]string, err error)
-	// Observe returns ErrNotFound if the engine does not know the instance.
+	// Observe returns fault.ErrNotFound if the engine does not know the instance.
 	Observe(ctx context.Context, instance string) (Observation, error)
 
 	// Task returns the variables that an open task sees, and its deployed form if it has one.

@@ -2,42 +2,25 @@ package desk
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 )
 
-// The kinds of refusal. A refused call changes nothing.
-var (
-	ErrNotFound = errors.New("not found")
-	ErrInvalid  = errors.New("invalid request")
-	ErrConflict = errors.New("not possible in this state")
-	// ErrEngine means that a workspace's engine gave no answer, so the call may have worked.
-	ErrEngine = errors.New("the engine does not answer")
-)
-
-type refusal struct {
-	kinds []error
-	text  string
-}
-
-func (r *refusal) Error() string   { return r.text }
-func (r *refusal) Unwrap() []error { return r.kinds }
-
-func refuse(kind error, format string, args ...any) error {
-	return &refusal{[]error{kind}, fmt.Sprintf(format, args...)}
-}
-
-func invalid(format string, args ...any) error { return refuse(ErrInvalid, format, args...) }
+func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }
 
 // Refused is for an [Engine] that knows a request had no effect. The kind is
-// ErrNotFound, ErrInvalid or ErrConflict.
+// fault.ErrNotFound, fault.ErrInvalid or fault.ErrState.
 func Refused(kind error, message string) error {
-	return &refusal{[]error{kind, outbox.ErrRefused}, message}
+	return &refusal{fault.New(kind, "%s", message)}
 }
+
+type refusal struct{ error }
+
+func (r *refusal) Unwrap() []error { return []error{r.error, outbox.ErrRefused} }
 
 // fromEngine words an engine's error for the person who is waiting.
 func fromEngine(err error) error {
@@ -47,21 +30,24 @@ func fromEngine(err error) error {
 	return &unanswered{err}
 }
 
-// unanswered is an [ErrEngine]. Of its cause, it keeps only whether that was this server's own database.
+// unanswered is an [fault.ErrEngine]. Of its cause, it keeps only whether that was this server's own database.
 type unanswered struct{ cause error }
 
 func (u *unanswered) Error() string {
 	return "the workspace's engine does not answer: " + u.cause.Error()
 }
 
-func (u *unanswered) Is(kind error) bool {
-	return kind == ErrEngine || kind == db.ErrUnavailable && errors.Is(u.cause, kind)
+func (u *unanswered) Unwrap() error {
+	if errors.Is(u.cause, fault.ErrUnavailable) {
+		return errors.Join(fault.ErrUnavailable, fault.ErrEngine)
+	}
+	return fault.ErrEngine
 }
 
-// found turns an empty result into ErrNotFound.
+// found turns an empty result into fault.ErrNotFound.
 func found(err error, format string, args ...any) error {
 	if errors.Is(err, db.ErrNoRows) {
-		return refuse(ErrNotFound, format+" does not exist", args...)
+		return fault.New(fault.ErrNotFound, format+" does not exist", args...)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/desk/rules"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -64,7 +65,9 @@ func (e *edit) fire(t *Ticket, cause trigger) (err error) {
 }
 
 // rulesFault reports whether an error is the rule's, and not the database's.
-func rulesFault(err error) bool { return errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) }
+func rulesFault(err error) bool {
+	return errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrState)
+}
 
 // noteFailure puts a rule's fault on the timeline, and returns any other error.
 func (e *edit) noteFailure(t *Ticket, err error) error {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -164,7 +165,7 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 	defer cancel()
 	for {
 		t, err := readTicket(ctx, d.db, ws.Key, id, "")
-		if errors.Is(err, ErrNotFound) || err == nil && !t.followed {
+		if errors.Is(err, fault.ErrNotFound) || err == nil && !t.followed {
 			return nil
 		}
 		if err != nil {
@@ -187,7 +188,7 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 		if err == nil {
 			return d.sendAssignments(ctx, ws, id)
 		}
-		if !errors.Is(err, errStale) && !errors.Is(err, ErrNotFound) {
+		if !errors.Is(err, errStale) && !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
 	}

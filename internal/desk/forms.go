@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
@@ -155,7 +156,7 @@ func (d *Desk) checkAnswers(ctx context.Context, actor access.Actor, f *taskForm
 	return vars, d.learnForm(ctx, f)
 }
 
-func refusedByForm(faults error) error { return &refusal{[]error{ErrInvalid, faults}, faults.Error()} }
+func refusedByForm(faults error) error { return fault.New(fault.ErrInvalid, "%w", faults) }
 
 // admitFields returns the fields with which the actor opens a ticket, as the type's form submits them.
 func (d *Desk) admitFields(ctx context.Context, actor access.Actor, ws *Workspace, n NewTicket) (value.Vars, error) {

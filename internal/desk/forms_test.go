@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 func (r *rig) publishForm(id, components string) {
@@ -62,8 +63,8 @@ func TestFieldsFollowFromForms(t *testing.T) {
 		r.publishForm("order", orderForm+",{'type':'select','key':'size','values':[{'value':'s','label':'Small'}]}")
 		ticket := must(r.request(`{'title':'a','type':'buy','fields':{'item':'Desk','amount':5,'size':'s'}}`))
 		task := r.firstTask(ticket)
-		r.refused(r.Complete(r.ctx, agent, task, nil), desk.ErrInvalid, `"reason" is required`)
-		r.refused(r.Complete(r.ctx, agent, task, vars(`{'reason':'x','amount':1}`)), desk.ErrInvalid, "cannot be changed")
+		r.refused(r.Complete(r.ctx, agent, task, nil), fault.ErrInvalid, `"reason" is required`)
+		r.refused(r.Complete(r.ctx, agent, task, vars(`{'reason':'x','amount':1}`)), fault.ErrInvalid, "cannot be changed")
 		r.ok(r.Complete(r.ctx, agent, task, vars(`{'reason':'Too dear'}`)))
 		r.equal(r.now(ticket).Fields, "{'amount':5,'approved':false,'item':'Desk','reason':'Too dear','size':'s'}")
 
@@ -73,8 +74,8 @@ func TestFieldsFollowFromForms(t *testing.T) {
 		must(r.PutType(r.ctx, admin, ws, *kind))
 		r.publishForm("order", orderForm)
 		r.equal(r.fieldsOf(requester, "buy"), "["+asked+" reason:text:see:see]")
-		r.refused(failure(r.PutType(r.ctx, admin, ws, *kind)), desk.ErrConflict, "someone else")
-		r.refused(failure(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key':'buy','name':'B','revision':0}`))), desk.ErrConflict, "exists")
+		r.refused(failure(r.PutType(r.ctx, admin, ws, *kind)), fault.ErrState, "someone else")
+		r.refused(failure(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key':'buy','name':'B','revision':0}`))), fault.ErrState, "exists")
 	})
 }
 
@@ -105,14 +106,14 @@ func TestNobodySetsAFieldThatIsNotTheirs(t *testing.T) {
 			`'type':'buy','fields':{'amount':1,'approved':true}`: `does not ask for "approved"`,
 			`'type':'buy','fields':{'amount':1,'note':'x'}`:      `does not ask for "note"`,
 		} {
-			r.refused(failure(r.request("{'title':'a',"+ticket+"}")), desk.ErrInvalid, fault)
+			r.refused(failure(r.request("{'title':'a',"+ticket+"}")), fault.ErrInvalid, fault)
 		}
 		ticket := r.open(`{'title':'a','type':'buy','fields':{'amount':1,'note':'x'}}`)
 		for change, fault := range map[string]string{`{'approved':true}`: "not by hand", `{'amount':-7}`: "at least 1"} {
-			r.refused(failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, desk.TicketChange{Fields: vars(change)})), desk.ErrInvalid, fault)
+			r.refused(failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, desk.TicketChange{Fields: vars(change)})), fault.ErrInvalid, fault)
 		}
 		r.refused(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping", Variables: vars(`{'approved':true}`)}),
-			desk.ErrInvalid, "not by hand")
+			fault.ErrInvalid, "not by hand")
 		r.equal(r.update(ticket, `{'fields':{'urgent':true}}`).Fields["urgent"], "true")
 	})
 }

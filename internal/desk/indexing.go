@@ -12,6 +12,7 @@ import (
 
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/search"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -137,7 +138,7 @@ func (d *Desk) reindexEach(ctx context.Context, ws *Workspace, refs []ref) error
 				if err == nil {
 					err = e.reindex(t)
 				}
-				if err != nil && !errors.Is(err, ErrNotFound) {
+				if err != nil && !errors.Is(err, fault.ErrNotFound) {
 					return err
 				}
 			}
@@ -229,7 +230,7 @@ func (d *Desk) upgradeBatch(ctx context.Context) error {
 		if err == nil {
 			err = d.reindexEach(ctx, ws, own)
 		}
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
 	}

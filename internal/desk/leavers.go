@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -38,7 +39,7 @@ func (d *Desk) Release(ctx context.Context, by access.Actor, name string) error 
 				return e.change(t.ID, func(t *Ticket) error { return e.release(t, name) })
 			})
 		}
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/xmltree"
 )
@@ -43,7 +44,7 @@ type catalog struct {
 
 func (d *Desk) catalog(ws *Workspace) *catalog { return &catalog{d, ws, map[definitionID]bool{}} }
 
-// latest returns ErrNotFound for what is not published.
+// latest returns fault.ErrNotFound for what is not published.
 func (c *catalog) latest(ctx context.Context, id definitionID, withData bool) (int, File, error) {
 	asking, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -56,7 +57,7 @@ func (c *catalog) latest(ctx context.Context, id definitionID, withData bool) (i
 		return 0, File{}, err
 	}
 	if form == nil {
-		return 0, File{}, refuse(ErrNotFound, "no form %.80q is published", id.key)
+		return 0, File{}, fault.New(fault.ErrNotFound, "no form %.80q is published", id.key)
 	}
 	return 0, File{Data: form.JSON}, nil
 }
@@ -66,7 +67,7 @@ func (c *catalog) has(ctx context.Context, id definitionID) (bool, error) {
 		return has, nil
 	}
 	_, _, err := c.latest(ctx, id, false)
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return false, err
 	}
 	c.published[id] = err == nil
@@ -123,7 +124,7 @@ func (d *Desk) eachPublished(ctx context.Context, workspace string, fn func(Draf
 	}
 	for _, listed := range drafts {
 		draft, err := readDraft(ctx, d.db, workspace, listed.ID, listed.Revision)
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, fault.ErrNotFound) {
 			continue // it has just been deleted
 		}
 		if err == nil {
@@ -150,7 +151,7 @@ func (d *Desk) Live(ctx context.Context, actor access.Actor, workspace string, i
 	ids, _ := contents(ws, draft.file())
 	for _, id := range ids[:min(len(ids), maxLookups)] {
 		version, file, err := d.catalog(ws).latest(ctx, id, true)
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, fault.ErrNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -84,7 +85,7 @@ func (d *Desk) Diagram(ctx context.Context, actor access.Actor, workspace, id st
 		return nil, err
 	}
 	if t.ProcessInstanceID == "" {
-		return nil, refuse(ErrNotFound, "ticket %d has no process instance", t.Number)
+		return nil, fault.New(fault.ErrNotFound, "ticket %d has no process instance", t.Number)
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

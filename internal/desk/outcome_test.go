@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 func TestARefusalIsToldByItsName(t *testing.T) {
@@ -64,6 +64,6 @@ func TestEveryFigureEqualsItsList(t *testing.T) {
 		r.equal([]any{listed("resolved"), listed("refused"), listed("cancelled"), listed("")}, "[[1 2] [3] [5] [1 2 3 5]]")
 		r.equal(must(r.Statuses(r.ctx, agent, ws)),
 			"[{In progress false} {Archived true} {Delivered true} {Resolved true} {Cancelled true} {Rejected true}]")
-		r.refused(failure(r.Statuses(r.ctx, requester, ws)), access.ErrForbidden, "may not")
+		r.refused(failure(r.Statuses(r.ctx, requester, ws)), fault.ErrForbidden, "may not")
 	})
 }

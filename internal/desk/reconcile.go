@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -24,13 +25,13 @@ type snapshot struct {
 func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*snapshot, error) {
 	began := now()
 	seen, err := l.Observe(ctx, instance)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return &snapshot{lost: true}, nil
 	}
 	s := &snapshot{Observation: seen, models: map[string]*model{}, began: began}
 	for _, v := range append([]Visit{{Definition: seen.Definition}}, seen.Visits...) {
 		if err == nil && s.models[v.Definition] == nil {
-			if s.models[v.Definition], err = l.model(ctx, ws, v.Definition); errors.Is(err, ErrNotFound) {
+			if s.models[v.Definition], err = l.model(ctx, ws, v.Definition); errors.Is(err, fault.ErrNotFound) {
 				s.models[v.Definition], err = &model{}, nil // it was deleted
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/lang/expr"
@@ -209,7 +210,7 @@ func (d *Desk) CheckWorkspace(ctx context.Context, actor access.Actor, workspace
 func (c *catalog) isLive(ctx context.Context, f File, ids []definitionID) (bool, error) {
 	for _, id := range ids[:min(len(ids), maxLookups)] {
 		_, live, err := c.latest(ctx, id, true)
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return false, err
 		}
 		if c.published[id] = err == nil; !sameFile(f, live) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 func TestReferencesAreCheckedAcrossTheWorkspace(t *testing.T) {
@@ -33,7 +33,7 @@ func TestReferencesAreCheckedAcrossTheWorkspace(t *testing.T) {
 		must(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "buy", Name: "Buy", ProcessKey: "purchse"}))
 		r.equal(must(r.CheckWorkspace(r.ctx, admin, ws)).Missing,
 			"[{type Buy process purchse purchase} {draft p.bpmn decision route }]")
-		r.refused(failure(r.CheckWorkspace(r.ctx, agent, ws)), access.ErrForbidden, "may not")
+		r.refused(failure(r.CheckWorkspace(r.ctx, agent, ws)), fault.ErrForbidden, "may not")
 	})
 }
 

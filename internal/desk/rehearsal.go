@@ -13,6 +13,7 @@ import (
 
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/rules"
+	"github.com/potok/potok/internal/fault"
 )
 
 // An expression may take seconds, so none runs in a transaction. A transaction
@@ -102,7 +103,7 @@ func (d *Desk) rehearse(ctx context.Context, ws *Workspace) *edit {
 // prepareRetry gets the results that a transaction which has stopped will ask for.
 func (e *edit) prepareRetry(attempt int) error {
 	if attempt == maxAttempts {
-		return refuse(ErrConflict, "the ticket keeps changing while its rules are evaluated; try again")
+		return fault.New(fault.ErrState, "the ticket keeps changing while its rules are evaluated; try again")
 	}
 	// A rehearsal that goes wrong costs only another attempt, which meets the cause itself.
 	_ = e.stopped.resume()

@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 func set(field, value string) string {
@@ -43,11 +43,11 @@ func TestARuleThatIsSureToFailIsRefused(t *testing.T) {
 			when("previous.state != `closed`"):                            `is never "closed"`,
 			when("ticket.price > 1"):                                      `has no "price"`,
 		} {
-			r.refused(put(rule), desk.ErrInvalid, fault)
+			r.refused(put(rule), fault.ErrInvalid, fault)
 		}
 		r.ok(put(when("ticket.title = `see ticket.example` and order.ticket.seat = 1 and ticket.priority in [`low`]")))
 		must(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "note", Name: "Note"}))
-		r.refused(put(onCreation(set("ticket.status", "Read"))), desk.ErrInvalid, "add a condition")
+		r.refused(put(onCreation(set("ticket.status", "Read"))), fault.ErrInvalid, "add a condition")
 		r.ok(put("'condition': 'ticket.type = `note`', " + onCreation(set("ticket.status", "Read"))))
 		r.equal(r.open(`{'title': 'a', 'type': 'note'}`).Status, "Read")
 	})
@@ -83,9 +83,9 @@ func TestRulesRunInTheOrderGiven(t *testing.T) {
 		r.ok(r.MoveRule(r.ctx, admin, ws, a, desk.RulePlace{}))
 		add("d")
 		r.equal(r.open(`{'title': '>'}`).Title, ">cbad")
-		r.refused(r.MoveRule(r.ctx, admin, ws, b, desk.RulePlace{Before: 999}), desk.ErrInvalid, "no other rule")
-		r.refused(r.MoveRule(r.ctx, admin, ws, 999, desk.RulePlace{}), desk.ErrNotFound, "does not exist")
-		r.refused(r.MoveRule(r.ctx, agent, ws, b, desk.RulePlace{}), access.ErrForbidden, "may not")
+		r.refused(r.MoveRule(r.ctx, admin, ws, b, desk.RulePlace{Before: 999}), fault.ErrInvalid, "no other rule")
+		r.refused(r.MoveRule(r.ctx, admin, ws, 999, desk.RulePlace{}), fault.ErrNotFound, "does not exist")
+		r.refused(r.MoveRule(r.ctx, agent, ws, b, desk.RulePlace{}), fault.ErrForbidden, "may not")
 	})
 }
 
@@ -96,7 +96,7 @@ func TestTheSecondSaveOfARuleIsAConflict(t *testing.T) {
 		first.Name = "renamed"
 		saved := must(r.PutRule(r.ctx, admin, ws, first))
 		r.equal([]any{saved.Revision, saved.NextRun.Equal(opened.NextRun)}, "[2 true]")
-		r.refused(failure(r.PutRule(r.ctx, admin, ws, opened)), desk.ErrConflict, "has been changed")
+		r.refused(failure(r.PutRule(r.ctx, admin, ws, opened)), fault.ErrState, "has been changed")
 		r.equal(must(r.Rules(r.ctx, admin, ws))[0].Name, "renamed")
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/rules"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 )
 
@@ -193,7 +194,7 @@ func (d *Desk) replaceRule(ctx context.Context, tx db.Tx, workspace string, r *R
 		return found(err, "rule %d", r.ID)
 	}
 	if r.Revision != 0 && r.Revision != old.Revision {
-		return refuse(ErrConflict, "rule %q has been changed since it was opened", old.Name)
+		return fault.New(fault.ErrState, "rule %q has been changed since it was opened", old.Name)
 	}
 	r.Revision, entry.Changes = old.Revision+1, auth.Differences(old.audited(), r.audited())
 	restart := ", fired = 0, run_below = 0"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 func (r *rig) rule(rule string) *desk.Rule {
@@ -103,7 +104,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 			`'event': 'created', 'actions': [{'kind': 'message', 'value': '=(1'}]`:   "action 1",
 			`'event': 'created', 'actions': [{'kind': 'set', 'field': 'ticket.id'}]`: "but not ticket.id",
 		} {
-			r.refused(failure(r.PutRule(r.ctx, admin, ws, parse[desk.Rule](`{'name': 'r', `+rule+`}`))), desk.ErrInvalid, fault)
+			r.refused(failure(r.PutRule(r.ctx, admin, ws, parse[desk.Rule](`{'name': 'r', `+rule+`}`))), fault.ErrInvalid, fault)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -26,7 +27,7 @@ type InboxTaskDetail struct {
 func (d *Desk) openTask(ctx context.Context, actor access.Actor, id int64) (*Workspace, InboxTask, error) {
 	k, err := scanTaskFor(actor)(d.db.QueryRow(ctx, taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.id = $1", id))
 	if errors.Is(err, db.ErrNoRows) || err == nil && !k.shows(actor) {
-		err = refuse(ErrNotFound, "no open task of yours has the id %d", id)
+		err = fault.New(fault.ErrNotFound, "no open task of yours has the id %d", id)
 	}
 	if err != nil {
 		return nil, k, err
@@ -72,9 +73,9 @@ func (d *Desk) Assign(ctx context.Context, actor access.Actor, id int64, user st
 // held says why a task is not workable.
 func (k InboxTask) held() error {
 	if k.Suspended {
-		return refuse(ErrConflict, "task %q cannot be worked while its process is suspended", k.Name)
+		return fault.New(fault.ErrState, "task %q cannot be worked while its process is suspended", k.Name)
 	}
-	return refuse(ErrConflict, "task %q is assigned to %q", k.Name, k.Assignee)
+	return fault.New(fault.ErrState, "task %q is assigned to %q", k.Name, k.Assignee)
 }
 
 func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user string, claim bool) error {
@@ -156,11 +157,11 @@ func (d *Desk) work(ctx context.Context, ws *Workspace, actor access.Actor, k In
 				return record(e, t)
 			})
 		})
-	} else if !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrEngine) {
+	} else if !errors.Is(err, fault.ErrInvalid) && !errors.Is(err, fault.ErrEngine) {
 		err = fromEngine(err)
 	}
 	release()
-	if !errors.Is(err, ErrEngine) {
+	if !errors.Is(err, fault.ErrEngine) {
 		d.report(ctx, "read a ticket after its task", d.refresh(ctx, ws, k.Ticket.ID))
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
@@ -229,7 +230,7 @@ func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, 
 func (e *edit) apply(t *Ticket, c TicketChange) error {
 	if c.Status != nil || c.State != nil {
 		if t.ProcessKey != "" {
-			return refuse(ErrConflict, "the status of ticket %d follows its process; complete its tasks, or cancel it", t.Number)
+			return fault.New(fault.ErrState, "the status of ticket %d follows its process; complete its tasks, or cancel it", t.Number)
 		}
 		if state := *cmp.Or(c.State, &t.State); state == StateResolved && t.State != state {
 			t.end(state, statusResolved, e.now)
@@ -296,7 +297,7 @@ func (d *Desk) CancelTicket(ctx context.Context, actor access.Actor, workspace, 
 		case t.State == StateCancelled:
 			return nil
 		case t.State != StateOpen:
-			return refuse(ErrConflict, "ticket %d is resolved already", t.Number)
+			return fault.New(fault.ErrState, "ticket %d is resolved already", t.Number)
 		}
 		t.end(StateCancelled, statusCancelled, e.now)
 		t.followed = false
@@ -364,7 +365,7 @@ func (d *Desk) SendMessage(ctx context.Context, actor access.Actor, workspace, i
 
 func (e *edit) send(t *Ticket, m TicketMessage) error {
 	if t.ProcessKey == "" || t.State != StateOpen {
-		return refuse(ErrConflict, "ticket %d has no running process to take the message", t.Number)
+		return fault.New(fault.ErrState, "ticket %d has no running process to take the message", t.Number)
 	}
 	if err := errors.Join(checkName("the name of the message", m.Name, maxName), checkVariables(m.Variables)); err != nil {
 		return err

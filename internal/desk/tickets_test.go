@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -23,10 +24,10 @@ func TestATicketWithoutAProcessIsWorkedByHand(t *testing.T) {
 		r.equal(must(r.Outbox(r.ctx, admin, outbox.Filter{Workspace: ws, Limit: 9})), "[]")
 		r.equal(r.update(ticket, `{'fields': {'a': null, 'c': [3]}}`).Fields, "{'b':2,'c':[3]}")
 		r.equal(r.update(ticket, `{'state': 'resolved'}`).Status, "Resolved")
-		r.refused(failure(r.CancelTicket(r.ctx, agent, ws, "1")), desk.ErrConflict, "resolved already")
+		r.refused(failure(r.CancelTicket(r.ctx, agent, ws, "1")), fault.ErrState, "resolved already")
 		r.equal(r.update(ticket, `{'state': 'open', 'status': 'On order'}`).Closed.IsZero(), "true")
 		r.equal([]any{r.entries(agent, ticket, "resolved"), r.entries(agent, ticket, "reopened")}, "[[Resolved] [On order]]")
-		r.refused(r.SendMessage(r.ctx, agent, ws, "1", desk.TicketMessage{Name: "x"}), desk.ErrConflict, "no running process")
+		r.refused(r.SendMessage(r.ctx, agent, ws, "1", desk.TicketMessage{Name: "x"}), fault.ErrState, "no running process")
 	})
 }
 
@@ -49,13 +50,13 @@ func TestBadTicketsAreRefused(t *testing.T) {
 			`{'title': 'a', 'type': 'order', 'fields': {'price': 1, 'by': '2030-02-30'}}`: "takes a date",
 			`{'title': 'a', 'type': 'order', 'fields': {'price': 1, 'colour': 'red'}}`:    `has no field "colour"`,
 		} {
-			r.refused(failure(r.CreateTicket(r.ctx, agent, ws, parse[desk.NewTicket](ticket))), desk.ErrInvalid, fault)
+			r.refused(failure(r.CreateTicket(r.ctx, agent, ws, parse[desk.NewTicket](ticket))), fault.ErrInvalid, fault)
 		}
 		good := r.open(`{'title': 'a', 'type': 'order', 'fields': {'price': ' 1.50 ', 'size': '', 'gift': 'true', 'at': '2030-01-31T12:00:00+03:00'}}`)
 		r.equal(good.Fields, "{'at':'2030-01-31T09:00:00Z','gift':true,'price':1.50}")
 		r.equal([]any{good.Number, good.Due.Sub(good.Created)}, "[1 8h0m0s]")
-		r.refused(r.DeleteType(r.ctx, admin, ws, "order"), desk.ErrConflict, "open tickets")
-		r.refused(failure(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "x", Name: "X", FormID: "absent"})), desk.ErrInvalid, "publish it first")
+		r.refused(r.DeleteType(r.ctx, admin, ws, "order"), fault.ErrState, "open tickets")
+		r.refused(failure(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "x", Name: "X", FormID: "absent"})), fault.ErrInvalid, "publish it first")
 	})
 }
 
@@ -80,7 +81,7 @@ func TestARequesterSeesOnlyTheirOwn(t *testing.T) {
 			failure(r.Comment(r.ctx, requester, ws, "1", desk.NewTicketComment{Text: "hi"})),
 			failure(r.Ticket(r.ctx, access.Actor{Name: "requester"}, ws, "2")),
 		} {
-			r.refused(err, desk.ErrNotFound, "does not exist")
+			r.refused(err, fault.ErrNotFound, "does not exist")
 		}
 		for _, err := range []error{
 			failure(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Title: "x", Requester: "agent"})),
@@ -88,7 +89,7 @@ func TestARequesterSeesOnlyTheirOwn(t *testing.T) {
 			failure(r.Comment(r.ctx, requester, ws, "2", desk.NewTicketComment{Text: "hi", Internal: true})),
 			r.SendMessage(r.ctx, requester, ws, "2", desk.TicketMessage{Name: "approved"}), r.DeleteTicket(r.ctx, agent, ws, "2"),
 		} {
-			r.refused(err, access.ErrForbidden, "may not")
+			r.refused(err, fault.ErrForbidden, "may not")
 		}
 		must(r.UpdateTicket(r.ctx, requester, ws, "2", desk.TicketChange{Title: new("My scanner")}))
 		r.equal(must(r.CancelTicket(r.ctx, requester, ws, "2")).State, "cancelled")
@@ -214,7 +215,7 @@ func TestARequesterAnswersOnlyWhatIsAsked(t *testing.T) {
 		r.until("it has a task", func() bool { return r.now(ticket).Status == "Work" })
 		task := must(r.Inbox(r.ctx, requester, desk.InboxFilter{}, auth.Page[desk.InboxPosition]{Limit: 9}))[0].ID
 		r.equal([]any{must(r.Task(r.ctx, requester, task)).Variables["secret"], must(r.Task(r.ctx, admin, task)).Variables["secret"]}, "[ hush]")
-		r.refused(r.Complete(r.ctx, requester, task, vars(`{'works': true, 'approved': true}`)), desk.ErrInvalid, `does not ask for "approved"`)
+		r.refused(r.Complete(r.ctx, requester, task, vars(`{'works': true, 'approved': true}`)), fault.ErrInvalid, `does not ask for "approved"`)
 		r.ok(r.Complete(r.ctx, requester, task, vars(`{'works': true}`)))
 		r.equal(r.now(ticket).Fields, "{'works':true}")
 		r.equal(must(r.Ticket(r.ctx, requester, ws, ticket.ID)).Fields, "{}")

@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )
@@ -108,7 +109,7 @@ func readType(ctx context.Context, r db.Reader, workspace, key string) (*TicketT
 // typeOrNone returns nil also if the type was deleted.
 func typeOrNone(ctx context.Context, r db.Reader, workspace, key string) (*TicketType, error) {
 	t, err := readType(ctx, r, workspace, key)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil, nil
 	}
 	return t, err
@@ -209,9 +210,9 @@ func (d *Desk) storeType(ctx context.Context, tx db.Tx, workspace string, t *Tic
 	switch {
 	case t.Revision == nil || *t.Revision == revision:
 	case *t.Revision == 0:
-		return refuse(ErrConflict, "a ticket type with the key %q exists already", t.Key)
+		return fault.New(fault.ErrState, "a ticket type with the key %q exists already", t.Key)
 	default:
-		return refuse(ErrConflict, "someone else has changed or deleted ticket type %q since it was read", t.Key)
+		return fault.New(fault.ErrState, "someone else has changed or deleted ticket type %q since it was read", t.Key)
 	}
 	t.Revision = new(revision + 1)
 	if err := t.derive(ctx, tx, workspace); err != nil {
@@ -241,7 +242,7 @@ func (d *Desk) DeleteType(ctx context.Context, actor access.Actor, workspace, ke
 		n, err := tx.Exec(ctx, `DELETE FROM potok_ticket_types WHERE workspace = $1 AND key = $2 AND NOT EXISTS (
 			SELECT 1 FROM potok_tickets WHERE workspace = $1 AND state = 'open' AND type = $2)`, workspace, key)
 		if err == nil && n == 0 {
-			err = refuse(ErrConflict, "ticket type %q still has open tickets", key)
+			err = fault.New(fault.ErrState, "ticket type %q still has open tickets", key)
 		}
 		return err
 	})

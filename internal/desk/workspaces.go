@@ -16,6 +16,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -77,7 +78,7 @@ func needAdmin(actor access.Actor, doing string) error {
 	if actor.Admin {
 		return nil
 	}
-	return fmt.Errorf("%w: only an administrator of the server may %s", access.ErrForbidden, doing)
+	return fmt.Errorf("%w: only an administrator of the server may %s", fault.ErrForbidden, doing)
 }
 
 func checkKey(what, key string) error {
@@ -154,7 +155,7 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 		return auditEngine(ctx, tx, actor, ws.Key, EngineConnection{}, ws.Engine)
 	})
 	if db.IsUnique(err) {
-		err = refuse(ErrConflict, "workspace %q exists already", ws.Key)
+		err = fault.New(fault.ErrState, "workspace %q exists already", ws.Key)
 	}
 	if err != nil {
 		return Workspace{}, err
@@ -230,11 +231,11 @@ func needIdle(ctx context.Context, tx db.Tx, key, doing string) error {
 		return err
 	}
 	if running > 0 {
-		return refuse(ErrConflict, "workspace %q cannot %s while %d of its tickets are in progress; finish or cancel them first", key, doing, running)
+		return fault.New(fault.ErrState, "workspace %q cannot %s while %d of its tickets are in progress; finish or cancel them first", key, doing, running)
 	}
 	busy, err := outbox.Busy(ctx, tx, key)
 	if busy {
-		return refuse(ErrConflict, "workspace %q cannot %s until its outbox has been delivered", key, doing)
+		return fault.New(fault.ErrState, "workspace %q cannot %s until its outbox has been delivered", key, doing)
 	}
 	return err
 }

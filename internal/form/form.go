@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
@@ -136,7 +136,7 @@ type Fault struct {
 	Message string
 }
 
-// Faults is the error of a refused submission. It is a [core.ErrInvalid].
+// Faults is the error of a refused submission. It is a [fault.ErrInvalid].
 type Faults []Fault
 
 func (fs Faults) Error() string {
@@ -147,10 +147,10 @@ func (fs Faults) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func (Faults) Unwrap() error { return core.ErrInvalid }
+func (Faults) Unwrap() error { return fault.ErrInvalid }
 
-// fault names a field as a person sees it and as a program sends it.
-func fault(path, label, complaint string) Fault {
+// faultAt names a field as a person sees it and as a program sends it.
+func faultAt(path, label, complaint string) Fault {
 	if label == "" || strings.EqualFold(label, path) {
 		return Fault{path, fmt.Sprintf("%.200q %s", path, complaint)}
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
@@ -42,7 +42,7 @@ func expect(t *testing.T, f form.Form, s form.Submission, want string) {
 	s.Now = now
 	got, err := f.Submit(s)
 	if part, refused := strings.CutPrefix(want, "!"); refused {
-		if !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), part) {
+		if !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), part) {
 			t.Errorf("%s gave %s, %v; want the refusal %q", s.Answers.Object(), got.Object(), err, part)
 		}
 		return
@@ -227,7 +227,7 @@ func FuzzSubmit(f *testing.F) {
 		var given value.Vars
 		_ = json.Unmarshal([]byte(answers), &given)
 		_, err := form.Form{Schema: []byte(schema)}.Submit(form.Submission{Answers: given, Now: now})
-		if err != nil && !errors.Is(err, core.ErrInvalid) {
+		if err != nil && !errors.Is(err, fault.ErrInvalid) {
 			t.Error(err)
 		}
 	})

@@ -133,7 +133,7 @@ func submitGenerated(fields []graph.FormField, s Submission, vars value.Vars) (f
 	}
 	for _, f := range fields {
 		if complaint := submit(f, vars); complaint != "" {
-			faults = append(faults, fault(f.ID, f.Label, complaint))
+			faults = append(faults, faultAt(f.ID, f.Label, complaint))
 		}
 	}
 	return faults

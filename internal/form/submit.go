@@ -165,7 +165,7 @@ func (r *record) fillBelow(components []*component, group place) {
 
 func (r *record) refuse(at []string, label, complaint string) {
 	if len(r.faults) < maxFaults {
-		r.faults = append(r.faults, fault(r.name+strings.Join(at, "."), label, complaint))
+		r.faults = append(r.faults, faultAt(r.name+strings.Join(at, "."), label, complaint))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/core/memory"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/lang/expr"
@@ -95,7 +96,7 @@ func (m *Memory) broadcast(signal core.Signal, from int64, in core.Input) (resul
 	step := func(key int64, cmd core.Command) {
 		if res, stepErr := m.Store.Step(key, in, cmd); stepErr == nil {
 			results = append(results, res)
-		} else if !errors.Is(stepErr, core.ErrNotFound) {
+		} else if !errors.Is(stepErr, fault.ErrNotFound) {
 			err = errors.Join(err, stepErr)
 		}
 	}

@@ -14,8 +14,6 @@ import (
 	"github.com/potok/potok/internal/live"
 )
 
-func init() { addPart(openDesk) }
-
 func openDesk(ctx context.Context, s *Server) error {
 	zone, err := time.LoadLocation(s.config.TimeZone)
 	if err != nil {

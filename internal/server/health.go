@@ -17,8 +17,6 @@ import (
 	"github.com/potok/potok/internal/api"
 )
 
-func init() { addPart(mountHealth); addPart(mountMetrics) }
-
 // mountHealth stays outside the gate: an overloaded server is still alive.
 func mountHealth(_ context.Context, s *Server) error {
 	ok := func(w http.ResponseWriter, _ *http.Request) {

@@ -12,12 +12,11 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 // maxCounted bounds the work of a scrape.
 const maxCounted = 1_000_000
-
-func init() { addPart(measureEngine) }
 
 // countSteps returns what counts a committed step.
 func (s *Server) countSteps() func(*core.Result) {
@@ -56,7 +55,7 @@ func (s *Server) timerDelay(ctx context.Context) (float64, error) {
 	now := time.Now()
 	late := query.And(query.Le("due", now), query.Missing("incident"), query.Eq("suspended", false))
 	timer, err := s.Query.Timers.First(ctx, access.System, late, query.Asc("due"))
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return 0, nil
 	}
 	return now.Sub(timer.Due.Time()).Seconds(), err

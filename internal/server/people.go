@@ -7,11 +7,10 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // engineRecords is the engine as an [auth.Holder].
@@ -36,8 +35,8 @@ func (engineRecords) OpenWork(ctx context.Context, r db.Reader, name string) (st
 // checkAssignee holds a ticket's task to the desk's rule at the engine's doors too.
 func (s *Server) checkAssignee(ctx context.Context, tenant, businessKey, user string) (string, error) {
 	name, err := s.Desk.CheckTaskAssignee(ctx, tenant, businessKey, user)
-	if errors.Is(err, desk.ErrInvalid) {
-		err = core.Refuse(core.ErrInvalid, "%v", err)
+	if errors.Is(err, fault.ErrInvalid) {
+		err = fault.New(fault.ErrInvalid, "%v", err)
 	}
 	return name, err
 }

@@ -1,7 +1,7 @@
 // Package server wires the engine, the directory and the doors into one program.
 //
-// A door or a background service is a part. Each has a file here, which adds it
-// from init with [addPart].
+// A door or a background service is a part. Each has a file here, and a line
+// in [parts].
 package server
 
 import (
@@ -63,11 +63,17 @@ type Server struct {
 	close                      func() error
 }
 
-var parts []func(context.Context, *Server) error
-
-// addPart has every server call setUp before it serves. The context is for the
-// set-up alone; see [Server.background].
-func addPart(setUp func(context.Context, *Server) error) { parts = append(parts, setUp) }
+// parts are set up in this order before the server serves. The context is for
+// the set-up alone; see [Server.background].
+var parts = []func(context.Context, *Server) error{
+	mountCamunda7,
+	mountCamunda8,
+	openDesk,
+	mountHealth,
+	mountMetrics,
+	measureEngine,
+	mountWebApp,
+}
 
 // mount serves a door behind the gate, at patterns such as "/v2/".
 func (s *Server) mount(door api.Door, patterns ...string) {

@@ -6,9 +6,7 @@ import (
 	"github.com/potok/potok/internal/webapp"
 )
 
-func init() {
-	addPart(func(_ context.Context, s *Server) error {
-		s.mux.Handle("/", webapp.Handler())
-		return nil
-	})
+func mountWebApp(_ context.Context, s *Server) error {
+	s.mux.Handle("/", webapp.Handler())
+	return nil
 }

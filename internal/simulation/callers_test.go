@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -36,12 +37,12 @@ func (w *world) send(what string, call func(*node, access.Actor) (int, error)) (
 		w.pause(0)
 		w.note("%s on node %d: %v", c.name, n.link.node, err)
 		switch {
-		case n.link.dead || errors.Is(err, runner.ErrUnavailable):
+		case n.link.dead || errors.Is(err, fault.ErrUnavailable):
 			c.most = 1
 		case err == nil:
 			c.least, c.most = steps, max(c.most, steps)
 			return true
-		case slices.ContainsFunc([]error{core.ErrNotFound, core.ErrState, core.ErrSuspended, runner.ErrLeaseLost}, func(e error) bool { return errors.Is(err, e) }):
+		case slices.ContainsFunc([]error{fault.ErrNotFound, fault.ErrState, fault.ErrSuspended, fault.ErrLeaseLost}, func(e error) bool { return errors.Is(err, e) }):
 			return false
 		default:
 			fail("%s: %v", c.name, err)
@@ -179,7 +180,7 @@ func (w *world) jump() {
 	err := n.Settle(w.ctx)
 	w.pause(0)
 	w.note("clock %v on node %d: %v", d, n.link.node, err)
-	if err != nil && !errors.Is(err, runner.ErrUnavailable) {
+	if err != nil && !errors.Is(err, fault.ErrUnavailable) {
 		fail("settle: %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Who sees a task sees its attachments, so they are read as the system once the task has been found.
@@ -48,7 +49,7 @@ func withAttachment(handle func(*call, core.Task, query.Event) (any, error)) han
 		}
 		name := c.r.PathValue("attachment")
 		e, err := c.Query.Attachments.First(c.ctx, access.System, query.And(onTask(t), query.Eq("key", parseKey(name))))
-		if errors.Is(err, core.ErrNotFound) {
+		if errors.Is(err, fault.ErrNotFound) {
 			return nil, missing("Task attachment", name)
 		} else if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 )
@@ -54,7 +55,7 @@ func (c *call) pathRef() store.Ref {
 // unknownDefinition words a failure to find the path's definition.
 func (c *call) unknownDefinition(kind store.Kind, err error) error {
 	switch ref := c.pathRef(); {
-	case !errors.Is(err, core.ErrNotFound):
+	case !errors.Is(err, fault.ErrNotFound):
 		return err
 	case ref.Key != 0:
 		return missing(string(kind)+" definition", c.id())
@@ -68,7 +69,7 @@ func (c *call) unknownDefinition(kind store.Kind, err error) error {
 // definition returns the definition that has an id.
 func (c *call) definition(kind store.Kind, id string) (store.Definition, error) {
 	def, err := c.findDefinition(kind, store.Ref{Key: parseDefinition(id)})
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		err = missing(string(kind)+" definition", id)
 	}
 	return def, err
@@ -132,7 +133,7 @@ func (d *door) addDefinitions() {
 func orElse(reply any, h handler) handler {
 	return func(c *call) (any, error) {
 		got, err := h(c)
-		if errors.Is(err, core.ErrNotFound) {
+		if errors.Is(err, fault.ErrNotFound) {
 			return reply, nil
 		}
 		return got, err
@@ -230,7 +231,7 @@ func deleteVersions(c *call, latest store.Definition) (any, error) {
 		var n int64
 		running := query.And(query.Open(), query.Eq("process", latest.ID), query.Eq("tenant", latest.Tenant))
 		if n, err = c.Query.Instances.CountUpTo(c.ctx, c.actor, running, 1); n > 0 {
-			err = core.Refuse(core.ErrState, "process %s has running instances; delete it with cascade=true", latest.ID)
+			err = fault.New(fault.ErrState, "process %s has running instances; delete it with cascade=true", latest.ID)
 		}
 	}
 	for i := 0; err == nil && i < len(all); i++ {

@@ -201,7 +201,7 @@ func (c *call) showDeployed(def store.Definition) (object, error) {
 }
 
 // parseFault reports a refused deployment. Camunda Modeler looks for the start of the message.
-func parseFault(problems bpmn.Problems) *fault {
+func parseFault(problems bpmn.Problems) *rejection {
 	message, details := "ENGINE-09005 Could not parse BPMN process. Errors: ", object{}
 	lists := map[string]map[bpmn.Severity][]object{}
 	for _, p := range problems {

@@ -7,6 +7,7 @@ import (
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -49,8 +50,8 @@ func showSubscription(s core.Subscription) object {
 // subscription returns an execution's wait for a message or a signal.
 func (c *call) subscription(execution int64, kind graph.EventKind, name string) (core.Subscription, error) {
 	s, err := c.Query.Subscriptions.First(c.ctx, c.actor, query.And(query.Eq("token", execution), query.Eq("kind", eventKinds[kind]), query.Eq("name", name)))
-	if errors.Is(err, core.ErrNotFound) {
-		err = core.Refuse(core.ErrNotFound, "Execution '%d' has not subscribed to a %s with name '%s'", execution, eventKinds[kind], name)
+	if errors.Is(err, fault.ErrNotFound) {
+		err = fault.New(fault.ErrNotFound, "Execution '%d' has not subscribed to a %s with name '%s'", execution, eventKinds[kind], name)
 	}
 	return s, err
 }
@@ -91,7 +92,7 @@ func correlate(c *call, m *messageRequest) (any, error) {
 		request.Instance = parseKey(string(m.ProcessInstanceID))
 	}
 	made, err := c.Engine.Correlate(c.ctx, c.actor, request)
-	if errors.Is(err, runner.ErrNoReceiver) || errors.Is(err, runner.ErrAmbiguous) {
+	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrAmbiguous) {
 		// Clients tell this refusal from others by the name of the class.
 		return nil, badRest.say("org.camunda.bpm.engine.MismatchingMessageCorrelationException: Cannot correlate message '%s': %v", m.MessageName, err)
 	}
@@ -125,9 +126,9 @@ func broadcast(c *call, s *struct {
 		_, err = c.Engine.Broadcast(c.ctx, c.actor, runner.Signal{Name: string(s.Name), Tenants: tenants, Variables: value.Vars(s.Variables)})
 	default:
 		execution := parseKey(string(s.ExecutionID))
-		if _, err = c.innermost(execution); errors.Is(err, core.ErrNotFound) {
+		if _, err = c.innermost(execution); errors.Is(err, fault.ErrNotFound) {
 			err = nullValue.say("Cannot find execution with id '%s'", s.ExecutionID)
-		} else if err = c.deliverTo(execution, graph.Signal, string(s.Name), s.Variables); errors.Is(err, core.ErrNotFound) {
+		} else if err = c.deliverTo(execution, graph.Signal, string(s.Name), s.Variables); errors.Is(err, fault.ErrNotFound) {
 			err = restFailure.say("%v", err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -111,7 +112,7 @@ func getExecution(c *call) (any, error) {
 func (c *call) innermost(execution int64) (key int64, err error) {
 	key = execution
 	in, err := c.liveInstance(execution)
-	if errors.Is(err, core.ErrNotFound) { // it is a token, or nothing
+	if errors.Is(err, fault.ErrNotFound) { // it is a token, or nothing
 		_, err = c.instanceOf(key)
 		return key, err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 // style is the status and Java class with which Camunda reports an error.
@@ -39,25 +39,25 @@ func (s style) withCode() style {
 	return s
 }
 
-func (s style) say(format string, args ...any) *fault {
-	return &fault{style: s, message: fmt.Sprintf(format, args...)}
+func (s style) say(format string, args ...any) *rejection {
+	return &rejection{style: s, message: fmt.Sprintf(format, args...)}
 }
 
-// fault is an error that is ready to be sent.
-type fault struct {
+// rejection is an error that is ready to be sent.
+type rejection struct {
 	style
 	message string
 	more    object
 }
 
-func (f *fault) Error() string { return f.message }
+func (f *rejection) Error() string { return f.message }
 
-func (f *fault) with(name string, v any) *fault {
+func (f *rejection) with(name string, v any) *rejection {
 	f.more = append(f.more, field{name, v})
 	return f
 }
 
-func (f *fault) send(w http.ResponseWriter) {
+func (f *rejection) send(w http.ResponseWriter) {
 	var code any
 	if f.coded {
 		code = 0
@@ -68,10 +68,10 @@ func (f *fault) send(w http.ResponseWriter) {
 // styles says how one route reports the engine's refusals. Camunda has no
 // common rule for them, and clients depend on what each route does.
 type styles struct {
-	missing style // core.ErrNotFound
-	invalid style // core.ErrInvalid
+	missing style // fault.ErrNotFound
+	invalid style // fault.ErrInvalid
 	refused style // a wrong state or a failed step
-	frozen  style // core.ErrSuspended, if it is not as refused
+	frozen  style // fault.ErrSuspended, if it is not as refused
 }
 
 func ifMissing(s style) styles { return styles{missing: s} }
@@ -79,21 +79,21 @@ func ifMissing(s style) styles { return styles{missing: s} }
 // wrapped is for the routes that report whatever the engine says in one way.
 var wrapped = styles{missing: restFailure, refused: restFailure}
 
-func (s styles) explain(c *call, err error) *fault {
-	if f, ok := errors.AsType[*fault](err); ok {
+func (s styles) explain(c *call, err error) *rejection {
+	if f, ok := errors.AsType[*rejection](err); ok {
 		return f
 	}
 	_, failed := errors.AsType[*core.Failure](err)
 	switch {
-	case errors.Is(err, runner.ErrLeaseLost):
+	case errors.Is(err, fault.ErrLeaseLost):
 		return badRest.say("%v", err)
-	case failed, errors.Is(err, core.ErrState):
+	case failed, errors.Is(err, fault.ErrState):
 		return cmp.Or(s.refused, engineFailure).say("%v", err)
-	case errors.Is(err, core.ErrSuspended):
+	case errors.Is(err, fault.ErrSuspended):
 		return cmp.Or(s.frozen, s.refused, style{400, "SuspendedEntityInteractionException", true}).say("%v", err)
-	case errors.Is(err, core.ErrNotFound):
+	case errors.Is(err, fault.ErrNotFound):
 		return cmp.Or(s.missing, notFound).say("%v", err)
-	case errors.Is(err, core.ErrInvalid):
+	case errors.Is(err, fault.ErrInvalid):
 		return cmp.Or(s.invalid, badRequest).say("%v", err)
 	}
 	refusal := api.Explain(c.ctx, err)
@@ -101,7 +101,7 @@ func (s styles) explain(c *call, err error) *fault {
 	return fromRefusal(refusal)
 }
 
-func fromRefusal(r *api.Refusal) *fault {
+func fromRefusal(r *api.Refusal) *rejection {
 	class := "InvalidRequestException"
 	switch {
 	case r.Status == http.StatusUnauthorized:
@@ -116,12 +116,12 @@ func fromRefusal(r *api.Refusal) *fault {
 
 // missing is the error for an id that names nothing.
 func missing(what, id string) error {
-	return core.Refuse(core.ErrNotFound, "%s with id %s does not exist", what, id)
+	return fault.New(fault.ErrNotFound, "%s with id %s does not exist", what, id)
 }
 
 // unlessMissing drops an error that only says that something does not exist.
 func unlessMissing(err error) error {
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -101,7 +102,7 @@ func (d *door) addInstanceHistory() {
 	d.handle("GET /history/process-instance/{id}", d.historicInstances.get)
 	d.handle("DELETE /history/process-instance/{id}", func(c *call) (any, error) {
 		err := c.Ops.DeleteHistory(c.ctx, c.actor, c.key())
-		if errors.Is(err, core.ErrNotFound) && !c.option("failIfNotExists", true) {
+		if errors.Is(err, fault.ErrNotFound) && !c.option("failIfNotExists", true) {
 			return nil, nil
 		}
 		return nil, c.named("Historic process instance", err)

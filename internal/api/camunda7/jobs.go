@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 )
 
@@ -87,7 +88,7 @@ func (d *door) addJobs() {
 
 func executeJob(c *call) (any, error) {
 	result, err := c.apply(c.key(), core.Fire{Key: c.key()})
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil, c.named("Job", c.Engine.FireStart(c.ctx, c.actor, c.key()))
 	} else if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -141,7 +142,7 @@ func migrate(c *call, r *migrationRequest) (any, error) {
 		_, err := c.apply(in.Key, core.Migrate{Instance: in.Key, Target: m.to, Plan: m.plan, Variables: value.Vars(r.MigrationPlan.Variables)})
 		return err
 	})
-	if last != 0 && (errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrState)) {
+	if last != 0 && (errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrState)) {
 		err = style{400, "MigratingProcessInstanceValidationException", true}.say("Cannot migrate process instance '%d': %v", last, err).
 			with("validationReport", object{
 				{"processInstanceId", id(last)}, {"failures", []string{err.Error()}},

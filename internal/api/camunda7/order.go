@@ -11,6 +11,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 func (l *listing) order(p *params) (order []query.Sort) {
@@ -94,7 +95,7 @@ func (list rows) sorted(order []query.Sort, n int) rows {
 		}
 		err := list(func(o object) error {
 			if kept = append(kept, o); len(kept) > maxSorted && n > maxSorted {
-				return core.Refuse(query.ErrTooBroad, "this list is sorted only up to %d records; narrow it, or give maxResults", maxSorted)
+				return fault.New(query.ErrTooBroad, "this list is sorted only up to %d records; narrow it, or give maxResults", maxSorted)
 			} else if len(kept) > 2*n+1000 {
 				trim()
 			}

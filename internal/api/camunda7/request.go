@@ -15,6 +15,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // call is one request.
@@ -77,7 +78,7 @@ func (c *call) key() int64 { return parseKey(c.id()) }
 
 // named words a failure to find the path's record as Camunda does.
 func (c *call) named(what string, err error) error {
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return missing(what, c.id())
 	}
 	return err
@@ -120,7 +121,7 @@ func (c *call) read(into any) error {
 		return nil
 	}
 	err := json.Unmarshal(data, into)
-	if _, ready := errors.AsType[*fault](err); ready || err == nil {
+	if _, ready := errors.AsType[*rejection](err); ready || err == nil {
 		return err
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -129,7 +130,7 @@ func (c *call) edit(data core.Data, decide func(core.Task) core.TaskChange) erro
 
 func claim(c *call, body *userRequest) (any, error) {
 	err := c.update(core.UpdateTask{TaskChange: core.TaskChange{Assignee: (*string)(&body.UserID)}, Claim: true})
-	if errors.Is(err, core.ErrState) {
+	if errors.Is(err, fault.ErrState) {
 		err = style{500, "TaskAlreadyClaimedException", true}.say("Task '%s' is already claimed by someone else: %v", c.id(), err)
 	}
 	return nil, err

@@ -66,7 +66,7 @@ func (t typedValue) convert(name string) (v value.Value, err error) {
 	} else if v.IsNumber() && bytes.ContainsAny(v.JSON, ".eE") {
 		v, err = t.as(value.Double, v)
 	}
-	if _, ready := errors.AsType[*fault](err); err != nil && !ready {
+	if _, ready := errors.AsType[*rejection](err); err != nil && !ready {
 		return v, badRequest.say("variable %q: %v", name, err)
 	}
 	v.Transient = t.ValueInfo["transient"] == true

@@ -11,9 +11,9 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
@@ -21,7 +21,7 @@ import (
 // EvaluateDecision evaluates a decision. One that fails is a reply, and no error.
 func (g *Gateway) EvaluateDecision(ctx context.Context, r *wire.Decide) (*wire.Decided, error) {
 	decided, err := g.decide(ctx, r)
-	return decided, recode(err, core.ErrNotFound, codes.InvalidArgument)
+	return decided, recode(err, fault.ErrNotFound, codes.InvalidArgument)
 }
 
 func (g *Gateway) decide(ctx context.Context, r *wire.Decide) (*wire.Decided, error) {

@@ -13,10 +13,10 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -106,7 +106,7 @@ func deployedItem(d store.Definition, parentID string) *wire.Deployed_Item {
 // DeleteResource deletes a process that has no running instance, a form, or a DMN file.
 func (g *Gateway) DeleteResource(ctx context.Context, r *wire.Delete) (*wire.Deleted, error) {
 	if r.Key < 1 {
-		return nil, core.Refuse(core.ErrNotFound, "no resource has the key %d", r.Key)
+		return nil, fault.New(fault.ErrNotFound, "no resource has the key %d", r.Key)
 	}
 	actor := api.Actor(ctx)
 	if r.History { // the engine would cancel what is running
@@ -137,7 +137,7 @@ func (g *Gateway) reference(ctx context.Context, kind store.Kind, key int64, id 
 	}
 	d, err := g.engine.Definition(ctx, api.Actor(ctx), kind, runner.Ref{Key: key})
 	if err == nil && d.Tenant != tenant {
-		err = core.Refuse(core.ErrNotFound, "tenant %q has no %s with the key %d", tenant, kind, key)
+		err = fault.New(fault.ErrNotFound, "tenant %q has no %s with the key %d", tenant, kind, key)
 	}
 	return runner.Ref{Key: key}, err
 }

@@ -10,23 +10,22 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/potok/potok/internal/api"
-	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
-// fault is a refusal in Zeebe's terms. Its code decides the HTTP status too.
-type fault struct {
+// rejection is a refusal in Zeebe's terms. Its code decides the HTTP status too.
+type rejection struct {
 	code codes.Code
 	text string
 }
 
-func (f *fault) Error() string { return f.text }
+func (f *rejection) Error() string { return f.text }
 
 // maxStatusText keeps a message, which gRPC sends percent-encoded in a header,
 // within the 8 KiB of headers that clients accept.
 const maxStatusText = 2400
 
-func (f *fault) status() error {
+func (f *rejection) status() error {
 	text := f.text
 	if len(text) > maxStatusText {
 		text = text[:maxStatusText] + "..."
@@ -35,7 +34,7 @@ func (f *fault) status() error {
 }
 
 func refuse(code codes.Code, format string, args ...any) error {
-	return &fault{code, fmt.Sprintf(format, args...)}
+	return &rejection{code, fmt.Sprintf(format, args...)}
 }
 
 func invalid(format string, args ...any) error { return refuse(codes.InvalidArgument, format, args...) }
@@ -43,17 +42,17 @@ func invalid(format string, args ...any) error { return refuse(codes.InvalidArgu
 // recode gives an error of one kind another code, and leaves any other as it is.
 func recode(err, kind error, code codes.Code) error {
 	if errors.Is(err, kind) {
-		return &fault{code, err.Error()}
+		return &rejection{code, err.Error()}
 	}
 	return err
 }
 
 // codeOfKind holds the errors for which the usual HTTP status does not tell the code.
 var codeOfKind = map[error]codes.Code{
-	runner.ErrExists:     codes.AlreadyExists,
-	runner.ErrNoReceiver: codes.NotFound,
-	runner.ErrLeaseLost:  codes.FailedPrecondition,
-	runner.ErrOverloaded: codes.ResourceExhausted,
+	fault.ErrExists:     codes.AlreadyExists,
+	fault.ErrNoReceiver: codes.NotFound,
+	fault.ErrLeaseLost:  codes.FailedPrecondition,
+	fault.ErrOverloaded: codes.ResourceExhausted,
 }
 
 var codeOfStatus = map[int]codes.Code{
@@ -68,20 +67,20 @@ var codeOfStatus = map[int]codes.Code{
 	http.StatusServiceUnavailable:    codes.Unavailable,
 }
 
-func explain(ctx context.Context, err error) *fault {
-	if f, ok := errors.AsType[*fault](err); ok {
-		return &fault{f.code, err.Error()}
+func explain(ctx context.Context, err error) *rejection {
+	if f, ok := errors.AsType[*rejection](err); ok {
+		return &rejection{f.code, err.Error()}
 	}
 	for kind, code := range codeOfKind {
 		if errors.Is(err, kind) {
-			return &fault{code, err.Error()}
+			return &rejection{code, err.Error()}
 		}
 	}
 	refusal := api.Explain(ctx, err)
 	if code, ok := codeOfStatus[refusal.Status]; ok {
-		return &fault{code, refusal.Message}
+		return &rejection{code, refusal.Message}
 	}
-	return &fault{codes.Internal, refusal.Message}
+	return &rejection{codes.Internal, refusal.Message}
 }
 
 // backpressure is the title by which REST clients know that they should slow down.
@@ -125,7 +124,7 @@ func writeProblem(w http.ResponseWriter, r *http.Request, problem api.Problem) {
 
 // unlessGone drops the error of something that has been deleted.
 func unlessGone(err error) error {
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil
 	}
 	return err

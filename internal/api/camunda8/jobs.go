@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 // onJob applies a command to a job, and not to a task or a timer that has the key.
@@ -19,7 +20,7 @@ func (g *Gateway) onJob(ctx context.Context, intent string, fence runner.Fence, 
 		_, err := tree.Job(fence.Job)
 		return command, err
 	})
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		// The workers of @camunda8/sdk look for the command's name and the key.
 		err = fmt.Errorf("cannot %s job %d: %w", intent, fence.Job, err)
 	}

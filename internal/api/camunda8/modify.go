@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -134,7 +135,7 @@ func (m *modification) sources(r *wire.Modify_Move) ([]core.Token, error) {
 	if r.Key > 0 {
 		t, err := m.tree.Token(r.Key)
 		if err != nil {
-			return nil, recode(err, core.ErrNotFound, codes.InvalidArgument)
+			return nil, recode(err, fault.ErrNotFound, codes.InvalidArgument)
 		}
 		return []core.Token{t}, nil
 	}
@@ -179,7 +180,7 @@ func (g *Gateway) MigrateProcessInstance(ctx context.Context, r *wire.Migrate) (
 		return core.Migrate{Instance: r.Instance, Target: target, Plan: core.Plan{Elements: elements}}, err
 	})
 	// The elements exist, so what is left to object to is the change itself.
-	return empty(recode(err, core.ErrInvalid, codes.FailedPrecondition))
+	return empty(recode(err, fault.ErrInvalid, codes.FailedPrecondition))
 }
 
 func readMappings(mappings []*wire.Migrate_Mapping, source, target *core.Definition) (map[string]string, error) {

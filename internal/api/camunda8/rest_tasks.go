@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 var taskStates = map[core.TaskState]string{
@@ -161,7 +162,7 @@ func (c *call) changeTask(command core.Command) error {
 	defer cancel()
 	err := c.engine.StepTask(ctx, c.actor, c.key, command)
 	switch {
-	case errors.Is(err, runner.ErrDenied):
+	case errors.Is(err, fault.ErrDenied):
 		return refuse(codes.FailedPrecondition, "a task listener denied the change to user task %d: %v", c.key, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return refuse(codes.DeadlineExceeded, "the listeners of user task %d have not answered in time; the change takes effect when they do", c.key)

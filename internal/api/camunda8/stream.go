@@ -16,6 +16,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 // A worker does not say how much it can take, and HTTP/2's buffers hold
@@ -101,7 +102,7 @@ func (s *jobStream) send(ctx context.Context, jobs []runner.Job) error {
 func (s *jobStream) next(ctx context.Context) ([]runner.Job, error) {
 	for began := time.Now(); ; {
 		jobs, err := s.feed.Next(ctx)
-		if !errors.Is(err, runner.ErrUnavailable) {
+		if !errors.Is(err, fault.ErrUnavailable) {
 			return jobs, err
 		}
 		if err := pause(ctx, began); err != nil {

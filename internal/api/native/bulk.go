@@ -76,8 +76,6 @@ type MigrationPlan struct {
 	Mapping
 }
 
-func init() { addSection("Bulk operations", (*API).bulkRoutes) }
-
 func (a *API) bulkRoutes() {
 	reply(a, op{id: "createOperation", route: "POST /operations", summary: "Change many instances in the background", status: http.StatusAccepted}, a.submit)
 	reply(a, op{id: "listOperations", route: "GET /operations", summary: "List bulk operations, newest first"},

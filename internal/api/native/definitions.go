@@ -76,11 +76,6 @@ type definitionQuery struct {
 	Search     string         `query:"search" maxLength:"255" doc:"A part of the id or the name."`
 }
 
-func init() {
-	addSection("Deployments", (*API).deploymentReads)
-	addSection("Definitions", (*API).definitionReads)
-}
-
 func (a *API) deploymentReads() {
 	reply(a, op{id: "listDeployments", route: "GET /deployments", summary: "List deployments, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {

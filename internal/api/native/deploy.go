@@ -114,11 +114,6 @@ func formOf(f runner.Form, vars value.Vars) Form {
 	return form
 }
 
-func init() {
-	addSection("Deployments", (*API).deploymentCommands)
-	addSection("Definitions", (*API).definitionCommands)
-}
-
 func (a *API) deploymentCommands() {
 	reply(a, op{id: "deploy", route: "POST /deployments", summary: "Deploy files together, or none of them", status: http.StatusCreated}, a.deploy)
 	reply(a, op{id: "checkModels", route: "POST /models/check", summary: "Check files as a deployment would, and store nothing"}, a.check)

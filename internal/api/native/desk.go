@@ -36,13 +36,6 @@ type inWorkspaceByID[T any] struct {
 // whole serves a list that is never longer than a page.
 func whole[T any](items []T, err error) (Page[T], error) { return Page[T]{Items: list(items)}, err }
 
-func init() {
-	addSection("Workspaces", (*API).workspaceRoutes)
-	addSection("Ticket types and rules", (*API).ticketTypeRoutes)
-	addSection("Ticket types and rules", (*API).ruleRoutes)
-	addSection("Outbox", (*API).outboxRoutes)
-}
-
 // WorkspaceMember is the roles of a user or a group in a workspace.
 type WorkspaceMember struct {
 	User  string        `json:"user,omitempty"`

@@ -12,8 +12,6 @@ import (
 	"github.com/potok/potok/internal/engine/runner"
 )
 
-func init() { addSection("Drafts", (*API).draftRoutes) }
-
 type workspaceUpload struct {
 	Resources []huma.FormFile `form:"resources" required:"true" doc:"BPMN, DMN and form files."`
 }

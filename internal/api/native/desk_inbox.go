@@ -9,8 +9,6 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-func init() { addSection("Inbox", (*API).inboxRoutes) }
-
 // ByInboxTask is the input of a route for one task of the inbox.
 type ByInboxTask struct {
 	ID int64 `path:"id" minimum:"1"`

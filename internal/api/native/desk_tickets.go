@@ -12,12 +12,6 @@ import (
 	"github.com/potok/potok/internal/desk"
 )
 
-func init() {
-	addSection("Tickets", (*API).ticketListRoutes)
-	addSection("Tickets", (*API).ticketRoutes)
-	addSection("Tickets", (*API).timelineRoutes)
-}
-
 // ByTicket is the input of a route for one ticket.
 type ByTicket struct {
 	InWorkspace

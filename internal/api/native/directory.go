@@ -20,13 +20,6 @@ type member struct {
 	User string `path:"user"`
 }
 
-func init() {
-	addSection("Users", (*API).userRoutes)
-	addSection("Groups", (*API).groupRoutes)
-	addSection("API keys", (*API).keyRoutes)
-	addSection("Tenants", (*API).tenantRoutes)
-}
-
 func (a *API) userRoutes() {
 	reply(a, op{id: "listUsers", route: "GET /users", summary: "List users"},
 		func(ctx context.Context, actor access.Actor, in *struct {

@@ -64,8 +64,6 @@ func evaluationOf(e store.Evaluation) Evaluation {
 	return Evaluation{e.Key, e.DecisionID, e.Decision, e.Tenant, e.Time.Time(), e.User, e.Instance, e.Token, e.Element, e.Outcome.Value, e.Failure, traceOf(e.Outcome)}
 }
 
-func init() { addSection("Decisions", (*API).evaluationReads) }
-
 func (a *API) evaluationReads() {
 	reply(a, op{id: "listEvaluations", route: "GET /evaluations", summary: "List evaluations of decisions, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {

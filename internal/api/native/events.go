@@ -65,8 +65,6 @@ func (q *eventQuery) wants(c live.Change) bool {
 		!differ(q.Instance, c.Instance) && !differ(q.Definition, c.Definition)
 }
 
-func init() { addSection("Events", (*API).eventRoutes) }
-
 func (a *API) eventRoutes() {
 	maps.Copy(a.topics, map[string]topic{
 		"definition": {all: access.ReadDefinitions},

@@ -62,11 +62,6 @@ type partQuery struct {
 	Listing
 }
 
-func init() {
-	addSection("Instances", (*API).instanceReads)
-	addSection("History", (*API).historyReads)
-}
-
 func (a *API) instanceReads() {
 	reply(a, op{id: "listInstances", route: "GET /instances", summary: "List instances, running or ended, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {

@@ -119,8 +119,6 @@ type JobChange struct {
 	Priority *int64 `json:"priority,omitempty"`
 }
 
-func init() { addSection("Jobs", (*API).jobCommands) }
-
 func (a *API) jobCommands() {
 	reply(a, op{id: "activateJobs", route: "POST /jobs/activate", summary: "Take jobs of a type, waiting for one if need be",
 		waits: true}, a.activate)

@@ -13,7 +13,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/auth"
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Me is the caller.
@@ -70,8 +70,6 @@ const (
 	providerCookie = "potok_oidc"
 	callbackPath   = Prefix + "/login/oidc/callback"
 )
-
-func init() { addSection("Login", (*API).loginRoutes) }
 
 func (a *API) loginRoutes() {
 	reply(a, op{id: "getMe", route: "GET /me", summary: "Say who the caller is"},
@@ -170,7 +168,7 @@ func (a *API) finishProviderLogin(w http.ResponseWriter, r *http.Request) {
 	var l auth.Login
 	var err error
 	if refused := query.Get("error"); refused != "" {
-		err = core.Refuse(auth.ErrUnauthenticated, "the OIDC provider refused the login: %.200s", cmp.Or(query.Get("error_description"), refused))
+		err = fault.New(fault.ErrUnauthenticated, "the OIDC provider refused the login: %.200s", cmp.Or(query.Get("error_description"), refused))
 	} else {
 		l, err = a.Auth.FinishProviderLogin(r.Context(), auth.ProviderReply{Callback: a.base(r) + callbackPath,
 			Secret: kept.Get("secret"), State: query.Get("state"), Code: query.Get("code"), Address: api.Address(r.Context())})

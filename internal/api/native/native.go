@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -43,25 +44,17 @@ type API struct {
 	tag    string // of the section being added
 }
 
-type section struct {
-	tag string
-	add func(*API)
-}
-
-var sections []section
-
-// addSection adds routes under a tag of the OpenAPI document. Call it from init.
-func addSection(tag string, add func(*API)) { sections = append(sections, section{tag, add}) }
-
-func init() {
+// configureHuma sets what huma takes only as package variables.
+var configureHuma = sync.OnceFunc(func() {
 	huma.DefaultArrayNullable = false // see [each]
 	huma.NewError = newProblem
 	huma.ValidateStrictCasing = true
 	humago.MultipartMaxMemory = math.MaxInt32 // the gate has the body in memory already
-}
+})
 
 // New returns the API with all its routes.
 func New(s Services, o Options) *API {
+	configureHuma()
 	a := &API{Services: s, Options: o, mux: http.NewServeMux(), public: map[string]bool{}, keyed: map[string]op{},
 		topics: map[string]topic{}}
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
@@ -83,10 +76,7 @@ func New(s Services, o Options) *API {
 		RejectUnknownQueryParameters: true,
 	})
 	a.huma.UseMiddleware(a.refuseRepeats)
-	for _, s := range sections {
-		a.tag = s.tag
-		s.add(a)
-	}
+	a.addRoutes()
 	return a
 }
 

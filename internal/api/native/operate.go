@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -69,12 +70,6 @@ type variableQuery struct {
 	Scope int64    `query:"scope" doc:"A live token of the instance: the variables seen from it."`
 	Local bool     `query:"local" doc:"Only the scope's own."`
 	Name  []string `query:"name,explode" doc:"Only these."`
-}
-
-func init() {
-	addSection("Instances", (*API).instanceCommands)
-	addSection("Incidents", (*API).incidentCommands)
-	addSection("Messages, signals and timers", (*API).timerCommands)
 }
 
 func (a *API) instanceCommands() {
@@ -152,12 +147,12 @@ func (a *API) with(ctx context.Context, actor access.Actor, kind recordKind, key
 	found := false
 	err := a.Engine.Do(ctx, actor, key, func(tx *runner.Tx) error {
 		if found = kind.is(tx.Tree, key); !found {
-			return core.ErrNotFound
+			return fault.ErrNotFound
 		}
 		return fn(tx)
 	})
-	if !found && errors.Is(err, core.ErrNotFound) {
-		return core.Refuse(core.ErrNotFound, "no %s has the key %d", kind.name, key)
+	if !found && errors.Is(err, fault.ErrNotFound) {
+		return fault.New(fault.ErrNotFound, "no %s has the key %d", kind.name, key)
 	}
 	return err
 }
@@ -171,7 +166,7 @@ func (a *API) step(ctx context.Context, actor access.Actor, kind recordKind, key
 }
 
 // errEnded is the kind of refusal for an instance that is in the history.
-var errEnded = core.Refuse(core.ErrState, "ended")
+var errEnded = fault.New(fault.ErrState, "ended")
 
 // inScope calls fn with a running instance, and with its token scope or else its own key.
 func (a *API) inScope(ctx context.Context, actor access.Actor, instance, scope int64, fn func(tx *runner.Tx, scope int64) error) error {
@@ -181,16 +176,16 @@ func (a *API) inScope(ctx context.Context, actor access.Actor, instance, scope i
 		}
 		if scope != 0 {
 			if token, err := tx.Token(scope); err != nil || token.Instance != instance {
-				return core.Refuse(core.ErrNotFound, "instance %d has no live token %d", instance, scope)
+				return fault.New(fault.ErrNotFound, "instance %d has no live token %d", instance, scope)
 			}
 		}
 		return fn(tx, cmp.Or(scope, instance))
 	})
-	if errors.Is(err, core.ErrNotFound) {
-		if in, lookup := a.Engine.Instance(ctx, actor, instance); errors.Is(lookup, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
+		if in, lookup := a.Engine.Instance(ctx, actor, instance); errors.Is(lookup, fault.ErrNotFound) {
 			return lookup
 		} else if in.Ended != 0 {
-			return core.Refuse(errEnded, "instance %d has ended: it is %s", instance, in.State)
+			return fault.New(errEnded, "instance %d has ended: it is %s", instance, in.State)
 		}
 	}
 	return err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/api"
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Problem is the body of every error.
@@ -80,4 +80,4 @@ func explain(ctx context.Context, err error) error {
 	return huma.ErrorWithHeaders(&Problem{Problem: refusal.Problem(), Problems: problems}, headers)
 }
 
-func invalid(format string, args ...any) error { return core.Refuse(core.ErrInvalid, format, args...) }
+func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }

@@ -91,21 +91,21 @@ type idempotent[T any] struct {
 	Body T
 }
 
-func init() {
-	addSection("Instances", func(a *API) {
-		reply(a, op{id: "startInstance", route: "POST /instances", summary: "Start an instance", status: http.StatusCreated}, a.start)
-	})
-	addSection("Messages, signals and timers", func(a *API) {
-		reply(a, op{id: "publishMessage", route: "POST /messages", summary: "Publish a message"}, a.publish)
-		reply(a, op{id: "broadcastSignal", route: "POST /signals", summary: "Broadcast a signal"},
-			func(ctx context.Context, actor access.Actor, in *body[NewSignal]) (BroadcastSignal, error) {
-				key, err := a.Engine.Broadcast(ctx, actor, runner.Signal{Name: in.Body.Name, Tenants: []string{in.Body.Tenant}, Variables: in.Body.Variables})
-				return BroadcastSignal{key}, err
-			})
-	})
-	addSection("Decisions", func(a *API) {
-		reply(a, op{id: "evaluateDecision", route: "POST /evaluations", summary: "Evaluate a decision"}, a.evaluate)
-	})
+func (a *API) startCommands() {
+	reply(a, op{id: "startInstance", route: "POST /instances", summary: "Start an instance", status: http.StatusCreated}, a.start)
+}
+
+func (a *API) messageCommands() {
+	reply(a, op{id: "publishMessage", route: "POST /messages", summary: "Publish a message"}, a.publish)
+	reply(a, op{id: "broadcastSignal", route: "POST /signals", summary: "Broadcast a signal"},
+		func(ctx context.Context, actor access.Actor, in *body[NewSignal]) (BroadcastSignal, error) {
+			key, err := a.Engine.Broadcast(ctx, actor, runner.Signal{Name: in.Body.Name, Tenants: []string{in.Body.Tenant}, Variables: in.Body.Variables})
+			return BroadcastSignal{key}, err
+		})
+}
+
+func (a *API) decisionCommands() {
+	reply(a, op{id: "evaluateDecision", route: "POST /evaluations", summary: "Evaluate a decision"}, a.evaluate)
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }

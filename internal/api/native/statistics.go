@@ -56,8 +56,6 @@ type throughputQuery struct {
 	StepSeconds int       `query:"stepSeconds" minimum:"1" maximum:"31622400" default:"3600"`
 }
 
-func init() { addSection("Statistics", (*API).statisticsRoutes) }
-
 func (a *API) statisticsRoutes() {
 	reply(a, op{id: "getDefinitionLoads", route: "GET /statistics/definitions", summary: "Count running instances by definition"}, a.definitionLoads)
 	reply(a, op{id: "getThroughput", route: "GET /statistics/throughput", summary: "Count started and ended instances by period"}, a.throughput)

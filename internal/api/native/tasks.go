@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 // TaskResult completes a user task.
@@ -28,8 +29,6 @@ type TaskChange struct {
 	FollowUp        *string   `json:"followUp,omitempty" doc:"A time in RFC 3339, or empty for none."`
 	Priority        *int      `json:"priority,omitempty"`
 }
-
-func init() { addSection("User tasks", (*API).taskCommands) }
 
 func (a *API) taskCommands() {
 	reply(a, op{id: "getTaskForm", route: "GET /tasks/{key}/form", summary: "Get an open task's form, with the variables that it sees"}, a.taskForm)
@@ -59,9 +58,9 @@ func (a *API) taskCommands() {
 
 func (a *API) workTask(ctx context.Context, actor access.Actor, key int64, cmd core.Command) error {
 	err := a.step(ctx, actor, openTask, key, cmd)
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		if task, _ := a.Query.Tasks.Get(ctx, actor, key); task.Ended != 0 {
-			return core.Refuse(core.ErrState, "user task %d has ended: it is %s", key, task.State)
+			return fault.New(fault.ErrState, "user task %d has ended: it is %s", key, task.State)
 		}
 	}
 	return err

@@ -96,13 +96,6 @@ type taskQuery struct {
 	Search         string         `query:"search" maxLength:"255" doc:"A part of the name or the business key."`
 }
 
-func init() {
-	addSection("Jobs", (*API).jobReads)
-	addSection("User tasks", (*API).taskReads)
-	addSection("Incidents", (*API).incidentReads)
-	addSection("Messages, signals and timers", (*API).eventReads)
-}
-
 func (a *API) jobReads() {
 	reply(a, op{id: "listJobs", route: "GET /jobs", summary: "List open jobs, without taking them"},
 		func(ctx context.Context, actor access.Actor, in *struct {

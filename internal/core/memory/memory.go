@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 )
@@ -73,7 +74,7 @@ func (s *Store) DeployDecision(id string, d expr.Decision) {
 func (s *Store) Tree(key int64) (*core.Tree, error) {
 	root := s.roots[core.Block(key)]
 	if s.heads[root] == nil {
-		return nil, core.Refuse(core.ErrNotFound, "no running instance holds the key %d", key)
+		return nil, fault.New(fault.ErrNotFound, "no running instance holds the key %d", key)
 	}
 	return core.Load(s, root, s.heads[root])
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Limits on one request.
@@ -154,20 +155,20 @@ func (c *Client) request(ctx context.Context, route string, body any) (*http.Req
 	return r, nil
 }
 
-// ErrExists is a refusal with status 409. It is a desk.ErrConflict.
-var ErrExists = fmt.Errorf("%w: it exists", desk.ErrConflict)
+// ErrExists is a refusal with status 409. It is a fault.ErrState.
+var ErrExists = fmt.Errorf("%w: it exists", fault.ErrState)
 
-// ErrForbidden is a refusal with status 403. It is a desk.ErrConflict.
-var ErrForbidden = fmt.Errorf("%w: a permission is missing", desk.ErrConflict)
+// ErrForbidden is a refusal with status 403. It is a fault.ErrState.
+var ErrForbidden = fmt.Errorf("%w: a permission is missing", fault.ErrState)
 
 // Refusal returns the error of an engine that refused with a status.
 func Refusal(status int, message string) error {
-	kind := desk.ErrConflict
+	kind := fault.ErrState
 	switch status {
 	case http.StatusNotFound:
-		kind = desk.ErrNotFound
+		kind = fault.ErrNotFound
 	case http.StatusBadRequest:
-		kind = desk.ErrInvalid
+		kind = fault.ErrInvalid
 	case http.StatusConflict:
 		kind = ErrExists
 	case http.StatusForbidden:

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 // LauncherPrefix and a process's key make the key of its launcher.
@@ -66,7 +67,7 @@ func (o *Once) Forget(name string) { o.done.Delete(name) }
 
 // IgnoreMissing is for a request about an instance that may have ended.
 func IgnoreMissing(err error) error {
-	if errors.Is(err, desk.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // State is where an operation stands.
@@ -70,14 +71,14 @@ func (o Operation) visibleTo(actor access.Actor) bool {
 	return o.State != preparing && !slices.ContainsFunc(o.Tenants, func(t string) bool { return !actor.Can(t, access.Operate) })
 }
 
-// Get returns an operation, or core.ErrNotFound.
+// Get returns an operation, or fault.ErrNotFound.
 func (s *Service) Get(ctx context.Context, actor access.Actor, key int64) (Operation, error) {
 	if err := actor.AllowSomewhere(access.Operate); err != nil {
 		return Operation{}, err
 	}
 	o, err := scanOperation(s.db.QueryRow(ctx, "SELECT "+operationColumns+" WHERE key = $1", key))
 	if errors.Is(err, db.ErrNoRows) || err == nil && !o.visibleTo(actor) {
-		return Operation{}, core.Refuse(core.ErrNotFound, "operation %d does not exist", key)
+		return Operation{}, fault.New(fault.ErrNotFound, "operation %d does not exist", key)
 	}
 	if err == nil {
 		err = s.countRetries(ctx, &o)
@@ -146,7 +147,7 @@ func (s *Service) Failures(ctx context.Context, actor access.Actor, key, after i
 
 // Stop cancels a running operation. What it has done stays done, and the batch
 // that is under way, of at most 200 targets, is finished and counted. An
-// operation that has ended is refused with core.ErrState.
+// operation that has ended is refused with fault.ErrState.
 func (s *Service) Stop(ctx context.Context, actor access.Actor, key int64) (Operation, error) {
 	o, err := s.Get(ctx, actor, key)
 	if err != nil {
@@ -159,7 +160,7 @@ func (s *Service) Stop(ctx context.Context, actor access.Actor, key int64) (Oper
 			return err
 		}
 		if n == 0 {
-			return core.Refuse(core.ErrState, "operation %d has already ended", key)
+			return fault.New(fault.ErrState, "operation %d has already ended", key)
 		}
 		return s.audit(ctx, tx, actor, o.Tenants, "stop-operation", strconv.FormatInt(key, 10))
 	})

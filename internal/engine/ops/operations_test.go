@@ -14,7 +14,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/ops"
 	q "github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -83,7 +83,7 @@ func TestMigration(t *testing.T) {
 			"not a process":    migrate(s.latest("", "fee"), nil),
 			"2 definitions":    request(ops.Change{Kind: ops.Migrate, Target: target}),
 		} {
-			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}
@@ -122,7 +122,7 @@ func TestRefusedRequests(t *testing.T) {
 			"name elements":      request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.Remove, Token: 1}}}),
 			`no element "typo"`:  request(ops.Change{Kind: ops.Modify, Source: source, Moves: []core.Move{{Kind: core.StartBefore, Element: "typo"}}}),
 		} {
-			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
@@ -192,15 +192,15 @@ func TestTenantsAndRoles(t *testing.T) {
 			t.Errorf("the second page is %v", got)
 		}
 		for i, c := range []struct{ got, want error }{
-			{failure(s.Submit(s.ctx, agent, request(ops.Change{Kind: ops.Cancel}))), access.ErrForbidden},
-			{failure(s.List(s.ctx, agent, 0, 0)), access.ErrForbidden},
-			{failure(s.Get(s.ctx, banker, both.Key)), core.ErrNotFound},
-			{failure(s.Failures(s.ctx, banker, both.Key, 0, 0)), core.ErrNotFound},
-			{failure(s.Stop(s.ctx, banker, both.Key)), core.ErrNotFound},
-			{failure(s.Stop(s.ctx, banker, own.Key)), core.ErrState},
-			{failure(s.CheckMigration(s.ctx, banker, s.latest("", "order"), s.latest("", "order"), core.Plan{})), access.ErrForbidden},
-			{s.DeleteHistory(s.ctx, banker, s.cancel(ours)), core.ErrNotFound},
-			{failure(s.List(s.ctx, banker, 0, -1)), core.ErrInvalid},
+			{failure(s.Submit(s.ctx, agent, request(ops.Change{Kind: ops.Cancel}))), fault.ErrForbidden},
+			{failure(s.List(s.ctx, agent, 0, 0)), fault.ErrForbidden},
+			{failure(s.Get(s.ctx, banker, both.Key)), fault.ErrNotFound},
+			{failure(s.Failures(s.ctx, banker, both.Key, 0, 0)), fault.ErrNotFound},
+			{failure(s.Stop(s.ctx, banker, both.Key)), fault.ErrNotFound},
+			{failure(s.Stop(s.ctx, banker, own.Key)), fault.ErrState},
+			{failure(s.CheckMigration(s.ctx, banker, s.latest("", "order"), s.latest("", "order"), core.Plan{})), fault.ErrForbidden},
+			{s.DeleteHistory(s.ctx, banker, s.cancel(ours)), fault.ErrNotFound},
+			{failure(s.List(s.ctx, banker, 0, -1)), fault.ErrInvalid},
 		} {
 			if !errors.Is(c.got, c.want) {
 				t.Errorf("case %d: got %v, want %v", i, c.got, c.want)
@@ -266,7 +266,7 @@ func TestAnotherNodeFinishesAndRepeatsNothing(t *testing.T) {
 			if err := apply(); applied.Add(1) <= 100 {
 				return err
 			}
-			return fmt.Errorf("the reply was lost: %w", runner.ErrUnavailable)
+			return fmt.Errorf("the reply was lost: %w", fault.ErrUnavailable)
 		}))
 		o := must(s.Submit(s.ctx, system, request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.StartBefore, Element: "review"}}})))
 		s.eventually("a reply is lost", func() bool { return applied.Load() > 100 })

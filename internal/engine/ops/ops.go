@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 //go:embed schema.sql
@@ -115,4 +116,4 @@ func (s *Service) audit(ctx context.Context, tx db.Tx, by access.Actor, tenants 
 	return nil
 }
 
-func invalid(format string, args ...any) error { return core.Refuse(core.ErrInvalid, format, args...) }
+func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }

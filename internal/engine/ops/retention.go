@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 )
 
@@ -263,7 +264,7 @@ func (s *Service) deleteAll(ctx context.Context, table, column, where string, ar
 }
 
 // DeleteHistory removes a finished root instance, with all that it called. One
-// that runs, or was called by another, is refused with core.ErrState.
+// that runs, or was called by another, is refused with fault.ErrState.
 func (s *Service) DeleteHistory(ctx context.Context, actor access.Actor, key int64) error {
 	instance, err := s.queries.Instances.Get(ctx, actor, key)
 	if err == nil {
@@ -289,9 +290,9 @@ func mayDeleteHistory(actor access.Actor, instance core.Instance) error {
 	key := instance.Key
 	switch {
 	case instance.Ended == 0:
-		return core.Refuse(core.ErrState, "instance %d is still running; cancel it first", key)
+		return fault.New(fault.ErrState, "instance %d is still running; cancel it first", key)
 	case instance.Parent != 0:
-		return core.Refuse(core.ErrState, "instance %d was called by another; delete the history of its root, %d", key, instance.Root)
+		return fault.New(fault.ErrState, "instance %d was called by another; delete the history of its root, %d", key, instance.Root)
 	}
 	return nil
 }

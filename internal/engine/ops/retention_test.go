@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/engine/ops"
 	q "github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 const day = 24 * time.Hour
@@ -124,7 +125,7 @@ func TestWithoutRetention(t *testing.T) {
 		order := s.order("a")
 		s.ship(order)
 		called := must(s.find.Instances.First(s.ctx, system, q.Eq("parent", order))).Key
-		if err := s.DeleteHistory(s.ctx, system, order); !errors.Is(err, core.ErrState) {
+		if err := s.DeleteHistory(s.ctx, system, order); !errors.Is(err, fault.ErrState) {
 			t.Errorf("deleting a running instance: %v", err)
 		}
 		o := must(s.Submit(s.ctx, system, ops.Request{Change: ops.Change{Kind: ops.Cancel}, Keys: []int64{order, 7}}))
@@ -138,7 +139,7 @@ func TestWithoutRetention(t *testing.T) {
 		if left := s.rows("operations", "operation_failures", "evaluations"); !maps.Equal(left, map[string]int64{"evaluations": 1}) {
 			t.Errorf("the evaluation alone should be left, not %v", left)
 		}
-		if err := s.DeleteHistory(s.ctx, system, called); !errors.Is(err, core.ErrState) {
+		if err := s.DeleteHistory(s.ctx, system, called); !errors.Is(err, fault.ErrState) {
 			t.Errorf("deleting a called instance: %v", err)
 		}
 		if err := s.DeleteHistory(s.ctx, system, order); err != nil || len(s.rows("instances", "history")) > 0 {

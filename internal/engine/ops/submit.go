@@ -189,7 +189,7 @@ func (s *Service) definition(ctx context.Context, actor access.Actor, key int64)
 }
 
 // CheckMigration returns the plan with every mapping spelt out, or a
-// core.ErrInvalid that lists each mapping that cannot be. It changes nothing.
+// fault.ErrInvalid that lists each mapping that cannot be. It changes nothing.
 func (s *Service) CheckMigration(ctx context.Context, actor access.Actor, source, target int64, plan core.Plan) (core.Plan, error) {
 	from, err := s.definition(ctx, actor, source)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -130,7 +131,7 @@ func judge(err error) (outcome, error) {
 // transient holds for every error that is not a verdict on the command.
 func transient(err error) bool {
 	var failure *core.Failure
-	for _, verdict := range []error{core.ErrNotFound, core.ErrInvalid, core.ErrState, core.ErrSuspended, core.ErrInternal, access.ErrForbidden} {
+	for _, verdict := range []error{fault.ErrNotFound, fault.ErrInvalid, fault.ErrState, fault.ErrSuspended, fault.ErrInternal, fault.ErrForbidden} {
 		if errors.Is(err, verdict) {
 			return false
 		}
@@ -183,7 +184,7 @@ func (s *Service) apply(ctx context.Context, b *batch, t target) error {
 
 // gone turns a refusal into errGone if the target has ended.
 func (s *Service) gone(ctx context.Context, kind Kind, t target, refusal error) error {
-	if !errors.Is(refusal, core.ErrNotFound) && !errors.Is(refusal, core.ErrState) {
+	if !errors.Is(refusal, fault.ErrNotFound) && !errors.Is(refusal, fault.ErrState) {
 		return refusal
 	}
 	from := "ended FROM potok_instances"

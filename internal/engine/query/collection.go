@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Search asks for records.
@@ -98,20 +98,20 @@ func (c *Collection[T]) plan(actor access.Actor, s Search) (p plan, err error) {
 	return p, err
 }
 
-// Get returns the record with a key, or core.ErrNotFound.
+// Get returns the record with a key, or fault.ErrNotFound.
 func (c *Collection[T]) Get(ctx context.Context, actor access.Actor, key int64) (T, error) {
 	record, found, err := c.first(ctx, actor, Search{Filter: Eq("key", key)}, true)
 	if err == nil && !found {
-		err = core.Refuse(core.ErrNotFound, "%s %d does not exist", c.kind.name, key)
+		err = fault.New(fault.ErrNotFound, "%s %d does not exist", c.kind.name, key)
 	}
 	return record, err
 }
 
-// First returns the first match in an order, or core.ErrNotFound.
+// First returns the first match in an order, or fault.ErrNotFound.
 func (c *Collection[T]) First(ctx context.Context, actor access.Actor, f Filter, order ...Sort) (T, error) {
 	record, found, err := c.first(ctx, actor, Search{Filter: f, Sort: order}, false)
 	if err == nil && !found {
-		err = core.Refuse(core.ErrNotFound, "no %s matches", c.kind.name)
+		err = fault.New(fault.ErrNotFound, "no %s matches", c.kind.name)
 	}
 	return record, err
 }

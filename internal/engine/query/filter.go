@@ -1,5 +1,7 @@
 package query
 
+import ()
+
 // Op is what a [Filter] does.
 type Op string
 
@@ -22,7 +24,7 @@ const (
 
 // Filter is a condition on records. The zero Filter matches all. One that names
 // an unknown field, or gives it the wrong kind of value, is refused with
-// core.ErrInvalid.
+// fault.ErrInvalid.
 //
 // A value may be of any Go type that fits the field, or its text: a decimal
 // number, "true", or a time in RFC 3339. A field with no value holds "" or 0,

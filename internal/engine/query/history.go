@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -252,7 +253,7 @@ func (n *nodeFinder) find(definition int64, element string) *graph.Node {
 	d, ok := n.known[definition]
 	if !ok {
 		var err error
-		if d, err = n.graphs(n.ctx, definition); err != nil && !errors.Is(err, core.ErrNotFound) {
+		if d, err = n.graphs(n.ctx, definition); err != nil && !errors.Is(err, fault.ErrNotFound) {
 			n.err = err
 		}
 		n.known[definition] = d

@@ -1,7 +1,7 @@
 // Package query finds, counts and summarises what the engine has stored.
 //
 // Every call takes an actor and shows only what that actor may see. One who may
-// read a kind of record in no tenant gets access.ErrForbidden. Otherwise hidden
+// read a kind of record in no tenant gets fault.ErrForbidden. Otherwise hidden
 // records look as if they did not exist. Answers are current: they include
 // every command that has returned.
 package query
@@ -16,6 +16,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // The limits of a search.
@@ -33,13 +34,13 @@ const (
 	maxDuration   = 30 * time.Second
 )
 
-// ErrTooBroad is a search that would take too long. It is a core.ErrInvalid.
-var ErrTooBroad = fmt.Errorf("%w: the search is too broad", core.ErrInvalid)
+// ErrTooBroad is a search that would take too long. It is a fault.ErrInvalid.
+var ErrTooBroad = fmt.Errorf("%w: the search is too broad", fault.ErrInvalid)
 
 //go:embed indexes.sql
 var indexes string
 
-// Graphs returns a compiled process, or core.ErrNotFound.
+// Graphs returns a compiled process, or fault.ErrNotFound.
 type Graphs func(ctx context.Context, definition int64) (*core.Definition, error)
 
 // Service holds a collection for each kind of record. The comments list their
@@ -153,7 +154,7 @@ func New(ctx context.Context, d *db.DB, graphs Graphs) (*Service, error) {
 // Escape returns the pattern for [Like] that matches text and nothing else.
 func Escape(text string) string { return db.Escape(text) }
 
-func invalid(format string, args ...any) error { return core.Refuse(core.ErrInvalid, format, args...) }
+func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }
 
 // each runs a statement that was built for one search.
 func (s *Service) each(ctx context.Context, fn func(db.Row) error, query string, args ...any) error {
@@ -161,7 +162,7 @@ func (s *Service) each(ctx context.Context, fn func(db.Row) error, query string,
 	defer cancel()
 	err := db.Each(bounded, s.db.Search(), fn, query, args...)
 	if err != nil && ctx.Err() == nil && errors.Is(bounded.Err(), context.DeadlineExceeded) {
-		return core.Refuse(ErrTooBroad, "the search did not finish in %v; narrow it by process, state or time", maxDuration)
+		return fault.New(ErrTooBroad, "the search did not finish in %v; narrow it by process, state or time", maxDuration)
 	}
 	return err
 }

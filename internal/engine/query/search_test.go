@@ -16,6 +16,7 @@ import (
 	"github.com/potok/potok/internal/core/memory"
 	q "github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -255,14 +256,14 @@ func TestTenantsAndRoles(t *testing.T) {
 			t.Error("the resource's bytes differ")
 		}
 		for i, c := range []struct{ got, want error }{
-			{failure(s.Tasks.Get(ctx, agent, hidden)), core.ErrNotFound},
-			{failure(s.Tasks.Get(ctx, operator, hidden)), core.ErrNotFound},
-			{failure(s.Resource(ctx, agent, resource.Key)), core.ErrNotFound},
-			{failure(s.Events.Count(ctx, agent, q.Filter{})), access.ErrForbidden},
-			{failure(s.Instances.Count(ctx, agent, q.Var("boxes", q.OpEq, 1))), access.ErrForbidden},
-			{failure(s.Tasks.Count(ctx, as("", access.Worker), q.Filter{})), access.ErrForbidden},
-			{failure(s.Definitions.Count(ctx, as("", access.Requester), q.Filter{})), access.ErrForbidden},
-			{failure(s.Instances.Count(ctx, access.Actor{}, q.Filter{})), access.ErrForbidden},
+			{failure(s.Tasks.Get(ctx, agent, hidden)), fault.ErrNotFound},
+			{failure(s.Tasks.Get(ctx, operator, hidden)), fault.ErrNotFound},
+			{failure(s.Resource(ctx, agent, resource.Key)), fault.ErrNotFound},
+			{failure(s.Events.Count(ctx, agent, q.Filter{})), fault.ErrForbidden},
+			{failure(s.Instances.Count(ctx, agent, q.Var("boxes", q.OpEq, 1))), fault.ErrForbidden},
+			{failure(s.Tasks.Count(ctx, as("", access.Worker), q.Filter{})), fault.ErrForbidden},
+			{failure(s.Definitions.Count(ctx, as("", access.Requester), q.Filter{})), fault.ErrForbidden},
+			{failure(s.Instances.Count(ctx, access.Actor{}, q.Filter{})), fault.ErrForbidden},
 		} {
 			if !errors.Is(c.got, c.want) {
 				t.Errorf("case %d: got %v, want %v", i, c.got, c.want)
@@ -303,7 +304,7 @@ func TestRefusals(t *testing.T) {
 			"the cursor is not":    {After: "abc"},
 			"in this order":        {After: cursor, Sort: []q.Sort{q.Desc("key")}},
 		} {
-			if _, err := s.Instances.Search(t.Context(), system, search); !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			if _, err := s.Instances.Search(t.Context(), system, search); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Group counts the records that agree in some fields.
@@ -46,7 +47,7 @@ func (c *Collection[T]) group(ctx context.Context, actor access.Actor, f Filter,
 		return nil, err
 	}
 	if len(groups) > MaxLimit {
-		return nil, core.Refuse(ErrTooBroad, "there are more than %d groups", MaxLimit)
+		return nil, fault.New(ErrTooBroad, "there are more than %d groups", MaxLimit)
 	}
 	slices.SortFunc(groups, func(a, b Group) int { return slices.CompareFunc(a.Values, b.Values, compare) })
 	return groups, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // view is the backend of records that are folded from history. It finds the
@@ -122,7 +123,7 @@ type walk struct {
 }
 
 func tooManyFolded() error {
-	return core.Refuse(ErrTooBroad, "the search would read the history of more than %d instances; narrow it by instance, process or time", MaxFolded)
+	return fault.New(ErrTooBroad, "the search would read the history of more than %d instances; narrow it by instance, process or time", MaxFolded)
 }
 
 func (s *Service) walk(ctx context.Context, w walk) error {

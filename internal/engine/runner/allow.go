@@ -5,6 +5,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 )
 
 // allow decides whether the actor may apply a command to a tree.
@@ -65,7 +66,7 @@ func (w *work) allowTask(s *slot, key int64, otherwise access.Action) error {
 		return err
 	}
 	if !w.actor.MayWork(task.Tenant, task.Assignee, task.CandidateUsers, task.CandidateGroups) {
-		return core.Refuse(access.ErrForbidden, "%q may not work user task %d, which is for %s", w.actor.Name, key, meantFor(task))
+		return fault.New(fault.ErrForbidden, "%q may not work user task %d, which is for %s", w.actor.Name, key, meantFor(task))
 	}
 	return nil
 }
@@ -77,7 +78,7 @@ func (w *work) allowHolder(s *slot, key int64, otherwise access.Action) error {
 	}
 	task, err := s.tree.Task(key)
 	if err == nil && task.Assignee != "" && task.Assignee != w.actor.Name && !w.actor.Can(task.Tenant, access.ManageTasks) {
-		return core.Refuse(access.ErrForbidden, "%q may not work user task %d, which is assigned to %q", w.actor.Name, key, task.Assignee)
+		return fault.New(fault.ErrForbidden, "%q may not work user task %d, which is assigned to %q", w.actor.Name, key, task.Assignee)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // checkAssignee puts a command that gives a task to someone before [Options].CheckAssignee.
@@ -42,7 +43,7 @@ func (r *Runner) ReplaceUser(ctx context.Context, user, standIn string) error {
 			return err
 		})
 		_, failed := errors.AsType[*core.Failure](err)
-		if failed || errors.Is(err, core.ErrNotFound) || errors.Is(err, core.ErrState) || errors.Is(err, core.ErrSuspended) {
+		if failed || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrState) || errors.Is(err, fault.ErrSuspended) {
 			return nil
 		}
 		return err

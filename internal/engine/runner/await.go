@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -71,7 +72,7 @@ func (r *Runner) Await(ctx context.Context, actor access.Actor, key int64) (Ende
 		case <-ctx.Done():
 			return Ended{}, ctx.Err()
 		case <-r.life.Done():
-			return Ended{}, ErrClosed
+			return Ended{}, fault.ErrClosed
 		}
 	}
 }

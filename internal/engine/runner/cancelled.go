@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -63,7 +64,7 @@ func (r *Runner) keepRunning(ctx context.Context, actor access.Actor, f Fence, u
 // NoteIfLate keeps a worker's outcome in history if it was refused because the
 // job had been cancelled. It returns the refusal, unless it cannot keep it.
 func (r *Runner) NoteIfLate(ctx context.Context, actor access.Actor, f Fence, outcome core.Command, refusal error) error {
-	if !errors.Is(refusal, core.ErrNotFound) {
+	if !errors.Is(refusal, fault.ErrNotFound) {
 		return refusal
 	}
 	late, isOutcome := lateResult(outcome)

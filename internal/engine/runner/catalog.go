@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -155,7 +156,7 @@ func (r *Runner) Definition(ctx context.Context, actor access.Actor, kind store.
 // startable returns the graph of a process that is not suspended.
 func (w *work) startable(d *store.Definition) (*core.Definition, error) {
 	if d.Suspended {
-		return nil, core.Refuse(core.ErrSuspended, "version %d of process %q is suspended, so it cannot be started", d.Version, d.ID)
+		return nil, fault.New(fault.ErrSuspended, "version %d of process %q is suspended, so it cannot be started", d.Version, d.ID)
 	}
 	return w.Graph(w.ctx, d.Key)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -32,7 +33,7 @@ type backlogScan struct {
 func (f *Feed) claim(ctx context.Context, sure bool) error {
 	r := f.r
 	if r.life.Err() != nil {
-		return ErrClosed
+		return fault.ErrClosed
 	}
 	if sure { // a lease that has just ended counts
 		if _, err := r.releaseDue(ctx, core.At(r.Now())); err != nil {

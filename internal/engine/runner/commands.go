@@ -19,7 +19,7 @@ func (r *Runner) Step(ctx context.Context, actor access.Actor, key int64, cmd co
 }
 
 // Fenced is Step for a command on the job f.Job. Unless the fence holds, it
-// gives [ErrLeaseLost].
+// gives [fault.ErrLeaseLost].
 func (r *Runner) Fenced(ctx context.Context, actor access.Actor, f Fence, cmd core.Command) (res *core.Result, err error) {
 	err = r.Do(ctx, actor, f.Job, func(t *Tx) (err error) {
 		t.Fence(f)
@@ -78,7 +78,7 @@ func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
 	return res, err
 }
 
-// Fence makes the commit fail with [ErrLeaseLost] unless f holds.
+// Fence makes the commit fail with [fault.ErrLeaseLost] unless f holds.
 func (t *Tx) Fence(f Fence) { t.fences = append(t.fences, f) }
 
 // Now returns the time of the steps.

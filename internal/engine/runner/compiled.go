@@ -11,6 +11,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/dmn"
 )
@@ -81,7 +82,7 @@ func compile[T any](ctx context.Context, r *Runner, kind store.Kind, key int64, 
 		if v := of(d); v != nil {
 			return v, nil
 		}
-		return nil, core.Refuse(core.ErrInternal, "the stored %s %s does not compile: %v", kind, d.Ref(), err)
+		return nil, fault.New(fault.ErrInternal, "the stored %s %s does not compile: %v", kind, d.Ref(), err)
 	})
 	if err != nil {
 		return nil, r.store.Classify(err)

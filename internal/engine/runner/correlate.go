@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -33,7 +34,7 @@ type Correlation struct {
 	WithVariables bool
 }
 
-// Correlate delivers a message in one commit, or gives [ErrNoReceiver] or [ErrAmbiguous].
+// Correlate delivers a message in one commit, or gives [fault.ErrNoReceiver] or [fault.ErrAmbiguous].
 func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlation) (made []Delivery, err error) {
 	tenants, err := tenantsFor(actor, access.Publish, c.Tenants)
 	if err = cmp.Or(err, r.admit(), checkNames("message name", c.Name, "business key", c.BusinessKey)); err != nil {
@@ -49,7 +50,7 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 		case err != nil:
 			return err
 		case len(subs) > 1 && !c.All:
-			return core.Refuse(ErrAmbiguous, "several executions wait for the message %q; narrow it by business key or variables, or send it to all", c.Name)
+			return fault.New(fault.ErrAmbiguous, "several executions wait for the message %q; narrow it by business key or variables, or send it to all", c.Name)
 		}
 		if made, err = w.deliverAll(subs, core.Deliver{Data: c.Data, Triggered: c.Triggered}, c.WithVariables); err != nil {
 			return err
@@ -61,7 +62,7 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 			}
 		}
 		if len(made) == 0 && !c.All {
-			return core.Refuse(ErrNoReceiver, "no execution waits for the message %q with these keys, and it starts no process", c.Name)
+			return fault.New(fault.ErrNoReceiver, "no execution waits for the message %q with these keys, and it starts no process", c.Name)
 		}
 		return nil
 	})
@@ -101,7 +102,7 @@ func (w *work) correlateStart(c Correlation, tenants []string) (made []Delivery,
 	triggers, err := w.triggers(graph.Message, c.Name)
 	triggers = slices.DeleteFunc(slices.Clone(triggers), func(t store.Trigger) bool { return !among(tenants, t.Tenant) })
 	if len(triggers) > 1 && !c.All {
-		return nil, core.Refuse(ErrAmbiguous, "the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))
+		return nil, fault.New(fault.ErrAmbiguous, "the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))
 	}
 	for _, t := range triggers {
 		d, err := w.startByMessage(t, core.Start{Message: c.Name, BusinessKey: c.BusinessKey, Data: c.Data}, c.WithVariables)

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // editDefinition changes a definition, if the actor may deploy in its tenant.
@@ -55,7 +56,7 @@ func (r *Runner) eachRunning(ctx context.Context, actor access.Actor, definition
 			return r.store.Classify(err)
 		}
 		err = inParallel(r, keys, func(key int64) error {
-			if _, err := r.Step(ctx, actor, key, command(key)); !errors.Is(err, core.ErrNotFound) {
+			if _, err := r.Step(ctx, actor, key, command(key)); !errors.Is(err, fault.ErrNotFound) {
 				return err
 			}
 			return nil
@@ -69,7 +70,7 @@ func (r *Runner) eachRunning(ctx context.Context, actor access.Actor, definition
 
 // DeleteDefinition removes a process or a form, or a DMN file with its
 // decisions. The version before it is then the latest. A process with running
-// instances gives core.ErrState, unless cascade cancels them and deletes the
+// instances gives fault.ErrState, unless cascade cancels them and deletes the
 // history of all.
 func (r *Runner) DeleteDefinition(ctx context.Context, actor access.Actor, key int64, cascade bool) error {
 	d, err := r.deployed(ctx, actor, key)
@@ -138,7 +139,7 @@ func (r *Runner) DeleteTenant(ctx context.Context, tenant string) error {
 			return err
 		}
 		if running != 0 {
-			return core.Refuse(core.ErrState, "%q has running instances, such as %d; finish or cancel them first",
+			return fault.New(fault.ErrState, "%q has running instances, such as %d; finish or cancel them first",
 				tenant, running)
 		}
 		return e.RemoveTenant(ctx, tenant)
@@ -176,7 +177,7 @@ func (r *Runner) purge(ctx context.Context, actor access.Actor, defs []store.Def
 func (r *Runner) removeDefinition(ctx context.Context, e *store.Editor, d store.Definition) error {
 	running, err := e.Running(ctx, d.Key)
 	if running != 0 {
-		return core.Refuse(core.ErrState, "version %d of process %q has running instances, such as %d; cancel or migrate them first", d.Version, d.ID, running)
+		return fault.New(fault.ErrState, "version %d of process %q has running instances, such as %d; cancel or migrate them first", d.Version, d.ID, running)
 	}
 	if err == nil {
 		err = e.RemoveDefinition(ctx, d.Key)

@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/soundness"
 )
@@ -60,7 +61,7 @@ type Deployed struct {
 }
 
 // Deploy checks and stores files. If they have faults, the error is both a
-// core.ErrInvalid and, by errors.As, the bpmn.Problems.
+// fault.ErrInvalid and, by errors.As, the bpmn.Problems.
 func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (*Deployed, error) {
 	if err := actor.Allow(d.Tenant, access.Deploy); err != nil {
 		return nil, err
@@ -122,12 +123,12 @@ func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (
 type refused struct{ problems bpmn.Problems }
 
 func (r refused) Error() string   { return r.problems.Error() }
-func (r refused) Unwrap() []error { return []error{core.ErrInvalid, r.problems} }
+func (r refused) Unwrap() []error { return []error{fault.ErrInvalid, r.problems} }
 
 // edit changes the catalog. It may roll back and call fn again.
 func (r *Runner) edit(ctx context.Context, fn func(*store.Editor) error) error {
 	if r.life.Err() != nil {
-		return ErrClosed
+		return fault.ErrClosed
 	}
 	epoch, err := r.editAndArm(ctx, fn)
 	if err != nil {

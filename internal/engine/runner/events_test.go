@@ -7,6 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -76,7 +77,7 @@ func TestMessageIDsAndIdempotencyKeys(t *testing.T) {
 		if failed := together(8, func(int) error { return second(n.Publish(n.ctx, admin, m)) }); len(failed) != 7 {
 			t.Fatalf("%d of 8 were refused: %v", len(failed), failed)
 		}
-		n.refused(runner.ErrExists, second(n.Publish(n.ctx, admin, m)))
+		n.refused(fault.ErrExists, second(n.Publish(n.ctx, admin, m)))
 		n.count("instances", 1)
 		n.advance(time.Minute)
 		n.publish(m)
@@ -129,9 +130,9 @@ func TestMessageToOneInstance(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		n.deploy("bpmn", waiter("p", "message=paid"))
 		one, two := n.start("p", "1"), n.start("p", "2")
-		n.refused(runner.ErrNoReceiver, second(n.Publish(n.ctx, admin, runner.Message{Name: "paid", Required: true})))
+		n.refused(fault.ErrNoReceiver, second(n.Publish(n.ctx, admin, runner.Message{Name: "paid", Required: true})))
 		n.publish(runner.Message{Name: "paid", Instance: two})
-		n.refused(runner.ErrNoReceiver, second(n.Publish(n.ctx, admin, runner.Message{Name: "paid", Instance: two})))
+		n.refused(fault.ErrNoReceiver, second(n.Publish(n.ctx, admin, runner.Message{Name: "paid", Instance: two})))
 		n.waits(one, "wait")
 		n.waits(two, "after")
 	})
@@ -141,10 +142,10 @@ func TestCorrelation(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		n.deploy("camunda7", waiter("p", "message=paid"))
 		correlate := func(c runner.Correlation) error { c.Name = "paid"; return second(n.Correlate(n.ctx, admin, c)) }
-		n.refused(runner.ErrNoReceiver, correlate(runner.Correlation{}))
+		n.refused(fault.ErrNoReceiver, correlate(runner.Correlation{}))
 		n.ok(correlate(runner.Correlation{All: true}))
 		keys := []int64{n.start("p", "a"), n.start("p", "b"), n.start("p", "c"), n.start("p", "d")}
-		n.refused(runner.ErrAmbiguous, correlate(runner.Correlation{}))
+		n.refused(fault.ErrAmbiguous, correlate(runner.Correlation{}))
 		n.ok(correlate(runner.Correlation{BusinessKey: "b"}))
 		must(n.Step(n.ctx, admin, keys[2], core.SetVariables{Scope: keys[2], Data: data("order", "7")}))(t)
 		n.ok(correlate(runner.Correlation{Keys: value.Vars{"order": value.Text("7")}}))
@@ -156,7 +157,7 @@ func TestCorrelation(t *testing.T) {
 		n.ok(correlate(runner.Correlation{All: true}))
 		n.count("tasks", 6)
 		_, err := n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{file("r", "camunda7", starter("r", "message=paid"))}})
-		n.refused(core.ErrInvalid, err)
+		n.refused(fault.ErrInvalid, err)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 )
 
 func TestFailoverToAReplicaThatLagged(t *testing.T) {
@@ -60,7 +61,7 @@ func TestFailoverToAReplicaThatLagged(t *testing.T) {
 		}
 	}
 	a.ok(a.finish(a.fetch("one", 1, 1)[0]))
-	a.refused(core.ErrNotFound, second(a.Step(a.ctx, admin, lost.Key, core.CompleteJob{Key: lost.Key})))
+	a.refused(fault.ErrNotFound, second(a.Step(a.ctx, admin, lost.Key, core.CompleteJob{Key: lost.Key})))
 	for _, jobType := range []string{"two", "three"} {
 		job := b.fetch(jobType, 1, 1)[0]
 		give(job.Key)

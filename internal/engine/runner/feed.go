@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Feed hands jobs to one worker for as long as it is open, without polling.
@@ -65,7 +66,7 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 	return f, nil
 }
 
-// Next waits for jobs, and returns at least one. After [ErrUnavailable] it can be called again.
+// Next waits for jobs, and returns at least one. After [fault.ErrUnavailable] it can be called again.
 func (f *Feed) Next(ctx context.Context) ([]Job, error) {
 	if err := f.wait(ctx, nil); err != nil {
 		return nil, err
@@ -171,7 +172,7 @@ func (f *Feed) wait(ctx context.Context, timeout <-chan time.Time) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-f.r.life.Done():
-			return ErrClosed
+			return fault.ErrClosed
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -165,7 +166,7 @@ func (r *Runner) hostedCommand(ctx context.Context, c *store.WorkItem) ([]*store
 		if err == nil {
 			_, err = w.step(s, rec.completion())
 		}
-		if !errors.Is(err, core.ErrNotFound) {
+		if !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
 		late, _ := lateResult(rec.completion())

@@ -12,6 +12,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -130,14 +131,14 @@ func (r *Runner) Extend(ctx context.Context, actor access.Actor, f Fence, d time
 	})
 }
 
-// Lock hands one job to a worker. It gives [ErrLeaseLost] while another holds it.
+// Lock hands one job to a worker. It gives [fault.ErrLeaseLost] while another holds it.
 func (r *Runner) Lock(ctx context.Context, actor access.Actor, key int64, worker string, d time.Duration) (store.Job, error) {
 	if err := checkNames("worker's name", worker); err != nil {
 		return store.Job{}, err
 	}
 	return r.changeLease(ctx, actor, Fence{Job: key}, func(j store.Job, now time.Time) (store.Lease, error) {
 		if j.Worker != "" && j.Worker != worker && j.Deadline > core.At(now) {
-			return store.Lease{}, core.Refuse(ErrLeaseLost, "job %d is held by worker %q, so %q cannot lock it", key, j.Worker, worker)
+			return store.Lease{}, fault.New(fault.ErrLeaseLost, "job %d is held by worker %q, so %q cannot lock it", key, j.Worker, worker)
 		}
 		return store.Lease{Worker: worker, Token: r.dispatch.newToken(), Deadline: leaseEnd(now, d)}, nil
 	})
@@ -198,7 +199,7 @@ func (r *Runner) releaseDue(ctx context.Context, now core.Time) (core.Time, erro
 // load returns a job as a topic asks for it, or nil if it is no longer open.
 func (s *slot) load(key int64, t *Topic, lease store.Lease) (*Job, error) {
 	record, err := s.tree.Job(key)
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil, nil
 	}
 	j := &Job{Job: store.Job{Job: record, Worker: lease.Worker, Lease: lease.Token, Deadline: lease.Deadline}}
@@ -208,7 +209,7 @@ func (s *slot) load(key int64, t *Topic, lease store.Lease) (*Job, error) {
 		j.Variables = byName(list)
 	}
 	if err == nil && t.Documents {
-		if j.Documents, err = s.tree.Documents(record.Instance); errors.Is(err, core.ErrNotFound) {
+		if j.Documents, err = s.tree.Documents(record.Instance); errors.Is(err, fault.ErrNotFound) {
 			err = nil // the job is a listener of an instance that has been cancelled
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -30,12 +31,12 @@ func TestLateWorkerIsFenced(t *testing.T) {
 		if again.Retries != first.Retries {
 			t.Errorf("an expired lease cost an attempt: %d left of %d", again.Retries, first.Retries)
 		}
-		n.refused(runner.ErrLeaseLost, n.finish(first))
-		n.refused(runner.ErrLeaseLost, second(n.Fenced(n.ctx, admin, first.Fence(), core.FailJob{Key: first.Key})))
-		n.refused(runner.ErrLeaseLost, second(n.Extend(n.ctx, admin, first.Fence(), time.Hour)))
+		n.refused(fault.ErrLeaseLost, n.finish(first))
+		n.refused(fault.ErrLeaseLost, second(n.Fenced(n.ctx, admin, first.Fence(), core.FailJob{Key: first.Key})))
+		n.refused(fault.ErrLeaseLost, second(n.Extend(n.ctx, admin, first.Fence(), time.Hour)))
 		n.waits(key, "work")
 		n.ok(n.finish(again))
-		n.refused(core.ErrNotFound, n.finish(again))
+		n.refused(fault.ErrNotFound, n.finish(again))
 		n.waits(key)
 	})
 }
@@ -48,7 +49,7 @@ func TestLeasesCanBeExtendedAndGivenBack(t *testing.T) {
 		must(n.Extend(n.ctx, admin, job.Fence(), time.Hour))(t)
 		n.advance(59 * time.Minute)
 		n.fetch("work", 1, 0)
-		n.refused(runner.ErrLeaseLost, second(n.Lock(n.ctx, admin, job.Key, "other", time.Minute)))
+		n.refused(fault.ErrLeaseLost, second(n.Lock(n.ctx, admin, job.Key, "other", time.Minute)))
 		n.ok(n.GiveBack(n.ctx, []runner.Job{job}))
 		must(n.Lock(n.ctx, admin, job.Key, "other", time.Minute))(t)
 		n.fetch("work", 1, 0)

@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -119,7 +120,7 @@ func (w *work) matchStart(mail store.Mail) (bool, error) {
 // refusedByModel reports whether a step failed in a way that trying again will not mend.
 func refusedByModel(err error) bool {
 	var failure *core.Failure
-	return errors.As(err, &failure) || errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrInternal) || errors.Is(err, core.ErrSuspended)
+	return errors.As(err, &failure) || errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrInternal) || errors.Is(err, fault.ErrSuspended)
 }
 
 // undelivered raises an incident for an event whose step was rolled back, when no caller is there to be told.

@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -34,11 +35,11 @@ type Message struct {
 	BusinessKey string
 	// TTL is how long it also waits for receivers that come later.
 	TTL time.Duration
-	// ID refuses, with [ErrExists], a message while one with the same name, key and id waits.
+	// ID refuses, with [fault.ErrExists], a message while one with the same name, key and id waits.
 	ID string
 	// IdempotencyKey makes a repeat within a day do nothing.
 	IdempotencyKey string
-	// Required refuses, with [ErrNoReceiver], a message that nothing receives at once.
+	// Required refuses, with [fault.ErrNoReceiver], a message that nothing receives at once.
 	Required bool
 }
 
@@ -127,11 +128,11 @@ func (w *work) send(m *Message, key int64) (Sent, error) {
 func errNoReceiver(m Message) error {
 	switch {
 	case m.Instance != 0:
-		return core.Refuse(ErrNoReceiver, "instance %d does not wait for the message %q", m.Instance, m.Name)
+		return fault.New(fault.ErrNoReceiver, "instance %d does not wait for the message %q", m.Instance, m.Name)
 	case m.Key == "":
-		return core.Refuse(ErrNoReceiver, "nothing waits for the message %q without a key, and it starts no process", m.Name)
+		return fault.New(fault.ErrNoReceiver, "nothing waits for the message %q without a key, and it starts no process", m.Name)
 	}
-	return core.Refuse(ErrNoReceiver, "nothing waits for the message %q with the key %q, and it starts no process", m.Name, m.Key)
+	return fault.New(fault.ErrNoReceiver, "nothing waits for the message %q with the key %q, and it starts no process", m.Name, m.Key)
 }
 
 // claimMessage returns the key of the first message with m's idempotency key.
@@ -149,7 +150,7 @@ func (w *work) claimMessage(m *Message, key int64) (int64, error) {
 	}
 	claim, err := w.store.Claim(w.ctx, "message", m.Tenant, m.Name, m.Key, m.ID)
 	if claim.Expires > now {
-		return 0, core.Refuse(ErrExists, "a message %q with the key %q and the id %q has already been published", m.Name, m.Key, m.ID)
+		return 0, fault.New(fault.ErrExists, "a message %q with the key %q and the id %q has already been published", m.Name, m.Key, m.ID)
 	}
 	if m.TTL > 0 {
 		w.change.Claim(claim, key, core.At(w.now.Add(m.TTL)))
@@ -197,7 +198,7 @@ func (w *work) deliverAll(subs []core.Subscription, cmd core.Deliver, withVariab
 		if cmd.Subscription = sub.Key; s != nil {
 			res, err = w.step(s, cmd)
 		}
-		if s == nil && err == nil || errors.Is(err, core.ErrNotFound) || errors.Is(err, core.ErrSuspended) && w.isSuspended(s, sub) {
+		if s == nil && err == nil || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) && w.isSuspended(s, sub) {
 			if w.held[len(w.held)-1].steps > 0 {
 				continue // an earlier delivery has ended this wait
 			}

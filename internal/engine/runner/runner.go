@@ -4,16 +4,15 @@
 //
 // Every call takes an actor, and all checks of tenants and roles are made here.
 // What belongs to a tenant of which the actor is no member gives
-// core.ErrNotFound; a missing role gives access.ErrForbidden. Other refusals are
+// fault.ErrNotFound; a missing role gives fault.ErrForbidden. Other refusals are
 // the core's errors and this package's. A *core.Failure is a step that the
-// model's rules rolled back. After [ErrUnavailable] a command may have been
+// model's rules rolled back. After [fault.ErrUnavailable] a command may have been
 // applied; after any other error it has not.
 package runner
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
@@ -24,26 +23,8 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
-)
-
-var (
-	// ErrOverloaded means that the node has too much to do. Try again later.
-	ErrOverloaded = errors.New("the engine is overloaded")
-	// ErrClosed is the answer of a runner that has been closed.
-	ErrClosed = errors.New("the engine is closed")
-	// ErrExists means that a message id or a unique business key is in use.
-	ErrExists = errors.New("already exists")
-	// ErrNoReceiver means that nothing waits for a message that must be received.
-	ErrNoReceiver = errors.New("nothing waits for the message")
-	// ErrAmbiguous means that a message for one receiver has several.
-	ErrAmbiguous = errors.New("several receivers wait for the message")
-	// ErrDenied means that a task listener has denied a change. Its text is the reason.
-	ErrDenied = errors.New("denied by a task listener")
-	// ErrLeaseLost means that a job is not held as a [Fence] requires.
-	ErrLeaseLost = store.ErrLeaseLost
-	// ErrUnavailable means that the database is down, busy or full.
-	ErrUnavailable = store.ErrUnavailable
 )
 
 // Options are the settings of [Open]. All are optional.
@@ -169,7 +150,7 @@ func (r *Runner) Register(name string, f expr.Function) { r.functions.Store(name
 // finish work are never refused.
 func (r *Runner) admit() error {
 	if n := r.Pending(); n >= r.opts.MaxPending {
-		return core.Refuse(ErrOverloaded, "the engine has %d commands under way, which is its limit; try again shortly", n)
+		return fault.New(fault.ErrOverloaded, "the engine has %d commands under way, which is its limit; try again shortly", n)
 	}
 	return nil
 }
@@ -181,9 +162,9 @@ func (r *Runner) warn(what string, err error) {
 	}
 }
 
-func invalid(format string, args ...any) error { return core.Refuse(core.ErrInvalid, format, args...) }
+func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }
 func notFound(format string, args ...any) error {
-	return core.Refuse(core.ErrNotFound, format, args...)
+	return fault.New(fault.ErrNotFound, format, args...)
 }
 
 // checkNames takes pairs of what a text is and the text.

@@ -15,6 +15,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -39,7 +40,7 @@ func TestBranchesCompletedAtOnceOnTwoNodes(t *testing.T) {
 		a.waits(key, "after")
 		failed := completeAll([]int64{a.task(key, "after")})
 		for _, err := range failed {
-			a.refused(core.ErrNotFound, err)
+			a.refused(fault.ErrNotFound, err)
 		}
 		if len(failed) != 7 {
 			t.Errorf("%d of 8 callers completed one task", 8-len(failed))
@@ -50,7 +51,7 @@ func TestBranchesCompletedAtOnceOnTwoNodes(t *testing.T) {
 func TestNodesSeeEachOthersWork(t *testing.T) {
 	each(t, func(t *testing.T, a *node) {
 		b := a.another()
-		a.refused(core.ErrNotFound, second(b.Start(a.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
+		a.refused(fault.ErrNotFound, second(b.Start(a.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
 		a.deploy("bpmn", "process p\n  start s\n  s -> one -> two -> three")
 		old := b.start("p", "")
 		a.deploy("bpmn", "process p\n  start s\n  s -> new")
@@ -87,7 +88,7 @@ func TestStartHappensOnce(t *testing.T) {
 		if failed := together(8, func(i int) error { return second(nodes[i%2].Start(a.ctx, admin, req)) }); len(failed) != 7 {
 			t.Fatalf("%d of 8 were refused: %v", len(failed), failed)
 		}
-		a.refused(runner.ErrExists, second(a.Start(a.ctx, admin, req)))
+		a.refused(fault.ErrExists, second(a.Start(a.ctx, admin, req)))
 		a.count("instances", 2)
 	})
 }
@@ -103,7 +104,7 @@ func TestStartInAHostsTransaction(t *testing.T) {
 			}))
 			return key
 		}
-		n.refused(core.ErrNotFound, second(n.Instance(n.ctx, admin, start(undo))))
+		n.refused(fault.ErrNotFound, second(n.Instance(n.ctx, admin, start(undo))))
 		n.waits(start(nil), "first")
 		key := start(nil)
 		n.advance(0)
@@ -167,24 +168,24 @@ func TestRolesAndTenants(t *testing.T) {
 		start := runner.Start{Ref: runner.Ref{Tenant: "a", ID: "p"}}
 		stranger, clerk := member("stranger", "b", access.Administrator), member("clerk", "a", access.Agent)
 		signer, colleague := member("signer", "a", access.Agent, "signers"), member("colleague", "a", access.Agent, "signers")
-		n.refused(access.ErrForbidden, second(n.Start(n.ctx, stranger, start)))
+		n.refused(fault.ErrForbidden, second(n.Start(n.ctx, stranger, start)))
 		key := must(n.Start(n.ctx, clerk, start))(t).Key
 		task := n.task(key, "sign")
 		as := func(a access.Actor, cmd core.Command) error { return second(n.Step(n.ctx, a, task, cmd)) }
 		claim := func(a access.Actor) core.Command {
 			return core.UpdateTask{Key: task, Claim: true, TaskChange: core.TaskChange{Assignee: &a.Name}}
 		}
-		n.refused(core.ErrNotFound, as(stranger, core.CompleteTask{Key: task}))
-		n.refused(core.ErrNotFound, second(n.Instance(n.ctx, stranger, key)))
-		n.refused(access.ErrForbidden, as(clerk, claim(clerk)))
-		n.refused(access.ErrForbidden, as(signer, core.Cancel{Instance: key}))
-		n.refused(access.ErrForbidden, second(n.Instance(n.ctx, signer, key)))
+		n.refused(fault.ErrNotFound, as(stranger, core.CompleteTask{Key: task}))
+		n.refused(fault.ErrNotFound, second(n.Instance(n.ctx, stranger, key)))
+		n.refused(fault.ErrForbidden, as(clerk, claim(clerk)))
+		n.refused(fault.ErrForbidden, as(signer, core.Cancel{Instance: key}))
+		n.refused(fault.ErrForbidden, second(n.Instance(n.ctx, signer, key)))
 		n.ok(second(n.Instance(n.ctx, clerk, key)))
 		n.ok(as(signer, claim(signer)))
-		n.refused(core.ErrState, as(colleague, claim(colleague)))
-		n.refused(access.ErrForbidden, as(colleague, core.CompleteTask{Key: task}))
+		n.refused(fault.ErrState, as(colleague, claim(colleague)))
+		n.refused(fault.ErrForbidden, as(colleague, core.CompleteTask{Key: task}))
 		n.ok(as(signer, core.CompleteTask{Key: task}))
-		n.refused(access.ErrForbidden, second(n.Fetch(n.ctx, signer, request("work", 1), 0)))
+		n.refused(fault.ErrForbidden, second(n.Fetch(n.ctx, signer, request("work", 1), 0)))
 		if jobs := must(n.Fetch(n.ctx, stranger, request("work", 1), 0))(t); len(jobs) > 0 {
 			t.Error("a worker got another tenant's job")
 		}
@@ -203,7 +204,7 @@ func TestTaskListenerDenies(t *testing.T) {
   s -> sign`)
 		key := n.start("p", "")
 		task := n.task(key, "sign")
-		for _, want := range []error{runner.ErrDenied, nil} {
+		for _, want := range []error{fault.ErrDenied, nil} {
 			done := make(chan error)
 			go func() { done <- n.StepTask(n.ctx, admin, task, core.CompleteTask{Key: task}) }()
 			job := must(n.Fetch(n.ctx, admin, request("check", 1), patience))(t)[0]
@@ -256,14 +257,14 @@ func TestDeployments(t *testing.T) {
 		n.count("evaluations", 1)
 
 		n.publish(runner.Message{Name: "two", Required: true})
-		n.refused(core.ErrState, n.DeleteDeployment(n.ctx, admin, last.Key, false))
+		n.refused(fault.ErrState, n.DeleteDeployment(n.ctx, admin, last.Key, false))
 		n.ok(n.DeleteDeployment(n.ctx, admin, last.Key, true))
 		n.count("instances", 0)
 		n.publish(runner.Message{Name: "one", Required: true})
 		latest := must(n.Definition(n.ctx, admin, store.Process, runner.Ref{ID: "p"}))(t)
 		n.ok(n.SuspendDefinition(n.ctx, admin, latest.Key, true, true))
 		n.count("instances WHERE suspended", 1)
-		n.refused(core.ErrSuspended, second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
+		n.refused(fault.ErrSuspended, second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
 		want := "deploy, deploy, deploy, deploy, cancel instance, delete deployment, suspend definition, suspend instance"
 		if got := strings.Join(acts, ", "); got != want {
 			t.Errorf("audited %s, want %s", got, want)
@@ -281,7 +282,7 @@ func TestFaultyDeploymentStoresNothing(t *testing.T) {
 		if !errors.As(err, &problems) || len(problems) != 3 || !strings.Contains(err.Error(), "c.form:2:") {
 			t.Fatalf("got %v, want a fault in each of three files", err)
 		}
-		n.refused(core.ErrInvalid, second(n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{stuck}, Strict: true})))
+		n.refused(fault.ErrInvalid, second(n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{stuck}, Strict: true})))
 		n.count("deployments", 0)
 		if out := must(n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{stuck}}))(t); len(out.Warnings) == 0 || out.Warnings[0].Code != "deadlock" {
 			t.Errorf("the warnings are %v", out.Warnings)
@@ -295,7 +296,7 @@ func TestOverloadRefusesOnlyNewWork(t *testing.T) {
 		n.deploy("bpmn", starter("p", ""))
 		one, two := n.start("p", ""), n.start("p", "")
 		n.ok(n.Do(n.ctx, admin, one, func(*runner.Tx) error {
-			n.refused(runner.ErrOverloaded, second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
+			n.refused(fault.ErrOverloaded, second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
 			n.complete(two, "first")
 			return nil
 		}))

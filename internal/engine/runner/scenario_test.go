@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/scenario/scenariotest"
 )
@@ -48,7 +49,7 @@ func (s *stage) Deploy(name string, data []byte) (ids []string, err error) {
 
 func (s *stage) Latest(process string) (*core.Definition, error) {
 	d, err := s.node.Definition(s.node.ctx, admin, store.Process, runner.Ref{Tenant: s.tenant, ID: process})
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil, nil
 	}
 	return s.Definition(d.Key)

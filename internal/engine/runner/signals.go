@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -134,7 +135,7 @@ func (w *work) signalTrees(rec *signalRecord, listeners []store.Listener, caller
 			continue
 		}
 		sub, err := s.tree.Subscription(l.Key)
-		if errors.Is(err, core.ErrNotFound) || err == nil && sub.Suspended {
+		if errors.Is(err, fault.ErrNotFound) || err == nil && sub.Suspended {
 			continue
 		}
 		if err == nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -23,7 +24,7 @@ type Start struct {
 	// IdempotencyKey makes a repeated start of the process return the first's
 	// instance. It lasts a day, and beyond that while the instance is stored.
 	IdempotencyKey string
-	// Unique refuses, with [ErrExists], a business key that a running root
+	// Unique refuses, with [fault.ErrExists], a business key that a running root
 	// instance of the process has.
 	Unique bool
 	// At, StopAfter and Skip are as in core.Start.
@@ -132,7 +133,7 @@ func (w *work) claimBusinessKey(d *store.Definition, key string) (store.Claim, e
 	}
 	running, err := w.store.RunningWithBusinessKey(w.ctx, d.Tenant, d.ID, key)
 	if running != 0 {
-		err = core.Refuse(ErrExists, "instance %d of process %q is running with the business key %q", running, d.ID, key)
+		err = fault.New(fault.ErrExists, "instance %d of process %q is running with the business key %q", running, d.ID, key)
 	}
 	return claim, err
 }

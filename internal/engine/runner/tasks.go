@@ -8,10 +8,11 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // StepTask is Step for an UpdateTask or a CompleteTask that also waits for the
-// task's listener jobs. It gives [ErrDenied] if one denies the change. If ctx
+// task's listener jobs. It gives [fault.ErrDenied] if one denies the change. If ctx
 // ends first, the change is still under way.
 func (r *Runner) StepTask(ctx context.Context, actor access.Actor, task int64, cmd core.Command) error {
 	res, err := r.Step(ctx, actor, task, cmd)
@@ -28,7 +29,7 @@ func (r *Runner) StepTask(ctx context.Context, actor access.Actor, task int64, c
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-r.life.Done():
-			return ErrClosed
+			return fault.ErrClosed
 		}
 		t, err := r.store.Task(ctx, task)
 		if err == nil && (t == nil || settled(t)) {
@@ -49,9 +50,9 @@ func (r *Runner) verdict(ctx context.Context, after store.Revision, task int64) 
 		switch {
 		case e.Key != task:
 		case e.Kind == core.TaskDenied:
-			return core.Refuse(ErrDenied, "%s", e.Text)
+			return fault.New(fault.ErrDenied, "%s", e.Text)
 		case e.Kind == core.TaskDropped:
-			return core.Refuse(core.ErrState, "user task %d was cancelled while its listeners ran", task)
+			return fault.New(fault.ErrState, "user task %d was cancelled while its listeners ran", task)
 		default:
 			return nil
 		}

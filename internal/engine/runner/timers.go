@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/schedule"
 )
@@ -80,7 +81,7 @@ func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time, tr
 	}
 	return len(timers), trees.run(r, "timers", slices.Sorted(maps.Keys(byRoot)), func(root int64) error {
 		err := r.fireAll(ctx, byRoot[root])
-		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrClosed) || ctx.Err() != nil {
+		if errors.Is(err, fault.ErrUnavailable) || errors.Is(err, fault.ErrClosed) || ctx.Err() != nil {
 			return err
 		}
 		if err != nil { // one tree that cannot move must not keep the others waiting
@@ -125,7 +126,7 @@ func (w *work) fire(timers []store.DueTimer) (rest []store.DueTimer, err error) 
 			return timers[i:], nil
 		}
 		t, err := s.tree.Timer(due.Key)
-		if errors.Is(err, core.ErrNotFound) || err == nil && (store.Wake(&t) == 0 || t.Due > core.At(w.now)) {
+		if errors.Is(err, fault.ErrNotFound) || err == nil && (store.Wake(&t) == 0 || t.Due > core.At(w.now)) {
 			continue
 		}
 		if err == nil {
@@ -191,7 +192,7 @@ func (r *Runner) fireStart(ctx context.Context, actor access.Actor, key int64, i
 		def, err := w.triggered(*read)
 		if def == nil {
 			if err == nil && !ifDue {
-				err = core.Refuse(core.ErrSuspended, "process %q is suspended", read.Process)
+				err = fault.New(fault.ErrSuspended, "process %q is suspended", read.Process)
 			}
 			return err
 		}

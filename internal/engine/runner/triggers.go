@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/schedule"
@@ -20,7 +21,7 @@ type badStart struct {
 }
 
 func (b *badStart) Error() string { return fmt.Sprintf("start event %s: %v", b.node.Label(), b.cause) }
-func (b *badStart) Unwrap() error { return core.ErrInvalid }
+func (b *badStart) Unwrap() error { return fault.ErrInvalid }
 
 func inFile(file string, err error) error {
 	var bad *badStart

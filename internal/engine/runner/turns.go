@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // turns lets the calls of [Runner.Do] that wait for one tree share a commit, as
@@ -123,7 +124,7 @@ func (t *turns) fill(current *turn) {
 	queue := t.waiting[current.root]
 	n := min(len(queue), batchSize-1)
 	for _, c := range queue[:n] {
-		c.err = core.ErrInternal // in case one panics
+		c.err = fault.ErrInternal // in case one panics
 	}
 	current.calls, t.waiting[current.root] = append(current.calls, queue[:n]...), queue[n:]
 }
@@ -173,7 +174,7 @@ func (r *Runner) serve(t *turn) {
 	switch {
 	case outcomes == nil && len(t.calls) == 1:
 		leader.err = err
-	case err == nil || errors.Is(err, ErrUnavailable):
+	case err == nil || errors.Is(err, fault.ErrUnavailable):
 		for i, c := range t.calls {
 			if c.err = err; err == nil {
 				c.err = r.store.Classify(outcomes[i])

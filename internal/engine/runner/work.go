@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 )
 
 // work is one attempt at a command: the trees that it has locked, and the steps
@@ -62,7 +63,7 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 	defer r.pending.Add(-1)
 	for attempt := range maxAttempts {
 		if r.life.Err() != nil {
-			return nil, ErrClosed
+			return nil, fault.ErrClosed
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -90,7 +91,7 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 			time.Sleep(rand.N(time.Duration(min(attempt, 20)) * time.Millisecond))
 		}
 	}
-	return nil, core.Refuse(ErrOverloaded, "other callers keep changing the same instance; try again shortly")
+	return nil, fault.New(fault.ErrOverloaded, "other callers keep changing the same instance; try again shortly")
 }
 
 func (w *work) attempt(fn func(*work) error) (err error) {

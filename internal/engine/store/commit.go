@@ -20,7 +20,7 @@ const commitTimeout = time.Minute
 
 // Commit writes a change, together with all others that are waiting, and
 // returns once it is durable. It does not give up earlier, as the caller must
-// learn what happened. After any error but ErrUnavailable, nothing was written.
+// learn what happened. After any error but fault.ErrUnavailable, nothing was written.
 func (s *Store) Commit(c *Change) error {
 	c.done = make(chan struct{})
 	if !s.committer.add(c) {

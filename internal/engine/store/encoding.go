@@ -13,6 +13,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -55,7 +56,7 @@ func Encode(record any) []byte {
 // Decode reads what Encode wrote.
 func Decode(data []byte, record any) error {
 	if err := decoder.Unmarshal(data, record); err != nil {
-		return fmt.Errorf("%w: a stored %T does not decode: %w", core.ErrInternal, record, err)
+		return fmt.Errorf("%w: a stored %T does not decode: %w", fault.ErrInternal, record, err)
 	}
 	return nil
 }

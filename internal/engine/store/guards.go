@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // A guard requires a query to give the number that it gave when the change
@@ -72,7 +73,7 @@ type Fence struct {
 	HeldAt core.Time
 }
 
-// Fence makes the change fail with ErrLeaseLost unless f holds.
+// Fence makes the change fail with fault.ErrLeaseLost unless f holds.
 func (c *Change) Fence(f Fence) {
 	if f != (Fence{Job: f.Job}) {
 		c.fences = append(c.fences, f)
@@ -82,13 +83,13 @@ func (c *Change) Fence(f Fence) {
 func (f Fence) check(held Lease) error {
 	switch {
 	case f.Worker != "" && held.Worker == "":
-		return core.Refuse(ErrLeaseLost, "job %d is not locked, so worker %q does not hold it", f.Job, f.Worker)
+		return fault.New(fault.ErrLeaseLost, "job %d is not locked, so worker %q does not hold it", f.Job, f.Worker)
 	case f.Worker != "" && held.Worker != db.Clean(f.Worker):
-		return core.Refuse(ErrLeaseLost, "job %d is held by worker %q, not by %q", f.Job, held.Worker, f.Worker)
+		return fault.New(fault.ErrLeaseLost, "job %d is held by worker %q, not by %q", f.Job, held.Worker, f.Worker)
 	case f.Lease != 0 && held.Token != f.Lease:
-		return core.Refuse(ErrLeaseLost, "lease %d on job %d has ended: the job was given back, or handed out again", f.Lease, f.Job)
+		return fault.New(fault.ErrLeaseLost, "lease %d on job %d has ended: the job was given back, or handed out again", f.Lease, f.Job)
 	case f.HeldAt != 0 && held.Deadline <= f.HeldAt:
-		return core.Refuse(ErrLeaseLost, "job %d has not been handed out, or its lease has run out", f.Job)
+		return fault.New(fault.ErrLeaseLost, "job %d has not been handed out, or its lease has run out", f.Job)
 	}
 	return nil
 }

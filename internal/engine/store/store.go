@@ -9,17 +9,13 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 var (
 	// ErrConflict means that something a change was computed from has changed
 	// since. Nothing of the change was written.
 	ErrConflict = errors.New("changed by another caller")
-	// ErrLeaseLost means that a job is not held as its Fence requires.
-	ErrLeaseLost = errors.New("the job's lease is lost")
-	// ErrUnavailable means that the database is down, busy or full. A change
-	// that failed with it may have been committed.
-	ErrUnavailable = db.ErrUnavailable
 )
 
 // Store reads and writes the engine's tables. It is safe for concurrent use.
@@ -70,15 +66,15 @@ func (s *Store) Share() { s.shared.Store(true) }
 // Close writes what is queued and stops the committer. The database stays open.
 func (s *Store) Close() { s.committer.stop() }
 
-// Classify marks an error that is the database's fault with ErrUnavailable.
+// Classify marks an error that is the database's fault with fault.ErrUnavailable.
 func (s *Store) Classify(err error) error {
-	if err != nil && !errors.Is(err, ErrUnavailable) && s.db.Unavailable(err) {
+	if err != nil && !errors.Is(err, fault.ErrUnavailable) && s.db.Unavailable(err) {
 		return unavailable(err)
 	}
 	return err
 }
 
-func unavailable(err error) error { return fmt.Errorf("%w: %w", ErrUnavailable, err) }
+func unavailable(err error) error { return fmt.Errorf("%w: %w", fault.ErrUnavailable, err) }
 
 // A node takes few keys at first, so that short runs give short keys.
 const minChunk, maxChunk = 16 * core.BlockSize, 4096 * core.BlockSize

@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Workspace is the key of the demo's workspace.
@@ -60,7 +61,7 @@ type Demo struct {
 // exists. The desk and [Work] must be running. An account that exists already is left as it is.
 func (d Demo) SetUp(ctx context.Context, password string) (created bool, err error) {
 	_, err = d.Desk.CreateWorkspace(ctx, access.System, desk.NewWorkspace{Key: Workspace, Name: "IT service desk", ProcessKey: "incident"})
-	if errors.Is(err, desk.ErrConflict) {
+	if errors.Is(err, fault.ErrState) {
 		return false, nil
 	}
 	var all struct {

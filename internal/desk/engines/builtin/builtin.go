@@ -17,6 +17,7 @@ import (
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -58,12 +59,12 @@ func classify(err error) error {
 	switch {
 	case modelled:
 		return err
-	case errors.Is(err, core.ErrNotFound):
-		return desk.Refused(desk.ErrNotFound, err.Error())
-	case errors.Is(err, core.ErrInvalid):
-		return desk.Refused(desk.ErrInvalid, err.Error())
-	case failed, errors.Is(err, core.ErrState), errors.Is(err, core.ErrSuspended), errors.Is(err, core.ErrInternal):
-		return desk.Refused(desk.ErrConflict, err.Error())
+	case errors.Is(err, fault.ErrNotFound):
+		return desk.Refused(fault.ErrNotFound, err.Error())
+	case errors.Is(err, fault.ErrInvalid):
+		return desk.Refused(fault.ErrInvalid, err.Error())
+	case failed, errors.Is(err, fault.ErrState), errors.Is(err, fault.ErrSuspended), errors.Is(err, fault.ErrInternal):
+		return desk.Refused(fault.ErrState, err.Error())
 	}
 	return err
 }
@@ -125,7 +126,7 @@ func (e *Engine) step(ctx context.Context, r outbox.Row, cmd core.Command) error
 		return nil
 	}
 	err := e.Runner.Apply(ctx, e.as(""), key(r.Instance), once(r), cmd)
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		return nil
 	}
 	return classify(err)
@@ -154,7 +155,7 @@ func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
 		}
 	}
 	err = e.Ops.DeleteHistory(ctx, e.as(""), in.Key)
-	if errors.Is(err, core.ErrState) { // listeners are still at work on its cancellation
+	if errors.Is(err, fault.ErrState) { // listeners are still at work on its cancellation
 		return outbox.ErrPending
 	}
 	return engines.IgnoreMissing(classify(err))
@@ -199,7 +200,7 @@ func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
 // Send implements [outbox.Engine].
 func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
 	_, err := e.Runner.Publish(ctx, e.as(""), runner.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
-	if errors.Is(err, runner.ErrNoReceiver) || errors.Is(err, core.ErrNotFound) || errors.Is(err, core.ErrSuspended) {
+	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) {
 		return "", outbox.ErrUnheard
 	}
 	return "", classify(err)

@@ -17,6 +17,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/engines"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -134,8 +135,8 @@ func (e *Engine) Task(ctx context.Context, task string, withForm bool) (value.Va
 
 // explainTask tells a task that is gone from a step that failed, for both of which Camunda answers 500.
 func (e *Engine) explainTask(ctx context.Context, task string, err error) error {
-	if errors.Is(err, desk.ErrConflict) && errors.Is(e.Call(ctx, "GET /task/"+url.PathEscape(task), nil, nil), desk.ErrNotFound) {
-		return desk.Refused(desk.ErrNotFound, fmt.Sprintf("task %s is no longer open", task))
+	if errors.Is(err, fault.ErrState) && errors.Is(e.Call(ctx, "GET /task/"+url.PathEscape(task), nil, nil), fault.ErrNotFound) {
+		return desk.Refused(fault.ErrNotFound, fmt.Sprintf("task %s is no longer open", task))
 	}
 	return err
 }

@@ -7,12 +7,13 @@ import (
 	"net/url"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Latest implements [desk.Engine]. What a tenant lacks may be shared by all tenants.
 func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (int, desk.File, error) {
 	if kind == desk.KindForm {
-		return 0, desk.File{}, desk.Refused(desk.ErrNotFound, "Camunda 7 does not list its forms")
+		return 0, desk.File{}, desk.Refused(fault.ErrNotFound, "Camunda 7 does not list its forms")
 	}
 	var d struct {
 		ID, Resource string
@@ -20,11 +21,11 @@ func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (i
 	}
 	route := "GET /" + kind + "-definition/"
 	shared := route + "key/" + url.PathEscape(key)
-	err := desk.ErrNotFound
+	err := fault.ErrNotFound
 	if e.tenant != "" {
 		err = e.Read(ctx, shared+"/tenant-id/"+url.PathEscape(e.tenant), nil, &d)
 	}
-	if errors.Is(err, desk.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		err = e.Read(ctx, shared, nil, &d)
 	}
 	if err != nil || !withData {

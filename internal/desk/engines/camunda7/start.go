@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/engines"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -38,11 +39,11 @@ func definitionPath(key, tenant string) string {
 func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 	var d definition
 	err := e.Read(ctx, "GET "+definitionPath(r.Process, e.tenant), nil, &d)
-	if errors.Is(err, desk.ErrNotFound) && e.tenant != "" {
+	if errors.Is(err, fault.ErrNotFound) && e.tenant != "" {
 		err = e.Read(ctx, "GET "+definitionPath(r.Process, ""), nil, &d)
 	}
-	if errors.Is(err, desk.ErrNotFound) {
-		return "", desk.Refused(desk.ErrNotFound, fmt.Sprintf("no process %q is deployed", r.Process))
+	if errors.Is(err, fault.ErrNotFound) {
+		return "", desk.Refused(fault.ErrNotFound, fmt.Sprintf("no process %q is deployed", r.Process))
 	}
 	if err != nil {
 		return "", err
@@ -65,7 +66,7 @@ func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 	}
 	var started struct{ ID string }
 	err = e.Call(ctx, "POST "+definitionPath(key, d.TenantID)+"/start", object{"businessKey": launcherKey + r.Ticket}, &started)
-	if errors.Is(err, desk.ErrNotFound) {
+	if errors.Is(err, fault.ErrNotFound) {
 		e.launchers.Forget(name)
 	}
 	return started.ID, err
@@ -87,7 +88,7 @@ func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	case refused != nil:
 		return "", refused
 	}
-	return "", desk.Refused(desk.ErrConflict, "the process has started, but the engine shows no history of it; "+
+	return "", desk.Refused(fault.ErrState, "the process has started, but the engine shows no history of it; "+
 		"set its history level to audit or full, and give the account the permission READ_HISTORY")
 }
 
@@ -144,7 +145,7 @@ func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
 	}
 	var launcher struct{ BusinessKey string }
 	switch err := e.Read(ctx, "GET /history/process-instance/"+url.PathEscape(r.Launcher), nil, &launcher); {
-	case errors.Is(err, desk.ErrNotFound):
+	case errors.Is(err, fault.ErrNotFound):
 	case err != nil || launcher.BusinessKey != launcherKey+r.Ticket:
 		return err
 	}
@@ -205,7 +206,7 @@ func (e *Engine) set(ctx context.Context, instance string, vars value.Vars) erro
 	}
 	path := "/process-instance/" + url.PathEscape(instance)
 	err := e.post(ctx, path+"/variables", object{}, "modifications", vars)
-	if errors.Is(err, outbox.ErrRefused) && errors.Is(e.Read(ctx, "GET "+path, nil, nil), desk.ErrNotFound) {
+	if errors.Is(err, outbox.ErrRefused) && errors.Is(e.Read(ctx, "GET "+path, nil, nil), fault.ErrNotFound) {
 		return nil
 	}
 	return err
@@ -253,7 +254,7 @@ func (e *Engine) sendTo(ctx context.Context, r outbox.Row, instance string, last
 	message := object{"messageName": r.Message, "processInstanceId": instance,
 		"correlationKeys": object{lastMessage: variable{Type: "Long", Value: last}}}
 	err := e.post(ctx, "/message", message, "processVariables", marked(r.Variables, r.ID))
-	if errors.Is(err, desk.ErrInvalid) { // which is Camunda's answer if nothing waits, or what waits is suspended
+	if errors.Is(err, fault.ErrInvalid) { // which is Camunda's answer if nothing waits, or what waits is suspended
 		return outbox.ErrUnheard
 	}
 	return err

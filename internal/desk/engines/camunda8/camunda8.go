@@ -15,6 +15,7 @@ import (
 
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/engines"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -98,7 +99,7 @@ func (e *Engine) Deploy(ctx context.Context, _ string, files []desk.File) (publi
 
 // Source implements [desk.Engine].
 func (e *Engine) Source(ctx context.Context, definition string) (source []byte, err error) {
-	if err = e.Read(ctx, "GET /process-definitions/"+url.PathEscape(definition)+"/xml", nil, &source); errors.Is(err, desk.ErrNotFound) {
+	if err = e.Read(ctx, "GET /process-definitions/"+url.PathEscape(definition)+"/xml", nil, &source); errors.Is(err, fault.ErrNotFound) {
 		return nil, errors.New("the engine does not show the process definition yet")
 	}
 	return desk.AsUTF8(string(source)), err

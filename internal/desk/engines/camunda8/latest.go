@@ -7,12 +7,13 @@ import (
 	"net/url"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 // Latest implements [desk.Engine]. A decision has no file name here.
 func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (int, desk.File, error) {
 	if kind == desk.KindForm {
-		return 0, desk.File{}, desk.Refused(desk.ErrNotFound, "Camunda 8 does not list its forms")
+		return 0, desk.File{}, desk.Refused(fault.ErrNotFound, "Camunda 8 does not list its forms")
 	}
 	type definition struct {
 		ProcessDefinitionKey, DecisionDefinitionKey, ResourceName string
@@ -27,7 +28,7 @@ func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (i
 		return 0, desk.File{}, err
 	}
 	if len(found) == 0 {
-		return 0, desk.File{}, desk.Refused(desk.ErrNotFound, fmt.Sprintf("no %s %q is deployed", kind, key))
+		return 0, desk.File{}, desk.Refused(fault.ErrNotFound, fmt.Sprintf("no %s %q is deployed", kind, key))
 	}
 	d := found[0]
 	file := desk.File{Name: d.ResourceName}

@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/engines"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -40,7 +41,7 @@ func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 	switch err := e.Call(ctx, "POST /process-instances", request, &started); {
 	case err == nil:
 		return launcherOf(started.ProcessInstanceKey, key), nil
-	case errors.Is(err, desk.ErrNotFound):
+	case errors.Is(err, fault.ErrNotFound):
 		e.launchers.Forget(r.Process)
 		return "", err
 	case errors.Is(err, engines.ErrExists):
@@ -68,7 +69,7 @@ func (e *Engine) deployLauncher(ctx context.Context, process string) error {
 	if err := e.launchers.Do(ctx, deployedName(process), func() error {
 		found, err := searchUpTo[struct{}](ctx, e, "/process-definitions/search", object{"filter": e.inTenant(object{"processDefinitionId": process})}, 1)
 		if err == nil && len(found) == 0 {
-			err = desk.Refused(desk.ErrNotFound,
+			err = desk.Refused(fault.ErrNotFound,
 				fmt.Sprintf("no process %q is deployed, or the client lacks READ_PROCESS_DEFINITION on it", process))
 		}
 		return err
@@ -122,14 +123,14 @@ func (e *Engine) diagnose(ctx context.Context, launcher string, attempts int) er
 		}
 	}
 	if len(incidents) > 0 {
-		return desk.Refused(desk.ErrConflict, incidents[0].ErrorMessage)
+		return desk.Refused(fault.ErrState, incidents[0].ErrorMessage)
 	}
 	var in instance
 	if err := engines.IgnoreMissing(e.Call(ctx, "GET /process-instances/"+url.PathEscape(launcher), nil, &in)); err != nil {
 		return err
 	}
 	if in.State == "TERMINATED" {
-		return desk.Refused(desk.ErrConflict, "the launcher "+launcher+" was cancelled in the engine")
+		return desk.Refused(fault.ErrState, "the launcher "+launcher+" was cancelled in the engine")
 	}
 	if attempts >= patience {
 		return errors.New("the engine's search does not show the instance: its exporter is behind, " +
@@ -175,7 +176,7 @@ func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
 	}
 	var root instance
 	err := e.Read(ctx, "GET /process-instances/"+url.PathEscape(launcher), nil, &root)
-	if missing := errors.Is(err, desk.ErrNotFound); missing && r.Instance == "" {
+	if missing := errors.Is(err, fault.ErrNotFound); missing && r.Instance == "" {
 		// Its start was under way, so this is the engine that has it, and search may only be behind.
 		root.State = "ACTIVE"
 	} else if !missing {

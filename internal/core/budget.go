@@ -13,8 +13,8 @@ import (
 type Meter interface {
 	// Elapsed returns how long the step has computed.
 	Elapsed() time.Duration
-	// Hurry asks the step to end at the next element, and to leave the rest to a continuation.
-	Hurry() bool
+	// ShouldYield asks the step to end at the next element, and to leave the rest to a continuation.
+	ShouldYield() bool
 }
 
 // budget is what one step may spend.
@@ -84,7 +84,7 @@ func (s *step) budgetSpent() bool {
 		// Transient variables end with the step, so it goes on for longer.
 		return elapsed >= 2*s.budget.time || !slices.ContainsFunc(s.transient, func(t *token) bool { return !t.gone })
 	}
-	return s.in.Meter.Hurry()
+	return s.in.Meter.ShouldYield()
 }
 
 // checkTime fails a step that cannot stop between elements, such as one that

@@ -24,7 +24,7 @@ type slowRun struct {
 }
 
 func (r *slowRun) Elapsed() time.Duration { return r.elapsed }
-func (r *slowRun) Hurry() bool            { return false }
+func (r *slowRun) ShouldYield() bool      { return false }
 
 func startSlowRun(t *testing.T, model string) (*slowRun, *core.Result, error) {
 	t.Helper()

@@ -26,7 +26,7 @@ func (s *step) leavesWorkToUndo(t *token) bool {
 	if n.Inner != nil {
 		return n.Inner.CompensateUnfinished && t.Done.N > 0 && t.visible()
 	}
-	begun := t.Phase >= waiting && t.Phase <= leaving
+	begun := t.Phase == waiting || t.is(workDone)
 	return n.CompensateUnfinished && begun && !t.refused
 }
 

@@ -120,7 +120,7 @@ func (s *step) catch(t *token) error {
 // takes it up, or nil if other events are still needed.
 func (s *step) trigger(w *wait, t *token, payload value.Vars) *token {
 	n := s.element(t, w.Element)
-	if !s.rules(t).LocalResults || n.AllEvents {
+	if !s.rules(t).PayloadToCatcher || n.AllEvents {
 		s.accept(s.setAll(t, payload, false))
 		payload = nil
 	}

@@ -219,7 +219,7 @@ func (s *step) expectsMore(scope *token, n *graph.Node, filled map[string]bool) 
 		at := s.node(t)
 		if at == n {
 			// It is on its way in, or has passed and may come round again.
-			if t.Phase < joining && !filled[t.Flow] || t.Phase == joining && t.Ready {
+			if t.is(approaching) && !filled[t.Flow] || t.Phase == joining && t.Ready {
 				return true
 			}
 			continue

@@ -135,7 +135,7 @@ func errHasIncident(w *wait) error {
 func (c CompleteJob) apply(s *step) error {
 	w, t := s.mustJob(c.Key)
 	s.awake(t)
-	if w.Job.Incident != 0 && !s.rules(t).Rollback {
+	if w.Job.Incident != 0 && !s.rules(t).JobsWorkDespiteIncident {
 		return errHasIncident(w)
 	}
 	s.emit(t, Event{Kind: JobCompleted, Key: w.Key, Name: w.Job.Type})
@@ -182,14 +182,14 @@ func (c CompleteJob) apply(s *step) error {
 
 // endListener takes in the result of a listener job.
 func (c CompleteJob) endListener(s *step, w *wait, t *token) error {
-	strict := s.rules(t).LocalResults
+	rules := s.rules(t)
 	switch {
-	case w.Job.Task != 0 && strict && len(c.Variables) > 0:
+	case w.Job.Task != 0 && rules.TaskListenersSetNoVariables && len(c.Variables) > 0:
 		return fault.New(fault.ErrInvalid, "job %d is a task listener, which cannot set variables", w.Key)
-	case strict && w.Job.Listener == "start":
+	case rules.ScopedListenerResults && w.Job.Listener == "start":
 		s.accept(s.setAll(t, c.Variables, true))
 		c.Variables = nil
-	case strict && !t.isProcess():
+	case rules.ScopedListenerResults && !t.isProcess():
 		s.accept(s.setAll(s.outerScope(t), c.Variables, false))
 		c.Variables = nil
 	}
@@ -243,7 +243,7 @@ func optionalText(s string) value.Value {
 func (c FailJob) apply(s *step) error {
 	w, t := s.mustJob(c.Key)
 	job := w.Job
-	if job.Incident != 0 && !s.rules(t).Rollback {
+	if job.Incident != 0 && !s.rules(t).JobsWorkDespiteIncident {
 		return errHasIncident(w)
 	}
 	if c.Snooze {
@@ -252,7 +252,7 @@ func (c FailJob) apply(s *step) error {
 		s.noteWait(Updated, w, t)
 		return nil
 	}
-	if s.rules(t).LocalResults {
+	if s.rules(t).LocalFailureVariables {
 		s.accept(s.setAll(t, c.Variables, true))
 		c.Variables = nil
 	}

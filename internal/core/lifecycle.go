@@ -83,22 +83,12 @@ func (s *step) advance(t *token) error {
 	return nil
 }
 
-// The phases whose successor is not simply the next, by Rules.ConditionsFirst.
-var conditionsLast = map[phase]phase{
-	mapping: starting, starting: arming, arming: working,
-	completing: exporting, exporting: ending, ending: routing, routing: finishing,
-}
-
 // then moves t to its next phase, unless err is a failure of this one.
 func (s *step) then(t *token, err error) error {
 	if err != nil {
 		return err
 	}
-	if next, ok := conditionsLast[t.Phase]; ok && !s.rules(t).ConditionsFirst {
-		t.Phase = next
-	} else {
-		t.Phase++
-	}
+	t.Phase = s.nextPhase(t)
 	return nil
 }
 

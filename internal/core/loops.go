@@ -219,7 +219,7 @@ func (s *step) loopIsDone(body, t *token, output value.Value) (bool, error) {
 		return false, err
 	}
 	c := s.counters(body)
-	if n.Loop.Sequential && !s.rules(body).CounterVariables {
+	if n.Loop.Sequential && !s.rules(body).EndedIterationIsActive {
 		c[1] = value.Int(0)
 	}
 	e.extra = value.Vars{

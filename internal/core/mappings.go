@@ -31,11 +31,11 @@ func (s *step) mapOutputs(t *token) error {
 		return nil
 	}
 	to := s.outerScope(t)
-	if to == nil || n.Outer() != n && s.rules(t).LocalResults {
+	if to == nil || n.Outer() != n && s.rules(t).LocalIterationOutputs {
 		to = t // so that the loop's output element can read it
 	}
 	e := s.env(t)
-	if s.rules(t).LocalResults {
+	if s.rules(t).ChainedOutputs {
 		e.extra = value.Vars{}
 	}
 	return s.export(e, to, n.Outputs)

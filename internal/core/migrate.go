@@ -298,7 +298,7 @@ func (m *migration) scopeFor(n *graph.Node, above *token) (*token, error) {
 func (m *migration) moveWaits(t *token) error {
 	n := m.node(t)
 	var wanted []*graph.Node
-	if t.Phase == waiting || t.Phase == working || t.Phase >= spawning && t.Phase <= listening {
+	if t.Phase == waiting || t.Phase == working || t.is(inSubtask) {
 		if wanted = n.Boundaries; !t.Interrupted {
 			wanted = guards(n)
 		}

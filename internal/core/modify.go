@@ -120,7 +120,7 @@ func (s *step) modify(t *token, moves []Move) error {
 	}
 	// A scope that a later move filled again keeps its variables and timers.
 	for _, key := range emptied {
-		if scope := s.token(key); scope != nil && scope != t && !scope.leaving() && s.abandoned(scope) {
+		if scope := s.token(key); scope != nil && scope != t && !scope.is(workDone) && s.abandoned(scope) {
 			s.remove(scope, why)
 		}
 	}
@@ -136,9 +136,6 @@ func (s *step) modify(t *token, moves []Move) error {
 }
 
 func (m Move) removes() bool { return m.Kind == Remove || m.Kind == Withdraw }
-
-// leaving reports whether t has done its work, and has at most listeners or flows before it.
-func (t *token) leaving() bool { return t.Phase >= completing && t.Phase <= leaving }
 
 // withdrawalsFirst puts each Withdraw before the other moves, and checks that it has a token to take.
 func (s *step) withdrawalsFirst(instance *token, moves []Move) ([]Move, error) {
@@ -201,8 +198,8 @@ func target(def *Definition, m Move) (*graph.Node, *graph.Flow, error) {
 	switch {
 	case n == nil:
 		return nil, nil, fault.New(fault.ErrInvalid, "process %q has no element %q", def.ID, m.Element)
-	case m.Kind == StartBefore && n.Outer() != n && !def.Rules.CounterVariables:
-		return n.Outer(), nil, nil // only Camunda 7 means one more instance by the activity's id
+	case m.Kind == StartBefore && n.Outer() != n && !def.Rules.MoveAddsIteration:
+		return n.Outer(), nil, nil
 	case m.Kind == StartBefore:
 		return n, nil, nil
 	case m.Kind != StartAfter:

@@ -7,6 +7,15 @@ import (
 
 // Result is all that one step did. It must be stored whole or not at all.
 // It shares nothing that a later step changes.
+//
+// The caller of a step must:
+//
+//  1. store Head, Pages, Shared, Blocks, Events and the changed records in one
+//     transaction, and only if the stored tree still has Revision - 1;
+//  2. store Signals in that transaction too, and afterwards take them to other trees;
+//  3. reply, and hand out Jobs, only after the commit;
+//  4. send [Fire] for each of Timers when it falls due;
+//  5. drop the [Tree] if the commit fails, because it is then ahead of the store.
 type Result struct {
 	Root   int64
 	Tenant string

@@ -33,38 +33,6 @@ type page struct {
 	used bool // by the current step
 }
 
-// phase is what a token does next. A phase that fails changes nothing that
-// matters, so resolving its incident runs it again. The numbers are stored.
-type phase uint8
-
-const (
-	taking      phase = iota + 1 // listeners of the incoming flow
-	beforeAsync                  // asyncBefore
-	joining
-	entering
-	mapping // input mappings
-	arming  // these two run in the order that the rules give
-	starting
-	working
-	waiting
-	completing
-	routing // these three run in the order that the rules give
-	ending
-	exporting
-	finishing
-	afterAsync
-	leaving
-
-	spawning    // a loop body creates instances
-	gathering   // a loop or ad-hoc subprocess writes its output
-	listening   // a user task runs its listeners
-	compensable // a finished activity, kept in its parent's Done
-	undoing     // one that is to be compensated
-	undoWaiting // one whose compensation runs
-	cancelling  // listener jobs of an element that was cancelled
-	closing     // a cancelled root that waits for such jobs
-)
-
 // token is an element instance. A process instance is a token too, whose Key is
 // its Instance and whose Parent is the calling token.
 type token struct {
@@ -178,14 +146,6 @@ type wait struct {
 }
 
 func (t *token) isProcess() bool { return t.Key == t.Instance }
-
-// entered reports whether t is inside its element.
-func (t *token) entered() bool {
-	return t.Phase > entering && t.Phase <= finishing || t.Phase >= spawning && t.Phase <= listening
-}
-
-// visible reports whether t stands for a live element, not for bookkeeping.
-func (t *token) visible() bool { return t.Phase < compensable }
 
 // isEvent reports whether w waits for an event of the model.
 func (w *wait) isEvent() bool {

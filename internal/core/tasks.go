@@ -167,7 +167,7 @@ func (c CompleteTask) apply(s *step) error {
 	if err := s.steer(t, c.Next); err != nil {
 		return err
 	}
-	if s.rules(t).LocalResults {
+	if s.rules(t).TaskResultAfterListeners {
 		// A listener may still deny the completion.
 		t.Pending, c.Variables = s.check(c.Variables), nil
 	}

@@ -77,7 +77,7 @@ func (s *step) close(root *token) {
 // listener that is a job outlives the element, on a token in the phase cancelling.
 func (s *step) runCancelActions(t *token, why cause) {
 	n, rules := s.node(t), s.rules(t)
-	late := rules.EndListenersOnCancel && (t.Phase <= completing || t.Phase >= spawning)
+	late := rules.EndListenersOnCancel && !t.is(exiting)
 	if !s.skip.Listeners {
 		task := s.taskOf(t)
 		jobs := false

@@ -195,7 +195,7 @@ func (s *step) endPath(t *token) {
 	next := completing
 	if !t.entered() {
 		next = leaving
-	} else if t.Phase > completing {
+	} else if t.is(exiting | inSubtask) {
 		next = finishing // its end listeners or mappings are what threw
 	}
 	t.Routes, t.Routed, t.Index, t.Task = nil, true, 0, nil
@@ -214,7 +214,7 @@ func (s *step) escalate(t *token, code string, vars value.Vars) (caught bool, er
 
 // hand gives a throw from t to its catcher.
 func (s *step) hand(t *token, c *catcher, code, message string, vars value.Vars) error {
-	if !s.rules(t).LocalResults {
+	if !s.rules(t).PayloadToCatcher {
 		if err := s.setAll(t, vars, false); err != nil {
 			return err
 		}
@@ -255,7 +255,7 @@ func (c Throw) apply(s *step) error {
 		return errHasIncident(w)
 	case w.Task != nil && w.Task.State != TaskOpen:
 		return errTaskBusy(w)
-	case w.Job != nil && w.Role != doesWork && (s.rules(t).LocalResults || !t.visible()):
+	case w.Job != nil && w.Role != doesWork && (s.rules(t).ListenersCannotThrow || !t.visible()):
 		return fault.New(fault.ErrState, "job %d is a listener, which cannot throw a BPMN error; fail it instead", w.Key)
 	}
 	if err := checkName("the code", c.Code); err != nil {

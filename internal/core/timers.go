@@ -81,7 +81,7 @@ func (c Fire) apply(s *step) error {
 		s.continueDeferred()
 	default:
 		s.dropWait(w, t)
-		s.resume(t, t.Phase+1)
+		s.resume(t, s.nextPhase(t))
 	}
 	return nil
 }

@@ -126,7 +126,7 @@ func (tr *Tree) incidentRecord(w *wait, t *token) Incident {
 func (tr *Tree) tokenRecord(t *token) Token {
 	r := Token{
 		Key: t.Key, Instance: t.Instance, Node: tr.node(t), Started: t.Started, Flow: t.Flow,
-		Before: t.Phase < joining, Joining: t.Phase == joining,
+		Before: t.is(approaching), Joining: t.Phase == joining,
 		After: t.Phase == afterAsync || t.Phase == leaving,
 	}
 	parent := tr.token(t.Parent)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/xmltree"
@@ -45,7 +46,7 @@ type Report struct {
 // Check says whether files would deploy together, and whether their processes
 // can get stuck. It needs no engine, so it suits a unit test.
 func Check(files ...File) Report {
-	checked := runner.Check(runnerFiles(files), runner.CheckOptions{})
+	checked := catalog.Check(runnerFiles(files), catalog.CheckOptions{})
 	report := Report{Problems: checked.Problems, Soundness: Soundness(checked.Soundness.Verdict)}
 	for _, p := range checked.Processes {
 		for _, job := range p.JobTypes() {
@@ -59,8 +60,8 @@ func Check(files ...File) Report {
 	return report
 }
 
-func runnerFiles(files []File) []runner.File {
-	return each(files, func(f File) runner.File { return runner.File(f) })
+func runnerFiles(files []File) []catalog.File {
+	return each(files, func(f File) catalog.File { return catalog.File(f) })
 }
 
 // Check is like the function [Check], for the process.
@@ -97,7 +98,7 @@ type Deployment struct {
 // If the files have faults, the error is an [ErrInvalid] and, by [errors.As], a
 // [bpmn.Problems] that lists them all.
 func (e *Engine) Deploy(ctx context.Context, files ...File) (Deployment, error) {
-	d, err := e.deploy(ctx, runnerFiles(files), runner.NeverGoBack)
+	d, err := e.deploy(ctx, runnerFiles(files), catalog.NeverGoBack)
 	if err != nil {
 		return d, err
 	}
@@ -117,15 +118,15 @@ func (e *Engine) Revert(ctx context.Context, process string, version int) (Deplo
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
-	d, err := e.deploy(ctx, []runner.File{{Name: def.File, Data: file.Data}}, runner.SkipIfLatest)
+	d, err := e.deploy(ctx, []catalog.File{{Name: def.File, Data: file.Data}}, catalog.SkipIfLatest)
 	if err != nil {
 		return d, err
 	}
 	return e.withUnserved(ctx, d)
 }
 
-func (e *Engine) deploy(ctx context.Context, files []runner.File, repeats runner.Repeats) (Deployment, error) {
-	deployed, err := e.runner.Deploy(ctx, e.actor, runner.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
+func (e *Engine) deploy(ctx context.Context, files []catalog.File, repeats catalog.Repeats) (Deployment, error) {
+	deployed, err := e.runner.Deploy(ctx, e.actor, catalog.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
@@ -168,8 +169,8 @@ func (e *Engine) DeployFS(ctx context.Context, fsys fs.FS, patterns ...string) (
 		if err = errors.Join(err, f.Close()); err != nil {
 			return Deployment{}, err
 		}
-		if size += len(data); len(data) > xmltree.MaxBytes || size > runner.MaxDeploymentBytes {
-			return Deployment{}, invalid("%s is over the limit of %d MiB for a file, or %d MiB for a deployment", name, xmltree.MaxBytes>>20, runner.MaxDeploymentBytes>>20)
+		if size += len(data); len(data) > xmltree.MaxBytes || size > catalog.MaxDeploymentBytes {
+			return Deployment{}, invalid("%s is over the limit of %d MiB for a file, or %d MiB for a deployment", name, xmltree.MaxBytes>>20, catalog.MaxDeploymentBytes>>20)
 		}
 		files = append(files, File{name, data})
 	}
@@ -203,7 +204,7 @@ func (e *Engine) DeployProcess(ctx context.Context, p *Process) (Deployment, err
 	if problems := p.faults(); len(problems) > 0 {
 		return Deployment{}, faulty{problems}
 	}
-	d, err := e.deploy(ctx, runnerFiles([]File{p.file()}), runner.NeverGoBack)
+	d, err := e.deploy(ctx, runnerFiles([]File{p.file()}), catalog.NeverGoBack)
 	if err == nil {
 		err = e.pool.attach(p.id, p.handlersByType())
 	}

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/soundness"
@@ -91,7 +91,7 @@ func (c *checkCmd) check(file string, all []string) checked {
 		}
 		result.refuse("file", "cannot read the file: "+err.Error())
 	case isDecisionFile(file) || isFormFile(file):
-		result.Problems = append(result.Problems, c.checkResource(runner.File{Name: file, Data: data}, all)...)
+		result.Problems = append(result.Problems, c.checkResource(catalog.File{Name: file, Data: data}, all)...)
 	default:
 		c.checkModel(&result, data)
 	}
@@ -127,10 +127,10 @@ func (c *checkCmd) checkModel(r *checked, data []byte) {
 }
 
 // checkResource checks a form or a DMN file. One that fails alone may import others in its folder.
-func (c *checkCmd) checkResource(file runner.File, all []string) bpmn.Problems {
-	opts := runner.CheckOptions{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts}
-	files := []runner.File{file}
-	alone := runner.Check(files, opts).Problems
+func (c *checkCmd) checkResource(file catalog.File, all []string) bpmn.Problems {
+	opts := catalog.CheckOptions{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts}
+	files := []catalog.File{file}
+	alone := catalog.Check(files, opts).Problems
 	if alone.Err() == nil || !isDecisionFile(file.Name) {
 		return alone
 	}
@@ -139,10 +139,10 @@ func (c *checkCmd) checkResource(file runner.File, all []string) bpmn.Problems {
 			continue
 		}
 		if data, err := readLocal(name); err == nil {
-			files = append(files, runner.File{Name: name, Data: data})
+			files = append(files, catalog.File{Name: name, Data: data})
 		}
 	}
-	together := slices.DeleteFunc(runner.Check(files, opts).Problems, func(p bpmn.Problem) bool { return p.File != file.Name && p.File != "" })
+	together := slices.DeleteFunc(catalog.Check(files, opts).Problems, func(p bpmn.Problem) bool { return p.File != file.Name && p.File != "" })
 	if len(together) < len(alone) {
 		return together
 	}

@@ -10,6 +10,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
+	"strconv"
 )
 
 // ErrNoRows is what [Row.Scan] returns for an empty result.
@@ -17,7 +19,6 @@ var ErrNoRows = sql.ErrNoRows
 
 // ErrClosed is returned by a write to a closed SQLite database.
 var ErrClosed = errors.New("the database is closed")
-
 
 // Row is one row of a result.
 type Row interface{ Scan(dest ...any) error }
@@ -164,4 +165,22 @@ func (f first) Scan(dest ...any) error {
 		return err
 	}
 	return f.rows.Close()
+}
+
+// BatchRows is about how many rows one transaction may delete without holding up other writers.
+const BatchRows = 4000
+
+// DeleteInBatches deletes the matching rows, which the column tells apart, in many transactions.
+// It finds them without the write lock, which it takes only if there are some.
+func (d *DB) DeleteInBatches(ctx context.Context, table, column, where string, args ...any) error {
+	rows, list := " FROM "+table+" WHERE "+where, "$"+strconv.Itoa(len(args)+1)
+	for {
+		keys, err := All(ctx, d, Column[int64], "SELECT "+column+rows+" LIMIT "+strconv.Itoa(BatchRows), args...)
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+		if _, err := d.Exec(ctx, "DELETE"+rows+" AND "+d.In(column, list), append(slices.Clip(args), keys)...); err != nil {
+			return err
+		}
+	}
 }

@@ -7,10 +7,7 @@ package live
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,9 +22,6 @@ const (
 	maxPerGroup = 50
 	// backlog is the number of batches that a listener may fall behind.
 	backlog = 256
-
-	channel    = "live"
-	maxPayload = 7900
 )
 
 // Change says that a record is new or different.
@@ -48,9 +42,7 @@ func (c Change) Vague() Change { return Change{Topic: c.Topic, Tenant: c.Tenant}
 
 // Hub is safe for concurrent use.
 type Hub struct {
-	db   *db.DB
-	node string
-	wake chan struct{}
+	notifier *db.Notifier[Change]
 
 	mu        sync.Mutex
 	pending   map[Change][]Change // by Vague
@@ -59,7 +51,11 @@ type Hub struct {
 
 // New returns a hub that passes changes on while [Hub.Run] runs.
 func New(d *db.DB) *Hub {
-	return &Hub{db: d, node: rand.Text(), wake: make(chan struct{}, 1), pending: map[Change][]Change{}, listeners: map[chan []Change]bool{}}
+	return &Hub{
+		notifier:  db.NewNotifier[Change](d, "live", interval),
+		pending:   map[Change][]Change{},
+		listeners: map[chan []Change]bool{},
+	}
 }
 
 // Publish notes a change that has been committed. It does not wait.
@@ -79,10 +75,7 @@ func (h *Hub) Publish(c Change) {
 	default:
 		h.pending[vague] = append(group, c)
 	}
-	select {
-	case h.wake <- struct{}{}:
-	default:
-	}
+	h.notifier.Wake()
 }
 
 // Listen returns the batches from now on, which must not be changed. The
@@ -101,28 +94,21 @@ func (h *Hub) Listen() (batches <-chan []Change, stop func()) {
 
 // Run works until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
-	var listening sync.WaitGroup
-	defer listening.Wait()
-	listening.Go(func() { h.db.Listen(ctx, channel, h.receive) })
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-h.wake:
-		}
-		var batch []Change
-		h.mu.Lock()
-		for _, group := range h.pending {
-			batch = append(batch, group...)
-		}
-		clear(h.pending)
-		h.mu.Unlock()
-		if len(batch) > 0 {
-			h.deliver(batch)
-			h.send(ctx, batch)
-			time.Sleep(interval)
-		}
+	h.notifier.Run(ctx, h.flush, func() { h.deliver(nil) }, h.deliver)
+}
+
+// flush gives the pending changes to this node's listeners, and returns them for the other nodes.
+func (h *Hub) flush() (batch []Change) {
+	h.mu.Lock()
+	for _, group := range h.pending {
+		batch = append(batch, group...)
 	}
+	clear(h.pending)
+	h.mu.Unlock()
+	if len(batch) > 0 {
+		h.deliver(batch)
+	}
+	return batch
 }
 
 // deliver drops every listener if batch is nil.
@@ -136,25 +122,5 @@ func (h *Hub) deliver(batch []Change) {
 		}
 		close(listener)
 		delete(h.listeners, listener)
-	}
-}
-
-func (h *Hub) send(ctx context.Context, batch []Change) {
-	data, _ := json.Marshal(batch) // it has only text and numbers
-	if half := len(batch) / 2; len(data) > maxPayload && half > 0 {
-		h.send(ctx, batch[:half])
-		h.send(ctx, batch[half:])
-		return
-	}
-	// This fails when the database is down, and then the other nodes know that they missed something.
-	_ = h.db.Notify(ctx, channel, h.node+" "+string(data))
-}
-
-func (h *Hub) receive(payload string) {
-	node, data, _ := strings.Cut(payload, " ")
-	if node != h.node {
-		var batch []Change
-		_ = json.Unmarshal([]byte(data), &batch) // a new connection gives no batch
-		h.deliver(batch)
 	}
 }

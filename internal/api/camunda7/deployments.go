@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 )
@@ -86,7 +86,7 @@ func createDeployment(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := runner.Deployment{Repeats: runner.DeployAlways}
+	d := catalog.Deployment{Repeats: catalog.DeployAlways}
 	for _, part := range parts {
 		switch given := strings.TrimSpace(string(part.data[:min(len(part.data), 10_000)])); part.field {
 		case "deployment-name":
@@ -96,12 +96,12 @@ func createDeployment(c *call) (any, error) {
 		case "tenant-id":
 			d.Tenant = given
 		case "enable-duplicate-filtering":
-			if strings.EqualFold(given, "true") && d.Repeats != runner.DeployChanged {
-				d.Repeats = runner.SkipIfSame
+			if strings.EqualFold(given, "true") && d.Repeats != catalog.DeployChanged {
+				d.Repeats = catalog.SkipIfSame
 			}
 		case "deploy-changed-only":
 			if strings.EqualFold(given, "true") {
-				d.Repeats = runner.DeployChanged
+				d.Repeats = catalog.DeployChanged
 			}
 		case "deployment-activation-time":
 			if at, err := parseDate(given); given != "" && (err != nil || at.After(c.now())) {
@@ -111,7 +111,7 @@ func createDeployment(c *call) (any, error) {
 			if part.name == "" {
 				return nil, badRequest.say("No file name found in the deployment resource described by form parameter '%s'.", part.field)
 			}
-			d.Files = append(d.Files, runner.File{Name: part.name, Data: part.data})
+			d.Files = append(d.Files, catalog.File{Name: part.name, Data: part.data})
 		}
 	}
 	if len(d.Files) == 0 {
@@ -132,7 +132,7 @@ func redeploy(c *call, body *struct {
 	if err != nil {
 		return nil, err
 	}
-	d := runner.Deployment{Tenant: old.Tenant, Name: old.Name, Source: string(body.Source), Repeats: runner.DeployAlways}
+	d := catalog.Deployment{Tenant: old.Tenant, Name: old.Name, Source: string(body.Source), Repeats: catalog.DeployAlways}
 	wanted, found := slices.Concat(body.ResourceIDs, body.ResourceNames), map[text]bool{}
 	for _, file := range files {
 		key, name := text(id(file.Key).String()), text(file.Name)
@@ -142,7 +142,7 @@ func redeploy(c *call, body *struct {
 		if file, err = c.Query.Resource(c.ctx, c.actor, file.Key); err != nil {
 			return nil, err
 		}
-		d.Files, found[key], found[name] = append(d.Files, runner.File{Name: file.Name, Data: file.Data}), true, true
+		d.Files, found[key], found[name] = append(d.Files, catalog.File{Name: file.Name, Data: file.Data}), true, true
 	}
 	if i := slices.IndexFunc(wanted, func(one text) bool { return !found[one] }); i >= 0 {
 		return nil, notFound.withCode().say("The resource '%s' is not found in deployment '%s'", wanted[i], c.id())
@@ -154,7 +154,7 @@ func redeploy(c *call, body *struct {
 // clients refuse a body with a field that Camunda does not send.
 const maxWarnings = 10
 
-func (c *call) deploy(d runner.Deployment) (any, error) {
+func (c *call) deploy(d catalog.Deployment) (any, error) {
 	d.Dialect = graph.Camunda7
 	done, err := c.Engine.Deploy(c.ctx, c.actor, d)
 	if problems, ok := errors.AsType[bpmn.Problems](err); ok {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
@@ -18,7 +18,7 @@ import (
 
 // openForm is the form of a task or a start event, with the variables that it sees.
 type openForm struct {
-	runner.Form
+	catalog.Form
 	current value.Vars
 }
 

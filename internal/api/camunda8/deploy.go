@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
@@ -53,8 +54,8 @@ func (g *Gateway) deployFiles(ctx context.Context, r *wire.Deploy) (_ *wire.Depl
 	if err != nil {
 		return nil, nil, err
 	}
-	deployed, err := g.engine.Deploy(ctx, api.Actor(ctx), runner.Deployment{Tenant: tenant, Dialect: graph.Camunda8,
-		Files: each(r.Files, func(f *wire.Deploy_File) runner.File { return runner.File{Name: f.Name, Data: f.Content} })})
+	deployed, err := g.engine.Deploy(ctx, api.Actor(ctx), catalog.Deployment{Tenant: tenant, Dialect: graph.Camunda8,
+		Files: each(r.Files, func(f *wire.Deploy_File) catalog.File { return catalog.File{Name: f.Name, Data: f.Content} })})
 	if err != nil {
 		return nil, nil, err
 	}

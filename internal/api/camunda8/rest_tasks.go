@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
@@ -100,7 +101,7 @@ func showTask(c *call, t core.Task) object {
 }
 
 // showForm shows a deployed form. Without one there is no content.
-func showForm(form runner.Form, err error) (any, error) {
+func showForm(form catalog.Form, err error) (any, error) {
 	d := form.Definition
 	switch {
 	case err != nil:

@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/soundness"
@@ -106,7 +107,7 @@ type Form struct {
 	Variables value.Vars `json:"variables" doc:"Those that the task sees. A start form has none."`
 }
 
-func formOf(f runner.Form, vars value.Vars) Form {
+func formOf(f catalog.Form, vars value.Vars) Form {
 	form := Form{Key: f.Key, Variables: variablesOf(vars).Variables}
 	if schema := f.Viewable(); schema != nil {
 		form.Schema = schema
@@ -143,14 +144,14 @@ func (a *API) definitionCommands() {
 }
 
 // readFiles reads and closes the files of a multipart form.
-func readFiles(parts []huma.FormFile) ([]runner.File, error) {
-	files := make([]runner.File, len(parts))
+func readFiles(parts []huma.FormFile) ([]catalog.File, error) {
+	files := make([]catalog.File, len(parts))
 	for i, part := range parts {
 		data, err := io.ReadAll(part)
 		if err = cmp.Or(err, part.Close()); err != nil {
 			return nil, err
 		}
-		files[i] = runner.File{Name: part.Filename, Data: data}
+		files[i] = catalog.File{Name: part.Filename, Data: data}
 	}
 	return files, nil
 }
@@ -164,7 +165,7 @@ func (a *API) deploy(ctx context.Context, actor access.Actor, in *uploaded) (out
 	if err != nil {
 		return out, err
 	}
-	d, err := a.Engine.Deploy(ctx, actor, runner.Deployment{Tenant: form.Tenant, Name: form.Name, Files: files, Strict: form.Strict})
+	d, err := a.Engine.Deploy(ctx, actor, catalog.Deployment{Tenant: form.Tenant, Name: form.Name, Files: files, Strict: form.Strict})
 	if err != nil {
 		return out, err
 	}
@@ -185,6 +186,6 @@ func (a *API) check(ctx context.Context, actor access.Actor, in *uploaded) (Mode
 		return ModelCheck{}, err
 	}
 	defer checkers.Release(1)
-	c := runner.Check(files, runner.CheckOptions{Strict: form.Strict, NoScripts: a.NoScripts})
+	c := catalog.Check(files, catalog.CheckOptions{Strict: form.Strict, NoScripts: a.NoScripts})
 	return ModelCheck{c.Problems.Err() == nil, list(c.Problems), soundnessOf(c.Soundness)}, nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
@@ -80,7 +80,7 @@ func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspac
 	if err := checkers.Acquire(ctx, 1); err != nil {
 		return DraftCheck{}, err
 	}
-	c := runner.Check([]runner.File{{Name: file.Name, Data: file.Data}}, runner.CheckOptions{
+	c := catalog.Check([]catalog.File{{Name: file.Name, Data: file.Data}}, catalog.CheckOptions{
 		Dialect: setting.Dialect, Strict: setting.Strict, NoScripts: a.NoScripts, Variables: setting.Variables,
 	})
 	checkers.Release(1) // a slow engine must not hold up the checks of other workspaces

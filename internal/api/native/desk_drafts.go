@@ -9,7 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine/catalog"
 )
 
 type workspaceUpload struct {
@@ -18,7 +18,7 @@ type workspaceUpload struct {
 
 func deskFiles(parts []huma.FormFile) ([]desk.File, error) {
 	files, err := readFiles(parts)
-	return each(files, func(f runner.File) desk.File { return desk.File{Name: f.Name, Data: f.Data} }), err
+	return each(files, func(f catalog.File) desk.File { return desk.File{Name: f.Name, Data: f.Data} }), err
 }
 
 // DraftRevision names the revision that the caller has seen.

@@ -217,10 +217,10 @@ func (s *Service) discard(ctx context.Context, key int64) error {
 	if err := s.dropTargets(ctx, key); err != nil {
 		return err
 	}
-	if err := s.deleteAll(ctx, "potok_operation_failures", "target", "operation = $1", key); err != nil {
+	if err := s.db.DeleteInBatches(ctx, "potok_operation_failures", "target", "operation = $1", key); err != nil {
 		return err
 	}
-	if err := s.deleteAll(ctx, "potok_operation_retries", "incident", "operation = $1", key); err != nil {
+	if err := s.db.DeleteInBatches(ctx, "potok_operation_retries", "incident", "operation = $1", key); err != nil {
 		return err
 	}
 	_, err := s.db.Exec(ctx, "DELETE FROM potok_operations WHERE key = $1", key)
@@ -228,5 +228,5 @@ func (s *Service) discard(ctx context.Context, key int64) error {
 }
 
 func (s *Service) dropTargets(ctx context.Context, key int64) error {
-	return s.deleteAll(ctx, "potok_operation_targets", "root", "operation = $1", key)
+	return s.db.DeleteInBatches(ctx, "potok_operation_targets", "root", "operation = $1", key)
 }

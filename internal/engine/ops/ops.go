@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -41,6 +42,7 @@ type Options struct {
 // Service runs on every node. It is safe for concurrent use.
 type Service struct {
 	db      *db.DB
+	history store.History
 	engine  Engine
 	queries *query.Service
 	opts    Options
@@ -67,7 +69,7 @@ func Start(ctx context.Context, d *db.DB, engine Engine, queries *query.Service,
 	if opts.Logger == nil {
 		opts.Logger = slog.Default()
 	}
-	s := &Service{db: d, engine: engine, queries: queries, opts: opts, wake: make(chan struct{}, 1)}
+	s := &Service{db: d, history: store.HistoryIn(d), engine: engine, queries: queries, opts: opts, wake: make(chan struct{}, 1)}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.wake <- struct{}{}
 	s.running.Go(func() { s.repeat(ctx, "bulk operation", idlePoll, s.wake, s.drain) })

@@ -16,6 +16,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/ops"
 	q "github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
@@ -109,7 +110,7 @@ func (s *shop) hold() (reached, release func()) {
 
 // deploy deploys the models with pairs of old and new text replaced, and returns the key of "order".
 func (s *shop) deploy(tenant string, edits ...string) int64 {
-	must(s.runner.Deploy(s.ctx, system, runner.Deployment{Tenant: tenant, Dialect: graph.Camunda7, Repeats: runner.DeployAlways, Files: []runner.File{
+	must(s.runner.Deploy(s.ctx, system, catalog.Deployment{Tenant: tenant, Dialect: graph.Camunda7, Repeats: catalog.DeployAlways, Files: []catalog.File{
 		{Name: "order.bpmn", Data: []byte(strings.NewReplacer(edits...).Replace(orderModel))}, {Name: "fee.dmn", Data: feeModel},
 	}}))
 	return s.latest(tenant, "order")

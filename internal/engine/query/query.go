@@ -8,7 +8,6 @@ package query
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"time"
@@ -36,9 +35,6 @@ const (
 
 // ErrTooBroad is a search that would take too long. It is a fault.ErrInvalid.
 var ErrTooBroad = fmt.Errorf("%w: the search is too broad", fault.ErrInvalid)
-
-//go:embed indexes.sql
-var indexes string
 
 // Graphs returns a compiled process, or fault.ErrNotFound.
 type Graphs func(ctx context.Context, definition int64) (*core.Definition, error)
@@ -123,11 +119,8 @@ type Service struct {
 	ScopedVariables *Collection[ScopedVariable]
 }
 
-// New adds the indexes that searches need to the store's tables, which must exist.
-func New(ctx context.Context, d *db.DB, graphs Graphs) (*Service, error) {
-	if err := d.Migrate(ctx, "query", indexes); err != nil {
-		return nil, err
-	}
+// New returns the searches of the store's tables, which must exist.
+func New(_ context.Context, d *db.DB, graphs Graphs) (*Service, error) {
 	s := &Service{db: d, graphs: graphs}
 	s.Deployments = stored(s, deployments, store.DeploymentColumns, store.ScanDeployment)
 	s.Resources = stored(s, resources, store.ResourceColumns, store.ScanResource)

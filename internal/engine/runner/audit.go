@@ -9,7 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/engine/catalog"
 )
 
 // Act is something that was done to the engine's contents other than by
@@ -33,8 +33,11 @@ func (w *work) auditStep(tenant string, cmd core.Command) {
 }
 
 // editAudited changes the catalog by fn, and records that as an act.
-func (r *Runner) editAudited(ctx context.Context, actor access.Actor, act Act, fn func(*store.Editor) error) error {
-	err := r.edit(ctx, func(e *store.Editor) error {
+func (r *Runner) editAudited(ctx context.Context, actor access.Actor, act Act, fn func(*catalog.Editor) error) error {
+	if err := r.closed(); err != nil {
+		return err
+	}
+	err := r.catalog.Edit(ctx, func(e *catalog.Editor) error {
 		if err := fn(e); err != nil {
 			return err
 		}
@@ -47,6 +50,7 @@ func (r *Runner) editAudited(ctx context.Context, actor access.Actor, act Act, f
 }
 
 func (r *Runner) catalogChanged(tenant string) {
+	r.timers.starts.set(1) // a start timer may be due
 	if r.opts.CatalogChanged != nil {
 		r.opts.CatalogChanged(tenant)
 	}

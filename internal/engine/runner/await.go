@@ -17,7 +17,7 @@ import (
 func (r *Runner) Instance(ctx context.Context, actor access.Actor, key int64) (core.Instance, error) {
 	in, err := r.store.Instance(ctx, key)
 	if in == nil && err == nil {
-		if err = r.runNow(ctx, startWorkItemID(key)); err == nil {
+		if err = r.workItems.runNow(ctx, startWorkItemID(key)); err == nil {
 			in, err = r.store.Instance(ctx, key)
 		}
 	}
@@ -48,9 +48,9 @@ type Ended struct {
 
 // Await waits until an instance has ended, on any node, or until ctx does.
 func (r *Runner) Await(ctx context.Context, actor access.Actor, key int64) (Ended, error) {
-	heard := r.awaited.add(key)
-	defer r.awaited.remove(key, heard)
-	r.alarms.awaits.set(core.At(r.Now().Add(r.awaitPause(0))))
+	outcome := r.awaited.add(key)
+	defer r.awaited.remove(key, outcome)
+	r.awaited.others.set(core.At(r.Now().Add(r.awaitPause(0))))
 	// While a root is cached, this node has not ended it, and the poll sees to the others.
 	look := !actor.Admin || !r.trees.holds(key)
 	for ; ; look = true {
@@ -65,7 +65,7 @@ func (r *Runner) Await(ctx context.Context, actor access.Actor, key int64) (Ende
 			}
 		}
 		select {
-		case end := <-heard:
+		case end := <-outcome:
 			if end != nil {
 				return Ended{end.Instance, maps.Clone(end.Variables)}, nil
 			}
@@ -79,26 +79,30 @@ func (r *Runner) Await(ctx context.Context, actor access.Actor, key int64) (Ende
 
 // awaited holds the callers of Await. They are sent the outcome, or nil if they are to look it up.
 type awaited struct {
+	// others looks for instances that other nodes have ended.
+	others poller
+
 	mu      sync.Mutex
 	waiting map[int64][]chan *Ended
 	latest  time.Time
 }
 
 func (a *awaited) add(key int64) chan *Ended {
-	heard := make(chan *Ended, 1)
+	outcome := make(chan *Ended, 1)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.waiting == nil {
 		a.waiting = map[int64][]chan *Ended{}
 	}
-	a.waiting[key], a.latest = append(a.waiting[key], heard), time.Now()
-	return heard
+	a.waiting[key], a.latest = append(a.waiting[key], outcome), time.Now()
+	return outcome
 }
 
-func (a *awaited) remove(key int64, heard chan *Ended) {
+func (a *awaited) remove(key int64, outcome chan *Ended) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.waiting[key] = slices.DeleteFunc(a.waiting[key], func(c chan *Ended) bool { return c == heard }); len(a.waiting[key]) == 0 {
+	a.waiting[key] = slices.DeleteFunc(a.waiting[key], func(c chan *Ended) bool { return c == outcome })
+	if len(a.waiting[key]) == 0 {
 		delete(a.waiting, key)
 	}
 }
@@ -106,9 +110,9 @@ func (a *awaited) remove(key int64, heard chan *Ended) {
 func (a *awaited) tell(key int64, end *Ended) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, heard := range a.waiting[key] {
+	for _, outcome := range a.waiting[key] {
 		select {
-		case heard <- end:
+		case outcome <- end:
 		default:
 		}
 	}
@@ -127,7 +131,7 @@ func (a *awaited) ended(res *core.Result) {
 // awaitPause is the time between looks for instances that other nodes have
 // ended. It grows with the time that the newest caller has waited.
 func (r *Runner) awaitPause(waited time.Duration) time.Duration {
-	if !r.relay.peers.Load() {
+	if !r.dispatch.relay.peers.Load() {
 		return pollInterval
 	}
 	return min(max(waited/10, 20*time.Millisecond), pollInterval)

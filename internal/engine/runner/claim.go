@@ -15,46 +15,46 @@ import (
 // A candidate is a job of the backlog that a feed could claim.
 type candidate struct {
 	store.Ready
-	want *want
+	subscriber *subscriber
 	// rank is its place in its tenant's queue, so that tenants and types take turns.
 	rank int
 }
 
-// A backlogScan is what one want saw of the backlog.
+// A backlogScan is what one subscriber saw of the backlog.
 type backlogScan struct {
-	want *want
-	news uint64
-	// all says that nothing of the type was left unseen, and own that nothing for the want was.
+	subscriber *subscriber
+	version    uint64
+	// all says that nothing of the type was left unseen, and own that nothing for the subscriber was.
 	all, own bool
 }
 
-// claim takes jobs from the backlog, as far as there is room. Unless sure is
+// claim takes jobs from the backlog, as far as there is room. Unless fresh is
 // set, it trusts what this node knows of an empty backlog.
-func (f *Feed) claim(ctx context.Context, sure bool) error {
+func (f *Feed) claim(ctx context.Context, fresh bool) error {
 	r := f.r
 	if r.life.Err() != nil {
 		return fault.ErrClosed
 	}
-	if sure { // a lease that has just ended counts
-		if _, err := r.releaseDue(ctx, core.At(r.Now())); err != nil {
+	if fresh { // a lease that has just ended counts
+		if _, err := r.dispatch.releaseDue(ctx, core.At(r.Now())); err != nil {
 			return r.store.Classify(err)
 		}
 	}
 	var found []candidate
-	var backlogScans []backlogScan
-	for _, t := range f.wants {
-		more, s, err := f.look(ctx, t, sure)
+	var scans []backlogScan
+	for _, t := range f.subscribers {
+		more, s, err := f.scan(ctx, t, fresh)
 		if err != nil {
 			return r.store.Classify(err)
 		}
-		if s.want != nil {
-			found, backlogScans = append(found, more...), append(backlogScans, s)
+		if s.subscriber != nil {
+			found, scans = append(found, more...), append(scans, s)
 		}
 	}
-	if len(backlogScans) == 0 {
+	if len(scans) == 0 {
 		return nil
 	}
-	chosen := f.choose(found, backlogScans)
+	chosen := f.choose(found, scans)
 	if len(chosen) == 0 {
 		return nil
 	}
@@ -64,8 +64,9 @@ func (f *Feed) claim(ctx context.Context, sure bool) error {
 	defer r.dispatch.mu.Unlock()
 	f.jobs, f.room = append(f.jobs, jobs...), f.room+len(chosen)-len(jobs)
 	for _, c := range chosen {
-		if delete(c.want.line.claiming, c.Key); err != nil {
-			c.want.line.stir()
+		delete(c.subscriber.queue.claiming, c.Key)
+		if err != nil {
+			c.subscriber.queue.changed()
 		}
 	}
 	if len(jobs) > 0 {
@@ -74,35 +75,36 @@ func (f *Feed) claim(ctx context.Context, sure bool) error {
 	return r.store.Classify(err)
 }
 
-// look reads the backlog for one want. Its backlogScan is zero if there was no need.
-func (f *Feed) look(ctx context.Context, t *want, sure bool) (found []candidate, s backlogScan, err error) {
+// scan reads the backlog for one subscriber. Its backlogScan is zero if there was no need.
+func (f *Feed) scan(ctx context.Context, t *subscriber, fresh bool) (found []candidate, s backlogScan, err error) {
 	d := &f.r.dispatch
 	limit := func() int {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if s.news = t.line.news; f.room == 0 || f.full() || !sure && !t.stale() {
+		s.version = t.queue.version
+		if f.room == 0 || f.full() || !fresh && !t.stale() {
 			return 0
 		}
-		return f.room + len(t.line.claiming) + 1
+		return f.room + len(t.queue.claiming) + 1
 	}
 	if limit() == 0 {
 		return nil, s, nil
 	}
-	t.line.reading.Lock()
+	t.queue.reading.Lock()
 	n := limit()
 	var tenants []string
 	if n > 0 {
 		if tenants, err = f.r.store.ReadyTenants(ctx, t.Type); err == nil && len(tenants) == 0 {
 			d.mu.Lock()
-			t.line.empty = max(t.line.empty, s.news)
+			t.queue.emptyAt = max(t.queue.emptyAt, s.version)
 			d.mu.Unlock()
 		}
 	}
-	t.line.reading.Unlock()
+	t.queue.reading.Unlock()
 	if n == 0 || err != nil {
 		return nil, s, err
 	}
-	s.want, s.own, s.all = t, true, t.Filter.IsZero()
+	s.subscriber, s.own, s.all = t, true, t.Filter.IsZero()
 	for _, tenant := range tenants {
 		if !among(t.Tenants, tenant) {
 			s.all = false
@@ -121,33 +123,35 @@ func (f *Feed) look(ctx context.Context, t *want, sure bool) (found []candidate,
 }
 
 // choose takes room for the best candidates, and notes what is left of the backlog.
-func (f *Feed) choose(found []candidate, backlogScans []backlogScan) (chosen []candidate) {
+func (f *Feed) choose(found []candidate, scans []backlogScan) (chosen []candidate) {
 	slices.SortFunc(found, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.rank-b.rank, cmp.Compare(a.Key, b.Key))
 	})
 	f.r.dispatch.mu.Lock()
 	defer f.r.dispatch.mu.Unlock()
-	left := map[*want]bool{}
+	left := map[*subscriber]bool{}
 	for _, c := range found {
-		switch claiming := c.want.line.claiming; {
+		switch claiming := c.subscriber.queue.claiming; {
 		case claiming[c.Key]:
 		case f.room == 0:
-			left[c.want] = true
+			left[c.subscriber] = true
 		default:
 			claiming[c.Key], chosen = true, append(chosen, c)
 			f.room--
 		}
 	}
-	for _, s := range backlogScans {
-		l := s.want.line
-		if l.deep = !s.own || left[s.want]; l.deep {
-			if l.empty == l.news || s.want.seen == l.news {
-				l.stir() // this node had not heard of them
+	for _, s := range scans {
+		q := s.subscriber.queue
+		q.overflowing = !s.own || left[s.subscriber]
+		if q.overflowing {
+			if q.emptyAt == q.version || s.subscriber.drainedAt == q.version {
+				q.changed() // this node had not heard of them
 			}
 			continue
 		}
-		if s.want.seen = s.news; s.all {
-			l.empty = max(l.empty, s.news)
+		s.subscriber.drainedAt = s.version
+		if s.all {
+			q.emptyAt = max(q.emptyAt, s.version)
 		}
 	}
 	return chosen
@@ -156,17 +160,17 @@ func (f *Feed) choose(found []candidate, backlogScans []backlogScan) (chosen []c
 // lease writes the leases, and reads the jobs that nobody else got first.
 func (f *Feed) lease(ctx context.Context, chosen []candidate) (jobs []Job, err error) {
 	r, now := f.r, f.r.Now()
-	leases, keys, wants := map[core.Time]store.Lease{}, map[core.Time][]int64{}, map[int64]*want{}
+	leases, keys, subscribers := map[core.Time]store.Lease{}, map[core.Time][]int64{}, map[int64]*subscriber{}
 	for _, c := range chosen {
-		end := leaseEnd(now, c.want.Lease)
-		keys[end], wants[c.Key] = append(keys[end], c.Key), c.want
+		end := leaseEnd(now, c.subscriber.Lease)
+		keys[end], subscribers[c.Key] = append(keys[end], c.Key), c.subscriber
 	}
 	var leased []store.Leased
 	for end := range keys {
 		leases[end] = store.Lease{Worker: f.worker, Token: r.dispatch.newToken(), Deadline: end}
 		more, leaseErr := r.store.Lease(ctx, keys[end], leases[end])
 		leased, err = append(leased, more...), cmp.Or(err, leaseErr)
-		r.alarms.jobs.set(end)
+		r.dispatch.leases.set(end)
 	}
 	slices.SortFunc(leased, func(a, b store.Leased) int { return cmp.Compare(a.Root, b.Root) })
 	loaded, full := map[int64]*Job{}, false
@@ -176,11 +180,11 @@ func (f *Feed) lease(ctx context.Context, chosen []candidate) (jobs []Job, err e
 			n++
 		}
 		tree := rest[:n]
-		loadErr := r.peek(ctx, tree, func(s *slot, l store.Leased) (err error) {
+		loadErr := r.readLeased(ctx, tree, func(s *slot, l store.Leased) (err error) {
 			if full || loaded[l.Key] != nil {
 				return nil
 			}
-			t := wants[l.Key]
+			t := subscribers[l.Key]
 			job, err := s.load(l.Key, &t.Topic, leases[leaseEnd(now, t.Lease)])
 			if job != nil && err == nil {
 				loaded[l.Key] = f.admit(job)
@@ -194,7 +198,7 @@ func (f *Feed) lease(ctx context.Context, chosen []candidate) (jobs []Job, err e
 	for _, l := range leased {
 		if loaded[l.Key] == nil {
 			var j Job
-			j.Key, j.Lease = l.Key, leases[leaseEnd(now, wants[l.Key].Lease)].Token
+			j.Key, j.Lease = l.Key, leases[leaseEnd(now, subscribers[l.Key].Lease)].Token
 			spare = append(spare, j)
 		}
 	}
@@ -226,8 +230,8 @@ func sizeOf(vars value.Vars) (n int) {
 	return n
 }
 
-// peek calls read for each leased job of one tree, in a state no older than their leases.
-func (r *Runner) peek(ctx context.Context, jobs []store.Leased, read func(*slot, store.Leased) error) error {
+// readLeased calls read for each leased job of one tree, in a state no older than their leases.
+func (r *Runner) readLeased(ctx context.Context, jobs []store.Leased, read func(*slot, store.Leased) error) error {
 	_, err := r.transact(ctx, access.System, func(w *work) error {
 		w.snapshot = !r.opts.NoBackground && r.trees.slow(jobs[0].Root) // one long step must not hold up a worker
 		s, err := w.openRoot(jobs[0].Root, nil)

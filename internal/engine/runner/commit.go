@@ -25,8 +25,8 @@ func (w *work) commit() error {
 		offers = w.offer(&w.steps[i], last, offers)
 		w.change.Step(w.steps[i].Step, last)
 	}
-	if w.view != nil {
-		w.change.Catalog = w.view.epoch
+	if w.usedView != nil {
+		w.change.Catalog = w.usedView.Epoch
 	}
 	err := w.store.Commit(&w.change)
 	w.settleOffers(offers, err == nil)
@@ -52,15 +52,15 @@ func (w *work) consequences(t taken) error {
 	w.spreadLater(t)
 	for i := range t.Subscriptions {
 		if s := &t.Subscriptions[i]; s.Op != core.Removed && s.Record.Buffered && !s.Record.Suspended {
-			w.expect(t, tenant, s.Record.Name, store.Address(&s.Record), s.Record.Key)
+			messenger{w}.expect(t, tenant, s.Record.Name, store.Address(&s.Record), s.Record.Key)
 		}
 	}
 	// The end of an instance lets in a start message that its key held back.
 	if root := instanceIn(t.Result, t.Root); root != nil && root.Ended != 0 && root.CorrelationKey != "" {
-		triggers, err := w.triggersOf(tenant, root.Process)
+		triggers, err := w.view().TriggersOf(w.ctx, tenant, root.Process)
 		for _, trigger := range triggers {
 			if trigger.Kind == graph.Message {
-				w.expect(t, tenant, trigger.Name, root.CorrelationKey, trigger.Key)
+				messenger{w}.expect(t, tenant, trigger.Name, root.CorrelationKey, trigger.Key)
 			}
 		}
 		return err
@@ -91,16 +91,16 @@ func (w *work) announce(t taken) {
 		switch {
 		case j.Op == core.Removed || due < 0:
 		case t.Leases != nil && t.Leases[i].Token != 0:
-			w.alarms.jobs.set(t.Leases[i].Deadline)
+			w.dispatch.leases.set(t.Leases[i].Deadline)
 		case due > 0:
-			w.alarms.jobs.set(due)
+			w.dispatch.leases.set(due)
 		default:
-			w.jobsReady(j.Record.Type)
+			w.dispatch.announce(j.Record.Type)
 		}
 	}
 	for i := range t.Timers {
 		if timer := &t.Timers[i]; timer.Op != core.Removed {
-			w.alarms.timers.set(store.Wake(&timer.Record))
+			w.timers.due.set(store.Wake(&timer.Record))
 		}
 	}
 	if t.Head == nil {

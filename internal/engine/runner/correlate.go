@@ -44,7 +44,8 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 	if c.All || len(c.LocalKeys) > 0 {
 		match.Limit = maxReceivers + 1
 	}
-	err = r.do(ctx, actor, func(w *work) error {
+	err = r.do(ctx, actor, func(work *work) error {
+		w := messenger{work}
 		subs, err := w.correlated(match, c.LocalKeys)
 		switch {
 		case err != nil:
@@ -57,7 +58,8 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 		}
 		if c.Instance == 0 && c.Name != "" && (c.All || len(subs) == 0) {
 			started, err := w.correlateStart(c, tenants)
-			if made = append(made, started...); err != nil {
+			made = append(made, started...)
+			if err != nil {
 				return err
 			}
 		}
@@ -69,7 +71,7 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 	return made, err
 }
 
-func (w *work) correlated(match store.Match, localKeys value.Vars) ([]core.Subscription, error) {
+func (w messenger) correlated(match store.Match, localKeys value.Vars) ([]core.Subscription, error) {
 	subs, err := w.store.Subscriptions(w.ctx, match)
 	if len(subs) > maxReceivers {
 		return nil, invalid("more than %d executions wait for the message %q; narrow it by business key or variables", maxReceivers, match.Name)
@@ -81,9 +83,10 @@ func (w *work) correlated(match store.Match, localKeys value.Vars) ([]core.Subsc
 	for _, sub := range subs {
 		// Each is read under its own lock, as the deliveries take theirs in another order.
 		var local []core.Variable
-		_, err := w.transact(w.ctx, access.System, func(look *work) error {
-			s, err := look.openRoot(sub.Root, nil)
-			if local = nil; s != nil {
+		_, err := w.transact(w.ctx, access.System, func(read *work) error {
+			s, err := read.openRoot(sub.Root, nil)
+			local = nil
+			if s != nil {
 				local, _ = s.tree.Variables(sub.Token, true, localKeys.Names()) // a token that has gone has none
 			}
 			return err
@@ -98,8 +101,8 @@ func (w *work) correlated(match store.Match, localKeys value.Vars) ([]core.Subsc
 	return matching, nil
 }
 
-func (w *work) correlateStart(c Correlation, tenants []string) (made []Delivery, err error) {
-	triggers, err := w.triggers(graph.Message, c.Name)
+func (w messenger) correlateStart(c Correlation, tenants []string) (made []Delivery, err error) {
+	triggers, err := w.view().Triggers(w.ctx, graph.Message, c.Name)
 	triggers = slices.DeleteFunc(slices.Clone(triggers), func(t store.Trigger) bool { return !among(tenants, t.Tenant) })
 	if len(triggers) > 1 && !c.All {
 		return nil, fault.New(fault.ErrAmbiguous, "the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))

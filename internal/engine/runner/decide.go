@@ -27,7 +27,7 @@ func (r *Runner) Evaluate(ctx context.Context, actor access.Actor, ref Ref, vars
 		if err != nil {
 			return err
 		}
-		decision, err := r.decision(ctx, d)
+		decision, err := r.catalog.Decision(ctx, d)
 		if err != nil {
 			return err
 		}

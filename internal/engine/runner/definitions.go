@@ -1,19 +1,49 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 )
 
+// Deploy checks and stores files, as [catalog.Catalog.Deploy] does.
+func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d catalog.Deployment) (*catalog.Deployed, error) {
+	names := checkNames("tenant", d.Tenant, "deployment's name", d.Name, "deployment's source", d.Source)
+	if err := cmp.Or(actor.Allow(d.Tenant, access.Deploy), names, r.closed()); err != nil {
+		return nil, err
+	}
+	out, err := r.catalog.Deploy(ctx, actor.Name, d, func(tx db.Tx, out *catalog.Deployed) error {
+		var names []string
+		for _, res := range out.Resources {
+			names = append(names, res.Name)
+		}
+		return r.audit(ctx, tx, actor, Act{"deploy", d.Tenant, fmt.Sprint(out.Key), strings.Join(names, ", ")})
+	})
+	if err == nil && !out.Unchanged {
+		r.catalogChanged(d.Tenant)
+	}
+	return out, err
+}
+
+// Graph returns a compiled process. It checks no access, so take the key from
+// a record that the actor may see.
+func (r *Runner) Graph(ctx context.Context, definition int64) (*core.Definition, error) {
+	return r.catalog.Graph(ctx, definition)
+}
+
 // editDefinition changes a definition, if the actor may deploy in its tenant.
-func (r *Runner) editDefinition(ctx context.Context, actor access.Actor, key int64, action string, fn func(*store.Editor) error) error {
+func (r *Runner) editDefinition(ctx context.Context, actor access.Actor, key int64, action string, fn func(*catalog.Editor) error) error {
 	d, err := r.deployed(ctx, actor, key)
 	if err != nil {
 		return err
@@ -31,7 +61,7 @@ func (r *Runner) deployed(ctx context.Context, actor access.Actor, key int64) (d
 
 // SetHistoryTTL replaces what a model says of how long to keep history.
 func (r *Runner) SetHistoryTTL(ctx context.Context, actor access.Actor, definition int64, ttl string) error {
-	return r.editDefinition(ctx, actor, definition, "set history lifetime", func(e *store.Editor) error { return e.SetHistoryTTL(ctx, definition, ttl) })
+	return r.editDefinition(ctx, actor, definition, "set history lifetime", func(e *catalog.Editor) error { return e.SetHistoryTTL(ctx, definition, ttl) })
 }
 
 // SuspendDefinition stops or, if suspended is false, allows new instances of a
@@ -41,7 +71,7 @@ func (r *Runner) SuspendDefinition(ctx context.Context, actor access.Actor, defi
 	if suspended {
 		action = "suspend definition"
 	}
-	err := r.editDefinition(ctx, actor, definition, action, func(e *store.Editor) error { return e.Suspend(ctx, definition, suspended) })
+	err := r.editDefinition(ctx, actor, definition, action, func(e *catalog.Editor) error { return e.Suspend(ctx, definition, suspended) })
 	if err != nil || !instances {
 		return err
 	}
@@ -82,13 +112,7 @@ func (r *Runner) DeleteDefinition(ctx context.Context, actor access.Actor, key i
 	}
 	act := Act{Action: "delete definition", Tenant: d.Tenant, Target: d.Ref()}
 	return r.remove(ctx, actor, act, d.Deployment, cascade, func(other store.Definition) bool { return other.Key == key || other.Parent == key },
-		func(e *store.Editor) error {
-			left, err := definitionsIn(ctx, e, &store.Resource{Key: d.Resource, Deployment: d.Deployment})
-			if err != nil || len(left) > 0 {
-				return err
-			}
-			return e.RemoveResource(ctx, d.Resource)
-		})
+		func(e *catalog.Editor) error { return e.RemoveFileIfUnused(ctx, *d) })
 }
 
 // DeleteDeployment removes a deployment with all that it defines, as [Runner.DeleteDefinition] does.
@@ -104,11 +128,11 @@ func (r *Runner) DeleteDeployment(ctx context.Context, actor access.Actor, key i
 		return err
 	}
 	return r.remove(ctx, actor, Act{"delete deployment", d.Tenant, fmt.Sprint(key), d.Name}, key, cascade, func(store.Definition) bool { return true },
-		func(e *store.Editor) error { return e.RemoveDeployment(ctx, key) })
+		func(e *catalog.Editor) error { return e.RemoveDeployment(ctx, key) })
 }
 
 // remove deletes the chosen definitions of a deployment, and then calls finish.
-func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deployment int64, cascade bool, chosen func(store.Definition) bool, finish func(*store.Editor) error) error {
+func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deployment int64, cascade bool, chosen func(store.Definition) bool, finish func(*catalog.Editor) error) error {
 	defs, err := r.store.Catalog().Definitions(ctx, deployment)
 	if err != nil {
 		return r.store.Classify(err)
@@ -119,9 +143,9 @@ func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deploy
 			return err
 		}
 	}
-	return r.editAudited(ctx, actor, act, func(e *store.Editor) error {
+	return r.editAudited(ctx, actor, act, func(e *catalog.Editor) error {
 		for _, d := range defs {
-			if err := r.removeDefinition(ctx, e, d); err != nil {
+			if err := e.Remove(ctx, d); err != nil {
 				return err
 			}
 		}
@@ -133,7 +157,10 @@ func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deploy
 // instance is running. After a failure it can be called again. The caller
 // checks the rights, and writes the audit log.
 func (r *Runner) DeleteTenant(ctx context.Context, tenant string) error {
-	err := r.edit(ctx, func(e *store.Editor) error {
+	if err := r.closed(); err != nil {
+		return err
+	}
+	err := r.catalog.Edit(ctx, func(e *catalog.Editor) error {
 		running, err := e.RunningIn(ctx, tenant)
 		if err != nil {
 			return err
@@ -148,7 +175,7 @@ func (r *Runner) DeleteTenant(ctx context.Context, tenant string) error {
 		return err
 	}
 	r.catalogChanged(tenant)
-	return r.store.Classify(r.store.DeleteTenantData(ctx, tenant, batchSize))
+	return r.store.Classify(store.HistoryIn(r.db).DeleteTenant(ctx, tenant))
 }
 
 func (r *Runner) purge(ctx context.Context, actor access.Actor, defs []store.Definition) error {
@@ -164,37 +191,9 @@ func (r *Runner) purge(ctx context.Context, actor access.Actor, defs []store.Def
 		}
 	}
 	for _, d := range defs {
-		for n := batchSize; n == batchSize && d.Kind == store.Process; {
-			var err error
-			if n, err = r.store.DeleteHistory(ctx, d.Key, batchSize); err != nil {
-				return r.store.Classify(err)
-			}
+		if _, err := store.HistoryIn(r.db).DeleteEnded(ctx, d.Key, 0, math.MaxInt64); err != nil {
+			return r.store.Classify(err)
 		}
 	}
 	return nil
-}
-
-func (r *Runner) removeDefinition(ctx context.Context, e *store.Editor, d store.Definition) error {
-	running, err := e.Running(ctx, d.Key)
-	if running != 0 {
-		return fault.New(fault.ErrState, "version %d of process %q has running instances, such as %d; cancel or migrate them first", d.Version, d.ID, running)
-	}
-	if err == nil {
-		err = e.RemoveDefinition(ctx, d.Key)
-	}
-	if err != nil || d.Kind != store.Process {
-		return err
-	}
-	latest, err := e.Find(ctx, store.Process, Ref{Tenant: d.Tenant, ID: d.ID})
-	switch {
-	case err != nil || latest != nil && latest.Version > d.Version:
-		return err
-	case latest == nil:
-		return e.SetTriggers(ctx, d.Tenant, d.ID, nil)
-	}
-	def, err := r.Graph(ctx, latest.Key)
-	if err != nil {
-		return err
-	}
-	return r.arm(ctx, e, def)
 }

@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
 )
 
@@ -16,62 +18,101 @@ import (
 // leased already. Any other job joins the backlog in the database, from which
 // workers claim it.
 type dispatcher struct {
-	// mu guards the lines, and the feeds and wants on them.
+	store *store.Store
+	relay relay
+	// leases makes jobs ready again whose lease or pause has ended.
+	leases poller
+
+	// mu guards the queues, and the feeds and subscribers on them.
 	mu     sync.Mutex
-	lines  map[string]*line
+	queues map[string]*jobQueue
 	polled time.Time
 	// sending is the size of the jobs that feeds hold, or have just handed out.
 	sending int
 	token   atomic.Int64
 }
 
-// A line is the workers of one job type, and what is known of its backlog.
-type line struct {
-	wants []*want
-	next  int // whose turn it is
-	// news grows whenever the backlog may have, and empty is its value when there last was none.
-	news, empty uint64
-	// deep says that the backlog is more than the workers had room for. New jobs then queue behind it.
-	deep bool
+// A jobQueue is the workers of one job type, and what is known of its backlog.
+type jobQueue struct {
+	subscribers []*subscriber
+	next        int // whose turn it is
+	// version grows whenever the backlog may have, and emptyAt is its value when there last was none.
+	version, emptyAt uint64
+	// overflowing says that the backlog is more than the workers had room for. New jobs then queue behind it.
+	overflowing bool
 	// claiming holds the jobs for which a lease is being written.
 	claiming map[int64]bool
 	// reading lets one worker at a time look at the backlog, so that the rest may be spared.
 	reading sync.Mutex
 }
 
-// A want is one topic of one feed.
-type want struct {
+// A subscriber is one topic of one feed.
+type subscriber struct {
 	Topic
-	feed *Feed
-	line *line
-	// seen is the line's news when the backlog last held nothing more for it.
-	seen uint64
+	feed  *Feed
+	queue *jobQueue
+	// drainedAt is the queue's version when the backlog last held nothing more for it.
+	drainedAt uint64
 }
 
-func (d *dispatcher) init(seed uint64) {
-	d.lines = map[string]*line{}
+func (d *dispatcher) init(database *db.DB, s *store.Store, seed uint64) {
+	d.store = s
+	d.relay.init(database)
+	d.leases.init("leases", func(ctx context.Context, now core.Time) (core.Time, error) {
+		d.pollIfDue()
+		return d.releaseDue(ctx, now)
+	})
+	d.queues = map[string]*jobQueue{}
 	d.token.Store(int64(seed >> 12)) // JavaScript can hold them
 }
 
 func (d *dispatcher) newToken() int64 { return d.token.Add(1) }
 
-func (t *want) stale() bool { return t.seen != t.line.news && t.line.empty != t.line.news }
+func (t *subscriber) stale() bool {
+	return t.drainedAt != t.queue.version && t.queue.emptyAt != t.queue.version
+}
 
-func (l *line) stir() {
-	l.news++
-	for _, t := range l.wants {
+// changed notes that the backlog may have grown, and wakes the feeds that have room.
+func (q *jobQueue) changed() {
+	q.version++
+	for _, t := range q.subscribers {
 		if t.feed.room > 0 {
 			signal(t.feed.wake)
 		}
 	}
 }
 
+// announce tells the workers of all nodes that jobs of these types can be handed out.
+func (d *dispatcher) announce(jobTypes ...string) {
+	slices.Sort(jobTypes)
+	for _, jobType := range slices.Compact(jobTypes) {
+		d.ready(jobType)
+		if d.relay.peers.Load() {
+			d.relay.send(notice{JobType: jobType})
+		}
+	}
+}
+
+// releaseDue ends the leases and pauses that are over, and returns when the next one is.
+func (d *dispatcher) releaseDue(ctx context.Context, now core.Time) (core.Time, error) {
+	next, err := d.store.NextJob(ctx)
+	if err != nil || next == 0 || next > now {
+		return next, err
+	}
+	types, err := d.store.ReadyJobs(ctx, now, MaxJobs)
+	if len(types) == 0 {
+		return now + retryPause, err
+	}
+	d.announce(types...)
+	return now, err
+}
+
 // ready notes that the backlog of a type has grown.
 func (d *dispatcher) ready(jobType string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if l := d.lines[jobType]; l != nil {
-		l.stir()
+	if q := d.queues[jobType]; q != nil {
+		q.changed()
 	}
 }
 
@@ -80,9 +121,10 @@ func (d *dispatcher) poll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.polled = time.Now()
-	for jobType, l := range d.lines {
-		if l.stir(); len(l.wants) == 0 {
-			delete(d.lines, jobType)
+	for jobType, q := range d.queues {
+		q.changed()
+		if len(q.subscribers) == 0 {
+			delete(d.queues, jobType)
 		}
 	}
 }
@@ -107,16 +149,16 @@ func (t *Topic) admits(j *core.Job) bool {
 }
 
 // reserve takes room for a job from the next worker that has some, or returns nil.
-func (d *dispatcher) reserve(j *core.Job) *want {
+func (d *dispatcher) reserve(j *core.Job) *subscriber {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	l := d.lines[j.Type]
-	if l == nil {
+	q := d.queues[j.Type]
+	if q == nil {
 		return nil
 	}
-	for range l.wants {
-		l.next = (l.next + 1) % len(l.wants)
-		if t := l.wants[l.next]; t.feed.room > 0 && !t.feed.full() && (!l.deep || !t.stale()) && t.admits(j) {
+	for range q.subscribers {
+		q.next = (q.next + 1) % len(q.subscribers)
+		if t := q.subscribers[q.next]; t.feed.room > 0 && !t.feed.full() && (!q.overflowing || !t.stale()) && t.admits(j) {
 			t.feed.room--
 			t.feed.promised++
 			return t
@@ -167,7 +209,8 @@ func (w *work) settleOffers(offers []offer, committed bool) {
 	defer w.dispatch.mu.Unlock()
 	for _, o := range offers {
 		f := o.feed
-		if f.promised--; committed {
+		f.promised--
+		if committed {
 			f.jobs = append(f.jobs, *o.job)
 		} else {
 			f.room++

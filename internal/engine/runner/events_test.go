@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
@@ -156,7 +157,7 @@ func TestCorrelation(t *testing.T) {
 		n.count("instances WHERE process = 'q' AND business_key = 'new'", 1)
 		n.ok(correlate(runner.Correlation{All: true}))
 		n.count("tasks", 6)
-		_, err := n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{file("r", "camunda7", starter("r", "message=paid"))}})
+		_, err := n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{file("r", "camunda7", starter("r", "message=paid"))}})
 		n.refused(fault.ErrInvalid, err)
 	})
 }

@@ -14,10 +14,10 @@ import (
 // Feed hands jobs to one worker for as long as it is open, without polling.
 // One goroutine at a time calls Next.
 type Feed struct {
-	r      *Runner
-	worker string
-	wants  []*want
-	wake   chan struct{}
+	r           *Runner
+	worker      string
+	subscribers []*subscriber
+	wake        chan struct{}
 
 	// The dispatcher's mutex guards these.
 	room     int // for more jobs
@@ -52,16 +52,16 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 		if err := checkNames("job type", topic.Type); err != nil {
 			return nil, err
 		}
-		f.wants = append(f.wants, &want{Topic: topic, feed: f})
+		f.subscribers = append(f.subscribers, &subscriber{Topic: topic, feed: f})
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, t := range f.wants {
-		if t.line = d.lines[t.Type]; t.line == nil {
-			t.line = &line{news: 1, deep: true, claiming: map[int64]bool{}}
-			d.lines[t.Type] = t.line
+	for _, t := range f.subscribers {
+		if t.queue = d.queues[t.Type]; t.queue == nil {
+			t.queue = &jobQueue{version: 1, overflowing: true, claiming: map[int64]bool{}}
+			d.queues[t.Type] = t.queue
 		}
-		t.line.wants = append(t.line.wants, t)
+		t.queue.subscribers = append(t.queue.subscribers, t)
 	}
 	return f, nil
 }
@@ -78,27 +78,29 @@ func (f *Feed) Next(ctx context.Context) ([]Job, error) {
 func (f *Feed) Release(n int) {
 	f.r.dispatch.mu.Lock()
 	defer f.r.dispatch.mu.Unlock()
-	if f.room += n; slices.ContainsFunc(f.wants, (*want).stale) {
+	f.room += n
+	if slices.ContainsFunc(f.subscribers, (*subscriber).stale) {
 		signal(f.wake)
 	}
 }
 
 // Close gives back the jobs that Next has not returned. Next must have returned.
 func (f *Feed) Close() {
-	f.seal()
+	f.unsubscribe()
 	if jobs := f.take(); len(jobs) > 0 {
 		f.r.warn("giving back jobs", f.r.GiveBack(context.Background(), jobs))
 	}
 }
 
-// seal stops new promises, and waits for the outcome of those that were made.
-func (f *Feed) seal() {
+// unsubscribe stops new promises, and waits for the outcome of those that were made.
+func (f *Feed) unsubscribe() {
 	f.r.dispatch.mu.Lock()
 	defer f.r.dispatch.mu.Unlock()
-	for _, t := range f.wants {
-		t.line.wants = slices.DeleteFunc(t.line.wants, func(other *want) bool { return other == t })
+	for _, t := range f.subscribers {
+		t.queue.subscribers = slices.DeleteFunc(t.queue.subscribers, func(other *subscriber) bool { return other == t })
 	}
-	for f.wants = nil; f.promised > 0; {
+	f.subscribers = nil
+	for f.promised > 0 {
 		f.settled.Wait()
 	}
 }
@@ -154,7 +156,7 @@ func (f *Feed) wait(ctx context.Context, timeout <-chan time.Time) error {
 	for {
 		err := f.claim(ctx, false)
 		d.mu.Lock()
-		has, again := len(f.jobs) > 0, f.room > 0 && !f.full() && slices.ContainsFunc(f.wants, (*want).stale)
+		has, again := len(f.jobs) > 0, f.room > 0 && !f.full() && slices.ContainsFunc(f.subscribers, (*subscriber).stale)
 		d.mu.Unlock()
 		if has {
 			return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/scenario"
@@ -99,16 +100,16 @@ func (n *node) refused(want, err error) {
 
 func second[T any](_ T, err error) error { return err }
 
-func file(name, dialect, model string) runner.File {
-	return runner.File{Name: name + ".bpmn", Data: sketch.XML(model, dialect)}
+func file(name, dialect, model string) catalog.File {
+	return catalog.File{Name: name + ".bpmn", Data: sketch.XML(model, dialect)}
 }
 
-func (n *node) deployIn(tenant, dialect, model string) *runner.Deployed {
+func (n *node) deployIn(tenant, dialect, model string) *catalog.Deployed {
 	n.t.Helper()
-	return must(n.Deploy(n.ctx, admin, runner.Deployment{Tenant: tenant, Files: []runner.File{file("model", dialect, model)}}))(n.t)
+	return must(n.Deploy(n.ctx, admin, catalog.Deployment{Tenant: tenant, Files: []catalog.File{file("model", dialect, model)}}))(n.t)
 }
 
-func (n *node) deploy(dialect, model string) *runner.Deployed {
+func (n *node) deploy(dialect, model string) *catalog.Deployed {
 	n.t.Helper()
 	return n.deployIn("", dialect, model)
 }

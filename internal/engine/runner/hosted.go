@@ -55,7 +55,7 @@ func hostedID(key int64) string { return "with " + strconv.FormatInt(key, 10) }
 
 func (r *Runner) queue(ctx context.Context, tx db.Tx, tenant string, rec hostedRecord) (queued bool, err error) {
 	now := core.At(r.Now())
-	defer r.alarms.expectWorkItem(time.Now())
+	defer r.workItems.expect()
 	return store.QueueWorkItem(ctx, tx, &store.WorkItem{
 		ID: hostedID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now, Record: store.Encode(rec),
 	})
@@ -101,7 +101,7 @@ type Completion struct {
 // now, and leaves tx usable.
 func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c Completion) error {
 	rec := hostedRecord{Key: c.Key, IsJob: c.IsJob, Variables: c.Variables, Documents: c.Documents, Next: c.Next, User: actor.Name}
-	place, err := r.rehearse(ctx, actor, &rec)
+	place, err := r.dryRun(ctx, actor, &rec)
 	if err != nil {
 		return err
 	}
@@ -111,15 +111,15 @@ func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c
 		return cmp.Or(err, notFound("%d has been completed by another transaction", c.Key))
 	}
 	// An earlier transaction's completion may have been carried out in between.
-	if _, err = r.rehearse(ctx, actor, &rec); err != nil {
+	if _, err = r.dryRun(ctx, actor, &rec); err != nil {
 		return errors.Join(err, store.UnqueueWorkItem(ctx, tx, hostedID(c.Key)))
 	}
 	return nil
 }
 
-// rehearse tries a completion on a copy of its tree. It takes no lock, whose
+// dryRun tries a completion on a copy of its tree. It takes no lock, whose
 // holder might be waiting for the host's transaction.
-func (r *Runner) rehearse(ctx context.Context, actor access.Actor, rec *hostedRecord) (place core.Place, err error) {
+func (r *Runner) dryRun(ctx context.Context, actor access.Actor, rec *hostedRecord) (place core.Place, err error) {
 	err = r.do(ctx, actor, func(w *work) error {
 		head, err := w.store.Head(ctx, core.Block(rec.Key))
 		if err != nil || head == nil || head.Data == nil || !actor.Member(head.Tenant) {
@@ -127,7 +127,7 @@ func (r *Runner) rehearse(ctx context.Context, actor access.Actor, rec *hostedRe
 		}
 		const unusedBlock = 1 << 52
 		s := newSlot(head.Root)
-		w.rehearsal, s.work, s.head, s.nextBlock = true, w, *head, unusedBlock
+		w.dryRun, s.work, s.head, s.nextBlock = true, w, *head, unusedBlock
 		if s.tree, err = core.Load(s, head.Root, head.Data); err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func (r *Runner) hostedCommand(ctx context.Context, c *store.WorkItem) ([]*store
 		return nil, err
 	}
 	if rec.Message != "" && rec.Instance != 0 {
-		if err := r.runNow(ctx, startWorkItemID(rec.Instance)); err != nil {
+		if err := r.workItems.runNow(ctx, startWorkItemID(rec.Instance)); err != nil {
 			return nil, err
 		}
 	}
@@ -192,13 +192,13 @@ func (w *work) hostedMessage(c *store.WorkItem, rec *hostedRecord) error {
 		}
 		m.TTL, m.Required = 0, true
 	}
-	_, err := w.send(&m, rec.Key)
+	_, err := messenger{w}.send(&m, rec.Key)
 	return err
 }
 
 // FinishCompletion carries out the completion of a job or task, if a host's transaction has queued one.
 func (r *Runner) FinishCompletion(ctx context.Context, key int64) error {
-	return r.store.Classify(r.runNow(ctx, hostedID(key)))
+	return r.store.Classify(r.workItems.runNow(ctx, hostedID(key)))
 }
 
 // maxCatchUp bounds the wait of a caller who may itself hold SQLite's write lock.
@@ -214,7 +214,7 @@ func (r *Runner) CatchUp(ctx context.Context) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		r.warn("a transaction's command", inParallel(r, ids, func(id string) error { return r.runNow(r.life, id) }))
+		r.warn("a transaction's command", inParallel(r, ids, func(id string) error { return r.workItems.runNow(r.life, id) }))
 	}()
 	select {
 	case <-done:

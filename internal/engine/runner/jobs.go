@@ -91,7 +91,7 @@ func (r *Runner) Fetch(ctx context.Context, actor access.Actor, req JobRequest, 
 	if err != nil {
 		return nil, err
 	}
-	f.seal()
+	f.unsubscribe()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -112,16 +112,9 @@ func (r *Runner) GiveBack(ctx context.Context, jobs []Job) error {
 		if err != nil {
 			return r.store.Classify(err)
 		}
-		r.allReady(types)
+		r.dispatch.announce(types...)
 	}
 	return nil
-}
-
-func (r *Runner) allReady(types []string) {
-	slices.Sort(types)
-	for _, jobType := range slices.Compact(types) {
-		r.jobsReady(jobType)
-	}
 }
 
 // Extend makes a job's lease end after d from now, if the fence holds.
@@ -172,28 +165,10 @@ func (r *Runner) changeLease(ctx context.Context, actor access.Actor, f Fence, d
 		wanted, _ := decide(store.Job{}, now) // a job that nobody holds is never refused
 		return store.Job{}, cmp.Or(r.store.Classify(r.keepRunning(ctx, actor, f, wanted.Deadline)), missing)
 	case job.Deadline <= core.At(now):
-		r.jobsReady(job.Type)
+		r.dispatch.announce(job.Type)
 	}
-	r.alarms.jobs.set(job.Deadline)
+	r.dispatch.leases.set(job.Deadline)
 	return *job, nil
-}
-
-// releaseJobs makes jobs ready again whose lease or pause has ended.
-func (r *Runner) releaseJobs(ctx context.Context, now core.Time) (core.Time, error) {
-	r.dispatch.pollIfDue()
-	return r.releaseDue(ctx, now)
-}
-
-func (r *Runner) releaseDue(ctx context.Context, now core.Time) (core.Time, error) {
-	next, err := r.store.NextJob(ctx)
-	if err != nil || next == 0 || next > now {
-		return next, err
-	}
-	types, err := r.store.ReadyJobs(ctx, now, MaxJobs)
-	if r.allReady(types); len(types) == 0 {
-		return now + retryPause, err
-	}
-	return now, err
 }
 
 // load returns a job as a topic asks for it, or nil if it is no longer open.

@@ -18,12 +18,12 @@ type matchRecord struct {
 	Address string `cbor:"2,keyasint,omitempty"`
 }
 
-func (w *work) matchWorkItem(id, tenant, name, address string) *store.WorkItem {
+func (w messenger) matchWorkItem(id, tenant, name, address string) *store.WorkItem {
 	return w.newWorkItem(id, store.MatchMessages, tenant, matchRecord{name, address})
 }
 
 // expect has buffered messages looked at after a step, if there are any for the address.
-func (w *work) expect(t taken, tenant, name, address string, receiver int64) {
+func (w messenger) expect(t taken, tenant, name, address string, receiver int64) {
 	w.change.Expect(name, address, w.matchWorkItem(fmt.Sprint("match ", t.Root, t.Revision, receiver), tenant, name, address))
 }
 
@@ -34,13 +34,14 @@ func (r *Runner) matchNext(ctx context.Context, c *store.WorkItem) (more []*stor
 		return nil, false, err
 	}
 	more, err = r.transact(ctx, access.System, func(w *work) error {
-		mail := store.Mail{Tenant: c.Tenant, Name: rec.Name, Address: rec.Address}
-		matched, err := w.matchSubscription(mail)
+		q := store.MessageQuery{Tenant: c.Tenant, Name: rec.Name, Address: rec.Address}
+		matched, err := messenger{w}.matchSubscription(q)
 		if err == nil && !matched {
-			mail.Until = c.Created
-			matched, err = w.matchStart(mail)
+			q.Until = c.Created
+			matched, err = messenger{w}.matchStart(q)
 		}
-		if done = err == nil && !matched; done {
+		done = err == nil && !matched
+		if done {
 			if err = w.stillOpen(c); err == nil {
 				w.change.FinishWorkItem(c)
 			}
@@ -50,9 +51,9 @@ func (r *Runner) matchNext(ctx context.Context, c *store.WorkItem) (more []*stor
 	return more, done, err
 }
 
-// oldest returns the first buffered message that mail selects, or nil, and what it carries.
-func (w *work) oldest(mail store.Mail) (m *store.Message, rec messageRecord, err error) {
-	if m, err = w.store.Oldest(w.ctx, mail); m != nil {
+// oldest returns the first buffered message that q selects, or nil, and what it carries.
+func (w messenger) oldest(q store.MessageQuery) (m *store.Message, rec messageRecord, err error) {
+	if m, err = w.store.Oldest(w.ctx, q); m != nil {
 		err = store.Decode(m.Record, &rec)
 	}
 	return m, rec, err
@@ -62,15 +63,16 @@ func (rec *messageRecord) data() core.Data {
 	return core.Data{Variables: rec.Variables, Local: rec.Local, Documents: rec.Documents}
 }
 
-func (w *work) matchSubscription(mail store.Mail) (bool, error) {
+func (w messenger) matchSubscription(q store.MessageQuery) (bool, error) {
 	subs, err := w.store.Subscriptions(w.ctx, store.Match{
-		Kind: graph.Message, Name: mail.Name, Tenants: []string{mail.Tenant}, Address: mail.Address, Exact: true, OneAProcess: true, Limit: maxReceivers,
+		Kind: graph.Message, Name: q.Name, Tenants: []string{q.Tenant}, Address: q.Address, Exact: true, OneAProcess: true, Limit: maxReceivers,
 	})
 	for _, sub := range subs {
-		if mail.Process, mail.Until, mail.Since = sub.Process, sub.Created, 0; !sub.Buffered {
-			mail.Since = sub.Created + 1
+		q.Process, q.Until, q.Since = sub.Process, sub.Created, 0
+		if !sub.Buffered {
+			q.Since = sub.Created + 1
 		}
-		m, rec, err := w.oldest(mail)
+		m, rec, err := w.oldest(q)
 		if err != nil {
 			return false, err
 		}
@@ -80,21 +82,21 @@ func (w *work) matchSubscription(mail store.Mail) (bool, error) {
 		w.change.Take(m, sub.Process)
 		_, err = w.deliverAll([]core.Subscription{sub}, core.Deliver{MessageKey: m.Key, Data: rec.data()}, false)
 		if refusedByModel(err) {
-			err = w.undelivered(w.held[0], sub.Token, "message", mail.Name, err)
+			err = w.undelivered(w.held[0], sub.Token, "message", q.Name, err)
 		}
 		return true, err
 	}
 	return false, err
 }
 
-func (w *work) matchStart(mail store.Mail) (bool, error) {
-	triggers, err := w.triggers(graph.Message, mail.Name)
+func (w messenger) matchStart(q store.MessageQuery) (bool, error) {
+	triggers, err := w.view().Triggers(w.ctx, graph.Message, q.Name)
 	for _, t := range triggers {
-		if t.Tenant != mail.Tenant {
+		if t.Tenant != q.Tenant {
 			continue
 		}
-		mail.Process, mail.Since = t.Process, t.Created
-		m, rec, err := w.oldest(mail)
+		q.Process, q.Since = t.Process, t.Created
+		m, rec, err := w.oldest(q)
 		if err != nil {
 			return false, err
 		}
@@ -102,10 +104,10 @@ func (w *work) matchStart(mail store.Mail) (bool, error) {
 			continue
 		}
 		d, err := w.startByMessage(t, core.Start{
-			Message: mail.Name, MessageKey: m.Key, CorrelationKey: mail.Address, BusinessKey: rec.BusinessKey, Data: rec.data(),
+			Message: q.Name, MessageKey: m.Key, CorrelationKey: q.Address, BusinessKey: rec.BusinessKey, Data: rec.data(),
 		}, false)
 		if refusedByModel(err) {
-			w.opts.Logger.Error("a buffered message failed to start its process", "message", mail.Name, "process", t.Process, "error", err)
+			w.opts.Logger.Error("a buffered message failed to start its process", "message", q.Name, "process", t.Process, "error", err)
 		} else if err != nil {
 			return false, err
 		} else if d == nil {

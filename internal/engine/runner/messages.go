@@ -61,6 +61,9 @@ type Delivery struct {
 	Variables value.Vars
 }
 
+// messenger is a work that takes messages to their receivers.
+type messenger struct{ *work }
+
 // messageRecord is what is stored of a message that waits.
 type messageRecord struct {
 	Variables   value.Vars      `cbor:"1,keyasint,omitempty"`
@@ -103,13 +106,13 @@ func (r *Runner) Publish(ctx context.Context, actor access.Actor, m Message) (ou
 	}
 	m.TTL = min(m.TTL, MaxTTL)
 	err = r.do(ctx, actor, func(w *work) (err error) {
-		out, err = w.send(&m, key)
+		out, err = messenger{w}.send(&m, key)
 		return err
 	})
 	return out, err
 }
 
-func (w *work) send(m *Message, key int64) (Sent, error) {
+func (w messenger) send(m *Message, key int64) (Sent, error) {
 	first, err := w.claimMessage(m, key)
 	if err != nil || first != key {
 		return Sent{Key: first, Repeated: true}, err
@@ -136,7 +139,7 @@ func errNoReceiver(m Message) error {
 }
 
 // claimMessage returns the key of the first message with m's idempotency key.
-func (w *work) claimMessage(m *Message, key int64) (int64, error) {
+func (w messenger) claimMessage(m *Message, key int64) (int64, error) {
 	now := core.At(w.now)
 	if m.IdempotencyKey != "" {
 		claim, err := w.store.Claim(w.ctx, "sent", m.Tenant, m.Name, m.IdempotencyKey)
@@ -161,7 +164,7 @@ func (w *work) claimMessage(m *Message, key int64) (int64, error) {
 // maxReceivers is the number of receivers that one commit serves.
 const maxReceivers = 10_000
 
-func (w *work) publish(m *Message, key int64) (made []Delivery, err error) {
+func (w messenger) publish(m *Message, key int64) (made []Delivery, err error) {
 	match := store.Match{Kind: graph.Message, Name: m.Name, Tenants: []string{m.Tenant}, Address: m.Key, Exact: true, OneAProcess: true, Limit: maxReceivers}
 	if m.Instance != 0 {
 		match.Root, match.Exact, match.Limit = m.Instance, m.Key != "", 1
@@ -173,7 +176,7 @@ func (w *work) publish(m *Message, key int64) (made []Delivery, err error) {
 	if made, err = w.deliverAll(subs, core.Deliver{MessageKey: key, Data: m.Data}, false); err != nil || m.Instance != 0 {
 		return made, err
 	}
-	triggers, err := w.triggers(graph.Message, m.Name)
+	triggers, err := w.view().Triggers(w.ctx, graph.Message, m.Name)
 	for _, t := range triggers {
 		if t.Tenant != m.Tenant || slices.ContainsFunc(made, func(d Delivery) bool { return d.Process == t.Process }) {
 			continue
@@ -190,12 +193,13 @@ func (w *work) publish(m *Message, key int64) (made []Delivery, err error) {
 }
 
 // deliverAll hands a message to subscriptions that were read from the store.
-func (w *work) deliverAll(subs []core.Subscription, cmd core.Deliver, withVariables bool) (made []Delivery, err error) {
+func (w messenger) deliverAll(subs []core.Subscription, cmd core.Deliver, withVariables bool) (made []Delivery, err error) {
 	slices.SortStableFunc(subs, func(a, b core.Subscription) int { return cmp.Compare(a.Root, b.Root) })
 	for _, sub := range subs {
 		s, err := w.openRoot(sub.Root, nil)
 		var res *core.Result
-		if cmd.Subscription = sub.Key; s != nil {
+		cmd.Subscription = sub.Key
+		if s != nil {
 			res, err = w.step(s, cmd)
 		}
 		if s == nil && err == nil || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) && w.isSuspended(s, sub) {
@@ -219,12 +223,12 @@ func (w *work) deliverAll(subs []core.Subscription, cmd core.Deliver, withVariab
 	return made, nil
 }
 
-func (w *work) isSuspended(s *slot, sub core.Subscription) bool {
+func (w messenger) isSuspended(s *slot, sub core.Subscription) bool {
 	in, err := s.tree.Instance(sub.Instance)
 	return err == nil && in.Suspended
 }
 
-func (w *work) record(d *Delivery, s *slot, res *core.Result, withVariables bool) (err error) {
+func (w messenger) record(d *Delivery, s *slot, res *core.Result, withVariables bool) (err error) {
 	if d.Message != 0 {
 		w.change.Deliver(d.Delivery)
 	}
@@ -236,7 +240,7 @@ func (w *work) record(d *Delivery, s *slot, res *core.Result, withVariables bool
 
 // startByMessage starts the process of a trigger. It returns nil if that is
 // suspended, or is running with the correlation key.
-func (w *work) startByMessage(t store.Trigger, cmd core.Start, withVariables bool) (_ *Delivery, err error) {
+func (w messenger) startByMessage(t store.Trigger, cmd core.Start, withVariables bool) (_ *Delivery, err error) {
 	if cmd.Definition, err = w.triggered(t); cmd.Definition == nil {
 		return nil, err
 	}
@@ -265,13 +269,13 @@ func (w *work) startByMessage(t store.Trigger, cmd core.Start, withVariables boo
 }
 
 // buffer stores a message for the processes that have not had it.
-func (w *work) buffer(m *Message, key int64, made []Delivery) {
+func (w messenger) buffer(m *Message, key int64, made []Delivery) {
 	var taken []string
 	for _, d := range made {
 		taken = append(taken, d.Process)
 	}
 	// An instance that held a start back may be ending at this moment.
-	triggers, _ := w.triggers(graph.Message, m.Name) // publish has asked already
+	triggers, _ := w.view().Triggers(w.ctx, graph.Message, m.Name) // publish has asked already
 	heldBack := slices.ContainsFunc(triggers, func(t store.Trigger) bool { return t.Tenant == m.Tenant && !slices.Contains(taken, t.Process) })
 	w.change.Buffer(store.Message{
 		Key: key, Tenant: m.Tenant, Name: m.Name, CorrelationKey: m.Key, ID: m.ID, Published: core.At(w.now), Expires: core.At(w.now.Add(m.TTL)),

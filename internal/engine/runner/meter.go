@@ -11,7 +11,7 @@ const (
 	// A commit that has this much takes no step that could have one of its own.
 	fullTime, fullBytes = 500 * time.Millisecond, 16 << 20
 	// Beyond this, the steps that must share a commit leave their tokens to continuations.
-	hurryTime, hurryBytes = 10 * time.Second, 64 << 20
+	yieldTime, yieldBytes = 10 * time.Second, 64 << 20
 	// maxCommitBytes refuses a command that reaches too many trees with too much.
 	maxCommitBytes = 256 << 20
 )
@@ -35,7 +35,8 @@ func (m *meter) start() {
 
 // stop ends a step, which has no result if it failed.
 func (m *meter) stop(res *core.Result) {
-	if m.took += m.Elapsed(); res != nil {
+	m.took += m.Elapsed()
+	if res != nil {
 		m.bytes += res.Bytes
 	}
 }
@@ -50,8 +51,8 @@ func (m *meter) Elapsed() time.Duration {
 	return time.Since(m.began)
 }
 
-func (m *meter) Hurry() bool {
-	return m.took > hurryTime || m.bytes > hurryBytes || m.life.Err() != nil && m.took+m.Elapsed() > fullTime
+func (m *meter) ShouldYield() bool {
+	return m.took > yieldTime || m.bytes > yieldBytes || m.life.Err() != nil && m.took+m.Elapsed() > fullTime
 }
 
 func (m *meter) full() bool { return m.took > fullTime || m.bytes > fullBytes }

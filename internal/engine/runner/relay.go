@@ -1,104 +1,75 @@
 package runner
 
 import (
-	"encoding/json"
+	"context"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/potok/potok/internal/db"
 )
 
-const (
-	channel = "potok"
-	// noticePause gathers notices, as NOTIFY is costly.
-	noticePause    = 4 * time.Millisecond
-	maxNoticeBytes = 7_900
-)
+// noticePause gathers notices, as NOTIFY is costly.
+const noticePause = 4 * time.Millisecond
 
-// relay tells other nodes of jobs that are ready.
+// relay tells other nodes of jobs that are ready, and finds out whether there are other nodes.
 type relay struct {
-	node uint64
-	news chan struct{}
-	// peers says that another node has been heard of.
+	notifier *db.Notifier[notice]
+	// peers says that a notice has come from another node.
 	peers atomic.Bool
 
-	mu    sync.Mutex
-	types map[string]bool
+	mu      sync.Mutex
+	pending map[notice]bool
 }
 
-// A notice with no types stands for all.
+// A notice with no job type stands for all.
 type notice struct {
-	Node  uint64   `json:"node"`
-	Types []string `json:"types,omitempty"`
+	JobType string `json:"type,omitempty"`
 	// Hello asks the others to answer. A node sends it whenever it has begun to listen.
 	Hello bool `json:"hello,omitempty"`
 }
 
-func (y *relay) init() {
-	y.node, y.types, y.news = rand.Uint64(), map[string]bool{}, make(chan struct{}, 1)
+func (y *relay) init(d *db.DB) {
+	y.notifier, y.pending = db.NewNotifier[notice](d, "potok", noticePause), map[notice]bool{}
 }
 
-// jobsReady tells the workers of all nodes that a job of a type can be handed out.
-func (r *Runner) jobsReady(jobType string) {
-	r.dispatch.ready(jobType)
-	if y := &r.relay; y.peers.Load() {
-		y.mu.Lock()
-		defer y.mu.Unlock()
-		y.types[jobType] = true
-		signal(y.news)
+func (y *relay) send(n notice) {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	y.pending[n] = true
+	y.notifier.Wake()
+}
+
+func (y *relay) take() []notice {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	defer clear(y.pending)
+	return slices.Collect(maps.Keys(y.pending))
+}
+
+// run passes the notices of other nodes to the dispatcher until ctx ends.
+func (y *relay) run(ctx context.Context, d *dispatcher) {
+	connected := func() {
+		y.send(notice{Hello: true})
+		d.poll()
 	}
-}
-
-func (r *Runner) startRelay() {
-	r.running.Go(func() { r.db.Listen(r.life, channel, r.hear) })
-	r.running.Go(func() {
-		for {
-			select {
-			case <-r.relay.news:
-				r.notify(notice{Types: r.relay.drain()})
-				time.Sleep(noticePause)
-			case <-r.life.Done():
-				return
+	y.notifier.Run(ctx, y.take, connected, func(notices []notice) {
+		d.store.Share()
+		y.peers.Store(true)
+		if notices == nil {
+			d.poll()
+		}
+		for _, n := range notices {
+			if n.Hello {
+				y.send(notice{})
+			}
+			if n.JobType == "" {
+				d.poll()
+			} else {
+				d.ready(n.JobType)
 			}
 		}
 	})
-}
-
-func (y *relay) drain() []string {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	defer clear(y.types)
-	return slices.Collect(maps.Keys(y.types))
-}
-
-func (r *Runner) notify(n notice) {
-	n.Node = r.relay.node
-	if payload, _ := json.Marshal(n); len(payload) > maxNoticeBytes { // text and numbers always encode
-		r.notify(notice{})
-	} else {
-		_ = r.db.Notify(r.life, channel, string(payload)) // the others poll too
-	}
-}
-
-func (r *Runner) hear(payload string) {
-	var n notice
-	switch {
-	case json.Unmarshal([]byte(payload), &n) != nil: // the listener has connected
-		r.notify(notice{Hello: true})
-	case n.Node == r.relay.node:
-		return
-	default:
-		r.store.Share()
-		if r.relay.peers.Store(true); n.Hello {
-			r.notify(notice{})
-		}
-	}
-	for _, jobType := range n.Types {
-		r.dispatch.ready(jobType)
-	}
-	if len(n.Types) == 0 {
-		r.dispatch.poll()
-	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
@@ -73,14 +74,14 @@ type Runner struct {
 
 	trees     treeCache
 	turns     turns
-	catalog   atomic.Pointer[catalog]
-	compiled  compiledCache
+	catalog   *catalog.Catalog
 	functions sync.Map
 	dispatch  dispatcher
 	awaited   awaited
 	watchers  watchers
-	relay     relay
-	alarms    alarms
+	timers    timerQueue
+	workItems workQueue
+	expiry    poller
 
 	pending atomic.Int64
 	heavy   chan struct{}
@@ -110,22 +111,25 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	r.life, r.stop = context.WithCancel(context.Background())
 	r.trees.init()
 	r.turns.waiting = map[int64][]*call{}
-	r.dispatch.init(opts.Random())
+	r.dispatch.init(d, s, opts.Random())
 	for name, f := range opts.Functions {
 		r.Register(name, f)
 	}
-	r.relay.init()
-	r.alarms.init(r)
-	if _, err = r.refreshCatalog(ctx); err == nil && !d.Postgres {
+	r.timers.init(r)
+	r.workItems.init(r)
+	r.awaited.others.init("results", r.pollAwaited)
+	r.expiry.init("expiry", r.expire)
+	r.catalog, err = catalog.Open(ctx, s, catalog.Options{Now: r.Now, Random: opts.Random, NoScripts: opts.NoScripts})
+	if err == nil && !d.Postgres {
 		err = s.ReclaimWorkItems(ctx, core.At(r.Now())) // whoever held them was this node's last life
 	}
 	if err != nil {
 		r.Close()
 		return nil, err
 	}
-	r.startRelay()
+	r.running.Go(func() { r.dispatch.relay.run(r.life, &r.dispatch) })
 	if !opts.NoBackground {
-		r.startAlarms()
+		r.startPollers()
 	}
 	return r, nil
 }
@@ -151,6 +155,14 @@ func (r *Runner) Register(name string, f expr.Function) { r.functions.Store(name
 func (r *Runner) admit() error {
 	if n := r.Pending(); n >= r.opts.MaxPending {
 		return fault.New(fault.ErrOverloaded, "the engine has %d commands under way, which is its limit; try again shortly", n)
+	}
+	return nil
+}
+
+// closed gives [fault.ErrClosed] once the runner is.
+func (r *Runner) closed() error {
+	if r.life.Err() != nil {
+		return fault.ErrClosed
 	}
 	return nil
 }

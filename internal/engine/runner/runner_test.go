@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
@@ -231,10 +232,10 @@ func TestDeployments(t *testing.T) {
 			}
 		})
 		v1, v2 := file("p", "camunda8", starter("p", "message=one")), file("p", "camunda8", starter("p", "message=two"))
-		table, form := runner.File{Name: "d.dmn", Data: []byte(discount)}, runner.File{Name: "f.form", Data: []byte("\xef\xbb\xbf" + `{"id": "f"}`)}
-		deploy := func(repeats runner.Repeats, want string, files ...runner.File) *runner.Deployed {
+		table, form := catalog.File{Name: "d.dmn", Data: []byte(discount)}, catalog.File{Name: "f.form", Data: []byte("\xef\xbb\xbf" + `{"id": "f"}`)}
+		deploy := func(repeats catalog.Repeats, want string, files ...runner.File) *catalog.Deployed {
 			t.Helper()
-			out := must(n.Deploy(n.ctx, admin, runner.Deployment{Files: files, Repeats: repeats}))(t)
+			out := must(n.Deploy(n.ctx, admin, catalog.Deployment{Files: files, Repeats: repeats}))(t)
 			var got []string
 			for _, d := range out.Definitions {
 				got = append(got, fmt.Sprintf("%s:%d", d.ID, d.Version))
@@ -244,11 +245,11 @@ func TestDeployments(t *testing.T) {
 			}
 			return out
 		}
-		deploy(runner.SkipIfLatest, "p:1 f:1 d:1 discount:1", v1, table, form)
-		deploy(runner.SkipIfLatest, "p:1 d:1 discount:1 f:1", v1, table, form)
-		deploy(runner.DeployChanged, "p:2", v2, table)
-		deploy(runner.SkipIfSame, "p:3 d:2 discount:2", v1, table)
-		last := deploy(runner.DeployAlways, "p:4", v2)
+		deploy(catalog.SkipIfLatest, "p:1 f:1 d:1 discount:1", v1, table, form)
+		deploy(catalog.SkipIfLatest, "p:1 d:1 discount:1 f:1", v1, table, form)
+		deploy(catalog.DeployChanged, "p:2", v2, table)
+		deploy(catalog.SkipIfSame, "p:3 d:2 discount:2", v1, table)
+		last := deploy(catalog.DeployAlways, "p:4", v2)
 
 		out := must(n.Evaluate(n.ctx, admin, runner.Ref{ID: "discount"}, value.Vars{"price": value.Int(3)}))(t)
 		if got := out.Outcome.Value.String(); got != "0.3" || out.Of.Version != 2 {
@@ -275,16 +276,16 @@ func TestDeployments(t *testing.T) {
 func TestFaultyDeploymentStoresNothing(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		stuck := file("stuck", "bpmn", "process stuck\n  start s\n  xor x\n  and j\n  s -> x\n  x -> a if a\n  x -> b default\n  a -> j\n  b -> j")
-		_, err := n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{
+		_, err := n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{
 			stuck, {Name: "a.bpmn", Data: []byte("<a")}, {Name: "b.dmn", Data: []byte("<b")}, {Name: "c.form", Data: []byte("{\n,")},
 		}})
 		var problems bpmn.Problems
 		if !errors.As(err, &problems) || len(problems) != 3 || !strings.Contains(err.Error(), "c.form:2:") {
 			t.Fatalf("got %v, want a fault in each of three files", err)
 		}
-		n.refused(fault.ErrInvalid, second(n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{stuck}, Strict: true})))
+		n.refused(fault.ErrInvalid, second(n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{stuck}, Strict: true})))
 		n.count("deployments", 0)
-		if out := must(n.Deploy(n.ctx, admin, runner.Deployment{Files: []runner.File{stuck}}))(t); len(out.Warnings) == 0 || out.Warnings[0].Code != "deadlock" {
+		if out := must(n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{stuck}}))(t); len(out.Warnings) == 0 || out.Warnings[0].Code != "deadlock" {
 			t.Errorf("the warnings are %v", out.Warnings)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
@@ -35,7 +36,7 @@ func (s *stage) Deploy(name string, data []byte) (ids []string, err error) {
 	if path.Ext(name) == "" {
 		name += ".bpmn"
 	}
-	out, err := s.node.Deploy(s.node.ctx, admin, runner.Deployment{Tenant: s.tenant, Files: []runner.File{{Name: name, Data: data}}})
+	out, err := s.node.Deploy(s.node.ctx, admin, catalog.Deployment{Tenant: s.tenant, Files: []catalog.File{{Name: name, Data: data}}})
 	if err != nil {
 		return nil, err
 	}

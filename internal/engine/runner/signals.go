@@ -61,7 +61,7 @@ func (r *Runner) Broadcast(ctx context.Context, actor access.Actor, s Signal) (i
 		if err != nil {
 			return err
 		}
-		if len(listeners) > batchSize || len(listeners)*sizeOf(s.Variables) > hurryBytes {
+		if len(listeners) > batchSize || len(listeners)*sizeOf(s.Variables) > yieldBytes {
 			w.change.AddWorkItem(w.newWorkItem(fmt.Sprint("signal ", key), store.SpreadSignal, "", rec))
 			return nil
 		}
@@ -152,7 +152,7 @@ func (w *work) signalTrees(rec *signalRecord, listeners []store.Listener, caller
 }
 
 func (w *work) signalStarts(rec *signalRecord, caller bool) error {
-	triggers, err := w.triggers(graph.Signal, rec.Name)
+	triggers, err := w.view().Triggers(w.ctx, graph.Signal, rec.Name)
 	for _, t := range triggers {
 		if !among(rec.Tenants, t.Tenant) {
 			continue
@@ -170,9 +170,9 @@ func (w *work) signalStarts(rec *signalRecord, caller bool) error {
 	return err
 }
 
-// spreader returns the function that takes a signal to its next receivers. It
+// signalSpreader returns the function that takes a signal to its next receivers. It
 // lists them once, so a wait that the signal itself causes does not hear it.
-func (r *Runner) spreader(c *store.WorkItem) func(context.Context) ([]*store.WorkItem, bool, error) {
+func (r *Runner) signalSpreader(c *store.WorkItem) func(context.Context) ([]*store.WorkItem, bool, error) {
 	var rec signalRecord
 	var left []store.Listener
 	listed := false
@@ -181,7 +181,8 @@ func (r *Runner) spreader(c *store.WorkItem) func(context.Context) ([]*store.Wor
 			if err = store.Decode(c.Record, &rec); err == nil {
 				left, err = r.store.Listeners(ctx, store.Audience{Name: rec.Name, Tenants: rec.Tenants, AfterRoot: c.Progress, CreatedBy: c.Created})
 			}
-			if listed = true; err != nil {
+			listed = true
+			if err != nil {
 				return nil, false, err
 			}
 		}
@@ -198,7 +199,8 @@ func (r *Runner) spreader(c *store.WorkItem) func(context.Context) ([]*store.Wor
 			if err != nil {
 				return err
 			}
-			if n, done = reached, reached == len(left); !done {
+			n, done = reached, reached == len(left)
+			if !done {
 				w.change.AdvanceWorkItem(c, left[n-1].Root, w.heldUntil())
 				return nil
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -174,7 +173,7 @@ func startWorkItemID(root int64) string { return "start " + strconv.FormatInt(ro
 // StartIn starts an instance if and only if tx commits, and returns the key
 // that it will have. tx is a host's transaction on the engine's database.
 //
-// The first step is rehearsed now, so that a start which cannot work is refused
+// The first step has a dry run now, so that a start which cannot work is refused
 // while the host can still roll back. It is taken just after the commit;
 // [Runner.Instance] and [Runner.Await] take it at once.
 func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req Start) (int64, error) {
@@ -183,7 +182,7 @@ func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req 
 	}
 	var first Started
 	err := r.do(ctx, actor, func(w *work) (err error) {
-		w.rehearsal = true
+		w.dryRun = true
 		first, err = w.start(req, core.BlockSize)
 		return err
 	})
@@ -199,7 +198,7 @@ func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req 
 		ID: startWorkItemID(root), Kind: store.StartInstance, Tenant: first.Tenant, Created: now, Due: now,
 		Record: store.Encode(startRecord{root, first.Definition, req.BusinessKey, req.Tags, req.Variables, req.Documents, actor.Name}),
 	})
-	r.alarms.expectWorkItem(time.Now())
+	r.workItems.expect()
 	return root, err
 }
 
@@ -271,7 +270,7 @@ func (r *Runner) StartIf(ctx context.Context, actor access.Actor, c Condition) (
 
 func (w *work) conditionalStarts(definition int64) (triggers []store.Trigger, err error) {
 	if definition == 0 {
-		return w.triggers(graph.Conditional, "")
+		return w.view().Triggers(w.ctx, graph.Conditional, "")
 	}
 	d, err := w.need(store.Process, Ref{Key: definition}, access.Start)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -15,9 +16,26 @@ import (
 	"github.com/potok/potok/internal/schedule"
 )
 
+// timerQueue fires the timers of instances and of start events.
+type timerQueue struct {
+	*Runner
+	due, starts poller
+	// firing holds the tenants whose timers are being fired, and busyTrees the *inFlight roots of each tenant.
+	firing, busyTrees sync.Map
+	starting          inFlight[int64]
+}
+
+func (q *timerQueue) init(r *Runner) {
+	q.Runner = r
+	q.due.init("timers", q.fireInBackground)
+	q.starts.init("start timers", func(ctx context.Context, now core.Time) (core.Time, error) {
+		return q.fireStarts(ctx, now, &q.starting)
+	})
+}
+
 // dueTenants returns the tenants with a timer that is due, and when the first of the others is.
-func (r *Runner) dueTenants(ctx context.Context, now core.Time) (due []string, next core.Time, err error) {
-	firsts, err := r.store.NextTimers(ctx, r.opts.NoTimers)
+func (q *timerQueue) dueTenants(ctx context.Context, now core.Time) (due []string, next core.Time, err error) {
+	firsts, err := q.store.NextTimers(ctx, q.opts.NoTimers)
 	for _, first := range firsts {
 		if first.Wake <= now {
 			due = append(due, first.Tenant)
@@ -28,49 +46,49 @@ func (r *Runner) dueTenants(ctx context.Context, now core.Time) (due []string, n
 	return due, next, err
 }
 
-// dispatchTimers gives each tenant's timers a goroutine of their own, so that
+// fireInBackground gives each tenant's timers a goroutine of their own, so that
 // one tenant's slow or endless steps do not delay another's.
-func (r *Runner) dispatchTimers(ctx context.Context, now core.Time) (core.Time, error) {
-	due, next, err := r.dueTenants(ctx, now)
+func (q *timerQueue) fireInBackground(ctx context.Context, now core.Time) (core.Time, error) {
+	due, next, err := q.dueTenants(ctx, now)
 	for _, tenant := range due {
-		if _, busy := r.alarms.firing.LoadOrStore(tenant, true); busy {
+		if _, busy := q.firing.LoadOrStore(tenant, true); busy {
 			continue
 		}
-		r.running.Go(func() {
-			trees, _ := r.alarms.trees.LoadOrStore(tenant, &underWay[int64]{})
-			n, err := r.fireBatch(ctx, tenant, now, trees.(*underWay[int64]))
-			r.warn("timers", err)
-			r.alarms.firing.Delete(tenant)
+		q.running.Go(func() {
+			trees, _ := q.busyTrees.LoadOrStore(tenant, &inFlight[int64]{})
+			n, err := q.fireBatch(ctx, tenant, now, trees.(*inFlight[int64]))
+			q.warn("timers", err)
+			q.firing.Delete(tenant)
 			if n == 0 && err == nil {
-				r.alarms.timers.set(core.At(r.Now()) + retryPause)
+				q.due.set(core.At(q.Now()) + retryPause)
 			} else if err == nil {
-				r.alarms.timers.set(now)
+				q.due.set(now)
 			}
 		})
 	}
 	return next, err
 }
 
-// fireTimers is dispatchTimers for a caller who waits.
-func (r *Runner) fireTimers(ctx context.Context, now core.Time) (core.Time, error) {
-	due, next, err := r.dueTenants(ctx, now)
+// fireDue is fireInBackground for a caller who waits.
+func (q *timerQueue) fireDue(ctx context.Context, now core.Time) (core.Time, error) {
+	due, next, err := q.dueTenants(ctx, now)
 	if len(due) == 0 {
 		return next, err
 	}
-	return now, inParallel(r, due, func(tenant string) error {
-		_, err := r.fireBatch(ctx, tenant, now, nil)
+	return now, inParallel(q.Runner, due, func(tenant string) error {
+		_, err := q.fireBatch(ctx, tenant, now, nil)
 		return err
 	})
 }
 
 // fireBatch fires timers of the trees that are not busy with earlier ones, and returns how many it took.
-func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time, trees *underWay[int64]) (int, error) {
+func (q *timerQueue) fireBatch(ctx context.Context, tenant string, now core.Time, trees *inFlight[int64]) (int, error) {
 	held, busy := now+core.Time(holdTime.Milliseconds()), trees.list()
-	if len(busy) >= maxUnderWay {
+	if len(busy) >= maxInFlight {
 		return 0, nil
 	}
-	timers, err := r.store.DueTimers(ctx, store.Alarm{
-		Tenant: tenant, Continuations: r.opts.NoTimers, Except: busy, Now: now, Held: held, Limit: batchSize,
+	timers, err := q.store.DueTimers(ctx, store.TimerQuery{
+		Tenant: tenant, Continuations: q.opts.NoTimers, Except: busy, Now: now, Held: held, Limit: batchSize,
 	})
 	if err != nil {
 		return 0, err
@@ -79,15 +97,15 @@ func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time, tr
 	for _, t := range timers {
 		byRoot[t.Root] = append(byRoot[t.Root], t)
 	}
-	return len(timers), trees.run(r, "timers", slices.Sorted(maps.Keys(byRoot)), func(root int64) error {
-		err := r.fireAll(ctx, byRoot[root])
+	return len(timers), trees.run(q.Runner, "timers", slices.Sorted(maps.Keys(byRoot)), func(root int64) error {
+		err := q.fireAll(ctx, byRoot[root])
 		if errors.Is(err, fault.ErrUnavailable) || errors.Is(err, fault.ErrClosed) || ctx.Err() != nil {
 			return err
 		}
 		if err != nil { // one tree that cannot move must not keep the others waiting
-			r.warn("timers", err)
+			q.warn("timers", err)
 			for _, t := range byRoot[root] {
-				if err := r.store.PostponeTimer(ctx, t.Key, now, held); err != nil {
+				if err := q.store.PostponeTimer(ctx, t.Key, now, held); err != nil {
 					return err
 				}
 			}
@@ -97,17 +115,17 @@ func (r *Runner) fireBatch(ctx context.Context, tenant string, now core.Time, tr
 }
 
 // fireAll fires timers of one tree. Other callers get their turn between its commits.
-func (r *Runner) fireAll(ctx context.Context, timers []store.DueTimer) (err error) {
+func (q *timerQueue) fireAll(ctx context.Context, timers []store.DueTimer) (err error) {
 	var rest []store.DueTimer
 	commit := func() error {
-		return r.do(ctx, access.System, func(w *work) (err error) {
+		return q.do(ctx, access.System, func(w *work) (err error) {
 			rest, err = w.fire(timers)
 			return err
 		})
 	}
 	for ; len(timers) > 0 && err == nil; timers = rest {
 		if slices.ContainsFunc(timers, func(t store.DueTimer) bool { return t.Kind == core.Continuation }) {
-			err = r.heavily(ctx, commit)
+			err = q.limitHeavy(ctx, commit)
 		} else {
 			err = commit()
 		}
@@ -142,12 +160,12 @@ func (w *work) fire(timers []store.DueTimer) (rest []store.DueTimer, err error) 
 // startAttempts is how often a start timer's step is tried before that firing is given up.
 const startAttempts = 3
 
-func (r *Runner) fireStartTimers(ctx context.Context, now core.Time, starting *underWay[int64]) (core.Time, error) {
-	if r.opts.NoTimers {
+func (q *timerQueue) fireStarts(ctx context.Context, now core.Time, starting *inFlight[int64]) (core.Time, error) {
+	if q.opts.NoTimers {
 		return 0, nil
 	}
 	busy := starting.list()
-	triggers, err := r.store.NextStartTimers(ctx, min(batchSize+len(busy), maxUnderWay))
+	triggers, err := q.store.NextStartTimers(ctx, min(batchSize+len(busy), maxInFlight))
 	if len(triggers) == 0 {
 		return 0, err
 	}
@@ -163,8 +181,8 @@ func (r *Runner) fireStartTimers(ctx context.Context, now core.Time, starting *u
 	if len(due) == 0 {
 		return now + retryPause, nil
 	}
-	return now, starting.run(r, "start timers", due, func(key int64) error {
-		_, err := r.fireStart(ctx, access.System, key, true)
+	return now, starting.run(q.Runner, "start timers", due, func(key int64) error {
+		_, err := q.fireStart(ctx, access.System, key, true)
 		return err
 	})
 }
@@ -172,14 +190,14 @@ func (r *Runner) fireStartTimers(ctx context.Context, now core.Time, starting *u
 // FireStart fires the timer start event with that trigger key now, due or not.
 // A step that fails costs an attempt, and is the error.
 func (r *Runner) FireStart(ctx context.Context, actor access.Actor, trigger int64) error {
-	failure, err := r.fireStart(ctx, actor, trigger, false)
+	failure, err := r.timers.fireStart(ctx, actor, trigger, false)
 	return errors.Join(failure, err)
 }
 
-func (r *Runner) fireStart(ctx context.Context, actor access.Actor, key int64, ifDue bool) (failure, err error) {
-	err = r.do(ctx, actor, func(w *work) error {
+func (q *timerQueue) fireStart(ctx context.Context, actor access.Actor, key int64, ifDue bool) (failure, err error) {
+	err = q.do(ctx, actor, func(w *work) error {
 		failure = nil
-		read, err := r.store.Trigger(ctx, key)
+		read, err := q.store.Trigger(ctx, key)
 		switch {
 		case err != nil || ifDue && (read == nil || read.Due == 0 || read.Due > core.At(w.now)):
 			return err
@@ -196,21 +214,24 @@ func (r *Runner) fireStart(ctx context.Context, actor access.Actor, key int64, i
 			}
 			return err
 		}
-		if _, _, err = w.begin(core.Start{Definition: def, Event: read.Element}, 0); refusedByModel(err) {
+		_, _, err = w.begin(core.Start{Definition: def, Event: read.Element}, 0)
+		if refusedByModel(err) {
 			failure, err = err, nil
 		}
 		w.change.AdvanceTrigger(*read, w.afterFiring(*read, failure))
 		return err
 	})
 	if failure != nil && ifDue {
-		r.opts.Logger.Error("a timer failed to start its process", "trigger", key, "error", failure)
+		q.opts.Logger.Error("a timer failed to start its process", "trigger", key, "error", failure)
 	}
 	return failure, err
 }
 
 func (w *work) afterFiring(t store.Trigger, failure error) store.Trigger {
-	if t.Error = ""; failure != nil {
-		if t.Failures, t.Error = t.Failures+1, failure.Error(); t.Failures < startAttempts {
+	t.Error = ""
+	if failure != nil {
+		t.Failures, t.Error = t.Failures+1, failure.Error()
+		if t.Failures < startAttempts {
 			t.Due = core.At(w.now.Add(time.Duration(t.Failures) * time.Second))
 			return t
 		}

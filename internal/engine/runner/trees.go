@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/lang/expr"
 )
@@ -155,7 +156,8 @@ func (c *treeCache) wake(s *slot) {
 }
 
 func (c *treeCache) leave(s *slot) {
-	if s.users--; s.users > 0 {
+	s.users--
+	if s.users > 0 {
 		return
 	}
 	if s.size == 0 || s.size > maxCachedBytes {
@@ -196,7 +198,8 @@ func (s *slot) NewBlock() (int64, error) {
 		defer s.work.meter.exclude(time.Now())
 		return s.work.store.NewBlock(s.work.ctx)
 	}
-	if s.nextBlock = 0; s.work.rehearsal {
+	s.nextBlock = 0
+	if s.work.dryRun {
 		s.nextBlock = block + core.BlockSize
 	}
 	return block, nil
@@ -209,7 +212,7 @@ func (s *slot) Definition(key int64) (*core.Definition, error) {
 
 func (s *slot) FindProcess(l core.Lookup) (*core.Definition, error) {
 	defer s.work.meter.exclude(time.Now())
-	d, err := s.work.find(store.Process, refOf(l))
+	d, err := s.work.view().Find(s.work.ctx, store.Process, catalog.Bind(l))
 	if d == nil {
 		return nil, err
 	}
@@ -218,11 +221,11 @@ func (s *slot) FindProcess(l core.Lookup) (*core.Definition, error) {
 
 func (s *slot) FindDecision(l core.Lookup) (*core.Decision, error) {
 	defer s.work.meter.exclude(time.Now())
-	d, err := s.work.find(store.Decision, refOf(l))
+	d, err := s.work.view().Find(s.work.ctx, store.Decision, catalog.Bind(l))
 	if d == nil {
 		return nil, err
 	}
-	return s.work.decision(s.work.ctx, d)
+	return s.work.catalog.Decision(s.work.ctx, d)
 }
 
 func (s *slot) Function(name string) (expr.Function, bool) {

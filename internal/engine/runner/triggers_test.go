@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
 )
@@ -29,7 +30,7 @@ func TestNoStartEventIsEvaluatedInATransaction(t *testing.T) {
 				<signal id="s" name="=if random number() &lt; 2 then &quot;` + name + `&quot; else null"/>
 				<process id="p" isExecutable="true"><startEvent id="start"><signalEventDefinition signalRef="s"/></startEvent>
 				</process></definitions>`
-			d := runner.Deployment{Dialect: graph.Camunda8, Files: []runner.File{{Name: "p.bpmn", Data: []byte(model)}}}
+			d := catalog.Deployment{Dialect: graph.Camunda8, Files: []catalog.File{{Name: "p.bpmn", Data: []byte(model)}}}
 			return must(watched.Deploy(t.Context(), admin, d))(t).Key
 		}
 		deploy("first")

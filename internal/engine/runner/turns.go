@@ -42,7 +42,7 @@ func (r *Runner) takeTurn(c *call) {
 		return
 	}
 	if !r.opts.NoBackground && r.trees.slow(root) {
-		if answered := r.readAround(c); answered {
+		if answered := r.readSnapshot(c); answered {
 			return
 		}
 	}
@@ -67,14 +67,15 @@ func (t *turn) cut(n int) { t.calls, t.left = t.calls[:n], slices.Concat(t.calls
 // errNeedsLock is what a step gives within a snapshot.
 var errNeedsLock = errors.New("the step needs its tree's lock")
 
-// readAround runs c on the stored state, so that a read need not wait for a
+// readSnapshot runs c on the stored state, so that a read need not wait for a
 // long step. It reports whether that was enough.
-func (r *Runner) readAround(c *call) (answered bool) {
+func (r *Runner) readSnapshot(c *call) (answered bool) {
 	answered = true
 	_, c.err = r.transact(c.ctx, c.actor, func(w *work) error {
 		w.snapshot = true
 		err := c.run(w)
-		if answered = !w.wantsLock && w.change.Empty(); !answered {
+		answered = !w.wantsLock && w.change.Empty()
+		if !answered {
 			return errNeedsLock
 		}
 		return err
@@ -148,8 +149,8 @@ func (t *turns) leave(ended *turn) {
 	queue[0].turn <- true
 }
 
-// errApart means that calls which shared a turn must each have their own commit.
-var errApart = errors.New("a call failed after it had taken a step")
+// errOwnCommit means that calls which shared a turn must each have their own commit.
+var errOwnCommit = errors.New("a call failed after it had taken a step")
 
 // serve runs a turn, in one commit if none of its calls spoils it. The others
 // join it only once it has the tree's lock, so that until then they can leave.
@@ -164,7 +165,8 @@ func (r *Runner) serve(t *turn) {
 			r.turns.fill(t)
 			filled = true
 		}
-		if outcomes = nil; len(t.calls) == 1 {
+		outcomes = nil
+		if len(t.calls) == 1 {
 			return leader.run(w)
 		}
 		w.ctx = r.life
@@ -176,7 +178,8 @@ func (r *Runner) serve(t *turn) {
 		leader.err = err
 	case err == nil || errors.Is(err, fault.ErrUnavailable):
 		for i, c := range t.calls {
-			if c.err = err; err == nil {
+			c.err = err
+			if err == nil {
 				c.err = r.store.Classify(outcomes[i])
 			}
 		}
@@ -196,7 +199,8 @@ func (t *turn) run(w *work) ([]error, error) {
 			break
 		}
 		steps := len(w.steps)
-		if outcomes[i] = c.ctx.Err(); outcomes[i] == nil {
+		outcomes[i] = c.ctx.Err()
+		if outcomes[i] == nil {
 			w.actor = c.actor
 			outcomes[i] = c.run(w)
 		}
@@ -205,7 +209,7 @@ func (t *turn) run(w *work) ([]error, error) {
 			return outcomes, outcomes[i]
 		case outcomes[i] != nil && len(w.steps) > steps:
 			t.cut(i + 1)
-			return outcomes, errApart
+			return outcomes, errOwnCommit
 		}
 	}
 	return outcomes, nil

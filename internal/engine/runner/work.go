@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 )
@@ -24,7 +25,8 @@ type work struct {
 	change store.Change
 	held   []*slot
 	steps  []taken
-	view   *catalog // as it was at the first lookup
+	// usedView is nil until a definition is looked up.
+	usedView *catalog.View
 	// again says that an earlier attempt met a conflict.
 	again  bool
 	server store.Server
@@ -35,8 +37,8 @@ type work struct {
 	tallies map[string]core.Tally
 	// snapshot is work that reads stored trees without their locks. wantsLock says that it tried a step.
 	snapshot, wantsLock bool
-	// rehearsal is work that is never committed.
-	rehearsal bool
+	// dryRun is work that is never committed.
+	dryRun bool
 }
 
 // taken is a step, and its tree.
@@ -52,7 +54,7 @@ const maxAttempts = 200
 func (r *Runner) do(ctx context.Context, actor access.Actor, fn func(*work) error) error {
 	workItems, err := r.transact(ctx, actor, fn)
 	if len(workItems) > 0 {
-		r.followUp(workItems)
+		r.workItems.followUp(workItems)
 	}
 	return err
 }
@@ -82,8 +84,8 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 		if !errors.Is(err, store.ErrConflict) {
 			return nil, r.store.Classify(err)
 		}
-		if w.view != nil {
-			if _, err := r.refreshCatalog(ctx); err != nil {
+		if w.usedView != nil {
+			if _, err := r.catalog.Refresh(ctx); err != nil {
 				return nil, r.store.Classify(err)
 			}
 		}
@@ -102,7 +104,7 @@ func (w *work) attempt(fn func(*work) error) (err error) {
 		}
 	}()
 	err = fn(w)
-	if err == nil && (len(w.steps) > 0 || !w.change.Empty()) && !w.rehearsal {
+	if err == nil && (len(w.steps) > 0 || !w.change.Empty()) && !w.dryRun {
 		err = w.commit()
 		keep = err == nil
 		return err
@@ -128,9 +130,9 @@ func (w *work) verify() error {
 			return err
 		}
 	}
-	if w.view != nil {
-		now, err := w.refreshCatalog(w.ctx)
-		if err == nil && now != w.view {
+	if w.usedView != nil {
+		now, err := w.catalog.Refresh(w.ctx)
+		if err == nil && now != w.usedView {
 			err = store.ErrConflict
 		}
 		return err
@@ -167,7 +169,8 @@ func (w *work) open(key int64) (*slot, error) {
 		if head == nil || head.Data == nil {
 			return nil, errNoTree(key)
 		}
-		if root = head.Root; root != block {
+		root = head.Root
+		if root != block {
 			w.trees.noteBlocks(root, block)
 		}
 	}
@@ -193,16 +196,19 @@ func (w *work) openRoot(root int64, head *store.Head) (*slot, error) {
 	}
 	// The wait for the lock must not put this step before the one that held it.
 	w.now = w.Now()
-	if s.work, s.cached = w, s.tree != nil; s.cached {
+	s.work, s.cached = w, s.tree != nil
+	if s.cached {
 		return s, nil
 	}
 	// A head that was read before the lock was taken may be out of date too.
-	if s.cached = head != nil; head == nil {
+	s.cached = head != nil
+	if head == nil {
 		if head, err = w.store.Head(w.ctx, root); head == nil {
 			return nil, err
 		}
 	}
-	if s.head = *head; head.Data != nil {
+	s.head = *head
+	if head.Data != nil {
 		if s.tree, err = core.Load(s, root, head.Data); err != nil {
 			s.tree = nil
 			return nil, err
@@ -269,7 +275,7 @@ func (w *work) begin(cmd core.Start, root int64) (*slot, *core.Result, error) {
 	s.work, s.nextBlock, s.head.Tenant = w, root, cmd.Definition.Tenant
 	s.tree, s.generation = core.New(s), w.server.Generation
 	res, err := w.step(s, cmd)
-	if err != nil || w.rehearsal {
+	if err != nil || w.dryRun {
 		return s, res, err
 	}
 	s.root, s.head.Root = res.Root, res.Root

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/potok/potok/internal/core"
@@ -19,6 +20,37 @@ const (
 	// maxWorkItemPause is the longest pause before a work item that failed is tried again.
 	maxWorkItemPause = 10 * time.Minute
 )
+
+// workQueue does work items: what a commit has left to be done in further commits.
+type workQueue struct {
+	*Runner
+	due   poller
+	doing inFlight[string]
+	// queued is when a host's transaction last queued a work item, on the wall clock.
+	queued atomic.Pointer[time.Time]
+}
+
+func (q *workQueue) init(r *Runner) {
+	q.Runner = r
+	q.due.init("work items", func(ctx context.Context, now core.Time) (core.Time, error) {
+		return q.doDue(ctx, now, &q.doing)
+	})
+}
+
+// expect has the node poll for a work item whose commit it will not be told of.
+func (q *workQueue) expect() {
+	q.queued.Store(new(time.Now()))
+	q.due.set(1)
+}
+
+// nextPoll is soon after such a work item was queued, and ever less so.
+func (q *workQueue) nextPoll(now core.Time) core.Time {
+	queued := q.queued.Load()
+	if queued == nil {
+		return 0
+	}
+	return now + core.Time(max(time.Since(*queued).Milliseconds()/4, 2))
+}
 
 // errTaken means that somebody else has done a work item, or a part of it.
 var errTaken = errors.New("the work item has been taken over")
@@ -42,101 +74,102 @@ func (w *work) stillOpen(c *store.WorkItem) error {
 }
 
 // advancer returns the function that makes a work item's next commit.
-func (r *Runner) advancer(c *store.WorkItem) func(context.Context) (more []*store.WorkItem, done bool, err error) {
+func (q *workQueue) advancer(c *store.WorkItem) func(context.Context) (more []*store.WorkItem, done bool, err error) {
 	if c.Kind == store.SpreadSignal {
-		return r.spreader(c)
+		return q.signalSpreader(c)
 	}
 	return func(ctx context.Context) ([]*store.WorkItem, bool, error) {
 		switch c.Kind {
 		case store.MatchMessages:
-			return r.matchNext(ctx, c)
+			return q.matchNext(ctx, c)
 		case store.StartInstance:
-			more, err := r.startWorkItem(ctx, c)
+			more, err := q.startWorkItem(ctx, c)
 			return more, true, err
 		case store.HostCommand:
-			more, err := r.hostedCommand(ctx, c)
+			more, err := q.hostedCommand(ctx, c)
 			return more, true, err
 		}
 		return nil, false, fmt.Errorf("this node does not know work items of the kind %q", c.Kind)
 	}
 }
 
-// An allowance bounds one turn at work items.
-type allowance struct {
+// A budget bounds one turn at work items.
+type budget struct {
 	commits int
 	until   time.Time // zero where runs must repeat exactly
 }
 
-func (r *Runner) allowance(commits int) *allowance {
-	a := &allowance{commits: commits}
-	if !r.opts.NoBackground {
-		a.until = time.Now().Add(holdTime / 2)
+func (q *workQueue) newBudget(commits int) *budget {
+	b := &budget{commits: commits}
+	if !q.opts.NoBackground {
+		b.until = time.Now().Add(holdTime / 2)
 	}
-	return a
+	return b
 }
 
-func (a *allowance) spent() bool {
-	return a.commits <= 0 || !a.until.IsZero() && time.Now().After(a.until)
+func (b *budget) spent() bool {
+	return b.commits <= 0 || !b.until.IsZero() && time.Now().After(b.until)
 }
 
 // followUp does the work items that a command left, and those that follow from
 // them, for a few commits. It leaves the rest to the background.
-func (r *Runner) followUp(workItems []*store.WorkItem) {
-	budget := r.allowance(followUps)
+func (q *workQueue) followUp(workItems []*store.WorkItem) {
+	left := q.newBudget(followUps)
 	for len(workItems) > 0 {
 		c := workItems[0]
-		more, err := r.pursue(r.life, c, budget)
-		r.warn("work item "+c.ID, err)
+		more, err := q.process(q.life, c, left)
+		q.warn("work item "+c.ID, err)
 		workItems = append(workItems[1:], more...)
 	}
 }
 
-// pursue works on a work item that this node holds until it is done or the budget
+// process works on a work item that this node holds until it is done or the budget
 // is spent. It returns the work items that followed, which are held too.
-func (r *Runner) pursue(ctx context.Context, c *store.WorkItem, budget *allowance) (followed []*store.WorkItem, err error) {
-	advance := r.advancer(c)
-	for done := false; err == nil && !budget.spent(); budget.commits-- {
+func (q *workQueue) process(ctx context.Context, c *store.WorkItem, left *budget) (followed []*store.WorkItem, err error) {
+	advance := q.advancer(c)
+	for done := false; err == nil && !left.spent(); left.commits-- {
 		var more []*store.WorkItem
 		more, done, err = advance(ctx)
-		if followed = append(followed, more...); done && err == nil || errors.Is(err, errTaken) {
-			budget.commits--
+		followed = append(followed, more...)
+		if done && err == nil || errors.Is(err, errTaken) {
+			left.commits--
 			return followed, nil
 		}
 	}
-	c.Due = core.At(r.Now())
+	c.Due = core.At(q.Now())
 	if err != nil {
 		c.Failures, c.Error = c.Failures+1, err.Error()
 		c.Due += core.Time(min(100*time.Millisecond<<min(c.Failures, 20), maxWorkItemPause).Milliseconds())
 	}
-	err = errors.Join(err, r.store.RescheduleWorkItem(ctx, c))
-	r.alarms.workItems.set(c.Due)
+	err = errors.Join(err, q.store.RescheduleWorkItem(ctx, c))
+	q.due.set(c.Due)
 	return followed, err
 }
 
 // runNow does a work item now, if it is still to be done.
-func (r *Runner) runNow(ctx context.Context, id string) error {
-	c, err := r.store.WorkItem(ctx, id)
+func (q *workQueue) runNow(ctx context.Context, id string) error {
+	c, err := q.store.WorkItem(ctx, id)
 	if c == nil {
 		return err
 	}
-	more, err := r.pursue(ctx, c, r.allowance(1))
-	r.followUp(more)
+	more, err := q.process(ctx, c, q.newBudget(1))
+	q.followUp(more)
 	return err
 }
 
 // maxWorkItemCommits bounds one turn at a work item, after which others have theirs.
 const maxWorkItemCommits = 1_000
 
-func (r *Runner) doWorkItems(ctx context.Context, now core.Time, doing *underWay[string]) (core.Time, error) {
-	next, err := r.store.NextWorkItem(ctx)
+func (q *workQueue) doDue(ctx context.Context, now core.Time, doing *inFlight[string]) (core.Time, error) {
+	next, err := q.store.NextWorkItem(ctx)
 	if err != nil || next == 0 || next > now {
-		return earliest(next, r.alarms.nextLook(now)), err
+		return earliest(next, q.nextPoll(now)), err
 	}
-	room := min(batchSize, maxUnderWay-len(doing.list()))
+	room := min(batchSize, maxInFlight-len(doing.list()))
 	if room <= 0 {
 		return now + retryPause, nil
 	}
-	workItems, err := r.store.DueWorkItems(ctx, now, now+core.Time(holdTime.Milliseconds()), room)
+	workItems, err := q.store.DueWorkItems(ctx, now, now+core.Time(holdTime.Milliseconds()), room)
 	if len(workItems) == 0 {
 		return now + retryPause, err // another node is taking them
 	}
@@ -144,25 +177,25 @@ func (r *Runner) doWorkItems(ctx context.Context, now core.Time, doing *underWay
 	for i := range workItems {
 		ids[i], byID[workItems[i].ID] = workItems[i].ID, &workItems[i]
 	}
-	return now, doing.run(r, "chores", ids, func(id string) error {
+	return now, doing.run(q.Runner, "work items", ids, func(id string) error {
 		if c := byID[id]; c.Record != nil {
-			r.doWorkItem(ctx, c)
+			q.doWorkItem(ctx, c)
 			return nil
 		}
-		return r.heavily(ctx, func() error {
-			c, err := r.store.WorkItem(ctx, id)
+		return q.limitHeavy(ctx, func() error {
+			c, err := q.store.WorkItem(ctx, id)
 			if c != nil {
-				r.doWorkItem(ctx, c)
+				q.doWorkItem(ctx, c)
 			}
 			return err
 		})
 	})
 }
 
-func (r *Runner) doWorkItem(ctx context.Context, c *store.WorkItem) {
-	more, err := r.pursue(ctx, c, r.allowance(maxWorkItemCommits))
-	r.warn("work item "+c.ID, err)
-	r.followUp(more)
+func (q *workQueue) doWorkItem(ctx context.Context, c *store.WorkItem) {
+	more, err := q.process(ctx, c, q.newBudget(maxWorkItemCommits))
+	q.warn("work item "+c.ID, err)
+	q.followUp(more)
 }
 
 // expire removes messages and idempotency keys whose time is over.

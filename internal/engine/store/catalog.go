@@ -6,7 +6,6 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/graph"
-	"github.com/potok/potok/internal/lang/expr"
 )
 
 const epochQuery = "SELECT value FROM potok_counters WHERE name = 'catalog'"
@@ -105,8 +104,6 @@ func (c Catalog) TriggersOf(ctx context.Context, tenant, process string) ([]Trig
 // Editor changes the catalog within one transaction.
 type Editor struct {
 	Catalog
-	// Starts has the names and timers of start events, which are evaluated outside the transaction.
-	Starts  *expr.Deferred
 	dialect db.Dialect
 	tx      db.Tx
 	changed bool

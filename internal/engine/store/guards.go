@@ -35,10 +35,10 @@ type lock struct {
 
 const (
 	catalogLock = "catalog"
-	// mailLock is taken in place of the locks of many message addresses, as
+	// allAddressesLock is taken in place of the locks of many message addresses, as
 	// PostgreSQL has room for only a few thousand locks.
-	mailLock       = "mail"
-	maxSharedLocks = 256
+	allAddressesLock = "mail"
+	maxSharedLocks   = 256
 )
 
 // queueLocks takes locks in one order, which rules out deadlocks.
@@ -119,122 +119,4 @@ func (s *Store) Claim(ctx context.Context, parts ...string) (Claim, error) {
 func (c *Change) Claim(read Claim, holder int64, expires core.Time) {
 	c.guard("claim "+read.ID, "SELECT holder FROM potok_claims WHERE id = $1", read.ID, read.Holder)
 	c.add(putClaim, read.ID, holder, int64(expires))
-}
-
-// facts is what the database says, under lock, of all that changes rely on.
-type facts struct {
-	generation int64
-	catalog    int64
-	revisions  map[int64]int64
-	leases     map[int64]Lease
-	guarded    map[string]bool
-}
-
-// inspection returns a batch that locks what the changes rely on, and reads it
-// into the facts. If optimistic, it leaves out what the writes themselves show.
-func (s *Store) inspection(changes []*Change, optimistic bool) (*db.Batch, *facts) {
-	var roots, jobs []int64
-	var catalog bool
-	for _, c := range changes {
-		trees, fences := c.reliesOn(optimistic)
-		for _, t := range trees {
-			roots = append(roots, t.Root)
-		}
-		for _, f := range fences {
-			jobs = append(jobs, f.Job)
-		}
-		catalog = catalog || c.Catalog != 0
-	}
-	f := &facts{revisions: make(map[int64]int64, len(roots)), leases: make(map[int64]Lease, len(jobs)), guarded: map[string]bool{}}
-	var b db.Batch
-	s.queueLocks(&b, locksOf(changes, catalog))
-	if catalog {
-		b.Query(func(row db.Row) error { return row.Scan(&f.catalog) }, epochQuery)
-	}
-	byKey := " WHERE " + s.db.In("key", "$1") + s.db.Pick("", " ORDER BY key FOR NO KEY UPDATE")
-	var key, revision int64
-	var held Lease
-	if len(roots) > 0 {
-		b.Query(func(row db.Row) error {
-			err := row.Scan(&key, &revision)
-			f.revisions[key] = revision
-			return err
-		}, "SELECT key, revision FROM potok_instances"+byKey, roots)
-	}
-	if len(jobs) > 0 {
-		b.Query(func(row db.Row) error {
-			err := row.Scan(&key, &held.Worker, &held.Token, (*int64)(&held.Deadline))
-			f.leases[key] = held
-			return err
-		}, "SELECT key, worker, lease, deadline FROM potok_jobs"+byKey, jobs)
-	}
-	for _, c := range changes {
-		for i := range c.guards {
-			g := &c.guards[i]
-			g.got = 0
-			b.Query(func(row db.Row) error { return row.Scan(&g.got) }, g.query, g.arg)
-		}
-	}
-	return &b, f
-}
-
-func locksOf(changes []*Change, catalog bool) []lock {
-	var exclusive, shared []lock
-	for _, c := range changes {
-		for _, l := range c.locks {
-			if l.exclusive || l.name == mailLock {
-				exclusive = append(exclusive, l)
-			} else {
-				shared = append(shared, l)
-			}
-		}
-	}
-	if len(shared) > maxSharedLocks {
-		shared = []lock{{mailLock, true}}
-	}
-	if catalog {
-		shared = append(shared, lock{name: catalogLock})
-	}
-	return append(exclusive, shared...)
-}
-
-// admit returns why a change may not be written, or notes that it will be.
-func (f *facts) admit(c *Change, optimistic bool) error {
-	trees, fences := c.reliesOn(optimistic)
-	if c.Catalog != 0 && c.Catalog != f.catalog || c.Generation != 0 && c.Generation != f.generation {
-		return ErrConflict
-	}
-	for _, t := range trees {
-		if f.revisions[t.Root] != t.Revision {
-			return ErrConflict
-		}
-	}
-	for _, g := range c.guards {
-		if g.got != g.want || f.guarded[g.name] {
-			return ErrConflict
-		}
-	}
-	for _, fence := range fences {
-		if err := fence.check(f.leases[fence.Job]); err != nil {
-			return err
-		}
-	}
-	for _, t := range trees {
-		delete(f.revisions, t.Root)
-	}
-	for _, g := range c.guards {
-		f.guarded[g.name] = true
-	}
-	return nil
-}
-
-// contested reports whether a change may well be refused in ordinary use.
-func (c *Change) contested() bool { return len(c.guards) > 0 || len(c.fences) > 0 }
-
-// reliesOn returns the revisions and fences that must be read before a change is written.
-func (c *Change) reliesOn(optimistic bool) ([]Revision, []Fence) {
-	if optimistic {
-		return nil, c.fences
-	}
-	return c.trees, slices.Concat(c.fences, c.inline)
 }

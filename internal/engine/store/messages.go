@@ -148,7 +148,7 @@ func addressLock(tenant, address string) string { return "mail " + tenant + " " 
 func (c *Change) Buffer(m Message, taken []string, match *WorkItem, always bool) {
 	c.add(addMessage, m.Key, m.Tenant, Text(m.Name), Text(m.CorrelationKey), m.ID, int64(m.Published), int64(m.Expires),
 		spaced(taken...), c.blob(m.Record))
-	c.locks = append(c.locks, lock{name: mailLock}, lock{addressLock(m.Tenant, m.CorrelationKey), true})
+	c.locks = append(c.locks, lock{name: allAddressesLock}, lock{addressLock(m.Tenant, m.CorrelationKey), true})
 	if always || m.CorrelationKey == "" {
 		c.AddWorkItem(match)
 	} else {
@@ -174,8 +174,8 @@ func (c *Change) Deliver(d Delivery) {
 		d.Element, d.Name, Text(d.CorrelationKey), int64(d.Time))
 }
 
-// Mail selects the buffered messages that a process has not had.
-type Mail struct {
+// MessageQuery selects the buffered messages that a process has not had.
+type MessageQuery struct {
 	Tenant, Name, Address string
 	Process               string
 	// The message was published at Since or later, and lasts beyond Until.
@@ -183,7 +183,7 @@ type Mail struct {
 }
 
 // Oldest returns the first such message, or nil.
-func (s *Store) Oldest(ctx context.Context, m Mail) (*Message, error) {
+func (s *Store) Oldest(ctx context.Context, m MessageQuery) (*Message, error) {
 	return one(ctx, s.db, func(row db.Row) (m Message, err error) {
 		err = row.Scan(&m.Key, &m.Tenant, &m.Name, &m.CorrelationKey, &m.ID, &m.Published, &m.Expires, &m.taken, &m.Record)
 		return m, err

@@ -18,7 +18,14 @@ var cancelledJobs string
 //go:embed shared.sql
 var sharedSchema string
 
+//go:embed indexes.sql
+var searchIndexes string
+
 // Migrate brings the engine's tables up to date.
 func Migrate(ctx context.Context, d *db.DB) error {
-	return d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs)
+	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs); err != nil {
+		return err
+	}
+	// Databases record the indexes of searches under a name of their own. New scripts belong above.
+	return d.Migrate(ctx, "query", searchIndexes)
 }

@@ -24,27 +24,22 @@ func (e *Editor) RemoveTenant(ctx context.Context, tenant string) error {
 	return nil
 }
 
-// DeleteTenantData removes a tenant's ended trees, so many to a transaction,
-// and then its messages, evaluations, work items and claims.
-func (s *Store) DeleteTenantData(ctx context.Context, tenant string, batch int) error {
+// DeleteTenant removes a tenant's ended trees, and then its messages, evaluations, work items and claims.
+func (h History) DeleteTenant(ctx context.Context, tenant string) error {
 	for after := int64(0); ; {
-		roots, err := db.All(ctx, s.db.Search(), db.Column[int64],
-			"SELECT key FROM potok_instances WHERE key > $1 AND tenant = $2 AND parent = 0 ORDER BY key LIMIT $3",
-			after, tenant, batch)
+		trees, err := db.All(ctx, h.db.Search(), scanTree,
+			selectTrees+"i.key > $1 AND i.tenant = $2 AND i.parent = 0 AND +i.ended > 0 ORDER BY i.key LIMIT $3",
+			after, tenant, deleteTrees)
 		if err != nil {
 			return err
 		}
-		if len(roots) == 0 {
+		if len(trees) == 0 {
 			break
 		}
-		err = s.db.Write(ctx, func(tx db.Tx) error {
-			_, err := DeleteTrees(ctx, s.db.Dialect, tx, roots)
-			return err
-		})
-		if err != nil {
+		if _, err := h.delete(ctx, trees); err != nil {
 			return err
 		}
-		after = roots[len(roots)-1]
+		after = trees[len(trees)-1].root
 	}
 	var b db.Batch
 	for _, table := range []string{"messages", "evaluations", "chores"} {
@@ -52,9 +47,9 @@ func (s *Store) DeleteTenantData(ctx context.Context, tenant string, batch int) 
 	}
 	// A claim's id is its quoted parts in a row, and the second is the tenant.
 	quoted := strconv.Quote(tenant)
-	b.Exec("DELETE FROM potok_claims WHERE substr(id, "+s.db.Pick("instr", "strpos")+`(id, '""') + 1, $2) = $1`,
+	b.Exec("DELETE FROM potok_claims WHERE substr(id, "+h.db.Pick("instr", "strpos")+`(id, '""') + 1, $2) = $1`,
 		quoted, utf8.RuneCountInString(quoted))
-	return s.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) })
+	return h.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) })
 }
 
 // RenameStarter changes who is listed as having started instances.

@@ -40,8 +40,8 @@ type DueTimer struct {
 	Kind      core.TimerKind
 }
 
-// Alarm selects the timers of a tenant that are due at Now.
-type Alarm struct {
+// TimerQuery selects the timers of a tenant that are due at Now.
+type TimerQuery struct {
 	Tenant string
 	// Continuations admits no other kind.
 	Continuations bool
@@ -53,7 +53,7 @@ type Alarm struct {
 }
 
 // DueTimers returns timers that are due, the earliest first.
-func (s *Store) DueTimers(ctx context.Context, a Alarm) ([]DueTimer, error) {
+func (s *Store) DueTimers(ctx context.Context, a TimerQuery) ([]DueTimer, error) {
 	from := " FROM " + waking(a.Continuations) + " AND tenant = $1 AND wake <= $2 AND NOT (" + s.db.In("root", "$4") +
 		") ORDER BY wake LIMIT $3"
 	query, args := "SELECT key, root, due, kind"+from, []any{a.Tenant, int64(a.Now), a.Limit, a.Except}

@@ -108,17 +108,3 @@ func (s *Store) runningWith(ctx context.Context, column, tenant, process, key st
 	return number(ctx, s.db, "SELECT key FROM potok_instances WHERE "+column+" = $1 AND "+column+" <> '' AND "+running+
 		" AND parent = 0 AND tenant || '' = $2 AND process || '' = $3 LIMIT 1", Text(key), tenant, process)
 }
-
-// DeleteHistory removes ended trees whose root is of a definition, and returns how many.
-func (s *Store) DeleteHistory(ctx context.Context, definition int64, limit int) (n int, err error) {
-	err = s.db.Write(ctx, func(tx db.Tx) error {
-		roots, err := db.All(ctx, tx, db.Column[int64],
-			"SELECT key FROM potok_instances WHERE definition = $1 AND ended > 0 AND parent = 0 LIMIT $2", definition, limit)
-		if err == nil {
-			roots, err = DeleteTrees(ctx, s.db.Dialect, tx, roots)
-		}
-		n = len(roots)
-		return err
-	})
-	return n, err
-}

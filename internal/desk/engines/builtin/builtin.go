@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/engines"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
@@ -77,9 +78,9 @@ func (e *Engine) CheckPermissions(context.Context) error { return nil }
 
 // Deploy implements [desk.Engine].
 func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (published []desk.PublishedDefinition, err error) {
-	deployment := runner.Deployment{Tenant: e.Tenant, Name: files[0].Name, Source: "desk"}
+	deployment := catalog.Deployment{Tenant: e.Tenant, Name: files[0].Name, Source: "desk"}
 	for _, f := range files {
-		deployment.Files = append(deployment.Files, runner.File{Name: f.Name, Data: f.Data})
+		deployment.Files = append(deployment.Files, catalog.File{Name: f.Name, Data: f.Data})
 	}
 	deployed, err := e.Runner.Deploy(ctx, e.as(user), deployment)
 	if err != nil {
@@ -216,7 +217,7 @@ func (e *Engine) Task(ctx context.Context, id string, withForm bool) (value.Vars
 		}
 		return err
 	})
-	var form runner.Form
+	var form catalog.Form
 	if err == nil && withForm {
 		form, err = e.Runner.TaskForm(ctx, task)
 	}

@@ -5,13 +5,13 @@ import (
 	"time"
 )
 
-func TestOnlyRepeatedSlowLooksInVainStretchThePoll(t *testing.T) {
+func TestOnlyRepeatedSlowIdlePollsStretchTheInterval(t *testing.T) {
 	const ms = time.Millisecond
-	var p pace
-	for i, look := range []struct {
-		took   time.Duration
-		inVain bool
-		want   time.Duration
+	var p backoff
+	for i, poll := range []struct {
+		took time.Duration
+		idle bool
+		want time.Duration
 	}{
 		{ms, true, time.Second},
 		{time.Minute, true, time.Second},
@@ -21,8 +21,9 @@ func TestOnlyRepeatedSlowLooksInVainStretchThePoll(t *testing.T) {
 		{time.Minute, false, time.Second},
 		{200 * ms, true, time.Second},
 	} {
-		if p.note(look.took, look.inVain); p.interval() != look.want {
-			t.Errorf("after look %d: got %v, want %v", i, p.interval(), look.want)
+		p.note(poll.took, poll.idle)
+		if p.interval() != poll.want {
+			t.Errorf("after poll %d: got %v, want %v", i, p.interval(), poll.want)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package runner
+package catalog
 
 import (
 	"context"
@@ -33,40 +33,21 @@ func inFile(file string, err error) error {
 	}}}
 }
 
-// editAndArm edits the catalog. An expression may take seconds, so if fn needs that
-// of a start event, it rolls back, evaluates it, and calls fn again.
-func (r *Runner) editAndArm(ctx context.Context, fn func(*store.Editor) error) (int64, error) {
-	var starts expr.Deferred
-	for {
-		epoch, err := r.store.Edit(ctx, func(e *store.Editor) error {
-			e.Starts = &starts
-			if err := fn(e); !starts.Pending() {
-				return err
-			}
-			return expr.ErrDeferred
-		})
-		if !starts.Pending() {
-			return epoch, err
-		}
-		starts.Run(expr.Static{Time: r.Now(), Rand: r.opts.Random})
-	}
-}
-
 // arm makes the start events of def the ones that start its process.
-func (r *Runner) arm(ctx context.Context, e *store.Editor, def *core.Definition) error {
+func (e *Editor) arm(ctx context.Context, def *core.Definition) error {
 	var triggers []store.Trigger
 	for _, n := range def.Root.Children {
 		if n.Kind != graph.StartEvent {
 			continue
 		}
 		for _, ev := range n.Events {
-			t := store.Trigger{Definition: def.Key, Element: n.ID, Kind: ev.Kind, TimerKind: ev.TimerKind, Created: core.At(r.Now())}
-			if err := r.planTrigger(&t, ev, e.Starts); errors.Is(err, expr.ErrDeferred) {
+			t := store.Trigger{Definition: def.Key, Element: n.ID, Kind: ev.Kind, TimerKind: ev.TimerKind, Created: core.At(e.catalog.opts.Now())}
+			if err := e.planTrigger(&t, ev); errors.Is(err, expr.ErrDeferred) {
 				continue // to find all the others before the edit is tried again
 			} else if err != nil {
 				return &badStart{n, err}
 			}
-			if err := checkStartMessage(ctx, e, def, n, t); err != nil {
+			if err := e.checkStartMessage(ctx, def, n, t); err != nil {
 				return err
 			}
 			triggers = append(triggers, t)
@@ -85,22 +66,23 @@ func (r *Runner) arm(ctx context.Context, e *store.Editor, def *core.Definition)
 	return e.SetTriggers(ctx, def.Tenant, def.ID, triggers)
 }
 
-func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event, starts *expr.Deferred) error {
-	program, now := ev.Name, r.Now()
+func (e *Editor) planTrigger(t *store.Trigger, ev *graph.Event) error {
+	program, now := ev.Name, e.catalog.opts.Now()
 	if ev.Kind == graph.Timer {
 		program = ev.Timer
 	}
 	if program == nil {
 		return nil
 	}
-	v, err := starts.Value(program)
+	v, err := e.starts.Value(program)
 	if err != nil {
 		return fmt.Errorf("no variable exists before an instance starts: %w", err)
 	}
 	if v.IsNull() {
 		return fmt.Errorf("%s gives null, as no variable exists before an instance starts", program.Source())
 	}
-	if t.Name = v.String(); ev.Kind != graph.Timer {
+	t.Name = v.String()
+	if ev.Kind != graph.Timer {
 		return nil
 	}
 	if ev.CountsPeriods {
@@ -116,9 +98,9 @@ func (r *Runner) planTrigger(t *store.Trigger, ev *graph.Event, starts *expr.Def
 	return nil
 }
 
-// checkStartMessage keeps Camunda 7's rule that a message starts one process of a tenant.
-func checkStartMessage(ctx context.Context, e *store.Editor, def *core.Definition, n *graph.Node, t store.Trigger) error {
-	if t.Kind != graph.Message || def.Dialect != graph.Camunda7 {
+// checkStartMessage applies the rule UniqueStartMessages.
+func (e *Editor) checkStartMessage(ctx context.Context, def *core.Definition, n *graph.Node, t store.Trigger) error {
+	if t.Kind != graph.Message || !def.Rules.UniqueStartMessages {
 		return nil
 	}
 	others, err := e.Triggers(ctx, graph.Message, t.Name)

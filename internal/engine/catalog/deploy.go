@@ -1,14 +1,12 @@
-package runner
+package catalog
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/potok/potok/bpmn"
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
@@ -60,63 +58,55 @@ type Deployed struct {
 	Soundness   soundness.Report
 }
 
-// Deploy checks and stores files. If they have faults, the error is both a
-// fault.ErrInvalid and, by errors.As, the bpmn.Problems.
-func (r *Runner) Deploy(ctx context.Context, actor access.Actor, d Deployment) (*Deployed, error) {
-	if err := actor.Allow(d.Tenant, access.Deploy); err != nil {
-		return nil, err
-	}
-	if err := checkNames("tenant", d.Tenant, "deployment's name", d.Name, "deployment's source", d.Source); err != nil {
-		return nil, err
-	}
-	checked := Check(d.Files, CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: r.opts.NoScripts})
+// Deploy checks and stores files in the name of a user. It calls record in the same
+// transaction, unless nothing was new. If the files have faults, the error is both
+// a fault.ErrInvalid and, by errors.As, the bpmn.Problems.
+func (c *Catalog) Deploy(ctx context.Context, user string, d Deployment, record func(db.Tx, *Deployed) error) (*Deployed, error) {
+	checked := Check(d.Files, CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: c.opts.NoScripts})
 	if checked.Problems.Err() != nil {
 		return nil, refused{checked.Problems}
 	}
 	var out *Deployed
-	err := r.edit(ctx, func(e *store.Editor) (err error) {
+	err := c.Edit(ctx, func(e *Editor) error {
 		out = &Deployed{Warnings: checked.Problems, Soundness: checked.Soundness, Deployment: store.Deployment{
-			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(r.Now()), DeployedBy: actor.Name,
+			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(c.opts.Now()), DeployedBy: user,
 		}}
-		files, same, err := changedFiles(ctx, e, d, &out.Deployment)
-		if err != nil {
+		if err := e.deploy(ctx, d, checked.parts, out); err != nil || out.Unchanged {
 			return err
 		}
-		d := d // this may be run again
-		if d.Repeats == NeverGoBack {
-			old, err := supersededFiles(ctx, e, d.Tenant, files)
-			if err != nil {
-				return err
-			}
-			for _, res := range old {
-				out.Superseded = append(out.Superseded, res.Name)
-			}
-			superseded := func(f File) bool { return slices.Contains(out.Superseded, f.Name) }
-			files, same = slices.DeleteFunc(files, superseded), append(same, old...)
-			d.Files = slices.DeleteFunc(slices.Clone(d.Files), superseded)
-		}
-		if len(files) == 0 {
-			return out.recall(ctx, e, same)
-		}
-		if d.Repeats == DeployChanged {
-			d.Files = files
-		}
-		if err := r.add(ctx, e, d, checked.parts, out); err != nil {
-			return err
-		}
-		var names []string
-		for _, res := range out.Resources {
-			names = append(names, res.Name)
-		}
-		return r.audit(ctx, e.Tx(), actor, Act{"deploy", d.Tenant, fmt.Sprint(out.Key), strings.Join(names, ", ")})
+		return record(e.Tx(), out)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if !out.Unchanged {
-		r.catalogChanged(d.Tenant)
-	}
 	return out, nil
+}
+
+// deploy stores the files that d.Repeats selects.
+func (e *Editor) deploy(ctx context.Context, d Deployment, parts []part, out *Deployed) error {
+	files, same, err := e.changedFiles(ctx, d, &out.Deployment)
+	if err != nil {
+		return err
+	}
+	if d.Repeats == NeverGoBack {
+		old, err := e.supersededFiles(ctx, d.Tenant, files)
+		if err != nil {
+			return err
+		}
+		for _, res := range old {
+			out.Superseded = append(out.Superseded, res.Name)
+		}
+		superseded := func(f File) bool { return slices.Contains(out.Superseded, f.Name) }
+		files, same = slices.DeleteFunc(files, superseded), append(same, old...)
+		d.Files = slices.DeleteFunc(slices.Clone(d.Files), superseded)
+	}
+	if len(files) == 0 {
+		return e.describeEarlier(ctx, same, out)
+	}
+	if d.Repeats == DeployChanged {
+		d.Files = files
+	}
+	return e.add(ctx, d, parts, out)
 }
 
 // refused is a deployment with faults.
@@ -125,22 +115,8 @@ type refused struct{ problems bpmn.Problems }
 func (r refused) Error() string   { return r.problems.Error() }
 func (r refused) Unwrap() []error { return []error{fault.ErrInvalid, r.problems} }
 
-// edit changes the catalog. It may roll back and call fn again.
-func (r *Runner) edit(ctx context.Context, fn func(*store.Editor) error) error {
-	if r.life.Err() != nil {
-		return fault.ErrClosed
-	}
-	epoch, err := r.editAndArm(ctx, fn)
-	if err != nil {
-		return r.store.Classify(err)
-	}
-	r.catalogAt(epoch)
-	r.alarms.starts.set(1)
-	return nil
-}
-
 // changedFiles returns the files that are new, and the resources that equal the others.
-func changedFiles(ctx context.Context, e *store.Editor, d Deployment, like *store.Deployment) (changed []File, same []store.Resource, err error) {
+func (e *Editor) changedFiles(ctx context.Context, d Deployment, like *store.Deployment) (changed []File, same []store.Resource, err error) {
 	switch d.Repeats {
 	case DeployAlways:
 		return d.Files, nil, nil
@@ -151,7 +127,7 @@ func changedFiles(ctx context.Context, e *store.Editor, d Deployment, like *stor
 		old, err := e.Newest(ctx, d.Tenant, f.Name, like)
 		ok := old != nil && old.Digest == store.Digest(f.Data)
 		if ok && like == nil {
-			ok, err = isLatest(ctx, e, old)
+			ok, err = e.isLatest(ctx, old)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -166,7 +142,7 @@ func changedFiles(ctx context.Context, e *store.Editor, d Deployment, like *stor
 }
 
 // supersededFiles returns the earlier deployments of files that are not the latest.
-func supersededFiles(ctx context.Context, e *store.Editor, tenant string, changed []File) (old []store.Resource, err error) {
+func (e *Editor) supersededFiles(ctx context.Context, tenant string, changed []File) (old []store.Resource, err error) {
 	for _, f := range changed {
 		res, err := e.NewestWith(ctx, tenant, f.Name, store.Digest(f.Data))
 		if err != nil {
@@ -175,7 +151,7 @@ func supersededFiles(ctx context.Context, e *store.Editor, tenant string, change
 		if res == nil {
 			continue
 		}
-		defs, err := definitionsIn(ctx, e, res)
+		defs, err := e.definitionsIn(ctx, res)
 		if err != nil {
 			return nil, err
 		}
@@ -186,15 +162,15 @@ func supersededFiles(ctx context.Context, e *store.Editor, tenant string, change
 	return old, nil
 }
 
-func definitionsIn(ctx context.Context, e *store.Editor, res *store.Resource) ([]store.Definition, error) {
+func (e *Editor) definitionsIn(ctx context.Context, res *store.Resource) ([]store.Definition, error) {
 	all, err := e.Definitions(ctx, res.Deployment)
 	return slices.DeleteFunc(all, func(d store.Definition) bool { return d.Resource != res.Key }), err
 }
 
-func isLatest(ctx context.Context, e *store.Editor, res *store.Resource) (bool, error) {
-	defs, err := definitionsIn(ctx, e, res)
+func (e *Editor) isLatest(ctx context.Context, res *store.Resource) (bool, error) {
+	defs, err := e.definitionsIn(ctx, res)
 	for _, d := range defs {
-		latest, err := e.Find(ctx, d.Kind, Ref{Tenant: d.Tenant, ID: d.ID})
+		latest, err := e.Find(ctx, d.Kind, store.Ref{Tenant: d.Tenant, ID: d.ID})
 		if err != nil || latest.Key != d.Key && d.Kind != store.Requirements {
 			return false, err
 		}
@@ -202,12 +178,12 @@ func isLatest(ctx context.Context, e *store.Editor, res *store.Resource) (bool, 
 	return true, err
 }
 
-// recall describes the earlier deployment of resources.
-func (out *Deployed) recall(ctx context.Context, e *store.Editor, resources []store.Resource) error {
+// describeEarlier fills in the earlier deployment of resources.
+func (e *Editor) describeEarlier(ctx context.Context, resources []store.Resource, out *Deployed) error {
 	out.Unchanged, out.Resources = true, resources
 	var newest int64
 	for _, res := range resources {
-		defs, err := definitionsIn(ctx, e, &res)
+		defs, err := e.definitionsIn(ctx, &res)
 		if err != nil {
 			return err
 		}
@@ -220,7 +196,7 @@ func (out *Deployed) recall(ctx context.Context, e *store.Editor, resources []st
 	return err
 }
 
-func (r *Runner) add(ctx context.Context, e *store.Editor, d Deployment, parts []part, out *Deployed) (err error) {
+func (e *Editor) add(ctx context.Context, d Deployment, parts []part, out *Deployed) (err error) {
 	if out.Key, err = e.Keys(ctx, 1+len(d.Files)+len(parts)); err != nil {
 		return err
 	}
@@ -239,7 +215,8 @@ func (r *Runner) add(ctx context.Context, e *store.Editor, d Deployment, parts [
 	var requirements int64
 	var processes []*core.Definition
 	for _, p := range parts {
-		if p.Resource = resources[p.File]; p.Resource == 0 {
+		p.Resource = resources[p.File]
+		if p.Resource == 0 {
 			continue
 		}
 		key++
@@ -252,7 +229,7 @@ func (r *Runner) add(ctx context.Context, e *store.Editor, d Deployment, parts [
 		case store.Process:
 			p.Suspended = d.Suspended
 		}
-		last, err := e.Find(ctx, p.Kind, Ref{Tenant: d.Tenant, ID: p.ID})
+		last, err := e.Find(ctx, p.Kind, store.Ref{Tenant: d.Tenant, ID: p.ID})
 		if last != nil {
 			p.Version = last.Version + 1
 		}
@@ -269,7 +246,7 @@ func (r *Runner) add(ctx context.Context, e *store.Editor, d Deployment, parts [
 		out.Definitions = append(out.Definitions, p.Definition)
 	}
 	for _, def := range processes {
-		if err := r.arm(ctx, e, def); err != nil {
+		if err := e.arm(ctx, def); err != nil {
 			file := out.Definitions[slices.IndexFunc(out.Definitions, func(d store.Definition) bool { return d.Key == def.Key })].File
 			return inFile(file, err)
 		}

@@ -1,4 +1,4 @@
-package runner
+package catalog
 
 import (
 	"bytes"
@@ -42,7 +42,7 @@ func kindOf(name string, door graph.Dialect) store.Kind {
 		return store.Form
 	case ext == ".bpmn" || strings.HasSuffix(name, ".bpmn20.xml"):
 		return store.Process
-	case (ext == ".xml" || ext == ".bpmn2") && door != graph.Camunda7:
+	case (ext == ".xml" || ext == ".bpmn2") && door.FileRules().AnyXMLIsModel:
 		return store.Process
 	}
 	return ""
@@ -50,8 +50,8 @@ func kindOf(name string, door graph.Dialect) store.Kind {
 
 // CheckOptions say how files are judged.
 type CheckOptions struct {
-	// Dialect is that of the door, for models with no vendor marks. Camunda 7's
-	// also accepts files that define nothing.
+	// Dialect is that of the door, for models with no vendor marks. Its
+	// [graph.FileRules] say which files are accepted.
 	Dialect graph.Dialect
 	// Strict makes errors of soundness findings.
 	Strict    bool
@@ -95,7 +95,7 @@ func Check(files []File, opts CheckOptions) *Checked {
 		case store.Form:
 			c.addForm(f)
 		default:
-			if opts.Dialect != graph.Camunda7 {
+			if opts.Dialect.FileRules().WarnOfOtherFiles {
 				c.note(bpmn.Warning, f.Name, "unknown-file", "the file is stored, but defines nothing: its name does not end in .bpmn, .dmn or .form")
 			}
 		}
@@ -115,7 +115,8 @@ func (c *Checked) note(severity bpmn.Severity, file, code, format string, args .
 func (c *Checked) checkFiles(files []File) bool {
 	size, seen := 0, map[string]bool{}
 	for _, f := range files[:min(len(files), MaxFiles)] {
-		switch size += len(f.Data); {
+		size += len(f.Data)
+		switch {
 		case f.Name == "" || len(f.Name) > core.MaxName || strings.ContainsRune(f.Name, 0) || strings.ToValidUTF8(f.Name, "") != f.Name:
 			c.note(bpmn.Error, "", "invalid-name", "%.100q is not a file name: that is text of 1 to %d bytes", f.Name, core.MaxName)
 		case seen[f.Name]:
@@ -137,7 +138,7 @@ func (c *Checked) checkFiles(files []File) bool {
 func (c *Checked) addModel(f File, opts CheckOptions) {
 	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: opts.Dialect, NoScripts: opts.NoScripts})
 	for _, p := range problems {
-		if p.Code == graph.CodeNotExecutable && opts.Dialect == graph.Camunda7 {
+		if p.Code == graph.CodeNotExecutable && !opts.Dialect.FileRules().NeedsExecutable {
 			p.Severity = bpmn.Warning
 		}
 		c.Problems = append(c.Problems, p)
@@ -226,7 +227,7 @@ func (c *Checked) checkParts(opts CheckOptions) {
 		}
 		files[id] = p.File
 	}
-	if len(c.parts) == 0 && c.Problems.Err() == nil && opts.Dialect != graph.Camunda7 {
+	if len(c.parts) == 0 && c.Problems.Err() == nil && opts.Dialect.FileRules().NeedsDefinition {
 		c.note(bpmn.Error, "", "no-definition", "nothing would be deployed: no file's name ends in .bpmn, .dmn or .form")
 	}
 }

@@ -12,20 +12,20 @@ import (
 const (
 	// slowAfter is how long others wait for a tree, or for a batch of background work, before they go round it.
 	slowAfter = 100 * time.Millisecond
-	// maxUnderWay is the number of slow items at which one kind of background work takes no more.
-	maxUnderWay = 4 * batchSize
+	// maxInFlight is the number of slow items at which one kind of background work takes no more.
+	maxInFlight = 4 * batchSize
 	// maxHeavy is the number of continuations and large work items that a node works on at once.
 	maxHeavy = 4
 )
 
-// underWay holds the items of one kind of background work that have not finished.
+// inFlight holds the items of one kind of background work that have not finished.
 // Nil stands for a caller who waits for all.
-type underWay[K comparable] struct {
+type inFlight[K comparable] struct {
 	mu    sync.Mutex
 	items map[K]bool
 }
 
-func (u *underWay[K]) list() []K {
+func (u *inFlight[K]) list() []K {
 	if u == nil {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (u *underWay[K]) list() []K {
 }
 
 // add reports whether the item was not under way already.
-func (u *underWay[K]) add(item K) bool {
+func (u *inFlight[K]) add(item K) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.items == nil {
@@ -46,7 +46,7 @@ func (u *underWay[K]) add(item K) bool {
 	return !had
 }
 
-func (u *underWay[K]) remove(item K) {
+func (u *inFlight[K]) remove(item K) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	delete(u.items, item)
@@ -54,7 +54,7 @@ func (u *underWay[K]) remove(item K) {
 
 // run calls fn for all items at once. It waits only briefly, so that a slow one
 // does not hold up the next batch. It returns an error of those that finished by then.
-func (u *underWay[K]) run(r *Runner, what string, items []K, fn func(K) error) (first error) {
+func (u *inFlight[K]) run(r *Runner, what string, items []K, fn func(K) error) (first error) {
 	if u == nil {
 		return inParallel(r, items, fn)
 	}
@@ -87,8 +87,8 @@ func (u *underWay[K]) run(r *Runner, what string, items []K, fn func(K) error) (
 	return first
 }
 
-// heavily calls fn once few others do work that takes much memory or time.
-func (r *Runner) heavily(ctx context.Context, fn func() error) error {
+// limitHeavy calls fn once few others do work that takes much memory or time.
+func (r *Runner) limitHeavy(ctx context.Context, fn func() error) error {
 	select {
 	case r.heavy <- struct{}{}:
 		defer func() { <-r.heavy }()

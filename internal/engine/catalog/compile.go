@@ -1,4 +1,4 @@
-package runner
+package catalog
 
 import (
 	"cmp"
@@ -53,19 +53,19 @@ func (c *compiledCache) put(key int64, value any, size int) {
 type builder[T any] func(context.Context, *store.Definition) (func(*store.Definition) *T, int, error)
 
 // compile returns what a definition compiles to. The others of its file are kept too.
-func compile[T any](ctx context.Context, r *Runner, kind store.Kind, key int64, build builder[T]) (*T, error) {
-	if item, ok := r.compiled.items.Load(key); ok {
+func compile[T any](ctx context.Context, c *Catalog, kind store.Kind, key int64, build builder[T]) (*T, error) {
+	if item, ok := c.compiled.items.Load(key); ok {
 		if v, ok := item.(compiledItem).value.(*T); ok {
 			return v, nil
 		}
 	}
-	v, err, _ := r.compiled.loading.Do(string(kind)+strconv.FormatInt(key, 10), func() (any, error) {
+	v, err, _ := c.compiled.loading.Do(string(kind)+strconv.FormatInt(key, 10), func() (any, error) {
 		ctx := context.WithoutCancel(ctx) // others may be waiting for it too
-		d, err := r.store.Catalog().Find(ctx, kind, Ref{Key: key})
+		d, err := c.store.Catalog().Find(ctx, kind, store.Ref{Key: key})
 		if d == nil {
-			return nil, cmp.Or(err, errNotDeployed(kind, Ref{Key: key}))
+			return nil, cmp.Or(err, NotDeployed(kind, store.Ref{Key: key}))
 		}
-		all, err := r.store.Catalog().Definitions(ctx, d.Deployment)
+		all, err := c.store.Catalog().Definitions(ctx, d.Deployment)
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func compile[T any](ctx context.Context, r *Runner, kind store.Kind, key int64, 
 		all = slices.DeleteFunc(all, func(other store.Definition) bool { return other.Kind != kind || other.Resource != d.Resource })
 		for _, other := range all {
 			if v := of(&other); v != nil {
-				r.compiled.put(other.Key, v, size/len(all))
+				c.compiled.put(other.Key, v, size/len(all))
 			}
 		}
 		if v := of(d); v != nil {
@@ -85,25 +85,24 @@ func compile[T any](ctx context.Context, r *Runner, kind store.Kind, key int64, 
 		return nil, fault.New(fault.ErrInternal, "the stored %s %s does not compile: %v", kind, d.Ref(), err)
 	})
 	if err != nil {
-		return nil, r.store.Classify(err)
+		return nil, c.store.Classify(err)
 	}
 	return v.(*T), nil
 }
 
-// Graph returns a compiled process. It checks no access, so take the key from
-// a record that the actor may see.
-func (r *Runner) Graph(ctx context.Context, definition int64) (*core.Definition, error) {
-	return compile(ctx, r, store.Process, definition, r.buildProcesses)
+// Graph returns a compiled process.
+func (c *Catalog) Graph(ctx context.Context, definition int64) (*core.Definition, error) {
+	return compile(ctx, c, store.Process, definition, c.buildProcesses)
 }
 
 // buildProcesses passes over problems: the file was accepted once, and a check
 // that has been added since must not strand its instances.
-func (r *Runner) buildProcesses(ctx context.Context, d *store.Definition) (func(*store.Definition) *core.Definition, int, error) {
-	data, err := r.store.Catalog().Data(ctx, d.Resource)
+func (c *Catalog) buildProcesses(ctx context.Context, d *store.Definition) (func(*store.Definition) *core.Definition, int, error) {
+	data, err := c.store.Catalog().Data(ctx, d.Resource)
 	if err != nil {
 		return nil, 0, err
 	}
-	model, problems := graph.Compile(d.File, data, graph.Options{Dialect: d.Dialect, NoScripts: r.opts.NoScripts})
+	model, problems := graph.Compile(d.File, data, graph.Options{Dialect: d.Dialect, NoScripts: c.opts.NoScripts})
 	byID := map[string]*graph.Process{}
 	if model != nil {
 		for _, p := range model.Processes {
@@ -122,29 +121,31 @@ func definitionOf(d *store.Definition, p *graph.Process) *core.Definition {
 	return &core.Definition{Key: d.Key, Deployment: d.Deployment, Version: d.Version, Tenant: d.Tenant, Process: p}
 }
 
-func (r *Runner) decision(ctx context.Context, d *store.Definition) (*core.Decision, error) {
-	return compile(ctx, r, store.Decision, d.Key, r.buildDecisions)
+// Decision returns a compiled decision.
+func (c *Catalog) Decision(ctx context.Context, d *store.Definition) (*core.Decision, error) {
+	return compile(ctx, c, store.Decision, d.Key, c.buildDecisions)
 }
 
 // buildDecisions compiles the DMN files of a deployment together, as they may import each other.
-func (r *Runner) buildDecisions(ctx context.Context, d *store.Definition) (_ func(*store.Definition) *core.Decision, size int, err error) {
-	resources, err := r.store.Catalog().Resources(ctx, d.Deployment)
+func (c *Catalog) buildDecisions(ctx context.Context, d *store.Definition) (_ func(*store.Definition) *core.Decision, size int, err error) {
+	resources, err := c.store.Catalog().Resources(ctx, d.Deployment)
 	if err != nil {
 		return nil, 0, err
 	}
 	var files []dmn.File
 	var door graph.Dialect
 	for _, res := range resources {
-		if door = res.Dialect; kindOf(res.Name, door) != store.Requirements {
+		door = res.Dialect
+		if kindOf(res.Name, door) != store.Requirements {
 			continue
 		}
-		data, err := r.store.Catalog().Data(ctx, res.Key)
+		data, err := c.store.Catalog().Data(ctx, res.Key)
 		if err != nil {
 			return nil, 0, err
 		}
 		files, size = append(files, dmn.File{Name: res.Name, Data: data}), size+len(data)
 	}
-	models, err := dmn.Compile(files, dmn.Options{Dialect: dmn.Dialect(door), NoScripts: r.opts.NoScripts, KeepFaulty: true})
+	models, err := dmn.Compile(files, dmn.Options{Dialect: dmn.Dialect(door), NoScripts: c.opts.NoScripts, KeepFaulty: true})
 	byID := map[string]*dmn.Decision{}
 	for _, m := range models {
 		if m != nil && m.File == d.File {

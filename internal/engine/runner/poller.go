@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,8 +21,8 @@ const (
 	retryPause = 20
 )
 
-// An alarm runs one kind of background work whenever some is due.
-type alarm struct {
+// A poller runs one kind of background work whenever some is due.
+type poller struct {
 	name string
 	// pass does some of what is due, and returns when more is, or 0.
 	pass func(context.Context, core.Time) (core.Time, error)
@@ -31,11 +30,15 @@ type alarm struct {
 	wake chan struct{}
 }
 
+func (p *poller) init(name string, pass func(context.Context, core.Time) (core.Time, error)) {
+	p.name, p.pass, p.wake = name, pass, make(chan struct{}, 1)
+}
+
 // set makes the next pass come no later than t, unless that is 0.
-func (a *alarm) set(t core.Time) {
-	for at := a.at.Load(); t != 0 && int64(t) < at; at = a.at.Load() {
-		if a.at.CompareAndSwap(at, int64(t)) {
-			signal(a.wake)
+func (p *poller) set(t core.Time) {
+	for at := p.at.Load(); t != 0 && int64(t) < at; at = p.at.Load() {
+		if moved := p.at.CompareAndSwap(at, int64(t)); moved {
+			signal(p.wake)
 		}
 	}
 }
@@ -47,92 +50,51 @@ func signal(c chan struct{}) {
 	}
 }
 
-type alarms struct {
-	workItems, timers, starts, jobs, awaits, expiry alarm
-	// firing holds the tenants whose timers are being fired, and trees the *underWay roots of each tenant.
-	firing, trees sync.Map
-	doing         underWay[string] // work items
-	starting      underWay[int64]  // start timers
-	// queued is when a host's transaction last queued a work item, on the wall clock.
-	queued atomic.Pointer[time.Time]
-}
-
-func (as *alarms) all() []*alarm {
-	return []*alarm{&as.workItems, &as.timers, &as.starts, &as.jobs, &as.awaits, &as.expiry}
-}
-
-func (as *alarms) init(r *Runner) {
-	as.workItems.name, as.workItems.pass = "chores", func(ctx context.Context, now core.Time) (core.Time, error) {
-		return r.doWorkItems(ctx, now, &as.doing)
-	}
-	as.timers.name, as.timers.pass = "timers", r.dispatchTimers
-	as.starts.name, as.starts.pass = "start timers", func(ctx context.Context, now core.Time) (core.Time, error) {
-		return r.fireStartTimers(ctx, now, &as.starting)
-	}
-	as.jobs.name, as.jobs.pass = "leases", r.releaseJobs
-	as.awaits.name, as.awaits.pass = "results", r.pollAwaited
-	as.expiry.name, as.expiry.pass = "expiry", r.expire
-	for _, a := range as.all() {
-		a.wake = make(chan struct{}, 1)
-	}
-}
-
-// expectWorkItem has the node look out for a work item whose commit it will not hear of.
-func (as *alarms) expectWorkItem(now time.Time) {
-	as.queued.Store(&now)
-	as.workItems.set(1)
-}
-
-// nextLook is soon after such a work item was queued, and ever less so.
-func (as *alarms) nextLook(now core.Time) core.Time {
-	queued := as.queued.Load()
-	if queued == nil {
-		return 0
-	}
-	return now + core.Time(max(time.Since(*queued).Milliseconds()/4, 2))
-}
-
-// pace keeps looks that find nothing to a small share of the time. They are slow
+// backoff keeps polls that find nothing to a small share of the time. They are slow
 // while an old snapshot on PostgreSQL keeps deleted rows in their way.
-type pace struct{ last, before time.Duration }
+type backoff struct{ last, before time.Duration }
 
-func (p *pace) note(took time.Duration, inVain bool) {
-	if p.last, p.before = 0, p.last; inVain {
+func (p *backoff) note(took time.Duration, idle bool) {
+	p.last, p.before = 0, p.last
+	if idle {
 		p.last = took
 	}
 }
 
-// interval goes by the quicker of two looks, as one may have been held up.
-func (p *pace) interval() time.Duration {
+// interval goes by the quicker of two polls, as one may have been held up.
+func (p *backoff) interval() time.Duration {
 	return min(max(20*min(p.last, p.before), pollInterval), maxPollInterval)
 }
 
-func (r *Runner) startAlarms() {
-	for _, a := range r.alarms.all() {
-		r.running.Go(func() { r.ring(a) })
+func (r *Runner) startPollers() {
+	for _, p := range []*poller{
+		&r.workItems.due, &r.timers.due, &r.timers.starts, &r.dispatch.leases, &r.awaited.others, &r.expiry,
+	} {
+		r.running.Go(func() { r.poll(p) })
 	}
 }
 
-func (r *Runner) ring(a *alarm) {
+func (r *Runner) poll(p *poller) {
 	timer := time.NewTimer(pollInterval)
 	defer timer.Stop()
-	var pace pace
+	var backoff backoff
 	for failing := false; r.life.Err() == nil; {
-		now, polled, interval := core.At(r.Now()), time.Now(), pace.interval()
-		a.at.Store(int64(now) + interval.Milliseconds())
-		next, err := a.pass(r.life, now)
-		if pace.note(time.Since(polled), err == nil && (next == 0 || next > now)); pace.interval() == pollInterval {
+		now, polled, interval := core.At(r.Now()), time.Now(), backoff.interval()
+		p.at.Store(int64(now) + interval.Milliseconds())
+		next, err := p.pass(r.life, now)
+		backoff.note(time.Since(polled), err == nil && (next == 0 || next > now))
+		if backoff.interval() == pollInterval {
 			interval = pollInterval
 		}
 		if err == nil {
-			a.set(next)
+			p.set(next)
 		} else if !failing {
-			r.warn(a.name, err)
+			r.warn(p.name, err)
 		}
 		failing = err != nil
 		for waiting := true; waiting; {
 			// The wall clock bounds the wait, in case the engine's stands or goes back.
-			wait := min(core.Time(a.at.Load()).Time().Sub(r.Now()), interval-time.Since(polled))
+			wait := min(core.Time(p.at.Load()).Time().Sub(r.Now()), interval-time.Since(polled))
 			if failing {
 				wait = max(wait, pollInterval/4-time.Since(polled))
 			}
@@ -141,7 +103,7 @@ func (r *Runner) ring(a *alarm) {
 			}
 			timer.Reset(wait)
 			select {
-			case <-a.wake:
+			case <-p.wake:
 			case <-timer.C:
 				waiting = false
 			case <-r.life.Done():
@@ -155,12 +117,11 @@ func (r *Runner) ring(a *alarm) {
 // that: timers, signals, buffered messages, and the ends of leases and pauses.
 // It does not wait for workers.
 func (r *Runner) Settle(ctx context.Context) error {
-	as := &r.alarms
 	passes := []func(context.Context, core.Time) (core.Time, error){
-		func(ctx context.Context, now core.Time) (core.Time, error) { return r.doWorkItems(ctx, now, nil) },
-		r.fireTimers,
-		func(ctx context.Context, now core.Time) (core.Time, error) { return r.fireStartTimers(ctx, now, nil) },
-		as.jobs.pass, as.awaits.pass, as.expiry.pass,
+		func(ctx context.Context, now core.Time) (core.Time, error) { return r.workItems.doDue(ctx, now, nil) },
+		r.timers.fireDue,
+		func(ctx context.Context, now core.Time) (core.Time, error) { return r.timers.fireStarts(ctx, now, nil) },
+		r.dispatch.leases.pass, r.awaited.others.pass, r.expiry.pass,
 	}
 	for busy := true; busy; {
 		busy = false

@@ -32,6 +32,11 @@ type Config struct {
 	Retention      Span `group:"Storage" placeholder:"AGE" help:"Delete instances this long after they end, such as 30d or 12h. By default they are kept."`
 	HistoryCleanup bool `group:"Storage" help:"Delete ended instances after their model's historyTimeToLive. --retention implies it."`
 
+	Encryption `group:"Storage"`
+
+	SMTPURL  string `group:"Calls and mail" name:"smtp-url" placeholder:"URL" help:"Mail server to send through, as smtp://user:password@host:587 or smtps://user:password@host."`
+	MailFrom string `group:"Calls and mail" placeholder:"ADDRESS" help:"Sender of the server's mail, such as 'Service desk <desk@example.com>'."`
+
 	Listen       string         `group:"Network" placeholder:"ADDR" help:"HTTP address (default 127.0.0.1:8080). Port 0 takes a free port."`
 	GRPCListen   string         `group:"Network" name:"grpc-listen" placeholder:"ADDR" help:"Address of the Zeebe gRPC gateway (default 127.0.0.1:26500), or off."`
 	TLSCert      string         `group:"Network" name:"tls-cert" placeholder:"FILE" help:"PEM certificate chain, for HTTP and gRPC."`

@@ -28,6 +28,8 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/sqlitedb"
 	"github.com/potok/potok/internal/idempotency"
+	"github.com/potok/potok/internal/secret"
+	"github.com/potok/potok/internal/smtp"
 )
 
 // Server is one node.
@@ -42,6 +44,8 @@ type Server struct {
 	config  Config
 	log     *slog.Logger
 	db      *db.DB
+	keys    *secret.Keyring // nil on PostgreSQL without a key
+	smtp    *smtp.Account   // nil without --smtp-url
 	gate    *api.Gate
 	metrics *prometheus.Registry
 	tls     *tls.Config // nil without TLS
@@ -137,6 +141,12 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 			return err
 		}
 		s.onClose(unlock)
+	}
+	if s.keys, err = s.config.keyring(); err != nil {
+		return err
+	}
+	if s.smtp, err = smtp.Parse(s.config.SMTPURL, s.config.MailFrom); err != nil {
+		return err
 	}
 	if s.db, err = s.config.Open(ctx); err == nil {
 		s.onClose(s.db.Close)

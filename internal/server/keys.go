@@ -1,0 +1,33 @@
+package server
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/potok/potok/internal/secret"
+)
+
+// Encryption says where the key is that encrypts secrets in the database.
+type Encryption struct {
+	SecretKey     string `placeholder:"KEY" help:"Key that encrypts stored secrets: 32 or more random characters. Older keys may follow, after commas."`
+	SecretKeyFile string `placeholder:"FILE" help:"File with those keys, one a line. On SQLite the default is potok.key in the data folder, made at first start."`
+}
+
+// keyring returns nil on PostgreSQL if no key is given: a key that one node made up would be lost to the others.
+func (c *Config) keyring() (*secret.Keyring, error) {
+	switch {
+	case c.SecretKey != "" && c.SecretKeyFile != "":
+		return nil, errors.New("give --secret-key or --secret-key-file, not both")
+	case c.SecretKey != "":
+		return secret.NewKeyring(c.SecretKey)
+	case c.SecretKeyFile != "":
+		return secret.ReadKeyring(c.SecretKeyFile)
+	case c.Database != "":
+		return nil, nil
+	}
+	path := filepath.Join(filepath.Dir(c.File()), "potok.key")
+	if err := secret.EnsureKeyFile(path); err != nil {
+		return nil, err
+	}
+	return secret.ReadKeyring(path)
+}

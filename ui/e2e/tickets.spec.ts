@@ -4,14 +4,14 @@ import { setUpDesk } from "./desk-models";
 import { expect, expectNoInjection, hostile, onPhone, password, review, test } from "./fixtures";
 
 test("a requester opens a ticket, an agent completes its tasks, and the status follows", async ({ server, open }) => {
-  await setUpDesk(server, "shop");
+  await setUpDesk(server, "store");
   const fields = [{ name: "amount", label: "Amount", type: "number", required: true }];
-  await server.call("PUT", "/workspaces/shop/types/refund", { name: "Refund", processKey: "refund", fields });
-  const agent = await open("shop-agent", "/inbox");
+  await server.call("PUT", "/workspaces/store/types/refund", { name: "Refund", processKey: "refund", fields });
+  const agent = await open("store-agent", "/inbox");
   await expect(agent.getByText("Nothing to do")).toBeVisible();
 
   const requester = await open(undefined, "/");
-  await requester.getByLabel("User name").fill("shop-requester");
+  await requester.getByLabel("User name").fill("store-requester");
   await requester.getByLabel("Password").fill("not the password");
   await requester.keyboard.press("Enter");
   await expect(requester.getByRole("alert")).toHaveText("The name or the password is wrong.");
@@ -43,7 +43,7 @@ test("a requester opens a ticket, an agent completes its tasks, and the status f
   // A change to the ticket reaches the open form, and what is typed stays.
   await agent.getByLabel("Reason").fill("Under");
   await agent.getByLabel("Approved").check();
-  await server.call("PATCH", "/workspaces/shop/tickets/1", { fields: { amount: 47 } });
+  await server.call("PATCH", "/workspaces/store/tickets/1", { fields: { amount: 47 } });
   await expect(agent.getByLabel("Amount")).toHaveValue("47");
   await expect(agent.getByLabel("Reason")).toHaveValue("Under");
   await agent.getByLabel("Amount").fill("45");

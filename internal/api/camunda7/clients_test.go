@@ -29,7 +29,7 @@ func TestAFileNameInRFC2047IsDeployed(t *testing.T) {
 
 func TestAFailureWithNoRetriesFollowsADelegatesCycle(t *testing.T) {
 	_, p := startServer(t, server.Config{NoAuth: true})
-	p.want("POST /deployment/create a=@delegate.bpmn", 200)
+	p.want("POST /deployment/create a=@cycle.bpmn", 200)
 	p.want("POST /process-definition/key/delegate/start {}", 200)
 	fetch := `POST /external-task/fetchAndLock {"workerId":"w","maxTasks":1,"topics":[{"topicName":"Pay","lockDuration":60000}]}`
 	p.want(fetch+" => job=0.id", 200, "Pay")

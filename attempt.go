@@ -23,7 +23,7 @@ const (
 )
 
 // finish reports how an attempt went.
-func (p *pool) finish(h *handler, job *leasedJob, outcome core.Command) {
+func (p *pool) finish(h *handler, job *leasedJob, outcome core.Outcome) {
 	_, failed := outcome.(core.FailJob)
 	if outcome == nil || failed && p.working.Err() != nil {
 		p.giveBack(job)
@@ -49,7 +49,7 @@ func (p *pool) finish(h *handler, job *leasedJob, outcome core.Command) {
 
 // attempt runs the handler and renews the lease meanwhile. It returns nil if the
 // job is to be given back: it was cancelled before it began, or a shutdown came.
-func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
+func (p *pool) attempt(h *handler, job *leasedJob) core.Outcome {
 	if p.taking.Err() != nil || job.afterCancel && !p.awaitEarlier(h, job) {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 	defer p.running.remove(job)
 	// The handler has a goroutine of its own, so that one which ignores its
 	// context cannot hold up a shutdown.
-	done := make(chan core.Command, 1)
+	done := make(chan core.Outcome, 1)
 	p.handling.run(func() { runHandler(ctx, h, job, done) })
 	// The lease is renewed also once the job is cancelled, since what follows waits for as long as it lasts.
 	renewal := time.NewTicker(min(h.Lease, store.MaxStopping) / 3)
@@ -86,8 +86,8 @@ func (p *pool) attempt(h *handler, job *leasedJob) core.Command {
 // isLost reports whether a job was cancelled, or has gone to another worker.
 func isLost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrState) }
 
-func runHandler(ctx context.Context, h *handler, job *leasedJob, done chan<- core.Command) {
-	var outcome core.Command
+func runHandler(ctx context.Context, h *handler, job *leasedJob, done chan<- core.Outcome) {
+	var outcome core.Outcome
 	defer func() {
 		if outcome == nil {
 			cause := recover()
@@ -105,7 +105,7 @@ func runHandler(ctx context.Context, h *handler, job *leasedJob, done chan<- cor
 }
 
 // outcomeOf turns what a handler returned into a command.
-func outcomeOf(h *handler, job *leasedJob, result any, err error) core.Command {
+func outcomeOf(h *handler, job *leasedJob, result any, err error) core.Outcome {
 	if t, ok := errors.AsType[*thrown](err); ok {
 		vars, unfit := encodeVars(t.vars)
 		if unfit != nil {
@@ -137,7 +137,7 @@ func failure(h *handler, job *leasedJob, err error) core.FailJob {
 }
 
 // report offers an outcome until the source takes or refuses it.
-func (p *pool) report(job *leasedJob, outcome core.Command) error {
+func (p *pool) report(job *leasedJob, outcome core.Outcome) error {
 	for n := 1; ; n++ {
 		err := p.source.report(p.reporting, job, outcome)
 		if fail, ok := outcome.(core.FailJob); ok && !fail.Snooze && n == 1 && !errors.Is(err, ErrNotFound) {

@@ -110,11 +110,11 @@ func (e *Engine) Revert(ctx context.Context, process string, version int) (Deplo
 	if version < 1 {
 		return Deployment{}, invalid("versions count from 1")
 	}
-	def, err := e.runner.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: e.tenant, ID: process, Version: version})
+	def, err := e.core.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: e.tenant, ID: process, Version: version})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
-	file, err := e.queries.Resource(ctx, e.actor, def.Resource)
+	file, err := e.core.Query.Resource(ctx, e.actor, def.Resource)
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
@@ -126,7 +126,7 @@ func (e *Engine) Revert(ctx context.Context, process string, version int) (Deplo
 }
 
 func (e *Engine) deploy(ctx context.Context, files []catalog.File, repeats catalog.Repeats) (Deployment, error) {
-	deployed, err := e.runner.Deploy(ctx, e.actor, catalog.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
+	deployed, err := e.core.Deploy(ctx, e.actor, catalog.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
@@ -221,10 +221,10 @@ func (f faulty) Unwrap() []error { return []error{ErrInvalid, f.Problems} }
 
 // definition returns a version of a process, or with 0 the latest.
 func (e *Engine) definition(ctx context.Context, tenant, process string, version int) (*core.Definition, error) {
-	d, err := e.runner.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: tenant, ID: process, Version: version})
+	d, err := e.core.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: tenant, ID: process, Version: version})
 	if err != nil {
 		return nil, e.explain(err)
 	}
-	def, err := e.runner.Graph(ctx, d.Key)
+	def, err := e.core.Graph(ctx, d.Key)
 	return def, e.explain(err)
 }

@@ -11,12 +11,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/bridge"
-	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
-	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Engine runs processes on one database. Open it with package sqlite or
@@ -34,10 +31,7 @@ type Engine struct {
 
 // node is what an engine shares with its narrowed copies.
 type node struct {
-	db      *db.DB
-	runner  *runner.Runner
-	queries *query.Service
-	ops     *ops.Service
+	core    *engine.Engine
 	pool    *pool
 	hooks   hooks
 	unwatch func()
@@ -82,24 +76,7 @@ type Options struct {
 	OnEnd      func(Instance)
 }
 
-func init() {
-	bridge.Open = func(ctx context.Context, d *db.DB, options any, now func() time.Time) (any, error) {
-		n, err := open(ctx, d, options.(Options), now)
-		if err != nil {
-			return nil, errors.Join(err, d.Close())
-		}
-		return &Engine{node: n, actor: access.System}, nil
-	}
-	bridge.Inside = func(engine any) bridge.Parts {
-		e := engine.(*Engine)
-		return bridge.Parts{
-			DB: e.db, Runner: e.runner, Queries: e.queries, Ops: e.ops, Handled: e.pool.handled, Encode: encodeResult,
-			In: func(join func(func(db.Tx) error) error) any { return Tx{e, join} },
-		}
-	}
-}
-
-func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*node, error) {
+func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, error) {
 	functions, err := adaptFunctions(opts.Functions)
 	if err != nil {
 		return nil, err
@@ -107,25 +84,17 @@ func open(ctx context.Context, d *db.DB, opts Options, now func() time.Time) (*n
 	if opts.Retention < 0 {
 		return nil, invalid("the retention cannot be negative")
 	}
-	n := &node{db: d, log: cmp.Or(opts.Logger, slog.Default()), strict: opts.Strict}
-	n.runner, err = runner.Open(ctx, d, runner.Options{Now: now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts, Functions: functions})
+	n := &node{log: cmp.Or(opts.Logger, slog.Default()), strict: opts.Strict}
+	n.core, err = engine.Open(ctx, d, engine.Options{
+		Now: driver.Now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts, Functions: functions,
+		Retention: ops.Retention{MaxAge: opts.Retention, Cleanup: opts.HistoryCleanup}, NoListenerWait: driver.NoListenerWait,
+	})
 	if err != nil {
 		return nil, err
 	}
 	n.hooks, n.unwatch = hooks{onIncident: opts.OnIncident, onEnd: opts.OnEnd, log: n.log}, func() {}
 	if opts.OnIncident != nil || opts.OnEnd != nil {
-		n.unwatch = n.runner.Watch(n.hooks.observe)
-	}
-	if n.queries, err = query.New(ctx, d, n.runner.Graph); err == nil && !d.Postgres {
-		err = embedded{n}.reclaim(ctx)
-	}
-	if err == nil {
-		retention := ops.Retention{MaxAge: opts.Retention, Cleanup: opts.HistoryCleanup}
-		n.ops, err = ops.Start(ctx, d, n.runner, n.queries, ops.Options{Retention: retention, Now: n.runner.Now, Logger: n.log})
-	}
-	if err != nil {
-		n.runner.Close()
-		return nil, err
+		n.unwatch = n.core.Watch(n.hooks.observe)
 	}
 	n.pool = newPool(embedded{n}, n.log, opts.Middleware, 40*time.Millisecond)
 	return n, nil
@@ -141,9 +110,7 @@ func (e *Engine) Shutdown(ctx context.Context) (err error) {
 		e.unwatch()
 		e.hooks.idle.Wait()
 		e.closed.Store(true)
-		e.ops.Close()
-		e.runner.Close()
-		err = errors.Join(err, e.db.Close())
+		err = errors.Join(err, e.core.Close(), e.core.DB.Close())
 	})
 	return err
 }
@@ -184,15 +151,14 @@ func (e *Engine) inbox() *Engine {
 	return e
 }
 
-func (e *Engine) apply(ctx context.Context, key int64, cmd core.Command) error {
-	_, err := e.runner.Step(ctx, e.actor, key, cmd)
-	if errors.Is(err, ErrNotFound) { // a transaction may just have committed it
-		e.runner.CatchUp(ctx)
-		_, err = e.runner.Step(ctx, e.actor, key, cmd)
-	}
-	return e.explain(err)
-}
-
 func (e *Engine) attach(jobType string, h handler) error {
 	return e.pool.attach("", map[string]handler{jobType: h})
+}
+
+// one returns the optional last argument of a call.
+func one[T any](options []T) (option T) {
+	if len(options) > 0 {
+		option = options[len(options)-1]
+	}
+	return option
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/potok/potok/internal/bridge"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
@@ -24,6 +24,8 @@ var (
 	ErrSuspended = fault.ErrSuspended
 	// ErrForbidden means that the user of [Engine.As] may not do this.
 	ErrForbidden = fault.ErrForbidden
+	// ErrDenied means that a task listener has denied a change to a task. The text gives its reason.
+	ErrDenied = fault.ErrDenied
 )
 
 var (
@@ -31,6 +33,12 @@ var (
 	ErrCancelled = errors.New("the instance was cancelled")
 	// ErrFailed is what [Engine.Wait] returns for an instance that ended as [Failed].
 	ErrFailed = errors.New("the instance failed")
+	// ErrPending means that a change to a task is stored, but the task's listeners
+	// have not answered within 15 seconds, or before the context ended. It takes
+	// effect when they do, unless they deny it.
+	ErrPending = fault.ErrPending
+	// ErrLocked means that another program runs an engine on the SQLite file.
+	ErrLocked = db.ErrLocked
 	// ErrClosed is returned once an engine or a worker has been closed.
 	ErrClosed = fault.ErrClosed
 	// ErrOverloaded refuses new instances and messages while too many calls are under way. Try again later.
@@ -43,15 +51,15 @@ var (
 // explain gives an error one of the exported kinds, if any fits.
 func (n *node) explain(err error) error {
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, errors.Is(err, ErrPending):
+		return err
 	case errors.Is(err, fault.ErrNoReceiver):
 		return fault.New(ErrNotFound, "%v", err)
 	case errors.Is(err, fault.ErrExists), errors.Is(err, fault.ErrLeaseLost):
 		return fault.New(ErrState, "%v", err)
 	case n.closed.Load():
 		return ErrClosed
-	case !errors.Is(err, ErrUnavailable) && n.db.Unavailable(err):
+	case !errors.Is(err, ErrUnavailable) && n.core.DB.Unavailable(err):
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err
@@ -65,7 +73,7 @@ func invalid(format string, args ...any) error { return fault.New(ErrInvalid, fo
 //
 // If Throw's error is wrapped, the whole text is the BPMN error's message.
 func Throw(code string, vars ...Vars) error {
-	return &thrown{code, bridge.One(vars)}
+	return &thrown{code, one(vars)}
 }
 
 type thrown struct {

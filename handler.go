@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
@@ -108,7 +107,7 @@ type Handler struct {
 // Func makes a handler of a function such as [Handle] takes, for [Process.Do],
 // [Step.Undo] and [Step.Then]. A mistake in it is reported with the process's own.
 func Func[In, Out any](fn func(context.Context, Job[In]) (Out, error), opts ...HandlerOptions) Handler {
-	o := bridge.One(opts)
+	o := one(opts)
 	switch {
 	case fn == nil:
 		return Handler{fault: "its function is nil"}

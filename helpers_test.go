@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/potok/potok"
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/scenario/sketch"
@@ -73,7 +72,7 @@ func eachDatabase(t *testing.T, test func(t *testing.T, open func() *potok.Engin
 	dbtest.Each(t, func(t *testing.T, connect func() *db.DB) {
 		test(t, func() *potok.Engine {
 			options := potok.Options{Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
-			engine := must(bridge.Open(t.Context(), connect(), options, nil)).(*potok.Engine)
+			engine := must(potok.Driver{}.Open(t.Context(), connect(), options))
 			t.Cleanup(func() { _ = engine.Shutdown(t.Context()) })
 			return engine
 		})

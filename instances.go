@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
@@ -124,7 +123,7 @@ func list[Record, Item any](ctx context.Context, e *Engine, from *query.Collecti
 		return nil, invalid("the limit of a page cannot be negative")
 	}
 	c.when(page.After != 0, query.Gt("key", page.After))
-	e.runner.CatchUp(ctx)
+	e.core.CatchUp(ctx)
 	var items []Item
 	for record, err := range from.All(ctx, e.actor, query.Search{Filter: query.And(c...), Limit: page.Limit}) {
 		if err != nil {
@@ -137,21 +136,21 @@ func list[Record, Item any](ctx context.Context, e *Engine, from *query.Collecti
 
 // Instance returns an instance, running or ended, or [ErrNotFound].
 func (e *Engine) Instance(ctx context.Context, key int64) (Instance, error) {
-	e.runner.CatchUp(ctx)
-	in, err := e.runner.Instance(ctx, e.actor, key)
+	e.core.CatchUp(ctx)
+	in, err := e.core.Instance(ctx, e.actor, key)
 	return instanceOf(in), e.explain(err)
 }
 
 // Instances lists the instances that match.
 func (e *Engine) Instances(ctx context.Context, f Filter, page ...Page) ([]Instance, error) {
-	return list(ctx, e, e.queries.Instances, f.conditions(), bridge.One(page), instanceOf)
+	return list(ctx, e, e.core.Query.Instances, f.conditions(), one(page), instanceOf)
 }
 
 // Vars returns the variables of an instance, also after its end. Those that are
 // local to an element are not among them.
 func (e *Engine) Vars(ctx context.Context, instance int64) (Vars, error) {
 	vars := value.Vars{}
-	_, err := ofInstance(ctx, e, e.queries.Variables, instance, func(v core.Variable) struct{} {
+	_, err := ofInstance(ctx, e, e.core.Query.Variables, instance, func(v core.Variable) struct{} {
 		vars[v.Name] = v.Value
 		return struct{}{}
 	})
@@ -176,12 +175,12 @@ func (e *Engine) SetVars(ctx context.Context, instance int64, vars any) error {
 	if err != nil {
 		return err
 	}
-	return e.apply(ctx, instance, core.SetVariables{Scope: instance, Data: data})
+	return e.explain(e.core.SetVariables(ctx, e.actor, core.SetVariables{Scope: instance, Data: data}))
 }
 
 // Documents returns the documents of an instance, oldest first, also after its end.
 func (e *Engine) Documents(ctx context.Context, instance int64) ([]Document, error) {
-	return ofInstance(ctx, e, e.queries.Documents, instance, func(ev query.Event) Document {
+	return ofInstance(ctx, e, e.core.Query.Documents, instance, func(ev query.Event) Document {
 		return documentOf(core.Document{Type: ev.Name, Value: *ev.Value})
 	})
 }
@@ -204,7 +203,7 @@ type Event struct {
 
 // History returns all that has happened in an instance, in order.
 func (e *Engine) History(ctx context.Context, instance int64) ([]Event, error) {
-	return ofInstance(ctx, e, e.queries.Events, instance, func(ev query.Event) Event {
+	return ofInstance(ctx, e, e.core.Query.Events, instance, func(ev query.Event) Event {
 		event := Event{Time: ev.Time.Time(), Kind: ev.Kind.String(), Element: ev.Element, Name: ev.Name, Text: ev.Text, User: ev.User}
 		if ev.Value != nil {
 			event.Value = ev.Value.Bytes()
@@ -230,7 +229,7 @@ type Incident struct {
 // Incidents lists the open incidents of the instances that match.
 func (e *Engine) Incidents(ctx context.Context, f Filter, page ...Page) ([]Incident, error) {
 	c := conditions{query.Open(), query.Has("instance", f.conditions()...)}
-	return list(ctx, e, e.queries.Incidents, c, bridge.One(page), incidentOf)
+	return list(ctx, e, e.core.Query.Incidents, c, one(page), incidentOf)
 }
 
 func incidentOf(i core.Incident) Incident {

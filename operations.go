@@ -12,23 +12,23 @@ import (
 
 // Cancel ends a running instance, with all that it has called.
 func (e *Engine) Cancel(ctx context.Context, instance int64, reason string) error {
-	return e.apply(ctx, instance, core.Cancel{Instance: instance, Reason: reason})
+	return e.explain(e.core.Cancel(ctx, e.actor, core.Cancel{Instance: instance, Reason: reason}))
 }
 
 // Suspend stops the jobs, timers, tasks and messages of an instance, and of all
 // that it has called, until [Engine.Resume].
 func (e *Engine) Suspend(ctx context.Context, instance int64) error {
-	return e.apply(ctx, instance, core.Suspend{Instance: instance, Called: true})
+	return e.explain(e.core.Suspend(ctx, e.actor, core.Suspend{Instance: instance, Called: true}))
 }
 
 // Resume undoes [Engine.Suspend]. Timers that fell due meanwhile fire.
 func (e *Engine) Resume(ctx context.Context, instance int64) error {
-	return e.apply(ctx, instance, core.Suspend{Instance: instance, Resume: true, Called: true})
+	return e.explain(e.core.Suspend(ctx, e.actor, core.Suspend{Instance: instance, Resume: true, Called: true}))
 }
 
 // Retry closes an incident and repeats what failed. A job gets one more attempt.
 func (e *Engine) Retry(ctx context.Context, incident int64) error {
-	return e.apply(ctx, incident, core.Resolve{Incident: incident, Retries: 1})
+	return e.explain(e.core.ResolveIncident(ctx, e.actor, core.Resolve{Incident: incident, Retries: 1}, nil))
 }
 
 // Move says where to take tokens from and where to put new ones, by the ids of elements.
@@ -58,7 +58,7 @@ func (e *Engine) Move(ctx context.Context, instance int64, m Move) error {
 	if len(m.From)+len(m.To) == 0 {
 		return invalid("the move names no element")
 	}
-	return e.apply(ctx, instance, core.Modify{Instance: instance, Moves: m.moves(), Annotation: m.Reason})
+	return e.explain(e.core.MoveTokens(ctx, e.actor, core.Modify{Instance: instance, Moves: m.moves(), Annotation: m.Reason}))
 }
 
 // Migration says to which definition instances go.
@@ -85,13 +85,13 @@ func (e *Engine) Migrate(ctx context.Context, instance int64, m Migration) error
 	if err != nil {
 		return err
 	}
-	return e.apply(ctx, instance, core.Migrate{Instance: instance, Target: target, Plan: m.plan()})
+	return e.explain(e.core.Migrate(ctx, e.actor, core.Migrate{Instance: instance, Target: target, Plan: m.plan()}))
 }
 
 // DeleteHistory removes all that is stored of an ended instance, and of those
 // that it called. [Options.Retention] does so by age.
 func (e *Engine) DeleteHistory(ctx context.Context, instance int64) error {
-	return e.explain(e.ops.DeleteHistory(ctx, e.actor, instance))
+	return e.explain(e.core.Ops.DeleteHistory(ctx, e.actor, instance))
 }
 
 // Operation is a change to many instances, and its progress. It runs in the
@@ -164,26 +164,26 @@ func (e *Engine) DeleteHistoryAll(ctx context.Context, f Filter) (Operation, err
 }
 
 func (e *Engine) submit(ctx context.Context, f Filter, change ops.Change) (Operation, error) {
-	e.runner.CatchUp(ctx)
-	op, err := e.ops.Submit(ctx, e.actor, ops.Request{Change: change, Instances: query.And(f.conditions()...), All: f.All})
+	e.core.CatchUp(ctx)
+	op, err := e.core.Ops.Submit(ctx, e.actor, ops.Request{Change: change, Instances: query.And(f.conditions()...), All: f.All})
 	return e.operationOf(ctx, op, err)
 }
 
 // Operation returns the progress of an operation.
 func (e *Engine) Operation(ctx context.Context, key int64) (Operation, error) {
-	op, err := e.ops.Get(ctx, e.actor, key)
+	op, err := e.core.Ops.Get(ctx, e.actor, key)
 	return e.operationOf(ctx, op, err)
 }
 
 // WaitOperation returns an operation once it has ended.
 func (e *Engine) WaitOperation(ctx context.Context, key int64) (Operation, error) {
-	op, err := e.ops.Wait(ctx, e.actor, key)
+	op, err := e.core.Ops.Wait(ctx, e.actor, key)
 	return e.operationOf(ctx, op, err)
 }
 
 // StopOperation cancels an operation. What it has done stays done.
 func (e *Engine) StopOperation(ctx context.Context, key int64) (Operation, error) {
-	op, err := e.ops.Stop(ctx, e.actor, key)
+	op, err := e.core.Ops.Stop(ctx, e.actor, key)
 	return e.operationOf(ctx, op, err)
 }
 
@@ -203,7 +203,7 @@ func (e *Engine) operationOf(ctx context.Context, op ops.Operation, err error) (
 	if op.Failed == 0 {
 		return o, nil
 	}
-	failures, err := e.ops.Failures(ctx, e.actor, op.Key, 0, maxFailures)
+	failures, err := e.core.Ops.Failures(ctx, e.actor, op.Key, 0, maxFailures)
 	o.Failures = map[int64]string{}
 	for _, f := range failures {
 		o.Failures[f.Instance] = f.Message
@@ -214,5 +214,5 @@ func (e *Engine) operationOf(ctx context.Context, op ops.Operation, err error) (
 // Backup writes a consistent copy of a SQLite database to a new file, while the
 // engine goes on. For PostgreSQL it returns an error: use pg_dump.
 func (e *Engine) Backup(ctx context.Context, path string) error {
-	return e.explain(e.db.Backup(ctx, path))
+	return e.explain(e.core.DB.Backup(ctx, path))
 }

@@ -18,7 +18,7 @@ import (
 type jobSource interface {
 	open(jobType string, h handler) (feed, error)
 	// report applies a core.CompleteJob, a core.FailJob or a core.Throw.
-	report(ctx context.Context, job *leasedJob, outcome core.Command) error
+	report(ctx context.Context, job *leasedJob, outcome core.Outcome) error
 	// extend ends a lease after d from now. 0 gives the job back.
 	extend(ctx context.Context, job *leasedJob, d time.Duration) error
 	standings(ctx context.Context, jobs []int64) (runner.JobStandings, error)

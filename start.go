@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
 )
@@ -38,14 +37,14 @@ func (e *Engine) startRequest(process string, vars any, o StartOptions) (runner.
 // token waits or ends, and returns its key. It does not wait for handlers: see
 // [Engine.Wait].
 func (e *Engine) Start(ctx context.Context, process string, vars any, opts ...StartOptions) (int64, error) {
-	request, err := e.startRequest(process, vars, bridge.One(opts))
+	request, err := e.startRequest(process, vars, one(opts))
 	if err != nil {
 		return 0, err
 	}
 	if request.Unique {
-		e.runner.CatchUp(ctx)
+		e.core.CatchUp(ctx)
 	}
-	started, err := e.runner.Start(ctx, e.actor, request)
+	started, err := e.core.Start(ctx, e.actor, request)
 	if err != nil {
 		return 0, e.explain(err)
 	}
@@ -57,7 +56,7 @@ func (e *Engine) Start(ctx context.Context, process string, vars any, opts ...St
 // the reason. An incident does not end the wait, so give ctx a deadline: the error
 // then says where the instance stands.
 func (e *Engine) Wait(ctx context.Context, instance int64) (Vars, error) {
-	ended, err := e.runner.Await(ctx, e.actor, instance)
+	ended, err := e.core.Await(ctx, e.actor, instance)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, e.explainWait(ctx, instance)
@@ -113,8 +112,8 @@ func (e *Engine) Send(ctx context.Context, m Message) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.runner.CatchUp(ctx)
-	sent, err := e.runner.Publish(ctx, e.actor, message)
+	e.core.CatchUp(ctx)
+	sent, err := e.core.Publish(ctx, e.actor, message)
 	if err != nil {
 		return nil, e.explain(err)
 	}
@@ -136,8 +135,8 @@ func (e *Engine) Signal(ctx context.Context, name string, vars any) error {
 	if err != nil {
 		return err
 	}
-	e.runner.CatchUp(ctx)
-	_, err = e.runner.Broadcast(ctx, e.actor, runner.Signal{Name: name, Tenants: []string{e.tenant}, Variables: encoded})
+	e.core.CatchUp(ctx)
+	_, err = e.core.Broadcast(ctx, e.actor, runner.Signal{Name: name, Tenants: []string{e.tenant}, Variables: encoded})
 	return e.explain(err)
 }
 
@@ -149,7 +148,7 @@ func (e *Engine) Decide(ctx context.Context, decision string, vars, result any) 
 	if err != nil {
 		return err
 	}
-	evaluated, err := e.runner.Evaluate(ctx, e.actor, runner.Ref{Tenant: e.tenant, ID: decision}, encoded)
+	evaluated, err := e.core.Evaluate(ctx, e.actor, runner.Ref{Tenant: e.tenant, ID: decision}, encoded)
 	if err != nil {
 		return e.explain(err)
 	}

@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -59,7 +58,7 @@ func (e *Engine) Tasks(ctx context.Context, f TaskFilter, page ...Page) ([]Task,
 	c.when(f.Role != "", query.Eq("candidateGroups", f.Role))
 	c.when(f.Unassigned, query.Missing("assignee"))
 	c.when(!f.DueBefore.IsZero(), query.Lt("due", f.DueBefore))
-	return list(ctx, e.inbox(), e.queries.Tasks, c, bridge.One(page), taskOf)
+	return list(ctx, e.inbox(), e.core.Query.Tasks, c, one(page), taskOf)
 }
 
 func ofTree(instance int64) query.Filter {
@@ -72,12 +71,12 @@ func (e *Engine) Claim(ctx context.Context, task int64) error {
 	if e.actor.Name == "" {
 		return invalid("a task is claimed by a user; call As first")
 	}
-	return e.apply(ctx, task, core.UpdateTask{Key: task, Claim: true, TaskChange: core.TaskChange{Assignee: &e.actor.Name}})
+	return e.explain(e.core.UpdateTask(ctx, e.actor, core.UpdateTask{Key: task, Claim: true, TaskChange: core.TaskChange{Assignee: &e.actor.Name}}))
 }
 
 // Assign gives a task to a user, or with "" back to its candidates.
 func (e *Engine) Assign(ctx context.Context, task int64, user string) error {
-	return e.apply(ctx, task, core.UpdateTask{Key: task, TaskChange: core.TaskChange{Assignee: &user}})
+	return e.explain(e.core.UpdateTask(ctx, e.actor, core.UpdateTask{Key: task, TaskChange: core.TaskChange{Assignee: &user}}))
 }
 
 // CompleteTask finishes a user task, with variables or a [Result], and runs the
@@ -88,12 +87,15 @@ func (e *Engine) Assign(ctx context.Context, task int64, user string) error {
 // [ErrForbidden]. When two callers race, one succeeds and the other gets
 // [ErrNotFound]. A later step that fails raises an incident, but in a Camunda 7
 // model it is returned, and the task stays open.
+//
+// It waits for the task listeners of a Camunda 8 model: see [ErrDenied] and [ErrPending].
 func (e *Engine) CompleteTask(ctx context.Context, task int64, result any) error {
 	data, next, err := encodeResult(result)
 	if err != nil {
 		return err
 	}
-	return e.apply(ctx, task, runner.SubmitTask{CompleteTask: core.CompleteTask{Key: task, Data: data, Next: next}})
+	answers := core.CompleteTask{Key: task, Data: data, Next: next}
+	return e.explain(e.core.CompleteTask(ctx, e.actor, engine.TaskCompletion{CompleteTask: answers}))
 }
 
 // Amend appends a [Document] to an instance and completes the user task at which
@@ -101,7 +103,7 @@ func (e *Engine) CompleteTask(ctx context.Context, task int64, result any) error
 // of the document. It fails with [ErrState] unless exactly one task is open, and
 // otherwise as [Engine.CompleteTask] does.
 func (e *Engine) Amend(ctx context.Context, instance int64, document any) error {
-	tasks, err := list(ctx, e, e.queries.Tasks, conditions{query.Open(), ofTree(instance)}, Page{Limit: 10}, taskOf)
+	tasks, err := list(ctx, e, e.core.Query.Tasks, conditions{query.Open(), ofTree(instance)}, Page{Limit: 10}, taskOf)
 	if err != nil {
 		return err
 	}

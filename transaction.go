@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/runner"
 )
@@ -24,7 +23,7 @@ type Tx struct {
 // In returns the engine within tx, which must be on the engine's database. For a
 // pgx.Tx, use postgres.In.
 func (e *Engine) In(ctx context.Context, tx *sql.Tx) Tx {
-	return Tx{e, func(fn func(db.Tx) error) error { return e.db.Join(ctx, tx, fn) }}
+	return Tx{e, func(fn func(db.Tx) error) error { return e.core.DB.Join(ctx, tx, fn) }}
 }
 
 // StartTx is [Engine.In] and [Tx.Start] in one call.
@@ -36,12 +35,12 @@ func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, process string, vars a
 // Unique and IdempotencyKey are refused, as the transaction decides instead.
 func (t Tx) Start(ctx context.Context, process string, vars any, opts ...StartOptions) (key int64, err error) {
 	e := t.engine
-	request, err := e.startRequest(process, vars, bridge.One(opts))
+	request, err := e.startRequest(process, vars, one(opts))
 	if err != nil {
 		return 0, err
 	}
 	err = t.join(func(tx db.Tx) (err error) {
-		key, err = e.runner.StartIn(ctx, e.actor, tx, request)
+		key, err = e.core.StartIn(ctx, e.actor, tx, request)
 		return err
 	})
 	if err != nil {
@@ -58,7 +57,7 @@ func (t Tx) Send(ctx context.Context, m Message) error {
 	if err != nil {
 		return err
 	}
-	return e.explain(t.join(func(tx db.Tx) error { return e.runner.PublishIn(ctx, e.actor, tx, message) }))
+	return e.explain(t.join(func(tx db.Tx) error { return e.core.PublishIn(ctx, e.actor, tx, message) }))
 }
 
 // CompleteTask finishes a user task, as [Engine.CompleteTask] does. Of two
@@ -84,5 +83,5 @@ func (t Tx) complete(ctx context.Context, c runner.Completion, result any) (err 
 	if c.Data, c.Next, err = encodeResult(result); err != nil {
 		return err
 	}
-	return e.explain(t.join(func(tx db.Tx) error { return e.runner.CompleteIn(ctx, e.actor, tx, c) }))
+	return e.explain(t.join(func(tx db.Tx) error { return e.core.CompleteIn(ctx, e.actor, tx, c) }))
 }

@@ -38,16 +38,16 @@ func (e *Engine) withUnserved(ctx context.Context, d Deployment) (Deployment, er
 // typesAhead returns the job types, beside those served, that instances from before a version may still need.
 func (e *Engine) typesAhead(ctx context.Context, process string, version int, served []string) (types []string, err error) {
 	older := query.And(query.Open(), query.Eq("tenant", e.tenant), query.Eq("process", process), query.Lt("version", version))
-	versions, err := e.queries.Instances.Group(ctx, access.System, older, "definition")
+	versions, err := e.core.Query.Instances.Group(ctx, access.System, older, "definition")
 	if err != nil {
 		return nil, err
 	}
 	for _, group := range versions {
-		def, err := e.runner.Graph(ctx, group.Values[0].(int64))
+		def, err := e.core.Graph(ctx, group.Values[0].(int64))
 		if err != nil {
 			return nil, err
 		}
-		loads, err := e.queries.Loads(ctx, access.System, query.Eq("definition", def.Key))
+		loads, err := e.core.Query.Loads(ctx, access.System, query.Eq("definition", def.Key))
 		if err != nil {
 			return nil, err
 		}

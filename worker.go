@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/potok/potok/internal/bridge"
 )
 
 // Worker serves the jobs of a Potok server with the same handlers that an
@@ -41,7 +39,7 @@ func NewWorker(server string, opts ...WorkerOptions) (*Worker, error) {
 		return nil, invalid(`the server's URL must be like "http://127.0.0.1:8080"`)
 	}
 	u.Path, u.RawPath = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/api/v1"), ""
-	o := bridge.One(opts)
+	o := one(opts)
 	if o.Client == nil {
 		o.Client = &http.Client{Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true,

@@ -114,7 +114,7 @@ type change struct {
 	Dates        map[string][][]string `json:"dates,omitempty"`
 }
 
-func (s *remote) report(ctx context.Context, job *leasedJob, outcome core.Command) error {
+func (s *remote) report(ctx context.Context, job *leasedJob, outcome core.Outcome) error {
 	switch c := outcome.(type) {
 	case core.CompleteJob:
 		return s.change(ctx, job, "complete", change{

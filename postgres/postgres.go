@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/potok/potok"
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/pgdb"
 )
@@ -38,11 +37,7 @@ func Open(ctx context.Context, config Config, opts ...potok.Options) (*potok.Eng
 	if err != nil {
 		return nil, err
 	}
-	engine, err := bridge.Open(ctx, d, bridge.One(opts), nil)
-	if err != nil {
-		return nil, err
-	}
-	return engine.(*potok.Engine), nil
+	return potok.Driver{}.Open(ctx, d, opts...)
 }
 
 func connect(ctx context.Context, c Config) (*db.DB, error) {
@@ -64,11 +59,11 @@ func StartTx(ctx context.Context, engine *potok.Engine, tx pgx.Tx, process strin
 
 // In is [potok.Engine.In] for a transaction of pgx.
 func In(ctx context.Context, engine *potok.Engine, tx pgx.Tx) potok.Tx {
-	parts := bridge.Inside(engine)
-	return parts.In(func(fn func(db.Tx) error) error {
-		if !parts.DB.Postgres {
+	d := potok.Driver{}.Core(engine).DB
+	return potok.Driver{}.In(engine, func(fn func(db.Tx) error) error {
+		if !d.Postgres {
 			return fmt.Errorf("%w: the engine is not on PostgreSQL", potok.ErrInvalid)
 		}
-		return pgdb.Join(ctx, parts.DB, tx, fn)
-	}).(potok.Tx)
+		return pgdb.Join(ctx, d, tx, fn)
+	})
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/potok/potok"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Instance makes assertions on a process instance, and plays its other parties.
@@ -56,9 +58,9 @@ func (in *Instance) look() (core.Instance, visits) {
 	e := in.engine
 	e.t.Helper()
 	e.Settle()
-	record, err := e.parts.Runner.Instance(e.t.Context(), access.System, in.Key)
+	record, err := e.core.Instance(e.t.Context(), access.System, in.Key)
 	e.must(err)
-	all, err := e.parts.Queries.Elements.List(e.t.Context(), access.System, in.tree(), query.Asc("position"))
+	all, err := e.core.Query.Elements.List(e.t.Context(), access.System, in.tree(), query.Asc("position"))
 	e.must(err)
 	return record, all
 }
@@ -70,7 +72,7 @@ func (in *Instance) tree() query.Filter {
 func (in *Instance) incidents() []core.Incident {
 	e := in.engine
 	e.t.Helper()
-	incidents, err := e.parts.Queries.Incidents.List(e.t.Context(), access.System, query.And(query.Open(), in.tree()))
+	incidents, err := e.core.Query.Incidents.List(e.t.Context(), access.System, query.And(query.Open(), in.tree()))
 	e.must(err)
 	return incidents
 }
@@ -173,7 +175,7 @@ func (in *Instance) HasVars(want potok.Vars) *Instance {
 	e := in.engine
 	e.t.Helper()
 	e.Settle()
-	encoded, _, err := e.parts.Encode(want)
+	encoded, _, err := potok.Driver{}.Encode(want)
 	e.must(err)
 	vars, err := e.Vars(e.t.Context(), in.Key)
 	e.must(err)
@@ -192,20 +194,25 @@ func (in *Instance) HasVars(want potok.Vars) *Instance {
 func (in *Instance) Complete(element string, result any) *Instance {
 	e := in.engine
 	e.t.Helper()
-	data, next, err := e.parts.Encode(result)
+	data, next, err := potok.Driver{}.Encode(result)
 	e.must(err)
 	key, isJob := in.work(element)
 	if isJob {
-		return in.step(key, core.CompleteJob{Key: key, Data: data, Next: next})
+		return in.finishJob(key, core.CompleteJob{Key: key, Data: data, Next: next})
 	}
-	return in.step(key, core.CompleteTask{Key: key, Data: data, Next: next})
+	completion := engine.TaskCompletion{CompleteTask: core.CompleteTask{Key: key, Data: data, Next: next}, Form: engine.SkipForm}
+	return in.goesOn(e.core.CompleteTask(e.t.Context(), access.System, completion))
 }
 
 // Throw ends what [Instance.Complete] would finish with a BPMN error instead.
 func (in *Instance) Throw(element, code string) *Instance {
-	in.engine.t.Helper()
-	key, _ := in.work(element)
-	return in.step(key, core.Throw{Key: key, Code: code})
+	e := in.engine
+	e.t.Helper()
+	key, isJob := in.work(element)
+	if isJob {
+		return in.finishJob(key, core.Throw{Key: key, Code: code})
+	}
+	return in.goesOn(e.core.ThrowFromTask(e.t.Context(), access.System, core.Throw{Key: key, Code: code}))
 }
 
 // Send delivers a message that the instance waits for.
@@ -222,7 +229,7 @@ func (in *Instance) work(element string) (key int64, isJob bool) {
 	e := in.engine
 	e.t.Helper()
 	_, all := in.look()
-	jobs, err := e.parts.Queries.Jobs.List(e.t.Context(), access.System, in.tree())
+	jobs, err := e.core.Query.Jobs.List(e.t.Context(), access.System, in.tree())
 	e.must(err)
 	for _, job := range jobs {
 		if job.Element == element || all.holds(job.Token, element) {
@@ -238,9 +245,13 @@ func (in *Instance) work(element string) (key int64, isJob bool) {
 	return 0, false
 }
 
-func (in *Instance) step(key int64, cmd core.Command) *Instance {
+func (in *Instance) finishJob(key int64, outcome core.Outcome) *Instance {
 	e := in.engine
 	e.t.Helper()
-	_, err := e.parts.Runner.Step(e.t.Context(), access.System, key, cmd)
+	return in.goesOn(e.core.FinishJob(e.t.Context(), access.System, runner.Fence{Job: key}, outcome))
+}
+
+func (in *Instance) goesOn(err error) *Instance {
+	in.engine.t.Helper()
 	return in.check(err == nil, "go on, but: %v", err)
 }

@@ -20,9 +20,9 @@ import (
 
 	"github.com/potok/potok"
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db/sqlitedb"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
 )
 
@@ -31,7 +31,7 @@ import (
 type Engine struct {
 	*potok.Engine
 	t     testing.TB
-	parts bridge.Parts
+	core  *engine.Engine
 	now   atomic.Int64 // in milliseconds
 	steps atomic.Int64 // committed so far
 }
@@ -45,17 +45,21 @@ const patience = 30 * time.Second
 // options say otherwise, its time zone is UTC and it logs to the test.
 func New(t testing.TB, opts ...potok.Options) *Engine {
 	t.Helper()
-	o := bridge.One(opts)
+	var o potok.Options
+	if len(opts) > 0 {
+		o = opts[len(opts)-1]
+	}
 	o.Location = cmp.Or(o.Location, time.UTC)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	e := &Engine{t: t}
 	e.now.Store(epoch.UnixMilli())
 	d, err := sqlitedb.Temp(t.Context())
 	e.must(err)
-	opened, err := bridge.Open(t.Context(), d, o, e.Now)
+	// The test itself completes the listener jobs that have no handler, after the call that they are about.
+	e.Engine, err = potok.Driver{Now: e.Now, NoListenerWait: true}.Open(t.Context(), d, o)
 	e.must(err)
-	e.Engine, e.parts = opened.(*potok.Engine), bridge.Inside(opened)
-	e.parts.Runner.Watch(func(*core.Result) { e.steps.Add(1) })
+	e.core = potok.Driver{}.Core(e.Engine)
+	e.core.Watch(func(*core.Result) { e.steps.Add(1) })
 	// The test's context has ended by then, so handlers that still run are cancelled.
 	t.Cleanup(func() { _ = e.Shutdown(t.Context()) })
 	return e
@@ -112,7 +116,7 @@ func (e *Engine) AdvanceTo(until time.Time) {
 	}
 	for {
 		e.Settle()
-		next, err := e.parts.Runner.Next(e.t.Context())
+		next, err := e.core.Next(e.t.Context())
 		e.must(err)
 		if next.IsZero() || next.After(until) {
 			break
@@ -121,7 +125,7 @@ func (e *Engine) AdvanceTo(until time.Time) {
 	}
 	e.now.Store(until.UnixMilli())
 	e.Settle()
-	_, err := e.parts.Ops.Sweep(e.t.Context())
+	_, err := e.core.Ops.Sweep(e.t.Context())
 	e.must(err)
 }
 
@@ -133,13 +137,13 @@ func (e *Engine) Settle() {
 	ctx := e.t.Context()
 	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
 		before := e.steps.Load()
-		e.must(e.parts.Runner.Settle(ctx))
-		jobs, err := e.parts.Queries.Jobs.List(ctx, access.System, query.And(
-			query.In("type", e.parts.Handled()...), query.Missing("incident"), query.Eq("suspended", false),
+		e.must(e.core.Settle(ctx))
+		jobs, err := e.core.Query.Jobs.List(ctx, access.System, query.And(
+			query.In("type", potok.Driver{}.Handled(e.Engine)...), query.Missing("incident"), query.Eq("suspended", false),
 			query.Not(query.Gt("available", e.Now())),
 		))
 		e.must(err)
-		if len(jobs) == 0 && e.parts.Runner.Pending() == 0 && e.steps.Load() == before {
+		if len(jobs) == 0 && e.core.Pending() == 0 && e.steps.Load() == before {
 			return
 		}
 		if time.Now().Before(deadline) {

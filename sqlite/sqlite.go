@@ -5,12 +5,12 @@ import (
 	"context"
 
 	"github.com/potok/potok"
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/db/sqlitedb"
 )
 
 // Open opens the file, creates it and its folder if need be, and starts an
-// engine on it. Every commit waits for the disk. Run one engine on a file at a time.
+// engine on it. Every commit waits for the disk. While another engine runs on
+// the file, in any program, it gives [potok.ErrLocked].
 //
 // The file may be the program's own database, as the names of Potok's tables
 // begin with "potok_". Open it for yourself with the driver "sqlite", which this
@@ -24,9 +24,5 @@ func Open(ctx context.Context, path string, opts ...potok.Options) (*potok.Engin
 	if err != nil {
 		return nil, err
 	}
-	engine, err := bridge.Open(ctx, d, bridge.One(opts), nil)
-	if err != nil {
-		return nil, err
-	}
-	return engine.(*potok.Engine), nil
+	return potok.Driver{}.Open(ctx, d, opts...)
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 )
 
@@ -29,10 +29,8 @@ type Entry struct {
 // Record adds an entry to the audit log, within the transaction of the change
 // that it tells of. It fills in ID, Time and Actor, and shortens long texts.
 func Record(ctx context.Context, tx db.Querier, actor access.Actor, e Entry) error {
-	_, err := tx.Exec(ctx, `INSERT INTO potok_audit (at, actor, action, tenant, target, detail, changes)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`, now().UnixMilli(), actor.Name, e.Action, e.Tenant,
-		fmt.Sprintf("%.500s", e.Target), fmt.Sprintf("%.2000s", e.Detail), plainJSON(append([]AuditChange{}, e.Changes...)))
-	return err
+	return authdb.Record(ctx, tx, actor, authdb.Entry{Action: e.Action, Tenant: e.Tenant, Target: e.Target, Detail: e.Detail,
+		Changes: plainJSON(append([]AuditChange{}, e.Changes...))})
 }
 
 // AuditFilter narrows the audit log.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 )
@@ -24,58 +25,6 @@ func unauthenticated(format string, args ...any) error {
 
 // staleness is how long a node trusts what it has read about a caller.
 const staleness = 2 * time.Second
-
-const schema = `
-CREATE TABLE potok_users (
-	name {text} PRIMARY KEY, display_name {text} NOT NULL, email {text} NOT NULL,
-	password {text} NOT NULL, admin BOOLEAN NOT NULL, disabled BOOLEAN NOT NULL,
-	external BOOLEAN NOT NULL, subject {text} UNIQUE, created BIGINT NOT NULL);
-CREATE TABLE potok_groups (name {text} PRIMARY KEY, display_name {text} NOT NULL);
-CREATE TABLE potok_group_members (
-	group_name {text} NOT NULL, user_name {text} NOT NULL, PRIMARY KEY (group_name, user_name)) {clustered};
-CREATE INDEX potok_group_members_user ON potok_group_members (user_name);
-CREATE TABLE potok_tenants (id {text} PRIMARY KEY, name {text} NOT NULL);
-INSERT INTO potok_tenants VALUES ('', 'Default');
-CREATE TABLE potok_grants (
-	id {serial}, tenant {text} NOT NULL, user_name {text} NOT NULL, group_name {text} NOT NULL, roles {text} NOT NULL);
-CREATE UNIQUE INDEX potok_grants_holder ON potok_grants (user_name, group_name, tenant);
-CREATE INDEX potok_grants_tenant ON potok_grants (tenant, id);
-CREATE TABLE potok_api_keys (
-	id {text} PRIMARY KEY, user_name {text} NOT NULL, name {text} NOT NULL, digest {text} NOT NULL,
-	created BIGINT NOT NULL, expires BIGINT NOT NULL);
-CREATE INDEX potok_api_keys_user ON potok_api_keys (user_name);
-CREATE TABLE potok_logins (
-	digest {text} PRIMARY KEY, user_name {text} NOT NULL, claimed {text} NOT NULL, expires BIGINT NOT NULL);
-CREATE INDEX potok_logins_user ON potok_logins (user_name);
-CREATE INDEX potok_logins_expires ON potok_logins (expires);
-CREATE TABLE potok_secrets (name {text} PRIMARY KEY, secret {text} NOT NULL);
-CREATE TABLE potok_audit (
-	id {serial}, at BIGINT NOT NULL, actor {text} NOT NULL, action {text} NOT NULL,
-	tenant {text}, target {text} NOT NULL, detail {text} NOT NULL);
-CREATE INDEX potok_audit_tenant ON potok_audit (tenant, id);
-`
-
-// claimedGroups holds the groups that the OIDC provider last named for each user.
-const claimedGroups = `
-CREATE TABLE potok_claimed_groups (
-	user_name {text} NOT NULL, group_name {text} NOT NULL, PRIMARY KEY (user_name, group_name)) {clustered};
-`
-
-// namesAndChanges adds the folded form of each name, which [Service.foldNames]
-// fills in, the names that were deleted, and what an audit entry changed.
-const namesAndChanges = `
-ALTER TABLE potok_users ADD COLUMN folded {text} NOT NULL DEFAULT '';
-CREATE INDEX potok_users_folded ON potok_users (folded);
-ALTER TABLE potok_groups ADD COLUMN folded {text} NOT NULL DEFAULT '';
-CREATE INDEX potok_groups_folded ON potok_groups (folded);
-ALTER TABLE potok_tenants ADD COLUMN folded {text} NOT NULL DEFAULT '';
-CREATE INDEX potok_tenants_folded ON potok_tenants (folded);
-CREATE TABLE potok_deleted_names (
-	kind {text} NOT NULL, name {text} NOT NULL, last_entry BIGINT NOT NULL, PRIMARY KEY (kind, name)) {clustered};
-INSERT INTO potok_deleted_names
-	SELECT 'user', target, max(id) FROM potok_audit WHERE action = 'delete-user' GROUP BY target;
-ALTER TABLE potok_audit ADD COLUMN changes {text} NOT NULL DEFAULT '[]';
-`
 
 // Options configure a Service.
 type Options struct {
@@ -108,7 +57,7 @@ type Service struct {
 
 // Open prepares the tables. It does not contact the OIDC provider.
 func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
-	if err := d.Migrate(ctx, "auth", schema, claimedGroups, namesAndChanges); err != nil {
+	if err := authdb.Migrate(ctx, d); err != nil {
 		return nil, err
 	}
 	s := &Service{db: d, demo: o.Demo}

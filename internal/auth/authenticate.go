@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 )
@@ -63,7 +64,7 @@ func (s *Service) verifySecret(ctx context.Context, typed, secret, address strin
 		return name, "", s.verifyPassword(ctx, name, secret, address)
 	}
 	key, err := s.verifyKey(ctx, secret)
-	if err == nil && typed != key.User && typed != key.ID && fold(typed) != fold(key.User) {
+	if err == nil && typed != key.User && typed != key.ID && authdb.Fold(typed) != authdb.Fold(key.User) {
 		return "", "", unauthenticated("the API key belongs to another user than %.80q", typed)
 	}
 	return key.User, key.ID, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 )
@@ -109,7 +110,7 @@ func (s *Service) addUser(ctx context.Context, actor access.Actor, u User, actio
 			return err
 		}
 		_, err := tx.Exec(ctx, "INSERT INTO potok_users VALUES ($1, $2, $3, $4, $5, FALSE, $6, nullif($7, ''), $8, $9)",
-			u.Name, u.DisplayName, u.Email, u.password, u.Admin, u.External, u.link, u.Created.UnixMilli(), fold(u.Name))
+			u.Name, u.DisplayName, u.Email, u.password, u.Admin, u.External, u.link, u.Created.UnixMilli(), authdb.Fold(u.Name))
 		return err
 	})
 }

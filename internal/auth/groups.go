@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 )
 
@@ -31,7 +32,7 @@ func (s *Service) CreateGroup(ctx context.Context, actor access.Actor, g Group) 
 		if err := s.needFree(ctx, tx, groupNames, g.Name); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2, $3)", g.Name, g.DisplayName, fold(g.Name))
+		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2, $3)", g.Name, g.DisplayName, authdb.Fold(g.Name))
 		return err
 	})
 }

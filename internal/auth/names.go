@@ -7,9 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 )
@@ -19,7 +17,7 @@ const maxName = 255
 
 // checkName refuses what would be ambiguous in a path.
 func checkName(kind, name string) error {
-	if fold(name) == "" || name == "." || name == ".." || name != strings.TrimSpace(name) {
+	if authdb.Fold(name) == "" || name == "." || name == ".." || name != strings.TrimSpace(name) {
 		return fault.New(fault.ErrInvalid, "%s name %.80q is empty, or begins or ends with a space", kind, name)
 	}
 	return checkText(kind+" name", name)
@@ -41,18 +39,6 @@ func checkText(what, text string) error {
 	return nil
 }
 
-// fold gives one form to names that differ only in case, in how Unicode writes
-// their letters, or in characters that are not shown.
-func fold(name string) string {
-	visible := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, name)
-	return norm.NFKC.String(cases.Fold().String(norm.NFKC.String(visible)))
-}
-
 // register is a table of names. Its column "folded" has no unique index, since
 // a store may hold both Olga and olga from before they were told apart.
 type register struct{ kind, table, column string }
@@ -66,7 +52,7 @@ var (
 // alike lists the stored names that fold as this one does.
 func (g register) alike(ctx context.Context, r db.Reader, name string) ([]string, error) {
 	return db.All(ctx, r, db.Column[string],
-		"SELECT "+g.column+" FROM "+g.table+" WHERE folded = $1 OR "+g.column+" = $2", fold(name), name)
+		"SELECT "+g.column+" FROM "+g.table+" WHERE folded = $1 OR "+g.column+" = $2", authdb.Fold(name), name)
 }
 
 // spelling returns a name as it is stored. What could mean several, or none, stays as it was typed.
@@ -104,7 +90,7 @@ func (s *Service) foldNames(ctx context.Context) error {
 	for _, g := range []register{userNames, groupNames, tenantNames} {
 		err := db.Each(ctx, s.db, func(row db.Row) error {
 			name, err := db.Column[string](row)
-			if folded := fold(name); folded != "" {
+			if folded := authdb.Fold(name); folded != "" {
 				b.Exec("UPDATE "+g.table+" SET folded = $2 WHERE "+g.column+" = $1", name, folded)
 			}
 			return err

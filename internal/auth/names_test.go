@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/dbtest"
 	"github.com/potok/potok/internal/fault"
@@ -44,7 +45,7 @@ func TestNamesThatLookAlikeAreOneName(t *testing.T) {
 func TestAStoreWithTwinNamesOpens(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, open func() *db.DB) {
 		ctx, d := t.Context(), open()
-		want(t, "first schema", d.Migrate(ctx, "auth", schema), nil)
+		want(t, "first schema", d.Migrate(ctx, "auth", authdb.Schema), nil)
 		for _, name := range []string{"Olga", "olga"} {
 			must(d.Exec(ctx, "INSERT INTO potok_users VALUES ($1, '', '', $2, FALSE, FALSE, FALSE, NULL, 1)", name, hashPassword("password of "+name)))
 		}

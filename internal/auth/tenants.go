@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 )
@@ -45,25 +46,12 @@ func (s *Service) CreateTenant(ctx context.Context, actor access.Actor, t Tenant
 		if err := s.needFree(ctx, tx, tenantNames, t.ID); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_tenants VALUES ($1, $2, $3)", t.ID, t.Name, fold(t.ID))
+		_, err := tx.Exec(ctx, "INSERT INTO potok_tenants VALUES ($1, $2, $3)", t.ID, t.Name, authdb.Fold(t.ID))
 		return err
 	})
 }
 
-// EnsureTenant lists a tenant that the actor is using, if it is new. Only an
-// administrator of the server has rights in a tenant that is not listed.
-func EnsureTenant(ctx context.Context, tx db.Tx, actor access.Actor, id string) error {
-	if !actor.Admin {
-		return nil
-	}
-	n, err := tx.Exec(ctx, "INSERT INTO potok_tenants VALUES ($1, '', $2) ON CONFLICT DO NOTHING", id, fold(id))
-	if n == 0 {
-		return err
-	}
-	return Record(ctx, tx, actor, Entry{Action: "create-tenant", Tenant: &id, Target: id})
-}
-
-// AdoptTenant is EnsureTenant for an id that a person has chosen: it refuses a
+// AdoptTenant is [authdb.EnsureTenant] for an id that a person has chosen: it refuses a
 // new one that would be mistaken for another.
 func (s *Service) AdoptTenant(ctx context.Context, tx db.Tx, actor access.Actor, id string) error {
 	if err := s.needTenant(ctx, tx, id); !errors.Is(err, fault.ErrNotFound) {
@@ -72,7 +60,7 @@ func (s *Service) AdoptTenant(ctx context.Context, tx db.Tx, actor access.Actor,
 	if err := s.needFree(ctx, tx, tenantNames, id); err != nil {
 		return err
 	}
-	return EnsureTenant(ctx, tx, actor, id)
+	return authdb.EnsureTenant(ctx, tx, actor, id)
 }
 
 // needTenant keeps a tenant from being deleted until the commit.

@@ -27,6 +27,16 @@ type Input struct {
 // Command is one of this file's structs.
 type Command interface{ apply(*step) error }
 
+// Outcome is how a worker's attempt at a job ends: a [CompleteJob], a [FailJob] or a [Throw].
+type Outcome interface {
+	Command
+	isOutcome()
+}
+
+func (CompleteJob) isOutcome() {}
+func (FailJob) isOutcome()     {}
+func (Throw) isOutcome()       {}
+
 // Data is what a command brings into an instance.
 type Data struct {
 	Variables value.Vars // each goes to the nearest scope that has it, else to the process

@@ -20,6 +20,9 @@ var ErrNoRows = sql.ErrNoRows
 // ErrClosed is returned by a write to a closed SQLite database.
 var ErrClosed = errors.New("the database is closed")
 
+// ErrLocked means that another engine runs on the SQLite file.
+var ErrLocked = errors.New("another Potok server or program is using it")
+
 // Row is one row of a result.
 type Row interface{ Scan(dest ...any) error }
 
@@ -63,6 +66,9 @@ type Driver interface {
 	// SQLite runs one at a time, so fn must not call the driver's Write or Exec.
 	// PostgreSQL runs them at READ COMMITTED.
 	Write(ctx context.Context, fn func(Tx) error) error
+	// Lock takes a SQLite file for one engine, or gives [ErrLocked]. The lock lasts
+	// until unlock is called or the process ends. PostgreSQL takes any number of engines.
+	Lock() (unlock func() error, err error)
 	// Read runs fn on one snapshot.
 	Read(ctx context.Context, fn func(Reader) error) error
 	// Join runs fn within a host's transaction on the same database. If fn

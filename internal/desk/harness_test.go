@@ -19,9 +19,8 @@ import (
 	"github.com/potok/potok/internal/desk/engines/builtin"
 	"github.com/potok/potok/internal/desk/engines/camunda7"
 	"github.com/potok/potok/internal/desk/outbox"
-	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -43,7 +42,7 @@ type rig struct {
 	t      testing.TB
 	ctx    context.Context
 	db     *db.DB
-	engine *runner.Runner
+	engine *engine.Engine
 	query  *query.Service
 	// connect may be wrapped before the first use of an engine.
 	connect func(desk.EngineConnection) desk.Engine
@@ -55,16 +54,14 @@ var quick = desk.Options{Poll: 40 * time.Millisecond, Outbox: outbox.Timing{Poll
 func newRig(t testing.TB, database *db.DB, o desk.Options) *rig {
 	r := &rig{t: t, ctx: t.Context(), db: database}
 	o.Log = slog.New(slog.DiscardHandler)
-	r.engine = must(runner.Open(r.ctx, database, runner.Options{Logger: o.Log}))
-	t.Cleanup(r.engine.Close)
-	r.query = must(query.New(r.ctx, database, r.engine.Graph))
-	operations := must(ops.Start(r.ctx, database, r.engine, r.query, ops.Options{Logger: o.Log}))
-	t.Cleanup(operations.Close)
+	r.engine = must(engine.Open(r.ctx, database, engine.Options{Logger: o.Log}))
+	t.Cleanup(func() { _ = r.engine.Close() })
+	r.query = r.engine.Query
 	r.connect = func(c desk.EngineConnection) desk.Engine {
 		if c.Kind == desk.Camunda7 {
 			return camunda7.New(c)
 		}
-		return &builtin.Engine{Runner: r.engine, Query: r.query, Ops: operations, Tenant: c.TenantID()}
+		return &builtin.Engine{Local: r.engine, Tenant: c.TenantID()}
 	}
 	o.Connect = func(c desk.EngineConnection) desk.Engine { return r.connect(c) }
 	r.Desk = must(desk.Open(r.ctx, database, must(auth.Open(r.ctx, database, auth.Options{})), o))

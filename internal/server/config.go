@@ -103,7 +103,7 @@ func (s Storage) check() error {
 	return nil
 }
 
-// Open opens the database. It does not lock a SQLite folder.
+// Open opens the database. Only an engine locks a SQLite file.
 func (s Storage) Open(ctx context.Context) (*db.DB, error) {
 	if err := s.check(); err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ func openDesk(ctx context.Context, s *Server) error {
 		return err
 	}
 	s.Auth.AddHolder(s.Desk)
+	s.Engine.CheckAssignees(s.checkAssignee)
 	builtin.Watch(s.Engine, s.Desk.Moved)
 	s.background(s.Desk.Run)
 	s.metrics.MustRegister(outboxMetrics{s.Desk})
@@ -45,7 +46,7 @@ func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {
 	case desk.Camunda8:
 		return camunda8.New(c)
 	}
-	return &builtin.Engine{Runner: s.Engine, Query: s.Query, Ops: s.Ops, Tenant: c.TenantID(), Version: s.config.Version}
+	return &builtin.Engine{Local: s.Engine, Tenant: c.TenantID(), Version: s.config.Version}
 }
 
 type outboxMetrics struct{ desk *desk.Desk }

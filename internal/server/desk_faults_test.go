@@ -79,7 +79,7 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 		case desk.Camunda8:
 			return camunda8.New(c)
 		}
-		return unluckyEngine{&builtin.Engine{Runner: local.Engine, Query: local.Query, Tenant: c.TenantID()}, relay}
+		return unluckyEngine{&builtin.Engine{Local: local.Engine, Tenant: c.TenantID()}, relay}
 	}
 	if local != nil {
 		url = ""

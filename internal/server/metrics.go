@@ -36,6 +36,7 @@ func (s *Server) countSteps() func(*core.Result) {
 }
 
 func measureEngine(_ context.Context, s *Server) error {
+	s.Engine.Watch(s.countSteps())
 	type counter func(context.Context, access.Actor, query.Filter, int64) (int64, error)
 	count := func(name, help string, in counter, f query.Filter) {
 		s.stored(name, help, func(ctx context.Context) (float64, error) {

@@ -8,13 +8,13 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 )
 
 // engineRecords is the engine as an [auth.Holder].
-type engineRecords struct{ engine *runner.Runner }
+type engineRecords struct{ engine *engine.Engine }
 
 func (r engineRecords) Release(ctx context.Context, _ access.Actor, name string) error {
 	return r.engine.ReplaceUser(ctx, name, auth.FormerName(name))

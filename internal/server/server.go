@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -26,7 +25,7 @@ import (
 	"github.com/potok/potok/internal/api/native"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/db/sqlitedb"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/secret"
 	"github.com/potok/potok/internal/smtp"
@@ -46,6 +45,7 @@ type Server struct {
 	db      *db.DB
 	keys    *secret.Keyring // nil on PostgreSQL without a key
 	smtp    *smtp.Account   // nil without --smtp-url
+	engine  *engine.Engine
 	gate    *api.Gate
 	metrics *prometheus.Registry
 	tls     *tls.Config // nil without TLS
@@ -70,6 +70,7 @@ type Server struct {
 // parts are set up in this order before the server serves. The context is for
 // the set-up alone; see [Server.background].
 var parts = []func(context.Context, *Server) error{
+	mountNative,
 	mountCamunda7,
 	mountCamunda8,
 	openDesk,
@@ -107,7 +108,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		}
 		return err
 	})
-	for _, step := range []func(context.Context) error{s.openDatabase, s.listen, s.wire, s.serve} {
+	for _, step := range []func(context.Context) error{s.openDatabase, s.listen, s.openEngine, s.wire, s.serve} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
@@ -135,22 +136,14 @@ func Run(ctx context.Context, config Config) error {
 func (s *Server) Close() error { return s.close() }
 
 func (s *Server) openDatabase(ctx context.Context) (err error) {
-	if s.config.Database == "" {
-		unlock, err := sqlitedb.Lock(filepath.Dir(s.config.File()))
-		if err != nil {
-			return err
-		}
-		s.onClose(unlock)
-	}
-	if s.keys, err = s.config.keyring(); err != nil {
-		return err
-	}
 	if s.smtp, err = smtp.Parse(s.config.SMTPURL, s.config.MailFrom); err != nil {
 		return err
 	}
-	if s.db, err = s.config.Open(ctx); err == nil {
-		s.onClose(s.db.Close)
+	if s.db, err = s.config.Open(ctx); err != nil {
+		return err
 	}
+	s.onClose(s.db.Close)
+	s.keys, err = s.config.keyring()
 	return err
 }
 
@@ -160,7 +153,10 @@ func (s *Server) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.API = native.New(native.Services{Auth: directory}, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: c.NoScripts})
+	e := s.engine
+	directory.AddHolder(engineRecords{e})
+	services := native.Services{Engine: e, Query: e.Query, Ops: e.Ops, Live: e.Live, Auth: directory}
+	s.API = native.New(services, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: c.NoScripts})
 	if s.Requests, err = idempotency.Open(ctx, s.db, s.log); err != nil {
 		return err
 	}
@@ -172,14 +168,9 @@ func (s *Server) wire(ctx context.Context) error {
 		gate.Auth = directory
 	}
 	s.gate = api.NewGate(gate)
-	if err := s.openEngine(ctx); err != nil {
-		return err
-	}
 	if err := s.bootstrap(ctx); err != nil {
 		return err
 	}
-	s.mount(s.Door(), native.Prefix, native.Prefix+"/")
-	s.mount(api.TokenDoor(directory), "POST /oauth/token")
 	for _, setUp := range parts {
 		if err := setUp(ctx, s); err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/potok/potok"
 	"github.com/potok/potok/bench/internal/load"
-	"github.com/potok/potok/internal/bridge"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/pgdb"
 	"github.com/potok/potok/internal/db/sqlitedb"
@@ -51,11 +50,10 @@ func open(ctx context.Context, order load.Order, now func() time.Time) (_ *potok
 	if order.CommitDelay > 0 {
 		d.Driver = slowDisk{d.Driver, order.CommitDelay}
 	}
-	opened, err := bridge.Open(ctx, d, potok.Options{Retention: order.Retention}, now)
+	engine, err := potok.Driver{Now: now}.Open(ctx, d, potok.Options{Retention: order.Retention})
 	if err != nil {
 		return nil, err
 	}
-	engine := opened.(*potok.Engine)
 	return engine, potok.Handle(engine, "count", func(_ context.Context, job potok.Job[counter]) (counter, error) {
 		return counter{job.Input.Counter + 1}, nil
 	})

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -58,7 +58,7 @@ type liveInstance struct {
 }
 
 func (c *call) liveInstance(key int64) (in liveInstance, err error) {
-	err = c.within(key, func(tree *runner.Tx) (err error) {
+	err = c.within(key, func(tree *core.Tree) (err error) {
 		if in.Instance, err = tree.Instance(key); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (c *call) liveInstance(key int64) (in liveInstance, err error) {
 			}
 			if t.Node.Kind == graph.MultiInstance && !t.Node.Loop.Sequential && !t.After {
 				counter, _ := tree.Variables(t.Key, true, []string{"nrOfCompletedInstances"}) // only Camunda 7's models have it
-				in.finished[t.Key], _ = varsOf(counter)["nrOfCompletedInstances"].AsInt()
+				in.finished[t.Key], _ = engine.ByName(counter)["nrOfCompletedInstances"].AsInt()
 			}
 		}
 		return err

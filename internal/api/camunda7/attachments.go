@@ -28,7 +28,7 @@ func (d *door) addAttachments() {
 		if t.Ended != 0 {
 			return nil, badRequest.say("The attachments of task '%s' cannot be changed, because it has ended", c.id())
 		}
-		_, err := c.apply(t.Key, core.Detach{Task: t.Key, Attachment: e.Key})
+		err := c.Engine.Detach(c.ctx, c.actor, core.Detach{Task: t.Key, Attachment: e.Key})
 		return nil, err
 	}))
 }
@@ -89,7 +89,7 @@ func attach(c *call) (any, error) {
 	} else if a.URL = string(sent["url"]); a.URL == "" {
 		return nil, badRequest.say("An attachment needs the part 'content' or the part 'url'")
 	}
-	result, err := c.apply(t.Key, core.Attach{Task: t.Key, Attachment: a})
+	result, err := c.Engine.Attach(c.ctx, c.actor, core.Attach{Task: t.Key, Attachment: a})
 	if err != nil {
 		return nil, err
 	}

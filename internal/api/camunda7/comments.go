@@ -69,7 +69,7 @@ func addComment(c *call, body *struct{ Message text }) (any, error) {
 	if body.Message == "" {
 		return nil, badRequest.withCode().say("Not enough parameters submitted: a comment needs a message")
 	}
-	result, err := c.apply(t.Key, core.Comment{Key: t.Key, Text: string(body.Message)})
+	result, err := c.Engine.Comment(c.ctx, c.actor, core.Comment{Key: t.Key, Text: string(body.Message)})
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (t thread) keys(c *call, f query.Filter) ([]int64, error) {
 func (t thread) delete(c *call, f query.Filter) error {
 	found, err := t.keys(c, f)
 	if err == nil {
-		_, err = c.apply(c.key(), core.DeleteComments{Key: c.key(), Comments: found})
+		err = c.Engine.DeleteComments(c.ctx, c.actor, core.DeleteComments{Key: c.key(), Comments: found})
 	}
 	return err
 }
@@ -143,6 +143,5 @@ func editComment(c *call, t thread) error {
 	if len(found) == 0 {
 		return badRequest.say("'%s' has no comment with id %.100s", c.id(), body.ID)
 	}
-	_, err = c.apply(c.key(), core.EditComment{Key: c.key(), Comment: found[0], Text: string(*body.Message)})
-	return err
+	return c.Engine.EditComment(c.ctx, c.actor, core.EditComment{Key: c.key(), Comment: found[0], Text: string(*body.Message)})
 }

@@ -1,5 +1,5 @@
 // Package camunda7 serves Camunda 7's REST API. It only translates: searches go
-// to package query, and commands to the runner.
+// to package query, and commands to the engine.
 //
 // The status and shape of each reply are those of a real Camunda 7.24, as the
 // scripts in testdata record them.
@@ -12,9 +12,9 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 
 // Services are what the door translates to.
 type Services struct {
-	Engine *runner.Runner
+	Engine *engine.Engine
 	Query  *query.Service
 	Ops    *ops.Service
 	Auth   *auth.Service

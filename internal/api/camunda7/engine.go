@@ -7,7 +7,6 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 )
@@ -16,13 +15,9 @@ import (
 
 func (c *call) now() time.Time { return c.Engine.Now() }
 
-func (c *call) apply(key int64, command core.Command) (*core.Result, error) {
-	return c.Engine.Step(c.ctx, c.actor, key, command)
-}
-
-// within reads, and may step, the running tree that holds key.
-func (c *call) within(key int64, fn func(*runner.Tx) error) error {
-	return c.Engine.Do(c.ctx, c.actor, key, fn)
+// within reads the running tree that holds key.
+func (c *call) within(key int64, fn func(*core.Tree) error) error {
+	return c.Engine.Read(c.ctx, c.actor, key, fn)
 }
 
 func (c *call) findDefinition(kind store.Kind, ref store.Ref) (store.Definition, error) {

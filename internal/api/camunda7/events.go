@@ -59,7 +59,7 @@ func (c *call) subscription(execution int64, kind graph.EventKind, name string) 
 func (c *call) deliverTo(execution int64, kind graph.EventKind, name string, vars variables) error {
 	s, err := c.subscription(execution, kind, name)
 	if err == nil {
-		_, err = c.apply(s.Key, core.Deliver{Subscription: s.Key, Data: vars.data()})
+		err = c.Engine.Deliver(c.ctx, c.actor, core.Deliver{Subscription: s.Key, Data: vars.data()})
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
@@ -93,7 +92,7 @@ func executionsOf(p *params, record core.Instance) ([]object, error) {
 
 // instanceOf returns the running instance that an execution belongs to.
 func (c *call) instanceOf(execution int64) (in core.Instance, err error) {
-	err = c.within(execution, func(tree *runner.Tx) error {
+	err = c.within(execution, func(tree *core.Tree) error {
 		t, err := tree.Token(execution)
 		if err == nil {
 			in, err = tree.Instance(t.Instance)
@@ -123,7 +122,7 @@ func (c *call) innermost(execution int64) (key int64, err error) {
 }
 
 func signalExecution(c *call, body *withVariablesRequest) (any, error) {
-	_, err := c.apply(c.key(), core.Trigger{Token: c.key(), Data: body.Variables.data()})
+	err := c.Engine.Trigger(c.ctx, c.actor, core.Trigger{Token: c.key(), Data: body.Variables.data()})
 	return nil, c.named("Execution", err)
 }
 
@@ -132,7 +131,7 @@ func createIncident(c *call, body *struct{ IncidentType, Configuration, Message 
 	if err != nil {
 		return nil, c.named("Execution", err)
 	}
-	result, err := c.apply(token, core.CreateIncident{
+	result, err := c.Engine.CreateIncident(c.ctx, c.actor, core.CreateIncident{
 		Scope: token, Kind: core.IncidentKind(body.IncidentType), Message: string(body.Message), Configuration: string(body.Configuration),
 	})
 	if err != nil {

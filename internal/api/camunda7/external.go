@@ -100,29 +100,25 @@ func (r *workerRequest) data() core.Data {
 
 var errNoWorker = nullValue.say("workerId is null")
 
-// finish applies a command for the worker that locked the job last.
-func (r *workerRequest) finish(c *call, command func(core.Job) core.Command) error {
+// finish applies the outcome of the worker that locked the job last.
+func (r *workerRequest) finish(c *call, outcome core.Outcome) error {
 	if r.WorkerID == "" {
 		return errNoWorker
 	}
-	return c.onJob(string(r.WorkerID), command)
+	return c.Engine.FinishJob(c.ctx, c.actor, runner.Fence{Job: c.key(), Worker: string(r.WorkerID)}, outcome)
 }
 
-// onJob applies a command to the path's job, if the worker is "" or has it.
-func (c *call) onJob(worker string, command func(core.Job) core.Command) error {
-	key := c.key()
-	return c.within(key, func(tx *runner.Tx) error {
-		job, err := tx.Job(key)
-		if err == nil {
-			tx.Fence(runner.Fence{Job: key, Worker: worker})
-			_, err = tx.Step(command(job))
-		}
+// job returns the open job that the path names.
+func (c *call) job() (job core.Job, err error) {
+	err = c.within(c.key(), func(tree *core.Tree) (err error) {
+		job, err = tree.Job(c.key())
 		return err
 	})
+	return job, err
 }
 
 func completeExternal(c *call, r *workerRequest) error {
-	return r.finish(c, func(job core.Job) core.Command { return core.CompleteJob{Key: job.Key, Data: r.data()} })
+	return r.finish(c, core.CompleteJob{Key: c.key(), Data: r.data()})
 }
 
 func failExternal(c *call, r *workerRequest) error {
@@ -133,15 +129,17 @@ func failExternal(c *call, r *workerRequest) error {
 	if retries < 0 || r.RetryTimeout < 0 {
 		return engineFailure.say("retries and retryTimeout must be greater than or equal to 0")
 	}
-	return r.finish(c, func(job core.Job) core.Command {
-		left := &retries
-		if r.Retries == nil && job.Kind != graph.WorkerJob {
-			left = nil // on Camunda it is no external task, and the model counts its attempts
-		}
-		return core.FailJob{
-			Key: job.Key, Retries: left, Pause: r.RetryTimeout.milliseconds(), Data: r.data(),
-			Message: string(r.ErrorMessage), Details: cmp.Or(string(r.ErrorDetails), job.Details),
-		}
+	job, err := c.job()
+	if unlessMissing(err) != nil { // the failure of a cancelled job still goes into history
+		return err
+	}
+	left := &retries
+	if r.Retries == nil && job.Kind != graph.WorkerJob {
+		left = nil // on Camunda it is no external task, and the model counts its attempts
+	}
+	return r.finish(c, core.FailJob{
+		Key: c.key(), Retries: left, Pause: r.RetryTimeout.milliseconds(), Data: r.data(),
+		Message: string(r.ErrorMessage), Details: cmp.Or(string(r.ErrorDetails), job.Details),
 	})
 }
 
@@ -149,8 +147,8 @@ func throwExternal(c *call, r *workerRequest) error {
 	if r.ErrorCode == "" {
 		return nullValue.say("errorCode is null")
 	}
-	return r.finish(c, func(job core.Job) core.Command {
-		return core.Throw{Key: job.Key, Code: string(r.ErrorCode), Message: string(r.ErrorMessage), Variables: value.Vars(r.Variables)}
+	return r.finish(c, core.Throw{
+		Key: c.key(), Code: string(r.ErrorCode), Message: string(r.ErrorMessage), Variables: value.Vars(r.Variables),
 	})
 }
 
@@ -182,13 +180,10 @@ func extendLock(c *call, r *workerRequest) error {
 
 // unlock also ends the pause after a failure, which in Camunda is a lock.
 func unlock(c *call, _ *workerRequest) error {
-	err := c.within(c.key(), func(tx *runner.Tx) error {
-		job, err := tx.Job(c.key())
-		if job.Available != 0 {
-			_, err = tx.Step(core.Adjust{Key: job.Key, Due: &time.Time{}})
-		}
-		return err
-	})
+	job, err := c.job()
+	if job.Available != 0 {
+		err = c.Engine.AdjustJob(c.ctx, c.actor, core.Adjust{Key: job.Key, Due: &time.Time{}})
+	}
 	if err != nil {
 		return err
 	}
@@ -209,9 +204,9 @@ func setRetries(c *call, r *workerRequest) error {
 	if err := checkRetries(r.Retries); err != nil {
 		return err
 	}
-	return c.onJob("", func(job core.Job) core.Command { return core.Adjust{Key: job.Key, Retries: new(int(*r.Retries))} })
+	return c.Engine.AdjustJob(c.ctx, c.actor, core.Adjust{Key: c.key(), Retries: new(int(*r.Retries))})
 }
 
 func setPriority(c *call, r *workerRequest) error {
-	return c.onJob("", func(job core.Job) core.Command { return core.Adjust{Key: job.Key, Priority: (*int64)(&r.Priority)} })
+	return c.Engine.AdjustJob(c.ctx, c.actor, core.Adjust{Key: c.key(), Priority: (*int64)(&r.Priority)})
 }

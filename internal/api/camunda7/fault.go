@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/form"
 )
 
 // style is the status and Java class with which Camunda reports an error.
@@ -83,11 +84,14 @@ func (s styles) explain(c *call, err error) *rejection {
 	if f, ok := errors.AsType[*rejection](err); ok {
 		return f
 	}
+	if faults, refused := errors.AsType[form.Faults](err); refused {
+		return restFailure.say("Invalid value submitted for form field '%s': %v", faults[0].Field, err)
+	}
 	_, failed := errors.AsType[*core.Failure](err)
 	switch {
 	case errors.Is(err, fault.ErrLeaseLost):
 		return badRest.say("%v", err)
-	case failed, errors.Is(err, fault.ErrState):
+	case failed, errors.Is(err, fault.ErrState), errors.Is(err, fault.ErrDenied):
 		return cmp.Or(s.refused, engineFailure).say("%v", err)
 	case errors.Is(err, fault.ErrSuspended):
 		return cmp.Or(s.frozen, s.refused, style{400, "SuspendedEntityInteractionException", true}).say("%v", err)

@@ -2,7 +2,6 @@ package camunda7
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
-	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -108,31 +106,7 @@ func formVariables(c *call, f openForm) (any, error) {
 	return showVariables(vars, c.option("deserializeValues", true)), nil
 }
 
-func (c *call) checkAnswers(f openForm, answers variables) (variables, error) {
-	vars, err := f.Submit(form.Submission{
-		Answers: value.Vars(answers), Current: f.current, Now: c.Engine.Now(), Camunda7: true,
-	})
-	if faults, refused := errors.AsType[form.Faults](err); refused {
-		return nil, restFailure.say("Invalid value submitted for form field '%s': %v", faults[0].Field, err)
-	}
-	return variables(vars), err
-}
-
-func submitTaskForm(c *call, body *completeRequest) (any, error) {
-	t, f, err := c.formOfTask(true)
-	if err == nil {
-		body.Variables, err = c.checkAnswers(f, body.Variables)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case t.Delegation == "pending":
-		return resolveTask(c, body)
-	}
-	return completeTask(c, body)
-}
-
-func submitStartForm(c *call, f openForm) (any, error) {
+func submitStartForm(c *call, _ openForm) (any, error) {
 	var body struct {
 		BusinessKey text
 		Variables   variables
@@ -140,10 +114,5 @@ func submitStartForm(c *call, f openForm) (any, error) {
 	if err := c.read(&body); err != nil {
 		return nil, err
 	}
-	vars, err := c.checkAnswers(f, body.Variables)
-	if err != nil {
-		return nil, err
-	}
-	key := f.TakeBusinessKey(value.Vars(vars), string(body.BusinessKey))
-	return start(c, &startRequest{BusinessKey: text(key), Variables: vars})
+	return start(c, &startRequest{BusinessKey: body.BusinessKey, Variables: body.Variables, submit: true})
 }

@@ -42,7 +42,7 @@ func (d *door) addIncidents() {
 	d.handle("GET /incident/{id}", d.incidents.get)
 	d.handle("DELETE /incident/{id}", resolveIncident)
 	annotate := func(c *call, body *struct{ Annotation text }) (any, error) {
-		_, err := c.apply(leadingKey(c.id()), core.Annotate{Incident: leadingKey(c.id()), Text: string(body.Annotation)})
+		err := c.Engine.AnnotateIncident(c.ctx, c.actor, core.Annotate{Incident: leadingKey(c.id()), Text: string(body.Annotation)})
 		return nil, c.named("Incident", err)
 	}
 	d.handle("PUT /incident/{id}/annotation", withBody(annotate), ifMissing(badUserRequest))
@@ -128,6 +128,5 @@ func resolveIncident(c *call) (any, error) {
 	if kind := textOf(shown.get("incidentType")); incidentKinds[kind] != "" {
 		return nil, badRequest.say("Cannot resolve an incident of type %s; give its job or external task retries instead", kind)
 	}
-	_, err = c.apply(leadingKey(c.id()), core.Resolve{Incident: leadingKey(c.id())})
-	return nil, err
+	return nil, c.Engine.ResolveIncident(c.ctx, c.actor, core.Resolve{Incident: leadingKey(c.id())}, nil)
 }

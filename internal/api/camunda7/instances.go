@@ -55,7 +55,7 @@ func (d *door) addInstances() {
 	d.handle("GET /process-instance/{id}/activity-instances", activityInstances)
 	d.handle("GET /process-instance/{id}/comment", instanceComments)
 	d.handle("PUT /process-instance/{id}/suspended", withBody(func(c *call, s *suspensionRequest) (any, error) {
-		_, err := c.apply(c.key(), core.Suspend{Instance: c.key(), Resume: !bool(s.Suspended)})
+		err := c.Engine.Suspend(c.ctx, c.actor, core.Suspend{Instance: c.key(), Resume: !bool(s.Suspended)})
 		return nil, unlessMissing(err)
 	}))
 	d.handle("PUT /process-instance/suspended", withBody(suspendInstances))
@@ -83,6 +83,7 @@ type startRequest struct {
 	StartInstructions     instructions
 	WithVariablesInReturn flag
 	skipping
+	submit bool // the variables answer the start form
 }
 
 func start(c *call, s *startRequest) (any, error) {
@@ -92,6 +93,7 @@ func start(c *call, s *startRequest) (any, error) {
 	}
 	started, err := c.Engine.Start(c.ctx, c.actor, runner.Start{
 		Ref: c.pathRef(), BusinessKey: string(s.BusinessKey), Data: s.Variables.data(), At: moves, Skip: s.skip(), WithVariables: bool(s.WithVariablesInReturn),
+		Submit: s.submit, Camunda7: true,
 	})
 	if err != nil {
 		return nil, c.unknownDefinition(store.Process, err)
@@ -121,7 +123,7 @@ func cancelInstance(c *call) (any, error) {
 	if c.option("skipSubprocesses", false) {
 		return nil, errSkipSubprocesses
 	}
-	_, err := c.apply(c.key(), core.Cancel{Instance: c.key(), Skip: c.skip()})
+	err := c.Engine.Cancel(c.ctx, c.actor, core.Cancel{Instance: c.key(), Skip: c.skip()})
 	if !c.option("failIfNotExists", true) {
 		err = unlessMissing(err)
 	}
@@ -198,7 +200,7 @@ func needSome[T any](c *call, from *query.Collection[T], f query.Filter, noun st
 
 // eachMatch runs a command on every matching record. Several run at once, so
 // that they share commits. One that has gone meanwhile is passed over.
-func eachMatch[T any](c *call, from *query.Collection[T], f query.Filter, command func(T) (int64, core.Command)) error {
+func eachMatch[T any](c *call, from *query.Collection[T], f query.Filter, change func(T) error) error {
 	g, ctx := errgroup.WithContext(c.ctx)
 	g.SetLimit(32)
 	for record, err := range from.All(ctx, c.actor, query.Search{Filter: f}) {
@@ -206,10 +208,7 @@ func eachMatch[T any](c *call, from *query.Collection[T], f query.Filter, comman
 			g.Go(func() error { return err })
 			break
 		}
-		g.Go(func() error {
-			_, err := c.apply(command(record))
-			return unlessMissing(err)
-		})
+		g.Go(func() error { return unlessMissing(change(record)) })
 	}
 	return g.Wait()
 }
@@ -226,7 +225,7 @@ func suspendInstances(c *call, s *suspensionRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, eachMatch(c, c.Query.Instances, query.And(query.Open(), query.Eq("suspended", !bool(s.Suspended)), f), func(in core.Instance) (int64, core.Command) {
-		return in.Key, core.Suspend{Instance: in.Key, Resume: !bool(s.Suspended)}
+	return nil, eachMatch(c, c.Query.Instances, query.And(query.Open(), query.Eq("suspended", !bool(s.Suspended)), f), func(in core.Instance) error {
+		return c.Engine.Suspend(c.ctx, c.actor, core.Suspend{Instance: in.Key, Resume: !bool(s.Suspended)})
 	})
 }

@@ -61,7 +61,7 @@ func (d *door) addJobs() {
 			err = badRequest.say("Potok cannot change the job of a timer start event; deploy a new version, or suspend the definition")
 		}
 		if command.Key = c.key(); err == nil {
-			_, err = c.apply(command.Key, command)
+			err = c.Engine.AdjustTimer(c.ctx, c.actor, command)
 		}
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (d *door) addJobs() {
 }
 
 func executeJob(c *call) (any, error) {
-	result, err := c.apply(c.key(), core.Fire{Key: c.key()})
+	result, err := c.Engine.FireTimer(c.ctx, c.actor, core.Fire{Key: c.key()})
 	if errors.Is(err, fault.ErrNotFound) {
 		return nil, c.named("Job", c.Engine.FireStart(c.ctx, c.actor, c.key()))
 	} else if err != nil {

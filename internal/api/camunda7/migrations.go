@@ -139,8 +139,7 @@ func migrate(c *call, r *migrationRequest) (any, error) {
 	var last int64
 	err = c.inTurn(r.selection, query.Open(), m.source, func(in core.Instance) error {
 		last = in.Key
-		_, err := c.apply(in.Key, core.Migrate{Instance: in.Key, Target: m.to, Plan: m.plan, Variables: value.Vars(r.MigrationPlan.Variables)})
-		return err
+		return c.Engine.Migrate(c.ctx, c.actor, core.Migrate{Instance: in.Key, Target: m.to, Plan: m.plan, Variables: value.Vars(r.MigrationPlan.Variables)})
 	})
 	if last != 0 && (errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrState)) {
 		err = style{400, "MigratingProcessInstanceValidationException", true}.say("Cannot migrate process instance '%d': %v", last, err).

@@ -81,7 +81,7 @@ func modifyInstance(c *call, m *modificationRequest) (any, error) {
 		return nil, err
 	}
 	if _, err = c.runningInstance(); err == nil {
-		_, err = c.apply(c.key(), m.command(c.key(), moves))
+		err = c.Engine.MoveTokens(c.ctx, c.actor, m.command(c.key(), moves))
 	}
 	return nil, err
 }
@@ -105,8 +105,7 @@ func modifyInstances(c *call, m *modificationRequest) (any, error) {
 		return nil, err
 	}
 	return nil, c.inTurn(m.selection, query.Open(), def, func(in core.Instance) error {
-		_, err := c.apply(in.Key, m.command(in.Key, moves))
-		return err
+		return c.Engine.MoveTokens(c.ctx, c.actor, m.command(in.Key, moves))
 	})
 }
 

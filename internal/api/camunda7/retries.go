@@ -14,8 +14,8 @@ func (d *door) addRetries() {
 		if err != nil {
 			return nil, err
 		}
-		return nil, eachMatch(c, c.Query.Jobs, f, func(job store.Job) (int64, core.Command) {
-			return job.Key, core.Adjust{Key: job.Key, Retries: new(int(*r.Retries))}
+		return nil, eachMatch(c, c.Query.Jobs, f, func(job store.Job) error {
+			return c.Engine.AdjustJob(c.ctx, c.actor, core.Adjust{Key: job.Key, Retries: new(int(*r.Retries))})
 		})
 	}))
 	d.handle("POST /external-task/retries-async", withBody(func(c *call, r *externalRetries) (any, error) {

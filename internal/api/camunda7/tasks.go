@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -66,8 +66,7 @@ func (c *call) anyTask() (core.Task, error) {
 
 func (c *call) update(command core.UpdateTask) error {
 	command.Key = c.key()
-	_, err := c.apply(command.Key, command)
-	return c.named("task", err)
+	return c.taskChanged(c.Engine.UpdateTask(c.ctx, c.actor, command))
 }
 
 func (c *call) change(change core.TaskChange) error {
@@ -79,53 +78,38 @@ type completeRequest struct {
 	WithVariablesInReturn flag
 }
 
+// completeTask is the route "complete", which in Camunda takes no notice of the form.
 func completeTask(c *call, body *completeRequest) (any, error) {
-	command := core.CompleteTask{Key: c.key(), Data: body.Variables.data()}
-	if !body.WithVariablesInReturn {
-		_, err := c.apply(c.key(), command)
-		return nil, c.named("task", err)
-	}
-	var vars value.Vars
-	err := c.withTask(func(tx *runner.Tx, t core.Task) error {
-		before, err := tx.Variables(t.Instance, false, nil)
-		if err != nil {
-			return err
-		}
-		result, err := tx.Step(command)
-		if err != nil {
-			return err
-		}
-		// The instance may have ended, so its variables are brought up to date from the step.
-		vars = varsOf(before)
-		for _, change := range result.Variables {
-			if v := change.Record; v.Instance == t.Instance {
-				if vars[v.Name] = v.Value; change.Op == core.Removed {
-					delete(vars, v.Name)
-				}
-			}
-		}
-		return nil
-	})
-	return showVariables(withTransient(vars, body.Variables), false), err
+	return c.complete(body, engine.SkipForm)
 }
 
-// withTask calls fn with the path's task, which nobody else changes meanwhile.
-func (c *call) withTask(fn func(*runner.Tx, core.Task) error) error {
-	return c.named("task", c.within(c.key(), func(tx *runner.Tx) error {
-		t, err := tx.Task(c.key())
-		if err != nil {
-			return err
-		}
-		return fn(tx, t)
-	}))
+func submitTaskForm(c *call, body *completeRequest) (any, error) {
+	return c.complete(body, engine.Camunda7Answers)
+}
+
+func (c *call) complete(body *completeRequest, form engine.FormUse) (any, error) {
+	var after value.Vars
+	completion := engine.TaskCompletion{CompleteTask: core.CompleteTask{Key: c.key(), Data: body.Variables.data()}, Form: form}
+	if body.WithVariablesInReturn {
+		completion.Variables = &after
+	}
+	if err := c.taskChanged(c.Engine.CompleteTask(c.ctx, c.actor, completion)); err != nil || after == nil {
+		return nil, err
+	}
+	return showVariables(withTransient(after, body.Variables), false), nil
+}
+
+// taskChanged takes a change that listeners have yet to answer as made, since Camunda has no reply for it.
+func (c *call) taskChanged(err error) error {
+	if errors.Is(err, fault.ErrPending) {
+		return nil
+	}
+	return c.named("task", err)
 }
 
 // edit makes a change that depends on what the task is now.
 func (c *call) edit(data core.Data, decide func(core.Task) core.TaskChange) error {
-	return c.withTask(func(tx *runner.Tx, t core.Task) error {
-		_, err := tx.Step(core.UpdateTask{Key: t.Key, TaskChange: decide(t), Data: data})
-		return err
-	})
+	return c.taskChanged(c.Engine.UpdateTaskBy(c.ctx, c.actor, c.key(), data, decide))
 }
 
 func claim(c *call, body *userRequest) (any, error) {
@@ -176,7 +160,7 @@ func (c *call) throwFromTask(codeField string, command core.Throw, vars variable
 	t, err := c.task()
 	if err == nil {
 		command.Key, command.Variables = t.Key, vars.data().Variables
-		_, err = c.apply(t.Key, command)
+		err = c.Engine.ThrowFromTask(c.ctx, c.actor, command)
 	}
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -46,24 +46,16 @@ func (d *door) addVariables() {
 	d.addVariableSearches()
 }
 
-func varsOf(list []core.Variable) value.Vars {
-	vars := make(value.Vars, len(list))
-	for _, v := range list {
-		vars[v.Name] = v.Value
-	}
-	return vars
-}
-
 // read returns the named variables, or all if names is nil.
 func (s scope) read(c *call, key int64, names []string) (vars value.Vars, err error) {
-	err = c.within(key, func(tree *runner.Tx) (err error) {
+	err = c.within(key, func(tree *core.Tree) (err error) {
 		if s.task {
 			_, err = tree.Task(key)
 		}
 		if err == nil {
 			var list []core.Variable
 			list, err = tree.Variables(key, s.local, names)
-			vars = varsOf(list)
+			vars = engine.ByName(list)
 		}
 		return err
 	})
@@ -91,8 +83,7 @@ func (s scope) write(c *call, vars value.Vars, deletions ...string) error {
 	if s.local {
 		command = core.SetVariables{Scope: c.key(), Data: core.Data{Local: vars}, DeleteLocal: deletions}
 	}
-	_, err := c.apply(c.key(), command)
-	return c.named(s.noun, err)
+	return c.named(s.noun, c.Engine.SetVariables(c.ctx, c.actor, command))
 }
 
 func (s scope) put(c *call, given *typedValue) (any, error) {

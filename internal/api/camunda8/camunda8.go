@@ -1,7 +1,7 @@
 // Package camunda8 speaks Camunda 8's two protocols: the Zeebe gRPC gateway and
 // the REST API under /v2.
 //
-// It only translates. Commands go to the runner and reads to the queries. Each
+// It only translates. Commands go to the engine and reads to the queries. Each
 // command is translated once, from its gRPC message: a REST route builds that
 // message, and renders the reply as JSON.
 package camunda8
@@ -18,9 +18,9 @@ import (
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -29,13 +29,13 @@ const (
 	// checks a diagram against it.
 	version   = "8.9.0"
 	partition = 1
-	// requestTimeout is how long a call waits for a result or for task listeners, unless it says.
+	// requestTimeout is how long a call waits for a result, unless it says.
 	requestTimeout = 15 * time.Second
 )
 
 // Options are what a Gateway works with. All but the last are required.
 type Options struct {
-	Engine    *runner.Runner
+	Engine    *engine.Engine
 	Query     *query.Service
 	Ops       *ops.Service
 	Directory *auth.Service
@@ -47,7 +47,7 @@ type Options struct {
 // Gateway serves both protocols. See [Gateway.Door] and [Gateway.GRPC].
 type Gateway struct {
 	wire.UnimplementedGatewayServer
-	engine            *runner.Runner
+	engine            *engine.Engine
 	query             *query.Service
 	ops               *ops.Service
 	directory         *auth.Service

@@ -148,30 +148,18 @@ func (g *Gateway) EvaluateConditional(ctx context.Context, r *wire.StartByCondit
 	return reply, err
 }
 
-// apply takes the step that plan returns, having let it look at the tree that holds key.
-func (g *Gateway) apply(ctx context.Context, key int64, plan func(*runner.Tx) (core.Command, error)) error {
-	return g.engine.Do(ctx, api.Actor(ctx), key, func(tree *runner.Tx) error {
-		command, err := plan(tree)
-		if err == nil {
-			_, err = tree.Step(command)
-		}
-		return err
-	})
-}
-
-func (g *Gateway) step(ctx context.Context, key int64, command core.Command) error {
-	_, err := g.engine.Step(ctx, api.Actor(ctx), key, command)
-	return err
-}
-
 // CancelProcessInstance cancels a root instance, with those that it has called.
 func (g *Gateway) CancelProcessInstance(ctx context.Context, r *wire.Key) (*wire.Empty, error) {
-	return empty(g.apply(ctx, r.Key, func(tree *runner.Tx) (core.Command, error) {
+	err := g.engine.Read(ctx, api.Actor(ctx), r.Key, func(tree *core.Tree) error {
 		if in, err := tree.Instance(r.Key); err == nil && in.Parent != 0 {
-			return nil, refuse(codes.FailedPrecondition, "process instance %d was called by another; cancel its root, %d", in.Key, in.Root)
+			return refuse(codes.FailedPrecondition, "process instance %d was called by another; cancel its root, %d", in.Key, in.Root)
 		}
-		return core.Cancel{Instance: r.Key}, nil
-	}))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return empty(g.engine.Cancel(ctx, api.Actor(ctx), core.Cancel{Instance: r.Key}))
 }
 
 // SetVariables writes variables from the scope of an instance or an element instance.
@@ -184,12 +172,12 @@ func (g *Gateway) SetVariables(ctx context.Context, r *wire.Assign) (*wire.Key, 
 	if r.Local {
 		data = core.Data{Local: variables}
 	}
-	return &wire.Key{Key: r.Scope}, g.step(ctx, r.Scope, core.SetVariables{Scope: r.Scope, Data: data})
+	return &wire.Key{Key: r.Scope}, g.engine.SetVariables(ctx, api.Actor(ctx), core.SetVariables{Scope: r.Scope, Data: data})
 }
 
 // ResolveIncident repeats what failed. A job must have been given retries first.
 func (g *Gateway) ResolveIncident(ctx context.Context, r *wire.Key) (*wire.Empty, error) {
-	return empty(g.step(ctx, r.Key, core.Resolve{Incident: r.Key}))
+	return empty(g.engine.ResolveIncident(ctx, api.Actor(ctx), core.Resolve{Incident: r.Key}, nil))
 }
 
 func (g *Gateway) activateElements(ctx context.Context, key int64, elements []*wire.Complete_Activation, cancelRemaining bool) error {
@@ -197,7 +185,7 @@ func (g *Gateway) activateElements(ctx context.Context, key int64, elements []*w
 	if err != nil {
 		return err
 	}
-	return g.step(ctx, key, core.Activate{Key: key, Elements: activations, CancelRemaining: cancelRemaining})
+	return g.engine.Activate(ctx, api.Actor(ctx), core.Activate{Key: key, Elements: activations, CancelRemaining: cancelRemaining})
 }
 
 func readActivations(elements []*wire.Complete_Activation) (list []core.Activation, _ error) {

@@ -13,16 +13,14 @@ import (
 	"github.com/potok/potok/internal/fault"
 )
 
-// onJob applies a command to a job, and not to a task or a timer that has the key.
-func (g *Gateway) onJob(ctx context.Context, intent string, fence runner.Fence, command core.Command) (*wire.Empty, error) {
-	err := g.apply(ctx, fence.Job, func(tree *runner.Tx) (core.Command, error) {
-		tree.Fence(fence)
-		_, err := tree.Job(fence.Job)
-		return command, err
-	})
+func (g *Gateway) finish(ctx context.Context, intent string, f runner.Fence, outcome core.Outcome) (*wire.Empty, error) {
+	return jobReply(intent, f.Job, g.engine.FinishJob(ctx, api.Actor(ctx), f, outcome))
+}
+
+func jobReply(intent string, job int64, err error) (*wire.Empty, error) {
 	if errors.Is(err, fault.ErrNotFound) {
 		// The workers of @camunda8/sdk look for the command's name and the key.
-		err = fmt.Errorf("cannot %s job %d: %w", intent, fence.Job, err)
+		err = fmt.Errorf("cannot %s job %d: %w", intent, job, err)
 	}
 	return empty(err)
 }
@@ -46,7 +44,7 @@ func (g *Gateway) CompleteJob(ctx context.Context, r *wire.Complete) (*wire.Empt
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
-	return g.onJob(ctx, "COMPLETE", runner.Fence{Job: r.Key}, command)
+	return g.finish(ctx, "COMPLETE", runner.Fence{Job: r.Key}, command)
 }
 
 // readTaskChange leaves out what is not given. Empty text or an empty list clears an attribute.
@@ -92,7 +90,7 @@ func (g *Gateway) FailJob(ctx context.Context, r *wire.Fail) (*wire.Empty, error
 	if err != nil {
 		return nil, err
 	}
-	return g.onJob(ctx, "FAIL", g.activated(r.Key), core.FailJob{
+	return g.finish(ctx, "FAIL", g.activated(r.Key), core.FailJob{
 		Key: r.Key, Retries: new(max(int(r.Retries), 0)), Pause: max(millis(r.Pause), 0), Message: r.Message, Data: core.Data{Variables: variables},
 	})
 }
@@ -103,7 +101,7 @@ func (g *Gateway) ThrowError(ctx context.Context, r *wire.Throw) (*wire.Empty, e
 	if err != nil {
 		return nil, err
 	}
-	return g.onJob(ctx, "THROW_ERROR from", runner.Fence{Job: r.Key}, core.Throw{Key: r.Key, Code: r.Code, Message: r.Message, Variables: variables})
+	return g.finish(ctx, "THROW_ERROR from", runner.Fence{Job: r.Key}, core.Throw{Key: r.Key, Code: r.Code, Message: r.Message, Variables: variables})
 }
 
 // UpdateJobRetries sets the attempts left. An incident stays until it is resolved.
@@ -111,7 +109,8 @@ func (g *Gateway) UpdateJobRetries(ctx context.Context, r *wire.SetRetries) (*wi
 	if err := positive("retries", int64(r.Retries)); err != nil {
 		return nil, err
 	}
-	return g.onJob(ctx, "UPDATE_RETRIES of", runner.Fence{Job: r.Key}, core.Adjust{Key: r.Key, Retries: new(int(r.Retries)), KeepIncident: true})
+	change := core.Adjust{Key: r.Key, Retries: new(int(r.Retries)), KeepIncident: true}
+	return jobReply("UPDATE_RETRIES of", r.Key, g.engine.AdjustJob(ctx, api.Actor(ctx), change))
 }
 
 // UpdateJobTimeout moves the deadline of an activated job, counting from now.

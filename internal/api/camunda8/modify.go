@@ -19,7 +19,7 @@ import (
 )
 
 // definitionOf returns the process of a running instance.
-func (g *Gateway) definitionOf(ctx context.Context, tree *runner.Tx, instance int64) (*core.Definition, error) {
+func (g *Gateway) definitionOf(ctx context.Context, tree *core.Tree, instance int64) (*core.Definition, error) {
 	in, err := tree.Instance(instance)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func node(d *core.Definition, id string) (*graph.Node, error) {
 
 // ModifyProcessInstance terminates, moves and activates elements, all or none.
 func (g *Gateway) ModifyProcessInstance(ctx context.Context, r *wire.Modify) (*wire.Empty, error) {
-	return empty(g.apply(ctx, r.Instance, func(tree *runner.Tx) (_ core.Command, err error) {
+	return empty(g.engine.MoveTokensBy(ctx, api.Actor(ctx), r.Instance, func(tree *core.Tree) (_ []core.Move, err error) {
 		m := modification{tree: tree, at: map[*graph.Node][]core.Token{}}
 		if m.process, err = g.definitionOf(ctx, tree, r.Instance); err != nil {
 			return nil, err
@@ -49,13 +49,13 @@ func (g *Gateway) ModifyProcessInstance(ctx context.Context, r *wire.Modify) (*w
 			err = m.plan(r)
 		}
 		// Removals go first, lest one by id should take a token that has just been added.
-		return core.Modify{Instance: r.Instance, Moves: append(m.removals, m.starts...)}, err
+		return append(m.removals, m.starts...), err
 	}))
 }
 
 // modification turns Zeebe's instructions into moves.
 type modification struct {
-	tree             *runner.Tx
+	tree             *core.Tree
 	process          *core.Definition
 	at               map[*graph.Node][]core.Token
 	removals, starts []core.Move
@@ -171,14 +171,17 @@ func (g *Gateway) MigrateProcessInstance(ctx context.Context, r *wire.Migrate) (
 	if err != nil {
 		return nil, err
 	}
-	err = g.apply(ctx, r.Instance, func(tree *runner.Tx) (core.Command, error) {
+	migration := core.Migrate{Instance: r.Instance, Target: target}
+	err = g.engine.Read(ctx, api.Actor(ctx), r.Instance, func(tree *core.Tree) error {
 		source, err := g.definitionOf(ctx, tree, r.Instance)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			migration.Elements, err = readMappings(r.Plan.Mappings, source, target)
 		}
-		elements, err := readMappings(r.Plan.Mappings, source, target)
-		return core.Migrate{Instance: r.Instance, Target: target, Plan: core.Plan{Elements: elements}}, err
+		return err
 	})
+	if err == nil {
+		err = g.engine.Migrate(ctx, api.Actor(ctx), migration)
+	}
 	// The elements exist, so what is left to object to is the change itself.
 	return empty(recode(err, fault.ErrInvalid, codes.FailedPrecondition))
 }

@@ -1,17 +1,15 @@
 package camunda8
 
 import (
-	"context"
-	"errors"
 	"slices"
 
 	"google.golang.org/grpc/codes"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -71,7 +69,7 @@ func (g *Gateway) taskRoutes() map[string]route {
 				return nil, err
 			}
 			answers := core.CompleteTask{Key: c.key, Data: core.Data{Variables: variables}}
-			return nil, c.changeTask(runner.SubmitTask{CompleteTask: answers})
+			return nil, listenerFault(c.engine.CompleteTask(c.ctx, c.actor, engine.TaskCompletion{CompleteTask: answers}))
 		}),
 	}
 }
@@ -157,16 +155,11 @@ func (c *call) updateTask(changeset taskChangeBody) (any, error) {
 	return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: change})
 }
 
-// changeTask applies a command to the task in the path, and waits for its listeners.
-func (c *call) changeTask(command core.Command) error {
-	ctx, cancel := context.WithTimeout(c.ctx, requestTimeout)
-	defer cancel()
-	err := c.engine.StepTask(ctx, c.actor, c.key, command)
-	switch {
-	case errors.Is(err, fault.ErrDenied):
-		return refuse(codes.FailedPrecondition, "a task listener denied the change to user task %d: %v", c.key, err)
-	case errors.Is(err, context.DeadlineExceeded):
-		return refuse(codes.DeadlineExceeded, "the listeners of user task %d have not answered in time; the change takes effect when they do", c.key)
-	}
-	return err
+func (c *call) changeTask(change core.UpdateTask) error {
+	return listenerFault(c.engine.UpdateTask(c.ctx, c.actor, change))
+}
+
+// listenerFault gives the answer of a task's listeners the code that Zeebe has for it.
+func listenerFault(err error) error {
+	return recode(recode(err, fault.ErrDenied, codes.FailedPrecondition), fault.ErrPending, codes.DeadlineExceeded)
 }

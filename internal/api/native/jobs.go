@@ -130,14 +130,14 @@ func (a *API) jobCommands() {
 	act(a, op{id: "failJob", route: "POST /jobs/{key}/fail", summary: "Report a failed attempt"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[JobFailure]) error {
 			f := in.body()
-			return a.finish(ctx, actor, f.fence(in.Key), core.FailJob{
+			return a.Engine.FinishJob(ctx, actor, f.fence(in.Key), core.FailJob{
 				Key: in.Key, Retries: f.Retries, Pause: seconds(f.PauseSeconds), Message: f.Message, Details: f.Details,
 				Snooze: f.Snooze, Data: f.data(),
 			})
 		})
 	act(a, op{id: "throwJobError", route: "POST /jobs/{key}/throw", summary: "End a job with a BPMN error"},
 		func(ctx context.Context, actor access.Actor, in *keyed[JobError]) error {
-			return a.finish(ctx, actor, in.Body.fence(in.Key), in.Body.thrownAt(in.Key))
+			return a.Engine.FinishJob(ctx, actor, in.Body.fence(in.Key), in.Body.thrownAt(in.Key))
 		})
 	act(a, op{id: "extendLease", route: "POST /jobs/{key}/extend", summary: "Keep a job longer, or give it back"},
 		func(ctx context.Context, actor access.Actor, in *keyed[LeaseChange]) error {
@@ -154,7 +154,7 @@ func (a *API) jobCommands() {
 		})
 	act(a, op{id: "updateJob", route: "PATCH /jobs/{key}", summary: "Change a job's attempts or priority"},
 		func(ctx context.Context, actor access.Actor, in *keyed[JobChange]) error {
-			return a.step(ctx, actor, openJob, in.Key, core.Adjust{Key: in.Key, Retries: in.Body.Retries, Priority: in.Body.Priority})
+			return a.Engine.AdjustJob(ctx, actor, core.Adjust{Key: in.Key, Retries: in.Body.Retries, Priority: in.Body.Priority})
 		})
 }
 
@@ -178,21 +178,11 @@ func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequ
 	})}, err
 }
 
-// finish applies a worker's outcome.
-func (a *API) finish(ctx context.Context, actor access.Actor, f runner.Fence, cmd core.Command) error {
-	err := a.with(ctx, actor, openJob, f.Job, func(tx *runner.Tx) error {
-		tx.Fence(f)
-		_, err := tx.Step(cmd)
-		return err
-	})
-	return a.Engine.NoteIfLate(ctx, actor, f, cmd, err)
-}
-
 func (a *API) complete(ctx context.Context, actor access.Actor, key int64, r JobResult) error {
 	for name, v := range r.Variables {
 		r.Variables[name] = v.WithDates(r.Dates[name])
 	}
-	return a.finish(ctx, actor, r.fence(key), core.CompleteJob{Key: key, Data: r.data(), Next: r.Next})
+	return a.Engine.FinishJob(ctx, actor, r.fence(key), core.CompleteJob{Key: key, Data: r.data(), Next: r.Next})
 }
 
 // batchWidth is how many completions of a batch run at once, and so share a commit.

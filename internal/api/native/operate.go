@@ -8,8 +8,8 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -77,31 +77,39 @@ func (a *API) instanceCommands() {
 	reply(a, op{id: "getVariables", route: "GET /instances/{key}/variables", summary: "Get the variables of an instance, running or ended"}, a.variables)
 	act(a, op{id: "changeVariables", route: "PATCH /instances/{key}/variables", summary: "Set and delete variables"},
 		func(ctx context.Context, actor access.Actor, in *keyed[VariableChange]) error {
-			return a.inScope(ctx, actor, in.Key, in.Body.Scope, func(tx *runner.Tx, scope int64) error {
-				_, err := tx.Step(core.SetVariables{Scope: scope, Data: in.Body.data(), Delete: in.Body.Delete})
+			if err := a.checkScope(ctx, actor, in.Key, in.Body.Scope); err != nil {
 				return err
-			})
+			}
+			change := core.SetVariables{Scope: cmp.Or(in.Body.Scope, in.Key), Data: in.Body.data(), Delete: in.Body.Delete}
+			return a.noteEnded(ctx, actor, in.Key, a.Engine.SetVariables(ctx, actor, change))
 		})
 	act(a, op{id: "commentOnInstance", route: "POST /instances/{key}/comments", summary: "Add a remark to the history"},
 		func(ctx context.Context, actor access.Actor, in *keyed[Comment]) error {
-			_, err := a.operate(ctx, actor, in.Key, core.Comment{Key: in.Key, Text: in.Body.Text})
-			return err
+			if err := a.checkScope(ctx, actor, in.Key, 0); err != nil {
+				return err
+			}
+			_, err := a.Engine.Comment(ctx, actor, core.Comment{Key: in.Key, Text: in.Body.Text})
+			return a.noteEnded(ctx, actor, in.Key, err)
 		})
 	reply(a, op{id: "cancelInstance", route: "POST /instances/{key}/cancel", summary: "End an instance"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[Cancellation]) (Instance, error) {
-			return a.operate(ctx, actor, in.Key, core.Cancel{Instance: in.Key, Reason: in.body().Reason})
+			err := a.Engine.Cancel(ctx, actor, core.Cancel{Instance: in.Key, Reason: in.body().Reason})
+			return a.instanceAfter(ctx, actor, in.Key, err)
 		})
 	reply(a, op{id: "suspendInstance", route: "POST /instances/{key}/suspend", summary: "Pause an instance's jobs, timers, tasks and subscriptions"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[Suspension]) (Instance, error) {
-			return a.operate(ctx, actor, in.Key, core.Suspend{Instance: in.Key, Called: in.body().Called})
+			err := a.Engine.Suspend(ctx, actor, core.Suspend{Instance: in.Key, Called: in.body().Called})
+			return a.instanceAfter(ctx, actor, in.Key, err)
 		})
 	reply(a, op{id: "resumeInstance", route: "POST /instances/{key}/resume", summary: "Continue a suspended instance"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[Suspension]) (Instance, error) {
-			return a.operate(ctx, actor, in.Key, core.Suspend{Instance: in.Key, Resume: true, Called: in.body().Called})
+			err := a.Engine.Suspend(ctx, actor, core.Suspend{Instance: in.Key, Resume: true, Called: in.body().Called})
+			return a.instanceAfter(ctx, actor, in.Key, err)
 		})
 	reply(a, op{id: "moveTokens", route: "POST /instances/{key}/move", summary: "Add and remove tokens"},
 		func(ctx context.Context, actor access.Actor, in *keyed[TokenMoves]) (Instance, error) {
-			return a.operate(ctx, actor, in.Key, core.Modify{Instance: in.Key, Moves: movesOf(in.Body.Moves), Annotation: in.Body.Reason})
+			err := a.Engine.MoveTokens(ctx, actor, core.Modify{Instance: in.Key, Moves: movesOf(in.Body.Moves), Annotation: in.Body.Reason})
+			return a.instanceAfter(ctx, actor, in.Key, err)
 		})
 	reply(a, op{id: "migrateInstance", route: "POST /instances/{key}/migrate", summary: "Move an instance to another definition, or change nothing"}, a.migrate)
 }
@@ -110,77 +118,50 @@ func (a *API) incidentCommands() {
 	act(a, op{id: "retryIncident", route: "POST /incidents/{key}/retry", summary: "Resolve an incident and repeat what failed"}, a.retry)
 	act(a, op{id: "updateIncident", route: "PATCH /incidents/{key}", summary: "Annotate an open incident"},
 		func(ctx context.Context, actor access.Actor, in *keyed[IncidentChange]) error {
-			return a.step(ctx, actor, openIncident, in.Key, core.Annotate{Incident: in.Key, Text: in.Body.Annotation})
+			return a.Engine.AnnotateIncident(ctx, actor, core.Annotate{Incident: in.Key, Text: in.Body.Annotation})
 		})
 }
 
 func (a *API) timerCommands() {
 	act(a, op{id: "fireTimer", route: "POST /timers/{key}/fire", summary: "Fire a timer now"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
-			return a.step(ctx, actor, openTimer, in.Key, core.Fire{Key: in.Key})
+			_, err := a.Engine.FireTimer(ctx, actor, core.Fire{Key: in.Key})
+			return err
 		})
 	act(a, op{id: "updateTimer", route: "PATCH /timers/{key}", summary: "Move a timer"},
 		func(ctx context.Context, actor access.Actor, in *keyed[TimerChange]) error {
-			return a.step(ctx, actor, openTimer, in.Key, core.Adjust{Key: in.Key, Due: &in.Body.Due})
+			return a.Engine.AdjustTimer(ctx, actor, core.Adjust{Key: in.Key, Due: &in.Body.Due})
 		})
-}
-
-// recordKind is what a route's key must name.
-type recordKind struct {
-	name string
-	is   func(tree *core.Tree, key int64) bool
-}
-
-func kindBy[T any](name string, view func(*core.Tree, int64) (T, error)) recordKind {
-	return recordKind{name, func(tree *core.Tree, key int64) bool { _, err := view(tree, key); return err == nil }}
-}
-
-var (
-	openJob      = kindBy("open job", (*core.Tree).Job)
-	openTask     = kindBy("open user task", (*core.Tree).Task)
-	openTimer    = kindBy("waiting timer", (*core.Tree).Timer)
-	openIncident = kindBy("open incident", (*core.Tree).Incident)
-)
-
-// with calls fn with the tree that holds a record.
-func (a *API) with(ctx context.Context, actor access.Actor, kind recordKind, key int64, fn func(*runner.Tx) error) error {
-	found := false
-	err := a.Engine.Do(ctx, actor, key, func(tx *runner.Tx) error {
-		if found = kind.is(tx.Tree, key); !found {
-			return fault.ErrNotFound
-		}
-		return fn(tx)
-	})
-	if !found && errors.Is(err, fault.ErrNotFound) {
-		return fault.New(fault.ErrNotFound, "no %s has the key %d", kind.name, key)
-	}
-	return err
-}
-
-// step applies a command to a record.
-func (a *API) step(ctx context.Context, actor access.Actor, kind recordKind, key int64, cmd core.Command) error {
-	return a.with(ctx, actor, kind, key, func(tx *runner.Tx) error {
-		_, err := tx.Step(cmd)
-		return err
-	})
 }
 
 // errEnded is the kind of refusal for an instance that is in the history.
 var errEnded = fault.New(fault.ErrState, "ended")
 
-// inScope calls fn with a running instance, and with its token scope or else its own key.
-func (a *API) inScope(ctx context.Context, actor access.Actor, instance, scope int64, fn func(tx *runner.Tx, scope int64) error) error {
-	err := a.Engine.Do(ctx, actor, instance, func(tx *runner.Tx) error {
-		if _, err := tx.Instance(instance); err != nil {
+// inScope reads a running instance. fn gets its token scope, or else its own key.
+func (a *API) inScope(
+	ctx context.Context, actor access.Actor, instance, scope int64, fn func(tree *core.Tree, scope int64) error,
+) error {
+	err := a.Engine.Read(ctx, actor, instance, func(tree *core.Tree) error {
+		if _, err := tree.Instance(instance); err != nil {
 			return err
 		}
 		if scope != 0 {
-			if token, err := tx.Token(scope); err != nil || token.Instance != instance {
+			if token, err := tree.Token(scope); err != nil || token.Instance != instance {
 				return fault.New(fault.ErrNotFound, "instance %d has no live token %d", instance, scope)
 			}
 		}
-		return fn(tx, cmp.Or(scope, instance))
+		return fn(tree, cmp.Or(scope, instance))
 	})
+	return a.noteEnded(ctx, actor, instance, err)
+}
+
+// checkScope refuses a key that is not a running instance's, or a scope that is not in it.
+func (a *API) checkScope(ctx context.Context, actor access.Actor, instance, scope int64) error {
+	return a.inScope(ctx, actor, instance, scope, func(*core.Tree, int64) error { return nil })
+}
+
+// noteEnded tells an instance that has ended from one that does not exist.
+func (a *API) noteEnded(ctx context.Context, actor access.Actor, instance int64, err error) error {
 	if errors.Is(err, fault.ErrNotFound) {
 		if in, lookup := a.Engine.Instance(ctx, actor, instance); errors.Is(lookup, fault.ErrNotFound) {
 			return lookup
@@ -191,16 +172,12 @@ func (a *API) inScope(ctx context.Context, actor access.Actor, instance, scope i
 	return err
 }
 
-// operate applies a command to an instance, and returns that as it then is.
-func (a *API) operate(ctx context.Context, actor access.Actor, key int64, cmd core.Command) (Instance, error) {
-	err := a.inScope(ctx, actor, key, 0, func(tx *runner.Tx, _ int64) error {
-		_, err := tx.Step(cmd)
-		return err
-	})
+// instanceAfter answers with an instance as a verb has left it, or with the verb's error.
+func (a *API) instanceAfter(ctx context.Context, actor access.Actor, key int64, err error) (Instance, error) {
 	if err != nil {
-		return Instance{}, err
+		return Instance{}, a.noteEnded(ctx, actor, key, err)
 	}
-	in, err := a.Engine.Instance(ctx, actor, key)
+	in, err := a.Engine.Instance(context.WithoutCancel(ctx), actor, key) // the change is committed
 	return instanceOf(in), err
 }
 
@@ -212,21 +189,13 @@ func (a *API) migrate(ctx context.Context, actor access.Actor, in *keyed[Migrati
 	if err != nil {
 		return Instance{}, err
 	}
-	return a.operate(ctx, actor, in.Key, core.Migrate{Instance: in.Key, Target: target, Plan: in.Body.plan(), Variables: in.Body.Variables})
+	err = a.Engine.Migrate(ctx, actor, core.Migrate{Instance: in.Key, Target: target, Plan: in.Body.plan(), Variables: in.Body.Variables})
+	return a.instanceAfter(ctx, actor, in.Key, err)
 }
 
 func (a *API) retry(ctx context.Context, actor access.Actor, in *keyedOptional[IncidentRetry]) error {
-	retry := in.body()
-	return a.with(ctx, actor, openIncident, in.Key, func(tx *runner.Tx) error {
-		incident, err := tx.Incident(in.Key)
-		if err == nil && len(retry.Variables) > 0 {
-			_, err = tx.Step(core.SetVariables{Scope: cmp.Or(incident.Token, incident.Instance), Data: core.Data{Variables: retry.Variables}})
-		}
-		if err == nil {
-			_, err = tx.Step(core.Resolve{Incident: in.Key, Retries: cmp.Or(retry.Retries, 1)})
-		}
-		return err
-	})
+	retry := core.Resolve{Incident: in.Key, Retries: cmp.Or(in.body().Retries, 1)}
+	return a.Engine.ResolveIncident(ctx, actor, retry, in.body().Variables)
 }
 
 func (a *API) tokens(ctx context.Context, actor access.Actor, in *ByKey) (out Items[Token], err error) {
@@ -234,8 +203,8 @@ func (a *API) tokens(ctx context.Context, actor access.Actor, in *ByKey) (out It
 	if _, err := a.Engine.Instance(ctx, actor, in.Key); err != nil {
 		return out, err
 	}
-	err = a.inScope(ctx, actor, in.Key, 0, func(tx *runner.Tx, _ int64) (err error) {
-		tokens, err = tx.Tokens(in.Key)
+	err = a.inScope(ctx, actor, in.Key, 0, func(tree *core.Tree, _ int64) (err error) {
+		tokens, err = tree.Tokens(in.Key)
 		return err
 	})
 	if errors.Is(err, errEnded) {
@@ -246,20 +215,12 @@ func (a *API) tokens(ctx context.Context, actor access.Actor, in *ByKey) (out It
 
 func (a *API) variables(ctx context.Context, actor access.Actor, in *variableQuery) (Variables, error) {
 	var found []core.Variable
-	err := a.inScope(ctx, actor, in.Key, in.Scope, func(tx *runner.Tx, scope int64) (err error) {
-		found, err = tx.Variables(scope, in.Local, in.Name)
+	err := a.inScope(ctx, actor, in.Key, in.Scope, func(tree *core.Tree, scope int64) (err error) {
+		found, err = tree.Variables(scope, in.Local, in.Name)
 		return err
 	})
 	if errors.Is(err, errEnded) && in.Scope == 0 {
 		found, err = a.Query.Variables.List(ctx, actor, conditions{query.Eq("instance", in.Key)}.oneOf("name", in.Name).all())
 	}
-	return Variables{byName(found)}, err
-}
-
-func byName(variables []core.Variable) value.Vars {
-	vars := make(value.Vars, len(variables))
-	for _, v := range variables {
-		vars[v.Name] = v.Value
-	}
-	return vars
+	return Variables{engine.ByName(found)}, err
 }

@@ -3,9 +3,9 @@ package native
 import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/live"
 )
@@ -13,7 +13,7 @@ import (
 // Services are what the routes call. Routes use them only while they answer a
 // request, so the OpenAPI document can be had without them.
 type Services struct {
-	Engine   *runner.Runner
+	Engine   *engine.Engine
 	Auth     *auth.Service
 	Query    *query.Service
 	Ops      *ops.Service

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -32,32 +33,50 @@ type TaskChange struct {
 
 func (a *API) taskCommands() {
 	reply(a, op{id: "getTaskForm", route: "GET /tasks/{key}/form", summary: "Get an open task's form, with the variables that it sees"}, a.taskForm)
-	reply(a, op{id: "claimTask", route: "POST /tasks/{key}/claim", summary: "Take a task that nobody else has"},
-		func(ctx context.Context, actor access.Actor, in *ByKey) (Task, error) {
-			if err := a.workTask(ctx, actor, in.Key, core.UpdateTask{Key: in.Key, Claim: true, TaskChange: core.TaskChange{Assignee: &actor.Name}}); err != nil {
-				return Task{}, err
-			}
-			task, err := a.Query.Tasks.Get(ctx, actor, in.Key)
-			return taskOf(task), err
-		})
-	act(a, op{id: "releaseTask", route: "POST /tasks/{key}/release", summary: "Give a task back to its candidates"},
+	reply(a, op{id: "claimTask", route: "POST /tasks/{key}/claim", summary: "Take a task that nobody else has"}, a.claimTask)
+	changeTask(a, op{id: "releaseTask", route: "POST /tasks/{key}/release", summary: "Give a task back to its candidates"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
-			return a.workTask(ctx, actor, in.Key, core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Assignee: new("")}})
+			release := core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Assignee: new("")}}
+			return a.noteTaskEnded(ctx, actor, in.Key, a.Engine.UpdateTask(ctx, actor, release))
 		})
-	act(a, op{id: "updateTask", route: "PATCH /tasks/{key}", summary: "Assign or change a task"}, a.updateTask)
-	act(a, op{id: "completeTask", route: "POST /tasks/{key}/complete", summary: "Complete a task with the answers to its form"},
+	changeTask(a, op{id: "updateTask", route: "PATCH /tasks/{key}", summary: "Assign or change a task"}, a.updateTask)
+	changeTask(a, op{id: "completeTask", route: "POST /tasks/{key}/complete", summary: "Complete a task with the answers to its form"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[TaskResult]) error {
 			answers := core.CompleteTask{Key: in.Key, Data: in.body().data(), Next: in.body().Next}
-			return a.workTask(ctx, actor, in.Key, runner.SubmitTask{CompleteTask: answers})
+			err := a.Engine.CompleteTask(ctx, actor, engine.TaskCompletion{CompleteTask: answers})
+			return a.noteTaskEnded(ctx, actor, in.Key, err)
 		})
 	act(a, op{id: "throwTaskError", route: "POST /tasks/{key}/throw", summary: "End a task with a BPMN error"},
 		func(ctx context.Context, actor access.Actor, in *keyed[BusinessError]) error {
-			return a.workTask(ctx, actor, in.Key, in.Body.thrownAt(in.Key))
+			return a.noteTaskEnded(ctx, actor, in.Key, a.Engine.ThrowFromTask(ctx, actor, in.Body.thrownAt(in.Key)))
 		})
 }
 
-func (a *API) workTask(ctx context.Context, actor access.Actor, key int64, cmd core.Command) error {
-	err := a.step(ctx, actor, openTask, key, cmd)
+type statusReply struct{ Status int }
+
+// changeTask adds a route that answers 204, or 202 while the task's listeners have not answered.
+func changeTask[I any](a *API, o op, handle func(context.Context, access.Actor, *I) error) {
+	raw(a, o, func(ctx context.Context, actor access.Actor, in *I) (*statusReply, error) {
+		err := handle(ctx, actor, in)
+		if errors.Is(err, fault.ErrPending) {
+			return &statusReply{http.StatusAccepted}, nil
+		}
+		return &statusReply{http.StatusNoContent}, err
+	})
+}
+
+func (a *API) claimTask(ctx context.Context, actor access.Actor, in *ByKey) (Task, error) {
+	claim := core.UpdateTask{Key: in.Key, Claim: true, TaskChange: core.TaskChange{Assignee: &actor.Name}}
+	// The state in the reply shows a claim that is still pending.
+	if err := a.Engine.UpdateTask(ctx, actor, claim); err != nil && !errors.Is(err, fault.ErrPending) {
+		return Task{}, a.noteTaskEnded(ctx, actor, in.Key, err)
+	}
+	task, err := a.Query.Tasks.Get(context.WithoutCancel(ctx), actor, in.Key) // the claim is committed
+	return taskOf(task), err
+}
+
+// noteTaskEnded tells a task that has ended from one that does not exist.
+func (a *API) noteTaskEnded(ctx context.Context, actor access.Actor, key int64, err error) error {
 	if errors.Is(err, fault.ErrNotFound) {
 		if task, _ := a.Query.Tasks.Get(ctx, actor, key); task.Ended != 0 {
 			return fault.New(fault.ErrState, "user task %d has ended: it is %s", key, task.State)
@@ -73,8 +92,9 @@ func (a *API) updateTask(ctx context.Context, actor access.Actor, in *keyed[Task
 	if err := cmp.Or(err, err2); err != nil {
 		return err
 	}
-	return a.workTask(ctx, actor, in.Key, core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Name: c.Name, Description: c.Description,
+	err = a.Engine.UpdateTask(ctx, actor, core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Name: c.Name, Description: c.Description,
 		Assignee: c.Assignee, CandidateUsers: c.CandidateUsers, CandidateGroups: c.CandidateGroups, Due: due, FollowUp: followUp, Priority: c.Priority}})
+	return a.noteTaskEnded(ctx, actor, in.Key, err)
 }
 
 func timeChange(name string, text *string) (*core.Time, error) {
@@ -89,18 +109,13 @@ func timeChange(name string, text *string) (*core.Time, error) {
 }
 
 func (a *API) taskForm(ctx context.Context, actor access.Actor, in *ByKey) (Form, error) {
-	task, err := a.Query.Tasks.Get(ctx, actor, in.Key)
-	if err != nil {
+	if _, err := a.Query.Tasks.Get(ctx, actor, in.Key); err != nil {
 		return Form{}, err
 	}
-	var variables []core.Variable
-	err = a.with(ctx, actor, openTask, in.Key, func(tx *runner.Tx) (err error) {
-		variables, err = tx.Variables(in.Key, false, nil)
-		return err
-	})
+	task, variables, err := a.Engine.OpenTask(ctx, actor, in.Key)
 	if err != nil {
 		return Form{}, err
 	}
 	form, err := a.Engine.TaskForm(ctx, task)
-	return formOf(form, form.Shown(byName(variables), a.Engine.Now())), err
+	return formOf(form, form.Shown(variables, a.Engine.Now())), err
 }

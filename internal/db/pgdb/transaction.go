@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 func (s *server) Write(ctx context.Context, fn func(db.Tx) error) error {
@@ -23,6 +24,10 @@ func (s *server) Write(ctx context.Context, fn func(db.Tx) error) error {
 			return err
 		}
 		tag, err := conn.Exec(ctx, "COMMIT")
+		if err != nil && ctx.Err() != nil && !pgconn.SafeToRetry(err) {
+			// The server may have committed, which the context's own error would deny.
+			return fault.New(fault.ErrUnavailable, "the call ended before the database confirmed the commit")
+		}
 		if err == nil && tag.String() == "ROLLBACK" {
 			return pgx.ErrTxCommitRollback
 		}
@@ -68,3 +73,5 @@ func (t transaction) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResul
 	}
 	return t.conn.SendBatch(ctx, b)
 }
+
+func (*server) Lock() (func() error, error) { return func() error { return nil }, nil }

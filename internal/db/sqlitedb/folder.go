@@ -11,17 +11,18 @@ import (
 	"github.com/potok/potok/internal/db"
 )
 
-// ErrLocked means that another server uses the folder.
-var ErrLocked = errors.New("another Potok server is using it")
-
-// Lock takes a data folder for this server alone, and creates it if need be.
-// The lock lasts until unlock is called or the process ends, however it ends.
-func Lock(dir string) (unlock func() error, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+// Lock implements [db.Driver] with a second file beside the database.
+func (f *file) Lock() (unlock func() error, err error) {
+	path, err := filepath.EvalSymlinks(f.path)
+	if err != nil {
 		return nil, err
 	}
+	lock := path + "-potok.lock"
+	if filepath.Base(path) == "potok.db" { // a server's data folder
+		lock = filepath.Join(filepath.Dir(path), "potok.lock")
+	}
 	// An open transaction on an empty database is a file lock on every system.
-	dsn, err := address(filepath.Join(dir, "potok.lock"), 0, "journal_mode(OFF)")
+	dsn, err := address(lock, 0, "journal_mode(OFF)")
 	if err != nil {
 		return nil, err
 	}
@@ -33,9 +34,9 @@ func Lock(dir string) (unlock func() error, err error) {
 	if err != nil {
 		_ = conn.Close()
 		if db.IsBusy(err) {
-			err = fmt.Errorf("%w; stop that one, choose another folder, or use PostgreSQL to run several", ErrLocked)
+			err = fmt.Errorf("%w; stop that one, keep the data elsewhere, or use PostgreSQL to run several", db.ErrLocked)
 		}
-		return nil, fmt.Errorf("data folder %s: %w", dir, err)
+		return nil, fmt.Errorf("SQLite database %s: %w", f.path, err)
 	}
 	return func() error { return errors.Join(tx.Rollback(), conn.Close()) }, nil
 }

@@ -82,8 +82,13 @@ func TestJoinAHostsTransaction(t *testing.T) {
 }
 
 func TestLockEndsWithItsProcess(t *testing.T) {
+	lock := func(dir string) (func() error, error) {
+		d := must(sqlitedb.Open(t.Context(), filepath.Join(dir, "app.db"), sqlitedb.Options{}))
+		t.Cleanup(func() { _ = d.Close() })
+		return d.Lock()
+	}
 	if dir := os.Getenv("POTOK_TEST_LOCK"); dir != "" {
-		unlock := must(sqlitedb.Lock(dir))
+		unlock := must(lock(dir))
 		fmt.Println("locked")
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		_ = unlock()
@@ -98,14 +103,14 @@ func TestLockEndsWithItsProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(out.ReadString('\n'))
-	if _, err := sqlitedb.Lock(dir); !errors.Is(err, sqlitedb.ErrLocked) {
+	if _, err := lock(dir); !errors.Is(err, db.ErrLocked) {
 		t.Errorf("while another process holds it: got %v", err)
 	}
 	_ = holder.Process.Kill()
 	_ = holder.Wait()
 	for range 2 {
-		unlock := must(sqlitedb.Lock(dir))
-		if _, err := sqlitedb.Lock(dir); !errors.Is(err, sqlitedb.ErrLocked) {
+		unlock := must(lock(dir))
+		if _, err := lock(dir); !errors.Is(err, db.ErrLocked) {
 			t.Errorf("while this process holds it: got %v", err)
 		}
 		if err := unlock(); err != nil {

@@ -60,7 +60,7 @@ func (r *Runner) Do(ctx context.Context, actor access.Actor, key int64, fn func(
 func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
 	if answers, ok := cmd.(SubmitTask); ok {
 		var err error
-		if cmd, err = t.submit(answers.CompleteTask); err != nil {
+		if cmd, err = t.submit(answers); err != nil {
 			return nil, err
 		}
 	}

@@ -20,10 +20,16 @@ func (r *Runner) StartForm(ctx context.Context, definition int64) (catalog.Form,
 
 // SubmitTask is a command for [Tx.Step] that completes a user task with the
 // answers to its form. If the form refuses them, the error is [form.Faults].
-type SubmitTask struct{ core.CompleteTask }
+type SubmitTask struct {
+	core.CompleteTask
+	// Camunda7 reads the answers as Camunda's submit-form does. It also hands a
+	// delegated task back to its owner, instead of completing it.
+	Camunda7 bool
+}
 
 // submit checks the answers against the variables that the completion itself will see.
-func (t *Tx) submit(cmd core.CompleteTask) (core.Command, error) {
+func (t *Tx) submit(answers SubmitTask) (core.Command, error) {
+	cmd := answers.CompleteTask
 	if err := t.work.allow(t.slot, cmd); err != nil {
 		return nil, err
 	}
@@ -32,14 +38,19 @@ func (t *Tx) submit(cmd core.CompleteTask) (core.Command, error) {
 		return cmd, nil // the core says what is wrong
 	}
 	f, err := t.work.TaskForm(t.work.ctx, task)
-	if err != nil || f.Empty() {
-		return cmd, err
+	if err == nil && !f.Empty() {
+		var visible []core.Variable
+		if visible, err = t.Variables(cmd.Key, false, nil); err != nil {
+			return nil, err
+		}
+		cmd.Variables, err = f.Submit(form.Submission{
+			Answers: cmd.Variables, Current: byName(visible), Now: t.work.Now(), Camunda7: answers.Camunda7,
+		})
 	}
-	visible, err := t.Variables(cmd.Key, false, nil)
-	if err != nil {
-		return nil, err
+	if answers.Camunda7 && task.Delegation == "pending" {
+		back := core.TaskChange{Assignee: &task.Owner, Delegation: new("resolved")}
+		return core.UpdateTask{Key: task.Key, TaskChange: back, Data: cmd.Data}, err
 	}
-	cmd.Variables, err = f.Submit(form.Submission{Answers: cmd.Variables, Current: byName(visible), Now: t.work.Now()})
 	return cmd, err
 }
 
@@ -49,7 +60,7 @@ func (w *work) submitStart(def *core.Definition, req *Start) error {
 	if err != nil || f.Empty() {
 		return err
 	}
-	req.Variables, err = f.Submit(form.Submission{Answers: req.Variables, Now: w.Now()})
+	req.Variables, err = f.Submit(form.Submission{Answers: req.Variables, Now: w.Now(), Camunda7: req.Camunda7})
 	req.BusinessKey = f.TakeBusinessKey(req.Variables, req.BusinessKey)
 	return err
 }

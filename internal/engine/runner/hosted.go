@@ -101,7 +101,7 @@ type Completion struct {
 // now, and leaves tx usable.
 func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c Completion) error {
 	rec := hostedRecord{Key: c.Key, IsJob: c.IsJob, Variables: c.Variables, Documents: c.Documents, Next: c.Next, User: actor.Name}
-	place, err := r.dryRun(ctx, actor, &rec)
+	place, err := r.dryRun(ctx, actor, &rec, !c.IsJob)
 	if err != nil {
 		return err
 	}
@@ -111,15 +111,16 @@ func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c
 		return cmp.Or(err, notFound("%d has been completed by another transaction", c.Key))
 	}
 	// An earlier transaction's completion may have been carried out in between.
-	if _, err = r.dryRun(ctx, actor, &rec); err != nil {
+	if _, err = r.dryRun(ctx, actor, &rec, false); err != nil {
 		return errors.Join(err, store.UnqueueWorkItem(ctx, tx, hostedID(c.Key)))
 	}
 	return nil
 }
 
 // dryRun tries a completion on a copy of its tree. It takes no lock, whose
-// holder might be waiting for the host's transaction.
-func (r *Runner) dryRun(ctx context.Context, actor access.Actor, rec *hostedRecord) (place core.Place, err error) {
+// holder might be waiting for the host's transaction. With submit, it first
+// replaces the variables by what the task's form makes of them.
+func (r *Runner) dryRun(ctx context.Context, actor access.Actor, rec *hostedRecord, submit bool) (place core.Place, err error) {
 	err = r.do(ctx, actor, func(w *work) error {
 		head, err := w.store.Head(ctx, core.Block(rec.Key))
 		if err != nil || head == nil || head.Data == nil || !actor.Member(head.Tenant) {
@@ -134,6 +135,14 @@ func (r *Runner) dryRun(ctx context.Context, actor access.Actor, rec *hostedReco
 		job, _ := s.tree.Job(rec.Key) // the step says so if it is neither
 		task, _ := s.tree.Task(rec.Key)
 		place = cmp.Or(job.Place, task.Place)
+		if submit {
+			tx := Tx{Tree: s.tree, Tenant: head.Tenant, work: w, slot: s}
+			cmd, err := tx.submit(SubmitTask{CompleteTask: rec.completion().(core.CompleteTask)})
+			if err != nil {
+				return err
+			}
+			rec.Variables = cmd.(core.CompleteTask).Variables
+		}
 		if err := w.allow(s, rec.completion()); err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-// Package runner is the engine that every door calls. It runs the core's steps
+// Package runner is the part of the engine that takes steps. It runs them
 // in their callers' goroutines, has the store commit them, and only then
 // replies or hands out work.
 //
@@ -61,11 +61,6 @@ type Options struct {
 // DefaultMaxPending is the default of [Options].MaxPending.
 const DefaultMaxPending = 4096
 
-// headroom is never written, so it takes no real memory, but the garbage
-// collector counts it. With the few MB that the engine really holds, Go would
-// collect a hundred times a second under load, which halves its throughput.
-var headroom = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
-
 // Runner is one node's engine. It is safe for concurrent use.
 type Runner struct {
 	db    *db.DB
@@ -102,7 +97,6 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	}
 	opts.Location, opts.Logger = cmp.Or(opts.Location, time.Local), cmp.Or(opts.Logger, slog.Default())
 	opts.MaxPending = cmp.Or(opts.MaxPending, DefaultMaxPending)
-	headroom()
 	s, err := store.Open(ctx, d)
 	if err != nil {
 		return nil, err

@@ -207,7 +207,8 @@ func TestTaskListenerDenies(t *testing.T) {
 		task := n.task(key, "sign")
 		for _, want := range []error{fault.ErrDenied, nil} {
 			done := make(chan error)
-			go func() { done <- n.StepTask(n.ctx, admin, task, core.CompleteTask{Key: task}) }()
+			res := must(n.Step(n.ctx, admin, task, core.CompleteTask{Key: task}))(t)
+			go func() { done <- n.AwaitListeners(n.ctx, res, task, time.Minute) }()
 			job := must(n.Fetch(n.ctx, admin, request("check", 1), patience))(t)[0]
 			if job.UserTask == nil || job.UserTask.Key != task {
 				t.Errorf("the listener's job is about %+v", job.UserTask)

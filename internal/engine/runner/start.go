@@ -33,7 +33,8 @@ type Start struct {
 	// WithVariables asks for [Started].Variables.
 	WithVariables bool
 	// Submit takes the variables as the answers to the start form, if there is one.
-	Submit bool
+	// Camunda7 reads them as Camunda's submit-form does.
+	Submit, Camunda7 bool
 }
 
 // Started is an instance as its first step left it. It may have ended already.

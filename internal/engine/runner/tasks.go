@@ -5,57 +5,61 @@ import (
 	"slices"
 	"time"
 
-	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/graph"
 )
 
-// StepTask is Step for an UpdateTask or a CompleteTask that also waits for the
-// task's listener jobs. It gives [fault.ErrDenied] if one denies the change. If ctx
-// ends first, the change is still under way.
-func (r *Runner) StepTask(ctx context.Context, actor access.Actor, task int64, cmd core.Command) error {
-	res, err := r.Step(ctx, actor, task, cmd)
-	if err != nil {
-		return err
-	}
+// AwaitListeners waits for the listener jobs that may still deny what a committed
+// step has done to a task, and gives [fault.ErrDenied] if one does. If the wait ends
+// first, for whatever reason, it gives [fault.ErrPending].
+func (r *Runner) AwaitListeners(ctx context.Context, res *core.Result, task int64, patience time.Duration) error {
 	i := slices.IndexFunc(res.Tasks, func(c core.Change[core.Task]) bool { return c.Record.Key == task })
-	if i < 0 || settled(&res.Tasks[i].Record) {
+	if i < 0 || settled(&res.Tasks[i].Record) || !r.mayDeny(res.Tasks[i].Record) {
 		return nil
 	}
+	pending := fault.New(fault.ErrPending,
+		"the listeners of user task %d have not answered in time; the change takes effect when they do", task)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, 200*time.Millisecond) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return ctx.Err()
+			return pending
 		case <-r.life.Done():
-			return fault.ErrClosed
+			return pending
 		}
-		t, err := r.store.Task(ctx, task)
-		if err == nil && (t == nil || settled(t)) {
-			return r.store.Classify(r.verdict(ctx, store.Revision{Root: res.Root, Revision: res.Revision}, task))
+		if t, err := r.store.Task(ctx, task); err != nil || t != nil && !settled(t) {
+			continue
 		}
-		if err != nil {
-			return r.store.Classify(err)
+		if events, err := r.store.Events(ctx, store.Revision{Root: res.Root, Revision: res.Revision}); err == nil {
+			return verdict(events, task)
 		}
 	}
+}
+
+// mayDeny is false for a Camunda 7 model, whose listeners have no way to deny.
+func (r *Runner) mayDeny(task core.Task) bool {
+	def, err := r.Graph(r.life, task.Definition)
+	return err != nil || def.Dialect != graph.Camunda7
 }
 
 func settled(t *core.Task) bool { return t.State == core.TaskOpen || t.Ended != 0 }
 
 // verdict finds in history what became of a change to a task.
-func (r *Runner) verdict(ctx context.Context, after store.Revision, task int64) error {
-	events, err := r.store.Events(ctx, after)
+func verdict(events []core.Event, task int64) error {
 	for _, e := range events {
 		switch {
 		case e.Key != task:
 		case e.Kind == core.TaskDenied:
-			return fault.New(fault.ErrDenied, "%s", e.Text)
+			return fault.New(fault.ErrDenied, "a task listener denied the change to user task %d: %s", task, e.Text)
 		case e.Kind == core.TaskDropped:
 			return fault.New(fault.ErrState, "user task %d was cancelled while its listeners ran", task)
 		default:
 			return nil
 		}
 	}
-	return err
+	return nil
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
 
 // Work pretends to do the demo's service tasks until ctx ends. It calls nothing outside.
-func Work(ctx context.Context, r *runner.Runner, log *slog.Logger) {
+func Work(ctx context.Context, r *engine.Engine, log *slog.Logger) {
 	worker := access.Actor{Name: "demo-worker", Roles: map[string][]access.Role{Workspace: {access.Worker}}}
 	request := runner.JobRequest{Worker: worker.Name, Max: 16}
 	for _, jobType := range []string{"notify", "grant-access", "place-order"} {
@@ -22,7 +23,7 @@ func Work(ctx context.Context, r *runner.Runner, log *slog.Logger) {
 	for ctx.Err() == nil {
 		jobs, err := r.Fetch(ctx, worker, request, time.Minute)
 		for _, job := range jobs {
-			if _, failed := r.Fenced(ctx, worker, job.Fence(), outcome(job)); failed != nil {
+			if failed := r.FinishJob(ctx, worker, job.Fence(), outcome(job)); failed != nil {
 				err = failed
 			}
 		}
@@ -33,7 +34,7 @@ func Work(ctx context.Context, r *runner.Runner, log *slog.Logger) {
 	}
 }
 
-func outcome(job runner.Job) core.Command {
+func outcome(job runner.Job) core.Outcome {
 	done := core.CompleteJob{Key: job.Key}
 	switch {
 	case job.Type == "place-order":

@@ -13,8 +13,8 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/engines"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
-	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/engine/store"
@@ -22,11 +22,9 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-// Engine is one tenant of a runner.
+// Engine is one tenant of the local engine.
 type Engine struct {
-	Runner          *runner.Runner
-	Query           *query.Service
-	Ops             *ops.Service
+	Local           *engine.Engine
 	Tenant, Version string
 }
 
@@ -36,7 +34,7 @@ func (e *Engine) as(user string) access.Actor {
 }
 
 // Watch tells moved of each step that may be a ticket's.
-func Watch(r *runner.Runner, moved func(instance string)) (stop func()) {
+func Watch(r *engine.Engine, moved func(instance string)) (stop func()) {
 	return r.Watch(func(step *core.Result) {
 		// No workspace is the default tenant.
 		if len(step.Instances) == 0 || step.Instances[0].Record.Tenant != "" {
@@ -64,7 +62,8 @@ func classify(err error) error {
 		return desk.Refused(fault.ErrNotFound, err.Error())
 	case errors.Is(err, fault.ErrInvalid):
 		return desk.Refused(fault.ErrInvalid, err.Error())
-	case failed, errors.Is(err, fault.ErrState), errors.Is(err, fault.ErrSuspended), errors.Is(err, fault.ErrInternal):
+	case failed, errors.Is(err, fault.ErrState), errors.Is(err, fault.ErrSuspended), errors.Is(err, fault.ErrInternal),
+		errors.Is(err, fault.ErrDenied), errors.Is(err, fault.ErrPending):
 		return desk.Refused(fault.ErrState, err.Error())
 	}
 	return err
@@ -82,7 +81,7 @@ func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (pu
 	for _, f := range files {
 		deployment.Files = append(deployment.Files, catalog.File{Name: f.Name, Data: f.Data})
 	}
-	deployed, err := e.Runner.Deploy(ctx, e.as(user), deployment)
+	deployed, err := e.Local.Deploy(ctx, e.as(user), deployment)
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -96,11 +95,11 @@ func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (pu
 
 // Source implements [desk.Engine].
 func (e *Engine) Source(ctx context.Context, definition string) ([]byte, error) {
-	d, err := e.Query.Definitions.Get(ctx, access.System, key(definition))
+	d, err := e.Local.Query.Definitions.Get(ctx, access.System, key(definition))
 	if err != nil {
 		return nil, classify(err)
 	}
-	file, err := e.Query.Resource(ctx, access.System, d.Resource)
+	file, err := e.Local.Query.Resource(ctx, access.System, d.Resource)
 	return file.Data, classify(err)
 }
 
@@ -113,7 +112,7 @@ func (e *Engine) Waiting(context.Context) ([]outbox.Row, error) { return nil, ni
 // Start implements [outbox.Engine].
 func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	requester, _ := r.Variables["ticketRequester"].AsText()
-	started, err := e.Runner.Start(ctx, e.as(requester), runner.Start{
+	started, err := e.Local.Start(ctx, e.as(requester), runner.Start{
 		Ref: runner.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: "ticket " + r.Ticket, Data: core.Data{Variables: r.Variables}})
 	if err != nil {
 		return "", classify(err)
@@ -121,29 +120,21 @@ func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	return id(started.Key), nil
 }
 
-// step applies a command to a ticket's instance, unless that has ended.
-func (e *Engine) step(ctx context.Context, r outbox.Row, cmd core.Command) error {
-	if r.Instance == "" {
-		return nil
-	}
-	err := e.Runner.Apply(ctx, e.as(""), key(r.Instance), once(r), cmd)
-	if errors.Is(err, fault.ErrNotFound) {
-		return nil
-	}
-	return classify(err)
-}
+// unlessEnded drops the refusal of a command to an instance that has ended, or never began.
+func unlessEnded(err error) error { return engines.IgnoreMissing(classify(err)) }
 
 // once is a row's idempotency key.
 func once(r outbox.Row) string { return fmt.Sprintf("outbox %s %d", r.Ticket, r.ID) }
 
 // Cancel implements [outbox.Engine].
 func (e *Engine) Cancel(ctx context.Context, r outbox.Row) error {
-	return e.step(ctx, r, core.Cancel{Instance: key(r.Instance), Reason: "its ticket was cancelled"})
+	cmd := core.Cancel{Instance: key(r.Instance), Reason: "its ticket was cancelled"}
+	return unlessEnded(e.Local.CancelOnce(ctx, e.as(""), once(r), cmd))
 }
 
 // Erase implements [outbox.Engine].
 func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
-	in, err := e.Query.Instances.Get(ctx, e.as(""), key(r.Instance))
+	in, err := e.Local.Query.Instances.Get(ctx, e.as(""), key(r.Instance))
 	if err != nil {
 		return engines.IgnoreMissing(classify(err))
 	}
@@ -155,7 +146,7 @@ func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
 			return err
 		}
 	}
-	err = e.Ops.DeleteHistory(ctx, e.as(""), in.Key)
+	err = e.Local.Ops.DeleteHistory(ctx, e.as(""), in.Key)
 	if errors.Is(err, fault.ErrState) { // listeners are still at work on its cancellation
 		return outbox.ErrPending
 	}
@@ -165,24 +156,24 @@ func (e *Engine) Erase(ctx context.Context, r outbox.Row) error {
 // setCopies changes the variables in the running instances that the ticket's has called.
 func (e *Engine) setCopies(ctx context.Context, r outbox.Row) error {
 	root := key(r.Instance)
-	tree, err := e.Query.Instances.List(ctx, e.as(""), query.And(query.Eq("root", root), query.Open()))
+	tree, err := e.Local.Query.Instances.List(ctx, e.as(""), query.And(query.Eq("root", root), query.Open()))
 	if err != nil || len(tree) < 2 {
 		return err
 	}
 	held := map[int64]value.Vars{}
 	for _, in := range tree {
-		found, err := e.Query.Variables.List(ctx, e.as(""),
+		found, err := e.Local.Query.Variables.List(ctx, e.as(""),
 			query.And(query.Eq("instance", in.Key), query.In("name", r.Variables.Names()...)))
 		if err != nil {
 			return err
 		}
-		held[in.Key] = byName(found)
+		held[in.Key] = engine.ByName(found)
 	}
 	for _, in := range tree {
 		if copies := outbox.Copies(r.Variables, held[root], held[in.Key]); in.Key != root && len(copies) > 0 {
 			cmd := core.SetVariables{Scope: in.Key, Data: core.Data{Variables: copies}}
-			err := e.Runner.Apply(ctx, e.as(""), in.Key, fmt.Sprint(once(r), " in ", in.Key), cmd)
-			if err := engines.IgnoreMissing(classify(err)); err != nil {
+			err := e.Local.SetVariablesOnce(ctx, e.as(""), fmt.Sprint(once(r), " in ", in.Key), cmd)
+			if err := unlessEnded(err); err != nil {
 				return err
 			}
 		}
@@ -195,12 +186,13 @@ func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
 	if err := e.setCopies(ctx, r); err != nil {
 		return err
 	}
-	return e.step(ctx, r, core.SetVariables{Scope: key(r.Instance), Data: core.Data{Variables: r.Variables}})
+	cmd := core.SetVariables{Scope: key(r.Instance), Data: core.Data{Variables: r.Variables}}
+	return unlessEnded(e.Local.SetVariablesOnce(ctx, e.as(""), once(r), cmd))
 }
 
 // Send implements [outbox.Engine].
 func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
-	_, err := e.Runner.Publish(ctx, e.as(""), runner.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
+	_, err := e.Local.Publish(ctx, e.as(""), runner.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
 	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) {
 		return "", outbox.ErrUnheard
 	}
@@ -209,35 +201,23 @@ func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
 
 // Task implements [desk.Engine].
 func (e *Engine) Task(ctx context.Context, id string, withForm bool) (value.Vars, []byte, error) {
-	var task core.Task
-	var visible []core.Variable
-	err := e.Runner.Do(ctx, e.as(""), key(id), func(tx *runner.Tx) (err error) {
-		if task, err = tx.Task(key(id)); err == nil {
-			visible, err = tx.Variables(task.Key, false, nil)
-		}
-		return err
-	})
+	task, visible, err := e.Local.OpenTask(ctx, e.as(""), key(id))
 	var form catalog.Form
 	if err == nil && withForm {
-		form, err = e.Runner.TaskForm(ctx, task)
+		form, err = e.Local.TaskForm(ctx, task)
 	}
-	return byName(visible), form.Schema, classify(err)
-}
-
-func byName(list []core.Variable) value.Vars {
-	vars := value.Vars{}
-	for _, v := range list {
-		vars[v.Name] = v.Value
-	}
-	return vars
+	return visible, form.Schema, classify(err)
 }
 
 // Assign implements [desk.Engine].
 func (e *Engine) Assign(ctx context.Context, by, task, user string, claim bool) error {
-	return classify(e.Runner.StepTask(ctx, e.as(by), key(task), core.UpdateTask{Key: key(task), Claim: claim, TaskChange: core.TaskChange{Assignee: &user}}))
+	cmd := core.UpdateTask{Key: key(task), Claim: claim, TaskChange: core.TaskChange{Assignee: &user}}
+	return classify(e.Local.UpdateTask(ctx, e.as(by), cmd))
 }
 
 // Complete implements [desk.Engine].
 func (e *Engine) Complete(ctx context.Context, by, task string, vars value.Vars) error {
-	return classify(e.Runner.StepTask(ctx, e.as(by), key(task), core.CompleteTask{Key: key(task), Data: core.Data{Variables: vars}}))
+	// The desk has checked the answers already, as it does for every kind of engine.
+	cmd := core.CompleteTask{Key: key(task), Data: core.Data{Variables: vars}}
+	return classify(e.Local.CompleteTask(ctx, e.as(by), engine.TaskCompletion{CompleteTask: cmd, Form: engine.SkipForm}))
 }

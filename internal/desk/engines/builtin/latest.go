@@ -11,10 +11,10 @@ import (
 
 // Latest implements [desk.Engine].
 func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (int, desk.File, error) {
-	d, err := e.Runner.Definition(ctx, e.as(""), store.Kind(kind), runner.Ref{Tenant: e.Tenant, ID: key})
+	d, err := e.Local.Definition(ctx, e.as(""), store.Kind(kind), runner.Ref{Tenant: e.Tenant, ID: key})
 	if err != nil || !withData {
 		return d.Version, desk.File{Name: d.File}, classify(err)
 	}
-	file, err := e.Query.Resource(ctx, access.System, d.Resource)
+	file, err := e.Local.Query.Resource(ctx, access.System, d.Resource)
 	return d.Version, desk.File{Name: d.File, Data: file.Data}, classify(err)
 }

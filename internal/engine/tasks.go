@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/value"
+)
+
+// listenerPatience is how long a change to a task waits for the task's listeners.
+const listenerPatience = 15 * time.Second
+
+// FormUse says what a task's form does with the variables of a completion.
+type FormUse uint8
+
+const (
+	// Answers are checked by the form, and converted to the types of its fields.
+	Answers FormUse = iota
+	// Camunda7Answers are read as Camunda's submit-form reads them. A delegated
+	// task goes back to its owner with them, and stays open.
+	Camunda7Answers
+	// SkipForm takes the variables as they are, if the actor may operate instances
+	// and so could set them anyway. From anyone else they are Answers.
+	SkipForm
+)
+
+// TaskCompletion is the result of a user task.
+type TaskCompletion struct {
+	core.CompleteTask
+	Form FormUse
+	// Variables, unless nil, receives those of the instance after the step. It
+	// stays as it is if the task went back to its owner.
+	Variables *value.Vars
+}
+
+// CompleteTask finishes a user task, and runs its instance until every token waits
+// or ends. What the form refuses gives [form.Faults]. Like every change to a task, it
+// waits for the listeners that may deny it: see [fault.ErrDenied] and [fault.ErrPending].
+func (e *Engine) CompleteTask(ctx context.Context, by access.Actor, c TaskCompletion) error {
+	return e.changeTask(ctx, by, c.Key, func(tx *runner.Tx, task core.Task) (*core.Result, error) {
+		var cmd core.Command = runner.SubmitTask{CompleteTask: c.CompleteTask, Camunda7: c.Form == Camunda7Answers}
+		if c.Form == SkipForm && by.Can(tx.Tenant, access.Operate) {
+			cmd = c.CompleteTask
+		}
+		if c.Variables == nil || c.Form == Camunda7Answers && task.Delegation == "pending" {
+			return tx.Step(cmd)
+		}
+		before, err := tx.Variables(task.Instance, false, nil)
+		if err != nil {
+			return nil, err
+		}
+		res, err := tx.Step(cmd)
+		if err == nil {
+			*c.Variables = variablesAfter(res, task.Instance, ByName(before))
+		}
+		return res, err
+	})
+}
+
+// variablesAfter brings variables up to date from a step, since their instance may have ended in it.
+func variablesAfter(res *core.Result, instance int64, vars value.Vars) value.Vars {
+	for _, change := range res.Variables {
+		switch v := change.Record; {
+		case v.Instance != instance:
+		case change.Op == core.Removed:
+			delete(vars, v.Name)
+		default:
+			vars[v.Name] = v.Value
+		}
+	}
+	return vars
+}
+
+// UpdateTask claims, assigns or changes an open task.
+func (e *Engine) UpdateTask(ctx context.Context, by access.Actor, c core.UpdateTask) error {
+	return e.changeTask(ctx, by, c.Key, func(tx *runner.Tx, _ core.Task) (*core.Result, error) { return tx.Step(c) })
+}
+
+// UpdateTaskBy is [Engine.UpdateTask] for a change that depends on what the task is now.
+func (e *Engine) UpdateTaskBy(
+	ctx context.Context, by access.Actor, key int64, data core.Data, decide func(core.Task) core.TaskChange,
+) error {
+	return e.changeTask(ctx, by, key, func(tx *runner.Tx, task core.Task) (*core.Result, error) {
+		return tx.Step(core.UpdateTask{Key: key, TaskChange: decide(task), Data: data})
+	})
+}
+
+func (e *Engine) changeTask(
+	ctx context.Context, by access.Actor, key int64, change func(*runner.Tx, core.Task) (*core.Result, error),
+) error {
+	var res *core.Result
+	err := e.with(ctx, by, openTask, key, func(tx *runner.Tx) error {
+		task, err := tx.Task(key)
+		if err == nil {
+			res, err = change(tx, task)
+		}
+		return err
+	})
+	if err != nil || e.opts.NoListenerWait {
+		return err
+	}
+	return e.Runner.AwaitListeners(ctx, res, key, listenerPatience)
+}
+
+// ThrowFromTask raises a BPMN error or an escalation at a user task.
+func (e *Engine) ThrowFromTask(ctx context.Context, by access.Actor, c core.Throw) error {
+	return e.send(ctx, by, openTask, c.Key, c)
+}
+
+// Attach adds a file or a link to a task. Its key is the result's Created.
+func (e *Engine) Attach(ctx context.Context, by access.Actor, c core.Attach) (*core.Result, error) {
+	return e.step(ctx, by, openTask, c.Task, c)
+}
+
+// Detach removes an attachment.
+func (e *Engine) Detach(ctx context.Context, by access.Actor, c core.Detach) error {
+	return e.send(ctx, by, openTask, c.Task, c)
+}
+
+// OpenTask returns an open task with the variables that it sees.
+func (e *Engine) OpenTask(ctx context.Context, by access.Actor, key int64) (task core.Task, vars value.Vars, err error) {
+	err = e.with(ctx, by, openTask, key, func(tx *runner.Tx) (err error) {
+		if task, err = tx.Task(key); err != nil {
+			return err
+		}
+		visible, err := tx.Variables(key, false, nil)
+		vars = ByName(visible)
+		return err
+	})
+	return task, vars, err
+}

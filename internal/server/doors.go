@@ -1,0 +1,38 @@
+package server
+
+import (
+	"context"
+
+	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/api/camunda7"
+	"github.com/potok/potok/internal/api/camunda8"
+	"github.com/potok/potok/internal/api/native"
+	"github.com/potok/potok/internal/webapp"
+)
+
+func mountNative(_ context.Context, s *Server) error {
+	s.mount(s.Door(), native.Prefix, native.Prefix+"/")
+	return nil
+}
+
+func mountWebApp(_ context.Context, s *Server) error {
+	s.mux.Handle("/", webapp.Handler())
+	return nil
+}
+
+func mountCamunda7(_ context.Context, s *Server) error {
+	services := camunda7.Services{Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, PublicURL: s.config.PublicURL}
+	s.mount(camunda7.New(services), camunda7.Prefix+"/")
+	return nil
+}
+
+func mountCamunda8(_ context.Context, s *Server) error {
+	gateway := camunda8.New(camunda8.Options{
+		Engine: s.Engine, Query: s.Query, Ops: s.Ops, Directory: s.Auth, Log: s.log,
+		SharedBusinessIDs: s.config.SharedBusinessIDs,
+	})
+	s.mount(gateway.Door(), camunda8.Prefix+"/")
+	s.mount(api.TokenDoor(s.Auth), "POST /oauth/token")
+	s.grpc = gateway.GRPC(s.gate, s.tls)
+	return nil
+}

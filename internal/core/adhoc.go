@@ -56,7 +56,8 @@ func (s *step) startAdHoc(t *token) error {
 			first = append(first, c)
 		}
 	case n.AdHoc.All:
-		if first = activatable(n); len(first) == 0 {
+		first = activatable(n)
+		if len(first) == 0 {
 			t.Phase = completing
 			return nil
 		}

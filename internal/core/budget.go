@@ -57,7 +57,8 @@ func (s *step) openAccount(cmd Command) {
 	case Resolve, Adjust:
 		retried = true
 	}
-	if s.prolongs = goesOn && !retried; !s.prolongs {
+	s.prolongs = goesOn && !retried
+	if !s.prolongs {
 		s.head.Streak, s.head.Spent = 0, streak{}
 	}
 	s.followCause(cmd, goesOn, retried)

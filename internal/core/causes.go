@@ -83,7 +83,8 @@ func (s *step) admitSignal(t *token, signal *Signal) error {
 	}
 	signal.Cause = Cause{ID: own.ID, Length: own.Length + 1, Hops: own.Hops + 1, Throwers: own.Throwers}
 	thrower := s.qualified(t)
-	if signal.Echo = slices.Contains(own.Throwers, thrower); !signal.Echo {
+	signal.Echo = slices.Contains(own.Throwers, thrower)
+	if !signal.Echo {
 		signal.Cause.Throwers = append(slices.Clip(own.Throwers), thrower)
 	}
 	var what string

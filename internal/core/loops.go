@@ -91,7 +91,8 @@ func loopItems(e *env, loop *graph.Loop) (items []value.Value, total int, err er
 			return nil, 0, failed(ExpressionFailed, "input collection", err)
 		}
 		var ok bool
-		if items, ok = v.Items(); !ok {
+		items, ok = v.Items()
+		if !ok {
 			return nil, 0, failed(ExpressionFailed, "input collection", unexpected(loop.Collection, v, "a list"))
 		}
 	}

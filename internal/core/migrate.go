@@ -212,12 +212,14 @@ func (m *migration) moveToken(t *token, n *graph.Node, above *token) error {
 	t.Node, t.node, t.Spent = n.ID, n, nil
 	m.count(t, 1)
 	if t.Flow != "" {
-		if t.Flow = m.flow(t.Flow, n.In); t.Flow == "" && t.Phase == taking {
+		t.Flow = m.flow(t.Flow, n.In)
+		if t.Flow == "" && t.Phase == taking {
 			return fmt.Errorf("it is on a flow to %s, which the plan does not map", old.Label())
 		}
 	}
 	for i, id := range t.Routes {
-		if t.Routes[i] = m.flow(id, n.Out); t.Routes[i] == "" {
+		t.Routes[i] = m.flow(id, n.Out)
+		if t.Routes[i] == "" {
 			return fmt.Errorf("it is about to take the flow %q, which the plan does not map", id)
 		}
 	}
@@ -299,7 +301,8 @@ func (m *migration) moveWaits(t *token) error {
 	n := m.node(t)
 	var wanted []*graph.Node
 	if t.Phase == waiting || t.Phase == working || t.is(inSubtask) {
-		if wanted = n.Boundaries; !t.Interrupted {
+		wanted = n.Boundaries
+		if !t.Interrupted {
 			wanted = guards(n)
 		}
 	}

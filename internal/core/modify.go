@@ -64,7 +64,8 @@ func (s *step) enterAt(scope *token, e entry) {
 		t = s.spawn(scope, n)
 	}
 	s.accept(s.setAll(t, e.Scoped[n.ID], true))
-	if e.Path = e.Path[1:]; len(e.Path) > 0 {
+	e.Path = e.Path[1:]
+	if len(e.Path) > 0 {
 		t.Entry, t.Phase = &e, entering
 		return
 	}

@@ -82,7 +82,8 @@ func (s *step) runCancelActions(t *token, why cause) {
 		task := s.taskOf(t)
 		jobs := false
 		for _, l := range lastListeners(n, task != nil, late) {
-			if jobs = jobs || l.action.Job != nil; l.action.Job != nil {
+			jobs = jobs || l.action.Job != nil
+			if l.action.Job != nil {
 				continue
 			}
 			s.checkTime(t)

@@ -45,7 +45,8 @@ func (s *step) count(t *token, delta int) {
 	if info.Tokens == nil {
 		info.Tokens = map[string]int{}
 	}
-	if info.Tokens[t.Node] += delta; info.Tokens[t.Node] == 0 {
+	info.Tokens[t.Node] += delta
+	if info.Tokens[t.Node] == 0 {
 		delete(info.Tokens, t.Node)
 	}
 }

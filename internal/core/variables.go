@@ -104,7 +104,8 @@ func (s *step) setLocal(t *token, name string, v value.Value) error {
 	if err != nil {
 		return err
 	}
-	if v = s.valueOf(next); exists && s.same(slot, next) {
+	v = s.valueOf(next)
+	if exists && s.same(slot, next) {
 		// Only Camunda 7 counts writing the same value as a change.
 		if s.rules(t).EveryWriteIsChange {
 			s.variableChanged(t, name, change)

@@ -266,7 +266,8 @@ func (s *Service) prepare(ctx context.Context, actor access.Actor, key int64, r 
 		tenants[t.tenant] = true
 		delete(unmatched, t.instance)
 		b.Exec("INSERT INTO potok_operation_targets (operation, root, target, instance) VALUES ($1, $2, $3, $4)", key, t.root, t.key, t.instance)
-		if total++; total%1000 == 0 {
+		total++
+		if total%1000 == 0 {
 			if err := send(); err != nil {
 				return err
 			}

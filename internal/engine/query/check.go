@@ -100,7 +100,8 @@ func (ch *checker) confine(k *kind, f Filter, depth int) (*condition, error) {
 }
 
 func (ch *checker) check(k *kind, f Filter, depth int) (*condition, error) {
-	if ch.count++; ch.count > maxConditions {
+	ch.count++
+	if ch.count > maxConditions {
 		return nil, invalid("a filter may have at most %d conditions", maxConditions)
 	}
 	if depth > maxDepth {
@@ -190,7 +191,8 @@ func (ch *checker) compare(k *kind, f Filter, depth int) (*condition, error) {
 	c := &condition{op: f.Op, field: fl, anyCase: f.IgnoreCase && textual, values: make([]any, len(f.Values))}
 	for i, v := range f.Values {
 		var ok bool
-		if c.values[i], ok = fl.convert(v); !ok {
+		c.values[i], ok = fl.convert(v)
+		if !ok {
 			return nil, invalid("%s is a %s, which %.80q is not", f.Field, fl.typ, describe(v))
 		}
 	}
@@ -207,7 +209,8 @@ func (c *condition) checkValue() error {
 	text, _ := c.values[0].(string)
 	if v, ok := c.values[0].(value.Value); ok {
 		var isText bool
-		if text, isText = v.AsText(); !isText && (c.op == OpLike || !v.IsNumber()) {
+		text, isText = v.AsText()
+		if !isText && (c.op == OpLike || !v.IsNumber()) {
 			return invalid("%s %s does not work with %.80s", c.field.name, c.op, v.Bytes())
 		}
 	}

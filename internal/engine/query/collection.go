@@ -185,7 +185,8 @@ func (c *Collection[T]) All(ctx context.Context, actor access.Actor, s Search) i
 func stream[T any](ctx context.Context, b backend[T], p plan, yield func(T) bool) error {
 	left := p.limit
 	for size := 1000; ; size = min(4*size, 2*MaxLimit) {
-		if p.limit = size; left > 0 {
+		p.limit = size
+		if left > 0 {
 			p.limit = min(size, left)
 		}
 		hits, more, err := b.fetch(ctx, p)

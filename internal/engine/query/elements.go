@@ -104,7 +104,8 @@ func (f *elementFolder) place(el *Element, e *Event, definition int64) {
 	if el.Parent == 0 {
 		el.Parent = el.Instance
 	}
-	if el.Node = f.node(definition, el.Element); el.Node != nil {
+	el.Node = f.node(definition, el.Element)
+	if el.Node != nil {
 		el.Name, el.Type = el.Node.Name, el.Node.Type
 	}
 }

@@ -198,7 +198,8 @@ func (s *Service) readSteps(ctx context.Context, rows, bytes int, where string, 
 		if err := r.Scan(&st.root, &st.revision, &st.time, &st.user, &st.events); err != nil {
 			return err
 		}
-		if page, bytes = append(page, st), bytes-len(st.events); len(page) == rows || bytes < 0 {
+		page, bytes = append(page, st), bytes-len(st.events)
+		if len(page) == rows || bytes < 0 {
 			return errEnough
 		}
 		return nil

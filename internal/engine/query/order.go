@@ -108,7 +108,8 @@ func (k *kind) mark(order []ordering, cursor string) ([]any, error) {
 			}
 		}
 		var ok bool
-		if mark[i], ok = o.field.convert(mark[i]); !ok {
+		mark[i], ok = o.field.convert(mark[i])
+		if !ok {
 			return nil, bad
 		}
 	}

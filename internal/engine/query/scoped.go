@@ -99,7 +99,8 @@ func (f *variableFolder) write(e *Event) {
 		v.Updates++
 	}
 	v.digest, v.shared = e.Digest, f.shared
-	if v.Value, v.Updated = (value.Value{}), e.Time; e.Value != nil {
+	v.Value, v.Updated = (value.Value{}), e.Time
+	if e.Value != nil {
 		v.Value = *e.Value
 	}
 }

@@ -110,7 +110,8 @@ func (t *treeSearch) before(ctx context.Context, last int64, bytes int) (int64, 
 		if err := r.Scan(&revision, &size); err != nil {
 			return err
 		}
-		if bytes -= size; bytes <= 0 {
+		bytes -= size
+		if bytes <= 0 {
 			return errEnough
 		}
 		return nil

@@ -34,7 +34,8 @@ func (r *sharedReader) read(root int64, digest string) []byte {
 	if !errors.Is(err, db.ErrNoRows) {
 		r.err = err
 	}
-	if r.size += len(data); r.size > maxKeptBytes {
+	r.size += len(data)
+	if r.size > maxKeptBytes {
 		clear(r.known)
 		r.size = len(data)
 	}

@@ -63,7 +63,8 @@ func (t table[T]) page(ctx context.Context, p plan, window int) (hits []hit[T], 
 	fields := make([]*field, len(p.order))
 	for i, o := range p.order {
 		fields[i], keys[i] = o.field, src.sortKey(o)
-		if order[i] = keys[i]; o.desc {
+		order[i] = keys[i]
+		if o.desc {
 			order[i] += " DESC"
 		} else if o.field.typ == Time && p.where.requires((*condition).isOpen) {
 			// In the index by that time, all that has ended would come first.
@@ -82,7 +83,8 @@ func (t table[T]) page(ctx context.Context, p plan, window int) (hits []hit[T], 
 
 	row := &markedRow{}
 	scan := func(r db.Row) error {
-		if more = len(hits) == p.limit || row.bytes > maxPageBytes; more {
+		more = len(hits) == p.limit || row.bytes > maxPageBytes
+		if more {
 			return errEnough
 		}
 		row.Row, row.mark = r, targets(fields)

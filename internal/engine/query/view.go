@@ -55,7 +55,8 @@ type ranking[T any] struct {
 
 func (r *ranking[T]) add(record any) {
 	if mark := markOf(r.order, record); r.after == nil || compareMarks(r.order, mark, r.after) > 0 {
-		if r.hits = append(r.hits, hit[T]{*record.(*T), mark}); len(r.hits) > 2*r.need {
+		r.hits = append(r.hits, hit[T]{*record.(*T), mark})
+		if len(r.hits) > 2*r.need {
 			r.trim()
 		}
 	}
@@ -208,13 +209,15 @@ func (c *condition) lift() *condition {
 	}
 	lifted := *c
 	if c.field != nil {
-		if lifted.field = instances.fields[instanceFields[c.field.name]]; lifted.field == nil {
+		lifted.field = instances.fields[instanceFields[c.field.name]]
+		if lifted.field == nil {
 			return nil
 		}
 	}
 	lifted.parts = make([]*condition, len(c.parts))
 	for i, part := range c.parts {
-		if lifted.parts[i] = part.lift(); lifted.parts[i] == nil {
+		lifted.parts[i] = part.lift()
+		if lifted.parts[i] == nil {
 			return nil
 		}
 	}

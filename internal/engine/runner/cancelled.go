@@ -99,7 +99,8 @@ func lateResult(outcome core.Command) (e core.Event, ok bool) {
 	default:
 		return e, false
 	}
-	if e.Kind = core.LateResult; len(vars) > 0 {
+	e.Kind = core.LateResult
+	if len(vars) > 0 {
 		e.Value = new(vars.Object())
 	}
 	return e, true

@@ -57,7 +57,8 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, t := range f.subscribers {
-		if t.queue = d.queues[t.Type]; t.queue == nil {
+		t.queue = d.queues[t.Type]
+		if t.queue == nil {
 			t.queue = &jobQueue{version: 1, overflowing: true, claiming: map[int64]bool{}}
 			d.queues[t.Type] = t.queue
 		}

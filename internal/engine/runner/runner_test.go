@@ -234,7 +234,7 @@ func TestDeployments(t *testing.T) {
 		})
 		v1, v2 := file("p", "camunda8", starter("p", "message=one")), file("p", "camunda8", starter("p", "message=two"))
 		table, form := catalog.File{Name: "d.dmn", Data: []byte(discount)}, catalog.File{Name: "f.form", Data: []byte("\xef\xbb\xbf" + `{"id": "f"}`)}
-		deploy := func(repeats catalog.Repeats, want string, files ...runner.File) *catalog.Deployed {
+		deploy := func(repeats catalog.Repeats, want string, files ...catalog.File) *catalog.Deployed {
 			t.Helper()
 			out := must(n.Deploy(n.ctx, admin, catalog.Deployment{Files: files, Repeats: repeats}))(t)
 			var got []string

@@ -16,8 +16,8 @@ func (e *Editor) RunningIn(ctx context.Context, tenant string) (int64, error) {
 
 // RemoveTenant deletes all that a tenant has deployed.
 func (e *Editor) RemoveTenant(ctx context.Context, tenant string) error {
-	for _, table := range []string{"triggers", "definitions", "resources", "deployments"} {
-		if err := e.exec(ctx, "DELETE FROM potok_"+table+" WHERE tenant = $1", tenant); err != nil {
+	for _, table := range []string{"potok_triggers", "potok_definitions", "potok_resources", "potok_deployments"} {
+		if err := e.exec(ctx, "DELETE FROM "+table+" WHERE tenant = $1", tenant); err != nil {
 			return err
 		}
 	}
@@ -42,8 +42,8 @@ func (h History) DeleteTenant(ctx context.Context, tenant string) error {
 		after = trees[len(trees)-1].root
 	}
 	var b db.Batch
-	for _, table := range []string{"messages", "evaluations", "chores"} {
-		b.Exec("DELETE FROM potok_"+table+" WHERE tenant = $1", tenant)
+	for _, table := range []string{"potok_messages", "potok_evaluations", "potok_chores"} {
+		b.Exec("DELETE FROM "+table+" WHERE tenant = $1", tenant)
 	}
 	// A claim's id is its quoted parts in a row, and the second is the tenant.
 	quoted := strconv.Quote(tenant)

@@ -53,6 +53,7 @@ type Service struct {
 
 	hasher                    hasher
 	byPair, byAddress, byName throttle
+	resets                    throttle
 }
 
 // Open prepares the tables. It does not contact the OIDC provider.
@@ -71,6 +72,7 @@ func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
 	s.byPair = throttle{burst: 10, interval: 10 * time.Second}
 	s.byAddress = throttle{burst: 60, interval: time.Second}
 	s.byName = throttle{burst: 100, interval: 2 * time.Second}
+	s.resets = throttle{burst: 20, interval: 30 * time.Second}
 	if o.OIDC.Issuer != "" {
 		s.provider = newProvider(o.OIDC)
 	}

@@ -73,6 +73,8 @@ func (s *Service) DeleteUser(ctx context.Context, actor access.Actor, name strin
 		}
 		err = execAll(ctx, tx, name,
 			"DELETE FROM potok_users WHERE name = $1",
+			"UPDATE potok_users SET manager = '' WHERE manager = $1",
+			"UPDATE potok_users SET stand_in = '', away_from = '', away_until = '' WHERE stand_in = $1",
 			"DELETE FROM potok_group_members WHERE user_name = $1",
 			"DELETE FROM potok_claimed_groups WHERE user_name = $1",
 			"DELETE FROM potok_grants WHERE user_name = $1",
@@ -109,9 +111,12 @@ func (s *Service) addUser(ctx context.Context, actor access.Actor, u User, actio
 		if err := s.needNoLegacy(ctx, tx, u.Name); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_users VALUES ($1, $2, $3, $4, $5, FALSE, $6, nullif($7, ''), $8, $9)",
+		var b db.Batch
+		b.Exec(`INSERT INTO potok_users (name, display_name, email, password, admin, disabled, external, subject,
+			created, folded) VALUES ($1, $2, $3, $4, $5, FALSE, $6, nullif($7, ''), $8, $9)`,
 			u.Name, u.DisplayName, u.Email, u.password, u.Admin, u.External, u.link, u.Created.UnixMilli(), authdb.Fold(u.Name))
-		return err
+		u.storeProfile(&b)
+		return tx.Send(ctx, &b)
 	})
 }
 

@@ -88,6 +88,15 @@ func (who *identity) userName() string {
 	return separators.Replace(cmp.Or(who.claimedName(), who.text("client_id"), who.subject))
 }
 
+// person reads the standard claims of OpenID Connect Core, section 5.1, and the two that have no standard name.
+func (who *identity) person() ImportedUser {
+	return ImportedUser{DisplayName: who.text("name"), Email: who.text("email"), Profile: Profile{
+		Manager:    who.text(cmp.Or(who.provider.ManagerClaim, "manager")),
+		Department: who.text(cmp.Or(who.provider.DepartmentClaim, "department")),
+		Language:   who.text("locale"), TimeZone: who.text("zoneinfo"),
+	}}
+}
+
 func (who *identity) groupsClaim() any { return who.claim(cmp.Or(who.provider.GroupsClaim, "groups")) }
 
 func (who *identity) hasGroups() bool { return who.groupsClaim() != nil }

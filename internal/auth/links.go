@@ -68,10 +68,12 @@ func (s *Service) refresh(ctx context.Context, name string, who *identity) error
 	if err != nil {
 		return err
 	}
-	displayName, email := cmp.Or(who.text("name"), u.DisplayName), cmp.Or(who.text("email"), u.Email)
-	if displayName != u.DisplayName || email != u.Email {
-		change := UserChange{UserAttributes: UserAttributes{DisplayName: &displayName, Email: &email}}
-		if _, err := s.updateUser(ctx, access.System, name, change); err != nil {
+	change, err := s.suggested(ctx, u, who.person())
+	if err != nil {
+		return err
+	}
+	if change != (UserAttributes{}) {
+		if _, err := s.updateUser(ctx, access.System, name, UserChange{UserAttributes: change}); err != nil {
 			return err
 		}
 	}

@@ -35,6 +35,8 @@ type OIDC struct {
 	UserClaim, GroupsClaim string
 	// AdminGroup, if set, makes its members administrators of the server.
 	AdminGroup string
+	// ManagerClaim and DepartmentClaim default to manager and department.
+	ManagerClaim, DepartmentClaim string
 }
 
 type provider struct {

@@ -17,6 +17,11 @@ type Person struct {
 	DisplayName string `json:"displayName"`
 }
 
+func scanPerson(row db.Row) (p Person, err error) {
+	err = row.Scan(&p.Name, &p.DisplayName)
+	return p, err
+}
+
 // holdsGrant is true if the grant g is for the user u, or for a group that u is
 // in, here or as the OIDC provider last said.
 const holdsGrant = `(g.user_name = u.name OR g.group_name IN (
@@ -25,15 +30,13 @@ const holdsGrant = `(g.user_name = u.name OR g.group_name IN (
 
 // People returns those of the named users whom the actor may know: the server's
 // administrators, and whoever has a role in one of the actor's tenants. One
-// requester does not learn of another.
+// requester does not learn of another, unless they are colleagues.
 func (s *Service) People(ctx context.Context, actor access.Actor, names []string) ([]Person, error) {
 	asStaff, all := actor.Tenants(access.ReadDefinitions) // every role but the requester's
-	return db.All(ctx, s.db.Search(), func(row db.Row) (p Person, err error) {
-		err = row.Scan(&p.Name, &p.DisplayName)
-		return p, err
-	}, `SELECT name, display_name FROM potok_users u WHERE `+s.db.In("name", "$1")+` AND ($2 OR name = $3 OR admin
+	return db.All(ctx, s.db.Search(), scanPerson, `SELECT name, display_name FROM potok_users u WHERE `+s.db.In("name", "$1")+` AND ($2 OR name = $3 OR admin
+		OR name IN (SELECT manager FROM potok_users WHERE name = $3) OR manager = $3 AND $3 <> ''
 		OR EXISTS (SELECT 1 FROM potok_grants g WHERE `+s.db.In("g.tenant", "$4")+` AND `+holdsGrant+`
-			AND (g.roles <> 'requester' OR `+s.db.In("g.tenant", "$5")+`)))
+			AND (g.roles <> 'requester' OR `+s.db.In("g.tenant", "$5")+` OR `+isColleague("$3")+`)))
 		ORDER BY name`, names, all, actor.Name, slices.Collect(maps.Keys(actor.Roles)), asStaff)
 }
 

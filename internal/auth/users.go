@@ -23,6 +23,7 @@ type User struct {
 	Subject     string    `json:"subject,omitempty" doc:"The provider's id of the user. Only administrators list it."`
 	HasPassword bool      `json:"hasPassword"`
 	Created     time.Time `json:"created"`
+	Profile
 
 	password string // its hash
 	link     string // see linkOf
@@ -36,6 +37,7 @@ type NewUser struct {
 	Password    string `json:"password,omitempty" doc:"Without one, the user can only use API keys or OIDC."`
 	Admin       bool   `json:"admin,omitempty"`
 	External    bool   `json:"external,omitempty" doc:"Reserves the name for the OIDC provider's user of that name."`
+	Profile
 }
 
 // UserAttributes are those that can be changed and read back. Nil leaves one out.
@@ -45,6 +47,9 @@ type UserAttributes struct {
 	Admin       *bool   `json:"admin,omitempty"`
 	Disabled    *bool   `json:"disabled,omitempty"`
 	Subject     *string `json:"subject,omitempty" doc:"Empty links the user by name at their next OIDC login."`
+	Manager     *string `json:"manager,omitempty" doc:"A user's name or e-mail address."`
+	Department  *string `json:"department,omitempty"`
+	Preferences
 }
 
 // UserChange lists a user's new attributes.
@@ -54,12 +59,14 @@ type UserChange struct {
 	Was      UserAttributes `json:"was,omitzero" doc:"The values that the caller read. If one has changed since: 409."`
 }
 
-const selectUser = `SELECT name, display_name, email, password, admin, disabled, external, coalesce(subject, ''), created
+const selectUser = `SELECT name, display_name, email, password, admin, disabled, external, coalesce(subject, ''), created,
+	manager, department, language, time_zone, stand_in, away_from, away_until
 	FROM potok_users u `
 
 func scanUser(row db.Row) (u User, err error) {
 	var created int64
-	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &u.link, &created)
+	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &u.link, &created,
+		&u.Manager, &u.Department, &u.Language, &u.TimeZone, &u.StandIn, &u.AwayFrom, &u.AwayUntil)
 	u.HasPassword, u.Created = u.password != "", time.UnixMilli(created).UTC()
 	_, u.Subject, _ = strings.Cut(u.link, " ")
 	return u, err
@@ -71,13 +78,16 @@ func readUser(ctx context.Context, r db.Reader, name, lock string) (User, error)
 }
 
 func (u User) check() error {
-	return errors.Join(checkUserName(u.Name), checkText("display name", u.DisplayName), checkText("e-mail address", u.Email))
+	return errors.Join(checkUserName(u.Name), checkText("display name", u.DisplayName), checkText("e-mail address", u.Email),
+		u.Profile.check())
 }
 
 // audited is what the audit log tells of a user.
 func (u User) audited() any {
 	return map[string]any{"displayName": u.DisplayName, "email": u.Email, "admin": u.Admin, "disabled": u.Disabled,
-		"external": u.External, "subject": u.Subject}
+		"external": u.External, "subject": u.Subject, "manager": u.Manager, "department": u.Department,
+		"language": u.Language, "timeZone": u.TimeZone, "standIn": u.StandIn, "awayFrom": u.AwayFrom,
+		"awayUntil": u.AwayUntil}
 }
 
 func (s *Service) hash(ctx context.Context, password string) (hash string, err error) {
@@ -99,8 +109,9 @@ func (s *Service) CreateUser(ctx context.Context, actor access.Actor, n NewUser)
 		return User{}, err
 	}
 	u := User{Name: n.Name, DisplayName: n.DisplayName, Email: n.Email, Admin: n.Admin,
-		External: n.External, HasPassword: n.Password != "", Created: now()}
-	err := u.check()
+		External: n.External, HasPassword: n.Password != "", Created: now(), Profile: n.Profile}
+	u.Language = languageOf(u.Language)
+	err := cmp.Or(u.check(), s.linkPeople(ctx, s.db, &u, Profile{}))
 	if err == nil && u.HasPassword {
 		u.password, err = s.hash(ctx, n.Password)
 	}
@@ -209,6 +220,12 @@ func (s *Service) updateUser(ctx context.Context, actor access.Actor, name strin
 		if u, err = s.changed(old, c); err != nil {
 			return err
 		}
+		if u.Profile, err = old.changed(c); err != nil {
+			return err
+		}
+		if err := s.linkPeople(ctx, tx, &u, old.Profile); err != nil {
+			return err
+		}
 		entry.Changes = Differences(old.audited(), u.audited())
 		if hash != "" {
 			u.password, u.HasPassword = hash, true
@@ -218,6 +235,10 @@ func (s *Service) updateUser(ctx context.Context, actor access.Actor, name strin
 		b.Exec(`UPDATE potok_users SET display_name = $2, email = $3, password = $4, admin = $5, disabled = $6,
 			external = $7, subject = nullif($8, '') WHERE name = $1`,
 			name, u.DisplayName, u.Email, u.password, u.Admin, u.Disabled, u.External, u.link)
+		u.storeProfile(&b)
+		if hash != "" || u.Disabled || u.Email != old.Email {
+			b.Exec(dropPasswordLinks, name)
+		}
 		if hash != "" || u.Disabled || u.link != old.link {
 			b.Exec("DELETE FROM potok_logins WHERE user_name = $1", name)
 		}

@@ -81,6 +81,9 @@ type OIDC struct {
 	UserClaim    string   `placeholder:"CLAIM" help:"Claim with the user's name (default preferred_username)."`
 	GroupsClaim  string   `placeholder:"CLAIM" help:"Claim with the user's groups (default groups)."`
 	AdminGroup   string   `placeholder:"GROUP" help:"Provider's group whose members administer the server."`
+
+	ManagerClaim    string `placeholder:"CLAIM" help:"Claim with the name or address of the user's manager (default manager)."`
+	DepartmentClaim string `placeholder:"CLAIM" help:"Claim with the user's department (default department)."`
 }
 
 // Storage says which database to open.

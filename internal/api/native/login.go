@@ -26,6 +26,7 @@ type Me struct {
 	Groups      []string     `json:"groups"`
 	Tenants     []Membership `json:"tenants" doc:"Where the caller has a role. An administrator needs none."`
 	Version     string       `json:"version" doc:"The server's."`
+	auth.Profile
 }
 
 // Membership is the caller's roles in one tenant.
@@ -93,7 +94,7 @@ func (a *API) me(ctx context.Context, actor access.Actor) (me Me, err error) {
 		u, err = a.Auth.User(ctx, actor, actor.Name)
 	}
 	return Me{actor.Name, u.DisplayName, u.Email, actor.Admin, u.HasPassword, list(actor.Groups),
-		each(slices.Sorted(maps.Keys(actor.Roles)), func(t string) Membership { return Membership{t, actor.Roles[t]} }), a.Version}, err
+		each(slices.Sorted(maps.Keys(actor.Roles)), func(t string) Membership { return Membership{t, actor.Roles[t]} }), a.Version, u.Profile}, err
 }
 
 // base is the server's address as the browser knows it.

@@ -72,7 +72,7 @@ ALTER TABLE potok_audit ADD COLUMN changes {text} NOT NULL DEFAULT '[]';
 
 // Migrate brings the tables up to date.
 func Migrate(ctx context.Context, d *db.DB) error {
-	return d.Migrate(ctx, "auth", Schema, claimedGroups, namesAndChanges)
+	return d.Migrate(ctx, "auth", Schema, claimedGroups, namesAndChanges, profiles)
 }
 
 // Entry is a new line of the audit log.

@@ -196,3 +196,16 @@ func TestItemsOfOneInstanceShareCommitsButNotRefusals(t *testing.T) {
 		n.count("jobs", 0)
 	})
 }
+
+func TestEveryLateResultOfAnEndedInstanceIsKept(t *testing.T) {
+	each(t, func(t *testing.T, n *node) {
+		n.deploy("camunda8", "process p\n  start s\n  job work times=3\n  s -> work")
+		key := n.start("p", "")
+		jobs := n.fetch("work", 3, 3)
+		must(n.Step(n.ctx, admin, key, core.Cancel{Instance: key}))(t)
+		for _, job := range jobs {
+			n.refused(fault.ErrNotFound, n.finish(job))
+		}
+		n.count("history", 5) // the start, the cancellation and three results
+	})
+}

@@ -3,7 +3,7 @@ package store
 import "github.com/potok/potok/internal/core"
 
 // Latest knows, for a change with several steps, the last that writes each
-// instance, job, page and head. The zero Latest suits a single step.
+// instance, job, page and head. An empty Latest suits a single step.
 type Latest map[int64]*core.Result
 
 // Pages and heads share their keys with records, so they get ranges of their own.
@@ -28,4 +28,4 @@ func (l *Latest) Note(r *core.Result) {
 }
 
 // Supersedes reports whether a step after r writes the record with that key.
-func (l Latest) Supersedes(r *core.Result, key int64) bool { return l != nil && l[key] != r }
+func (l Latest) Supersedes(r *core.Result, key int64) bool { return len(l) > 0 && l[key] != r }

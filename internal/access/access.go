@@ -2,7 +2,6 @@
 package access
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/potok/potok/internal/fault"
@@ -99,9 +98,9 @@ func (a Actor) Allow(tenant string, action Action) error {
 		return nil
 	}
 	if tenant == "" {
-		return fmt.Errorf("%w: %q may not %s in the default tenant", fault.ErrForbidden, a.Name, action)
+		return fault.New(fault.ErrForbidden, "forbidden: %q may not %s in the default tenant", a.Name, fault.Term(action))
 	}
-	return fmt.Errorf("%w: %q may not %s in tenant %q", fault.ErrForbidden, a.Name, action, tenant)
+	return fault.New(fault.ErrForbidden, "forbidden: %q may not %s in tenant %q", a.Name, fault.Term(action), tenant)
 }
 
 // AllowSomewhere is like Allow, for an action in any tenant at all.
@@ -109,7 +108,7 @@ func (a Actor) AllowSomewhere(action Action) error {
 	if tenants, all := a.Tenants(action); all || len(tenants) > 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %q may not %s", fault.ErrForbidden, a.Name, action)
+	return fault.New(fault.ErrForbidden, "forbidden: %q may not %s", a.Name, fault.Term(action))
 }
 
 // Tenants returns, in order, the tenants in which the actor may do the action.

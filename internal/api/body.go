@@ -3,12 +3,13 @@ package api
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -68,7 +69,6 @@ func (g *Gate) readBody(w http.ResponseWriter, r *http.Request, limit int64) (ch
 	body := &meteredBody{Reader: http.MaxBytesReader(w, r.Body, limit), quota: &g.bodies}
 	data, err := io.ReadAll(body)
 	_, over := errors.AsType[*http.MaxBytesError](err)
-	_, refused := errors.AsType[*Refusal](err)
 	switch {
 	case err == nil:
 		_ = control.SetReadDeadline(time.Time{})
@@ -76,13 +76,13 @@ func (g *Gate) readBody(w http.ResponseWriter, r *http.Request, limit int64) (ch
 	case over:
 		err = tooLarge(limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = &Refusal{Status: http.StatusRequestTimeout, Message: "the request body did not arrive within a minute"}
-	case !refused:
-		err = &Refusal{Status: http.StatusBadRequest, Message: "the request body cannot be read: " + err.Error()}
+		err = fault.New(fault.ErrTimeout, "the request body did not arrive within a minute")
+	case fault.KindOf(err) == nil:
+		err = fault.New(fault.ErrInvalid, "the request body cannot be read: %v", err)
 	}
 	return body.charged, err
 }
 
-func tooLarge(limit int64) *Refusal {
-	return &Refusal{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request body is over the limit of %d bytes", limit)}
+func tooLarge(limit int64) error {
+	return fault.New(fault.ErrTooLarge, "the request body is over the limit of %d bytes", limit)
 }

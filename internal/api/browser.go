@@ -1,7 +1,6 @@
 package api
 
 import (
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -20,7 +19,7 @@ func (g *Gate) checkHost(r *http.Request) error {
 	if net.ParseIP(host) != nil || host == "localhost" || strings.HasSuffix(host, ".localhost") || slices.Contains(g.Hosts, host) {
 		return nil
 	}
-	return forbidden(fmt.Sprintf("without authentication the server does not answer to the name %q; add it with --allow-host", host))
+	return forbidden("without authentication the server does not answer to the name %q; add it with --allow-host", host)
 }
 
 // checkSite refuses what a browser sends on behalf of another site's page.
@@ -30,7 +29,7 @@ func (g *Gate) checkSite(r *http.Request) error {
 	case site == "same-origin":
 	case origin != "":
 		if u, err := url.Parse(origin); err != nil || origin != g.Origin && (site != "" || u.Host != r.Host) {
-			return forbidden(fmt.Sprintf("requests from pages of %q are refused", origin))
+			return forbidden("requests from pages of %q are refused", origin)
 		}
 	case site == "" || site == "none":
 	case mode == "navigate" && r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document":

@@ -1,11 +1,12 @@
 package api
 
 import (
-	"fmt"
 	"mime"
 	"mime/multipart"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // FileName returns the name of an uploaded file, with its folders. It reads
@@ -15,7 +16,7 @@ func FileName(part *multipart.Part) (string, error) {
 	words := mime.WordDecoder{CharsetReader: charset.NewReaderLabel}
 	name, err := words.DecodeHeader(disposition["filename"])
 	if err != nil {
-		return "", fmt.Errorf("the file name %.200q cannot be read: %w", disposition["filename"], err)
+		return "", fault.Errorf("the file name %.200q cannot be read: %w", disposition["filename"], err)
 	}
 	return name, nil
 }

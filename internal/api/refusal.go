@@ -24,9 +24,10 @@ type Refusal struct {
 	Message string
 	// RetryAfter is set for 429 and 503.
 	RetryAfter time.Duration
+	// Kind and Wording are for the clients of /api/v1.
+	Kind    string
+	Wording fault.Message
 }
-
-func (r *Refusal) Error() string { return r.Message }
 
 // SetHeaders sets Retry-After, if it applies.
 func (r *Refusal) SetHeaders(h http.Header) {
@@ -35,51 +36,53 @@ func (r *Refusal) SetHeaders(h http.Header) {
 	}
 }
 
-func busy(message string) *Refusal {
-	return &Refusal{http.StatusServiceUnavailable, message, time.Second}
+func busy(format string, args ...any) error { return fault.New(fault.ErrBusy, format, args...) }
+
+func forbidden(format string, args ...any) error {
+	return fault.New(fault.ErrForbidden, format, args...)
 }
 
-func forbidden(message string) *Refusal {
-	return &Refusal{Status: http.StatusForbidden, Message: message}
-}
-
-// Explain gives any error its usual status. What the caller did not cause goes
-// to the request's log and not into the message, which could leak addresses or SQL.
+// Explain gives any error the status of its kind.
 func Explain(ctx context.Context, err error) *Refusal {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal
-	}
+	shown := disclose(ctx, err)
+	kind := fault.KindOf(shown)
+	r := &Refusal{Status: kind.Status, Message: shown.Error(), Kind: kind.Name, Wording: fault.Describe(shown)}
 	if throttled, ok := errors.AsType[*auth.Throttled](err); ok {
-		return &Refusal{http.StatusTooManyRequests, err.Error(), throttled.Wait}
+		r.RetryAfter = throttled.Wait
+	} else if r.Status == http.StatusTooManyRequests || r.Status == http.StatusServiceUnavailable {
+		r.RetryAfter = time.Second
 	}
+	return r
+}
+
+// disclose returns what the caller is told of an error, which always has a kind. What the caller
+// did not cause goes to the request's log and not into the message, which could leak addresses or SQL.
+func disclose(ctx context.Context, err error) error {
 	if _, ok := errors.AsType[*core.Failure](err); ok {
-		return &Refusal{Status: http.StatusUnprocessableEntity, Message: err.Error()}
+		return fault.New(fault.ErrStepFailed, "%v", err)
 	}
 	if _, ok := errors.AsType[bpmn.Problems](err); ok {
-		return &Refusal{Status: http.StatusBadRequest, Message: err.Error()}
+		return fault.New(fault.ErrInvalid, "%v", err)
 	}
-	kind := fault.KindOf(err)
-	if kind != nil && (kind.Status < http.StatusInternalServerError || errors.Is(kind, fault.ErrEngine) || errors.Is(kind, fault.ErrPending)) {
-		return &Refusal{Status: kind.Status, Message: err.Error()}
-	}
-	if errors.Is(err, fault.ErrOverloaded) || errors.Is(err, fault.ErrClosed) {
-		return busy(err.Error())
+	down := errors.Is(err, fault.ErrUnavailable)
+	if fault.KindOf(err) != nil && !down && !errors.Is(err, fault.ErrInternal) {
+		return err
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		return busy("the request was interrupted")
 	}
-	log, down := slog.Default(), errors.Is(err, fault.ErrUnavailable) || unreachable(err)
+	log := slog.Default()
 	if g := callOf(ctx).gate; g != nil {
 		log, down = g.Log, down || g.Unavailable != nil && g.Unavailable(err)
 	}
 	log.Error("request failed", "error", err, "user", Actor(ctx).Name)
 	switch {
 	case errors.Is(err, auth.ErrProvider):
-		return busy(auth.ErrProvider.Error())
-	case down:
-		return busy("the database is not available")
+		return busy("%v", auth.ErrProvider)
+	case down || unreachable(err):
+		return fault.New(fault.ErrUnavailable, "the database is not available")
 	}
-	return &Refusal{Status: http.StatusInternalServerError, Message: "internal error; the server's log has the cause"}
+	return fault.New(fault.ErrInternal, "internal error; the server's log has the cause")
 }
 
 // unreachable reports whether the database is down, restarting or overloaded.
@@ -95,16 +98,22 @@ func unreachable(err error) bool {
 
 // Problem is an error in the form of RFC 9457.
 type Problem struct {
-	Type     string `json:"type"`
-	Title    string `json:"title"`
-	Status   int    `json:"status"`
-	Detail   string `json:"detail"`
-	Instance string `json:"instance,omitempty"`
+	Type     string          `json:"type"`
+	Title    string          `json:"title"`
+	Status   int             `json:"status"`
+	Detail   string          `json:"detail"`
+	Instance string          `json:"instance,omitempty"`
+	Kind     string          `json:"kind,omitempty" doc:"The class of the error, for programs, such as not-found or suspended."`
+	Code     string          `json:"code,omitempty" doc:"The pattern of detail, by which an app finds its own wording."`
+	Values   []fault.Message `json:"values,omitempty" doc:"What fills the pattern, in order. Without a code, a list of errors."`
 }
 
 // Problem returns the refusal in the form of RFC 9457.
 func (r *Refusal) Problem() Problem {
-	return Problem{Type: "about:blank", Title: http.StatusText(r.Status), Status: r.Status, Detail: r.Message}
+	return Problem{
+		Type: "about:blank", Title: http.StatusText(r.Status), Status: r.Status, Detail: r.Message,
+		Kind: r.Kind, Code: r.Wording.Code, Values: r.Wording.Values,
+	}
 }
 
 // WriteProblem answers with the refusal as RFC 9457.

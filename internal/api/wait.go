@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"errors"
-	"net/http"
 	"reflect"
 	"time"
 
@@ -32,7 +31,7 @@ func Wait(ctx context.Context) (waiting context.Context, stop func(), err error)
 	}
 	if !c.waiting {
 		if !g.waiting.take(1) {
-			return nil, nil, &Refusal{http.StatusTooManyRequests, "too many requests are waiting; see --max-waiting", time.Second}
+			return nil, nil, fault.New(fault.ErrThrottled, "too many requests are waiting; see --max-waiting")
 		}
 		c.waiting = true
 		g.working.give(1)

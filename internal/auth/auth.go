@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -112,19 +111,20 @@ type Page[K any] struct {
 	Limit int
 }
 
-func needAdmin(actor access.Actor, doing string) error {
+func needAdmin(actor access.Actor, doing fault.Term) error {
 	if actor.Admin {
 		return nil
 	}
-	return fmt.Errorf("%w: %q may not %s; that takes an administrator of the whole server", fault.ErrForbidden, actor.Name, doing)
+	return fault.New(fault.ErrForbidden,
+		"forbidden: %q may not %s; that takes an administrator of the whole server", actor.Name, doing)
 }
 
-func missing(kind, name string) error {
+func missing(kind fault.Term, name string) error {
 	return fault.New(fault.ErrNotFound, "%s %q does not exist", kind, name)
 }
 
 // found turns an empty result into the refusal that names what was sought.
-func found(err error, kind, name string) error {
+func found(err error, kind fault.Term, name string) error {
 	if errors.Is(err, db.ErrNoRows) {
 		return missing(kind, name)
 	}

@@ -24,7 +24,7 @@ func (s *Service) CreateGroup(ctx context.Context, actor access.Actor, g Group) 
 	if err := needAdmin(actor, "create groups"); err != nil {
 		return err
 	}
-	if err := errors.Join(checkName("group", g.Name), checkText("display name", g.DisplayName)); err != nil {
+	if err := errors.Join(checkName("group name", g.Name), checkText("display name", g.DisplayName)); err != nil {
 		return err
 	}
 	entry := &Entry{Action: "create-group", Target: g.Name, Changes: Differences(Group{Name: g.Name}, g)}

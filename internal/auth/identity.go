@@ -11,6 +11,8 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/oauth2"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // identity is what the OIDC provider says of a person or a program.
@@ -71,7 +73,7 @@ func claimIn(claims map[string]any, name string) any {
 // text returns a claim, or "" if it could not be stored as a name.
 func (who *identity) text(name string) string {
 	text, _ := who.claim(name).(string)
-	if checkText(name, text) != nil {
+	if checkText(fault.Term(name), text) != nil {
 		return ""
 	}
 	return strings.TrimSpace(text)

@@ -16,11 +16,11 @@ import (
 const maxName = 255
 
 // checkName refuses what would be ambiguous in a path.
-func checkName(kind, name string) error {
+func checkName(what fault.Term, name string) error {
 	if authdb.Fold(name) == "" || name == "." || name == ".." || name != strings.TrimSpace(name) {
-		return fault.New(fault.ErrInvalid, "%s name %.80q is empty, or begins or ends with a space", kind, name)
+		return fault.New(fault.ErrInvalid, "%s %.80q is empty, or begins or ends with a space", what, name)
 	}
-	return checkText(kind+" name", name)
+	return checkText(what, name)
 }
 
 // checkUserName also refuses what would be ambiguous in a Basic header or a list of candidates.
@@ -28,10 +28,10 @@ func checkUserName(name string) error {
 	if strings.ContainsAny(name, ":,") {
 		return fault.New(fault.ErrInvalid, "user name %.80q has a colon or a comma", name)
 	}
-	return checkName("user", name)
+	return checkName("user name", name)
 }
 
-func checkText(what, text string) error {
+func checkText(what fault.Term, text string) error {
 	if utf8.RuneCountInString(text) > maxName || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 		return fault.New(fault.ErrInvalid, "%s %.40q has a control character or more than %d characters",
 			what, text, maxName)
@@ -79,9 +79,10 @@ func (s *Service) needFree(ctx context.Context, tx db.Tx, g register, name strin
 	case len(taken) == 0:
 		return err
 	case taken[0] == name:
-		return fault.New(fault.ErrState, "%s %q already exists", g.kind, name)
+		return fault.New(fault.ErrState, "%s %q already exists", fault.Term(g.kind), name)
 	}
-	return fault.New(fault.ErrState, "%s %q already exists, and %q would be mistaken for it", g.kind, taken[0], name)
+	return fault.New(fault.ErrState, "%s %q already exists, and %q would be mistaken for it",
+		fault.Term(g.kind), taken[0], name)
 }
 
 // foldNames fills in the folded form of the names that were stored without one.

@@ -21,7 +21,7 @@ import (
 )
 
 // ErrProvider means that the OIDC provider cannot be reached.
-var ErrProvider = errors.New("the OIDC provider does not answer")
+var ErrProvider = fault.Errorf("the OIDC provider does not answer")
 
 // OIDC describes an OpenID Connect provider.
 type OIDC struct {

@@ -87,7 +87,7 @@ type hasher struct {
 func (h *hasher) do(ctx context.Context, work func()) error {
 	defer h.waiting.Add(-1)
 	if h.waiting.Add(1) > hashSlots+hashQueue {
-		return &Throttled{"too many passwords are waiting to be checked", time.Second}
+		return &Throttled{fault.Errorf("too many passwords are waiting to be checked"), time.Second}
 	}
 	select {
 	case h.slots <- struct{}{}:

@@ -1,19 +1,23 @@
 package auth
 
 import (
-	"fmt"
 	"sync"
 	"time"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // Throttled refuses an attempt that may be repeated after Wait.
 type Throttled struct {
-	Reason string
+	Reason error
 	Wait   time.Duration
 }
 
-func (t *Throttled) Error() string {
-	return fmt.Sprintf("%s; try again in %s", t.Reason, max(t.Wait.Round(time.Second), time.Second))
+func (t *Throttled) Error() string { return t.Unwrap().Error() }
+
+func (t *Throttled) Unwrap() error {
+	seconds := int(max(t.Wait.Round(time.Second), time.Second).Seconds())
+	return fault.New(fault.ErrThrottled, "%v; try again in %ds", t.Reason, seconds)
 }
 
 // throttle allows each key a burst of failures, and then one per interval.
@@ -34,7 +38,7 @@ func (t *throttle) check(key string) error {
 	defer t.mu.Unlock()
 	if at, ok := t.clear[key]; ok {
 		if wait := time.Until(at) - time.Duration(t.burst-1)*t.interval; wait > 0 {
-			return &Throttled{"too many failed logins", wait}
+			return &Throttled{fault.Errorf("too many failed logins"), wait}
 		}
 	}
 	return nil

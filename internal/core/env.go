@@ -194,7 +194,7 @@ func (e *env) name(p expr.Program) (string, error) {
 }
 
 // checkName refuses text that cannot be a key in a database's index.
-func checkName(what, s string) error {
+func checkName(what fault.Term, s string) error {
 	if clip(s, MaxName) != s {
 		return fault.New(fault.ErrInvalid, "%s must be UTF-8 text of at most %d bytes, without a NUL", what, MaxName)
 	}

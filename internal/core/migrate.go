@@ -2,7 +2,6 @@ package core
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -24,11 +23,11 @@ func CheckPlan(from, to *graph.Process, plan Plan) (Plan, error) {
 		switch {
 		case from.Flows[id] != nil && to.Flows[next] != nil:
 		case a == nil:
-			faults = append(faults, fmt.Errorf("the source has no element %q", id))
+			faults = append(faults, fault.Errorf("the source has no element %q", id))
 		case b == nil:
-			faults = append(faults, fmt.Errorf("the target has no element %q", next))
+			faults = append(faults, fault.Errorf("the target has no element %q", next))
 		case !alike(a, b):
-			faults = append(faults, fmt.Errorf("%s %s cannot become %s %s: they wait in different ways", a.Type, a.Label(), b.Type, b.Label()))
+			faults = append(faults, fault.Errorf("%s %s cannot become %s %s: they wait in different ways", a.Type, a.Label(), b.Type, b.Label()))
 		case a.Outer() != a:
 			full.Elements[a.Outer().ID] = b.Outer().ID
 		}
@@ -134,10 +133,10 @@ func (m *migration) checkTokens() error {
 		dissolves := n.Kind == graph.Subprocess && t.Phase == waiting
 		if m.mapped(t.Node) == nil && !dissolves && !seen[t.Node] {
 			seen[t.Node] = true
-			faults = append(faults, fmt.Errorf("it has a token at %s %s, which the plan does not map", n.Type, n.Label()))
+			faults = append(faults, fault.Errorf("it has a token at %s %s, which the plan does not map", n.Type, n.Label()))
 		}
 		if t.Entry != nil {
-			faults = append(faults, fmt.Errorf("%s is still being entered", n.Label()))
+			faults = append(faults, fault.Errorf("%s is still being entered", n.Label()))
 		}
 	}
 	return errors.Join(faults...)
@@ -197,7 +196,7 @@ func (m *migration) moveToken(t *token, n *graph.Node, above *token) error {
 	if above.visible() && !m.node(above).IsEvent() || t.Phase == compensable {
 		var err error
 		if parent, err = m.scopeFor(n.Parent, above); err != nil {
-			return fmt.Errorf("%s: %w", n.Label(), err)
+			return fault.Errorf("%s: %w", n.Label(), err)
 		}
 	}
 	m.count(t, -1)
@@ -214,13 +213,13 @@ func (m *migration) moveToken(t *token, n *graph.Node, above *token) error {
 	if t.Flow != "" {
 		t.Flow = m.flow(t.Flow, n.In)
 		if t.Flow == "" && t.Phase == taking {
-			return fmt.Errorf("it is on a flow to %s, which the plan does not map", old.Label())
+			return fault.Errorf("it is on a flow to %s, which the plan does not map", old.Label())
 		}
 	}
 	for i, id := range t.Routes {
 		t.Routes[i] = m.flow(id, n.Out)
 		if t.Routes[i] == "" {
-			return fmt.Errorf("it is about to take the flow %q, which the plan does not map", id)
+			return fault.Errorf("it is about to take the flow %q, which the plan does not map", id)
 		}
 	}
 	if t.Phase == joining {
@@ -259,7 +258,7 @@ func (m *migration) replaceJobByTask(t *token) error {
 				v = value.Raw([]byte(header))
 			}
 			if err := e.setAttribute(task, name, v); err != nil {
-				return fmt.Errorf("%s of %s: %w", name, m.node(t).Label(), err)
+				return fault.Errorf("%s of %s: %w", name, m.node(t).Label(), err)
 			}
 		}
 		m.cancelWait(w, t, "")
@@ -280,7 +279,7 @@ func (m *migration) scopeFor(n *graph.Node, above *token) (*token, error) {
 		return above, nil
 	}
 	if n == nil || n.Kind != graph.Subprocess {
-		return nil, fmt.Errorf("it would leave %s, which the plan keeps around it, or enter a scope that is not a plain subprocess", m.node(above).Label())
+		return nil, fault.Errorf("it would leave %s, which the plan keeps around it, or enter a scope that is not a plain subprocess", m.node(above).Label())
 	}
 	parent, err := m.scopeFor(n.Parent, above)
 	if err != nil {

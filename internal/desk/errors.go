@@ -14,8 +14,8 @@ func invalid(format string, args ...any) error { return fault.New(fault.ErrInval
 
 // Refused is for an [Engine] that knows a request had no effect. The kind is
 // fault.ErrNotFound, fault.ErrInvalid or fault.ErrState.
-func Refused(kind error, message string) error {
-	return &refusal{fault.New(kind, "%s", message)}
+func Refused(kind error, format string, args ...any) error {
+	return &refusal{fault.New(kind, format, args...)}
 }
 
 type refusal struct{ error }
@@ -27,33 +27,24 @@ func fromEngine(err error) error {
 	if err == nil || errors.Is(err, outbox.ErrRefused) {
 		return err
 	}
-	return &unanswered{err}
-}
-
-// unanswered is an [fault.ErrEngine]. Of its cause, it keeps only whether that was this server's own database.
-type unanswered struct{ cause error }
-
-func (u *unanswered) Error() string {
-	return "the workspace's engine does not answer: " + u.cause.Error()
-}
-
-func (u *unanswered) Unwrap() error {
-	if errors.Is(u.cause, fault.ErrUnavailable) {
-		return errors.Join(fault.ErrUnavailable, fault.ErrEngine)
+	// Of the cause, only whether it was this server's own database is kept.
+	kind := fault.ErrEngine
+	if errors.Is(err, fault.ErrUnavailable) {
+		kind = errors.Join(fault.ErrUnavailable, kind)
 	}
-	return fault.ErrEngine
+	return fault.New(kind, "the workspace's engine does not answer: %v", err)
 }
 
 // found turns an empty result into fault.ErrNotFound.
 func found(err error, format string, args ...any) error {
 	if errors.Is(err, db.ErrNoRows) {
-		return fault.New(fault.ErrNotFound, format+" does not exist", args...)
+		return fault.New(fault.ErrNotFound, "%v does not exist", fault.Errorf(format, args...))
 	}
 	return err
 }
 
 // checkText refuses text that is too long, or that the database would change.
-func checkText(what, text string, limit int) error {
+func checkText(what fault.Term, text string, limit int) error {
 	switch n := utf8.RuneCountInString(text); {
 	case n > limit:
 		return invalid("%s has %d characters; the limit is %d", what, n, limit)
@@ -64,7 +55,7 @@ func checkText(what, text string, limit int) error {
 }
 
 // checkName is like checkText, for one that must not be blank.
-func checkName(what, text string, limit int) error {
+func checkName(what fault.Term, text string, limit int) error {
 	if strings.TrimSpace(text) == "" {
 		return invalid("%s is empty", what)
 	}

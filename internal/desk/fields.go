@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )
@@ -22,9 +23,14 @@ const (
 )
 
 // fieldKinds says what each type of field takes.
-var fieldKinds = map[string]string{
-	"text": "text", "number": "a number", "boolean": "true or false", "date": "a date such as 2030-01-31",
-	"datetime": "a time such as 2030-01-31T09:00:00Z", "choice": "one of its options", "json": "any JSON",
+var fieldKinds = map[string]fault.Term{
+	"text":     fault.Term("text"),
+	"number":   fault.Term("a number"),
+	"boolean":  fault.Term("true or false"),
+	"date":     fault.Term("a date such as 2030-01-31"),
+	"datetime": fault.Term("a time such as 2030-01-31T09:00:00Z"),
+	"choice":   fault.Term("one of its options"),
+	"json":     fault.Term("any JSON"),
 }
 
 // attributes returns the variables that a process gets besides the fields.
@@ -118,9 +124,9 @@ func (d *Desk) checkField(kind *TicketType, name string, v value.Value) (value.V
 	if v, ok := f.convert(v, d.options.Zone); ok {
 		return v, nil
 	}
-	takes := fieldKinds[f.Type]
+	takes := fault.Errorf("%s", fieldKinds[f.Type])
 	if f.Type == "choice" {
-		takes = "one of " + strings.Join(f.Options[:min(len(f.Options), 20)], ", ")
+		takes = fault.Errorf("one of %s", strings.Join(f.Options[:min(len(f.Options), 20)], ", "))
 	}
 	return v, invalid("field %q takes %s, not %.80s", name, takes, v.Bytes())
 }

@@ -8,18 +8,19 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 // part is what a person is to a ticket, with the right that this takes.
 type part struct {
-	name  string
+	name  fault.Term
 	needs access.Action
 	role  access.Role
 }
 
 var (
-	asRequester = part{"requester", access.Request, access.Requester}
-	asAssignee  = part{"assignee", access.WorkTasks, access.Agent}
+	asRequester = part{fault.Term("requester"), access.Request, access.Requester}
+	asAssignee  = part{fault.Term("assignee"), access.WorkTasks, access.Agent}
 )
 
 // needPerson returns the stored spelling of a user's name, if they can play a part in a workspace. Empty is nobody.
@@ -34,7 +35,7 @@ func (d *Desk) needPerson(ctx context.Context, r db.Reader, workspace string, as
 	if !person.Can(workspace, as.needs) {
 		// One message for all causes, so that it does not tell who has an account elsewhere.
 		return "", invalid("the %s %.80q is not an active user who may %s in workspace %q; "+
-			"check the user name, or give them the role %s", as.name, typed, as.needs, workspace, as.role)
+			"check the user name, or give them the role %s", as.name, typed, fault.Term(as.needs), workspace, as.role)
 	}
 	return person.Name, nil
 }

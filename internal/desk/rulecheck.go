@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk/rules"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -95,9 +96,9 @@ func (c actionChecker) checkStatusIsFree() error {
 	}
 	switch {
 	case len(driven) == len(c.types)+1:
-		return errors.New("every ticket here gets its status from its process; send that a message")
+		return fault.Errorf("every ticket here gets its status from its process; send that a message")
 	case driven != nil && c.checked.condition() == "=true":
-		return fmt.Errorf("a process sets the status of %s; add a condition that leaves them out",
+		return fault.Errorf("a process sets the status of %s; add a condition that leaves them out",
 			strings.Join(driven, ", "))
 	}
 	return nil
@@ -121,7 +122,7 @@ func (c actionChecker) checkOpening(a *RuleAction) error {
 	}
 	i := slices.IndexFunc(c.types, func(kind TicketType) bool { return kind.Key == a.Type })
 	if i < 0 {
-		return fmt.Errorf("ticket type %.80q does not exist", a.Type)
+		return fault.Errorf("ticket type %.80q does not exist", a.Type)
 	}
 	kind := &c.types[i]
 	var faults []error
@@ -135,7 +136,7 @@ func (c actionChecker) checkOpening(a *RuleAction) error {
 	}
 	for name := range a.Values {
 		if !kind.has(name) {
-			faults = append(faults, fmt.Errorf("ticket type %q has no field %q", kind.Key, name))
+			faults = append(faults, fault.Errorf("ticket type %q has no field %q", kind.Key, name))
 		}
 	}
 	return errors.Join(faults...)

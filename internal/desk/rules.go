@@ -3,7 +3,6 @@ package desk
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -83,7 +82,7 @@ func (r *Rule) check(zone *time.Location) error {
 	for i, a := range r.Actions {
 		err := a.check()
 		if r.Event == onSchedule && !r.EachTicket && a.Kind != "open" {
-			err = errors.New("it needs a ticket; set eachTicket")
+			err = fault.Errorf("it needs a ticket; set eachTicket")
 		}
 		if err != nil {
 			faults = append(faults, invalid("action %d: %v", i+1, err))
@@ -111,19 +110,19 @@ func (r *Rule) plan(zone *time.Location) error {
 func (a RuleAction) check() error {
 	switch {
 	case !slices.Contains([]string{"set", "assign", "message", "open"}, a.Kind):
-		return fmt.Errorf("there is no kind %.40q", a.Kind)
+		return fault.Errorf("there is no kind %.40q", a.Kind)
 	case a.Kind == "set" && strings.HasPrefix(a.Field, "ticket.") && !slices.Contains(settable, a.Field):
-		return fmt.Errorf("it can set a field or %s, but not %s", strings.Join(settable, ", "), a.Field)
+		return fault.Errorf("it can set a field or %s, but not %s", strings.Join(settable, ", "), a.Field)
 	case a.Kind == "set":
 		if err := checkFieldName(a.Field); err != nil {
 			return err
 		}
 	case a.Kind != "assign" && strings.TrimSpace(a.Value) == "":
-		return errors.New("it has no value")
+		return fault.Errorf("it has no value")
 	}
 	for name, text := range a.Values {
 		if err := rules.Check(text); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return fault.Errorf("%s: %w", name, err)
 		}
 	}
 	return rules.Check(a.Value)

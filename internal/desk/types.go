@@ -76,7 +76,7 @@ func (t *TicketType) check() error {
 	}
 	named := map[string]bool{}
 	for _, f := range t.Fields {
-		faults = append(faults, checkFieldName(f.Name), checkText("the label of "+f.Name, f.Label, maxName))
+		faults = append(faults, checkFieldName(f.Name), checkLabel(f))
 		switch {
 		case named[f.Name]:
 			faults = append(faults, invalid("two fields are named %q", f.Name))
@@ -246,4 +246,11 @@ func (d *Desk) DeleteType(ctx context.Context, actor access.Actor, workspace, ke
 		}
 		return err
 	})
+}
+
+func checkLabel(f TicketField) error {
+	if err := checkText("the label", f.Label, maxName); err != nil {
+		return fault.Errorf("field %.80q: %w", f.Name, err)
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"regexp"
@@ -74,14 +73,14 @@ func (c WorkspaceChange) checkUnchanged(ws *Workspace) error {
 		auth.Unchanged("strict", ws.Strict, c.Was.Strict, c.Strict))
 }
 
-func needAdmin(actor access.Actor, doing string) error {
+func needAdmin(actor access.Actor, doing fault.Term) error {
 	if actor.Admin {
 		return nil
 	}
-	return fmt.Errorf("%w: only an administrator of the server may %s", fault.ErrForbidden, doing)
+	return fault.New(fault.ErrForbidden, "forbidden: only an administrator of the server may %s", doing)
 }
 
-func checkKey(what, key string) error {
+func checkKey(what fault.Term, key string) error {
 	if !keyPattern.MatchString(key) {
 		return invalid("%s %.80q must be 1 to 64 Latin letters, digits, dots, dashes and underscores, and begin with a letter or a digit", what, key)
 	}
@@ -225,7 +224,7 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 }
 
 // needIdle refuses what would leave instances behind in the engine.
-func needIdle(ctx context.Context, tx db.Tx, key, doing string) error {
+func needIdle(ctx context.Context, tx db.Tx, key string, doing fault.Term) error {
 	var running int64
 	if err := tx.QueryRow(ctx, "SELECT count(*) FROM potok_tickets WHERE workspace = $1 AND state = 'open' AND process_key <> ''", key).Scan(&running); err != nil {
 		return err

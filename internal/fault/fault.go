@@ -47,6 +47,19 @@ var (
 	ErrOverloaded = kind("overloaded", http.StatusServiceUnavailable, "the engine is overloaded")
 	// ErrClosed is the answer of an engine that has been closed.
 	ErrClosed = kind("closed", http.StatusServiceUnavailable, "the engine is closed")
+	// ErrStepFailed means that a decision failed, or that a step failed and was rolled back.
+	ErrStepFailed = kind("step-failed", http.StatusUnprocessableEntity, "a step failed")
+)
+
+// The kinds of refusal that concern a request, whatever it asks for.
+var (
+	ErrMethod    = kind("method", http.StatusMethodNotAllowed, "the route does not take this method")
+	ErrTimeout   = kind("timeout", http.StatusRequestTimeout, "the request took too long to arrive")
+	ErrTooLarge  = kind("too-large", http.StatusRequestEntityTooLarge, "the request is too large")
+	ErrKeyReused = kind("key-reused", http.StatusUnprocessableEntity, "the idempotency key belongs to another request")
+	ErrThrottled = kind("throttled", http.StatusTooManyRequests, "too many requests")
+	// ErrBusy means that the server cannot take the request now. Try again later.
+	ErrBusy = kind("busy", http.StatusServiceUnavailable, "the server is busy")
 )
 
 // The kinds of failure, for which the caller is not to blame.

@@ -3,7 +3,6 @@ package form
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dlclark/regexp2/v2"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 	"github.com/potok/potok/internal/value"
 )
@@ -30,29 +30,29 @@ var (
 )
 
 // convert returns an answer as the field submits it, or else says what the field takes.
-func (s *scope) convert(c *component, x any) (_ any, takes string) {
+func (s *scope) convert(c *component, x any) (_ any, takes error) {
 	text, isText := x.(string)
 	trimmed := strings.TrimSpace(text)
 	switch {
 	case c.Type == "textfield" || c.Type == "textarea":
 		if n, isNumber := x.(json.Number); isNumber {
-			return string(n), ""
+			return string(n), nil
 		}
 		return x, unless(isText || x == nil, "text")
 	case c.Type == "checkbox":
 		return x == true || x == "true", unless(blank(x) || x == true || x == "true" || x == "false", "true or false")
 	case x == nil || isText && trimmed == "" && c.Type != "":
-		return nil, ""
+		return nil, nil
 	case c.Type == "number":
 		if isText {
 			x = json.Number(trimmed)
 		}
 		n, _ := x.(json.Number)
 		if decimal(n) == nil || !json.Valid([]byte(n)) {
-			return nil, "a number"
+			return nil, fault.Errorf("a number")
 		}
 		if c.SerializeToString {
-			return string(n), ""
+			return string(n), nil
 		}
 	case c.Type == "datetime":
 		return trimmed, s.checkMoment(c, trimmed)
@@ -62,17 +62,18 @@ func (s *scope) convert(c *component, x any) (_ any, takes string) {
 		chosen, isList := x.([]any)
 		return x, cmp.Or(unless(isList, "a list"), s.checkChoices(c, chosen))
 	}
-	return x, ""
+	return x, nil
 }
 
-func unless(ok bool, complaint string) string {
+// unless returns a complaint if ok is false.
+func unless(ok bool, format string, args ...any) error {
 	if ok {
-		return ""
+		return nil
 	}
-	return complaint
+	return fault.Errorf(format, args...)
 }
 
-func (s *scope) checkMoment(c *component, text string) (takes string) {
+func (s *scope) checkMoment(c *component, text string) (takes error) {
 	if c.Subtype == "time" {
 		return unless(clock.MatchString(text), "a time such as 09:30")
 	}
@@ -81,9 +82,9 @@ func (s *scope) checkMoment(c *component, text string) (takes string) {
 	_, err := schedule.ParseDate(text, time.UTC)
 	switch valid := badDay == nil && err == nil; {
 	case c.Subtype == "datetime" && (!valid || !hasTime):
-		return "a date and time such as 2030-01-31T09:30Z"
+		return fault.Errorf("a date and time such as 2030-01-31T09:30Z")
 	case !valid || c.Subtype != "datetime" && hasTime && !s.Camunda7 && !s.isDate(c):
-		return "a date such as 2030-01-31"
+		return fault.Errorf("a date such as 2030-01-31")
 	}
 	today := s.Now().In(earliestZone).Format(time.DateOnly)
 	return unless(!c.DisallowPassedDates || day >= today, "a date that has not passed")
@@ -92,7 +93,7 @@ func (s *scope) checkMoment(c *component, text string) (takes string) {
 // isDate reports whether the field's variable is a Camunda 7 Date, which always has a time.
 func (s *scope) isDate(c *component) bool { return s.Current[c.Key].Type == value.Date }
 
-func (s *scope) checkChoices(c *component, chosen []any) (takes string) {
+func (s *scope) checkChoices(c *component, chosen []any) (takes error) {
 	var options []any
 	switch {
 	case c.ValuesKey != "":
@@ -103,7 +104,7 @@ func (s *scope) checkChoices(c *component, chosen []any) (takes string) {
 			options = append(options, decode(v))
 		}
 	case s.program(c.ValuesExpression) == nil:
-		return ""
+		return nil
 	default:
 		options, _ = s.evaluate(c.ValuesExpression).([]any)
 	}
@@ -115,16 +116,16 @@ func (s *scope) checkChoices(c *component, chosen []any) (takes string) {
 	for _, x := range chosen {
 		if s.overdue() || !slices.ContainsFunc(values, func(v any) bool { return same(v, x) }) {
 			if c.Values == nil || len(names) > 20 {
-				return "one of its options"
+				return fault.Errorf("one of its options")
 			}
-			return "one of " + strings.Join(names, ", ")
+			return fault.Errorf("one of %s", strings.Join(names, ", "))
 		}
 	}
-	return ""
+	return nil
 }
 
 // check returns the first constraint that a field's value breaks, in words.
-func (s *scope) check(p place, x any) (complaint string) {
+func (s *scope) check(p place, x any) (complaint error) {
 	list, isList := x.([]any)
 	if x == nil || x == "" || isList && len(list) == 0 || x == false && p.Type == "checkbox" {
 		return unless(!p.Validate.Required || p.unsure, "is required")
@@ -132,59 +133,59 @@ func (s *scope) check(p place, x any) (complaint string) {
 	if n := decimal(x); n != nil {
 		complaint = s.checkNumber(p.component, n)
 	}
-	if text, isText := x.(string); isText && complaint == "" {
+	if text, isText := x.(string); isText && complaint == nil {
 		complaint = s.checkText(p.component, text)
 	}
 	return complaint
 }
 
-func (s *scope) checkNumber(c *component, n *apd.Decimal) (complaint string) {
+func (s *scope) checkNumber(c *component, n *apd.Decimal) (complaint error) {
 	if least := decimal(s.resolve(c.Validate.Min)); least != nil && n.Cmp(least) < 0 {
-		return "must be at least " + least.Text('f')
+		return fault.Errorf("must be at least %s", least.Text('f'))
 	}
 	if most := decimal(s.resolve(c.Validate.Max)); most != nil && n.Cmp(most) > 0 {
-		return "must be at most " + most.Text('f')
+		return fault.Errorf("must be at most %s", most.Text('f'))
 	}
 	if c.Type != "number" {
-		return ""
+		return nil
 	}
 	var reduced, rest apd.Decimal
 	reduced.Reduce(n)
 	if digits, limited := c.DecimalDigits.AsInt(); limited && digits >= 0 && int64(-reduced.Exponent) > digits {
 		if digits == 0 {
-			return "must be a whole number"
+			return fault.Errorf("must be a whole number")
 		}
-		return fmt.Sprintf("must have at most %d decimal digits", digits)
+		return fault.Errorf("must have at most %d decimal digits", digits)
 	}
 	if step := decimal(decode(c.Increment)); step != nil && !step.IsZero() {
 		_, err := apd.BaseContext.WithPrecision(4*maxDigits).Rem(&rest, n, step)
-		return unless(err == nil && rest.IsZero(), "must be a multiple of "+step.Text('f'))
+		return unless(err == nil && rest.IsZero(), "must be a multiple of %s", step.Text('f'))
 	}
-	return ""
+	return nil
 }
 
 // length counts as JavaScript and Java do.
 func length(text string) int64 { return int64(len(utf16.Encode([]rune(text)))) }
 
-func (s *scope) checkText(c *component, text string) (complaint string) {
+func (s *scope) checkText(c *component, text string) (complaint error) {
 	rules, n := c.Validate, apd.New(length(strings.TrimSpace(text)), 0)
 	if least := decimal(s.resolve(rules.MinLength)); least != nil && n.Cmp(least) < 0 {
-		return "must have at least " + least.Text('f') + " characters"
+		return fault.Errorf("must have at least %s characters", least.Text('f'))
 	}
 	if most := decimal(s.resolve(rules.MaxLength)); most != nil && n.Cmp(most) > 0 {
-		return "must have at most " + most.Text('f') + " characters"
+		return fault.Errorf("must have at most %s characters", most.Text('f'))
 	}
 	switch {
 	case rules.ValidationType == "email" && !email.MatchString(text):
-		return "must be an email address"
+		return fault.Errorf("must be an email address")
 	case rules.ValidationType == "phone" && !phone.MatchString(text):
-		return "must be an international phone number, such as +4930123456"
+		return fault.Errorf("must be an international phone number, such as +4930123456")
 	case rules.Pattern == "" || s.matches(rules.Pattern, text):
-		return ""
+		return nil
 	case rules.PatternErrorMessage != "":
-		return "is refused: " + rules.PatternErrorMessage
+		return fault.Errorf("is refused: %s", rules.PatternErrorMessage)
 	}
-	return "must match the pattern " + rules.Pattern
+	return fault.Errorf("must match the pattern %s", rules.Pattern)
 }
 
 // maxMatch bounds the backtracking of one pattern.

@@ -4,7 +4,7 @@
 package form
 
 import (
-	"fmt"
+	"errors"
 	"maps"
 	"strings"
 	"time"
@@ -108,7 +108,7 @@ func (f Form) Submit(s Submission) (value.Vars, error) {
 		}
 		for _, name := range s.Answers.Names() {
 			if !asked[name] {
-				faults = append(faults, Fault{name, fmt.Sprintf("the form does not ask for %.80q", name)})
+				faults = append(faults, Fault{name, fault.Errorf("the form does not ask for %.80q", name)})
 			}
 		}
 	}
@@ -132,27 +132,27 @@ const maxFaults = 20
 // Fault is an answer that a form refuses.
 type Fault struct {
 	// Field is the path of the value, such as "lines[2].qty".
-	Field   string
-	Message string
+	Field string
+	Err   error
 }
 
 // Faults is the error of a refused submission. It is a [fault.ErrInvalid].
 type Faults []Fault
 
-func (fs Faults) Error() string {
-	lines := make([]string, len(fs))
+func (fs Faults) Error() string { return fs.Unwrap().Error() }
+
+func (fs Faults) Unwrap() error {
+	errs := make([]error, len(fs))
 	for i, f := range fs {
-		lines[i] = f.Message
+		errs[i] = f.Err
 	}
-	return strings.Join(lines, "\n")
+	return fault.New(fault.ErrInvalid, "%v", errors.Join(errs...))
 }
 
-func (Faults) Unwrap() error { return fault.ErrInvalid }
-
 // faultAt names a field as a person sees it and as a program sends it.
-func faultAt(path, label, complaint string) Fault {
+func faultAt(path, label string, complaint error) Fault {
 	if label == "" || strings.EqualFold(label, path) {
-		return Fault{path, fmt.Sprintf("%.200q %s", path, complaint)}
+		return Fault{path, fault.Errorf("%.200q %s", path, complaint)}
 	}
-	return Fault{path, fmt.Sprintf("%.200q (%s) %s", label, path, complaint)}
+	return Fault{path, fault.Errorf("%.200q (%s) %s", label, path, complaint)}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/schedule"
@@ -30,18 +31,18 @@ func has(f graph.FormField, constraint string) bool {
 }
 
 // typed converts a value to a generated field's type, or else says what the field takes.
-func (s Submission) typed(f graph.FormField, v value.Value) (_ value.Value, takes string) {
+func (s Submission) typed(f graph.FormField, v value.Value) (_ value.Value, takes error) {
 	text := strings.TrimSpace(v.String())
 	switch f.Type {
 	case "long":
 		n, err := strconv.ParseInt(text, 10, 64)
 		if text == "" {
-			return value.Value{Type: value.Long}, ""
+			return value.Value{Type: value.Long}, nil
 		}
 		return value.Value{JSON: value.Int(n).JSON, Type: value.Long}, unless(err == nil, "a whole number")
 	case "boolean":
 		if v.IsNull() {
-			return value.Value{Type: value.Boolean}, ""
+			return value.Value{Type: value.Boolean}, nil
 		}
 		yes := strings.EqualFold(text, "true")
 		return value.Bool(yes), unless(s.Camunda7 || yes || text == "" || strings.EqualFold(text, "false"), "true or false")
@@ -49,28 +50,28 @@ func (s Submission) typed(f graph.FormField, v value.Value) (_ value.Value, take
 		return s.date(f, v)
 	case "enum":
 		if text == "" && (v.IsNull() || !s.Camunda7) {
-			return value.Value{Type: value.String}, ""
+			return value.Value{Type: value.String}, nil
 		}
 		isOption := slices.ContainsFunc(f.Values, func(o graph.FormOption) bool { return o.ID == v.String() })
 		return value.Text(v.String()), unless(isOption, "one of its options")
 	case "string":
 		if v.IsNull() {
-			return value.Value{Type: value.String}, ""
+			return value.Value{Type: value.String}, nil
 		}
-		return value.Text(v.String()), ""
+		return value.Text(v.String()), nil
 	}
-	return v, ""
+	return v, nil
 }
 
-func (s Submission) date(f graph.FormField, v value.Value) (_ value.Value, takes string) {
+func (s Submission) date(f graph.FormField, v value.Value) (_ value.Value, takes error) {
 	switch text := strings.TrimSpace(v.String()); {
 	case text == "":
-		return value.Value{Type: value.Date}, ""
+		return value.Value{Type: value.Date}, nil
 	case v.Type == value.Date:
-		return v, ""
+		return v, nil
 	case s.Camunda7:
 		at, err := time.ParseInLocation(layoutOf(f), text, s.Now.Location())
-		return value.Time(at), unless(err == nil, "a date of the form "+cmp.Or(f.DatePattern, defaultPattern))
+		return value.Time(at), unless(err == nil, "a date of the form %s", cmp.Or(f.DatePattern, defaultPattern))
 	default:
 		at, err := schedule.ParseDate(text, s.Now.Location())
 		return value.Time(at), unless(err == nil, "a date such as 2030-01-31")
@@ -86,28 +87,30 @@ func (s Submission) initial(f graph.FormField) (v value.Value, err error) {
 	}
 	s.Camunda7 = true // the model writes a date in the field's pattern
 	converted, takes := s.typed(f, v)
-	if takes != "" {
-		return value.Value{}, fmt.Errorf("it takes %s, not %.80s", takes, v.Bytes())
+	if takes != nil {
+		return value.Value{}, fault.Errorf("it takes %s, not %.80s", takes, v.Bytes())
 	}
 	return converted, nil
 }
 
 // violation returns the first constraint that a value breaks, in words. As in
 // Camunda, min and the lengths include their bound, and max does not.
-func violation(f graph.FormField, v value.Value) string {
+func violation(f graph.FormField, v value.Value) error {
 	if v.IsNull() {
-		return ""
+		return nil
 	}
+	limit := func(name string) string { return strings.TrimSpace(f.Constraints[name]) }
 	for _, c := range []struct {
-		name, complaint string
-		allowed         []int
+		name      string
+		complaint error
+		allowed   []int
 	}{
-		{"min", "must be at least %s", []int{0, 1}},
-		{"max", "must be less than %s", []int{-1}},
-		{"minlength", "must have at least %s characters", []int{0, 1}},
-		{"maxlength", "must have at most %s characters", []int{-1, 0}},
+		{"min", fault.Errorf("must be at least %s", limit("min")), []int{0, 1}},
+		{"max", fault.Errorf("must be less than %s", limit("max")), []int{-1}},
+		{"minlength", fault.Errorf("must have at least %s characters", limit("minlength")), []int{0, 1}},
+		{"maxlength", fault.Errorf("must have at most %s characters", limit("maxlength")), []int{-1, 0}},
 	} {
-		bound, actual := decimal(strings.TrimSpace(f.Constraints[c.name])), v
+		bound, actual := decimal(limit(c.name)), v
 		if bound == nil {
 			continue
 		}
@@ -116,13 +119,13 @@ func violation(f graph.FormField, v value.Value) string {
 		}
 		n := decimal(decode(actual))
 		if n == nil || !actual.IsNumber() {
-			return fmt.Sprintf("takes a number, not %.80s", v.Bytes())
+			return fault.Errorf("takes a number, not %.80s", v.Bytes())
 		}
 		if !slices.Contains(c.allowed, n.Cmp(bound)) {
-			return fmt.Sprintf(c.complaint, bound.Text('f'))
+			return c.complaint
 		}
 	}
-	return ""
+	return nil
 }
 
 // submitGenerated replaces, in vars, the variables of the fields.
@@ -132,55 +135,55 @@ func submitGenerated(fields []graph.FormField, s Submission, vars value.Vars) (f
 		submit = s.submitFromCamunda7
 	}
 	for _, f := range fields {
-		if complaint := submit(f, vars); complaint != "" {
+		if complaint := submit(f, vars); complaint != nil {
 			faults = append(faults, faultAt(f.ID, f.Label, complaint))
 		}
 	}
 	return faults
 }
 
-func (s Submission) submitFromCamunda7(f graph.FormField, vars value.Vars) (complaint string) {
+func (s Submission) submitFromCamunda7(f graph.FormField, vars value.Vars) (complaint error) {
 	sent, given := vars[f.ID]
 	old, exists := s.Current[f.ID]
 	switch {
 	case has(f, "required") && sent.String() == "" && (!sent.IsNull() || old.IsNull()):
-		return "is required"
+		return fault.Errorf("is required")
 	case has(f, "readonly") && given:
-		return "cannot be changed in this form"
+		return fault.Errorf("cannot be changed in this form")
 	case given:
 		v, takes := s.typed(f, sent)
-		if vars[f.ID] = v; takes != "" {
-			return fmt.Sprintf("takes %s, not %.80s", takes, sent.Bytes())
+		if vars[f.ID] = v; takes != nil {
+			return fault.Errorf("takes %s, not %.80s", takes, sent.Bytes())
 		}
 		return violation(f, sent)
 	case !exists && f.Default != nil:
 		v, err := s.initial(f)
 		if vars[f.ID] = v; err != nil {
-			return "has a default that fails: " + err.Error()
+			return fault.Errorf("has a default that fails: %v", err)
 		}
 	}
-	return ""
+	return nil
 }
 
 // submitFromPerson counts a value that the form showed, and that was left alone, as an answer.
-func (s Submission) submitFromPerson(f graph.FormField, vars value.Vars) (complaint string) {
+func (s Submission) submitFromPerson(f graph.FormField, vars value.Vars) (complaint error) {
 	sent, given := vars[f.ID]
 	old, exists := s.Current[f.ID]
 	v := s.shown(f)
 	if !given && s.Correction {
-		return ""
+		return nil
 	}
 	if given {
 		answer, takes := s.typed(f, sent)
 		switch {
 		case has(f, "readonly") && !s.Correction:
 			if !blank(decode(sent)) && answer.String() != v.String() && sent.String() != v.String() {
-				return "cannot be changed in this form"
+				return fault.Errorf("cannot be changed in this form")
 			}
 			delete(vars, f.ID)
 			given = false
-		case takes != "":
-			return fmt.Sprintf("takes %s, not %.80s", takes, sent.Bytes())
+		case takes != nil:
+			return fault.Errorf("takes %s, not %.80s", takes, sent.Bytes())
 		default:
 			v = answer
 		}
@@ -190,9 +193,9 @@ func (s Submission) submitFromPerson(f graph.FormField, vars value.Vars) (compla
 	}
 	switch {
 	case has(f, "readonly"):
-		return ""
+		return nil
 	case has(f, "required") && v.String() == "":
-		return "is required"
+		return fault.Errorf("is required")
 	}
 	checked, _ := s.typed(f, v)
 	if n := decimal(v.String()); f.Type == "string" && n != nil && !has(f, "minlength") && !has(f, "maxlength") {
@@ -245,7 +248,7 @@ func (f Form) Camunda7Variables(current value.Vars, now time.Time) (value.Vars, 
 			}
 		}
 		v, takes := s.typed(field, v)
-		if takes != "" {
+		if takes != nil {
 			return nil, fmt.Errorf("form field '%s': it takes %s", field.ID, takes)
 		}
 		if vars[field.ID] = v; field.Type == "date" {

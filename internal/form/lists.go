@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // list fills in the rows of a dynamic list.
@@ -30,15 +32,15 @@ func (r *record) list(p place) {
 	case !given:
 		rows = make([]any, len(old))
 	case !isList && sent != nil || slices.ContainsFunc(rows, func(row any) bool { return asObject(row) == nil }):
-		r.refuse(p.at, p.label(), fmt.Sprintf("takes a list of objects, not %.80s", encode(sent).JSON))
+		r.refuse(p.at, p.label(), fault.Errorf("takes a list of objects, not %.80s", encode(sent).JSON))
 		return
 	case len(rows) > maxRows:
-		r.refuse(p.at, p.label(), fmt.Sprintf("has %d rows; the limit is %d", len(rows), maxRows))
+		r.refuse(p.at, p.label(), fault.Errorf("has %d rows; the limit is %d", len(rows), maxRows))
 		return
 	case resizable:
 		old = matchRows(p.Components, rows, old)
 	case len(rows) != len(old):
-		r.refuse(p.at, p.label(), fmt.Sprintf("must keep its %d rows", len(old)))
+		r.refuse(p.at, p.label(), fault.Errorf("must keep its %d rows", len(old)))
 		return
 	}
 	last, _ := lookUp(r.now.this(), p.at)

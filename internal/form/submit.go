@@ -1,7 +1,6 @@
 package form
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
@@ -63,7 +63,7 @@ func submitSchema(components []*component, submission Submission, vars value.Var
 	maps.Copy(entered, answers)
 	r := settle(answers, shown, entered)
 	if s.overdue() {
-		return Faults{{Message: fmt.Sprintf("checking the form takes longer than the limit of %v", maxTime)}}
+		return Faults{{Err: fault.Errorf("checking the form takes longer than the limit of %v", maxTime)}}
 	}
 	for name, x := range r.values {
 		sent, given := answers[name]
@@ -163,7 +163,7 @@ func (r *record) fillBelow(components []*component, group place) {
 	r.others(r.answers, nil, bound)
 }
 
-func (r *record) refuse(at []string, label, complaint string) {
+func (r *record) refuse(at []string, label string, complaint error) {
 	if len(r.faults) < maxFaults {
 		r.faults = append(r.faults, faultAt(r.name+strings.Join(at, "."), label, complaint))
 	}
@@ -182,14 +182,14 @@ func (r *record) field(p place) {
 	case p.editable():
 		if changed {
 			converted, takes := r.now.convert(p.component, sent)
-			if takes != "" {
-				r.refuse(p.at, p.label(), fmt.Sprintf("takes %s, not %.80s", takes, encode(sent).JSON))
+			if takes != nil {
+				r.refuse(p.at, p.label(), fault.Errorf("takes %s, not %.80s", takes, encode(sent).JSON))
 				return
 			}
 			x = converted
 		}
 		if given || !p.unsure && !r.now.Correction {
-			if complaint := r.now.check(p, x); complaint != "" {
+			if complaint := r.now.check(p, x); complaint != nil {
 				r.refuse(p.at, p.label(), complaint)
 			}
 		}
@@ -207,11 +207,11 @@ func echoes(sent, x any, p place) bool {
 	return blank(sent) || encode(sent).String() == encode(x).String() || x == nil && same(sent, p.initial())
 }
 
-func (p place) whyNot() string {
+func (p place) whyNot() error {
 	if p.hidden {
-		return "is hidden by a condition of the form, and takes no answer"
+		return fault.Errorf("is hidden by a condition of the form, and takes no answer")
 	}
-	return "cannot be changed in this form"
+	return fault.Errorf("cannot be changed in this form")
 }
 
 // others takes the answers that lie beside the fields, in their groups and rows.
@@ -226,10 +226,10 @@ func (r *record) others(answers object, at []string, bound map[string]bool) {
 		case known && isObject:
 			r.others(inner, path, bound)
 		case known && x != nil:
-			r.refuse(path, "", fmt.Sprintf("takes an object, not %.80s", encode(x).JSON))
+			r.refuse(path, "", fault.Errorf("takes an object, not %.80s", encode(x).JSON))
 		case known || same(x, old):
 		case r.now.OnlyAsked:
-			r.refuse(path, "", "is not a field of the form")
+			r.refuse(path, "", fault.Errorf("is not a field of the form"))
 		default:
 			put(r.values, path, x)
 		}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 //go:embed schema.sql
@@ -30,8 +31,9 @@ const (
 
 // The refusals of a repeat.
 var (
-	ErrReused = errors.New("this Idempotency-Key was used for a request with other content; send a new key")
-	ErrLost   = errors.New("this request has been carried out already, but its reply cannot be given again")
+	ErrReused = fault.New(fault.ErrKeyReused,
+		"this Idempotency-Key was used for a request with other content; send a new key")
+	ErrLost = fault.New(fault.ErrState, "this request has been carried out already, but its reply cannot be given again")
 )
 
 // Store remembers the requests of one database for a day.

@@ -1,14 +1,14 @@
 package schedule
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	cron "github.com/netresearch/go-cron"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // crontab is a cron expression in a zone.
@@ -46,18 +46,18 @@ func parseCron(text string, zone *time.Location) (*crontab, error) {
 	}
 	switch fix := suggestPeriod(strings.TrimPrefix(strings.ToLower(text), "every ")); {
 	case fix != "":
-		return nil, fmt.Errorf("%q is not a cycle; write %q", text, "R/"+fix)
+		return nil, fault.Errorf("%q is not a cycle; write %q", text, "R/"+fix)
 	case len(fields) == 5:
-		return nil, fmt.Errorf("cron expression %q has five fields, but seconds come first; write %q", text, "0 "+strings.Join(fields, " "))
+		return nil, fault.Errorf("cron expression %q has five fields, but seconds come first; write %q", text, "0 "+strings.Join(fields, " "))
 	case len(fields) != 6 && len(fields) != 7:
-		return nil, fmt.Errorf(`%q is not a cycle; write an ISO 8601 cycle such as "R3/PT1H" or a cron expression such as "0 0 9 * * MON-FRI"`, text)
+		return nil, fault.Errorf(`%q is not a cycle; write an ISO 8601 cycle such as "R3/PT1H" or a cron expression such as "0 0 9 * * MON-FRI"`, text)
 	}
 	spec, err := parseFields(fields)
 	if err != nil {
-		return nil, fmt.Errorf("cron expression %q: %w; the fields are second, minute, hour, day, month, weekday and an optional year", text, err)
+		return nil, fault.Errorf("cron expression %q: %w; the fields are second, minute, hour, day, month, weekday and an optional year", text, err)
 	}
 	if spec.Next(time.Date(1969, 12, 31, 23, 59, 59, 0, time.UTC)).IsZero() {
-		return nil, fmt.Errorf("cron expression %q names a day that never comes; check the day, month and weekday", text)
+		return nil, fault.Errorf("cron expression %q names a day that never comes; check the day, month and weekday", text)
 	}
 	const allHours = 1<<24 - 1
 	return &crontab{spec, zone, spec.Hour&allHours == allHours}, nil
@@ -91,7 +91,7 @@ func parseFields(fields []string) (*cron.SpecSchedule, error) {
 	}
 	spec := parsed.(*cron.SpecSchedule)
 	if spec.Second == 0 || spec.Minute == 0 || spec.Hour == 0 {
-		return nil, errors.New("a field is empty")
+		return nil, fault.Errorf("a field is empty")
 	}
 	return spec, nil
 }
@@ -106,7 +106,7 @@ func years(field string) (string, error) {
 		m := yearSyntax.FindStringSubmatch(r)
 		switch {
 		case m == nil:
-			return "", fmt.Errorf("%q is not a year from 1970 to 2199", r)
+			return "", fault.Errorf("%q is not a year from 1970 to 2199", r)
 		case m[1] == "*":
 			ranges[i] = "1970-2199" + m[3]
 		case m[2] == "" && m[3] != "":

@@ -1,12 +1,13 @@
 package schedule
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 var (
@@ -25,7 +26,7 @@ func ParseDate(text string, zone *time.Location) (time.Time, error) {
 	}
 	m := dateSyntax.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
-		return time.Time{}, fmt.Errorf(`%q is not an ISO 8601 date; write one such as "2030-01-31T09:00:00Z" or `+
+		return time.Time{}, fault.Errorf(`%q is not an ISO 8601 date; write one such as "2030-01-31T09:00:00Z" or `+
 			`"2030-01-31T09:00:00[Europe/Berlin]"`, text)
 	}
 	date, dayExists := dayOfYear(numberIn(m[1]), m[2])
@@ -33,7 +34,7 @@ func ParseDate(text string, zone *time.Location) (time.Time, error) {
 	offset, name := strings.ReplaceAll(m[4], ":", ""), m[5]+m[6]
 	east, offsetExists := timeOfDay(strings.TrimLeft(offset, "+-Zz"))
 	if !dayExists || !clockExists || !offsetExists {
-		return time.Time{}, fmt.Errorf(
+		return time.Time{}, fault.Errorf(
 			"%q is not a day and time that exist; check the order year-month-dayThour:minute:second", text)
 	}
 	if strings.HasPrefix(offset, "-") {
@@ -116,7 +117,7 @@ func Zone(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" || name == "Local" || strings.Contains(name, ".") || strings.Contains(name, "//") {
-		return nil, fmt.Errorf(`%q is not a time zone; write an IANA name such as "Europe/Berlin"`, name)
+		return nil, fault.Errorf(`%q is not a time zone; write an IANA name such as "Europe/Berlin"`, name)
 	}
 	zones.Store(name, zone)
 	return zone, nil

@@ -1,11 +1,12 @@
 package schedule
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 const (
@@ -40,9 +41,9 @@ func ParsePeriod(text string) (Period, error) {
 	m := periodSyntax.FindStringSubmatch(clean)
 	if m == nil || strings.HasSuffix(clean, "P") || strings.HasSuffix(clean, "T") {
 		if fix := suggestPeriod(text); fix != "" {
-			return Period{}, fmt.Errorf("%q is not an ISO 8601 duration; write %q", text, fix)
+			return Period{}, fault.Errorf("%q is not an ISO 8601 duration; write %q", text, fix)
 		}
-		return Period{}, fmt.Errorf(`%q is not an ISO 8601 duration; write one such as "PT15M" or "P2DT12H"`, text)
+		return Period{}, fault.Errorf(`%q is not an ISO 8601 duration; write one such as "PT15M" or "P2DT12H"`, text)
 	}
 	var n [7]float64
 	for i, digits := range m[2:] {
@@ -52,9 +53,9 @@ func ParsePeriod(text string) (Period, error) {
 	seconds := n[4]*3600 + n[5]*60 + n[6]
 	switch {
 	case !(abs(months)/12+abs(days)/365.25 <= maxYears && abs(seconds) <= 250*365.25*86400):
-		return Period{}, fmt.Errorf("duration %q is longer than the limit of %d years, or 250 in hours, minutes and seconds", text, maxYears)
+		return Period{}, fault.Errorf("duration %q is longer than the limit of %d years, or 250 in hours, minutes and seconds", text, maxYears)
 	case months != float64(int(months)):
-		return Period{}, fmt.Errorf("duration %q has a fraction of a month; write it in days", text)
+		return Period{}, fault.Errorf("duration %q has a fraction of a month; write it in days", text)
 	}
 	seconds += (days - float64(int(days))) * day.Seconds()
 	whole := int64(seconds)

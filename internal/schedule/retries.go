@@ -1,10 +1,11 @@
 package schedule
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"time"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // Retries is Camunda 7's failedJobRetryTimeCycle. The zero value has no pauses.
@@ -27,7 +28,7 @@ func ParseRetries(text string) (Retries, error) {
 			times, ok := parseRepeats(strings.TrimSpace(head))
 			switch {
 			case !ok:
-				return Retries{}, fmt.Errorf(`%q is not a retry cycle; write "R5/PT1M" for five attempts, a minute apart, or a list of pauses such as "PT1M,PT10M"`, text)
+				return Retries{}, fault.Errorf(`%q is not a retry cycle; write "R5/PT1M" for five attempts, a minute apart, or a list of pauses such as "PT1M,PT10M"`, text)
 			case len(items) > 1: // as in Camunda 7, a count inside a list has no effect
 			case times == unlimited:
 				r.Attempts = math.MaxInt32
@@ -38,7 +39,7 @@ func ParseRetries(text string) (Retries, error) {
 		}
 		pause, err := ParsePeriod(item)
 		if err != nil {
-			return Retries{}, fmt.Errorf("retry cycle %q: %w", text, err)
+			return Retries{}, fault.Errorf("retry cycle %q: %w", text, err)
 		}
 		r.pauses = append(r.pauses, pause)
 	}

@@ -3,7 +3,6 @@
 package schedule
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // named zones work on hosts without a zone database
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // MaxText is the limit, in bytes, on the text of a timer or a retry cycle.
@@ -21,7 +22,7 @@ const (
 	unlimited = -1
 )
 
-var errTooLong = fmt.Errorf("the time expression is longer than the limit of %d bytes", MaxText)
+var errTooLong = fault.Errorf("the time expression is longer than the limit of %d bytes", MaxText)
 
 // Kind says which of BPMN's three timer elements holds the text.
 type Kind uint8
@@ -56,7 +57,7 @@ func Parse(kind Kind, text string, zone *time.Location) (*Schedule, error) {
 	}
 	text = strings.TrimSpace(text)
 	if text == "" {
-		return nil, errors.New(`the timer is empty; write a date such as "2030-01-31T09:00:00Z", a duration such as "PT15M" or a cycle such as "R3/PT1H"`)
+		return nil, fault.Errorf(`the timer is empty; write a date such as "2030-01-31T09:00:00Z", a duration such as "PT15M" or a cycle such as "R3/PT1H"`)
 	}
 	s := &Schedule{zone: zone, times: 1}
 	var err error
@@ -64,7 +65,7 @@ func Parse(kind Kind, text string, zone *time.Location) (*Schedule, error) {
 	case kind == Cycle && upper(text[0]) == 'R':
 		err = s.parseCycle(text)
 	case kind == Cycle && isPeriod(text):
-		err = fmt.Errorf("%q is a duration, not a cycle; write %q", text, "R/"+text)
+		err = fault.Errorf("%q is a duration, not a cycle; write %q", text, "R/"+text)
 	case kind == Cycle:
 		s.times = unlimited
 		s.cron, err = parseCron(text, zone)
@@ -95,11 +96,11 @@ func (s *Schedule) parseCycle(text string) error {
 	parts := splitParts(text)
 	times, ok := parseRepeats(parts[0])
 	if !ok || len(parts) < 2 || len(parts) > 4 {
-		return fmt.Errorf(`%q is not an ISO 8601 cycle; write "R3/PT1H" to fire three times, an hour apart, or "R/PT1H" to go on for ever`, text)
+		return fault.Errorf(`%q is not an ISO 8601 cycle; write "R3/PT1H" to fire three times, an hour apart, or "R/PT1H" to go on for ever`, text)
 	}
 	s.times, s.repeats = times, true
 	if err := s.parseInterval(parts[1:]); err != nil {
-		return fmt.Errorf("cycle %q: %w", text, err)
+		return fault.Errorf("cycle %q: %w", text, err)
 	}
 	switch {
 	case s.every.positive() && s.start == nil && s.end != nil && times != 0:
@@ -110,7 +111,7 @@ func (s *Schedule) parseCycle(text string) error {
 	case s.every.positive():
 	case s.start == nil && s.times != unlimited && s.every == Period{}: // R3/PT0S fires three times at once
 	default:
-		return fmt.Errorf(`cycle %q has no time between its firings; write a duration above zero, such as "PT1S"`, text)
+		return fault.Errorf(`cycle %q has no time between its firings; write a duration above zero, such as "PT1S"`, text)
 	}
 	return nil
 }
@@ -132,7 +133,7 @@ func (s *Schedule) parseInterval(parts []string) (err error) {
 		return err
 	}
 	if len(parts) > 2 {
-		return errors.New("it has too many parts; write start/duration/end")
+		return fault.Errorf("it has too many parts; write start/duration/end")
 	}
 	s.end, err = parseBound(parts[1], s.zone)
 	return err
@@ -259,7 +260,7 @@ func (s *Schedule) within(due time.Time) (time.Time, bool) {
 func DateOrDuration(text string, now time.Time) (time.Time, error) {
 	if !isPeriod(strings.TrimSpace(text)) {
 		if fix := suggestPeriod(text); fix != "" {
-			return time.Time{}, fmt.Errorf("%q is not an ISO 8601 date or duration; write %q", text, fix)
+			return time.Time{}, fault.Errorf("%q is not an ISO 8601 date or duration; write %q", text, fix)
 		}
 		return ParseDate(text, now.Location())
 	}

@@ -1,9 +1,10 @@
 package value
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 // Limits on one variable.
@@ -17,17 +18,17 @@ const (
 func Check(name string, v Value) error {
 	switch {
 	case name == "":
-		return fmt.Errorf("a variable has no name")
+		return fault.Errorf("a variable has no name")
 	case len(name) > MaxNameBytes:
-		return fmt.Errorf("variable name %.40q… is longer than the limit of %d bytes", name, MaxNameBytes)
+		return fault.Errorf("variable name %.40q… is longer than the limit of %d bytes", name, MaxNameBytes)
 	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
-		return fmt.Errorf("variable name %q holds a NUL or is not UTF-8", name)
+		return fault.Errorf("variable name %q holds a NUL or is not UTF-8", name)
 	case len(v.JSON) > MaxBytes:
-		return fmt.Errorf("variable %q has %d bytes; the limit is %d MiB", name, len(v.JSON), MaxBytes>>20)
+		return fault.Errorf("variable %q has %d bytes; the limit is %d MiB", name, len(v.JSON), MaxBytes>>20)
 	case !utf8.Valid(v.JSON):
-		return fmt.Errorf("variable %q is not UTF-8", name)
+		return fault.Errorf("variable %q is not UTF-8", name)
 	case len(v.JSON) > 2*MaxDepth && tooDeep(v.JSON):
-		return fmt.Errorf("variable %q is nested deeper than the limit of %d levels", name, MaxDepth)
+		return fault.Errorf("variable %q is nested deeper than the limit of %d levels", name, MaxDepth)
 	}
 	return nil
 }

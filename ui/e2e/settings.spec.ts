@@ -42,7 +42,7 @@ test("an administrator sets up a workspace with a member, a type, a rule and a k
   await dialog.getByLabel("Field", { exact: true }).fill("ticket.priority");
   await dialog.getByLabel("Value").selectOption("High");
   await press("Save");
-  await expect(dialog.getByRole("alert")).toContainText("the condition");
+  await expect(dialog.getByRole("alert")).toContainText("The condition");
   await dialog.getByLabel("Condition").fill('floor = "Second"');
   await save("rule-dialog");
 

@@ -3,10 +3,11 @@ import "./styles/index.css";
 import { render } from "preact";
 import { App } from "./app/App";
 import { language } from "./i18n";
+import { loadErrorWordings } from "./i18n/errors";
 
 document.documentElement.lang = language;
 
 import { watchTyping } from "./kit/hooks";
 
 watchTyping();
-render(<App />, document.getElementById("app") as HTMLElement);
+loadErrorWordings().finally(() => render(<App />, document.getElementById("app") as HTMLElement));

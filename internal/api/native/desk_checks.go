@@ -2,7 +2,6 @@ package native
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engine/catalog"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
@@ -123,5 +123,5 @@ func decideInFile(trial DecisionTrial, setting desk.ModelSetting, noScripts bool
 			return d.Decide(expr.Static{Vars: trial.Variables, Time: time.Now().In(setting.Zone), Rand: rand.Uint64})
 		}
 	}
-	return expr.Outcome{}, fmt.Errorf("the file has no decision %.80q", trial.Decision)
+	return expr.Outcome{}, fault.Errorf("the file has no decision %.80q", trial.Decision)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"mime"
@@ -60,18 +59,13 @@ func (k *keptReply) Write(p []byte) (int, error) {
 // serveOnce serves a request that has a key.
 func (a *API) serveOnce(w http.ResponseWriter, r *http.Request, o op) {
 	reply, err := a.replyOnce(r, o)
-	switch {
-	case errors.Is(err, idempotency.ErrReused):
-		api.WriteProblem(w, r, &api.Refusal{Status: http.StatusUnprocessableEntity, Message: err.Error()})
-	case errors.Is(err, idempotency.ErrLost):
-		api.WriteProblem(w, r, &api.Refusal{Status: http.StatusConflict, Message: err.Error()})
-	case err != nil:
+	if err != nil {
 		api.WriteProblem(w, r, api.Explain(r.Context(), err))
-	default:
-		maps.Copy(w.Header(), reply.Headers)
-		w.WriteHeader(reply.Status)
-		_, _ = w.Write(reply.Body) // the client has gone
+		return
 	}
+	maps.Copy(w.Header(), reply.Headers)
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write(reply.Body) // the client has gone
 }
 
 func (a *API) replyOnce(r *http.Request, o op) (*keptReply, error) {

@@ -3,7 +3,6 @@ package native
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"net/http"
 	"reflect"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -84,6 +84,9 @@ func schemaName(t reflect.Type, hint string) string {
 	if t == reflect.TypeFor[bpmn.Problem]() {
 		return "ModelProblem"
 	}
+	if t == reflect.TypeFor[fault.Message]() {
+		return "ErrorValue"
+	}
 	switch name := huma.DefaultSchemaNamer(t, hint); name {
 	case "Entry":
 		return "AuditEntry"
@@ -150,10 +153,10 @@ func (a *API) unrouted(w http.ResponseWriter, r *http.Request) {
 		_, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL})
 		return pattern == ""
 	})
-	refusal := &api.Refusal{Status: http.StatusNotFound, Message: fmt.Sprintf("no such route; %s/openapi.json lists them", Prefix)}
+	err := fault.New(fault.ErrNotFound, "no such route; %s/openapi.json lists them", Prefix)
 	if len(allowed) > 0 {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		refusal = &api.Refusal{Status: http.StatusMethodNotAllowed, Message: "this route takes " + strings.Join(allowed, " or ")}
+		err = fault.New(fault.ErrMethod, "this route takes %s", strings.Join(allowed, " or "))
 	}
-	api.WriteProblem(w, r, refusal)
+	api.WriteProblem(w, r, api.Explain(r.Context(), err))
 }

@@ -51,11 +51,14 @@ func newProblem(status int, message string, errs ...error) huma.StatusError {
 		status = http.StatusBadRequest // 422 is for a step that failed
 	}
 	p := &Problem{Problem: (&api.Refusal{Status: status, Message: message}).Problem()}
+	if status < http.StatusInternalServerError {
+		p.Kind = fault.KindOf(fault.ErrInvalid).Name
+	}
 	var faults []string
 	for _, err := range errs[:min(len(errs), maxFieldErrors)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
-			fault := FieldError{fmt.Sprintf("%.200s", detail.Location), plainWords.Replace(fmt.Sprintf("%.500s", detail.Message))}
-			p.Errors, faults = append(p.Errors, fault), append(faults, fault.Location+": "+fault.Message)
+			field := FieldError{fmt.Sprintf("%.200s", detail.Location), plainWords.Replace(fmt.Sprintf("%.500s", detail.Message))}
+			p.Errors, faults = append(p.Errors, field), append(faults, field.Location+": "+field.Message)
 		} else if err != nil {
 			faults = append(faults, err.Error())
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -176,7 +177,7 @@ func (a *API) evaluate(ctx context.Context, actor access.Actor, in *body[NewEval
 	}
 	e, err := a.Engine.Evaluate(ctx, actor, ref, n.Variables)
 	if err == nil && e.Failure != "" {
-		err = &api.Refusal{Status: http.StatusUnprocessableEntity, Message: e.Failure}
+		err = fault.New(fault.ErrStepFailed, "%s", e.Failure)
 	}
 	return evaluationOf(e.Evaluation), err
 }

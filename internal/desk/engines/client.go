@@ -98,27 +98,27 @@ func (c *Client) call(ctx context.Context, route string, body, out any) error {
 	route, _, _ = strings.Cut(route, "?")
 	reply, err := plain.Do(request)
 	if err != nil {
-		return fmt.Errorf("%s: %w", route, errors.Unwrap(err)) // without the whole URL
+		return fault.Errorf("%s: %w", route, errors.Unwrap(err)) // without the whole URL
 	}
 	defer reply.Body.Close()
 	c.credentials.answered(token, reply.StatusCode)
 	data, err := io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxReply))
 	if err != nil {
-		return fmt.Errorf("%s: read the reply: %w", route, err)
+		return fault.Errorf("%s: read the reply: %w", route, err)
 	}
 	switch raw, isRaw := out.(*[]byte); {
 	case reply.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("%s: %w", route, errUnauthorized)
+		return fault.Errorf("%s: %w", route, errUnauthorized)
 	case reply.StatusCode/100 != 2:
 		if err := c.refusal(reply.StatusCode, data); err != nil {
 			return err
 		}
-		return fmt.Errorf("%s: the answer is %s", route, reply.Status)
+		return fault.Errorf("%s: the answer is %s", route, reply.Status)
 	case isRaw:
 		*raw = data
 	case out != nil && reply.StatusCode != http.StatusNoContent:
 		if err := json.Unmarshal(data, out); err != nil {
-			return fmt.Errorf("%s: the answer is not that of a %s engine: %w", route, c.connection.Kind, err)
+			return fault.Errorf("%s: the answer is not that of a %s engine: %w", route, c.connection.Kind, err)
 		}
 	}
 	return nil
@@ -174,5 +174,5 @@ func Refusal(status int, message string) error {
 	case http.StatusForbidden:
 		kind = ErrForbidden
 	}
-	return desk.Refused(kind, fmt.Sprintf("%.4000s", message))
+	return desk.Refused(kind, "%.4000s", message)
 }

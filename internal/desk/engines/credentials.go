@@ -3,7 +3,6 @@ package engines
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/fault"
 )
 
 // After credentials are refused, they are not tried for a while: providers limit
@@ -23,7 +23,7 @@ const (
 	lastPause  = 30 * time.Second
 )
 
-var errUnauthorized = errors.New("the engine does not accept the workspace's credentials (401)")
+var errUnauthorized = fault.Errorf("the engine does not accept the workspace's credentials (401)")
 
 // credentials sign the requests of one connection.
 type credentials struct {
@@ -75,10 +75,10 @@ func (c *credentials) fetch() (*oauth2.Token, error) {
 	token, err := config.Token(ctx)
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its body may repeat the secret.
-		return nil, fmt.Errorf("the token URL answers %s %.80s", refused.Response.Status, refused.ErrorCode)
+		return nil, fault.Errorf("the token URL answers %s %.80s", refused.Response.Status, refused.ErrorCode)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("get an access token: %w", err)
+		return nil, fault.Errorf("get an access token: %w", err)
 	}
 	return token, nil
 }

@@ -9,10 +9,10 @@ import (
 	"database/sql"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -86,13 +86,13 @@ type Row struct {
 // have worked, and is repeated for as long as it takes.
 var (
 	// ErrRefused parks the row once it has happened a few times.
-	ErrRefused = errors.New("the engine refused")
+	ErrRefused = fault.Errorf("the engine refused")
 	// ErrPending asks to be called again soon, and is no failure.
-	ErrPending = errors.New("the engine does not show the instance yet")
+	ErrPending = fault.Errorf("the engine does not show the instance yet")
 	// ErrUnheard makes a message wait, until it has used up its life.
-	ErrUnheard = errors.New("the process does not wait for the message")
+	ErrUnheard = fault.Errorf("the process does not wait for the message")
 	// ErrBuffered makes a message wait too, but never expire: the engine may still deliver it.
-	ErrBuffered = errors.New("the engine holds the message until the process waits for it")
+	ErrBuffered = fault.Errorf("the engine holds the message until the process waits for it")
 )
 
 // Engine does what rows ask. Any call may be repeated, by several workers at

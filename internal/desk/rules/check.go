@@ -1,13 +1,13 @@
 package rules
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/value"
 )
@@ -48,12 +48,12 @@ func Check(text string) error {
 		}
 		values, known := members[member]
 		if !known {
-			return fmt.Errorf("a ticket has no %q; write a field by its name alone, or one of %s",
+			return fault.Errorf("a ticket has no %q; write a field by its name alone, or one of %s",
 				member, strings.Join(Members(), ", "))
 		}
 		for _, text := range quoted.FindAllStringSubmatch(compared, -1) {
 			if values != nil && !slices.Contains(values, text[1]) {
-				return fmt.Errorf("%s.%s is never %s; it is one of %s", name, member, text[0], strings.Join(values, ", "))
+				return fault.Errorf("%s.%s is never %s; it is one of %s", name, member, text[0], strings.Join(values, ", "))
 			}
 		}
 	}

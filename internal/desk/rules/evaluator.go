@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/lang/feel"
 	"github.com/potok/potok/internal/value"
@@ -60,7 +61,7 @@ func Prepare(place, text string, facts Facts) Call {
 		err = c.bind(source, facts)
 	}
 	if err != nil {
-		return Call{known: &Result{Err: fmt.Errorf("%.200s: %w", text, err)}}
+		return Call{known: &Result{Err: fault.Errorf("%.200s: %w", text, err)}}
 	}
 	c.key = sha256.Sum256(fmt.Appendf(nil, "%q%q%s", place, text, c.vars.Object().JSON))
 	return c
@@ -142,7 +143,7 @@ func (ev *Evaluator) Recall(c Call) (Result, bool) {
 	return r, ok
 }
 
-var errSlow = fmt.Errorf("the rules have taken more than %v for this event, so the rest are left out", MaxTime)
+var errSlow = fault.Errorf("the rules have taken more than %v for this event, so the rest are left out", MaxTime)
 
 // Evaluate returns the result of a call. It may take long.
 func (ev *Evaluator) Evaluate(c Call) Result {
@@ -154,7 +155,7 @@ func (ev *Evaluator) Evaluate(c Call) Result {
 	r.Value, r.Warnings, r.Err = feel.Explain(c.program, expr.Static{Vars: c.vars, Time: ev.now, Rand: rand.Uint64})
 	ev.spent += time.Since(began)
 	if r.Warnings = slices.Compact(r.Warnings); r.Err != nil {
-		r.Err = fmt.Errorf("%.200s: %w", c.text, r.Err)
+		r.Err = fault.Errorf("%.200s: %w", c.text, r.Err)
 	}
 	ev.results[c.key] = r
 	return r

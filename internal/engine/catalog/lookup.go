@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -113,12 +112,20 @@ func NotDeployed(kind store.Kind, ref store.Ref) error {
 	if ref.Key != 0 {
 		return fault.New(fault.ErrNotFound, "no %s with the key %d is deployed", kind, ref.Key)
 	}
-	what := fmt.Sprintf("%s %.200q", kind, ref.ID)
+	what := fault.Errorf("%s %.200q", kind, ref.ID)
+	switch kind {
+	case "process":
+		what = fault.Errorf("process %.200q", ref.ID)
+	case "decision":
+		what = fault.Errorf("decision %.200q", ref.ID)
+	case "form":
+		what = fault.Errorf("form %.200q", ref.ID)
+	}
 	if ref.Version != 0 {
-		what = fmt.Sprintf("version %d of the %s", ref.Version, what)
+		what = fault.Errorf("version %d of the %v", ref.Version, what)
 	}
 	if ref.Tag != "" {
-		what += fmt.Sprintf(" with the version tag %.200q", ref.Tag)
+		what = fault.Errorf("%v with the version tag %.200q", what, ref.Tag)
 	}
 	if ref.Tenant != "" {
 		return fault.New(fault.ErrNotFound, "no %s is deployed in tenant %.200q", what, ref.Tenant)

@@ -1,4 +1,5 @@
 import { common } from "../i18n/common";
+import { wordRefusal } from "../i18n/errors";
 import { withKey } from "./idempotency";
 import { parseJSON } from "./json";
 import type { components, paths } from "./schema";
@@ -40,7 +41,7 @@ export class ApiError extends Error {
     readonly status: number,
     readonly problem?: Schemas["Problem"],
   ) {
-    super(problem?.detail ?? common.offline);
+    super(problem?.detail ? wordRefusal(status, { text: problem.detail, code: problem.code, values: problem.values }) : common.offline);
   }
 }
 

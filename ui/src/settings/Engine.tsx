@@ -4,6 +4,7 @@ import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useSession, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
+import { wordError } from "../i18n/errors";
 import { formatDuration } from "../i18n/format";
 import { Button, Card, Form, Input, Notice, Segmented, Select } from "../kit";
 import { m } from "./deskMessages";
@@ -89,7 +90,7 @@ export function EngineFields({
       </div>
       {result && (
         <Notice tone={result.ok ? "success" : "danger"}>
-          {result.ok ? m.connected(result.version ?? "", formatDuration(result.millis)) : result.error}
+          {result.ok ? m.connected(result.version ?? "", formatDuration(result.millis)) : wordError(result.error ?? "")}
         </Notice>
       )}
     </>

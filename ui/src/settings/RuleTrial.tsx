@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { api, type Schemas } from "../api/client";
 import { useAction, useGet } from "../api/hooks";
 import { useWorkspace } from "../app/session";
+import { wordError } from "../i18n/errors";
 import { Button, Input, Notice } from "../kit";
 import { showValue } from "../tickets/values";
 import { m } from "./deskMessages";
@@ -107,7 +108,7 @@ function Warnings({ warnings }: { warnings?: string[] }) {
 }
 
 function effect(kind: Schemas["RuleAction"]["kind"], { error, skipped, changes, value, values }: Schemas["ActionTrial"]) {
-  if (error) return error;
+  if (error) return wordError(error);
   if (skipped) return r.skipped;
   if (kind === "message" || kind === "open") {
     return [showValue(value), ...Object.entries(values ?? {}).map(([name, value]) => `${name}: ${showValue(value)}`)].join(", ");

@@ -3,6 +3,7 @@ import { Link } from "wouter-preact";
 import { api, type Schemas } from "../api/client";
 import { useAction, useList } from "../api/hooks";
 import { useSession } from "../app/session";
+import { wordError } from "../i18n/errors";
 import { Async, Avatar, Badge, Button, Checkbox, classes, Form, More, PersonName, Textarea, Time, useDisplayNames } from "../kit";
 import { useDraft } from "../kit/draft";
 import { afterSending } from "./edits";
@@ -125,6 +126,8 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
     changed: changes.map(showChange).join("; "),
     status: statusName(text),
     resolved: statusName(text),
+    "rule-failed": kind === "rule-failed" && wordError(text),
+    undelivered: kind === "undelivered" && wordError(text),
     cancelled: "",
     reopened: "",
     opened: <Link href={ticketAddress(ticket.workspace, text)}>#{text}</Link>,

@@ -59,12 +59,12 @@ func classify(err error) error {
 	case modelled:
 		return err
 	case errors.Is(err, fault.ErrNotFound):
-		return desk.Refused(fault.ErrNotFound, err.Error())
+		return desk.Refused(fault.ErrNotFound, "%v", err)
 	case errors.Is(err, fault.ErrInvalid):
-		return desk.Refused(fault.ErrInvalid, err.Error())
+		return desk.Refused(fault.ErrInvalid, "%v", err)
 	case failed, errors.Is(err, fault.ErrState), errors.Is(err, fault.ErrSuspended), errors.Is(err, fault.ErrInternal),
 		errors.Is(err, fault.ErrDenied), errors.Is(err, fault.ErrPending):
-		return desk.Refused(fault.ErrState, err.Error())
+		return desk.Refused(fault.ErrState, "%v", err)
 	}
 	return err
 }

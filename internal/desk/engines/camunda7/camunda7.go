@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -136,7 +135,7 @@ func (e *Engine) Task(ctx context.Context, task string, withForm bool) (value.Va
 // explainTask tells a task that is gone from a step that failed, for both of which Camunda answers 500.
 func (e *Engine) explainTask(ctx context.Context, task string, err error) error {
 	if errors.Is(err, fault.ErrState) && errors.Is(e.Call(ctx, "GET /task/"+url.PathEscape(task), nil, nil), fault.ErrNotFound) {
-		return desk.Refused(fault.ErrNotFound, fmt.Sprintf("task %s is no longer open", task))
+		return desk.Refused(fault.ErrNotFound, "task %s is no longer open", task)
 	}
 	return err
 }

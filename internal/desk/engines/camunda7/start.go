@@ -43,7 +43,7 @@ func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 		err = e.Read(ctx, "GET "+definitionPath(r.Process, ""), nil, &d)
 	}
 	if errors.Is(err, fault.ErrNotFound) {
-		return "", desk.Refused(fault.ErrNotFound, fmt.Sprintf("no process %q is deployed", r.Process))
+		return "", desk.Refused(fault.ErrNotFound, "no process %q is deployed", r.Process)
 	}
 	if err != nil {
 		return "", err

@@ -3,7 +3,6 @@ package camunda8
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 
 	"github.com/potok/potok/internal/desk"
@@ -28,7 +27,7 @@ func (e *Engine) Latest(ctx context.Context, kind, key string, withData bool) (i
 		return 0, desk.File{}, err
 	}
 	if len(found) == 0 {
-		return 0, desk.File{}, desk.Refused(fault.ErrNotFound, fmt.Sprintf("no %s %q is deployed", kind, key))
+		return 0, desk.File{}, desk.Refused(fault.ErrNotFound, "no %s %q is deployed", kind, key)
 	}
 	d := found[0]
 	file := desk.File{Name: d.ResourceName}

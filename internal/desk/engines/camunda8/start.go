@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -70,7 +69,7 @@ func (e *Engine) deployLauncher(ctx context.Context, process string) error {
 		found, err := searchUpTo[struct{}](ctx, e, "/process-definitions/search", object{"filter": e.inTenant(object{"processDefinitionId": process})}, 1)
 		if err == nil && len(found) == 0 {
 			err = desk.Refused(fault.ErrNotFound,
-				fmt.Sprintf("no process %q is deployed, or the client lacks READ_PROCESS_DEFINITION on it", process))
+				"no process %q is deployed, or the client lacks READ_PROCESS_DEFINITION on it", process)
 		}
 		return err
 	}); err != nil {
@@ -123,14 +122,14 @@ func (e *Engine) diagnose(ctx context.Context, launcher string, attempts int) er
 		}
 	}
 	if len(incidents) > 0 {
-		return desk.Refused(fault.ErrState, incidents[0].ErrorMessage)
+		return desk.Refused(fault.ErrState, "%s", incidents[0].ErrorMessage)
 	}
 	var in instance
 	if err := engines.IgnoreMissing(e.Call(ctx, "GET /process-instances/"+url.PathEscape(launcher), nil, &in)); err != nil {
 		return err
 	}
 	if in.State == "TERMINATED" {
-		return desk.Refused(fault.ErrState, "the launcher "+launcher+" was cancelled in the engine")
+		return desk.Refused(fault.ErrState, "the launcher %s was cancelled in the engine", launcher)
 	}
 	if attempts >= patience {
 		return errors.New("the engine's search does not show the instance: its exporter is behind, " +

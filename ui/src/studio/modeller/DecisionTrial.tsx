@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { api, type Schemas } from "../../api/client";
 import { useAction } from "../../api/hooks";
 import { useWorkspace } from "../../app/session";
+import { wordError } from "../../i18n/errors";
 import { Button, Form, Notice } from "../../kit";
 import { changedVariables, VariableEditor, type VariableRow } from "../../kit/Variables";
 import { m } from "./messages";
@@ -65,7 +66,7 @@ export function DecisionTrial({ decision, inputs, current, table }: Props) {
         </Button>
         <div class="stack" role="status">
           {evaluate.error && <Notice tone="danger">{evaluate.error.message}</Notice>}
-          {outcome?.error && <Notice tone="danger">{outcome.error}</Notice>}
+          {outcome?.error && <Notice tone="danger">{wordError(outcome.error)}</Notice>}
           {outcome && !outcome.error && (
             <>
               {outcome.trace.at(-1)?.kind === "decisionTable" && (

@@ -11,6 +11,7 @@ import { Button } from "../../kit";
 import { Stepper } from "../Stepper";
 import type { Finding } from "./editor";
 import { m } from "./messages";
+import { problemKinds } from "./problemKinds";
 import { tokensAfter } from "./run";
 
 /** Plays a finding's run as tokens that move along the diagram. The position after the last step shows the fault. */
@@ -23,7 +24,7 @@ export function Player({ modeler, finding, onClose }: { modeler: Modeler; findin
   return (
     <section class="player" aria-label={m.run}>
       <p class={step ? "truncate" : "truncate text-danger"} aria-live="polite">
-        {step ? m.steps[step.action](name(step.element)) : m.findings[finding.code]}
+        {step ? m.steps[step.action](name(step.element)) : problemKinds[finding.code]}
       </p>
       <Stepper at={at} last={finding.run.length} autoplay onChange={setAt} />
       <Button variant="ghost" small icon={X} label={common.close} onClick={onClose} />

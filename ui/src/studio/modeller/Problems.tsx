@@ -7,6 +7,7 @@ import { common } from "../../i18n/common";
 import { Badge, Button } from "../../kit";
 import type { Check, Finding, Problem } from "./editor";
 import { m } from "./messages";
+import { problemKinds } from "./problemKinds";
 
 const pause = 400;
 
@@ -32,7 +33,7 @@ export function useCheck(name: string, text: string, strict: boolean) {
 }
 
 export function ProblemText({ problem: { code, message } }: { problem: Problem }) {
-  const title = (m.findings as Record<string, string>)[code];
+  const title = problemKinds[code];
   return (
     <>
       {title && <strong>{title}: </strong>}

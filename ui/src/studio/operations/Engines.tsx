@@ -3,6 +3,7 @@ import { Link } from "wouter-preact";
 import { api, type Schemas } from "../../api/client";
 import { useAction, useGet, useList } from "../../api/hooks";
 import { baseOf, useSession, type Workspace } from "../../app/session";
+import { wordError } from "../../i18n/errors";
 import { formatDuration, formatNumber } from "../../i18n/format";
 import { Async, Badge, Button, Card, Empty, Facts, ListTable, Notice, Select, Time, useFilters } from "../../kit";
 import { m } from "./messages";
@@ -81,7 +82,7 @@ function Health({ workspace: { key, name } }: { workspace: Workspace }) {
       <Async result={health}>
         {({ engine, outbox }) => (
           <div class="stack health">
-            {engine.error && <Notice tone="danger">{engine.error}</Notice>}
+            {engine.error && <Notice tone="danger">{wordError(engine.error)}</Notice>}
             <Facts
               facts={[
                 [m.version, engine.version],
@@ -146,7 +147,7 @@ function Outbox({ workspace: key, status }: { workspace: string; status: Status 
         { title: m.outboxTicket, cell: ticket },
         { title: m.request, cell: request },
         { title: m.state, align: "fit", cell: state },
-        { title: m.cause, cell: ({ error }) => error },
+        { title: m.cause, cell: ({ error }) => wordError(error ?? "") },
         { title: m.attempts, optional: true, align: "end", cell: ({ attempts }) => attempts },
         {
           title: m.nextAttempt,

@@ -9,9 +9,8 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/xmltree"
 )
 
@@ -110,7 +109,7 @@ func (e *Engine) Revert(ctx context.Context, process string, version int) (Deplo
 	if version < 1 {
 		return Deployment{}, invalid("versions count from 1")
 	}
-	def, err := e.core.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: e.tenant, ID: process, Version: version})
+	def, err := e.core.Definition(ctx, e.actor, engine.ProcessKind, engine.Ref{Tenant: e.tenant, ID: process, Version: version})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
@@ -138,7 +137,7 @@ func (e *Engine) deploy(ctx context.Context, files []catalog.File, repeats catal
 		e.log.WarnContext(ctx, "newer versions are deployed, and stay the latest; to go back, call Revert", "files", d.Superseded)
 	}
 	for _, def := range deployed.Definitions {
-		if def.Kind == store.Process {
+		if def.Kind == engine.ProcessKind {
 			d.Versions[def.ID] = def.Version
 		}
 	}
@@ -221,7 +220,7 @@ func (f faulty) Unwrap() []error { return []error{ErrInvalid, f.Problems} }
 
 // definition returns a version of a process, or with 0 the latest.
 func (e *Engine) definition(ctx context.Context, tenant, process string, version int) (*core.Definition, error) {
-	d, err := e.core.Definition(ctx, e.actor, store.Process, runner.Ref{Tenant: tenant, ID: process, Version: version})
+	d, err := e.core.Definition(ctx, e.actor, engine.ProcessKind, engine.Ref{Tenant: tenant, ID: process, Version: version})
 	if err != nil {
 		return nil, e.explain(err)
 	}

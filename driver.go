@@ -33,7 +33,7 @@ func (dr Driver) Open(ctx context.Context, d *db.DB, opts ...Options) (*Engine, 
 func (Driver) Core(e *Engine) *engine.Engine { return e.core }
 
 // Handled returns the job types that have a handler.
-func (Driver) Handled(e *Engine) []string { return e.pool.handled() }
+func (Driver) Handled(e *Engine) []string { return e.pool.Handled() }
 
 // In returns e within the transaction that join enters.
 func (Driver) In(e *Engine, join func(func(db.Tx) error) error) Tx { return Tx{e, join} }

@@ -14,6 +14,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/worker"
 )
 
 // Engine runs processes on one database. Open it with package sqlite or
@@ -96,7 +97,7 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 	if opts.OnIncident != nil || opts.OnEnd != nil {
 		n.unwatch = n.core.Watch(n.hooks.observe)
 	}
-	n.pool = newPool(embedded{n}, n.log, opts.Middleware, 40*time.Millisecond)
+	n.pool = newPool(worker.Local(n.core), n.log, opts.Middleware, 40*time.Millisecond)
 	return n, nil
 }
 
@@ -106,7 +107,7 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 // the same, and returns ctx's error. A second call does nothing.
 func (e *Engine) Shutdown(ctx context.Context) (err error) {
 	e.closing.Do(func() {
-		err = e.pool.shutdown(ctx)
+		err = e.pool.Shutdown(ctx)
 		e.unwatch()
 		e.hooks.idle.Wait()
 		e.closed.Store(true)

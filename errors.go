@@ -8,6 +8,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/worker"
 )
 
 // The kinds of refusal, for [errors.Is]. A refused call changes nothing.
@@ -109,9 +110,5 @@ func Permanent(err error) error {
 	if err == nil {
 		return nil
 	}
-	return permanent{err}
+	return worker.Permanent(err)
 }
-
-type permanent struct{ error }
-
-func (p permanent) Unwrap() error { return p.error }

@@ -1,19 +1,18 @@
 package potok
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/value"
+	"github.com/potok/potok/internal/worker"
 )
 
 // Job is one attempt at a service task, or at anything else that a model hands
@@ -111,8 +110,8 @@ func Func[In, Out any](fn func(context.Context, Job[In]) (Out, error), opts ...H
 	switch {
 	case fn == nil:
 		return Handler{fault: "its function is nil"}
-	case o.Concurrency > runner.MaxJobs:
-		return Handler{fault: fmt.Sprintf("the limit of Concurrency is %d", runner.MaxJobs)}
+	case o.Concurrency > engine.MaxJobs:
+		return Handler{fault: fmt.Sprintf("the limit of Concurrency is %d", engine.MaxJobs)}
 	case o.Concurrency < 0 || o.Timeout < 0 || o.Lease != 0 && o.Lease < minLease:
 		return Handler{fault: fmt.Sprintf("no option can be negative, and a lease is at least %v", minLease)}
 	}
@@ -136,23 +135,24 @@ func holdsVars(t reflect.Type) bool {
 // handler is a typed function with its types taken off.
 type handler struct {
 	HandlerOptions
-	run func(context.Context, *leasedJob) (any, error)
+	run func(context.Context, rawJob) (any, error)
 	// reads names, in any case, the variables that run can use. Nil is all.
 	reads []string
 }
 
-// leasedJob is a job as an engine or a server hands it over.
-type leasedJob struct {
-	Job[value.Vars]
-	lease int64
-	// afterCancel says that a handler may still be at a cancelled job of the same instance.
-	afterCancel bool
-	// inTx says that its handler has completed it in a transaction of its own.
-	inTx atomic.Bool
+// rawJob is a job whose variables are not decoded yet.
+type rawJob = Job[value.Vars]
+
+func rawJobOf(j *worker.Job) rawJob {
+	return rawJob{
+		Key: j.Key, Input: j.Variables, Documents: each(j.Documents, documentOf), Headers: maps.Clone(j.Headers),
+		Attempt: worker.Attempt(j), Attempts: j.Failures + j.Retries, Instance: j.Instance, Type: j.Type,
+		Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
+	}
 }
 
 // withInput returns the job as a handler with that type of input gets it.
-func withInput[In any](j *leasedJob) Job[In] {
+func withInput[In any](j rawJob) Job[In] {
 	return Job[In]{
 		Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Attempts: j.Attempts, Cause: j.Cause,
 		Instance: j.Instance, Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
@@ -160,12 +160,8 @@ func withInput[In any](j *leasedJob) Job[In] {
 }
 
 func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), o HandlerOptions) handler {
-	o.Concurrency, o.Timeout, o.Lease = cmp.Or(o.Concurrency, 64), cmp.Or(o.Timeout, 10*time.Minute), cmp.Or(o.Lease, 30*time.Second)
-	if o.Backoff == nil {
-		o.Backoff = backoff
-	}
 	_, blind := any(*new(In)).(struct{})
-	return handler{HandlerOptions: o, reads: namesRead(reflect.TypeFor[In]()), run: func(ctx context.Context, j *leasedJob) (any, error) {
+	return handler{HandlerOptions: o, reads: namesRead(reflect.TypeFor[In]()), run: func(ctx context.Context, j rawJob) (any, error) {
 		job := withInput[In](j)
 		if !blind {
 			if err := decode(j.Input.Object().Bytes(), &job.Input); err != nil {
@@ -179,7 +175,7 @@ func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), o H
 // withCause returns h as the handler of an undo, which is told why the process failed.
 func (h handler) withCause() handler {
 	run := h.run
-	h.run = func(ctx context.Context, j *leasedJob) (any, error) {
+	h.run = func(ctx context.Context, j rawJob) (any, error) {
 		_ = json.Unmarshal(j.Input[causeVariable].Bytes(), &j.Cause) // the engine wrote it
 		return run(ctx, j)
 	}
@@ -193,7 +189,7 @@ func (h handler) withCause() handler {
 func (h handler) wrapped(middleware []Middleware) handler {
 	for _, around := range slices.Backward(middleware) {
 		run := h.run
-		h.run = func(ctx context.Context, j *leasedJob) (result any, err error) {
+		h.run = func(ctx context.Context, j rawJob) (result any, err error) {
 			err = around(ctx, withInput[struct{}](j), func(ctx context.Context) (err error) {
 				result, err = run(ctx, j)
 				return err
@@ -225,12 +221,6 @@ func namesRead(t reflect.Type) []string {
 		}
 	}
 	return names
-}
-
-// backoff varies by a quarter, so that jobs which failed together do not return together.
-func backoff(attempt int) time.Duration {
-	pause := min(time.Second<<min(attempt-1, 10), 10*time.Minute)
-	return pause - rand.N(pause/4)
 }
 
 func (p *Process) attach(step string, h handler) error {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 )
 
 // StartOptions are the settings of [Engine.Start]. All are optional.
@@ -25,10 +25,10 @@ type StartOptions struct {
 	Documents []any
 }
 
-func (e *Engine) startRequest(process string, vars any, o StartOptions) (runner.Start, error) {
+func (e *Engine) startRequest(process string, vars any, o StartOptions) (engine.Start, error) {
 	data, err := encodeData(vars, o.Documents)
-	return runner.Start{
-		Ref:         runner.Ref{Tenant: e.tenant, ID: process, Version: o.Version},
+	return engine.Start{
+		Ref:         engine.Ref{Tenant: e.tenant, ID: process, Version: o.Version},
 		BusinessKey: o.BusinessKey, Unique: o.Unique, IdempotencyKey: o.IdempotencyKey, Data: data,
 	}, err
 }
@@ -117,12 +117,12 @@ func (e *Engine) Send(ctx context.Context, m Message) ([]int64, error) {
 	if err != nil {
 		return nil, e.explain(err)
 	}
-	return each(sent.Deliveries, func(d runner.Delivery) int64 { return d.Instance }), nil
+	return each(sent.Deliveries, func(d engine.Delivery) int64 { return d.Instance }), nil
 }
 
-func (e *Engine) message(m Message) (runner.Message, error) {
+func (e *Engine) message(m Message) (engine.Message, error) {
 	data, err := encodeData(m.Vars, m.Documents)
-	return runner.Message{
+	return engine.Message{
 		Tenant: e.tenant, Name: m.Name, Key: m.Key, Instance: m.Instance, Data: data,
 		BusinessKey: m.BusinessKey, TTL: m.TTL, IdempotencyKey: m.IdempotencyKey, Required: m.TTL == 0,
 	}, err
@@ -136,7 +136,7 @@ func (e *Engine) Signal(ctx context.Context, name string, vars any) error {
 		return err
 	}
 	e.core.CatchUp(ctx)
-	_, err = e.core.Broadcast(ctx, e.actor, runner.Signal{Name: name, Tenants: []string{e.tenant}, Variables: encoded})
+	_, err = e.core.Broadcast(ctx, e.actor, engine.Signal{Name: name, Tenants: []string{e.tenant}, Variables: encoded})
 	return e.explain(err)
 }
 
@@ -148,7 +148,7 @@ func (e *Engine) Decide(ctx context.Context, decision string, vars, result any) 
 	if err != nil {
 		return err
 	}
-	evaluated, err := e.core.Evaluate(ctx, e.actor, runner.Ref{Tenant: e.tenant, ID: decision}, encoded)
+	evaluated, err := e.core.Evaluate(ctx, e.actor, engine.Ref{Tenant: e.tenant, ID: decision}, encoded)
 	if err != nil {
 		return e.explain(err)
 	}

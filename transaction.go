@@ -5,7 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 )
 
 // Tx is an engine within one of the program's own transactions. Its calls take
@@ -64,21 +64,21 @@ func (t Tx) Send(ctx context.Context, m Message) error {
 // transactions that race, one gets [ErrNotFound]. If the task is cancelled before
 // the commit, the result is only kept in history.
 func (t Tx) CompleteTask(ctx context.Context, task int64, result any) error {
-	return t.complete(ctx, runner.Completion{Key: task}, result)
+	return t.complete(ctx, engine.Completion{Key: task}, result)
 }
 
 // CompleteJob finishes a job together with its handler's own writes, so that they
 // happen once however often the job comes. The handler then commits and returns;
 // the result that it returns is ignored. If it does not commit, the attempt has failed.
 func (t Tx) CompleteJob(ctx context.Context, job int64, result any) error {
-	err := t.complete(ctx, runner.Completion{Key: job, IsJob: true}, result)
+	err := t.complete(ctx, engine.Completion{Key: job, IsJob: true}, result)
 	if err == nil {
-		t.engine.pool.running.each([]int64{job}, func(j *leasedJob, _ *attemptState) { j.inTx.Store(true) })
+		t.engine.pool.CompletedInTx(job)
 	}
 	return err
 }
 
-func (t Tx) complete(ctx context.Context, c runner.Completion, result any) (err error) {
+func (t Tx) complete(ctx context.Context, c engine.Completion, result any) (err error) {
 	e := t.engine
 	if c.Data, c.Next, err = encodeResult(result); err != nil {
 		return err

@@ -64,7 +64,7 @@ func (w *Worker) Serve(p *Process) error {
 
 // Shutdown stops taking jobs, and waits for the handlers that run. If ctx ends
 // first, it cancels their contexts, gives their jobs back and returns ctx's error.
-func (w *Worker) Shutdown(ctx context.Context) error { return w.pool.shutdown(ctx) }
+func (w *Worker) Shutdown(ctx context.Context) error { return w.pool.Shutdown(ctx) }
 
 // Close is [Worker.Shutdown] with 30 seconds of patience.
 func (w *Worker) Close() error { return closePatiently(w.Shutdown) }

@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
+	"github.com/potok/potok/internal/worker"
 )
 
 const (
@@ -39,18 +40,21 @@ type longPoller struct {
 	room    chan struct{} // an item for each free slot
 }
 
-func (s *remote) open(jobType string, h handler) (feed, error) {
-	f := &longPoller{s, jobType, h.Lease, h.reads, make(chan struct{}, h.Concurrency)}
-	for range h.Concurrency {
-		f.release()
-	}
+func (s *remote) Open(jobType string, h worker.Handler) (worker.Feed, error) {
+	f := &longPoller{s, jobType, h.Lease, h.Reads, make(chan struct{}, h.Concurrency)}
+	f.Release(h.Concurrency)
 	return f, nil
 }
 
-func (f *longPoller) release() { f.room <- struct{}{} }
-func (f *longPoller) close()   {}
+func (f *longPoller) Release(n int) {
+	for range n {
+		f.room <- struct{}{}
+	}
+}
 
-func (f *longPoller) next(ctx context.Context) ([]*leasedJob, error) {
+func (f *longPoller) Close() {}
+
+func (f *longPoller) Next(ctx context.Context) ([]worker.Job, error) {
 	select {
 	case <-f.room:
 	case <-ctx.Done():
@@ -61,16 +65,15 @@ func (f *longPoller) next(ctx context.Context) ([]*leasedJob, error) {
 		<-f.room
 	}
 	jobs, err := f.activate(ctx, limit)
-	for range limit - len(jobs) {
-		f.release()
-	}
+	f.Release(limit - len(jobs))
 	return jobs, err
 }
 
-func (f *longPoller) activate(ctx context.Context, limit int) ([]*leasedJob, error) {
+func (f *longPoller) activate(ctx context.Context, limit int) ([]worker.Job, error) {
 	var reply struct {
 		Items []struct {
 			Job[value.Vars]
+			Documents         []core.Document
 			Variables         value.Vars
 			Lease             int64
 			Failures, Retries int
@@ -90,10 +93,13 @@ func (f *longPoller) activate(ctx context.Context, limit int) ([]*leasedJob, err
 	if err != nil {
 		return nil, err
 	}
-	var jobs []*leasedJob
-	for _, item := range reply.Items {
-		item.Input, item.Attempt, item.Attempts = item.Variables, item.Failures+1, item.Failures+item.Retries
-		jobs = append(jobs, &leasedJob{Job: item.Job, lease: item.Lease, afterCancel: item.AfterCancel})
+	jobs := make([]worker.Job, len(reply.Items))
+	for i, item := range reply.Items {
+		j := &jobs[i]
+		j.Key, j.Instance, j.Process, j.Element = item.Key, item.Instance, item.Process, item.Element
+		j.BusinessKey, j.Tenant, j.Type, j.Headers = item.BusinessKey, item.Tenant, item.Type, item.Headers
+		j.Lease, j.Failures, j.Retries, j.AfterCancel = item.Lease, item.Failures, item.Retries, item.AfterCancel
+		j.Variables, j.Documents = item.Variables, item.Documents
 	}
 	return jobs, nil
 }
@@ -114,7 +120,7 @@ type change struct {
 	Dates        map[string][][]string `json:"dates,omitempty"`
 }
 
-func (s *remote) report(ctx context.Context, job *leasedJob, outcome core.Outcome) error {
+func (s *remote) Report(ctx context.Context, job *worker.Job, outcome core.Outcome) error {
 	switch c := outcome.(type) {
 	case core.CompleteJob:
 		return s.change(ctx, job, "complete", change{
@@ -141,17 +147,17 @@ func datesIn(vars value.Vars) map[string][][]string {
 	return dates
 }
 
-func (s *remote) standings(ctx context.Context, jobs []int64) (standings runner.JobStandings, err error) {
+func (s *remote) Standings(ctx context.Context, jobs []int64) (standings engine.JobStandings, err error) {
 	err = s.post(ctx, "standings", map[string][]int64{"jobs": jobs}, &standings)
 	return standings, err
 }
 
-func (s *remote) extend(ctx context.Context, job *leasedJob, d time.Duration) error {
+func (s *remote) Extend(ctx context.Context, job *worker.Job, d time.Duration) error {
 	return s.change(ctx, job, "extend", change{LeaseSeconds: new(d.Seconds())})
 }
 
-func (s *remote) change(ctx context.Context, job *leasedJob, verb string, c change) error {
-	c.Lease = job.lease
+func (s *remote) change(ctx context.Context, job *worker.Job, verb string, c change) error {
+	c.Lease = job.Lease
 	return s.post(ctx, fmt.Sprint(job.Key, "/", verb), c, nil)
 }
 
@@ -198,7 +204,7 @@ func refusalOf(response *http.Response) error {
 		return fault.New(kind, "%s", text)
 	}
 	if response.StatusCode == http.StatusUnprocessableEntity {
-		return fault.New(errRolledBack, "%s", text)
+		return fault.New(worker.ErrRolledBack, "%s", text)
 	}
 	return errors.New(text)
 }

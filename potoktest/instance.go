@@ -12,7 +12,6 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 )
 
 // Instance makes assertions on a process instance, and plays its other parties.
@@ -248,7 +247,7 @@ func (in *Instance) work(element string) (key int64, isJob bool) {
 func (in *Instance) finishJob(key int64, outcome core.Outcome) *Instance {
 	e := in.engine
 	e.t.Helper()
-	return in.goesOn(e.core.FinishJob(e.t.Context(), access.System, runner.Fence{Job: key}, outcome))
+	return in.goesOn(e.core.FinishJob(e.t.Context(), access.System, engine.Fence{Job: key}, outcome))
 }
 
 func (in *Instance) goesOn(err error) *Instance {

@@ -30,13 +30,14 @@ import (
 
 // Engine is one node. It is safe for concurrent use.
 type Engine struct {
-	*runner.Runner
+	runnerVerbs
 	DB    *db.DB
 	Query *query.Service
 	Ops   *ops.Service
 	Live  *live.Hub
 	Log   *slog.Logger
 
+	runner    *runner.Runner
 	opts      Options
 	assignees atomic.Pointer[AssigneeCheck]
 	close     func() error
@@ -80,8 +81,8 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Engine, error) {
 		if e.Ops != nil {
 			e.Ops.Close()
 		}
-		if e.Runner != nil {
-			e.Runner.Close()
+		if e.runner != nil {
+			e.runner.Close()
 		}
 		stopEvents()
 		events.Wait()
@@ -98,7 +99,7 @@ func (e *Engine) start(ctx context.Context) (err error) {
 		return err
 	}
 	o := &e.opts
-	e.Runner, err = runner.Open(ctx, e.DB, runner.Options{
+	e.runner, err = runner.Open(ctx, e.DB, runner.Options{
 		Now: o.Now, Location: o.Location, Logger: e.Log, Functions: o.Functions, NoScripts: o.NoScripts,
 		NoTimers: o.NoTimers, Audit: audit, CheckAssignee: e.checkAssignee,
 		CatalogChanged: func(tenant string) { e.Live.Publish(live.Change{Topic: "definition", Tenant: tenant}) },
@@ -106,6 +107,7 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	e.runnerVerbs = e.runner
 	e.Watch(e.announce)
 	if e.Query, err = query.New(ctx, e.DB, e.Graph); err != nil {
 		return err
@@ -115,7 +117,7 @@ func (e *Engine) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	e.Ops, err = ops.Start(ctx, e.DB, e.Runner, e.Query, ops.Options{
+	e.Ops, err = ops.Start(ctx, e.DB, e.runner, e.Query, ops.Options{
 		Retention: o.Retention, Now: e.Now, Logger: e.Log,
 		Audit: func(ctx context.Context, tx db.Tx, actor access.Actor, tenant, action, target string) error {
 			return audit(ctx, tx, actor, runner.Act{Action: action, Tenant: tenant, Target: target})
@@ -135,10 +137,10 @@ func (e *Engine) reclaimJobs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := e.Runner.ForgetWorker(ctx, LocalWorker); err != nil {
+	if err := e.runner.ForgetWorker(ctx, LocalWorker); err != nil {
 		return err
 	}
-	jobs := make([]runner.Job, len(held))
+	jobs := make([]Job, len(held))
 	for i, job := range held {
 		jobs[i].Job = job
 	}

@@ -52,12 +52,12 @@ func (e *Engine) SetVariables(ctx context.Context, by access.Actor, c core.SetVa
 // CancelOnce is [Engine.Cancel] for a sender that retries: of the calls that have
 // one name, only the first does anything.
 func (e *Engine) CancelOnce(ctx context.Context, by access.Actor, name string, c core.Cancel) error {
-	return e.Runner.Apply(ctx, by, c.Instance, name, c)
+	return e.runner.Apply(ctx, by, c.Instance, name, c)
 }
 
 // SetVariablesOnce is to [Engine.SetVariables] what [Engine.CancelOnce] is to Cancel.
 func (e *Engine) SetVariablesOnce(ctx context.Context, by access.Actor, name string, c core.SetVariables) error {
-	return e.Runner.Apply(ctx, by, c.Scope, name, c)
+	return e.runner.Apply(ctx, by, c.Scope, name, c)
 }
 
 // Activate starts elements of an ad-hoc subprocess.

@@ -12,13 +12,13 @@ import (
 // [core.CompleteJob], a [core.FailJob] or a [core.Throw]. Unless the fence holds, it
 // gives [fault.ErrLeaseLost]. The outcome of a job that was cancelled meanwhile is
 // refused with [fault.ErrNotFound], but kept in history.
-func (e *Engine) FinishJob(ctx context.Context, by access.Actor, f runner.Fence, outcome core.Outcome) error {
+func (e *Engine) FinishJob(ctx context.Context, by access.Actor, f Fence, outcome core.Outcome) error {
 	err := e.with(ctx, by, openJob, f.Job, func(tx *runner.Tx) error {
 		tx.Fence(f)
 		_, err := tx.Step(outcome)
 		return err
 	})
-	return e.Runner.NoteIfLate(ctx, by, f, outcome, err)
+	return e.runner.NoteIfLate(ctx, by, f, outcome, err)
 }
 
 // AdjustJob changes a job's attempts, its priority, or the end of its pause.

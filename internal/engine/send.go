@@ -44,10 +44,10 @@ func (e *Engine) with(ctx context.Context, by access.Actor, kind recordKind, key
 		}
 		return fn(tx)
 	}
-	err := e.Runner.Do(ctx, by, key, checked)
+	err := e.runner.Do(ctx, by, key, checked)
 	if !found && kind.queued && errors.Is(err, fault.ErrNotFound) {
 		e.CatchUp(ctx)
-		err = e.Runner.Do(ctx, by, key, checked)
+		err = e.runner.Do(ctx, by, key, checked)
 	}
 	if !found && kind.has != nil && errors.Is(err, fault.ErrNotFound) {
 		return fault.New(fault.ErrNotFound, "no %s has the key %d", kind.name, key)

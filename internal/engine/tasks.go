@@ -102,7 +102,7 @@ func (e *Engine) changeTask(
 	if err != nil || e.opts.NoListenerWait {
 		return err
 	}
-	return e.Runner.AwaitListeners(ctx, res, key, listenerPatience)
+	return e.runner.AwaitListeners(ctx, res, key, listenerPatience)
 }
 
 // ThrowFromTask raises a BPMN error or an escalation at a user task.

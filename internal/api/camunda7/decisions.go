@@ -6,33 +6,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 
 func (d *door) addDecisions() {
 	d.search("/decision-definition", &listing{
-		sources: []source{stored(d.Query.Definitions, query.Eq("kind", store.Decision),
+		sources: []source{stored(d.Query.Definitions, query.Eq("kind", engine.DecisionKind),
 			definitionFilters("decisionDefinitionId", "includeDecisionDefinitionsWithoutTenantId"),
-			func(p *params, def store.Definition) (object, error) { return p.showDecision(def) })},
+			func(p *params, def engine.Definition) (object, error) { return p.showDecision(def) })},
 		tests: requirementsTests(tests{
 			"withoutDecisionRequirementsDefinition": showsTrue(func(o object) bool { return textOf(o.get("decisionRequirementsDefinitionId")) == "" }),
 		}),
 		sorts: definitionSorts,
 	})
 	gone := ifMissing(notFound.withCode())
-	d.onDefinition(store.Decision, "GET", func(c *call, def store.Definition) (any, error) { return c.showDecision(def) }, gone)
-	d.onDefinition(store.Decision, "GET /xml", sendXML("dmnXml"), gone)
-	d.onDefinition(store.Decision, "GET /diagram", sendDiagram, ifMissing(badReference))
-	d.onDefinition(store.Decision, "PUT /history-time-to-live", setTimeToLive, ifMissing(nullPointer))
-	d.onDefinition(store.Decision, "POST /evaluate", evaluate, styles{missing: notFound.withCode(), refused: restFailure})
+	d.onDefinition(engine.DecisionKind, "GET", func(c *call, def engine.Definition) (any, error) { return c.showDecision(def) }, gone)
+	d.onDefinition(engine.DecisionKind, "GET /xml", sendXML("dmnXml"), gone)
+	d.onDefinition(engine.DecisionKind, "GET /diagram", sendDiagram, ifMissing(badReference))
+	d.onDefinition(engine.DecisionKind, "PUT /history-time-to-live", setTimeToLive, ifMissing(nullPointer))
+	d.onDefinition(engine.DecisionKind, "POST /evaluate", evaluate, styles{missing: notFound.withCode(), refused: restFailure})
 
 	d.search("/decision-requirements-definition", &listing{
-		sources: []source{derived(d.Query.Definitions, query.Eq("kind", store.Requirements),
+		sources: []source{derived(d.Query.Definitions, query.Eq("kind", engine.RequirementsKind),
 			definitionFilters("decisionRequirementsDefinitionId", "includeDecisionRequirementsDefinitionsWithoutTenantId"),
-			func(p *params, def store.Definition) ([]object, error) {
+			func(p *params, def engine.Definition) ([]object, error) {
 				file, err := p.decisionFile(def.Key)
 				if !file.shown() {
 					return nil, err
@@ -42,9 +42,9 @@ func (d *door) addDecisions() {
 		sorts: definitionSorts,
 	})
 	invalid := ifMissing(badRequest.withCode())
-	d.onDefinition(store.Requirements, "GET", func(_ *call, def store.Definition) (any, error) { return showDefinition(def), nil }, invalid)
-	d.onDefinition(store.Requirements, "GET /xml", sendXML("dmnXml"), invalid)
-	d.onDefinition(store.Requirements, "GET /diagram", sendDiagram, ifMissing(notValid))
+	d.onDefinition(engine.RequirementsKind, "GET", func(_ *call, def engine.Definition) (any, error) { return showDefinition(def), nil }, invalid)
+	d.onDefinition(engine.RequirementsKind, "GET /xml", sendXML("dmnXml"), invalid)
+	d.onDefinition(engine.RequirementsKind, "GET /diagram", sendDiagram, ifMissing(notValid))
 	d.addDecisionHistory()
 }
 
@@ -57,8 +57,8 @@ func requirementsTests(t tests) tests {
 
 // decisionFile is a DMN file and its decisions.
 type decisionFile struct {
-	requirements store.Definition
-	decisions    []store.Definition
+	requirements engine.Definition
+	decisions    []engine.Definition
 }
 
 // shown reports whether Camunda would have a requirements definition for the file.
@@ -80,17 +80,17 @@ func (c *call) decisionFile(requirements int64) (decisionFile, error) {
 	})
 }
 
-func (c *call) showDecision(def store.Definition) (object, error) {
+func (c *call) showDecision(def engine.Definition) (object, error) {
 	file, err := c.decisionFile(def.Parent)
 	return append(showVersioned(def), file.fields()...), err
 }
 
-func evaluate(c *call, def store.Definition) (any, error) {
+func evaluate(c *call, def engine.Definition) (any, error) {
 	var body struct{ Variables variables }
 	if err := c.read(&body); err != nil {
 		return nil, err
 	}
-	done, err := c.Engine.Evaluate(c.ctx, c.actor, store.Ref{Key: def.Key}, value.Vars(body.Variables))
+	done, err := c.Engine.Evaluate(c.ctx, c.actor, engine.Ref{Key: def.Key}, value.Vars(body.Variables))
 	if done.Failure != "" {
 		return nil, restFailure.say("Cannot evaluate decision %s: %s", def.Ref(), done.Failure)
 	}
@@ -101,9 +101,9 @@ func (d *door) addDecisionHistory() {
 	// One evaluation holds the decisions that it required, which are in the same file.
 	inFileOf := func(f filter) filter {
 		return func(a arg) query.Filter {
-			defs, err := a.Query.Definitions.List(a.ctx, a.actor, query.And(query.Eq("kind", store.Decision), f(a)))
+			defs, err := a.Query.Definitions.List(a.ctx, a.actor, query.And(query.Eq("kind", engine.DecisionKind), f(a)))
 			a.fail(err)
-			return query.Or(query.Has("decision", query.In("parent", mapped(defs, func(def store.Definition) int64 { return def.Parent })...)),
+			return query.Or(query.Has("decision", query.In("parent", mapped(defs, func(def engine.Definition) int64 { return def.Parent })...)),
 				query.Not(query.Has("decision")))
 		}
 	}
@@ -137,8 +137,8 @@ func leadingKey(id string) int64 {
 	return parseKey(key)
 }
 
-func showEvaluation(p *params, e store.Evaluation) (list []object, err error) {
-	root, err := remember(p.call, lookup{"definition", e.Decision}, func() (store.Definition, error) {
+func showEvaluation(p *params, e engine.Evaluation) (list []object, err error) {
+	root, err := remember(p.call, lookup{"definition", e.Decision}, func() (engine.Definition, error) {
 		def, err := p.Query.Definitions.Get(p.ctx, p.actor, e.Decision)
 		return def, unlessMissing(err)
 	})
@@ -156,7 +156,7 @@ func showEvaluation(p *params, e store.Evaluation) (list []object, err error) {
 			self += fmt.Sprint(":", i)
 		}
 		var definition, sum any
-		if at := slices.IndexFunc(file.decisions, func(def store.Definition) bool { return def.ID == one.ID }); at >= 0 {
+		if at := slices.IndexFunc(file.decisions, func(def engine.Definition) bool { return def.ID == one.ID }); at >= 0 {
 			definition = file.decisions[at].Ref()
 		}
 		if one.Aggregated && one.Value.IsNumber() {
@@ -175,7 +175,7 @@ func showEvaluation(p *params, e store.Evaluation) (list []object, err error) {
 }
 
 // showCells returns the inputs and outputs of a decision, as far as they were asked for.
-func (c *call) showCells(e store.Evaluation, one expr.Evaluated, owner string) (o object) {
+func (c *call) showCells(e engine.Evaluation, one expr.Evaluated, owner string) (o object) {
 	n := 0
 	show := func(cell expr.Cell) object {
 		n++

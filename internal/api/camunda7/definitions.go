@@ -9,32 +9,32 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 )
 
 // definitionHandler is a handler for the definition that the path names.
-type definitionHandler func(*call, store.Definition) (any, error)
+type definitionHandler func(*call, engine.Definition) (any, error)
 
-var definitionPaths = map[store.Kind]string{
-	store.Process: "/process-definition", store.Decision: "/decision-definition", store.Requirements: "/decision-requirements-definition",
+var definitionPaths = map[engine.Kind]string{
+	engine.ProcessKind: "/process-definition", engine.DecisionKind: "/decision-definition", engine.RequirementsKind: "/decision-requirements-definition",
 }
 
 var byKeyPaths = []string{"/key/{key}", "/key/{key}/tenant-id/{tenant}"}
 
 // onDefinition adds a route for a definition named by id, by key, and by key and tenant.
 // The styles apply once a key has been found.
-func (d *door) onDefinition(kind store.Kind, route string, h definitionHandler, errs styles) {
+func (d *door) onDefinition(kind engine.Kind, route string, h definitionHandler, errs styles) {
 	method, suffix, _ := strings.Cut(route, " ")
 	for _, name := range append([]string{"/{id}"}, byKeyPaths...) {
 		d.handle(method+" "+definitionPaths[kind]+name+suffix, withDefinition(kind, h), errs)
 	}
 }
 
-func withDefinition(kind store.Kind, h definitionHandler) handler {
+func withDefinition(kind engine.Kind, h definitionHandler) handler {
 	return func(c *call) (any, error) {
 		def, err := c.findDefinition(kind, c.pathRef())
 		if err != nil {
@@ -45,15 +45,15 @@ func withDefinition(kind store.Kind, h definitionHandler) handler {
 }
 
 // pathRef returns the definition that the path names.
-func (c *call) pathRef() store.Ref {
+func (c *call) pathRef() engine.Ref {
 	if c.id() != "" {
-		return store.Ref{Key: parseDefinition(c.id())}
+		return engine.Ref{Key: parseDefinition(c.id())}
 	}
-	return store.Ref{ID: c.r.PathValue("key"), Tenant: c.r.PathValue("tenant")}
+	return engine.Ref{ID: c.r.PathValue("key"), Tenant: c.r.PathValue("tenant")}
 }
 
 // unknownDefinition words a failure to find the path's definition.
-func (c *call) unknownDefinition(kind store.Kind, err error) error {
+func (c *call) unknownDefinition(kind engine.Kind, err error) error {
 	switch ref := c.pathRef(); {
 	case !errors.Is(err, fault.ErrNotFound):
 		return err
@@ -67,8 +67,8 @@ func (c *call) unknownDefinition(kind store.Kind, err error) error {
 }
 
 // definition returns the definition that has an id.
-func (c *call) definition(kind store.Kind, id string) (store.Definition, error) {
-	def, err := c.findDefinition(kind, store.Ref{Key: parseDefinition(id)})
+func (c *call) definition(kind engine.Kind, id string) (engine.Definition, error) {
+	def, err := c.findDefinition(kind, engine.Ref{Key: parseDefinition(id)})
 	if errors.Is(err, fault.ErrNotFound) {
 		err = missing(string(kind)+" definition", id)
 	}
@@ -99,12 +99,14 @@ func (d *door) addDefinitions() {
 		own[name] = func(a arg) query.Filter { return query.Has("incidents", query.Open(), f(a)) }
 	}
 	d.search("/process-definition", &listing{
-		sources:     []source{stored(d.Query.Definitions, query.Eq("kind", store.Process), own, func(p *params, def store.Definition) (object, error) { return p.showProcess(def) })},
+		sources:     []source{stored(d.Query.Definitions, query.Eq("kind", engine.ProcessKind), own, func(p *params, def engine.Definition) (object, error) { return p.showProcess(def) })},
 		unsupported: "startableBy startablePermissionCheck", sorts: definitionSorts,
 	})
 	gone := ifMissing(notFound.withCode())
-	on := func(route string, h definitionHandler, errs styles) { d.onDefinition(store.Process, route, h, errs) }
-	on("GET", func(c *call, def store.Definition) (any, error) { return c.showProcess(def) }, gone)
+	on := func(route string, h definitionHandler, errs styles) {
+		d.onDefinition(engine.ProcessKind, route, h, errs)
+	}
+	on("GET", func(c *call, def engine.Definition) (any, error) { return c.showProcess(def) }, gone)
 	on("GET /xml", sendXML("bpmn20Xml"), gone)
 	on("GET /diagram", sendDiagram, ifMissing(badReference))
 	on("PUT /history-time-to-live", setTimeToLive, ifMissing(nullPointer))
@@ -113,19 +115,19 @@ func (d *door) addDefinitions() {
 	on("GET /deployed-start-form", ofStart(deployedForm), styles{})
 	on("GET /rendered-form", ofStart(renderedForm), ifMissing(badReference))
 	on("GET /form-variables", ofStart(formVariables), ifMissing(badReference))
-	d.handle("GET /process-definition/{id}/static-called-process-definitions", withDefinition(store.Process, calledProcesses))
+	d.handle("GET /process-definition/{id}/static-called-process-definitions", withDefinition(engine.ProcessKind, calledProcesses))
 	d.handle("GET /process-definition/statistics", definitionStatistics)
 	d.handle("PUT /process-definition/suspended", withBody(suspendDefinitions))
-	d.handle("DELETE /process-definition/{id}", withDefinition(store.Process, func(c *call, def store.Definition) (any, error) {
+	d.handle("DELETE /process-definition/{id}", withDefinition(engine.ProcessKind, func(c *call, def engine.Definition) (any, error) {
 		return emptyOK{}, c.Engine.DeleteDefinition(c.ctx, c.actor, def.Key, c.option("cascade", false))
 	}), gone)
 	for _, name := range append([]string{"/{id}"}, byKeyPaths...) {
 		d.handle("POST /process-definition"+name+"/start", withBody(start), styles{missing: restFailure, refused: restFailure, invalid: restFailure})
-		d.handle("GET /process-definition"+name+"/statistics", orElse([]object{}, withDefinition(store.Process, activityStatistics)))
-		d.handle("PUT /process-definition"+name+"/suspended", orElse(nil, withDefinition(store.Process, suspendDefinition)))
+		d.handle("GET /process-definition"+name+"/statistics", orElse([]object{}, withDefinition(engine.ProcessKind, activityStatistics)))
+		d.handle("PUT /process-definition"+name+"/suspended", orElse(nil, withDefinition(engine.ProcessKind, suspendDefinition)))
 	}
 	for _, name := range byKeyPaths {
-		d.handle("DELETE /process-definition"+name, withDefinition(store.Process, deleteVersions))
+		d.handle("DELETE /process-definition"+name, withDefinition(engine.ProcessKind, deleteVersions))
 	}
 }
 
@@ -140,19 +142,19 @@ func orElse(reply any, h handler) handler {
 	}
 }
 
-func showDefinition(def store.Definition) object {
+func showDefinition(def engine.Definition) object {
 	return object{
 		{"id", def.Ref()}, {"key", def.ID}, {"category", optional(def.Namespace)}, {"name", optional(def.Name)}, {"version", def.Version},
 		{"resource", def.File}, {"deploymentId", id(def.Deployment)}, {"tenantId", optional(def.Tenant)},
 	}
 }
 
-func showVersioned(def store.Definition) object {
+func showVersioned(def engine.Definition) object {
 	days, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(def.HistoryTTL, "P"), "D"))
 	return append(showDefinition(def), object{{"versionTag", optional(def.VersionTag)}, {"historyTimeToLive", when(err == nil, days)}}...)
 }
 
-func (c *call) showProcess(def store.Definition) (object, error) {
+func (c *call) showProcess(def engine.Definition) (object, error) {
 	diagram, err := c.diagramOf(def)
 	return append(showVersioned(def), object{
 		{"description", optional(def.Description)}, {"diagram", optional(diagram.Name)},
@@ -160,17 +162,17 @@ func (c *call) showProcess(def store.Definition) (object, error) {
 	}...), err
 }
 
-func (c *call) resourcesOf(deployment int64) ([]store.Resource, error) {
-	return remember(c, lookup{"resources", deployment}, func() ([]store.Resource, error) {
+func (c *call) resourcesOf(deployment int64) ([]engine.Resource, error) {
+	return remember(c, lookup{"resources", deployment}, func() ([]engine.Resource, error) {
 		return c.Query.Resources.List(c.ctx, c.actor, query.Eq("deployment", deployment))
 	})
 }
 
 // diagramOf returns the picture that was deployed under the name of a definition's file, if any.
-func (c *call) diagramOf(def store.Definition) (store.Resource, error) {
-	pictures, err := remember(c, lookup{"pictures", def.Deployment}, func() (map[string]store.Resource, error) {
+func (c *call) diagramOf(def engine.Definition) (engine.Resource, error) {
+	pictures, err := remember(c, lookup{"pictures", def.Deployment}, func() (map[string]engine.Resource, error) {
 		files, err := c.resourcesOf(def.Deployment)
-		pictures := map[string]store.Resource{}
+		pictures := map[string]engine.Resource{}
 		for _, f := range files {
 			if ext := path.Ext(f.Name); slices.Contains([]string{".png", ".jpg", ".gif", ".svg"}, ext) {
 				pictures[strings.TrimSuffix(f.Name, ext)] = f
@@ -186,7 +188,7 @@ func (c *call) diagramOf(def store.Definition) (store.Resource, error) {
 	return pictures[base], err
 }
 
-func sendDiagram(c *call, def store.Definition) (any, error) {
+func sendDiagram(c *call, def engine.Definition) (any, error) {
 	picture, err := c.diagramOf(def)
 	if err != nil || picture.Key == 0 {
 		return nil, err
@@ -195,13 +197,13 @@ func sendDiagram(c *call, def store.Definition) (any, error) {
 }
 
 func sendXML(name string) definitionHandler {
-	return func(c *call, def store.Definition) (any, error) {
+	return func(c *call, def engine.Definition) (any, error) {
 		file, err := c.Query.Resource(c.ctx, c.actor, def.Resource)
 		return object{{"id", def.Ref()}, {name, string(file.Data)}}, err
 	}
 }
 
-func setTimeToLive(c *call, def store.Definition) (any, error) {
+func setTimeToLive(c *call, def engine.Definition) (any, error) {
 	var body struct{ HistoryTimeToLive *number }
 	err, ttl := c.read(&body), ""
 	if days := body.HistoryTimeToLive; err != nil {
@@ -215,15 +217,15 @@ func setTimeToLive(c *call, def store.Definition) (any, error) {
 }
 
 // versions returns the definitions of a process. With no tenant given, it takes all tenants.
-func (c *call) versions(process string, tenant *string) ([]store.Definition, error) {
-	f := query.And(query.Eq("kind", store.Process), query.Eq("id", process))
+func (c *call) versions(process string, tenant *string) ([]engine.Definition, error) {
+	f := query.And(query.Eq("kind", engine.ProcessKind), query.Eq("id", process))
 	if tenant != nil {
 		f = query.And(f, query.Eq("tenant", *tenant))
 	}
 	return c.Query.Definitions.List(c.ctx, c.actor, f)
 }
 
-func deleteVersions(c *call, latest store.Definition) (any, error) {
+func deleteVersions(c *call, latest engine.Definition) (any, error) {
 	all, err := c.versions(latest.ID, &latest.Tenant)
 	cascade := c.option("cascade", false)
 	if err == nil && !cascade {
@@ -250,23 +252,23 @@ type suspensionRequest struct {
 }
 
 // definitions returns those that the request names, or nil if it names none.
-func (s *suspensionRequest) definitions(c *call) ([]store.Definition, error) {
+func (s *suspensionRequest) definitions(c *call) ([]engine.Definition, error) {
 	switch {
 	case (s.ProcessDefinitionID == "") == (s.ProcessDefinitionKey == ""):
 		return nil, badRequest.say("Give exactly one of processDefinitionId and processDefinitionKey to update the suspension state.")
 	case s.ProcessDefinitionID != "":
-		def, err := c.definition(store.Process, string(s.ProcessDefinitionID))
+		def, err := c.definition(engine.ProcessKind, string(s.ProcessDefinitionID))
 		if err != nil {
 			return nil, unlessMissing(err)
 		}
-		return []store.Definition{def}, nil
+		return []engine.Definition{def}, nil
 	case s.ProcessDefinitionTenantID != "" || bool(s.ProcessDefinitionWithoutTenantID):
 		return c.versions(string(s.ProcessDefinitionKey), (*string)(&s.ProcessDefinitionTenantID))
 	}
 	return c.versions(string(s.ProcessDefinitionKey), nil)
 }
 
-func suspendDefinition(c *call, def store.Definition) (any, error) {
+func suspendDefinition(c *call, def engine.Definition) (any, error) {
 	var s suspensionRequest
 	if err := c.read(&s); err != nil {
 		return nil, err
@@ -286,8 +288,8 @@ func suspendDefinitions(c *call, s *suspensionRequest) (any, error) {
 	return nil, err
 }
 
-func ofDefinitions(defs []store.Definition) query.Filter {
-	return query.In("definition", mapped(defs, func(def store.Definition) int64 { return def.Key })...)
+func ofDefinitions(defs []engine.Definition) query.Filter {
+	return query.In("definition", mapped(defs, func(def engine.Definition) int64 { return def.Key })...)
 }
 
 // literal returns the text of an expression that is a constant.
@@ -297,8 +299,8 @@ func literal(p expr.Program) (string, bool) {
 }
 
 // resolve returns the definition that a reference from owner leads to.
-func (c *call) resolve(kind store.Kind, owner *core.Definition, binding graph.Binding, name, version string) (store.Definition, error) {
-	ref := store.Ref{ID: name, Tenant: owner.Tenant}
+func (c *call) resolve(kind engine.Kind, owner *core.Definition, binding graph.Binding, name, version string) (engine.Definition, error) {
+	ref := engine.Ref{ID: name, Tenant: owner.Tenant}
 	switch binding {
 	case graph.SameDeployment:
 		ref.Deployment = owner.Deployment
@@ -310,12 +312,12 @@ func (c *call) resolve(kind store.Kind, owner *core.Definition, binding graph.Bi
 	return c.findDefinition(kind, ref)
 }
 
-func calledProcesses(c *call, def store.Definition) (any, error) {
+func calledProcesses(c *call, def engine.Definition) (any, error) {
 	process, err := c.process(def.Key)
 	if err != nil {
 		return nil, err
 	}
-	callers := map[store.Definition][]string{}
+	callers := map[engine.Definition][]string{}
 	for _, n := range process.Nodes {
 		if n.Call == nil || n.Call.Job != nil {
 			continue
@@ -325,7 +327,7 @@ func calledProcesses(c *call, def store.Definition) (any, error) {
 		if !fixedName || !fixedVersion {
 			continue
 		}
-		if called, err := c.resolve(store.Process, process, n.Call.Ref.Binding, name, version); err == nil {
+		if called, err := c.resolve(engine.ProcessKind, process, n.Call.Ref.Binding, name, version); err == nil {
 			callers[called] = append(callers[called], n.ID)
 		} else if unlessMissing(err) != nil {
 			return nil, err

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/potok/potok/bpmn"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -21,7 +21,7 @@ func (d *door) addDeployments() {
 		sources: []source{stored(d.Query.Deployments, everything, tenants("includeDeploymentsWithoutTenantId").and(filters{
 			"id": keyIs("key"), "name": is("name"), "nameLike": like("name"), "source": is("source"), "withoutSource": only(query.Missing("source")),
 			"after": timed("deployed", query.OpGt), "before": timed("deployed", query.OpLt),
-		}), simply(func(d store.Deployment) object { return showDeployment(d, nil) }))},
+		}), simply(func(d engine.Deployment) object { return showDeployment(d, nil) }))},
 		sorts: map[string]string{"id": "key", "name": "name", "deploymentTime": "deployed", "tenantId": "tenant"},
 	})
 	d.handle("GET /deployment/{id}", l.get)
@@ -54,18 +54,18 @@ func (d *door) addDeployments() {
 	}, ifMissing(nullValue))
 }
 
-func showDeployment(d store.Deployment, links []object) object {
+func showDeployment(d engine.Deployment, links []object) object {
 	return object{
 		{"links", links}, {"id", id(d.Key)}, {"name", optional(d.Name)}, {"source", optional(d.Source)},
 		{"deploymentTime", d.Deployed}, {"tenantId", optional(d.Tenant)},
 	}
 }
 
-func showResource(r store.Resource) object {
+func showResource(r engine.Resource) object {
 	return object{{"id", id(r.Key)}, {"name", r.Name}, {"deploymentId", id(r.Deployment)}}
 }
 
-func (c *call) pathResource() (store.Resource, error) {
+func (c *call) pathResource() (engine.Resource, error) {
 	return c.Query.Resources.First(c.ctx, c.actor, query.And(query.Eq("deployment", c.key()), query.Eq("key", parseKey(c.r.PathValue("resource")))))
 }
 
@@ -165,7 +165,7 @@ func (c *call) deploy(d catalog.Deployment) (any, error) {
 	for _, warning := range done.Warnings[:min(len(done.Warnings), maxWarnings)] {
 		c.w.Header().Add("Potok-Warning", fmt.Sprintf("%+.250q", warning))
 	}
-	made := map[store.Kind]object{}
+	made := map[engine.Kind]object{}
 	for _, def := range done.Definitions {
 		shown, err := c.showDeployed(def)
 		if err != nil {
@@ -178,21 +178,21 @@ func (c *call) deploy(d catalog.Deployment) (any, error) {
 	reply := showDeployment(done.Deployment, c.link("/deployment/"+id(done.Key).String())).nulls("deployedCaseDefinitions")
 	for _, f := range []struct {
 		name string
-		kind store.Kind
-	}{{"deployedProcessDefinitions", store.Process}, {"deployedDecisionDefinitions", store.Decision}, {"deployedDecisionRequirementsDefinitions", store.Requirements}} {
+		kind engine.Kind
+	}{{"deployedProcessDefinitions", engine.ProcessKind}, {"deployedDecisionDefinitions", engine.DecisionKind}, {"deployedDecisionRequirementsDefinitions", engine.RequirementsKind}} {
 		reply = append(reply, field{f.name, when(made[f.kind] != nil, made[f.kind])})
 	}
 	return reply, nil
 }
 
 // showDeployed returns nil for what Camunda does not list.
-func (c *call) showDeployed(def store.Definition) (object, error) {
+func (c *call) showDeployed(def engine.Definition) (object, error) {
 	switch def.Kind {
-	case store.Process:
+	case engine.ProcessKind:
 		return c.showProcess(def)
-	case store.Decision:
+	case engine.DecisionKind:
 		return c.showDecision(def)
-	case store.Requirements:
+	case engine.RequirementsKind:
 		if file, err := c.decisionFile(def.Key); err != nil || file.shown() {
 			return showDefinition(def), err
 		}

@@ -240,7 +240,8 @@ func TestTenantsAndRoles(t *testing.T) {
 	candidate.want("DELETE /task/$northTask/attachment/$file", 204)
 	worker.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 403)
 	operator.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 200, `"totalJobs":1`, `"tenantId":"north"`)
-	candidate.want(`POST /task/$northTask/complete {"withVariablesInReturn":true,"variables":{"a":{"value":1}}}`, 200, `"a":`)
+	candidate.want(`POST /task/$northTask/complete {"variables":{"a":{"value":1}}}`, 500, "is required")
+	candidate.want(`POST /task/$northTask/complete {"withVariablesInReturn":true,"variables":{"note":{"value":"Fine."}}}`, 200, `"note":`)
 }
 
 func TestInputAsPeopleSendIt(t *testing.T) {

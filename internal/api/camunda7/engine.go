@@ -6,8 +6,8 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -20,7 +20,7 @@ func (c *call) within(key int64, fn func(*core.Tree) error) error {
 	return c.Engine.Read(c.ctx, c.actor, key, fn)
 }
 
-func (c *call) findDefinition(kind store.Kind, ref store.Ref) (store.Definition, error) {
+func (c *call) findDefinition(kind engine.Kind, ref engine.Ref) (engine.Definition, error) {
 	return c.Engine.Definition(c.ctx, c.actor, kind, ref)
 }
 

@@ -4,9 +4,8 @@ import (
 	"errors"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
@@ -32,7 +31,7 @@ func (d *door) addEvents() {
 	d.search("/event-subscription", &listing{
 		sources: []source{
 			stored(d.Query.Subscriptions, everything, shared.and(filters{"executionId": keyIs("token"), "processInstanceId": keyIs("instance")}), simply(showSubscription)),
-			stored(d.Query.Triggers, query.Ne("kind", "timer"), shared, simply(func(t store.Trigger) object {
+			stored(d.Query.Triggers, query.Ne("kind", "timer"), shared, simply(func(t engine.StartTrigger) object {
 				return showSubscription(core.Subscription{Place: core.Place{Key: t.Key, Element: t.Element, Tenant: t.Tenant, Created: t.Created}, Kind: t.Kind, Name: t.Name})
 			})),
 		},
@@ -82,7 +81,7 @@ func correlate(c *call, m *messageRequest) (any, error) {
 	case bool(m.VariablesInResultEnabled && !m.ResultEnabled):
 		return nil, badRequest.say("Parameter 'variablesInResultEnabled' cannot be used without 'resultEnabled' set to true.")
 	}
-	request := runner.Correlation{
+	request := engine.Correlation{
 		Name: string(m.MessageName), Tenants: tenants, BusinessKey: string(m.BusinessKey),
 		Keys: value.Vars(m.CorrelationKeys), LocalKeys: value.Vars(m.LocalCorrelationKeys),
 		Data:      core.Data{Variables: value.Vars(m.ProcessVariables), Local: value.Vars(m.ProcessVariablesLocal)},
@@ -99,7 +98,7 @@ func correlate(c *call, m *messageRequest) (any, error) {
 	if err != nil || !m.ResultEnabled {
 		return nil, err
 	}
-	return mapped(made, func(d runner.Delivery) object {
+	return mapped(made, func(d engine.Delivery) object {
 		// The token that waited has moved on, which Camunda shows as an execution that has ended.
 		o := object{{"resultType", "Execution"}, {"execution", showExecution(d.Token, d.Instance, d.Tenant, true)}, {"processInstance", nil}}
 		if d.Started != nil {
@@ -123,7 +122,7 @@ func broadcast(c *call, s *struct {
 	case s.Name == "":
 		err = badRequest.say("No signal name given")
 	case s.ExecutionID == "":
-		_, err = c.Engine.Broadcast(c.ctx, c.actor, runner.Signal{Name: string(s.Name), Tenants: tenants, Variables: value.Vars(s.Variables)})
+		_, err = c.Engine.Broadcast(c.ctx, c.actor, engine.Signal{Name: string(s.Name), Tenants: tenants, Variables: value.Vars(s.Variables)})
 	default:
 		execution := parseKey(string(s.ExecutionID))
 		if _, err = c.innermost(execution); errors.Is(err, fault.ErrNotFound) {
@@ -144,7 +143,7 @@ func startOnCondition(c *call, body *struct {
 	if err != nil {
 		return nil, err
 	}
-	request := runner.Condition{Tenants: tenants, BusinessKey: string(body.BusinessKey), Variables: value.Vars(body.Variables)}
+	request := engine.Condition{Tenants: tenants, BusinessKey: string(body.BusinessKey), Variables: value.Vars(body.Variables)}
 	if body.ProcessDefinitionID != "" {
 		request.Definition = parseDefinition(string(body.ProcessDefinitionID))
 	}

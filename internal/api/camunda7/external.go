@@ -5,9 +5,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -35,7 +34,7 @@ func (d *door) addExternalTasks() {
 	})
 	d.externalTasks = d.search("/external-task", &listing{
 		noun: "External task", idFilter: "externalTaskId",
-		sources: []source{stored(d.Query.Jobs, everything, own, func(p *params, job store.Job) (object, error) {
+		sources: []source{stored(d.Query.Jobs, everything, own, func(p *params, job engine.JobRecord) (object, error) {
 			process, err := p.processOrNone(job.Definition)
 			return showExternalTask(&job, process, object{{hidden + "details", job.Details}}), err
 		})},
@@ -62,7 +61,7 @@ func (d *door) addExternalTasks() {
 	}
 }
 
-func showExternalTask(job *store.Job, process *core.Definition, more object) object {
+func showExternalTask(job *engine.JobRecord, process *core.Definition, more object) object {
 	return append(object{
 		{"id", id(job.Key)}, {"topicName", job.Type}, {"workerId", optional(job.Worker)}, {"lockExpirationTime", max(job.Deadline, job.Available)},
 		{"activityId", job.Element}, {"activityInstanceId", id(job.Token)}, {"executionId", id(job.Token)}, {"processInstanceId", id(job.Instance)},
@@ -105,7 +104,7 @@ func (r *workerRequest) finish(c *call, outcome core.Outcome) error {
 	if r.WorkerID == "" {
 		return errNoWorker
 	}
-	return c.Engine.FinishJob(c.ctx, c.actor, runner.Fence{Job: c.key(), Worker: string(r.WorkerID)}, outcome)
+	return c.Engine.FinishJob(c.ctx, c.actor, engine.Fence{Job: c.key(), Worker: string(r.WorkerID)}, outcome)
 }
 
 // job returns the open job that the path names.
@@ -173,7 +172,7 @@ func lockExternal(c *call, r *workerRequest) error {
 func extendLock(c *call, r *workerRequest) error {
 	err := r.checkLock(r.NewDuration)
 	if err == nil {
-		_, err = c.Engine.Extend(c.ctx, c.actor, runner.Fence{Job: c.key(), Worker: string(r.WorkerID), HeldAt: core.At(c.now())}, r.NewDuration.milliseconds())
+		_, err = c.Engine.Extend(c.ctx, c.actor, engine.Fence{Job: c.key(), Worker: string(r.WorkerID), HeldAt: core.At(c.now())}, r.NewDuration.milliseconds())
 	}
 	return err
 }
@@ -187,7 +186,7 @@ func unlock(c *call, _ *workerRequest) error {
 	if err != nil {
 		return err
 	}
-	return c.Engine.Unlock(c.ctx, c.actor, runner.Fence{Job: c.key()})
+	return c.Engine.Unlock(c.ctx, c.actor, engine.Fence{Job: c.key()})
 }
 
 func checkRetries(retries *number) error {

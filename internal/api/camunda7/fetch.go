@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/api"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -41,16 +41,16 @@ func narrowed(list []text, one text) []string {
 	return []string{string(one)}
 }
 
-func (t *topic) translate() (runner.Topic, error) {
+func (t *topic) translate() (engine.Topic, error) {
 	switch {
 	case t.TopicName == "":
-		return runner.Topic{}, nullValue.say("topicName is null")
+		return engine.Topic{}, nullValue.say("topicName is null")
 	case t.LockDuration <= 0:
-		return runner.Topic{}, engineFailure.say("lockTime is not greater than 0")
+		return engine.Topic{}, engineFailure.say("lockTime is not greater than 0")
 	}
-	out := runner.Topic{
+	out := engine.Topic{
 		Type: string(t.TopicName), Lease: t.LockDuration.milliseconds(), Tenants: texts(t.TenantIDIn), Variables: t.Variables, Local: bool(t.LocalVariables),
-		Filter: runner.JobFilter{
+		Filter: engine.JobFilter{
 			BusinessKey: string(t.BusinessKey), VersionTag: string(t.ProcessDefinitionVersionTag), Variables: t.ProcessVariables,
 			Definitions: mapped(narrowed(t.ProcessDefinitionIDIn, t.ProcessDefinitionID), parseDefinition),
 			Processes:   narrowed(t.ProcessDefinitionKeyIn, t.ProcessDefinitionKey),
@@ -72,7 +72,7 @@ func fetchAndLock(c *call, body *fetchRequest) (any, error) {
 	case body.MaxTasks < 0:
 		return nil, engineFailure.say("maxResults is not greater than or equal to 0")
 	}
-	request := runner.JobRequest{Worker: string(body.WorkerID), Max: int(min(max(body.MaxTasks, 1), runner.MaxJobs))}
+	request := engine.JobRequest{Worker: string(body.WorkerID), Max: int(min(max(body.MaxTasks, 1), engine.MaxJobs))}
 	topics := map[string]*topic{}
 	for i := range body.Topics {
 		t, err := body.Topics[i].translate()
@@ -94,7 +94,7 @@ func fetchAndLock(c *call, body *fetchRequest) (any, error) {
 	return list, err
 }
 
-func (c *call) fetch(request runner.JobRequest, wait time.Duration) ([]runner.Job, error) {
+func (c *call) fetch(request engine.JobRequest, wait time.Duration) ([]engine.Job, error) {
 	if wait <= 0 {
 		return c.Engine.Fetch(c.ctx, c.actor, request, 0)
 	}
@@ -110,7 +110,7 @@ func (c *call) fetch(request runner.JobRequest, wait time.Duration) ([]runner.Jo
 	return jobs, err
 }
 
-func (c *call) showLocked(job *runner.Job, t *topic) (object, error) {
+func (c *call) showLocked(job *engine.Job, t *topic) (object, error) {
 	process, err := c.process(job.Definition)
 	if err != nil {
 		return nil, err

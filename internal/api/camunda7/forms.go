@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
@@ -44,8 +44,8 @@ func ofTask(answer formAnswer, withVariables bool) func(*call) (any, error) {
 	}
 }
 
-func ofStart(answer formAnswer) func(*call, store.Definition) (any, error) {
-	return func(c *call, def store.Definition) (any, error) {
+func ofStart(answer formAnswer) func(*call, engine.Definition) (any, error) {
+	return func(c *call, def engine.Definition) (any, error) {
 		f, err := c.Engine.StartForm(c.ctx, def.Key)
 		if err != nil {
 			return nil, err

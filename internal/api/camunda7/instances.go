@@ -4,9 +4,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -61,7 +60,7 @@ func (d *door) addInstances() {
 	d.handle("PUT /process-instance/suspended", withBody(suspendInstances))
 	d.handle("POST /process-instance/{id}/modification", withBody(modifyInstance), styles{missing: notValid, invalid: notValid})
 	d.handle("POST /modification/execute", withBody(modifyInstances), styles{missing: badUserRequest, invalid: notValid})
-	d.handle("POST /process-definition/{id}/restart", withDefinition(store.Process, restart), styles{missing: nullPointer})
+	d.handle("POST /process-definition/{id}/restart", withDefinition(engine.ProcessKind, restart), styles{missing: nullPointer})
 }
 
 func showInstance(in core.Instance, links []object) object {
@@ -91,12 +90,12 @@ func start(c *call, s *startRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := c.Engine.Start(c.ctx, c.actor, runner.Start{
+	started, err := c.Engine.Start(c.ctx, c.actor, engine.Start{
 		Ref: c.pathRef(), BusinessKey: string(s.BusinessKey), Data: s.Variables.data(), At: moves, Skip: s.skip(), WithVariables: bool(s.WithVariablesInReturn),
 		Submit: s.submit, Camunda7: true,
 	})
 	if err != nil {
-		return nil, c.unknownDefinition(store.Process, err)
+		return nil, c.unknownDefinition(engine.ProcessKind, err)
 	}
 	reply := showInstance(started.Instance, c.link("/process-instance/"+id(started.Key).String()))
 	if s.WithVariablesInReturn {
@@ -216,7 +215,7 @@ func eachMatch[T any](c *call, from *query.Collection[T], f query.Filter, change
 func suspendInstances(c *call, s *suspensionRequest) (any, error) {
 	f, err := s.filter(c)
 	if s.empty() {
-		var defs []store.Definition
+		var defs []engine.Definition
 		defs, err = s.definitions(c)
 		f = ofDefinitions(defs)
 	} else if s.ProcessDefinitionID != "" || s.ProcessDefinitionKey != "" {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 )
@@ -135,8 +135,8 @@ func showJob(t core.Timer) object {
 	}
 }
 
-func showStartJob(p *params, t store.Trigger) (object, error) {
-	def, err := p.findDefinition(store.Process, store.Ref{Key: t.Definition})
+func showStartJob(p *params, t engine.StartTrigger) (object, error) {
+	def, err := p.findDefinition(engine.ProcessKind, engine.Ref{Key: t.Definition})
 	process, err2 := p.processOrNone(t.Definition)
 	job := core.Timer{
 		Place: core.Place{

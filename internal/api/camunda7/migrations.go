@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
@@ -41,7 +41,7 @@ func (in migrationInstruction) show() object {
 
 // migration is a plan that has been checked.
 type migration struct {
-	source   store.Definition
+	source   engine.Definition
 	from, to *core.Definition
 	plan     core.Plan
 	faults   []object
@@ -53,12 +53,12 @@ func (m migration) report() object {
 
 func (p *migrationPlan) check(c *call) (m migration, err error) {
 	m.plan.Elements = map[string]string{}
-	var target store.Definition
-	if m.source, err = c.definition(store.Process, string(p.SourceProcessDefinitionID)); err == nil {
+	var target engine.Definition
+	if m.source, err = c.definition(engine.ProcessKind, string(p.SourceProcessDefinitionID)); err == nil {
 		m.from, err = c.process(m.source.Key)
 	}
 	if err == nil {
-		target, err = c.definition(store.Process, string(p.TargetProcessDefinitionID))
+		target, err = c.definition(engine.ProcessKind, string(p.TargetProcessDefinitionID))
 	}
 	if err == nil {
 		m.to, err = c.process(target.Key)

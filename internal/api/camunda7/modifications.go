@@ -5,9 +5,8 @@ import (
 	"fmt"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -87,15 +86,15 @@ func modifyInstance(c *call, m *modificationRequest) (any, error) {
 }
 
 // plan returns the definition and moves of a request for several instances.
-func (m *modificationRequest) plan(c *call) (store.Definition, []core.Move, error) {
+func (m *modificationRequest) plan(c *call) (engine.Definition, []core.Move, error) {
 	moves, err := m.Instructions.moves()
 	if err == nil && len(moves) == 0 {
 		err = badRequest.say("The instructions cannot be empty")
 	}
 	if err != nil {
-		return store.Definition{}, nil, err
+		return engine.Definition{}, nil, err
 	}
-	def, err := c.definition(store.Process, string(m.ProcessDefinitionID))
+	def, err := c.definition(engine.ProcessKind, string(m.ProcessDefinitionID))
 	return def, moves, err
 }
 
@@ -110,7 +109,7 @@ func modifyInstances(c *call, m *modificationRequest) (any, error) {
 }
 
 // inTurn changes the selected instances, which must all be of one definition, until one refuses.
-func (c *call) inTurn(s selection, among query.Filter, def store.Definition, change func(core.Instance) error) error {
+func (c *call) inTurn(s selection, among query.Filter, def engine.Definition, change func(core.Instance) error) error {
 	all, err := s.instances(c, among)
 	if err != nil {
 		return err
@@ -130,7 +129,7 @@ func (c *call) inTurn(s selection, among query.Filter, def store.Definition, cha
 	return nil
 }
 
-func restart(c *call, def store.Definition) (any, error) {
+func restart(c *call, def engine.Definition) (any, error) {
 	var body struct {
 		modificationRequest
 		InitialVariables, WithoutBusinessKey flag
@@ -144,7 +143,7 @@ func restart(c *call, def store.Definition) (any, error) {
 		return nil, err
 	}
 	return nil, c.inTurn(body.selection, query.Ended(), def, func(old core.Instance) (err error) {
-		command := runner.Start{Ref: store.Ref{Key: def.Key}, At: moves, Skip: body.skip()}
+		command := engine.Start{Ref: engine.Ref{Key: def.Key}, At: moves, Skip: body.skip()}
 		if !body.WithoutBusinessKey {
 			command.BusinessKey = old.BusinessKey
 		}

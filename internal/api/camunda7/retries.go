@@ -2,9 +2,9 @@ package camunda7
 
 import (
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 )
 
 // addRetries adds the routes that set the retries of many external tasks or jobs.
@@ -14,7 +14,7 @@ func (d *door) addRetries() {
 		if err != nil {
 			return nil, err
 		}
-		return nil, eachMatch(c, c.Query.Jobs, f, func(job store.Job) error {
+		return nil, eachMatch(c, c.Query.Jobs, f, func(job engine.JobRecord) error {
 			return c.Engine.AdjustJob(c.ctx, c.actor, core.Adjust{Key: job.Key, Retries: new(int(*r.Retries))})
 		})
 	}))

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 )
 
 const statisticsClass = "org.camunda.bpm.engine.rest.dto.repository.%sStatisticsResultDto"
@@ -54,7 +54,7 @@ func (t trouble) show(class, name string, instances int64) object {
 	}
 }
 
-func activityStatistics(c *call, def store.Definition) (any, error) {
+func activityStatistics(c *call, def engine.Definition) (any, error) {
 	process, err := c.process(def.Key)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func definitionStatistics(c *call) (any, error) {
 		running[g.Values[0]] = g.Count
 	}
 	t, err := c.trouble("processDefinitionId")
-	all := stored(c.Query.Definitions, query.Eq("kind", store.Process), nil, func(p *params, def store.Definition) (object, error) {
+	all := stored(c.Query.Definitions, query.Eq("kind", engine.ProcessKind), nil, func(p *params, def engine.Definition) (object, error) {
 		def.Description, def.HistoryTTL = "", "" // Camunda leaves them out here
 		shown, err := p.showProcess(def)
 		return append(t.show("ProcessDefinition", def.Ref(), running[def.Key]), field{"definition", shown}), err

@@ -12,7 +12,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -38,8 +38,8 @@ func (g *Gateway) ActivateJobs(r *wire.Poll, stream grpc.ServerStreamingServer[w
 	return err
 }
 
-func readJobRequest(r *wire.Subscribe, room int) (runner.JobRequest, error) {
-	topic := runner.Topic{Type: r.Type, Lease: millis(r.Timeout)}
+func readJobRequest(r *wire.Subscribe, room int) (engine.JobRequest, error) {
+	topic := engine.Topic{Type: r.Type, Lease: millis(r.Timeout)}
 	if len(r.Fetch) > 0 {
 		topic.Variables = r.Fetch
 	}
@@ -50,17 +50,17 @@ func readJobRequest(r *wire.Subscribe, room int) (runner.JobRequest, error) {
 		for _, id := range r.Tenants {
 			tenant, err := readTenant(id)
 			if err != nil {
-				return runner.JobRequest{}, err
+				return engine.JobRequest{}, err
 			}
 			topic.Tenants = append(topic.Tenants, tenant)
 		}
 	}
-	return runner.JobRequest{Worker: r.Worker, Topics: []runner.Topic{topic}, Max: room},
+	return engine.JobRequest{Worker: r.Worker, Topics: []engine.Topic{topic}, Max: room},
 		cmp.Or(required("type", r.Type), positive("timeout", r.Timeout), positive("maxJobsToActivate", int64(room)))
 }
 
 // poll returns jobs that the caller must deliver or give back, and each as it is to be sent.
-func (g *Gateway) poll(ctx context.Context, r *wire.Poll) (jobs []runner.Job, shown []*wire.Job, err error) {
+func (g *Gateway) poll(ctx context.Context, r *wire.Poll) (jobs []engine.Job, shown []*wire.Job, err error) {
 	request, err := readJobRequest(&wire.Subscribe{Type: r.Type, Worker: r.Worker, Timeout: r.Timeout, Fetch: r.Fetch, Tenants: r.Tenants, From: r.From}, int(r.Max))
 	if err != nil {
 		return nil, nil, err
@@ -95,7 +95,7 @@ func (g *Gateway) poll(ctx context.Context, r *wire.Poll) (jobs []runner.Job, sh
 	return jobs[:len(shown)], shown, nil
 }
 
-func (g *Gateway) giveBack(ctx context.Context, jobs []runner.Job) {
+func (g *Gateway) giveBack(ctx context.Context, jobs []engine.Job) {
 	if err := g.engine.GiveBack(ctx, jobs); err != nil {
 		g.log.Warn("jobs that did not reach their worker stay locked until their timeout", "jobs", len(jobs), "error", err)
 	}
@@ -129,7 +129,7 @@ func (g *Gateway) jobKind(ctx context.Context, j *core.Job) (wire.Job_Kind, wire
 	return wire.Job_BPMN_ELEMENT, event, err
 }
 
-func (g *Gateway) showJob(ctx context.Context, j *runner.Job) (job *wire.Job, err error) {
+func (g *Gateway) showJob(ctx context.Context, j *engine.Job) (job *wire.Job, err error) {
 	headers, _ := json.Marshal(headersOf(j.Headers)) // text always encodes
 	job = &wire.Job{
 		Key: j.Key, Type: validText(j.Type), Instance: j.Instance, Process: j.Process, Version: int32(j.Version), Definition: j.Definition,

@@ -11,8 +11,8 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
@@ -29,7 +29,7 @@ func (g *Gateway) decide(ctx context.Context, r *wire.Decide) (*wire.Decided, er
 	if err != nil {
 		return nil, err
 	}
-	ref, err := g.reference(ctx, store.Decision, r.Key, r.Id, 0, r.Tenant)
+	ref, err := g.reference(ctx, engine.DecisionKind, r.Key, r.Id, 0, r.Tenant)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (g *Gateway) decide(ctx context.Context, r *wire.Decide) (*wire.Decided, er
 	if err != nil {
 		return nil, err
 	}
-	deployed, err := g.query.Definitions.List(ctx, access.System, query.And(query.Eq("deployment", e.Of.Deployment), query.Ne("kind", store.Process)))
+	deployed, err := g.query.Definitions.List(ctx, access.System, query.And(query.Eq("deployment", e.Of.Deployment), query.Ne("kind", engine.ProcessKind)))
 	if err != nil {
 		return nil, err
 	}
@@ -45,12 +45,12 @@ func (g *Gateway) decide(ctx context.Context, r *wire.Decide) (*wire.Decided, er
 		Key: e.Of.Key, Id: e.Of.ID, Name: e.Of.Name, Version: int32(e.Of.Version), RequirementsKey: e.Of.Parent, Tenant: tenantID(e.Tenant),
 		Output: jsonText(e.Outcome.Value), Failure: validText(e.Failure), Instance: e.Key, Evaluation: e.Key,
 	}
-	if i := slices.IndexFunc(deployed, func(d store.Definition) bool { return d.Key == e.Of.Parent }); i >= 0 {
+	if i := slices.IndexFunc(deployed, func(d engine.Definition) bool { return d.Key == e.Of.Parent }); i >= 0 {
 		reply.RequirementsId = deployed[i].ID
 	}
-	decisions := map[string]store.Definition{}
+	decisions := map[string]engine.Definition{}
 	for _, d := range deployed {
-		if d.Kind == store.Decision {
+		if d.Kind == engine.DecisionKind {
 			decisions[d.ID] = d
 		}
 	}

@@ -13,10 +13,9 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
@@ -67,7 +66,7 @@ func (g *Gateway) deployFiles(ctx context.Context, r *wire.Deploy) (_ *wire.Depl
 		g.log.Warn("a deployment has warnings", "deployment", deployed.Key, "warnings", deployed.Warnings.Error())
 	}
 	return &wire.Deployed{Key: deployed.Key, Tenant: tenantID(tenant),
-		Items: each(deployed.Definitions, func(d store.Definition) *wire.Deployed_Item { return deployedItem(d, ids[d.Parent]) }),
+		Items: each(deployed.Definitions, func(d engine.Definition) *wire.Deployed_Item { return deployedItem(d, ids[d.Parent]) }),
 	}, headerLines(deployed.Warnings), nil
 }
 
@@ -83,20 +82,20 @@ func headerLines(warnings bpmn.Problems) (lines []string) {
 	return lines
 }
 
-func deployedItem(d store.Definition, parentID string) *wire.Deployed_Item {
+func deployedItem(d engine.Definition, parentID string) *wire.Deployed_Item {
 	version, tenant := int32(d.Version), tenantID(d.Tenant)
 	resource := &wire.Deployed_Resource{Key: d.Key, Id: d.ID, Version: version, File: d.File, Tenant: tenant}
 	item := &wire.Deployed_Item{}
 	switch d.Kind {
-	case store.Process:
+	case engine.ProcessKind:
 		item.Kind = &wire.Deployed_Item_Process{Process: resource}
-	case store.Form:
+	case engine.FormKind:
 		item.Kind = &wire.Deployed_Item_Form{Form: resource}
-	case store.Decision:
+	case engine.DecisionKind:
 		item.Kind = &wire.Deployed_Item_Decision{Decision: &wire.Deployed_Decision{
 			Key: d.Key, Id: d.ID, Name: d.Name, Version: version, RequirementsKey: d.Parent, RequirementsId: parentID, Tenant: tenant,
 		}}
-	case store.Requirements:
+	case engine.RequirementsKind:
 		item.Kind = &wire.Deployed_Item_Requirements{Requirements: &wire.Deployed_Requirements{
 			Key: d.Key, Id: d.ID, Name: d.Name, Version: version, File: d.File, Tenant: tenant,
 		}}
@@ -124,21 +123,21 @@ func (g *Gateway) DeleteResource(ctx context.Context, r *wire.Delete) (*wire.Del
 
 // reference names a definition by its key if there is one, and else by its id
 // and version. A key must be in the tenant, if that is not the default one.
-func (g *Gateway) reference(ctx context.Context, kind store.Kind, key int64, id string, version int32, tenantID string) (runner.Ref, error) {
+func (g *Gateway) reference(ctx context.Context, kind engine.Kind, key int64, id string, version int32, tenantID string) (engine.Ref, error) {
 	tenant, err := readTenant(tenantID)
 	switch {
 	case err != nil:
-		return runner.Ref{}, err
+		return engine.Ref{}, err
 	case key < 1 && strings.TrimSpace(id) == "":
-		return runner.Ref{}, invalid("name the %s by its id or by its definition's key", kind)
+		return engine.Ref{}, invalid("name the %s by its id or by its definition's key", kind)
 	case key < 1:
-		return runner.Ref{Tenant: tenant, ID: id, Version: max(int(version), 0)}, nil
+		return engine.Ref{Tenant: tenant, ID: id, Version: max(int(version), 0)}, nil
 	case tenant == "":
-		return runner.Ref{Key: key}, nil
+		return engine.Ref{Key: key}, nil
 	}
-	d, err := g.engine.Definition(ctx, api.Actor(ctx), kind, runner.Ref{Key: key})
+	d, err := g.engine.Definition(ctx, api.Actor(ctx), kind, engine.Ref{Key: key})
 	if err == nil && d.Tenant != tenant {
 		err = fault.New(fault.ErrNotFound, "tenant %q has no %s with the key %d", tenant, kind, key)
 	}
-	return runner.Ref{Key: key}, err
+	return engine.Ref{Key: key}, err
 }

@@ -12,8 +12,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -72,8 +71,8 @@ func (g *Gateway) startInstance(ctx context.Context, r *wire.StartAndWait, await
 	}, nil
 }
 
-func (g *Gateway) readStart(ctx context.Context, r *wire.Start) (s runner.Start, err error) {
-	s = runner.Start{BusinessKey: r.GetBusinessId(), Unique: !g.sharedBusinessIDs}
+func (g *Gateway) readStart(ctx context.Context, r *wire.Start) (s engine.Start, err error) {
+	s = engine.Start{BusinessKey: r.GetBusinessId(), Unique: !g.sharedBusinessIDs}
 	if utf8.RuneCountInString(s.BusinessKey) > maxBusinessID {
 		return s, invalid("a business id has at most %d characters", maxBusinessID)
 	}
@@ -97,12 +96,12 @@ func (g *Gateway) readStart(ctx context.Context, r *wire.Start) (s runner.Start,
 	if s.Variables, err = readVariables(r.Variables); err != nil {
 		return s, err
 	}
-	s.Ref, err = g.reference(ctx, store.Process, r.Definition, r.Process, r.Version, r.Tenant)
+	s.Ref, err = g.reference(ctx, engine.ProcessKind, r.Definition, r.Process, r.Version, r.Tenant)
 	return s, err
 }
 
-func (g *Gateway) result(ctx context.Context, in runner.Started, r *wire.StartAndWait) (value.Vars, error) {
-	end := runner.Ended{Instance: in.Instance, Variables: in.Variables}
+func (g *Gateway) result(ctx context.Context, in engine.Started, r *wire.StartAndWait) (value.Vars, error) {
+	end := engine.Ended{Instance: in.Instance, Variables: in.Variables}
 	if in.Ended == 0 {
 		ctx, cancel := context.WithTimeout(ctx, min(cmp.Or(max(millis(r.Wait), 0), requestTimeout), api.MaxWait))
 		defer cancel()
@@ -131,12 +130,12 @@ func (g *Gateway) result(ctx context.Context, in runner.Started, r *wire.StartAn
 func (g *Gateway) EvaluateConditional(ctx context.Context, r *wire.StartByCondition) (*wire.StartedByCondition, error) {
 	tenant, variables, err := readInput(r.Tenant, r.Variables)
 	if err == nil && r.Definition > 0 {
-		_, err = g.reference(ctx, store.Process, r.Definition, "", 0, r.Tenant)
+		_, err = g.reference(ctx, engine.ProcessKind, r.Definition, "", 0, r.Tenant)
 	}
 	if err != nil {
 		return nil, err
 	}
-	started, err := g.engine.StartIf(ctx, api.Actor(ctx), runner.Condition{Tenants: []string{tenant}, Definition: max(r.Definition, 0), Variables: variables})
+	started, err := g.engine.StartIf(ctx, api.Actor(ctx), engine.Condition{Tenants: []string{tenant}, Definition: max(r.Definition, 0), Variables: variables})
 	// An evaluation leaves no record, so the first instance lends it a key.
 	reply := &wire.StartedByCondition{Key: -1, Tenant: tenantID(tenant)}
 	if len(started) > 0 {

@@ -9,11 +9,11 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 )
 
-func (g *Gateway) finish(ctx context.Context, intent string, f runner.Fence, outcome core.Outcome) (*wire.Empty, error) {
+func (g *Gateway) finish(ctx context.Context, intent string, f engine.Fence, outcome core.Outcome) (*wire.Empty, error) {
 	return jobReply(intent, f.Job, g.engine.FinishJob(ctx, api.Actor(ctx), f, outcome))
 }
 
@@ -26,8 +26,8 @@ func jobReply(intent string, job int64, err error) (*wire.Empty, error) {
 }
 
 // activated is the fence of a job that some worker holds. Zeebe's workers do not say who they are.
-func (g *Gateway) activated(job int64) runner.Fence {
-	return runner.Fence{Job: job, HeldAt: core.At(g.engine.Now())}
+func (g *Gateway) activated(job int64) engine.Fence {
+	return engine.Fence{Job: job, HeldAt: core.At(g.engine.Now())}
 }
 
 // CompleteJob finishes a job, whoever holds it.
@@ -44,7 +44,7 @@ func (g *Gateway) CompleteJob(ctx context.Context, r *wire.Complete) (*wire.Empt
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
-	return g.finish(ctx, "COMPLETE", runner.Fence{Job: r.Key}, command)
+	return g.finish(ctx, "COMPLETE", engine.Fence{Job: r.Key}, command)
 }
 
 // readTaskChange leaves out what is not given. Empty text or an empty list clears an attribute.
@@ -101,7 +101,7 @@ func (g *Gateway) ThrowError(ctx context.Context, r *wire.Throw) (*wire.Empty, e
 	if err != nil {
 		return nil, err
 	}
-	return g.finish(ctx, "THROW_ERROR from", runner.Fence{Job: r.Key}, core.Throw{Key: r.Key, Code: r.Code, Message: r.Message, Variables: variables})
+	return g.finish(ctx, "THROW_ERROR from", engine.Fence{Job: r.Key}, core.Throw{Key: r.Key, Code: r.Code, Message: r.Message, Variables: variables})
 }
 
 // UpdateJobRetries sets the attempts left. An incident stays until it is resolved.

@@ -6,12 +6,11 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/engine"
 )
 
-func readMessage(r *wire.Publish) (m runner.Message, err error) {
-	m = runner.Message{Name: r.Name, Key: r.CorrelationKey}
+func readMessage(r *wire.Publish) (m engine.Message, err error) {
+	m = engine.Message{Name: r.Name, Key: r.CorrelationKey}
 	m.Tenant, m.Variables, err = readInput(r.Tenant, r.Variables)
 	return m, err
 }
@@ -29,17 +28,17 @@ func (g *Gateway) PublishMessage(ctx context.Context, r *wire.Publish) (*wire.Se
 
 // correlate delivers a message now or never. Of several receivers it returns
 // one that the message started, if there is one.
-func (g *Gateway) correlate(ctx context.Context, r *wire.Publish) (store.Delivery, error) {
+func (g *Gateway) correlate(ctx context.Context, r *wire.Publish) (engine.DeliveryRecord, error) {
 	m, err := readMessage(r)
 	if err != nil {
-		return store.Delivery{}, err
+		return engine.DeliveryRecord{}, err
 	}
 	m.Required = true
 	sent, err := g.engine.Publish(ctx, api.Actor(ctx), m)
 	if err != nil {
-		return store.Delivery{}, err
+		return engine.DeliveryRecord{}, err
 	}
-	started := slices.IndexFunc(sent.Deliveries, func(d runner.Delivery) bool { return d.Started != nil })
+	started := slices.IndexFunc(sent.Deliveries, func(d engine.Delivery) bool { return d.Started != nil })
 	return sent.Deliveries[max(started, 0)].Delivery, nil
 }
 
@@ -49,6 +48,6 @@ func (g *Gateway) BroadcastSignal(ctx context.Context, r *wire.Broadcast) (*wire
 	if err != nil {
 		return nil, err
 	}
-	key, err := g.engine.Broadcast(ctx, api.Actor(ctx), runner.Signal{Name: r.Name, Tenants: []string{tenant}, Variables: variables})
+	key, err := g.engine.Broadcast(ctx, api.Actor(ctx), engine.Signal{Name: r.Name, Tenants: []string{tenant}, Variables: variables})
 	return &wire.Sent{Key: key, Tenant: tenantID(tenant)}, err
 }

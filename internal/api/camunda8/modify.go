@@ -11,8 +11,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
@@ -164,7 +163,7 @@ func (g *Gateway) MigrateProcessInstance(ctx context.Context, r *wire.Migrate) (
 	if err := positive("targetProcessDefinitionKey", key); err != nil {
 		return nil, err
 	}
-	if _, err := g.engine.Definition(ctx, api.Actor(ctx), store.Process, runner.Ref{Key: key}); err != nil {
+	if _, err := g.engine.Definition(ctx, api.Actor(ctx), engine.ProcessKind, engine.Ref{Key: key}); err != nil {
 		return nil, err
 	}
 	target, err := g.engine.Graph(ctx, key)

@@ -15,8 +15,8 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 )
 
 // Prefix is where the REST API is served.
@@ -99,7 +99,7 @@ type call struct {
 	undelivered func()
 
 	forms       map[formUse]int64
-	definitions map[int64]store.Definition
+	definitions map[int64]engine.Definition
 	instances   map[int64]core.Instance
 }
 
@@ -129,7 +129,7 @@ func remember[K comparable, V any](known *map[K]V, key K, v V) {
 	(*known)[key] = v
 }
 
-func (c *call) definition(key int64) store.Definition {
+func (c *call) definition(key int64) engine.Definition {
 	return related(c, &c.definitions, c.query.Definitions, key)
 }
 

@@ -9,22 +9,22 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 )
 
 func (g *Gateway) catalogRoutes() map[string]route {
-	processes := g.definitionsOf(store.Process, showProcess, columns{
+	processes := g.definitionsOf(engine.ProcessKind, showProcess, columns{
 		"processDefinitionKey": numberColumn("key"), "processDefinitionId": textColumn("id"), "name": textColumn("name"),
 		"versionTag": textColumn("versionTag"), "hasStartForm": only(flag(query.Eq("startForm", true))),
 		"state": only(choice(map[string]query.Filter{"ACTIVE": query.And(), "DRAINING": nothing, "DELETED": nothing})),
 	})
-	decisions := g.definitionsOf(store.Decision, showDecision, columns{
+	decisions := g.definitionsOf(engine.DecisionKind, showDecision, columns{
 		"decisionDefinitionKey": numberColumn("key"), "decisionDefinitionId": textColumn("id"), "name": textColumn("name"),
 		"decisionRequirementsKey": numberColumn("parent"), "decisionRequirementsId": only(has("parent", text("id"))),
 		"decisionRequirementsName": only(has("parent", text("name"))), "decisionRequirementsVersion": only(has("parent", number("version"))),
 	})
-	requirements := g.definitionsOf(store.Requirements, showRequirements, columns{
+	requirements := g.definitionsOf(engine.RequirementsKind, showRequirements, columns{
 		"decisionRequirementsKey": numberColumn("key"), "decisionRequirementsId": textColumn("id"), "decisionRequirementsName": textColumn("name"),
 	})
 	routes := map[string]route{
@@ -44,7 +44,7 @@ func (g *Gateway) catalogRoutes() map[string]route {
 			return showForm(g.engine.StartForm(c.ctx, process.Key))
 		},
 	}
-	for path, s := range map[string]source[store.Definition]{"process-definitions": processes, "decision-definitions": decisions, "decision-requirements": requirements} {
+	for path, s := range map[string]source[engine.Definition]{"process-definitions": processes, "decision-definitions": decisions, "decision-requirements": requirements} {
 		routes["POST /"+path+"/search"] = s.search
 		routes["GET /"+path+"/{key}"] = s.get
 		routes["GET /"+path+"/{key}/xml"] = func(c *call) (any, error) {
@@ -59,7 +59,7 @@ func (g *Gateway) catalogRoutes() map[string]route {
 	return routes
 }
 
-func (g *Gateway) definitionsOf(kind store.Kind, show func(*call, store.Definition) object, cs columns) source[store.Definition] {
+func (g *Gateway) definitionsOf(kind engine.Kind, show func(*call, engine.Definition) object, cs columns) source[engine.Definition] {
 	maps.Copy(cs, columns{
 		"resourceName": textColumn("file"), "version": numberColumn("version"), "tenantId": tenantColumn,
 		"isLatestVersion": only(func(given any) (query.Filter, error) {
@@ -69,17 +69,17 @@ func (g *Gateway) definitionsOf(kind store.Kind, show func(*call, store.Definiti
 			return whether(given, query.Eq("latest", true))
 		}),
 	})
-	return source[store.Definition]{records: g.query.Definitions, columns: cs, base: query.Eq("kind", kind), show: show}
+	return source[engine.Definition]{records: g.query.Definitions, columns: cs, base: query.Eq("kind", kind), show: show}
 }
 
-func showProcess(_ *call, d store.Definition) object {
+func showProcess(_ *call, d engine.Definition) object {
 	return object{
 		"processDefinitionKey": key(d.Key), "processDefinitionId": d.ID, "name": optional(d.Name), "resourceName": d.File,
 		"version": d.Version, "versionTag": optional(d.VersionTag), "tenantId": tenantID(d.Tenant), "hasStartForm": d.StartForm, "state": "ACTIVE",
 	}
 }
 
-func showDecision(c *call, d store.Definition) object {
+func showDecision(c *call, d engine.Definition) object {
 	file := c.definition(d.Parent)
 	return object{
 		"decisionDefinitionKey": key(d.Key), "decisionDefinitionId": d.ID, "name": d.Name, "version": d.Version, "tenantId": tenantID(d.Tenant),
@@ -88,7 +88,7 @@ func showDecision(c *call, d store.Definition) object {
 	}
 }
 
-func showRequirements(_ *call, d store.Definition) object {
+func showRequirements(_ *call, d engine.Definition) object {
 	return object{
 		"decisionRequirementsKey": key(d.Key), "decisionRequirementsId": d.ID, "decisionRequirementsName": d.Name,
 		"version": d.Version, "resourceName": d.File, "tenantId": tenantID(d.Tenant),

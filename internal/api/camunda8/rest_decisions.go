@@ -7,13 +7,13 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/lang/expr"
 )
 
 func (g *Gateway) decisionRoutes() map[string]route {
-	evaluations := source[store.Evaluation]{records: g.query.Evaluations, columns: columns{
+	evaluations := source[engine.Evaluation]{records: g.query.Evaluations, columns: columns{
 		"decisionEvaluationKey": numberColumn("key"), "evaluationDate": timeColumn("time"), "evaluationFailure": textColumn("failure"),
 		"decisionDefinitionKey": numberColumn("decision"), "rootDecisionDefinitionKey": numberColumn("decision"),
 		"decisionDefinitionId": textColumn("decisionId"), "decisionDefinitionName": only(has("decision", text("name"))),
@@ -21,7 +21,7 @@ func (g *Gateway) decisionRoutes() map[string]route {
 		"processDefinitionKey": numberColumn("definition"), "processInstanceKey": numberColumn("instance"),
 		"elementInstanceKey": numberColumn("token"), "tenantId": tenantColumn,
 		"state": only(choice(map[string]query.Filter{"EVALUATED": query.Missing("failure"), "FAILED": query.Exists("failure")})),
-	}, show: func(c *call, e store.Evaluation) object {
+	}, show: func(c *call, e engine.Evaluation) object {
 		o, _ := c.showEvaluation(e)
 		return o
 	}}
@@ -49,7 +49,7 @@ func (g *Gateway) decisionRoutes() map[string]route {
 }
 
 // showEvaluation shows the decision that was asked for, without those that it requires.
-func (c *call) showEvaluation(e store.Evaluation) (object, *wire.Decided_Part) {
+func (c *call) showEvaluation(e engine.Evaluation) (object, *wire.Decided_Part) {
 	d, own, state := c.definition(e.Decision), expr.Evaluated{}, "EVALUATED"
 	for _, evaluated := range e.Outcome.Evaluated {
 		if evaluated.ID == e.DecisionID {

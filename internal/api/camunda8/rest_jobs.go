@@ -2,14 +2,14 @@ package camunda8
 
 import (
 	"github.com/potok/potok/internal/api/camunda8/wire"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 )
 
 func (g *Gateway) jobRoutes() map[string]route {
 	// A job that has ended is not kept, so only two states can be asked for.
 	failed := query.Exists("incident")
-	jobs := source[store.Job]{records: g.query.Jobs, show: showOpenJob, columns: placed(columns{
+	jobs := source[engine.JobRecord]{records: g.query.Jobs, show: showOpenJob, columns: placed(columns{
 		"jobKey": numberColumn("key"), "type": textColumn("type"), "worker": textColumn("worker"), "retries": numberColumn("retries"),
 		"deadline": timeColumn("deadline"), "creationTime": timeColumn("created"),
 		"state": only(choice(map[string]query.Filter{"CREATED": query.Not(failed), "FAILED": failed})),
@@ -40,7 +40,7 @@ func (g *Gateway) jobRoutes() map[string]route {
 	}
 }
 
-func showOpenJob(c *call, j store.Job) object {
+func showOpenJob(c *call, j engine.JobRecord) object {
 	kind, listener, err := c.jobKind(c.ctx, &j.Job)
 	c.note(unlessGone(err))
 	state := "CREATED"

@@ -5,8 +5,8 @@ import (
 
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -43,7 +43,7 @@ func (g *Gateway) messageRoutes() map[string]route {
 			// A subscription that has ended is not kept, so it cannot be asked for.
 			"messageSubscriptionState": {"kind", choice(map[string]query.Filter{"CREATED": query.And(), "MIGRATED": nothing})},
 		})}
-	deliveries := source[store.Delivery]{records: g.query.Deliveries, show: showDelivery, columns: placed(columns{
+	deliveries := source[engine.DeliveryRecord]{records: g.query.Deliveries, show: showDelivery, columns: placed(columns{
 		"messageKey": numberColumn("message"), "subscriptionKey": numberColumn("subscription"), "messageName": textColumn("name"),
 		"correlationKey": textColumn("correlationKey"), "correlationTime": timeColumn("time"),
 	})}
@@ -75,7 +75,7 @@ func showSubscription(_ *call, s core.Subscription) object {
 	})
 }
 
-func showDelivery(_ *call, d store.Delivery) object {
+func showDelivery(_ *call, d engine.DeliveryRecord) object {
 	place := core.Place{Instance: d.Instance, Root: d.Root, Token: d.Token, Element: d.Element, Definition: d.Definition, Process: d.Process, Tenant: d.Tenant}
 	return located(place, object{
 		"messageKey": key(d.Message), "subscriptionKey": key(d.Subscription), "messageName": d.Name,

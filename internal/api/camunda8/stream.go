@@ -14,8 +14,8 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda8/wire"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -58,8 +58,8 @@ func (g *Gateway) StreamActivatedJobs(r *wire.Subscribe, out grpc.ServerStreamin
 type jobStream struct {
 	*Gateway
 	out    grpc.ServerStreamingServer[wire.Job]
-	feed   *runner.Feed
-	topic  runner.Topic
+	feed   *engine.Feed
+	topic  engine.Topic
 	opened time.Time
 	// held has the lease of each job that was sent, and is not known to be finished.
 	held map[int64]int64
@@ -83,7 +83,7 @@ func (s *jobStream) run(ctx context.Context) (err error) {
 	}
 }
 
-func (s *jobStream) send(ctx context.Context, jobs []runner.Job) error {
+func (s *jobStream) send(ctx context.Context, jobs []engine.Job) error {
 	for i := range jobs {
 		job, err := s.showJob(ctx, &jobs[i])
 		if err == nil {
@@ -99,7 +99,7 @@ func (s *jobStream) send(ctx context.Context, jobs []runner.Job) error {
 }
 
 // next outlasts an outage of the database, as some clients never reopen a stream.
-func (s *jobStream) next(ctx context.Context) ([]runner.Job, error) {
+func (s *jobStream) next(ctx context.Context) ([]engine.Job, error) {
 	for began := time.Now(); ; {
 		jobs, err := s.feed.Next(ctx)
 		if !errors.Is(err, fault.ErrUnavailable) {

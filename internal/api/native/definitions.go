@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 )
 
 // Definition is one version of a process, a decision, a DMN file or a form.
@@ -31,7 +31,7 @@ type Definition struct {
 	Suspended   bool      `json:"suspended"`
 }
 
-func definitionOf(d store.Definition) Definition {
+func definitionOf(d engine.Definition) Definition {
 	return Definition{d.Key, string(d.Kind), d.Tenant, d.ID, d.Version, d.VersionTag, d.Name, d.Description, string(d.Dialect), d.HistoryTTL,
 		d.Deployment, d.Deployed.Time(), d.Resource, d.File, d.Startable, d.StartForm, d.Suspended}
 }
@@ -45,7 +45,7 @@ type Deployment struct {
 	DeployedBy string    `json:"deployedBy,omitempty"`
 }
 
-func deploymentOf(d store.Deployment) Deployment {
+func deploymentOf(d engine.Deployment) Deployment {
 	return Deployment{d.Key, d.Tenant, d.Name, d.Deployed.Time(), d.DeployedBy}
 }
 
@@ -56,7 +56,7 @@ type Resource struct {
 	SHA256 string `json:"sha256"`
 }
 
-func resourceOf(r store.Resource) Resource { return Resource{r.Key, r.Name, r.Digest} }
+func resourceOf(r engine.Resource) Resource { return Resource{r.Key, r.Name, r.Digest} }
 
 // DeploymentDetail is a deployment with its files and what they define.
 type DeploymentDetail struct {
@@ -106,7 +106,7 @@ func (a *API) definitionReads() {
 			return search(ctx, actor, a.Query.Definitions, in.Listing, c, "id,-version", definitionOf)
 		})
 	getRoute(a, op{id: "getDefinition", route: "GET /definitions/{key}", summary: "Get a definition"},
-		func() *query.Collection[store.Definition] { return a.Query.Definitions }, definitionOf)
+		func() *query.Collection[engine.Definition] { return a.Query.Definitions }, definitionOf)
 	raw(a, op{id: "getDefinitionContent", route: "GET /definitions/{key}/content", summary: "Download the XML of a definition, or the JSON of a form"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (*download, error) {
 			d, err := a.Query.Definitions.Get(ctx, actor, in.Key)

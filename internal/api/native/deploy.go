@@ -13,9 +13,8 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/soundness"
 	"github.com/potok/potok/internal/value"
 )
@@ -127,7 +126,7 @@ func (a *API) deploymentCommands() {
 func (a *API) definitionCommands() {
 	reply(a, op{id: "getStartForm", route: "GET /definitions/{key}/form", summary: "Get the form of a process's start event"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (Form, error) {
-			if _, err := a.Engine.Definition(ctx, actor, store.Process, runner.Ref{Key: in.Key}); err != nil {
+			if _, err := a.Engine.Definition(ctx, actor, engine.ProcessKind, engine.Ref{Key: in.Key}); err != nil {
 				return Form{}, err
 			}
 			form, err := a.Engine.StartForm(ctx, in.Key)

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
@@ -60,7 +60,7 @@ func traceOf(o expr.Outcome) []DecisionOutcome {
 	})
 }
 
-func evaluationOf(e store.Evaluation) Evaluation {
+func evaluationOf(e engine.Evaluation) Evaluation {
 	return Evaluation{e.Key, e.DecisionID, e.Decision, e.Tenant, e.Time.Time(), e.User, e.Instance, e.Token, e.Element, e.Outcome.Value, e.Failure, traceOf(e.Outcome)}
 }
 
@@ -77,5 +77,5 @@ func (a *API) evaluationReads() {
 			return search(ctx, actor, a.Query.Evaluations, in.Listing, c, "-time", evaluationOf)
 		})
 	getRoute(a, op{id: "getEvaluation", route: "GET /evaluations/{key}", summary: "Get an evaluation with its matched rules"},
-		func() *query.Collection[store.Evaluation] { return a.Query.Evaluations }, evaluationOf)
+		func() *query.Collection[engine.Evaluation] { return a.Query.Evaluations }, evaluationOf)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -51,7 +51,7 @@ type Held struct {
 	Lease int64 `json:"lease,omitempty" doc:"If the job has gone to another worker since, the answer is 409. Without it, the job is changed whoever holds it."`
 }
 
-func (h Held) fence(job int64) runner.Fence { return runner.Fence{Job: job, Lease: h.Lease} }
+func (h Held) fence(job int64) engine.Fence { return engine.Fence{Job: job, Lease: h.Lease} }
 
 // JobResult completes a job.
 type JobResult struct {
@@ -168,12 +168,12 @@ func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequ
 		return out, err
 	}
 	defer stop()
-	topic := runner.Topic{Type: r.Type, Lease: seconds(r.LeaseSeconds), Tenants: r.Tenants, Variables: r.Fetch, AnyCase: r.FetchAnyCase, Documents: true}
-	jobs, err := a.Engine.Fetch(waiting, actor, runner.JobRequest{Worker: cmp.Or(r.Worker, actor.Name), Max: r.Limit, Topics: []runner.Topic{topic}}, seconds(r.WaitSeconds))
+	topic := engine.Topic{Type: r.Type, Lease: seconds(r.LeaseSeconds), Tenants: r.Tenants, Variables: r.Fetch, AnyCase: r.FetchAnyCase, Documents: true}
+	jobs, err := a.Engine.Fetch(waiting, actor, engine.JobRequest{Worker: cmp.Or(r.Worker, actor.Name), Max: r.Limit, Topics: []engine.Topic{topic}}, seconds(r.WaitSeconds))
 	if waiting.Err() != nil {
 		err = nil
 	}
-	return Items[LeasedJob]{each(jobs, func(j runner.Job) LeasedJob {
+	return Items[LeasedJob]{each(jobs, func(j engine.Job) LeasedJob {
 		return LeasedJob{jobOf(j.Job), j.Lease, variablesOf(j.Variables), each(j.Documents, func(d core.Document) Document { return Document(d) }), j.AfterCancel}
 	})}, err
 }

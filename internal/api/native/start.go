@@ -8,7 +8,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/core"
-	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -100,7 +100,7 @@ func (a *API) messageCommands() {
 	reply(a, op{id: "publishMessage", route: "POST /messages", summary: "Publish a message"}, a.publish)
 	reply(a, op{id: "broadcastSignal", route: "POST /signals", summary: "Broadcast a signal"},
 		func(ctx context.Context, actor access.Actor, in *body[NewSignal]) (BroadcastSignal, error) {
-			key, err := a.Engine.Broadcast(ctx, actor, runner.Signal{Name: in.Body.Name, Tenants: []string{in.Body.Tenant}, Variables: in.Body.Variables})
+			key, err := a.Engine.Broadcast(ctx, actor, engine.Signal{Name: in.Body.Name, Tenants: []string{in.Body.Tenant}, Variables: in.Body.Variables})
 			return BroadcastSignal{key}, err
 		})
 }
@@ -112,11 +112,11 @@ func (a *API) decisionCommands() {
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 // checkRef requires either a key or an id, whose member has the given name.
-func checkRef(ref runner.Ref, name string) error {
+func checkRef(ref engine.Ref, name string) error {
 	switch {
 	case ref.Key == 0 && ref.ID == "":
 		return invalid("give %s, an id from the model, or definition, a key", name)
-	case ref.Key != 0 && ref != runner.Ref{Key: ref.Key}:
+	case ref.Key != 0 && ref != engine.Ref{Key: ref.Key}:
 		return invalid("give definition, or %s with its version and tenant, not both", name)
 	}
 	return nil
@@ -124,7 +124,7 @@ func checkRef(ref runner.Ref, name string) error {
 
 func (a *API) start(ctx context.Context, actor access.Actor, in *idempotent[NewInstance]) (out StartedInstance, err error) {
 	n := in.Body
-	ref := runner.Ref{Key: n.Definition, ID: n.Process, Version: n.Version, Tenant: n.Tenant}
+	ref := engine.Ref{Key: n.Definition, ID: n.Process, Version: n.Version, Tenant: n.Tenant}
 	if err := checkRef(ref, "process"); err != nil {
 		return out, err
 	}
@@ -134,7 +134,7 @@ func (a *API) start(ctx context.Context, actor access.Actor, in *idempotent[NewI
 		return out, err
 	}
 	defer stop()
-	started, err := a.Engine.Start(ctx, actor, runner.Start{Ref: ref, BusinessKey: n.BusinessKey, Tags: n.Tags, IdempotencyKey: in.IdempotencyKey,
+	started, err := a.Engine.Start(ctx, actor, engine.Start{Ref: ref, BusinessKey: n.BusinessKey, Tags: n.Tags, IdempotencyKey: in.IdempotencyKey,
 		Data: Input{Variables: n.Variables, Documents: n.Documents}.data(), Submit: true,
 		At: each(n.StartAt, func(element string) core.Move { return core.Move{Kind: core.StartBefore, Element: element} })})
 	out = StartedInstance{Instance: instanceOf(started.Instance), Repeated: started.Repeated}
@@ -162,16 +162,16 @@ func waitFor(ctx context.Context, waitSeconds float64) (context.Context, func(),
 
 func (a *API) publish(ctx context.Context, actor access.Actor, in *idempotent[NewMessage]) (PublishedMessage, error) {
 	m := in.Body
-	sent, err := a.Engine.Publish(ctx, actor, runner.Message{Tenant: m.Tenant, Name: m.Name, Key: m.CorrelationKey, Instance: m.Instance,
+	sent, err := a.Engine.Publish(ctx, actor, engine.Message{Tenant: m.Tenant, Name: m.Name, Key: m.CorrelationKey, Instance: m.Instance,
 		Data: m.data(), BusinessKey: m.BusinessKey, TTL: seconds(m.TTLSeconds), IdempotencyKey: in.IdempotencyKey, Required: m.Required})
-	return PublishedMessage{sent.Key, sent.Repeated, each(sent.Deliveries, func(d runner.Delivery) Delivery {
+	return PublishedMessage{sent.Key, sent.Repeated, each(sent.Deliveries, func(d engine.Delivery) Delivery {
 		return Delivery{d.Instance, d.Process, d.Element, d.Started != nil}
 	})}, err
 }
 
 func (a *API) evaluate(ctx context.Context, actor access.Actor, in *body[NewEvaluation]) (Evaluation, error) {
 	n := in.Body
-	ref := runner.Ref{Key: n.Definition, ID: n.Decision, Version: n.Version, Tenant: n.Tenant}
+	ref := engine.Ref{Key: n.Definition, ID: n.Decision, Version: n.Version, Tenant: n.Tenant}
 	if err := checkRef(ref, "decision"); err != nil {
 		return Evaluation{}, err
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -29,7 +29,7 @@ type Job struct {
 	Deadline  time.Time         `json:"deadline,omitzero" doc:"When the worker's lease ends."`
 }
 
-func jobOf(j store.Job) Job {
+func jobOf(j engine.JobRecord) Job {
 	return Job{placeOf(j.Place), j.Type, j.Headers, j.Priority, j.Retries, j.Failures, j.Error, j.Details, j.Available.Time(), j.Incident,
 		j.Listener, j.Task, j.Worker, j.Deadline.Time()}
 }
@@ -108,7 +108,7 @@ func (a *API) jobReads() {
 			return search(ctx, actor, a.Query.Jobs, in.Listing, c, "", jobOf)
 		})
 	getRoute(a, op{id: "getJob", route: "GET /jobs/{key}", summary: "Get an open job"},
-		func() *query.Collection[store.Job] { return a.Query.Jobs }, jobOf)
+		func() *query.Collection[engine.JobRecord] { return a.Query.Jobs }, jobOf)
 }
 
 func (a *API) taskReads() {

@@ -9,16 +9,15 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine"
-	"github.com/potok/potok/internal/engine/runner"
 	"github.com/potok/potok/internal/value"
 )
 
 // Work pretends to do the demo's service tasks until ctx ends. It calls nothing outside.
 func Work(ctx context.Context, r *engine.Engine, log *slog.Logger) {
 	worker := access.Actor{Name: "demo-worker", Roles: map[string][]access.Role{Workspace: {access.Worker}}}
-	request := runner.JobRequest{Worker: worker.Name, Max: 16}
+	request := engine.JobRequest{Worker: worker.Name, Max: 16}
 	for _, jobType := range []string{"notify", "grant-access", "place-order"} {
-		request.Topics = append(request.Topics, runner.Topic{Type: jobType, Lease: 30 * time.Second})
+		request.Topics = append(request.Topics, engine.Topic{Type: jobType, Lease: 30 * time.Second})
 	}
 	for ctx.Err() == nil {
 		jobs, err := r.Fetch(ctx, worker, request, time.Minute)
@@ -34,7 +33,7 @@ func Work(ctx context.Context, r *engine.Engine, log *slog.Logger) {
 	}
 }
 
-func outcome(job runner.Job) core.Outcome {
+func outcome(job engine.Job) core.Outcome {
 	done := core.CompleteJob{Key: job.Key}
 	switch {
 	case job.Type == "place-order":

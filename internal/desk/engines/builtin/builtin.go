@@ -16,8 +16,6 @@ import (
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -86,7 +84,7 @@ func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (pu
 		return nil, classify(err)
 	}
 	for _, d := range deployed.Definitions {
-		if d.Kind != store.Requirements {
+		if d.Kind != engine.RequirementsKind {
 			published = append(published, desk.PublishedDefinition{Kind: string(d.Kind), Key: d.ID, Version: d.Version})
 		}
 	}
@@ -112,8 +110,8 @@ func (e *Engine) Waiting(context.Context) ([]outbox.Row, error) { return nil, ni
 // Start implements [outbox.Engine].
 func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	requester, _ := r.Variables["ticketRequester"].AsText()
-	started, err := e.Local.Start(ctx, e.as(requester), runner.Start{
-		Ref: runner.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: "ticket " + r.Ticket, Data: core.Data{Variables: r.Variables}})
+	started, err := e.Local.Start(ctx, e.as(requester), engine.Start{
+		Ref: engine.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: "ticket " + r.Ticket, Data: core.Data{Variables: r.Variables}})
 	if err != nil {
 		return "", classify(err)
 	}
@@ -192,7 +190,7 @@ func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
 
 // Send implements [outbox.Engine].
 func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
-	_, err := e.Local.Publish(ctx, e.as(""), runner.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
+	_, err := e.Local.Publish(ctx, e.as(""), engine.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
 	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) {
 		return "", outbox.ErrUnheard
 	}

@@ -1,4 +1,4 @@
-package potok
+package worker
 
 import (
 	"context"
@@ -7,8 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/potok/potok/internal/engine/runner"
-	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/engine"
 )
 
 // errJobCancelled is the cause of the end of a handler's context.
@@ -17,7 +16,7 @@ var errJobCancelled = errors.New("the job was cancelled")
 // running holds the attempts that are under way, so that each can be told when its job is cancelled.
 type running struct {
 	mu       sync.Mutex
-	attempts map[*leasedJob]*attemptState
+	attempts map[*held]*attemptState
 	// begun wakes the watch, which sleeps while nothing runs.
 	begun chan struct{}
 }
@@ -28,7 +27,7 @@ type attemptState struct {
 	seen bool
 }
 
-func (r *running) add(job *leasedJob, cancel context.CancelCauseFunc) {
+func (r *running) add(job *held, cancel context.CancelCauseFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.attempts[job] = &attemptState{cancel: cancel}
@@ -38,7 +37,7 @@ func (r *running) add(job *leasedJob, cancel context.CancelCauseFunc) {
 	}
 }
 
-func (r *running) remove(job *leasedJob) {
+func (r *running) remove(job *held) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.attempts, job)
@@ -58,7 +57,7 @@ func (r *running) lasting() (jobs []int64, busy bool) {
 }
 
 // each calls fn for the attempts at these jobs.
-func (r *running) each(keys []int64, fn func(*leasedJob, *attemptState)) {
+func (r *running) each(keys []int64, fn func(*held, *attemptState)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for job, state := range r.attempts {
@@ -70,12 +69,12 @@ func (r *running) each(keys []int64, fn func(*leasedJob, *attemptState)) {
 
 // watchCancellations ends the context of each attempt whose job is cancelled, on
 // whichever node. It asks once for all of them, and only while some are running.
-func (p *pool) watchCancellations(every time.Duration) {
+func (p *Pool) watchCancellations(every time.Duration) {
 	for {
 		jobs, busy := p.running.lasting()
-		for batch := range slices.Chunk(jobs, runner.MaxJobs) {
-			standings, _ := p.source.standings(p.working, batch) // else the renewal of its lease finds out
-			p.running.each(standings.Cancelled, func(_ *leasedJob, state *attemptState) { state.cancel(errJobCancelled) })
+		for batch := range slices.Chunk(jobs, engine.MaxJobs) {
+			standings, _ := p.source.Standings(p.working, batch) // else the renewal of its lease finds out
+			p.running.each(standings.Cancelled, func(_ *held, state *attemptState) { state.cancel(errJobCancelled) })
 		}
 		next, begun := time.After(every), p.running.begun
 		if busy {
@@ -95,16 +94,16 @@ func (p *pool) watchCancellations(every time.Duration) {
 
 // awaitEarlier waits until no handler is at a cancelled job of the same instance,
 // since job may be there to undo it. It reports whether job is still to be run.
-func (p *pool) awaitEarlier(h *handler, job *leasedJob) bool {
-	renewed, renewEvery := time.Now(), min(h.Lease, store.MaxStopping)/3
+func (p *Pool) awaitEarlier(h *Handler, job *held) bool {
+	renewed, renewEvery := time.Now(), min(h.Lease, engine.MaxStopping)/3
 	for wait := 2 * time.Millisecond; ; wait = min(2*wait, 250*time.Millisecond, renewEvery) {
-		standings, err := p.source.standings(p.taking, []int64{job.Key})
+		standings, err := p.source.Standings(p.taking, []int64{job.Key})
 		if err == nil && len(standings.Waiting) == 0 {
 			return len(standings.Cancelled) == 0
 		}
 		if time.Since(renewed) >= renewEvery {
 			renewed = time.Now()
-			if isLost(p.source.extend(p.taking, job, h.Lease)) {
+			if isLost(p.source.Extend(p.taking, job.Job, h.Lease)) {
 				return false
 			}
 		}
@@ -114,4 +113,10 @@ func (p *pool) awaitEarlier(h *handler, job *leasedJob) bool {
 			return false
 		}
 	}
+}
+
+// CompletedInTx notes that the running handler of a job has completed it in a
+// transaction of its own. What the handler returns then counts only if that fails.
+func (p *Pool) CompletedInTx(job int64) {
+	p.running.each([]int64{job}, func(j *held, _ *attemptState) { j.inTx.Store(true) })
 }

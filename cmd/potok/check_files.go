@@ -117,7 +117,8 @@ func (f inputFlags) variables() (value.Vars, error) {
 func assignAll(vars value.Vars, flag string, assignments []string) error {
 	for _, assignment := range assignments {
 		name, text, ok := strings.Cut(assignment, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			return fmt.Errorf("%s %q: write NAME=VALUE", flag, assignment)
 		}
 		vars[name] = scenario.ParseValue(text)

@@ -25,7 +25,8 @@ type tenantFlag struct {
 
 // filter adds the tenant to the members of o that are given.
 func (f tenantFlag) filter(o object) object {
-	if o = given(o); f.Tenant != nil {
+	o = given(o)
+	if f.Tenant != nil {
 		o["tenant"] = *f.Tenant
 	}
 	return o

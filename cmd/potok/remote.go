@@ -133,7 +133,8 @@ func (r *remote) fetch(ctx context.Context, path string, filter object, limit in
 			return nil, false, err
 		}
 		items, params["cursor"] = append(items, page.objects("items")...), page["next"]
-		if more = page["next"] != nil; !more || len(items) == limit {
+		more = page["next"] != nil
+		if !more || len(items) == limit {
 			return items, more, nil
 		}
 	}
@@ -203,7 +204,8 @@ func printTable(out io.Writer, rows []object, columns string) error {
 	for _, row := range rows {
 		cells := make([]string, len(names))
 		for i, name := range names {
-			if cells[i] = fmt.Sprintf("%.120s", row.text(name)); name == "value" && row[name] != nil {
+			cells[i] = fmt.Sprintf("%.120s", row.text(name))
+			if name == "value" && row[name] != nil {
 				data, _ := json.Marshal(row[name]) // a variable shows as it is: "5" is not 5, and false is not nothing
 				cells[i] = fmt.Sprintf("%.120s", cell(string(data)))
 			}

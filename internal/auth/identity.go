@@ -111,7 +111,8 @@ func (who *identity) groups() (groups []string) {
 	}
 	for _, item := range list {
 		name, _ := item.(string)
-		if name = strings.TrimPrefix(name, "/"); name != "" && checkText("group", name) == nil {
+		name = strings.TrimPrefix(name, "/")
+		if name != "" && checkText("group", name) == nil {
 			groups = append(groups, name)
 		}
 	}

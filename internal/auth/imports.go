@@ -139,7 +139,8 @@ func (s *Service) importUser(
 	if gone != last.gone {
 		change.Disabled = &gone
 	}
-	if changed = change != (UserAttributes{}); changed {
+	changed = change != (UserAttributes{})
+	if changed {
 		if _, err := s.updateUser(ctx, access.System, name, UserChange{UserAttributes: change}); err != nil {
 			return false, err
 		}

@@ -71,7 +71,8 @@ func (s *Service) CreateKey(ctx context.Context, actor access.Actor, n NewAPIKey
 	}
 	var expires int64
 	if !k.Expires.IsZero() {
-		if expires = k.Expires.UnixMilli(); k.Expires.Before(k.Created) {
+		expires = k.Expires.UnixMilli()
+		if k.Expires.Before(k.Created) {
 			return APIKey{}, fault.New(fault.ErrInvalid, "the expiry %s is in the past", k.Expires.Format(time.RFC3339))
 		}
 	}

@@ -97,7 +97,8 @@ func (p Profile) changed(c UserChange) (Profile, error) {
 	set("standIn", &p.StandIn, c.Was.StandIn, c.StandIn)
 	set("awayFrom", &p.AwayFrom, c.Was.AwayFrom, c.AwayFrom)
 	set("awayUntil", &p.AwayUntil, c.Was.AwayUntil, c.AwayUntil)
-	if p.Language = languageOf(p.Language); p.StandIn == "" {
+	p.Language = languageOf(p.Language)
+	if p.StandIn == "" {
 		p.AwayFrom, p.AwayUntil = "", ""
 	}
 	return p, errors.Join(append(faults, p.check())...)
@@ -169,7 +170,8 @@ func (s *Service) named(ctx context.Context, r db.Reader, typed string) ([]User,
 // Find returns the one active user whom a typed name or e-mail address means, or [ErrNoUser].
 func (s *Service) Find(ctx context.Context, r db.Reader, typed string) (User, error) {
 	users, err := s.named(ctx, r, typed)
-	if users = slices.DeleteFunc(users, func(u User) bool { return u.Disabled }); len(users) != 1 {
+	users = slices.DeleteFunc(users, func(u User) bool { return u.Disabled })
+	if len(users) != 1 {
 		return User{}, cmp.Or(err, ErrNoUser)
 	}
 	return users[0], nil

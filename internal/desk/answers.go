@@ -43,7 +43,8 @@ func (k *InboxTaskDetail) questions() (all []question) {
 	}
 	var add func(question)
 	add = func(q question) {
-		if q.Key = cmp.Or(q.Path, q.Key); q.Key != "" {
+		q.Key = cmp.Or(q.Path, q.Key)
+		if q.Key != "" {
 			all = append(all, q)
 			return
 		}

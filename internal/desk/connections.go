@@ -187,7 +187,8 @@ func (l *link) test(ctx context.Context, doubted bool) EngineTest {
 	if err == nil {
 		err = l.checkPermissions(ctx, doubted)
 	}
-	if test.OK = err == nil; err != nil {
+	test.OK = err == nil
+	if err != nil {
 		test.Error = err.Error()
 	}
 	return test

@@ -56,7 +56,8 @@ func kindOf(name string) string {
 
 // A draft's content is work in progress, so only its size is checked.
 func (draft *Draft) check() error {
-	if draft.Kind = kindOf(draft.Name); draft.Kind == "" || draft.Name != baseName(draft.Name) {
+	draft.Kind = kindOf(draft.Name)
+	if draft.Kind == "" || draft.Name != baseName(draft.Name) {
 		return invalid("the name %.80q must end in .bpmn, .dmn or .form, and have no folder", draft.Name)
 	}
 	return errors.Join(checkText("the name", draft.Name, maxName), checkText("the content", draft.Content, maxDraft))

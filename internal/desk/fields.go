@@ -87,7 +87,8 @@ func (e *edit) setFields(t *Ticket, changes value.Vars) error {
 	var faults []error
 	for _, name := range changes.Names() {
 		v, err := e.checkField(kind, name, changes[name])
-		if fields[name] = v; v.IsNull() && kind != nil || v.IsNull() && t.key != 0 {
+		fields[name] = v
+		if v.IsNull() && kind != nil || v.IsNull() && t.key != 0 {
 			delete(fields, name)
 		}
 		faults = append(faults, err)

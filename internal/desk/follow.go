@@ -104,7 +104,7 @@ func (d *Desk) pollEngines(ctx context.Context) {
 }
 
 // pollOnce polls on the one node that takes the lease. The pause after it grows
-// with the time that glancing took, so polling is a small part of an engine's load.
+// with the time that summarising took, so polling is a small part of an engine's load.
 func (d *Desk) pollOnce(ctx context.Context, ws *Workspace) error {
 	n, err := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $3 WHERE key = $1 AND next_poll <= $2", ws.Key, millis(now()), millis(now().Add(pollLease)))
 	if err != nil || n == 0 {
@@ -122,7 +122,7 @@ func (d *Desk) pollOnce(ctx context.Context, ws *Workspace) error {
 }
 
 // poll compares the mark of every ticket in progress, and reads those that differ.
-func (d *Desk) poll(ctx context.Context, ws *Workspace) (glancing time.Duration, faults error) {
+func (d *Desk) poll(ctx context.Context, ws *Workspace) (summarising time.Duration, faults error) {
 	for after := int64(0); ; {
 		var instances []string
 		tickets, err := db.All(ctx, d.db, func(row db.Row) (t Ticket, err error) {
@@ -131,13 +131,14 @@ func (d *Desk) poll(ctx context.Context, ws *Workspace) (glancing time.Duration,
 			return t, err
 		}, "SELECT key, id, instance, mark, closed FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, pollBatch)
 		if err != nil || len(tickets) == 0 {
-			return glancing, errors.Join(faults, err)
+			return summarising, errors.Join(faults, err)
 		}
 		began := time.Now()
 		// Each request has a time limit. The whole has none, or a slow engine's polls would never finish.
 		marks, err := d.engine(ws).Summarise(ctx, instances)
-		if glancing += time.Since(began); err != nil {
-			return glancing, err
+		summarising += time.Since(began)
+		if err != nil {
+			return summarising, err
 		}
 		var group errgroup.Group
 		group.SetLimit(readers)

@@ -197,7 +197,8 @@ func (d *Desk) upgradeIndex(ctx context.Context) {
 			return
 		}
 		pause := time.Since(began) // leaves half of the time to other writers
-		if d.report(ctx, "upgrade the search index", err); err != nil {
+		d.report(ctx, "upgrade the search index", err)
+		if err != nil {
 			pause = d.options.Poll
 		}
 		select {

@@ -100,13 +100,15 @@ func (d *Desk) Diagram(ctx context.Context, actor access.Actor, workspace, id st
 	}
 	diagram := &TicketDiagram{XML: picture(source), Active: []string{}, Visited: []string{}, Incidents: []string{}}
 	add := func(ids *[]string, id string) {
-		if id = strings.TrimSuffix(id, graph.BodySuffix); !slices.Contains(*ids, id) {
+		id = strings.TrimSuffix(id, graph.BodySuffix)
+		if !slices.Contains(*ids, id) {
 			*ids = append(*ids, id)
 		}
 	}
 	for _, v := range seen.Visits {
 		if v.Definition == seen.Definition {
-			if add(&diagram.Visited, v.Element); v.Active {
+			add(&diagram.Visited, v.Element)
+			if v.Active {
 				add(&diagram.Active, v.Element)
 			}
 		}

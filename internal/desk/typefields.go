@@ -179,7 +179,8 @@ func (t *TicketType) derive(ctx context.Context, r db.Reader, workspace string) 
 	given := &TicketType{Fields: t.Fields}
 	t.Fields = []TicketField{}
 	for _, f := range given.Fields {
-		if f.Access = (FieldAccess{Requester: Hidden, Staff: Set}); t.FormID == "" && f.Staff != See {
+		f.Access = (FieldAccess{Requester: Hidden, Staff: Set})
+		if t.FormID == "" && f.Staff != See {
 			f.Access.Requester = Set
 		}
 		if f.Source == "" {
@@ -193,7 +194,8 @@ func (t *TicketType) derive(ctx context.Context, r db.Reader, workspace string) 
 	for _, v := range own.Variables() {
 		if f := t.adopt(v, "form"); f != nil {
 			f.Access.InForm, f.Access.Requester, f.Access.Staff = true, See, Set
-			if f.Access.Required = v.Required; v.Editable {
+			f.Access.Required = v.Required
+			if v.Editable {
 				f.Access.Requester = Set
 			}
 		}
@@ -229,7 +231,8 @@ func (t *TicketType) adoptTaskForms(ctx context.Context, r db.Reader, workspace 
 				return nil, err
 			}
 			for _, v := range f.Variables() {
-				if shown[v.Name] = shown[v.Name] || use.ForRequester; v.Editable && !use.Start {
+				shown[v.Name] = shown[v.Name] || use.ForRequester
+				if v.Editable && !use.Start {
 					t.adopt(v, "task")
 				}
 			}

@@ -31,7 +31,8 @@ func unmarshal(data []byte, into any) error {
 	}
 	o := outline{Decoder: json.NewDecoder(bytes.NewReader(data))}
 	var err error
-	if *target, err = o.read("", 0); errors.Is(err, io.EOF) {
+	*target, err = o.read("", 0)
+	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
@@ -52,7 +53,8 @@ type outline struct {
 type skipped struct{ kind any }
 
 func (s *skipped) UnmarshalJSON(data []byte) error {
-	if s.kind = any(false); data[0] == '{' {
+	s.kind = any(false)
+	if data[0] == '{' {
 		s.kind = map[string]any{}
 	} else if data[0] == 'n' {
 		s.kind = nil
@@ -62,7 +64,8 @@ func (s *skipped) UnmarshalJSON(data []byte) error {
 
 // read takes the name of the member that holds the value.
 func (o *outline) read(parent string, depth int) (any, error) {
-	if o.values++; o.values > maxValues || depth > maxNesting {
+	o.values++
+	if o.values > maxValues || depth > maxNesting {
 		return nil, fmt.Errorf("it is over the limit of %d values or %d levels", maxValues, maxNesting)
 	}
 	token, err := o.Token()

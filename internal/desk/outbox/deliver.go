@@ -202,7 +202,8 @@ func (w *ProcessStartWorker) fail(ctx context.Context, r *Row, cause error) erro
 		pause = r.wait(standing, cause)
 	case errors.Is(cause, ErrRefused):
 		pause = backoff(r.refusals)
-		if r.refusals++; r.refusals >= maxRefusals {
+		r.refusals++
+		if r.refusals >= maxRefusals {
 			r.Status = Parked
 			w.log.Warn("outbox: a row is parked", "id", r.ID, "kind", r.Kind, "workspace", r.Workspace, "ticket", r.Ticket, "error", r.Error)
 		}

@@ -22,7 +22,8 @@ func (w *ProcessStartWorker) Flush(ctx context.Context, ticket string) error {
 	}
 	ended := map[int64]int{} // how many attempts at each row were over before the call
 	for _, r := range rows {
-		if ended[r.ID] = r.Attempts; r.lease != "" {
+		ended[r.ID] = r.Attempts
+		if r.lease != "" {
 			ended[r.ID]--
 		}
 	}
@@ -30,7 +31,8 @@ func (w *ProcessStartWorker) Flush(ctx context.Context, ticket string) error {
 		WHERE ticket_id = $1 AND status IN ('NEW', 'FAILED', 'WAITING') AND locked_by IS NULL`, ticket, now())
 	for err == nil {
 		var done bool
-		if done, err = flushed(rows, ended); done || err != nil {
+		done, err = flushed(rows, ended)
+		if done || err != nil {
 			break
 		}
 		if err = w.workOrWait(ctx, ticket); err == nil {

@@ -109,7 +109,8 @@ func (w *ProcessStartWorker) dueWorkspaces(ctx context.Context) (due []string, o
 		var name string
 		var isDue bool
 		err := row.Scan(&name, &isDue)
-		if open = true; isDue {
+		open = true
+		if isDue {
 			due = append(due, name)
 		}
 		return err
@@ -149,7 +150,8 @@ func (w *ProcessStartWorker) lane(ctx context.Context, workspace string, wake <-
 			return
 		case <-wake:
 		case err := <-results:
-			if free++; !isAway(err) {
+			free++
+			if !isAway(err) {
 				away = 0
 			} else {
 				away++

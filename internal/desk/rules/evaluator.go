@@ -154,7 +154,8 @@ func (ev *Evaluator) Evaluate(c Call) Result {
 	began := time.Now()
 	r.Value, r.Warnings, r.Err = feel.Explain(c.program, expr.Static{Vars: c.vars, Time: ev.now, Rand: rand.Uint64})
 	ev.spent += time.Since(began)
-	if r.Warnings = slices.Compact(r.Warnings); r.Err != nil {
+	r.Warnings = slices.Compact(r.Warnings)
+	if r.Err != nil {
 		r.Err = fault.Errorf("%.200s: %w", c.text, r.Err)
 	}
 	ev.results[c.key] = r

@@ -56,14 +56,16 @@ func (e *Engine) CheckPermissions(ctx context.Context) error {
 
 func (t *permissionTest) run(ctx context.Context) {
 	_, err := t.Deploy(ctx, "", []desk.File{{Name: testProcess + ".bpmn", Data: testModel}})
-	if t.note("CREATE on RESOURCE", err); err != nil {
+	t.note("CREATE on RESOURCE", err)
+	if err != nil {
 		return
 	}
 	t.note("CREATE on MESSAGE", t.Call(ctx, "POST /messages/publication",
 		t.inTenant(object{"name": testProcess, "correlationKey": testProcess, "timeToLive": 0}), nil))
 	var started struct{ ProcessInstanceKey string }
 	err = t.Call(ctx, "POST /process-instances", t.inTenant(object{"processDefinitionId": testProcess}), &started)
-	if t.note("CREATE_PROCESS_INSTANCE", err); err != nil {
+	t.note("CREATE_PROCESS_INSTANCE", err)
+	if err != nil {
 		return
 	}
 	key := url.PathEscape(started.ProcessInstanceKey)
@@ -78,7 +80,8 @@ func (t *permissionTest) run(ctx context.Context) {
 	}
 
 	err = t.Call(ctx, "POST /process-instances/"+key+"/cancellation", object{}, nil)
-	if t.note("CANCEL_PROCESS_INSTANCE", err); err != nil {
+	t.note("CANCEL_PROCESS_INSTANCE", err)
+	if err != nil {
 		return
 	}
 	deletes, err := t.since(ctx, 9)
@@ -103,7 +106,8 @@ func (t *permissionTest) note(permission string, err error) {
 func (t *permissionTest) find(ctx context.Context, permission, path string, filter object) (task string) {
 	for {
 		found, err := searchUpTo[struct{ UserTaskKey string }](ctx, t.Engine, path, object{"filter": filter}, 1)
-		switch t.note(permission, err); {
+		t.note(permission, err)
+		switch {
 		case err != nil:
 			return ""
 		case len(found) > 0:

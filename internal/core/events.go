@@ -77,7 +77,7 @@ func (s *step) prepare(t *token, n *graph.Node, ev *graph.Event) (*wait, error) 
 	e := s.env(t)
 	switch ev.Kind {
 	case graph.Timer:
-		timer, err := s.planTimer(e, ev)
+		timer, err := s.planTimer(e, ev, n.WorkingHours)
 		if timer == nil {
 			return nil, err
 		}

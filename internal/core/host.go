@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 )
@@ -38,6 +39,8 @@ type Host interface {
 	// FindProcess and FindDecision return nil, nil if nothing matches.
 	FindProcess(Lookup) (*Definition, error)
 	FindDecision(Lookup) (*Decision, error)
+	// Calendar returns a tenant's working hours, and whether it has any by that name.
+	Calendar(tenant, name string) (*calendar.Calendar, bool, error)
 	Function(name string) (expr.Function, bool)
 	Random() uint64
 }

@@ -48,7 +48,7 @@ func (s *step) createTask(t *token) error {
 	timeouts := map[int]*Timer{}
 	for i, l := range n.Task.Listeners {
 		if l.Event == graph.TaskTimeout {
-			if timeouts[i], err = s.planTimer(e, l.Timer); err != nil {
+			if timeouts[i], err = s.planTimer(e, l.Timer, ""); err != nil {
 				return err
 			}
 		}

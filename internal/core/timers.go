@@ -2,13 +2,17 @@ package core
 
 import (
 	"errors"
+	"time"
 
+	"github.com/potok/potok/internal/calendar"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/schedule"
 )
 
-// planTimer evaluates a timer event. It returns nil for one that never falls due.
-func (s *step) planTimer(e *env, ev *graph.Event) (*Timer, error) {
+// planTimer evaluates a timer event, which may count the working hours of a
+// calendar. It returns nil for one that never falls due.
+func (s *step) planTimer(e *env, ev *graph.Event, workingHours string) (*Timer, error) {
 	v, err := ev.Timer.Eval(e)
 	if err != nil {
 		return nil, failed(ExpressionFailed, "timer", err)
@@ -20,7 +24,7 @@ func (s *step) planTimer(e *env, ev *graph.Event) (*Timer, error) {
 	if ev.CountsPeriods {
 		text = schedule.CountingPeriods(text)
 	}
-	plan, err := schedule.Parse(schedule.Kind(ev.TimerKind), text, s.in.Now.Location())
+	plan, err := s.timetable(e.t, schedule.Kind(ev.TimerKind), text, workingHours)
 	if err != nil {
 		return nil, failed(ExpressionFailed, "timer", err)
 	}
@@ -33,6 +37,28 @@ func (s *step) planTimer(e *env, ev *graph.Event) (*Timer, error) {
 		timer.Cycle = text
 	}
 	return timer, nil
+}
+
+// timetable says when a timer is due, as a [schedule.Schedule] does.
+type timetable interface {
+	First(now time.Time) (time.Time, bool)
+	Next(fired int, lastDue, now time.Time) (time.Time, bool)
+}
+
+func (s *step) timetable(t *token, kind schedule.Kind, text, workingHours string) (timetable, error) {
+	if workingHours == "" {
+		return schedule.Parse(kind, text, s.in.Now.Location())
+	}
+	hours, found, err := s.host.Calendar(s.definition(t).Tenant, workingHours)
+	if err != nil {
+		s.abort(err)
+	}
+	if !found {
+		return nil, fault.Errorf("the workspace has no calendar %.80q", workingHours)
+	}
+	timer, err := calendar.ParseTimer(text, kind == schedule.Cycle)
+	timer.Calendar = hours
+	return timer, err
 }
 
 func (s *step) addTimer(t *token, element string, index int, timer *Timer) *wait {
@@ -54,7 +80,7 @@ func (s *step) spendTimer(w *wait, t *token, repeat bool) {
 	if !repeat || old.Cycle == "" {
 		return
 	}
-	plan, err := schedule.Parse(schedule.Cycle, old.Cycle, s.in.Now.Location())
+	plan, err := s.timetable(t, schedule.Cycle, old.Cycle, s.element(t, w.Element).WorkingHours)
 	if err != nil {
 		s.abort(failure(s.element(t, w.Element), err))
 	}

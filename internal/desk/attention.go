@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -81,7 +82,7 @@ func (d *Desk) selectInboxTickets(actor access.Actor, f InboxFilter) *selection 
 
 // InboxPosition returns the ticket's place among those of the inbox: by priority, and then by due time.
 func (t *Ticket) InboxPosition() InboxPosition {
-	return InboxTask{ID: t.key, Due: t.Due, Ticket: InboxTicket{Priority: t.Priority}}.Position()
+	return InboxPosition{-int64(slices.Index(priorities, t.Priority)), 0, t.deadline(), t.key}
 }
 
 // InboxTickets lists the open tickets that are assigned to the actor but have no task for them,
@@ -89,11 +90,8 @@ func (t *Ticket) InboxPosition() InboxPosition {
 func (d *Desk) InboxTickets(
 	ctx context.Context, actor access.Actor, f InboxFilter, p auth.Page[InboxPosition],
 ) ([]*Ticket, error) {
-	const order = "-t.priority, t.due, t.key"
 	s := d.selectInboxTickets(actor, f)
-	if at := p.After; at[3] != 0 {
-		s.and("("+order+") > ("+s.args.add(at[0])+", "+s.args.add(at[2])+", ?)", at[3])
-	}
+	order := f.order(s, [4]string{"-t.priority", "", "t.deadline", "t.key"}, p.After)
 	query := "SELECT " + ticketColumns + s.sql() + " ORDER BY " + order + " LIMIT " + s.args.add(p.Limit)
 	return db.All(ctx, d.db.Search(), scanTicket, query, s.args...)
 }

@@ -34,7 +34,8 @@ func (d *Desk) auditPublication(ctx context.Context, actor access.Actor, workspa
 
 // audited is what a workspace's own administrators may read of it in the audit log.
 func (ws *Workspace) audited() any {
-	return map[string]any{"name": ws.Name, "processKey": ws.ProcessKey, "strict": ws.Strict, "engine": ws.Engine.Kind}
+	return map[string]any{"name": ws.Name, "processKey": ws.ProcessKey, "strict": ws.Strict, "engine": ws.Engine.Kind,
+		"zone": ws.Zone}
 }
 
 // auditEngine notes a changed connection in an entry of the whole server, as only its administrators may know it.

@@ -144,7 +144,7 @@ func TestAMessageDoesNotAgeUnderAnIncident(t *testing.T) {
 		r.equal(len(r.rows(outbox.Expired)), "0")
 		r.update(ticket, `{'fields': {'go': true}}`)
 		incident := must(r.query.Incidents.First(r.ctx, admin, query.Open())).Key
-		must(r.engine.Step(r.ctx, admin, incident, core.Resolve{Incident: incident}))
+		r.ok(r.engine.ResolveIncident(r.ctx, admin, core.Resolve{Incident: incident}, nil))
 		r.until("it has arrived", func() bool { return r.now(ticket).State == desk.StateResolved })
 	})
 }
@@ -182,7 +182,7 @@ func TestAnEditOnItsWayIsNotUndone(t *testing.T) {
 		instance := must(r.query.Instances.First(r.ctx, admin, query.Open())).Key
 		away.Store(true)
 		r.update(ticket, `{'fields': {'a': 'edited'}}`)
-		must(r.engine.Step(r.ctx, admin, instance, core.SetVariables{Scope: instance, Data: core.Data{Variables: vars(`{'b': 'by the process'}`)}}))
+		r.ok(r.engine.SetVariables(r.ctx, admin, core.SetVariables{Scope: instance, Data: core.Data{Variables: vars(`{'b': 'by the process'}`)}}))
 		r.until("the process's change is there", func() bool { return r.now(ticket).Fields["b"].String() != "old" })
 		r.equal(r.now(ticket).Fields, "{'a':'edited','b':'by the process'}")
 

@@ -20,6 +20,8 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/desk/report"
+	"github.com/potok/potok/internal/desk/sla"
 )
 
 //go:embed schema.sql
@@ -73,6 +75,7 @@ type Desk struct {
 
 	engines sync.Map // *link by workspace
 	held    sync.Map // a channel by ticket; see hold
+	terms   sync.Map // versionedTerms by workspace
 	moved   moved
 }
 
@@ -91,6 +94,12 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema, deliverySchema); err != nil {
 		return nil, err
 	}
+	if err := sla.Migrate(ctx, d); err != nil {
+		return nil, err
+	}
+	if err := report.Migrate(ctx, d); err != nil {
+		return nil, err
+	}
 	if err := notify.Migrate(ctx, d); err != nil {
 		return nil, err
 	}
@@ -106,6 +115,7 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.pollEngines(ctx) })
 	running.Go(func() { d.upgradeIndex(ctx) })
 	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.options.Poll, d.alarmOverdue) })
+	running.Go(func() { d.every(ctx, "watch the SLA clocks", d.options.Poll, d.watchClocks) })
 	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
 	running.Wait()
 }

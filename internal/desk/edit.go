@@ -178,6 +178,9 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 			return nil, err
 		}
 	}
+	if err := e.startClocks(t); err != nil {
+		return nil, err
+	}
 	return t, e.index(t, nil)
 }
 
@@ -247,6 +250,9 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 		}
 	}
 	if err := e.handOverTasks(t, before.Assignee); err != nil {
+		return err
+	}
+	if err := e.keepClocks(&before, t); err != nil {
 		return err
 	}
 	if t.Updated.Before(before.Updated) { // another edit came between two attempts of this one

@@ -77,6 +77,8 @@ type Visit struct {
 	Active                  bool
 	// Cancelled says that the token was taken away before the element completed.
 	Cancelled bool
+	// Started and Ended are by the engine's clock.
+	Started, Ended time.Time
 }
 
 // EngineTask is an open user task.

@@ -22,6 +22,9 @@ func (d *Desk) Export(ctx context.Context, actor access.Actor, workspace string,
 	if err != nil {
 		return nil, err
 	}
+	if f, err = d.withFigure(ctx, actor, workspace, f); err != nil {
+		return nil, err
+	}
 	header := []string{"number", "id", "type", "title", "state", "status", "priority", "requester", "assignee", "created", "due", "closed", "description",
 		"refused"}
 	var fields []string

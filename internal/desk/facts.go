@@ -33,6 +33,7 @@ func (c trigger) facts(t *Ticket, kind *TicketType, zone *time.Location) rules.F
 	if c.before != nil {
 		f.Tickets["previous"] = c.before.members(kind, zone)
 	}
+	addAlarm(f, c.alarm, zone)
 	if c.comment != nil {
 		f.Variables["comment"] = value.Vars{
 			"text": value.Text(c.comment.Text), "author": value.Text(c.comment.Actor), "internal": value.Bool(c.comment.Internal),

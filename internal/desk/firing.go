@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/desk/rules"
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -33,6 +34,7 @@ type trigger struct {
 	before  *Ticket
 	changes []FieldChange
 	comment *TicketEvent
+	alarm   *sla.Alarm
 }
 
 type firing struct {

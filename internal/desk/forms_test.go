@@ -97,7 +97,7 @@ func TestStartFormsAndComputedFormsGiveFields(t *testing.T) {
 func TestNobodySetsAFieldThatIsNotTheirs(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		r.shop()
-		for ticket, fault := range map[string]string{
+		for ticket, text := range map[string]string{
 			`'fields':{'approved':true}`:          "takes no fields",
 			`'type':''`:                           `choose one, such as "buy"`,
 			`'type':'buy'`:                        `"amount" is required`,
@@ -106,11 +106,11 @@ func TestNobodySetsAFieldThatIsNotTheirs(t *testing.T) {
 			`'type':'buy','fields':{'amount':1,'approved':true}`: `does not ask for "approved"`,
 			`'type':'buy','fields':{'amount':1,'note':'x'}`:      `does not ask for "note"`,
 		} {
-			r.refused(failure(r.request("{'title':'a',"+ticket+"}")), fault.ErrInvalid, fault)
+			r.refused(failure(r.request("{'title':'a',"+ticket+"}")), fault.ErrInvalid, text)
 		}
 		ticket := r.open(`{'title':'a','type':'buy','fields':{'amount':1,'note':'x'}}`)
-		for change, fault := range map[string]string{`{'approved':true}`: "not by hand", `{'amount':-7}`: "at least 1"} {
-			r.refused(failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, desk.TicketChange{Fields: vars(change)})), fault.ErrInvalid, fault)
+		for change, text := range map[string]string{`{'approved':true}`: "not by hand", `{'amount':-7}`: "at least 1"} {
+			r.refused(failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, desk.TicketChange{Fields: vars(change)})), fault.ErrInvalid, text)
 		}
 		r.refused(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping", Variables: vars(`{'approved':true}`)}),
 			fault.ErrInvalid, "not by hand")

@@ -19,6 +19,7 @@ import (
 	"github.com/potok/potok/internal/desk/engines/builtin"
 	"github.com/potok/potok/internal/desk/engines/camunda7"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
@@ -54,7 +55,7 @@ var quick = desk.Options{Poll: 40 * time.Millisecond, Outbox: outbox.Timing{Poll
 func newRig(t testing.TB, database *db.DB, o desk.Options) *rig {
 	r := &rig{t: t, ctx: t.Context(), db: database}
 	o.Log = slog.New(slog.DiscardHandler)
-	r.engine = must(engine.Open(r.ctx, database, engine.Options{Logger: o.Log}))
+	r.engine = must(engine.Open(r.ctx, database, engine.Options{Logger: o.Log, Calendar: sla.Finder(database)}))
 	t.Cleanup(func() { _ = r.engine.Close() })
 	r.query = r.engine.Query
 	r.connect = func(c desk.EngineConnection) desk.Engine {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -22,7 +23,7 @@ type InboxTask struct {
 	CandidateUsers  []string    `json:"candidateUsers"`
 	CandidateGroups []string    `json:"candidateGroups"`
 	Priority        int         `json:"priority" doc:"The model's, usually from 0 to 100. The ticket's priority counts first."`
-	Due             time.Time   `json:"due,omitzero" doc:"The task's or the ticket's, whichever is earlier."`
+	Due             time.Time   `json:"due,omitzero" doc:"The earliest of the task's, the ticket's and its SLA's."`
 	Created         time.Time   `json:"created"`
 	Workable        bool        `json:"workable" doc:"The caller may claim and complete it."`
 	Suspended       bool        `json:"suspended,omitempty" doc:"Its instance is suspended, so it is not workable, and not in the inbox."`
@@ -42,7 +43,7 @@ type InboxTicket struct {
 }
 
 const (
-	taskDue    = "CASE WHEN k.due < t.due THEN k.due ELSE t.due END"
+	taskDue    = "CASE WHEN k.due < t.deadline THEN k.due ELSE t.deadline END"
 	taskSelect = "SELECT k.id, k.workspace, k.engine_id, k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, " + taskDue +
 		", k.created, k.suspended, t.id, t.number, t.title, t.status, t.priority, t.requester"
 	taskFrom = "potok_ticket_tasks k CROSS JOIN potok_tickets t"
@@ -73,6 +74,7 @@ func (k *InboxTask) shows(actor access.Actor) bool {
 type InboxFilter struct {
 	Workspace string `query:"workspace"`
 	Scope     string `query:"scope" enum:"todo,mine,available,all" default:"todo" doc:"Mine are assigned to the caller, available ones can be claimed, and todo is both. All adds those that others hold."`
+	Sort      string `query:"sort" enum:"priority,deadline" default:"priority" doc:"What counts first. The other breaks ties."`
 }
 
 // InboxPosition is a place in the inbox.
@@ -81,6 +83,28 @@ type InboxPosition [4]int64
 // Position returns the task's place: by the ticket's priority, its own, and then its due time.
 func (k InboxTask) Position() InboxPosition {
 	return InboxPosition{-int64(slices.Index(priorities, k.Ticket.Priority)), -int64(k.Priority), dueMillis(k.Due), k.ID}
+}
+
+// order sorts by the parts of a position, given as SQL, and begins after a position if that is set.
+func (f InboxFilter) order(s *selection, parts [4]string, after InboxPosition) string {
+	var columns, values []string
+	sequence := []int{0, 1, 2, 3}
+	if f.Sort == "deadline" {
+		sequence = []int{2, 0, 1, 3}
+	}
+	for _, i := range sequence {
+		if parts[i] == "" {
+			continue
+		}
+		if columns = append(columns, parts[i]); after[3] != 0 {
+			values = append(values, s.args.add(after[i]))
+		}
+	}
+	order := strings.Join(columns, ", ")
+	if values != nil {
+		s.where = append(s.where, "("+order+") > ("+strings.Join(values, ", ")+")")
+	}
+	return order
 }
 
 // selectTasks is [InboxTask.shows] in SQL.
@@ -116,11 +140,8 @@ func (d *Desk) selectTasks(actor access.Actor, f InboxFilter) *selection {
 
 // Inbox lists the actor's tasks in all workspaces.
 func (d *Desk) Inbox(ctx context.Context, actor access.Actor, f InboxFilter, p auth.Page[InboxPosition]) ([]InboxTask, error) {
-	const order = "-t.priority, -k.priority, " + taskDue + ", k.id"
 	s := d.selectTasks(actor, f)
-	if at := p.After; at[3] != 0 {
-		s.and(fmt.Sprintf("(%s) > (%s, %s, %s, ?)", order, s.args.add(at[0]), s.args.add(at[1]), s.args.add(at[2])), at[3])
-	}
+	order := f.order(s, [4]string{"-t.priority", "-k.priority", taskDue, "k.id"}, p.After)
 	limit := s.args.add(p.Limit)
 	return db.All(ctx, d.db.Search(), scanTaskFor(actor), taskSelect+s.sql()+" ORDER BY "+order+" LIMIT "+limit, s.args...)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/desk/report"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -130,6 +131,7 @@ func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
 	} {
 		b.Exec(fmt.Sprintf("UPDATE %s SET %s = $2 WHERE %[2]s = $1", column[0], column[1]), name, auth.FormerName(name))
 	}
+	report.Disown(&b, name, auth.FormerName(name))
 	rename := func(v *value.Value) {
 		if text, _ := v.AsText(); text == name {
 			*v = value.Text(auth.FormerName(name))

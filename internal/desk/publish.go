@@ -53,6 +53,7 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 		return Publication{}, err
 	}
 	c.problems = append(c.problems, d.catalog(ws).checkReferences(ctx, files)...)
+	c.problems = append(c.problems, d.checkCalendars(ctx, ws, files)...)
 	deploying, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	definitions, err := d.engine(ws).Deploy(deploying, actor.Name, files)

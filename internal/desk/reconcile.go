@@ -102,6 +102,7 @@ func (e *edit) reconcile(t *Ticket, s *snapshot) error {
 	if t.State != StateOpen && s.State == StateOpen {
 		return nil // an older copy of a lagging index
 	}
+	t.news.reading = s
 	if t.Status == statusNew && t.statusVisit == "" {
 		e.touch(t) // it has got its instance
 	}

@@ -93,7 +93,7 @@ func (d *Desk) CheckReferences(ctx context.Context, actor access.Actor, workspac
 	if err != nil {
 		return nil, err
 	}
-	return d.catalog(ws).checkReferences(ctx, []File{f}), nil
+	return append(d.catalog(ws).checkReferences(ctx, []File{f}), d.checkCalendars(ctx, ws, []File{f})...), nil
 }
 
 // ModelSetting is what a workspace's models are compiled and run with.

@@ -27,7 +27,7 @@ func TestARuleThatIsSureToFailIsRefused(t *testing.T) {
 		}
 		when := func(condition string) string { return "'condition': '" + condition + "', " + onCreation(set("a", "b")) }
 		const order = "{'kind': 'open', 'value': 'a', 'type': 'order'"
-		for rule, fault := range map[string]string{
+		for rule, text := range map[string]string{
 			onCreation(set("ticket.priority", "extreme")):                 "use low, normal, high or urgent",
 			onCreation(set("ticket.priority", "=`top`")):                  "use low, normal, high or urgent",
 			onCreation(set("ticket.priority", "=null")):                   "use low, normal, high or urgent",
@@ -43,7 +43,7 @@ func TestARuleThatIsSureToFailIsRefused(t *testing.T) {
 			when("previous.state != `closed`"):                            `is never "closed"`,
 			when("ticket.price > 1"):                                      `has no "price"`,
 		} {
-			r.refused(put(rule), fault.ErrInvalid, fault)
+			r.refused(put(rule), fault.ErrInvalid, text)
 		}
 		r.ok(put(when("ticket.title = `see ticket.example` and order.ticket.seat = 1 and ticket.priority in [`low`]")))
 		must(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "note", Name: "Note"}))

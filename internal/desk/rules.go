@@ -36,7 +36,7 @@ type Rule struct {
 	Revision   int64        `json:"revision,omitempty" doc:"Send it back with a change, which is refused if another came first."`
 	Name       string       `json:"name"`
 	Disabled   bool         `json:"disabled,omitempty"`
-	Event      string       `json:"event" enum:"created,changed,commented,overdue,schedule"`
+	Event      string       `json:"event" enum:"created,changed,commented,overdue,sla-warning,sla-breach,schedule"`
 	Schedule   string       `json:"schedule,omitempty" doc:"An ISO 8601 cycle such as R/PT1H, or cron such as 0 9 * * MON."`
 	EachTicket bool         `json:"eachTicket,omitempty" doc:"Run a schedule for each open ticket. Otherwise it runs once, and can only open tickets."`
 	Condition  string       `json:"condition,omitempty" doc:"FEEL over the fields by name, ticket, previous, changed and comment. Empty always holds."`
@@ -74,7 +74,7 @@ func (r *Rule) check(zone *time.Location) error {
 	switch r.NextRun = (time.Time{}); r.Event {
 	case onSchedule:
 		faults = append(faults, r.plan(zone))
-	case onCreated, onChanged, onCommented, onOverdue:
+	case onCreated, onChanged, onCommented, onOverdue, onWarning, onBreach:
 		r.Schedule, r.EachTicket = "", false
 	default:
 		faults = append(faults, invalid("there is no event %.40q", r.Event))

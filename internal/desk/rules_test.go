@@ -96,7 +96,7 @@ func TestRulesCannotLoop(t *testing.T) {
 func TestBadRulesAreRefused(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		const assign = `'actions': [{'kind': 'assign'}]`
-		for rule, fault := range map[string]string{
+		for rule, text := range map[string]string{
 			`'event': 'created', 'actions': []`:                                      "1 to 20 actions",
 			`'event': 'created', 'condition': 'a >', ` + assign:                      "the condition",
 			`'event': 'schedule', 'schedule': 'daily', ` + assign:                    "the schedule",
@@ -104,7 +104,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 			`'event': 'created', 'actions': [{'kind': 'message', 'value': '=(1'}]`:   "action 1",
 			`'event': 'created', 'actions': [{'kind': 'set', 'field': 'ticket.id'}]`: "but not ticket.id",
 		} {
-			r.refused(failure(r.PutRule(r.ctx, admin, ws, parse[desk.Rule](`{'name': 'r', `+rule+`}`))), fault.ErrInvalid, fault)
+			r.refused(failure(r.PutRule(r.ctx, admin, ws, parse[desk.Rule](`{'name': 'r', `+rule+`}`))), fault.ErrInvalid, text)
 		}
 	})
 }

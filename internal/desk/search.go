@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk/report"
 	"github.com/potok/potok/internal/desk/search"
 )
 
@@ -31,12 +32,18 @@ type TicketFilter struct {
 	CreatedBefore time.Time `query:"createdBefore"`
 	ClosedAfter   time.Time `query:"closedAfter"`
 	ActiveSince   time.Time `query:"activeSince" doc:"Only tickets that are open, or were closed after this. It suits a board."`
+
+	Figure string `query:"figure" maxLength:"40" doc:"Only the tickets that this figure of a report counts."`
+	Step   string `query:"step" maxLength:"600" doc:"Only those that a report counts at a step: PROCESS/ELEMENT."`
+	report.Scope
+	// counted has the keys of those tickets, once they have been found.
+	counted []int64
 }
 
 // TicketPosition is a place in a sorted list.
 type TicketPosition [2]int64
 
-// TicketOrder is created, updated, due or priority, with "-" before it for descending.
+// TicketOrder is created, updated, due, deadline or priority, with "-" before it for descending.
 type TicketOrder string
 
 func (o TicketOrder) column() string { return strings.TrimPrefix(string(o), "-") }
@@ -44,6 +51,7 @@ func (o TicketOrder) column() string { return strings.TrimPrefix(string(o), "-")
 // Position returns the place of a ticket in this order.
 func (o TicketOrder) Position(t *Ticket) TicketPosition {
 	values := map[string]int64{"created": millis(t.Created), "updated": millis(t.Updated), "due": dueMillis(t.Due), "priority": int64(slices.Index(priorities, t.Priority))}
+	values["deadline"] = t.deadline()
 	return TicketPosition{values[o.column()], t.key}
 }
 
@@ -78,6 +86,9 @@ func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace 
 	if !staff(actor, workspace) {
 		s.and("t.requester = ?", actor.Name)
 		f.Requester = cmp.Or(f.Requester, actor.Name)
+	}
+	if f, err = d.withFigure(ctx, actor, workspace, f); err != nil {
+		return nil, err
 	}
 	f.narrow(s, d.db.Dialect)
 	if err := d.narrowByWords(ctx, actor, ws, s, f); err != nil {
@@ -158,7 +169,10 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 		}
 	}
 	if f.Overdue {
-		s.and("t.due + 0 < ?", millis(now()))
+		s.and("t.deadline + 0 < ?", millis(now()))
+	}
+	if f.counted != nil {
+		s.and(dialect.In("t.key", "?"), f.counted)
 	}
 	if len(f.Priority) > 0 {
 		var places []string
@@ -187,7 +201,7 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 		if p.After[1] != 0 {
 			s.and(s.key+beyond+"?", p.After[1])
 		}
-	case slices.Contains([]string{"t.created", "t.updated", "t.due", "t.priority"}, column):
+	case slices.Contains([]string{"t.created", "t.updated", "t.due", "t.deadline", "t.priority"}, column):
 		if !d.db.Postgres && !span && f.State != "open" {
 			if err := d.preferOrder(ctx, s, order); err != nil {
 				return nil, err

@@ -37,9 +37,13 @@ type TicketDay struct {
 	Open      int64  `json:"open" doc:"At the end of the day."`
 }
 
-// Statistics covers the last days, as they fall in a time zone or else in the server's.
+// Statistics covers the last days, as they fall in a time zone or else in the workspace's.
 func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace string, days int, zoneName string) (s TicketStatistics, err error) {
-	zone := d.options.Zone
+	ws, err := d.enter(ctx, actor, workspace, access.Request)
+	if err != nil {
+		return s, err
+	}
+	zone := d.zoneOf(ws)
 	if zoneName != "" {
 		if zone, err = schedule.Zone(zoneName); err != nil {
 			return s, invalid("%v", err)
@@ -57,7 +61,7 @@ func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace str
 	next := len(visible.args) + 1
 	var waited float64
 	err = d.db.Read(ctx, func(r db.Reader) error {
-		err := r.QueryRow(ctx, fmt.Sprintf(`SELECT count(*), count(*) FILTER (WHERE due < $%d), count(*) FILTER (WHERE assignee = ''),
+		err := r.QueryRow(ctx, fmt.Sprintf(`SELECT count(*), count(*) FILTER (WHERE deadline < $%d), count(*) FILTER (WHERE assignee = ''),
 			count(*) FILTER (WHERE incident <> '') %s AND state = 'open'`, next, visible.sql()),
 			append(visible.args, millis(today))...).Scan(&s.Open, &s.Overdue, &s.Unassigned, &s.Incidents)
 		perDay := fmt.Sprintf(`SELECT (SELECT count(*) %[1]s AND created >= $%[2]d AND created < $%[3]d),

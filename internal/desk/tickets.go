@@ -14,6 +14,8 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
+	"github.com/potok/potok/internal/desk/report"
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/schedule"
@@ -69,6 +71,12 @@ type Ticket struct {
 	Suspended         bool       `json:"suspended,omitempty" doc:"Its instance is suspended, or one that it has called."`
 	Replied           time.Time  `json:"replied,omitzero" doc:"When the requester wrote on the closed ticket, until someone attends to that."`
 
+	SLA *sla.Standing `json:"sla,omitempty" doc:"Its most pressing target. Only staff see it."`
+
+	// slaDue is that of SLA, whoever is looking. news is for the clocks, at the end of an edit.
+	slaDue time.Time
+	news   clockNews
+
 	// schema.sql says what these are.
 	key, statusRank, generation, ruleRuns, snapshots int64
 	alarmed, followed                                bool
@@ -107,14 +115,15 @@ const (
 	maxText  = 65_536 // a description or a comment
 )
 
-const ticketColumns = `t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
+const ticketColumns = `t.sla, t.sla_due, t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
 	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
 	var priority int
-	err := row.Scan(&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
+	err := row.Scan(jsonColumn{&t.SLA}, timeColumn{&t.slaDue},
+		&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
 		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
 		&t.snapshots, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
 		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
@@ -337,6 +346,7 @@ func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, 
 		e.tell(Change{Topic: TopicTicket, Key: t.Number, Requester: t.Requester})
 		var b db.Batch
 		b.Exec("DELETE FROM potok_ticket_words WHERE rowid = $1", t.key)
+		report.Forget(&b, t.key)
 		b.Exec("DELETE FROM potok_tickets WHERE key = $1", t.key)
 		return e.tx.Send(ctx, &b)
 	})

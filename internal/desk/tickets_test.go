@@ -36,7 +36,7 @@ func TestBadTicketsAreRefused(t *testing.T) {
 		must(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key': 'order', 'name': 'Order', 'dueIn': 'PT8H', 'fields': [
 			{'name': 'price', 'type': 'number', 'required': true}, {'name': 'size', 'type': 'choice', 'options': ['S', 'L']},
 			{'name': 'by', 'type': 'date'}, {'name': 'at', 'type': 'datetime'}, {'name': 'gift', 'type': 'boolean'}]}`)))
-		for ticket, fault := range map[string]string{
+		for ticket, text := range map[string]string{
 			`{'title': ' '}`:                                                              "the title is empty",
 			`{'title': 'a\u0000'}`:                                                        "NUL",
 			`{'title': 'a', 'type': 'none'}`:                                              `ticket type "none" does not exist`,
@@ -50,7 +50,7 @@ func TestBadTicketsAreRefused(t *testing.T) {
 			`{'title': 'a', 'type': 'order', 'fields': {'price': 1, 'by': '2030-02-30'}}`: "takes a date",
 			`{'title': 'a', 'type': 'order', 'fields': {'price': 1, 'colour': 'red'}}`:    `has no field "colour"`,
 		} {
-			r.refused(failure(r.CreateTicket(r.ctx, agent, ws, parse[desk.NewTicket](ticket))), fault.ErrInvalid, fault)
+			r.refused(failure(r.CreateTicket(r.ctx, agent, ws, parse[desk.NewTicket](ticket))), fault.ErrInvalid, text)
 		}
 		good := r.open(`{'title': 'a', 'type': 'order', 'fields': {'price': ' 1.50 ', 'size': '', 'gift': 'true', 'at': '2030-01-31T12:00:00+03:00'}}`)
 		r.equal(good.Fields, "{'at':'2030-01-31T09:00:00Z','gift':true,'price':1.50}")

@@ -25,7 +25,7 @@ const (
 type TicketEvent struct {
 	ID    int64     `json:"id"`
 	Time  time.Time `json:"time"`
-	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,incident,undelivered,opened,rule-failed,resolved,cancelled,reopened"`
+	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,sla-warning,sla-breach,incident,undelivered,opened,rule-failed,resolved,cancelled,reopened"`
 	Actor string    `json:"actor" doc:"Empty for the process and for rules."`
 	Rule  string    `json:"rule,omitempty" doc:"The name of the rule that did it."`
 	// Internal entries are hidden from the requester.
@@ -124,6 +124,7 @@ func (d *Desk) Comment(ctx context.Context, actor access.Actor, workspace, id st
 		if err != nil || c.Internal {
 			return err
 		}
+		t.heard(actor)
 		return e.noticeReply(t, actor)
 	})
 	return entry, err

@@ -108,6 +108,8 @@ func (d *Desk) latestEvent(ctx context.Context, t *Ticket, event string) (trigge
 		return e, err
 	}
 	switch event {
+	case onWarning, onBreach:
+		return d.sampleAlarm(ctx, t, event)
 	case onCommented:
 		entry, err := read("comment", "comment", never)
 		return trigger{event: event, comment: &entry}, err

@@ -33,12 +33,15 @@ type Workspace struct {
 	Key        string           `json:"key"`
 	Name       string           `json:"name"`
 	ProcessKey string           `json:"processKey" doc:"The process of tickets that have no type."`
+	Zone       string           `json:"zone,omitempty" doc:"The time zone of its reports. By default, the server's."`
 	Strict     bool             `json:"strict" doc:"Refuse to publish a model that is not sound."`
 	Engine     EngineConnection `json:"engine" doc:"Only an administrator of the server sees more than its kind."`
 	Created    time.Time        `json:"created"`
 	Roles      []access.Role    `json:"roles" enum:"administrator,modeller,operator,agent,requester,worker" doc:"The caller's."`
 
 	id int64
+	// terms counts the changes of its calendars and service levels.
+	terms int64
 }
 
 // NewWorkspace describes a workspace to create.
@@ -46,6 +49,7 @@ type NewWorkspace struct {
 	Key        string            `json:"key" doc:"Also the tenant that holds its members."`
 	Name       string            `json:"name,omitempty"`
 	ProcessKey string            `json:"processKey,omitempty"`
+	Zone       string            `json:"zone,omitempty"`
 	Strict     bool              `json:"strict,omitempty"`
 	Engine     *EngineConnection `json:"engine,omitempty" doc:"The built-in engine by default."`
 }
@@ -54,6 +58,7 @@ type NewWorkspace struct {
 type WorkspaceChange struct {
 	Name       *string           `json:"name,omitempty"`
 	ProcessKey *string           `json:"processKey,omitempty"`
+	Zone       *string           `json:"zone,omitempty"`
 	Strict     *bool             `json:"strict,omitempty"`
 	Engine     *EngineConnection `json:"engine,omitempty"`
 	Was        WorkspaceAsRead   `json:"was,omitzero" doc:"If one of these has changed since, the answer is 409."`
@@ -63,6 +68,7 @@ type WorkspaceChange struct {
 type WorkspaceAsRead struct {
 	Name       *string `json:"name,omitempty"`
 	ProcessKey *string `json:"processKey,omitempty"`
+	Zone       *string `json:"zone,omitempty"`
 	Strict     *bool   `json:"strict,omitempty"`
 }
 
@@ -70,6 +76,7 @@ func (c WorkspaceChange) checkUnchanged(ws *Workspace) error {
 	return errors.Join(
 		auth.Unchanged("name", ws.Name, c.Was.Name, c.Name),
 		auth.Unchanged("processKey", ws.ProcessKey, c.Was.ProcessKey, c.ProcessKey),
+		auth.Unchanged("zone", ws.Zone, c.Was.Zone, c.Zone),
 		auth.Unchanged("strict", ws.Strict, c.Was.Strict, c.Strict))
 }
 
@@ -95,7 +102,8 @@ func checkProcessKey(key string) error {
 }
 
 func (ws *Workspace) check() error {
-	return errors.Join(checkKey("the workspace key", ws.Key), checkText("the name", ws.Name, maxName), checkProcessKey(ws.ProcessKey))
+	return errors.Join(checkKey("the workspace key", ws.Key), checkText("the name", ws.Name, maxName), checkProcessKey(ws.ProcessKey),
+		checkZone(ws.Zone))
 }
 
 func (ws Workspace) shownTo(actor access.Actor) Workspace {
@@ -106,11 +114,12 @@ func (ws Workspace) shownTo(actor access.Actor) Workspace {
 	return ws
 }
 
-const workspaceColumns = "key, id, name, process_key, strict, engine, created"
+const workspaceColumns = "key, id, name, process_key, strict, engine, created, zone, terms"
 
 func scanWorkspace(row db.Row) (*Workspace, error) {
 	ws := &Workspace{}
-	return ws, row.Scan(&ws.Key, &ws.id, &ws.Name, &ws.ProcessKey, &ws.Strict, jsonColumn{&ws.Engine}, timeColumn{&ws.Created})
+	return ws, row.Scan(&ws.Key, &ws.id, &ws.Name, &ws.ProcessKey, &ws.Strict, jsonColumn{&ws.Engine}, timeColumn{&ws.Created},
+		&ws.Zone, &ws.terms)
 }
 
 func readWorkspace(ctx context.Context, r db.Reader, key, lock string) (*Workspace, error) {
@@ -135,7 +144,8 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 	if err := needAdmin(actor, "create workspaces"); err != nil {
 		return Workspace{}, err
 	}
-	ws := Workspace{Key: n.Key, Name: cmp.Or(strings.TrimSpace(n.Name), n.Key), ProcessKey: strings.TrimSpace(n.ProcessKey), Strict: n.Strict, Created: now()}
+	ws := Workspace{Key: n.Key, Name: cmp.Or(strings.TrimSpace(n.Name), n.Key), ProcessKey: strings.TrimSpace(n.ProcessKey), Strict: n.Strict, Created: now(),
+		Zone: strings.TrimSpace(n.Zone)}
 	var err error
 	ws.Engine, err = cmp.Or(n.Engine, &EngineConnection{Kind: Builtin}).complete(n.Key, EngineConnection{})
 	if err := errors.Join(ws.check(), err); err != nil {
@@ -145,8 +155,8 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 		if err := d.auth.AdoptTenant(ctx, tx, actor, ws.Key); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7)",
-			ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created))
+		_, err := tx.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)",
+			ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created), ws.Zone)
 		if err != nil {
 			return err
 		}
@@ -200,13 +210,14 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 		old, before := ws.Engine, ws.audited()
 		ws.Name = cmp.Or(strings.TrimSpace(*cmp.Or(c.Name, &ws.Name)), key)
 		ws.ProcessKey, ws.Strict = strings.TrimSpace(*cmp.Or(c.ProcessKey, &ws.ProcessKey)), *cmp.Or(c.Strict, &ws.Strict)
+		ws.Zone = strings.TrimSpace(*cmp.Or(c.Zone, &ws.Zone))
 		ws.Engine, err = cmp.Or(c.Engine, &old).complete(key, old)
 		if err = errors.Join(ws.check(), err); err == nil && (ws.Engine.Kind != old.Kind || ws.Engine.TenantID() != old.TenantID()) {
 			err = cmp.Or(needIdle(ctx, tx, key, "move to another engine or tenant"), forgetKeys(ctx, tx, key))
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5 WHERE key = $1",
-				key, ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine))
+			_, err = tx.Exec(ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5, zone = $6 WHERE key = $1",
+				key, ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), ws.Zone)
 		}
 		if err != nil {
 			return err
@@ -281,6 +292,7 @@ func (d *Desk) DeleteWorkspace(ctx context.Context, actor access.Actor, key stri
 	})
 	if err == nil {
 		d.engines.Delete(key)
+		d.terms.Delete(key)
 		d.options.Changed(Change{Topic: TopicWorkspace, Workspace: key})
 	}
 	return err

@@ -19,6 +19,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth/authdb"
+	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/ops"
@@ -60,6 +61,8 @@ type Options struct {
 	// NoListenerWait returns from a change to a task before its listeners have
 	// answered. It is for callers that work those jobs themselves afterwards.
 	NoListenerWait bool
+	// Calendar returns a tenant's working hours by name, or nil if it has none such.
+	Calendar func(ctx context.Context, tenant, name string) (*calendar.Calendar, error)
 }
 
 // LocalWorker is the name under which handlers in the engine's own program hold jobs.
@@ -100,7 +103,8 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	}
 	o := &e.opts
 	e.runner, err = runner.Open(ctx, e.DB, runner.Options{
-		Now: o.Now, Location: o.Location, Logger: e.Log, Functions: o.Functions, NoScripts: o.NoScripts,
+		Calendar: o.Calendar,
+		Now:      o.Now, Location: o.Location, Logger: e.Log, Functions: o.Functions, NoScripts: o.NoScripts,
 		NoTimers: o.NoTimers, Audit: audit, CheckAssignee: e.checkAssignee,
 		CatalogChanged: func(tenant string) { e.Live.Publish(live.Change{Topic: "definition", Tenant: tenant}) },
 	})

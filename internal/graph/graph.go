@@ -111,6 +111,10 @@ type Node struct {
 	CompensateUnfinished bool
 	// Fails marks an error end event that fails the root instance if nothing catches it.
 	Fails bool
+	// WaitsForCustomer marks a step at which the clocks of a ticket rest.
+	WaitsForCustomer bool
+	// WorkingHours names the calendar in which the node's timer counts.
+	WorkingHours string
 	// FollowsUp marks a task that belongs to the activity before it, so that a way
 	// out which was chosen there passes through it.
 	FollowsUp bool

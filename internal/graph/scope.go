@@ -114,6 +114,7 @@ func (c *compiler) node(e *element, scope *Node) {
 	default:
 		c.standardNode(e, n)
 	}
+	c.serviceLevels(e, n)
 	if n.IsScope() {
 		c.scope(e, n)
 	}

@@ -18,12 +18,16 @@ func (c *compiler) standardNode(e *element, n *Node) {
 	if !n.IsGateway() {
 		c.dataAssociations(e, n)
 	}
-	if status := c.ext(e, potok, "status"); status != "" {
-		n.Properties = map[string]string{"status": status}
-	}
+	properties := []string{"status", "waiting", "workingHours"}
 	if n.Kind == EndEvent {
-		if outcome := c.ext(e, potok, "outcome"); outcome != "" {
-			n.Properties = map[string]string{"status": n.Properties["status"], "outcome": outcome}
+		properties = append(properties, "outcome")
+	}
+	for _, name := range properties {
+		if text := c.ext(e, potok, name); text != "" {
+			if n.Properties == nil {
+				n.Properties = map[string]string{}
+			}
+			n.Properties[name] = text
 		}
 	}
 	if n.Kind == UserTask || n.Kind == StartEvent {

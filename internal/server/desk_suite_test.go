@@ -58,6 +58,8 @@ func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
 		"deleting":                   deletingErasesTheInstance,
 		"neighbours":                 neighboursKeepTheirKeys,
 		"others' instances":          pollLeavesOthersInstancesAlone,
+		"waiting for the customer":   clocksRestAtAMarkedStep,
+		"a breach":                   breachReachesTheProcess,
 		"a refused model":            brokenModelIsRefused,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, newDeskRun(t, n, engine)) }) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 )
@@ -17,6 +18,7 @@ func (s *Server) openEngine(ctx context.Context) error {
 	}
 	s.engine, err = engine.Open(ctx, s.db, engine.Options{
 		Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers,
+		Calendar:  sla.Finder(s.db),
 		Retention: ops.Retention{MaxAge: time.Duration(c.Retention), Cleanup: c.HistoryCleanup},
 	})
 	if err == nil {

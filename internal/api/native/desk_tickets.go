@@ -27,7 +27,7 @@ type onTicket[T any] struct {
 type TicketSearch struct {
 	InWorkspace
 	desk.TicketFilter
-	Sort desk.TicketOrder `query:"sort" enum:"-created,created,-updated,updated,due,-due,-priority,priority" default:"-created"`
+	Sort desk.TicketOrder `query:"sort" enum:"-created,created,-updated,updated,due,-due,deadline,-priority,priority" default:"-created"`
 }
 
 // Counting asks for the length of a list.
@@ -72,7 +72,7 @@ func (a *API) ticketListRoutes() {
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			Days int    `query:"days" minimum:"1" maximum:"366" default:"14"`
-			Zone string `query:"zone" maxLength:"100" doc:"The time zone of the days, such as Europe/Berlin. By default, the server's."`
+			Zone string `query:"zone" maxLength:"100" doc:"The time zone of the days, such as Europe/Berlin. By default, the workspace's."`
 		}) (desk.TicketStatistics, error) {
 			return a.Desk.Statistics(ctx, actor, in.Workspace, in.Days, in.Zone)
 		})

@@ -18,6 +18,8 @@ func (a *API) addRoutes() {
 	a.section("Drafts", a.draftRoutes)
 	a.section("Ticket types and rules", a.ticketTypeRoutes, a.ruleRoutes)
 	a.section("Tickets", a.ticketListRoutes, a.ticketRoutes, a.timelineRoutes)
+	a.section("Calendars and service levels", a.calendarRoutes, a.holidayRoutes, a.slaRoutes)
+	a.section("Reports", a.reportRoutes)
 	a.section("Inbox", a.inboxRoutes)
 	a.section("Outbox", a.outboxRoutes)
 

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
@@ -164,5 +165,8 @@ func (s *Store) Function(name string) (expr.Function, bool) {
 	f, ok := s.Functions[name]
 	return f, ok
 }
+
+// Calendar works around the clock, whatever its name.
+func (s *Store) Calendar(_, _ string) (*calendar.Calendar, bool, error) { return nil, true, nil }
 
 func (s *Store) Random() uint64 { return s.random.Uint64() }

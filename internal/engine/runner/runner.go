@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/catalog"
@@ -54,6 +55,8 @@ type Options struct {
 	// CheckAssignee may refuse the user to whom a named actor gives a task of
 	// the tree with a business key. It returns the name to store.
 	CheckAssignee func(ctx context.Context, tenant, businessKey, user string) (string, error)
+	// Calendar returns a tenant's working hours by name, or nil if it has none such.
+	Calendar func(ctx context.Context, tenant, name string) (*calendar.Calendar, error)
 	// Random is the source of the languages' random numbers, and of lease tokens.
 	Random func() uint64
 }

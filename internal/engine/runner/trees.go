@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/store"
@@ -226,6 +227,15 @@ func (s *slot) FindDecision(l core.Lookup) (*core.Decision, error) {
 		return nil, err
 	}
 	return s.work.catalog.Decision(s.work.ctx, d)
+}
+
+func (s *slot) Calendar(tenant, name string) (*calendar.Calendar, bool, error) {
+	if s.work.opts.Calendar == nil {
+		return nil, false, nil
+	}
+	defer s.work.meter.exclude(time.Now())
+	c, err := s.work.opts.Calendar(s.work.ctx, tenant, name)
+	return c, c != nil, err
 }
 
 func (s *slot) Function(name string) (expr.Function, bool) {

@@ -56,7 +56,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	seen.Suspended = suspended > 0
 	for _, el := range slices.Backward(elements.Items) {
 		seen.Visits = append(seen.Visits, desk.Visit{ID: id(el.Key), Definition: id(el.Definition), Element: el.Element,
-			Active: el.State == core.Active, Cancelled: el.State != core.Active && el.State != core.Completed})
+			Active: el.State == core.Active, Cancelled: el.State != core.Active && el.State != core.Completed,
+			Started: el.Started.Time(), Ended: el.Ended.Time()})
 	}
 	for _, t := range tasks {
 		if t.State != core.TaskCreating {

@@ -206,7 +206,7 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	live := []string{instance}
 	for _, a := range entered {
 		seen.Visits = append(seen.Visits, desk.Visit{ID: a.ID, Definition: a.ProcessDefinitionID, Element: a.ActivityID,
-			Active: a.EndTime.IsZero(), Cancelled: a.Canceled})
+			Active: a.EndTime.IsZero(), Cancelled: a.Canceled, Started: a.StartTime.Time, Ended: a.EndTime.Time})
 		if a.EndTime.IsZero() && slices.Contains(tree, a.CalledProcessInstanceID) {
 			live = append(live, a.CalledProcessInstanceID)
 		}

@@ -54,7 +54,10 @@ type (
 		ProcessInstanceKey, ParentProcessInstanceKey, ProcessDefinitionKey, ProcessDefinitionID, State string
 		HasIncident                                                                                    bool
 	}
-	element  struct{ ElementInstanceKey, ProcessInstanceKey, ProcessDefinitionKey, ElementID, Type, State string }
+	element struct {
+		ElementInstanceKey, ProcessInstanceKey, ProcessDefinitionKey, ElementID, Type, State string
+		StartDate, EndDate                                                                   time.Time
+	}
 	incident struct{ IncidentKey, ProcessInstanceKey, ElementID, ErrorMessage string }
 	variable struct {
 		VariableKey, Name, Value, ScopeKey, ProcessInstanceKey string
@@ -199,7 +202,7 @@ func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation
 		if el.Type != "PROCESS" {
 			cancelled := cmp.Or(bodies[el.ElementID], el.State) == "TERMINATED"
 			seen.Visits = append(seen.Visits, desk.Visit{ID: el.ElementInstanceKey, Definition: el.ProcessDefinitionKey, Element: el.ElementID,
-				Active: el.State == "ACTIVE", Cancelled: cancelled})
+				Active: el.State == "ACTIVE", Cancelled: cancelled, Started: el.StartDate, Ended: el.EndDate})
 		}
 	}
 	// Each kind of record lags by itself. The instance has completed once its elements say so too.

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"go/scanner"
 	"go/token"
 	"path"
@@ -15,6 +16,10 @@ import (
 var readers = map[string][]string{
 	"internal/engine/store": {"internal/engine/query", "internal/engine/ops"},
 }
+
+// schemaOf lists the packages that hold the scripts of the package above them, so that others
+// can have its tables without linking all of it.
+var schemaOf = map[string]string{"internal/auth/authdb": "internal/auth"}
 
 var (
 	creation = regexp.MustCompile(`CREATE (?:VIRTUAL )?TABLE (?:IF NOT EXISTS )?(\w+)`)
@@ -44,10 +49,11 @@ func TestOnlyItsOwnerChangesATable(t *testing.T) {
 	for _, name := range sources(t, ".go", ".sql") {
 		texts[name] = sqlOf(t, name)
 		for _, m := range creation.FindAllStringSubmatch(texts[name], -1) {
-			if other, ok := owners[m[1]]; ok && other != path.Dir(name) {
-				t.Errorf("both %s and %s create %s", other, path.Dir(name), m[1])
+			owner := cmp.Or(schemaOf[path.Dir(name)], path.Dir(name))
+			if other, ok := owners[m[1]]; ok && other != owner {
+				t.Errorf("both %s and %s create %s", other, owner, m[1])
 			}
-			owners[m[1]] = path.Dir(name)
+			owners[m[1]] = owner
 		}
 	}
 	if owners["potok_instances"] != "internal/engine/store" {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
+
+	"github.com/potok/potok/internal/client"
 )
 
 // Worker serves the jobs of a Potok server with the same handlers that an
@@ -34,18 +34,17 @@ type WorkerOptions struct {
 // NewWorker returns a worker for the server at a URL such as
 // "http://127.0.0.1:8080". It makes no request until it has a handler.
 func NewWorker(server string, opts ...WorkerOptions) (*Worker, error) {
-	u, err := url.Parse(server)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, invalid(`the server's URL must be like "http://127.0.0.1:8080"`)
-	}
-	u.Path, u.RawPath = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/api/v1"), ""
 	o := one(opts)
 	if o.Client == nil {
 		o.Client = &http.Client{Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true,
 		}}
 	}
-	source := &remote{o, u.JoinPath("api/v1/jobs")}
+	c, err := client.New(server, client.Options{APIKey: o.APIKey, HTTP: o.Client})
+	if err != nil {
+		return nil, err
+	}
+	source := &remote{o, c}
 	return &Worker{newPool(source, cmp.Or(o.Logger, slog.Default()), o.Middleware, 200*time.Millisecond)}, nil
 }
 

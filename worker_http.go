@@ -1,18 +1,13 @@
 package potok
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
+	"github.com/potok/potok/internal/client"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
@@ -28,7 +23,7 @@ const (
 // remote is the job routes of /api/v1.
 type remote struct {
 	WorkerOptions
-	jobs *url.URL
+	server *client.Client
 }
 
 // longPoller is the feed of a server.
@@ -161,50 +156,19 @@ func (s *remote) change(ctx context.Context, job *worker.Job, verb string, c cha
 	return s.post(ctx, fmt.Sprint(job.Key, "/", verb), c, nil)
 }
 
+// post returns the kind of error that an engine in this program would have given.
 func (s *remote) post(ctx context.Context, path string, body, reply any) error {
-	data, err := value.Of(body)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.jobs.JoinPath(path).String(), bytes.NewReader(data.Bytes()))
-	if err != nil {
-		return err
+	err := s.server.Call(ctx, "POST /jobs/"+path, body, reply)
+	if refusal, ok := errors.AsType[*client.Refusal](err); ok {
+		return fault.New(refusals[refusal.Status], "%v", err)
 	}
-	request.Header.Set("Content-Type", "application/json")
-	if s.APIKey != "" {
-		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.APIKey))
-	}
-	response, err := s.Client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	switch {
-	case response.StatusCode >= 300:
-		return refusalOf(response)
-	case reply == nil:
-		return nil
-	}
-	return json.NewDecoder(response.Body).Decode(reply)
+	return err
 }
 
 var refusals = map[int]error{
 	http.StatusBadRequest: ErrInvalid, http.StatusRequestEntityTooLarge: ErrInvalid, http.StatusNotFound: ErrNotFound,
 	http.StatusUnauthorized: ErrForbidden, http.StatusForbidden: ErrForbidden, http.StatusConflict: ErrState,
-}
-
-// refusalOf returns the error that an engine in this program would have given.
-func refusalOf(response *http.Response) error {
-	var problem struct{ Detail string }
-	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) // a proxy's answer is not JSON
-	text := cmp.Or(problem.Detail, "the server answered "+response.Status)
-	if kind := refusals[response.StatusCode]; kind != nil {
-		return fault.New(kind, "%s", text)
-	}
-	if response.StatusCode == http.StatusUnprocessableEntity {
-		return fault.New(worker.ErrRolledBack, "%s", text)
-	}
-	return errors.New(text)
+	http.StatusUnprocessableEntity: worker.ErrRolledBack,
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +17,7 @@ import (
 	"unicode"
 
 	"github.com/potok/potok/internal/api"
-	"github.com/potok/potok/internal/api/native"
+	"github.com/potok/potok/internal/client"
 )
 
 // remote is the flags of every command that calls a server.
@@ -57,18 +56,8 @@ func (o object) query() string {
 	return "?" + values.Encode()
 }
 
-// refused is an error that the server gave.
-type refused struct{ api.Problem }
-
-func (r *refused) Error() string {
-	if r.Status == http.StatusUnauthorized {
-		return r.Detail + "\nSet POTOK_API_KEY, or POTOK_USER and POTOK_PASSWORD."
-	}
-	return r.Detail
-}
-
 func hasStatus(err error, status int) bool {
-	r, ok := errors.AsType[*refused](err)
+	r, ok := errors.AsType[*client.Refusal](err)
 	return ok && r.Status == status
 }
 
@@ -84,40 +73,24 @@ func (r *remote) call(ctx context.Context, route string, body object) (object, e
 	return r.send(ctx, route, "application/json", data)
 }
 
-func (r *remote) send(ctx context.Context, route, contentType string, data []byte) (object, error) {
-	method, path, _ := strings.Cut(route, " ")
-	base := strings.TrimSuffix(strings.TrimRight(r.Server, "/"), native.Prefix)
-	if !strings.Contains(base, "://") {
-		base = "http://" + base
+// send adds to an error the flags that may cure it.
+func (r *remote) send(ctx context.Context, route, contentType string, data []byte) (reply object, err error) {
+	server := r.Server
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
 	}
-	request, err := http.NewRequestWithContext(ctx, method, base+native.Prefix+path, bytes.NewReader(data))
+	c, err := client.New(server, client.Options{APIKey: r.APIKey, User: r.User, Password: r.Password})
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Content-Type", contentType)
-	if r.APIKey != "" {
-		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(r.APIKey))
-	} else if r.Password != "" {
-		request.SetBasicAuth(r.User, r.Password)
-	}
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
+	err = c.Send(ctx, route, contentType, data, &reply)
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
 		return nil, fmt.Errorf("%w\nIs the server running? --server or POTOK_SERVER gives its address", err)
 	}
-	defer reply.Body.Close()
-	decoder := json.NewDecoder(reply.Body)
-	decoder.UseNumber()
-	var out object
-	var problem refused
-	switch {
-	case reply.StatusCode == http.StatusNoContent:
-		return nil, nil
-	case reply.StatusCode < 300 && decoder.Decode(&out) == nil:
-		return out, nil
-	case decoder.Decode(&problem) == nil && problem.Detail != "":
-		return nil, &problem
+	if hasStatus(err, http.StatusUnauthorized) {
+		return nil, fmt.Errorf("%w\nSet POTOK_API_KEY, or POTOK_USER and POTOK_PASSWORD", err)
 	}
-	return nil, fmt.Errorf("%s answered %s, and not as a Potok server does", request.URL.Redacted(), reply.Status)
+	return reply, err
 }
 
 // fetch follows the pages of a list up to limit items, or to its end if limit is 0.

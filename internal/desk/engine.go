@@ -35,7 +35,8 @@ type Engine interface {
 	Task(ctx context.Context, task string, withForm bool) (vars value.Vars, form []byte, err error)
 	// Assign gives a task to a user, or to nobody. With claim, it refuses a task that another holds.
 	Assign(ctx context.Context, by, task, user string, claim bool) error
-	Complete(ctx context.Context, by, task string, vars value.Vars) error
+	// Complete gets a flow as next only in the built-in engine; see [TaskWay].
+	Complete(ctx context.Context, by, task, next string, vars value.Vars) error
 }
 
 // File is a model, a decision or a form.

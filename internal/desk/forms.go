@@ -50,6 +50,7 @@ type taskForm struct {
 	form.Form
 	task   InboxTask
 	node   *graph.Node
+	ways   []TaskWay
 	vars   value.Vars
 	ticket *Ticket
 	kind   *TicketType
@@ -63,6 +64,9 @@ func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskF
 	f = &taskForm{task: k}
 	if f.node, err = d.node(ctx, ws, k); err != nil {
 		return nil, err
+	}
+	if ws.Engine.Kind == Builtin { // no other engine takes the choice of a way
+		f.ways = TaskWays(f.node.Ways())
 	}
 	spec := cmp.Or(f.node.Form, &graph.Form{})
 	vars, schema, err := d.engine(ws).Task(ctx, k.engineID, spec.Schema == "" && (spec.Ref != nil || spec.Key != nil))
@@ -92,7 +96,7 @@ func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskF
 // detail returns the task as the actor may see it. A requester sees their fields
 // and what the form needs, and not what else the process knows.
 func (f *taskForm) detail(actor access.Actor, at time.Time) *InboxTaskDetail {
-	detail := &InboxTaskDetail{InboxTask: f.task, Description: f.node.Documentation, Variables: f.vars}
+	detail := &InboxTaskDetail{InboxTask: f.task, Description: f.node.Documentation, Variables: f.vars, Ways: f.ways}
 	if !staff(actor, f.task.Workspace) {
 		detail.Variables = f.ticket.withFieldsOf(f.kind).variables()
 		for name := range f.Uses() {

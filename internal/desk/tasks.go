@@ -21,6 +21,7 @@ type InboxTaskDetail struct {
 	Variables   value.Vars       `json:"variables"`
 	Form        *value.Value     `json:"form,omitempty" doc:"A schema for form-js."`
 	FormFields  []InboxFormField `json:"formFields,omitempty" doc:"Camunda 7 form fields, if there is no form."`
+	Ways        []TaskWay        `json:"ways,omitempty" doc:"What to choose from, if the model leaves the next step to a person."`
 }
 
 // openTask returns a task that the actor may see.
@@ -102,6 +103,11 @@ func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user st
 // Complete finishes a task in its engine, after all earlier edits and messages have reached that.
 // When it returns, the ticket shows what followed, unless the engine lags. A task that nobody holds needs no claim.
 func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars value.Vars) error {
+	return d.CompleteBy(ctx, actor, id, "", vars)
+}
+
+// CompleteBy is like [Desk.Complete], and goes on by one of the task's ways.
+func (d *Desk) CompleteBy(ctx context.Context, actor access.Actor, id int64, next string, vars value.Vars) error {
 	ws, k, err := d.openTask(ctx, actor, id)
 	if err != nil {
 		return err
@@ -128,12 +134,16 @@ func (d *Desk) Complete(ctx context.Context, actor access.Actor, id int64, vars 
 		if vars, err = d.checkAnswers(ctx, actor, f, vars); err != nil {
 			return err
 		}
-		answers = f.detail(actor, d.localNow()).answers(vars)
+		way, err := f.choose(next)
+		if err != nil {
+			return err
+		}
+		answers = append(f.detail(actor, d.localNow()).answers(vars), way...)
 		// The engine's history should name who held the task.
 		if err := d.sendAssignments(ctx, ws, k.Ticket.ID); err != nil {
 			return err
 		}
-		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, overlay(carried, vars))
+		return d.engine(ws).Complete(ctx, actor.Name, k.engineID, next, overlay(carried, vars))
 	}, func(e *edit, t *Ticket) error {
 		if _, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET done = TRUE WHERE id = $1", id); err != nil {
 			return err

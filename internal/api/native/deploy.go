@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/soundness"
@@ -101,9 +102,10 @@ type ModelCheck struct {
 
 // Form asks a person for data.
 type Form struct {
-	Key       string     `json:"key,omitempty" doc:"The model's form key, if it has one."`
-	Schema    any        `json:"schema,omitempty" doc:"A form-js schema: deployed, embedded in the model, or made from its form fields."`
-	Variables value.Vars `json:"variables" doc:"Those that the task sees. A start form has none."`
+	Key       string         `json:"key,omitempty" doc:"The model's form key, if it has one."`
+	Schema    any            `json:"schema,omitempty" doc:"A form-js schema: deployed, embedded in the model, or made from its form fields."`
+	Variables value.Vars     `json:"variables" doc:"Those that the task sees. A start form has none."`
+	Ways      []desk.TaskWay `json:"ways,omitempty" doc:"What to choose from, if the model leaves the step after a task to a person."`
 }
 
 func formOf(f catalog.Form, vars value.Vars) Form {

@@ -22,6 +22,7 @@ type InboxAssignment struct {
 // InboxCompletion is what a person has filled in.
 type InboxCompletion struct {
 	Variables value.Vars `json:"variables,omitempty"`
+	Next      string     `json:"next,omitempty" doc:"That of one of the task's ways."`
 }
 
 func (a *API) inboxRoutes() {
@@ -80,6 +81,7 @@ func (a *API) inboxRoutes() {
 			ByInboxTask
 			Body *InboxCompletion
 		}) error {
-			return a.Desk.Complete(ctx, actor, in.ID, orZero(in.Body).Variables)
+			filled := orZero(in.Body)
+			return a.Desk.CompleteBy(ctx, actor, in.ID, filled.Next, filled.Variables)
 		})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 )
@@ -117,5 +118,7 @@ func (a *API) taskForm(ctx context.Context, actor access.Actor, in *ByKey) (Form
 		return Form{}, err
 	}
 	form, err := a.Engine.TaskForm(ctx, task)
-	return formOf(form, form.Shown(variables, a.Engine.Now())), err
+	shown := formOf(form, form.Shown(variables, a.Engine.Now()))
+	shown.Ways = desk.TaskWays(form.Ways)
+	return shown, err
 }

@@ -7,12 +7,15 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/form"
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
 )
 
 // Form is a form together with what is deployed of it.
 type Form struct {
 	form.Form
+	// Ways are those out of a task among which a person chooses.
+	Ways []graph.Way
 	// Definition is the form that the model refers to by its id, if that is deployed.
 	Definition *store.Definition
 	// Markup is the file that the form key names, if it is not a form-js schema.
@@ -27,7 +30,9 @@ func (c *Catalog) TaskForm(ctx context.Context, task core.Task) (Form, error) {
 	}
 	f := form.Of(def.Nodes[task.Element], expr.Static{Time: c.opts.Now()})
 	f.Key, f.ID, f.Version = task.FormKey, task.FormID, task.FormVersion
-	return c.resolveForm(ctx, def, f)
+	resolved, err := c.resolveForm(ctx, def, f)
+	resolved.Ways = def.Nodes[task.Element].Ways()
+	return resolved, err
 }
 
 // StartForm returns the start form of a process.

@@ -94,7 +94,7 @@ export function OpenedEngineTask({ id: key, onDone }: Props) {
   const form = useGet("/tasks/{key}/form", { path: { key } });
   return (
     <WhileOpen result={form}>
-      {({ schema, variables }, state) => (
+      {({ schema, variables, ways }, state) => (
         <Async result={state.gone ? { ...record, error: null } : record}>
           {(found) => {
             const task = engineTask(found, session);
@@ -105,7 +105,7 @@ export function OpenedEngineTask({ id: key, onDone }: Props) {
                   link={m.instance}
                   href={session.can("inspect", task.tenant) && `/operations/instances/${found.instance}`}
                 />
-                <TaskWork task={task} detail={{ description: found.description, form: schema, variables }} {...state} onDone={onDone} />
+                <TaskWork task={task} detail={{ description: found.description, form: schema, variables, ways }} {...state} onDone={onDone} />
               </div>
             );
           }}

@@ -66,7 +66,7 @@ export function TaskCard({ task, children }: { task: Task; children?: ComponentC
 /** The variables that the desk sets itself, and takes no change of. */
 const deskVariable = /^ticket(Id|Number|Title|Requester|Assignee|Priority)$/;
 
-type Detail = Partial<Pick<Schemas["InboxTaskDetail"], "description" | "form" | "formFields" | "variables">>;
+type Detail = Partial<Pick<Schemas["InboxTaskDetail"], "description" | "form" | "formFields" | "variables" | "ways">>;
 
 interface Component {
   key?: string;
@@ -95,15 +95,17 @@ export interface TaskWorkProps {
 
 /** A task with its form. Whatever happens to the task, a form that was typed in keeps its text and the focus. */
 export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDone }: TaskWorkProps) {
-  const { description, form, formFields, variables = {} } = detail;
+  const { description, form, formFields, variables = {}, ways } = detail;
+  const [chosen, setChosen] = useState<string>();
   const answers = useRef<FormHandle>();
   const [edited, setEdited] = useState(false);
   const holder = useDisplayName(given.assignee);
   const complete = useAction(
-    async () => {
+    async (next?: string) => {
+      setChosen(next);
       const filled = answers.current?.collect();
       if (!filled) return;
-      await given.complete(filled);
+      await given.complete(filled, next);
       dropDrafts(given.address);
       toast(m.completed(given.name));
       onDone?.();
@@ -135,9 +137,10 @@ export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDo
   }
   return (
     <TaskCard task={task}>
-      <Form class="card-body stack" onSubmit={complete.run}>
+      {/* Enter in a field must not choose a way. */}
+      <Form class="card-body stack" onSubmit={() => ways || complete.run(undefined)}>
         {description && <p class="prose muted">{description}</p>}
-        {!form && !formFields && task.workable && <p class="hint">{m.noForm}</p>}
+        {!form && !formFields && !ways && task.workable && <p class="hint">{m.noForm}</p>}
         <div class="stack task-answers" onInput={noteEdit}>
           <Answers
             schema={form}
@@ -166,7 +169,16 @@ export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDo
           <Notice>{task.suspended ? m.suspendedHint : m.held(holder)}</Notice>
         )}
         {complete.error && !ended && <Notice tone="danger">{complete.error.message}</Notice>}
-        {task.workable && (
+        {task.workable && ways && (
+          <div class="row wrap task-ways">
+            {ways.map(({ name, next }) => (
+              <Button key={next} busy={complete.busy && chosen === next} disabled={complete.busy} onClick={() => complete.run(next)}>
+                {name}
+              </Button>
+            ))}
+          </div>
+        )}
+        {task.workable && !ways && (
           <Button type="submit" variant="primary" class="task-submit" icon={Check} busy={complete.busy}>
             {m.complete}
           </Button>

@@ -22,7 +22,8 @@ export interface Task {
   claim(): Promise<unknown>;
   /** Hands it to a user, or with "" back to its candidates. */
   assign(user: string): Promise<unknown>;
-  complete(filled: Filled): Promise<unknown>;
+  /** Next chooses among the ways out of it. */
+  complete(filled: Filled, next?: string): Promise<unknown>;
 }
 
 export function ticketTask(task: Schemas["InboxTask"]): Task {
@@ -37,12 +38,12 @@ export function ticketTask(task: Schemas["InboxTask"]): Task {
     priority: ticket.priority,
     claim: () => api.post("/inbox/{id}/claim", { path }),
     assign: (assignee) => api.post("/inbox/{id}/assign", { path, body: { assignee } }),
-    async complete({ data, files }) {
+    async complete({ data, files }, next) {
       checkSizes(files);
       // The files go first, so that whoever gets the next task has them. The server keeps one copy, however often it is tried.
       const failed = await attach({ workspace, id: ticket.id }, files);
       if (failed.length > 0) throw new Error(failed.map(({ cause }) => cause).join(" "));
-      await api.post("/inbox/{id}/complete", { path, body: { variables: data } });
+      await api.post("/inbox/{id}/complete", { path, body: { variables: data, next } });
     },
   };
 }
@@ -63,9 +64,9 @@ export function engineTask(task: Schemas["Task"], { me, can }: Session): Task {
     workable: !task.suspended && (can("operate", tenant) || (can("work", tenant) && ["", me.name].includes(assignee))),
     claim: () => api.post("/tasks/{key}/claim", { path }),
     assign: (user) => (user ? api.patch("/tasks/{key}", { path, body: { assignee: user } }) : api.post("/tasks/{key}/release", { path })),
-    async complete({ data, files }) {
+    async complete({ data, files }, next) {
       if (files.length > 0) throw new Error(m.noFiles);
-      await api.post("/tasks/{key}/complete", { path, body: { variables: data } });
+      await api.post("/tasks/{key}/complete", { path, body: { variables: data, next } });
     },
   };
 }

@@ -214,8 +214,8 @@ func (e *Engine) Assign(ctx context.Context, by, task, user string, claim bool) 
 }
 
 // Complete implements [desk.Engine].
-func (e *Engine) Complete(ctx context.Context, by, task string, vars value.Vars) error {
+func (e *Engine) Complete(ctx context.Context, by, task, next string, vars value.Vars) error {
 	// The desk has checked the answers already, as it does for every kind of engine.
-	cmd := core.CompleteTask{Key: key(task), Data: core.Data{Variables: vars}}
+	cmd := core.CompleteTask{Key: key(task), Data: core.Data{Variables: vars}, Next: next}
 	return classify(e.Local.CompleteTask(ctx, e.as(by), engine.TaskCompletion{CompleteTask: cmd, Form: engine.SkipForm}))
 }

@@ -130,6 +130,6 @@ func (e *Engine) Assign(ctx context.Context, _, task, user string, claim bool) e
 }
 
 // Complete implements [desk.Engine].
-func (e *Engine) Complete(ctx context.Context, _, task string, vars value.Vars) error {
+func (e *Engine) Complete(ctx context.Context, _, task, _ string, vars value.Vars) error {
 	return e.Call(ctx, "POST /user-tasks/"+url.PathEscape(task)+"/completion", object{"variables": vars.Object()}, nil)
 }

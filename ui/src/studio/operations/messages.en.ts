@@ -170,6 +170,8 @@ export const english = {
     "document-added": "Document added",
     "job-completed": "Job completed",
     "job-failed": "Job failed",
+    "job-snoozed": "Job put off until later",
+    "late-result": "Result came after cancellation",
     "job-threw": "Job threw an error",
     "task-assigned": "Assignee changed",
     "task-updated": "Task changed",

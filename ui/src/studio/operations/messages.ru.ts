@@ -171,6 +171,8 @@ export const russian: typeof english = {
     "document-added": "Добавлен документ",
     "job-completed": "Задание выполнено",
     "job-failed": "Задание не удалось",
+    "job-snoozed": "Задание отложено",
+    "late-result": "Результат пришёл после отмены",
     "job-threw": "Задание выдало ошибку",
     "task-assigned": "Изменён исполнитель",
     "task-updated": "Задача изменена",

@@ -17,7 +17,7 @@ import (
 func TestPlantedBugsAreFound(t *testing.T) {
 	for _, bug := range []struct{ name, file, right, wrong, symptom string }{
 		{
-			"a failed commit is acknowledged", "internal/engine/store/commit.go",
+			"a failed commit is acknowledged", "internal/engine/store/write.go",
 			"err = unavailable(err)", "err = nil", "its caller was told",
 		},
 		{

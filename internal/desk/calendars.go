@@ -155,7 +155,8 @@ func (d *Desk) CalendarDue(
 		return time.Time{}, err
 	}
 	start := now()
-	if from = strings.TrimSpace(from); from != "" {
+	from = strings.TrimSpace(from)
+	if from != "" {
 		if start, err = schedule.ParseDate(lostPlus.ReplaceAllString(from, "$1+$2"), c.Zone()); err != nil {
 			return time.Time{}, invalid("from: %v", err)
 		}
@@ -244,12 +245,12 @@ func (d *Desk) PutAgreement(
 	return a, err
 }
 
-// checkCalendars warns of each timer that would not count the working hours that it names.
-func (d *Desk) checkCalendars(ctx context.Context, ws *Workspace, files []File) (problems bpmn.Problems) {
+// CheckCalendars warns of each timer that would not count the working hours that it names.
+func (d *Desk) CheckCalendars(ctx context.Context, ws *Workspace, files []File) (problems bpmn.Problems) {
 	terms, err := d.termsOf(ctx, d.db, ws)
 	d.report(ctx, "read the calendars", err)
 	for _, f := range files {
-		_, processes := contents(ws, f)
+		processes := ws.ProcessesIn(f)
 		for _, p := range processes {
 			for _, id := range slices.Sorted(maps.Keys(p.Nodes)) {
 				n, warning := p.Nodes[id], ""

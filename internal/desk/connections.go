@@ -50,7 +50,8 @@ func (c EngineConnection) TenantID() string {
 	return *c.Tenant
 }
 
-func (c EngineConnection) dialect() graph.Dialect {
+// Dialect is the one in which the engine reads a model.
+func (c EngineConnection) Dialect() graph.Dialect {
 	if c.Kind == Builtin {
 		return graph.Standard
 	}

@@ -160,7 +160,8 @@ func (c timeColumn) Scan(src any) error {
 	if !ok {
 		return fmt.Errorf("a time is stored as %T", src)
 	}
-	if *c.Time = (time.Time{}); n != 0 && n != never {
+	*c.Time = (time.Time{})
+	if n != 0 && n != never {
 		*c.Time = time.UnixMilli(n).UTC()
 	}
 	return nil

@@ -85,7 +85,8 @@ func (e *edit) commit(fn func(*edit) error) error {
 		return err
 	}
 	for _, c := range e.changes {
-		if d.options.Changed(c); c.Topic == TopicOutbox {
+		d.options.Changed(c)
+		if c.Topic == TopicOutbox {
 			d.outbox.Wake()
 		}
 	}
@@ -102,7 +103,8 @@ func (d *Desk) editTicket(ctx context.Context, workspace, id string, fn func(*ed
 }
 
 func (e *edit) tell(c Change) {
-	if c.Workspace = e.ws.Key; !slices.Contains(e.changes, c) {
+	c.Workspace = e.ws.Key
+	if !slices.Contains(e.changes, c) {
 		e.changes = append(e.changes, c)
 	}
 }

@@ -108,7 +108,8 @@ func (e *edit) run(r *Rule, t *Ticket, cause trigger) error {
 	}
 	if t != nil {
 		e.fired[firing{r.ID, t.ID}] = true
-		if t.ruleRuns++; t.ruleRuns > maxRuleRuns {
+		t.ruleRuns++
+		if t.ruleRuns > maxRuleRuns {
 			return invalid("the rules seem to be in a loop, and rest until a person acts on this ticket")
 		}
 	}
@@ -207,7 +208,8 @@ func (e *edit) openFrom(parent *Ticket, n NewTicket) error {
 	if parent.generation >= maxGeneration {
 		return invalid("this ticket ends a chain of %d that rules opened, so it opens no other", maxGeneration)
 	}
-	if e.opened++; e.opened > maxOpened {
+	e.opened++
+	if e.opened > maxOpened {
 		return invalid("rules have opened %d tickets at once, and open no more", maxOpened)
 	}
 	parent.ruleRuns = min(parent.ruleRuns+openingCost, max(parent.ruleRuns, maxRuleRuns))

@@ -172,7 +172,7 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 		if err != nil {
 			return err
 		}
-		r, err := d.engine(ws).sight(ctx, ws, t.ProcessInstanceID)
+		r, err := d.engine(ws).takeSnapshot(ctx, ws, t.ProcessInstanceID)
 		if err != nil {
 			return err
 		}

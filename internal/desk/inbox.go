@@ -96,7 +96,8 @@ func (f InboxFilter) order(s *selection, parts [4]string, after InboxPosition) s
 		if parts[i] == "" {
 			continue
 		}
-		if columns = append(columns, parts[i]); after[3] != 0 {
+		columns = append(columns, parts[i])
+		if after[3] != 0 {
 			values = append(values, s.args.add(after[i]))
 		}
 	}

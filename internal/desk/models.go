@@ -41,7 +41,7 @@ func (l *link) model(ctx context.Context, ws *Workspace, definition string) (*mo
 		return nil, err
 	}
 	m := &model{nodes: map[string]*graph.Node{}, rank: map[string]int64{}}
-	if compiled, _ := graph.Compile(definition, source, graph.Options{Dialect: ws.Engine.dialect()}); compiled != nil {
+	if compiled, _ := graph.Compile(definition, source, graph.Options{Dialect: ws.Engine.Dialect()}); compiled != nil {
 		for _, p := range compiled.Processes {
 			m.add(p)
 		}
@@ -98,7 +98,7 @@ func (d *Desk) Diagram(ctx context.Context, actor access.Actor, workspace, id st
 	if err != nil {
 		return nil, fromEngine(err)
 	}
-	diagram := &TicketDiagram{XML: picture(source), Active: []string{}, Visited: []string{}, Incidents: []string{}}
+	diagram := &TicketDiagram{XML: diagramOnly(source), Active: []string{}, Visited: []string{}, Incidents: []string{}}
 	add := func(ids *[]string, id string) {
 		id = strings.TrimSuffix(id, graph.BodySuffix)
 		if !slices.Contains(*ids, id) {

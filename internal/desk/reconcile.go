@@ -22,7 +22,7 @@ type snapshot struct {
 	lost bool
 }
 
-func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*snapshot, error) {
+func (l *link) takeSnapshot(ctx context.Context, ws *Workspace, instance string) (*snapshot, error) {
 	began := now()
 	seen, err := l.Observe(ctx, instance)
 	if errors.Is(err, fault.ErrNotFound) {
@@ -31,7 +31,8 @@ func (l *link) sight(ctx context.Context, ws *Workspace, instance string) (*snap
 	s := &snapshot{Observation: seen, models: map[string]*model{}, began: began}
 	for _, v := range append([]Visit{{Definition: seen.Definition}}, seen.Visits...) {
 		if err == nil && s.models[v.Definition] == nil {
-			if s.models[v.Definition], err = l.model(ctx, ws, v.Definition); errors.Is(err, fault.ErrNotFound) {
+			s.models[v.Definition], err = l.model(ctx, ws, v.Definition)
+			if errors.Is(err, fault.ErrNotFound) {
 				s.models[v.Definition], err = &model{}, nil // it was deleted
 			}
 		}
@@ -91,7 +92,8 @@ func (e *edit) reconcile(t *Ticket, s *snapshot) error {
 	lag := e.ws.Engine.lag()
 	if s.lost {
 		// It stays followed, in case the engine's address is wrong for a while.
-		if t.followed = t.State == StateOpen; t.followed {
+		t.followed = t.State == StateOpen
+		if t.followed {
 			t.Incident = fmt.Sprintf("The engine does not know process instance %s. It may have been deleted with its history.", t.ProcessInstanceID)
 		}
 		return nil
@@ -126,7 +128,8 @@ func (e *edit) reconcile(t *Ticket, s *snapshot) error {
 			return err
 		}
 	}
-	if t.Incident = ""; len(s.Incidents) > 0 {
+	t.Incident = ""
+	if len(s.Incidents) > 0 {
 		t.Incident = fmt.Sprintf("%.2000s", cmp.Or(s.Incidents[0].Message, "An incident at "+s.Incidents[0].Element))
 	}
 	switch closed := cmp.Or(t.Closed, e.now); s.State {
@@ -150,7 +153,8 @@ func (e *edit) advance(t *Ticket, seen *snapshot) error {
 	}
 	for _, s := range stages[max(from, len(stages)-100, 0):] {
 		changed := s.status != t.Status
-		if t.Status, t.statusRank, t.statusVisit = s.status, s.rank, s.visit; changed {
+		t.Status, t.statusRank, t.statusVisit = s.status, s.rank, s.visit
+		if changed {
 			if err := e.note(t, TicketEvent{Kind: "status", Text: s.status, Answers: seen.branches(s)}); err != nil {
 				return err
 			}

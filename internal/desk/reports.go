@@ -57,8 +57,8 @@ func (d *Desk) StepReport(
 }
 
 func illustrate(times *report.ProcessTimes, ws *Workspace, file File) {
-	times.XML = picture(file.Data)
-	_, processes := contents(ws, File{Name: "process.bpmn", Data: file.Data})
+	times.XML = diagramOnly(file.Data)
+	processes := ws.ProcessesIn(File{Name: "process.bpmn", Data: file.Data})
 	for _, p := range processes {
 		if p.ID != times.Process {
 			continue

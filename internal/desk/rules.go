@@ -71,7 +71,8 @@ func (r *Rule) check(zone *time.Location) error {
 	if err := rules.Check(r.condition()); err != nil {
 		faults = append(faults, invalid("the condition: %v", err))
 	}
-	switch r.NextRun = (time.Time{}); r.Event {
+	r.NextRun = (time.Time{})
+	switch r.Event {
 	case onSchedule:
 		faults = append(faults, r.plan(zone))
 	case onCreated, onChanged, onCommented, onOverdue, onWarning, onBreach:

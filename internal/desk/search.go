@@ -207,7 +207,8 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 				return nil, err
 			}
 		}
-		if by = column + direction + ", t.key" + direction; p.After[1] != 0 {
+		by = column + direction + ", t.key" + direction
+		if p.After[1] != 0 {
 			s.and("("+column+", t.key)"+beyond+"("+s.args.add(p.After[0])+", ?)", p.After[1])
 		}
 	default:

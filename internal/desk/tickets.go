@@ -191,7 +191,8 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 // transaction. It calls no engine.
 func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace string, n NewTicket) (t *Ticket, err error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
-	if n.Requester = cmp.Or(strings.TrimSpace(n.Requester), actor.Name); err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
+	n.Requester = cmp.Or(strings.TrimSpace(n.Requester), actor.Name)
+	if err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
 		err = actor.Allow(workspace, access.WorkTasks)
 	}
 	if err == nil && n.Requester != actor.Name {
@@ -246,7 +247,8 @@ func (e *edit) apply(t *Ticket, c TicketChange) error {
 		} else if state == StateOpen && t.State != state {
 			t.State, t.Status, t.statusRank, t.Closed = state, statusWorking, 1, time.Time{}
 		}
-		if t.Status = strings.TrimSpace(*cmp.Or(c.Status, &t.Status)); t.Status != statusNew {
+		t.Status = strings.TrimSpace(*cmp.Or(c.Status, &t.Status))
+		if t.Status != statusNew {
 			t.statusRank = max(1, t.statusRank)
 		}
 		t.setRefused(namesRefusal(t.Status))
@@ -280,7 +282,8 @@ func (e *edit) setDue(t *Ticket, text string) error {
 			return invalid("the due time %.80q is not between the years 1971 and 9000", text)
 		}
 	}
-	if due = due.UTC().Truncate(time.Millisecond); !due.Equal(t.Due) {
+	due = due.UTC().Truncate(time.Millisecond)
+	if !due.Equal(t.Due) {
 		// Moving it within the past does not make the ticket overdue anew.
 		t.Due, t.alarmed = due, t.alarmed && !due.IsZero() && due.Before(e.now)
 	}
@@ -292,7 +295,8 @@ const lastRank = 1 << 20
 
 func (t *Ticket) end(state State, status string, at time.Time) {
 	t.State, t.Status, t.statusRank, t.Closed, t.Incident = state, status, lastRank, at, ""
-	if t.Refused, t.Suspended = false, false; state == StateCancelled {
+	t.Refused, t.Suspended = false, false
+	if state == StateCancelled {
 		t.statusRank++
 	}
 }

@@ -49,7 +49,8 @@ func (e *edit) note(t *Ticket, entry TicketEvent) error {
 
 func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
 	e.touch(t)
-	if entry.Time, entry.Rule = e.now, e.rule; e.rule == "" {
+	entry.Time, entry.Rule = e.now, e.rule
+	if e.rule == "" {
 		entry.Actor = e.actor
 	}
 	for i, c := range entry.Changes {
@@ -87,7 +88,8 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 		var entries []TicketEvent
 		entries, err = d.readEntries(ctx, t, false, kind, p)
 		hideAnswers(entries, actor, ticketType)
-		if shown = append(shown, hideChanges(entries, ticketType)...); len(entries) < p.Limit {
+		shown = append(shown, hideChanges(entries, ticketType)...)
+		if len(entries) < p.Limit {
 			break
 		}
 		p.After = entries[len(entries)-1].ID
@@ -157,7 +159,8 @@ func (d *Desk) Attach(ctx context.Context, actor access.Actor, workspace, id str
 		}
 		for _, f := range files {
 			a, err := e.attach(t, f)
-			if added = append(added, a); err != nil {
+			added = append(added, a)
+			if err != nil {
 				return err
 			}
 		}

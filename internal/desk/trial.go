@@ -61,13 +61,15 @@ func (d *Desk) TryRule(
 			return nil, err
 		}
 		cause, err = d.latestEvent(ctx, t, r.Event)
-		if result.Title, result.NoEvent = t.Title, errors.Is(err, db.ErrNoRows); err != nil && !result.NoEvent {
+		result.Title, result.NoEvent = t.Title, errors.Is(err, db.ErrNoRows)
+		if err != nil && !result.NoEvent {
 			return nil, err
 		}
 	}
 	e := d.rehearse(ctx, ws)
 	e.rules, e.rule = []*Rule{}, r.Name
-	if result.Holds, result.Warnings, err = e.holds(r, t, cause); err != nil || !result.Holds {
+	result.Holds, result.Warnings, err = e.holds(r, t, cause)
+	if err != nil || !result.Holds {
 		return result, err
 	}
 	for i, a := range r.Actions {
@@ -75,7 +77,8 @@ func (d *Desk) TryRule(
 		if err != nil && !rulesFault(err) {
 			return nil, err
 		}
-		if result.Actions = append(result.Actions, tried); err != nil {
+		result.Actions = append(result.Actions, tried)
+		if err != nil {
 			result.Actions[i].Error = err.Error()
 			break
 		}

@@ -68,10 +68,10 @@ const putUse = `INSERT INTO potok_process_forms (workspace, process, element, bo
 func (d *Desk) recordForms(ctx context.Context, ws *Workspace, files []File) error {
 	var b db.Batch
 	for _, file := range files {
-		if kindOf(file.Name) != "bpmn" {
+		if KindOf(file.Name) != "bpmn" {
 			continue
 		}
-		model, _ := graph.Compile(file.Name, file.Data, graph.Options{Dialect: ws.Engine.dialect()})
+		model, _ := graph.Compile(file.Name, file.Data, graph.Options{Dialect: ws.Engine.Dialect()})
 		for _, p := range cmp.Or(model, &graph.Model{}).Processes {
 			b.Exec("DELETE FROM potok_process_forms WHERE workspace = $1 AND process = $2", ws.Key, p.ID)
 			for element, use := range usesOf(p, files) {

@@ -76,7 +76,8 @@ func (d *Desk) show(ctx context.Context, actor access.Actor, tickets ...*Ticket)
 			kinds[t.Type] = kind
 		}
 		t.SLA = nil
-		if t.Fields = t.withFieldsOf(kind).Fields; t.Incident != "" {
+		t.Fields = t.withFieldsOf(kind).Fields
+		if t.Incident != "" {
 			t.Incident = "The process needs attention."
 		}
 	}

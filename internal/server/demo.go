@@ -34,7 +34,7 @@ func (s *Server) setUpDemo(ctx context.Context) error {
 	if !s.localDemo() {
 		password = auth.NewPassword()
 	}
-	created, err := demo.Demo{Desk: s.Desk, Auth: s.Auth}.SetUp(ctx, password)
+	created, err := demo.Demo{Desk: s.Desk, Drafts: s.Drafts, Auth: s.Auth}.SetUp(ctx, password)
 	if err != nil {
 		return fmt.Errorf("set up the demo: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/desk/engines/builtin"
 	"github.com/potok/potok/internal/desk/engines/camunda7"
 	"github.com/potok/potok/internal/desk/engines/camunda8"
@@ -20,12 +21,11 @@ func openDesk(ctx context.Context, s *Server) error {
 		return err
 	}
 	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log,
-		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Changed: func(c desk.Change) {
-			s.Live.Publish(live.Change{Topic: c.Topic, Tenant: c.Workspace, Key: c.Key, Owner: c.Requester})
-		}})
+		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Changed: s.deskChanged})
 	if err != nil {
 		return err
 	}
+	s.Drafts = &drafts.Service{Desk: s.Desk, DB: s.db, Zone: zone, Changed: s.deskChanged}
 	s.Auth.AddHolder(s.Desk)
 	s.Engine.CheckAssignees(s.checkAssignee)
 	builtin.Watch(s.Engine, s.Desk.Moved)
@@ -37,6 +37,10 @@ func openDesk(ctx context.Context, s *Server) error {
 		}
 	}
 	return s.reviewDemoAccounts(ctx)
+}
+
+func (s *Server) deskChanged(c desk.Change) {
+	s.Live.Publish(live.Change{Topic: c.Topic, Tenant: c.Workspace, Key: c.Key, Owner: c.Requester})
 }
 
 func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/dmn"
@@ -50,7 +51,7 @@ type TrialResult struct {
 
 // LiveDefinitions are what a publication would replace.
 type LiveDefinitions struct {
-	Items []desk.LiveDefinition `json:"items"`
+	Items []drafts.LiveDefinition `json:"items"`
 }
 
 func (a *API) checkRoutes() {
@@ -60,19 +61,19 @@ func (a *API) checkRoutes() {
 		summary: "Evaluate a decision of a file, and store nothing"}, a.tryDecision)
 	reply(a, op{id: "checkWorkspace", route: "GET /workspaces/{key}/check",
 		summary: "List references to what is not published, and drafts that are no longer live"},
-		func(ctx context.Context, actor access.Actor, in *InWorkspace) (desk.WorkspaceCheck, error) {
-			return a.Desk.CheckWorkspace(ctx, actor, in.Workspace)
+		func(ctx context.Context, actor access.Actor, in *InWorkspace) (drafts.WorkspaceCheck, error) {
+			return a.Drafts.CheckWorkspace(ctx, actor, in.Workspace)
 		})
 	reply(a, op{id: "listLiveDefinitions", route: "GET /workspaces/{key}/drafts/{id}/live",
 		summary: "List the live definitions that publishing a draft would replace"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) (LiveDefinitions, error) {
-			live, err := a.Desk.Live(ctx, actor, in.Workspace, in.ID)
+			live, err := a.Drafts.Live(ctx, actor, in.Workspace, in.ID)
 			return LiveDefinitions{live}, err
 		})
 }
 
-func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspace[desk.NewDraft]) (DraftCheck, error) {
-	setting, err := a.Desk.ModelSetting(ctx, actor, in.Workspace)
+func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspace[drafts.NewDraft]) (DraftCheck, error) {
+	setting, err := a.Drafts.ModelSetting(ctx, actor, in.Workspace)
 	if err != nil {
 		return DraftCheck{}, err
 	}
@@ -84,7 +85,7 @@ func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspac
 		Dialect: setting.Dialect, Strict: setting.Strict, NoScripts: a.NoScripts, Variables: setting.Variables,
 	})
 	checkers.Release(1) // a slow engine must not hold up the checks of other workspaces
-	references, err := a.Desk.CheckReferences(ctx, actor, in.Workspace, file)
+	references, err := a.Drafts.CheckReferences(ctx, actor, in.Workspace, file)
 	input := func(in dmn.Input) DecisionInput { return DecisionInput{in.Name, in.Kind.String()} }
 	return DraftCheck{
 		ModelCheck{c.Problems.Err() == nil, list(append(c.Problems, references...)), soundnessOf(c.Soundness)},
@@ -96,7 +97,7 @@ func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspac
 
 func (a *API) tryDecision(ctx context.Context, actor access.Actor, in *inWorkspace[DecisionTrial]) (TrialResult, error) {
 	result := TrialResult{Trace: []DecisionOutcome{}}
-	setting, err := a.Desk.ModelSetting(ctx, actor, in.Workspace)
+	setting, err := a.Drafts.ModelSetting(ctx, actor, in.Workspace)
 	if err != nil {
 		return result, err
 	}
@@ -112,7 +113,7 @@ func (a *API) tryDecision(ctx context.Context, actor access.Actor, in *inWorkspa
 	return result, nil
 }
 
-func decideInFile(trial DecisionTrial, setting desk.ModelSetting, noScripts bool) (expr.Outcome, error) {
+func decideInFile(trial DecisionTrial, setting drafts.ModelSetting, noScripts bool) (expr.Outcome, error) {
 	models, err := dmn.Compile([]dmn.File{{Name: "the file", Data: desk.AsUTF8(trial.Content)}},
 		dmn.Options{Dialect: dmn.Dialect(setting.Dialect), NoScripts: noScripts})
 	if err != nil {

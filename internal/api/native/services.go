@@ -3,6 +3,7 @@ package native
 import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
@@ -19,5 +20,6 @@ type Services struct {
 	Ops      *ops.Service
 	Live     *live.Hub
 	Desk     *desk.Desk
+	Drafts   *drafts.Service
 	Requests *idempotency.Store
 }

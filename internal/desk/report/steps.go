@@ -45,7 +45,8 @@ func (q *Query) eachStep(ctx context.Context, r db.Reader, fn func(t *row, steps
 func (q *Query) Steps(ctx context.Context, r db.Reader) ([]ProcessTimes, error) {
 	tickets, times := map[string]int64{}, map[string]map[string][]int64{}
 	err := q.eachStep(ctx, r, func(t *row, steps map[string]int64) {
-		if tickets[t.process]++; times[t.process] == nil {
+		tickets[t.process]++
+		if times[t.process] == nil {
 			times[t.process] = map[string][]int64{}
 		}
 		for element, took := range steps {

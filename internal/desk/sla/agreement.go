@@ -123,7 +123,8 @@ func (p *Policy) check(calendars, types []string) (faults []error) {
 	}
 	names := []fault.Term{"first response", "next response", "resolution", "warning"}
 	for i, text := range []*string{&p.FirstResponse, &p.NextResponse, &p.Resolution, &p.WarnBefore} {
-		if *text = strings.TrimSpace(*text); *text == "" {
+		*text = strings.TrimSpace(*text)
+		if *text == "" {
 			continue
 		}
 		d, err := calendar.ParseDuration(*text)

@@ -100,7 +100,8 @@ func (c *Clock) days(cal *calendar.Calendar, zone *time.Location) []ClockDay {
 		day := ClockDay{Date: from.Format(time.DateOnly), Counted: []Interval{}, Working: cal.Between(from, to) > 0}
 		day.Name, day.Exception = cal.Exception(from)
 		for _, run := range c.Runs {
-			if run = run.until(end).until(to); run.From.Before(from) {
+			run = run.until(end).until(to)
+			if run.From.Before(from) {
 				run.From = from
 			}
 			for start, stop := range cal.Working(run.From, run.To) {

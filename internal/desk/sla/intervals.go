@@ -61,7 +61,8 @@ func (i Interval) without(gaps []Interval) (parts []Interval) {
 		if !gap.Lasts() && !gap.To.After(i.From) {
 			continue
 		}
-		if parts = append(parts, i.until(gap.From)); gap.Lasts() || !i.Lasts() && !gap.To.Before(i.To) {
+		parts = append(parts, i.until(gap.From))
+		if gap.Lasts() || !i.Lasts() && !gap.To.Before(i.To) {
 			return Union(parts)
 		}
 		i.From = gap.To

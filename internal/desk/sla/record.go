@@ -77,7 +77,8 @@ func (r *Record) CustomerWrote(at time.Time) {
 	if r.Closed() || r.awaited() != nil {
 		return
 	}
-	if r.Clocks = append(r.Clocks, Clock{Target: NextResponse, Start: at}); len(r.Clocks) > maxClocks {
+	r.Clocks = append(r.Clocks, Clock{Target: NextResponse, Start: at})
+	if len(r.Clocks) > maxClocks {
 		r.Clocks = slices.Delete(r.Clocks, 2, 3)
 	}
 }

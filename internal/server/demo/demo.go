@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -53,8 +54,9 @@ func Names() (names []string) {
 
 // Demo is a desk to fill.
 type Demo struct {
-	Desk *desk.Desk
-	Auth *auth.Service
+	Desk   *desk.Desk
+	Drafts *drafts.Service
+	Auth   *auth.Service
 }
 
 // SetUp creates the workspace with its accounts, models and tickets, unless it
@@ -122,9 +124,9 @@ func (d Demo) publish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		draft, err := d.Desk.CreateDraft(ctx, actor("modeller"), Workspace, desk.NewDraft{Name: entry.Name(), Content: string(content)})
+		draft, err := d.Drafts.Create(ctx, actor("modeller"), Workspace, drafts.NewDraft{Name: entry.Name(), Content: string(content)})
 		if err == nil {
-			_, err = d.Desk.Publish(ctx, actor("modeller"), Workspace, draft.ID, 0)
+			_, err = d.Drafts.Publish(ctx, actor("modeller"), Workspace, draft.ID, 0)
 		}
 		if err != nil {
 			return fmt.Errorf("publish %s: %w", entry.Name(), err)

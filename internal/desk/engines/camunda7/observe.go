@@ -34,7 +34,8 @@ func listUpTo[T any](ctx context.Context, e *Engine, path string, query object, 
 			e.maxResults.Store(int64(allowed))
 			continue
 		}
-		if all = append(all, page...); err != nil || len(page) < size {
+		all = append(all, page...)
+		if err != nil || len(page) < size {
 			return all, err
 		}
 	}
@@ -58,7 +59,8 @@ func listFor[T any](ctx context.Context, e *Engine, path, member string, ids []s
 	for some := range slices.Chunk(ids, idsPerQuery) {
 		query[member] = some
 		found, err := list[T](ctx, e, path, query)
-		if all = append(all, found...); err != nil {
+		all = append(all, found...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +102,8 @@ func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]
 		byDefinition := map[string][]string{}
 		for _, in := range found {
 			owner := cmp.Or(callers[in.ID], in.ID)
-			if owners[in.ID], all = owner, append(all, in.ID); owner == in.ID {
+			owners[in.ID], all = owner, append(all, in.ID)
+			if owner == in.ID {
 				roots = append(roots, in.ID)
 			}
 			marks.Add(owner, in)
@@ -114,7 +117,8 @@ func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]
 			}
 			for _, id := range ids {
 				for _, a := range unfinished[id] {
-					if marks.Add(owners[id], a); a.CalledProcessInstanceID != "" {
+					marks.Add(owners[id], a)
+					if a.CalledProcessInstanceID != "" {
 						callers[a.CalledProcessInstanceID], level = owners[id], append(level, a.CalledProcessInstanceID)
 					}
 				}
@@ -172,7 +176,8 @@ func (e *Engine) history(ctx context.Context, instance string) (tree []string, e
 		}
 		tree, queue = append(tree, id), queue[1:]
 		for _, a := range slices.Backward(own) {
-			switch entered = append(entered, a); {
+			entered = append(entered, a)
+			switch {
 			case a.CalledProcessInstanceID == "":
 			case a.EndTime.IsZero():
 				queue = slices.Insert(queue, 0, a.CalledProcessInstanceID)
@@ -221,7 +226,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 		return seen, err
 	}
 	suspended, err := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", live, object{"suspended": true})
-	if seen.Suspended = len(suspended) > 0; err != nil {
+	seen.Suspended = len(suspended) > 0
+	if err != nil {
 		return seen, err
 	}
 	if seen.Tasks, err = e.openTasks(ctx, live); err == nil {

@@ -29,7 +29,8 @@ func searchUpTo[T any](ctx context.Context, e *Engine, path string, request obje
 			Page  struct{ EndCursor string }
 		}
 		err := e.Read(ctx, "POST "+path, request, &reply)
-		if all = append(all, reply.Items...); err != nil || len(reply.Items) < pageSize || reply.Page.EndCursor == "" {
+		all = append(all, reply.Items...)
+		if err != nil || len(reply.Items) < pageSize || reply.Page.EndCursor == "" {
 			return all, err
 		}
 		page["after"] = reply.Page.EndCursor
@@ -42,7 +43,8 @@ func searchFor[T any](ctx context.Context, e *Engine, path, member string, keys 
 	for some := range slices.Chunk(keys, 500) {
 		filter[member] = object{"$in": some}
 		found, err := search[T](ctx, e, path, filter)
-		if all = append(all, found...); err != nil {
+		all = append(all, found...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +134,8 @@ func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]
 			key, definition := in.ProcessInstanceKey, in.ProcessDefinitionKey
 			owners[key], level = cmp.Or(owners[in.ParentProcessInstanceKey], key), append(level, key)
 			marks.Add(owners[key], in)
-			if byDefinition[definition] = append(byDefinition[definition], key); in.HasIncident {
+			byDefinition[definition] = append(byDefinition[definition], key)
+			if in.HasIncident {
 				failing[definition] = append(failing[definition], key)
 			}
 		}

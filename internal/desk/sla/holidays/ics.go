@@ -60,7 +60,8 @@ func ReadICS(data []byte, years Years) ([]Holiday, error) {
 	for _, e := range events {
 		if e.get("RRULE") != "" {
 			e["EXDATE"] = append(e["EXDATE"], replaced[e.get("UID")]...)
-			if repeating++; repeating > maxRepeating {
+			repeating++
+			if repeating > maxRepeating {
 				return nil, fault.Errorf("the file has more than %d repeating events", maxRepeating)
 			}
 		}
@@ -77,7 +78,8 @@ func readEvents(data []byte) (events []event, err error) {
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	// A fold may split a character.
-	if data = fold.ReplaceAll(data, nil); err != nil || !utf8.Valid(data) {
+	data = fold.ReplaceAll(data, nil)
+	if err != nil || !utf8.Valid(data) {
 		return nil, fault.Errorf("the file is not in UTF-8; save it in that encoding")
 	}
 	var within []string
@@ -89,7 +91,8 @@ func readEvents(data []byte) (events []event, err error) {
 		}
 		switch name, component := strings.ToUpper(m[1]), strings.ToUpper(m[2]); {
 		case name == "BEGIN":
-			if within = append(within, component); component == "VEVENT" {
+			within = append(within, component)
+			if component == "VEVENT" {
 				events = append(events, event{})
 			}
 		case len(within) == 0:
@@ -133,10 +136,12 @@ func (e event) span() (first time.Time, days int, err error) {
 		end = period.Add(start, 1)
 	}
 	// Programs write a whole day as ending at 23:59, or as beginning at their own midnight in UTC.
-	if days = int((end.Sub(start) + time.Hour) / day); dateOnly {
+	days = int((end.Sub(start) + time.Hour) / day)
+	if dateOnly {
 		days = max(days, 1)
 	}
-	if first = start.Truncate(day); days > 0 && strings.HasSuffix(e.get("DTSTART"), "Z") {
+	first = start.Truncate(day)
+	if days > 0 && strings.HasSuffix(e.get("DTSTART"), "Z") {
 		first = start.Round(day)
 	}
 	if days > maxLength {

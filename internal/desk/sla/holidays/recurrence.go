@@ -62,7 +62,8 @@ func parseRecurrence(text string, start time.Time) (recurrence, error) {
 		return r, unknown
 	}
 	if r.monthDays == nil && r.weekdays == nil {
-		if r.monthDays = []int{start.Day()}; r.months == nil {
+		r.monthDays = []int{start.Day()}
+		if r.months == nil {
 			r.months = []int{int(start.Month())}
 		}
 	}

@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/dmn"
@@ -52,8 +50,7 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	if err := d.auditPublication(ctx, actor, workspace, "publish", names); err != nil {
 		return Publication{}, err
 	}
-	c.problems = append(c.problems, d.catalog(ws).checkReferences(ctx, files)...)
-	c.problems = append(c.problems, d.checkCalendars(ctx, ws, files)...)
+	c.problems = append(c.problems, d.CheckCalendars(ctx, ws, files)...)
 	deploying, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	definitions, err := d.engine(ws).Deploy(deploying, actor.Name, files)
@@ -107,7 +104,7 @@ func inspect(ws *Workspace, files []File) *inspection {
 	for i := range files {
 		f := &files[i]
 		f.Name = baseName(f.Name)
-		kind := kindOf(f.Name)
+		kind := KindOf(f.Name)
 		if kind != "" && !strings.HasSuffix(f.Name, "."+kind) {
 			f.Name = strings.TrimSuffix(f.Name, path.Ext(f.Name)) + "." + kind
 		}
@@ -126,7 +123,7 @@ func inspect(ws *Workspace, files []File) *inspection {
 		}
 		c.names = append(c.names, f.Name)
 	}
-	models, err := dmn.Compile(decisions, dmn.Options{Dialect: dmn.Dialect(ws.Engine.dialect()), Review: true})
+	models, err := dmn.Compile(decisions, dmn.Options{Dialect: dmn.Dialect(ws.Engine.Dialect()), Review: true})
 	for _, m := range models {
 		for _, w := range m.Warnings {
 			c.problems = append(c.problems, bpmn.Problem{
@@ -142,9 +139,9 @@ func inspect(ws *Workspace, files []File) *inspection {
 }
 
 func (c *inspection) model(ws *Workspace, f File) {
-	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: ws.Engine.dialect()})
+	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: ws.Engine.Dialect()})
 	c.problems = append(c.problems, problems...)
-	if own := ws.Engine.dialect(); model != nil && own != graph.Standard && model.Dialect != own {
+	if own := ws.Engine.Dialect(); model != nil && own != graph.Standard && model.Dialect != own {
 		c.problems = append(c.problems, bpmn.Problem{File: f.Name, Severity: bpmn.Warning, Code: "dialect",
 			Message: "the model is written for " + string(model.Dialect) + ", whose extensions this workspace's " + string(own) + " engine ignores"})
 	}
@@ -170,32 +167,4 @@ func (c *inspection) form(f File) {
 	default:
 		c.forms[schema.ID] = string(f.Data)
 	}
-}
-
-var declaredEncoding = regexp.MustCompile(`^(\x{FEFF}?\s*<\?xml[^>]*?encoding\s*=\s*["'])[^"']*`)
-
-// AsUTF8 makes a file of XML that has been read as text, and may still declare the encoding that it had.
-func AsUTF8(text string) []byte {
-	return declaredEncoding.ReplaceAll([]byte(text), []byte("${1}UTF-8"))
-}
-
-// Publish deploys a draft's latest revision. If revision is not 0, it must be that one.
-func (d *Desk) Publish(ctx context.Context, actor access.Actor, workspace string, id, revision int64) (Publication, error) {
-	draft, err := d.Draft(ctx, actor, workspace, id, 0)
-	if err != nil {
-		return Publication{}, err
-	}
-	if revision != 0 && revision != draft.Revision {
-		return Publication{}, staleDraft(draft, revision)
-	}
-	p, err := d.Deploy(ctx, actor, workspace, []File{draft.file()})
-	if err != nil {
-		return p, err
-	}
-	return p, d.writeDraft(ctx, actor, workspace, &draft, func(tx db.Tx) error {
-		var b db.Batch
-		b.Exec("UPDATE potok_drafts SET published = $2 WHERE id = $1", id, draft.Revision)
-		b.Exec("UPDATE potok_draft_revisions SET published = TRUE WHERE draft = $1 AND revision = $2", id, draft.Revision)
-		return tx.Send(ctx, &b)
-	})
 }

@@ -1,10 +1,11 @@
-package desk_test
+package drafts_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -27,10 +28,10 @@ func TestReferencesAreCheckedAcrossTheWorkspace(t *testing.T) {
 		must(r.Deploy(r.ctx, admin, ws, []desk.File{{Name: "a.form", Data: []byte(`{"id": "approval", "components": []}`)}}))
 		r.equal(lacking(), "[a not-published]")
 
-		draft := must(r.CreateDraft(r.ctx, admin, ws, desk.NewDraft{Name: "p.bpmn", Content: process}))
+		draft := must(r.Create(r.ctx, admin, ws, drafts.NewDraft{Name: "p.bpmn", Content: process}))
 		warnings := must(r.Publish(r.ctx, admin, ws, draft.ID, 0)).Problems
 		r.equal(strings.Contains(warnings[len(warnings)-1].Message, `the decision "route" is not published`), "true")
-		must(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "buy", Name: "Buy", ProcessKey: "purchse"}))
+		must(r.Desk.PutType(r.ctx, admin, ws, desk.TicketType{Key: "buy", Name: "Buy", ProcessKey: "purchse"}))
 		r.equal(must(r.CheckWorkspace(r.ctx, admin, ws)).Missing,
 			"[{type Buy process purchse purchase} {draft p.bpmn decision route }]")
 		r.refused(failure(r.CheckWorkspace(r.ctx, agent, ws)), fault.ErrForbidden, "may not")
@@ -39,13 +40,13 @@ func TestReferencesAreCheckedAcrossTheWorkspace(t *testing.T) {
 
 func TestOnlyTheDraftThatWasPublishedLastIsLive(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
-		first := must(r.CreateDraft(r.ctx, admin, ws, desk.NewDraft{Name: "p.bpmn", Content: userTask("")}))
-		changed := strings.Replace(userTask(""), "Work", "Rest", 1)
-		second := must(r.CreateDraft(r.ctx, admin, ws, desk.NewDraft{Name: "copy.bpmn", Content: changed}))
+		first := must(r.Create(r.ctx, admin, ws, drafts.NewDraft{Name: "p.bpmn", Content: oneTask}))
+		changed := strings.Replace(oneTask, "Work", "Rest", 1)
+		second := must(r.Create(r.ctx, admin, ws, drafts.NewDraft{Name: "copy.bpmn", Content: changed}))
 		r.equal(must(r.Live(r.ctx, admin, ws, first.ID)), "[]")
 		must(r.Publish(r.ctx, admin, ws, first.ID, 0))
 		live := must(r.Live(r.ctx, admin, ws, second.ID))[0]
-		r.equal([]any{live.Key, live.Version, live.Drafts, live.Content == userTask("")}, "[p 1 [p.bpmn] true]")
+		r.equal([]any{live.Key, live.Version, live.Drafts, live.Content == oneTask}, "[p 1 [p.bpmn] true]")
 		r.equal(must(r.CheckWorkspace(r.ctx, admin, ws)).Replaced, "[]")
 
 		must(r.Publish(r.ctx, admin, ws, second.ID, 0))

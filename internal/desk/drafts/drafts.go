@@ -1,24 +1,34 @@
-package desk
+// Package drafts is the modeller's side of a desk: the revisions of models, decisions and
+// forms, their publication, and how they compare with what a workspace's engine has.
+package drafts
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/fault"
 )
 
-const (
-	maxDraft = 10 << 20 // characters
-	// keptRevisions is how many of a draft's latest revisions stay, besides the published ones.
-	keptRevisions = 100
-)
+// keptRevisions is how many of a draft's latest revisions stay, besides the published ones.
+const keptRevisions = 100
+
+// Service keeps the drafts of a desk's workspaces. A method checks its actor's rights.
+type Service struct {
+	Desk *desk.Desk
+	DB   *db.DB
+	// Zone is that of dates without an offset.
+	Zone *time.Location
+	// Changed hears of every commit, and must not block.
+	Changed func(desk.Change)
+}
 
 // Draft is a model, a decision or a form at one revision.
 type Draft struct {
@@ -45,24 +55,6 @@ type DraftChange struct {
 	Content  *string `json:"content,omitempty"`
 }
 
-// kindOf returns "" for a file that is not a model, a decision or a form.
-func kindOf(name string) string {
-	name = strings.NewReplacer(".bpmn20.xml", ".bpmn", ".bpmn.xml", ".bpmn", ".dmn11.xml", ".dmn", ".dmn.xml", ".dmn").Replace(strings.ToLower(name))
-	if kind := strings.TrimPrefix(path.Ext(name), "."); kind == "bpmn" || kind == "dmn" || kind == "form" {
-		return kind
-	}
-	return ""
-}
-
-// A draft's content is work in progress, so only its size is checked.
-func (draft *Draft) check() error {
-	draft.Kind = kindOf(draft.Name)
-	if draft.Kind == "" || draft.Name != baseName(draft.Name) {
-		return invalid("the name %.80q must end in .bpmn, .dmn or .form, and have no folder", draft.Name)
-	}
-	return errors.Join(checkText("the name", draft.Name, maxName), checkText("the content", draft.Content, maxDraft))
-}
-
 // draftSelect is followed by the content or by an empty text, and then by draftFrom.
 const (
 	draftSelect = "SELECT d.id, d.name, r.revision, d.published, r.author, r.saved, "
@@ -70,8 +62,9 @@ const (
 )
 
 func scanDraft(row db.Row) (d Draft, err error) {
-	err = row.Scan(&d.ID, &d.Name, &d.Revision, &d.Published, &d.Author, timeColumn{&d.Saved}, &d.Content)
-	d.Kind = kindOf(d.Name)
+	var saved int64
+	err = row.Scan(&d.ID, &d.Name, &d.Revision, &d.Published, &d.Author, &saved, &d.Content)
+	d.Kind, d.Saved = desk.KindOf(d.Name), time.UnixMilli(saved).UTC()
 	return d, err
 }
 
@@ -83,35 +76,36 @@ func readDraft(ctx context.Context, r db.Reader, workspace string, id, revision 
 	return draft, found(err, "draft %d", id)
 }
 
-// Drafts lists the latest revision of each draft, by name.
-func (d *Desk) Drafts(ctx context.Context, actor access.Actor, workspace string, p auth.Page[string]) ([]Draft, error) {
-	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
+// List lists the latest revision of each draft, by name.
+func (s *Service) List(ctx context.Context, actor access.Actor, workspace string, p auth.Page[string]) ([]Draft, error) {
+	if _, err := s.Desk.ForModeller(ctx, actor, workspace); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, d.db, scanDraft, draftSelect+"''"+draftFrom+"r.revision = d.revision AND d.name > $2 ORDER BY d.name LIMIT $3", workspace, p.After, p.Limit)
+	return db.All(ctx, s.DB, scanDraft, draftSelect+"''"+draftFrom+"r.revision = d.revision AND d.name > $2 ORDER BY d.name LIMIT $3", workspace, p.After, p.Limit)
 }
 
-// Draft returns a revision with its content. Revision 0 is the latest.
-func (d *Desk) Draft(ctx context.Context, actor access.Actor, workspace string, id, revision int64) (Draft, error) {
-	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
+// Get returns a revision with its content. Revision 0 is the latest.
+func (s *Service) Get(ctx context.Context, actor access.Actor, workspace string, id, revision int64) (Draft, error) {
+	if _, err := s.Desk.ForModeller(ctx, actor, workspace); err != nil {
 		return Draft{}, err
 	}
-	return readDraft(ctx, d.db, workspace, id, revision)
+	return readDraft(ctx, s.DB, workspace, id, revision)
 }
 
 // Revisions lists a draft's revisions, newest first.
-func (d *Desk) Revisions(ctx context.Context, actor access.Actor, workspace string, id int64, p auth.Page[int64]) ([]Draft, error) {
-	if _, err := d.Draft(ctx, actor, workspace, id, 0); err != nil {
+func (s *Service) Revisions(ctx context.Context, actor access.Actor, workspace string, id int64, p auth.Page[int64]) ([]Draft, error) {
+	if _, err := s.Get(ctx, actor, workspace, id, 0); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, d.db, scanDraft, draftSelect+"''"+draftFrom+"d.id = $2 AND r.revision < $3 ORDER BY r.revision DESC LIMIT $4", workspace, id, cmp.Or(p.After, never), p.Limit)
+	return db.All(ctx, s.DB, scanDraft, draftSelect+"''"+draftFrom+"d.id = $2 AND r.revision < $3 ORDER BY r.revision DESC LIMIT $4", workspace, id, cmp.Or(p.After, math.MaxInt64), p.Limit)
 }
 
-// CreateDraft stores revision 1 of a draft.
-func (d *Desk) CreateDraft(ctx context.Context, actor access.Actor, workspace string, n NewDraft) (Draft, error) {
+// Create stores revision 1 of a draft.
+func (s *Service) Create(ctx context.Context, actor access.Actor, workspace string, n NewDraft) (Draft, error) {
 	draft := Draft{Name: strings.TrimSpace(n.Name), Revision: 1, Author: actor.Name, Saved: now(), Content: n.Content}
-	err := d.writeDraft(ctx, actor, workspace, &draft, func(tx db.Tx) error {
-		if err := draft.check(); err != nil {
+	draft.Kind = desk.KindOf(draft.Name)
+	err := s.write(ctx, actor, workspace, &draft, func(tx db.Tx) error {
+		if err := desk.CheckFile(draft.Name, draft.Content); err != nil {
 			return err
 		}
 		if err := tx.QueryRow(ctx, "INSERT INTO potok_drafts (workspace, name, revision) VALUES ($1, $2, 1) RETURNING id", workspace, draft.Name).Scan(&draft.ID); err != nil {
@@ -122,9 +116,9 @@ func (d *Desk) CreateDraft(ctx context.Context, actor access.Actor, workspace st
 	return draft, err
 }
 
-// SaveDraft adds a revision, unless someone has saved since the one that was edited.
-func (d *Desk) SaveDraft(ctx context.Context, actor access.Actor, workspace string, id int64, c DraftChange) (draft Draft, err error) {
-	err = d.writeDraft(ctx, actor, workspace, &draft, func(tx db.Tx) error {
+// Save adds a revision, unless someone has saved since the one that was edited.
+func (s *Service) Save(ctx context.Context, actor access.Actor, workspace string, id int64, c DraftChange) (draft Draft, err error) {
+	err = s.write(ctx, actor, workspace, &draft, func(tx db.Tx) error {
 		if _, err := tx.Exec(ctx, "UPDATE potok_drafts SET revision = revision WHERE workspace = $1 AND id = $2", workspace, id); err != nil { // locks it
 			return err
 		}
@@ -137,11 +131,11 @@ func (d *Desk) SaveDraft(ctx context.Context, actor access.Actor, workspace stri
 		}
 		draft = old
 		draft.Name, draft.Content = strings.TrimSpace(*cmp.Or(c.Name, &old.Name)), *cmp.Or(c.Content, &old.Content)
-		if err := draft.check(); err != nil {
+		if err := desk.CheckFile(draft.Name, draft.Content); err != nil {
 			return err
 		}
-		if draft.Kind != old.Kind {
-			return invalid("the new name must end in .%s, as the old one does", old.Kind)
+		if desk.KindOf(draft.Name) != old.Kind {
+			return fault.New(fault.ErrInvalid, "the new name must end in .%s, as the old one does", old.Kind)
 		}
 		if draft.Content != old.Content {
 			draft.Revision, draft.Author, draft.Saved = old.Revision+1, actor.Name, now()
@@ -162,28 +156,38 @@ func staleDraft(latest Draft, edited int64) error {
 func addRevision(ctx context.Context, tx db.Tx, draft Draft) error {
 	var b db.Batch
 	b.Exec("INSERT INTO potok_draft_revisions (draft, revision, author, saved, content) VALUES ($1, $2, $3, $4, $5)",
-		draft.ID, draft.Revision, draft.Author, millis(draft.Saved), draft.Content)
+		draft.ID, draft.Revision, draft.Author, draft.Saved.UnixMilli(), draft.Content)
 	b.Exec("DELETE FROM potok_draft_revisions WHERE draft = $1 AND revision = $2 AND NOT published", draft.ID, draft.Revision-keptRevisions)
 	return tx.Send(ctx, &b)
 }
 
-// DeleteDraft removes a draft with its revisions. What was published stays in the engine.
-func (d *Desk) DeleteDraft(ctx context.Context, actor access.Actor, workspace string, id int64) error {
-	return d.writeDraft(ctx, actor, workspace, &Draft{ID: id}, func(tx db.Tx) error {
+// Delete removes a draft with its revisions. What was published stays in the engine.
+func (s *Service) Delete(ctx context.Context, actor access.Actor, workspace string, id int64) error {
+	return s.write(ctx, actor, workspace, &Draft{ID: id}, func(tx db.Tx) error {
 		return found(tx.QueryRow(ctx, "DELETE FROM potok_drafts WHERE workspace = $1 AND id = $2 RETURNING id", workspace, id).Scan(&id), "draft %d", id)
 	})
 }
 
-func (d *Desk) writeDraft(ctx context.Context, actor access.Actor, workspace string, draft *Draft, fn func(db.Tx) error) error {
-	if _, err := d.enter(ctx, actor, workspace, access.Deploy); err != nil {
+func (s *Service) write(ctx context.Context, actor access.Actor, workspace string, draft *Draft, fn func(db.Tx) error) error {
+	if _, err := s.Desk.ForModeller(ctx, actor, workspace); err != nil {
 		return err
 	}
-	err := d.db.Write(ctx, fn)
+	err := s.DB.Write(ctx, fn)
 	if db.IsUnique(err) {
 		return fault.New(fault.ErrState, "a draft named %s exists already", draft.Name)
 	}
 	if err == nil {
-		d.options.Changed(Change{Topic: TopicDraft, Workspace: workspace, Key: draft.ID})
+		s.Changed(desk.Change{Topic: desk.TopicDraft, Workspace: workspace, Key: draft.ID})
 	}
 	return err
 }
+
+// found turns an empty result into the refusal that names what was sought.
+func found(err error, format string, args ...any) error {
+	if errors.Is(err, db.ErrNoRows) {
+		return fault.New(fault.ErrNotFound, "%v does not exist", fault.Errorf(format, args...))
+	}
+	return err
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

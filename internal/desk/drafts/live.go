@@ -1,4 +1,4 @@
-package desk
+package drafts
 
 import (
 	"bytes"
@@ -10,16 +10,10 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/xmltree"
-)
-
-// The kinds of definition.
-const (
-	KindProcess  = "process"
-	KindDecision = "decision"
-	KindForm     = "form"
 )
 
 // definitionID names all versions of a definition.
@@ -37,36 +31,20 @@ type LiveDefinition struct {
 
 // catalog answers what is live in a workspace, and asks its engine each question once.
 type catalog struct {
-	desk      *Desk
-	ws        *Workspace
+	desk      *desk.Desk
+	ws        *desk.Workspace
 	published map[definitionID]bool
 }
 
-func (d *Desk) catalog(ws *Workspace) *catalog { return &catalog{d, ws, map[definitionID]bool{}} }
-
-// latest returns fault.ErrNotFound for what is not published.
-func (c *catalog) latest(ctx context.Context, id definitionID, withData bool) (int, File, error) {
-	asking, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	version, file, err := c.desk.engine(c.ws).Latest(asking, id.kind, id.key, withData)
-	if id.kind != KindForm || c.ws.Engine.Kind == Builtin {
-		return version, file, fromEngine(err)
-	}
-	form, err := readForm(ctx, c.desk.db, c.ws.Key, id.key)
-	if err != nil {
-		return 0, File{}, err
-	}
-	if form == nil {
-		return 0, File{}, fault.New(fault.ErrNotFound, "no form %.80q is published", id.key)
-	}
-	return 0, File{Data: form.JSON}, nil
+func (s *Service) catalog(ws *desk.Workspace) *catalog {
+	return &catalog{s.Desk, ws, map[definitionID]bool{}}
 }
 
 func (c *catalog) has(ctx context.Context, id definitionID) (bool, error) {
 	if has, asked := c.published[id]; asked {
 		return has, nil
 	}
-	_, _, err := c.latest(ctx, id, false)
+	_, _, err := c.desk.Latest(ctx, c.ws, id.kind, id.key, false)
 	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return false, err
 	}
@@ -75,27 +53,25 @@ func (c *catalog) has(ctx context.Context, id definitionID) (bool, error) {
 }
 
 // contents returns what a file defines and, for BPMN, its processes. A faulty file gives what can be read of it.
-func contents(ws *Workspace, f File) (ids []definitionID, processes []*graph.Process) {
-	switch kindOf(f.Name) {
+func contents(ws *desk.Workspace, f desk.File) (ids []definitionID, processes []*graph.Process) {
+	switch desk.KindOf(f.Name) {
 	case "bpmn":
-		if model, _ := graph.Compile(f.Name, f.Data, graph.Options{Dialect: ws.Engine.dialect()}); model != nil {
-			processes = model.Processes
-		}
+		processes = ws.ProcessesIn(f)
 		for _, p := range processes {
-			ids = append(ids, definitionID{KindProcess, p.ID})
+			ids = append(ids, definitionID{desk.KindProcess, p.ID})
 		}
 	case "dmn":
 		if root, err := xmltree.Parse(f.Data); err == nil {
 			for _, x := range root.Children {
 				if x.Is(root.Space, "decision") || x.Is(root.Space, "decisionService") {
-					ids = append(ids, definitionID{KindDecision, x.Attr("id")})
+					ids = append(ids, definitionID{desk.KindDecision, x.Attr("id")})
 				}
 			}
 		}
 	case "form":
 		var form struct{ ID string }
 		if json.Unmarshal(normalised(f.Data), &form) == nil {
-			ids = append(ids, definitionID{KindForm, form.ID})
+			ids = append(ids, definitionID{desk.KindForm, form.ID})
 		}
 	}
 	return slices.DeleteFunc(ids, func(id definitionID) bool { return id.key == "" }), processes
@@ -111,19 +87,21 @@ func normalised(data []byte) []byte {
 	return data
 }
 
-func sameFile(a, b File) bool { return bytes.Equal(normalised(a.Data), normalised(b.Data)) }
+func sameFile(a, b desk.File) bool { return bytes.Equal(normalised(a.Data), normalised(b.Data)) }
 
-func (draft *Draft) file() File { return File{draft.Name, AsUTF8(draft.Content)} }
+func (draft *Draft) file() desk.File {
+	return desk.File{Name: draft.Name, Data: desk.AsUTF8(draft.Content)}
+}
 
 // eachPublished calls fn with the revision that each draft published last, one at a time.
-func (d *Desk) eachPublished(ctx context.Context, workspace string, fn func(Draft) error) error {
-	drafts, err := db.All(ctx, d.db, scanDraft,
+func (s *Service) eachPublished(ctx context.Context, workspace string, fn func(Draft) error) error {
+	drafts, err := db.All(ctx, s.DB, scanDraft,
 		draftSelect+"''"+draftFrom+"r.revision = d.published ORDER BY d.name", workspace)
 	if err != nil {
 		return err
 	}
 	for _, listed := range drafts {
-		draft, err := readDraft(ctx, d.db, workspace, listed.ID, listed.Revision)
+		draft, err := readDraft(ctx, s.DB, workspace, listed.ID, listed.Revision)
 		if errors.Is(err, fault.ErrNotFound) {
 			continue // it has just been deleted
 		}
@@ -138,19 +116,19 @@ func (d *Desk) eachPublished(ctx context.Context, workspace string, fn func(Draf
 }
 
 // Live asks the engine for what publishing a draft's latest revision would replace.
-func (d *Desk) Live(ctx context.Context, actor access.Actor, workspace string, id int64) ([]LiveDefinition, error) {
-	ws, err := d.enter(ctx, actor, workspace, access.Deploy)
+func (s *Service) Live(ctx context.Context, actor access.Actor, workspace string, id int64) ([]LiveDefinition, error) {
+	ws, err := s.Desk.ForModeller(ctx, actor, workspace)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := readDraft(ctx, d.db, workspace, id, 0)
+	draft, err := readDraft(ctx, s.DB, workspace, id, 0)
 	if err != nil {
 		return nil, err
 	}
-	live, files := []LiveDefinition{}, []File{}
+	live, files := []LiveDefinition{}, []desk.File{}
 	ids, _ := contents(ws, draft.file())
 	for _, id := range ids[:min(len(ids), maxLookups)] {
-		version, file, err := d.catalog(ws).latest(ctx, id, true)
+		version, file, err := s.Desk.Latest(ctx, ws, id.kind, id.key, true)
 		if errors.Is(err, fault.ErrNotFound) {
 			continue
 		} else if err != nil {
@@ -165,7 +143,7 @@ func (d *Desk) Live(ctx context.Context, actor access.Actor, workspace string, i
 	if len(live) == 0 {
 		return live, nil
 	}
-	return live, d.eachPublished(ctx, workspace, func(other Draft) error {
+	return live, s.eachPublished(ctx, workspace, func(other Draft) error {
 		published := other.file()
 		for i, file := range files {
 			if other.Kind == draft.Kind && sameFile(published, file) {

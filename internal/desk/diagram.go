@@ -7,9 +7,9 @@ import (
 	"github.com/potok/potok/internal/xmltree"
 )
 
-// picture returns a model in UTF-8 with only what is drawn. Requesters see it,
+// diagramOnly returns a model in UTF-8 with only what is drawn. Requesters see it,
 // and scripts, mappings and headers can hold secrets.
-func picture(source []byte) string {
+func diagramOnly(source []byte) string {
 	root, fault := xmltree.Parse(source)
 	if fault != nil {
 		return ""

@@ -1,0 +1,60 @@
+package drafts
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/dmn"
+	"github.com/potok/potok/internal/lang/feel"
+)
+
+// ModelSetting is what a workspace's models are compiled and run with.
+type ModelSetting struct {
+	Dialect graph.Dialect
+	Strict  bool
+	Zone    *time.Location
+	// Variables are the fields of the workspace's ticket types.
+	Variables map[string]dmn.Variable
+}
+
+// ModelSetting is for checking or trying a file that is being edited.
+func (s *Service) ModelSetting(ctx context.Context, actor access.Actor, workspace string) (ModelSetting, error) {
+	ws, err := s.Desk.ForModeller(ctx, actor, workspace)
+	if err != nil {
+		return ModelSetting{}, err
+	}
+	types, err := s.Desk.Types(ctx, access.System, workspace)
+	return ModelSetting{ws.Engine.Dialect(), ws.Strict, s.Zone, variablesOf(types)}, err
+}
+
+var kindsOfFields = map[string]feel.Kind{
+	"text": feel.KindString, "choice": feel.KindString, "number": feel.KindNumber, "boolean": feel.KindBoolean,
+}
+
+// variablesOf keeps of a field only what holds in all types that have it.
+func variablesOf(types []desk.TicketType) map[string]dmn.Variable {
+	variables := map[string]dmn.Variable{}
+	for _, t := range types {
+		for _, f := range t.Fields {
+			v := dmn.Variable{Kind: kindsOfFields[f.Type]}
+			if f.Type == "choice" && len(f.Options) > 0 {
+				v.Options = f.Options
+			}
+			switch old, seen := variables[f.Name]; {
+			case !seen:
+			case old.Kind != v.Kind:
+				v = dmn.Variable{}
+			case old.Options == nil || v.Options == nil:
+				v.Options = nil
+			default:
+				v.Options = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Options, v.Options))))
+			}
+			variables[f.Name] = v
+		}
+	}
+	return variables
+}

@@ -203,7 +203,7 @@ func (e *Engine) operationOf(ctx context.Context, op ops.Operation, err error) (
 	if op.Failed == 0 {
 		return o, nil
 	}
-	failures, err := e.core.Ops.Failures(ctx, e.actor, op.Key, 0, maxFailures)
+	failures, err := e.core.Ops.Failures(context.WithoutCancel(ctx), e.actor, op.Key, 0, maxFailures)
 	o.Failures = map[int64]string{}
 	for _, f := range failures {
 		o.Failures[f.Instance] = f.Message

@@ -112,3 +112,23 @@ func TestStartInASQLiteTransaction(t *testing.T) {
 	startsOnlyOnCommit(t, engine, beginSQL(t, engine, host))
 	commandsOnlyOnCommit(t, engine, host)
 }
+
+func TestATransactionAnswersATasksForm(t *testing.T) {
+	ctx, path := patient(t), filepath.Join(t.TempDir(), "app.db")
+	engine := must(sqlite.Open(ctx, path))
+	defer engine.Close()
+	host := must(sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(10000)"))
+	defer host.Close()
+	must(engine.Deploy(ctx, model("camunda7", `process asks
+  start s
+  user sign
+    <camunda:formData><camunda:formField id="days" type="long"><camunda:validation><camunda:constraint name="required"/></camunda:validation></camunda:formField></camunda:formData>
+  s -> sign`)))
+	key := must(engine.Start(ctx, "asks", nil))
+	task := must(engine.Tasks(ctx, potok.TaskFilter{}))[0].Key
+	tx := must(host.BeginTx(ctx, nil))
+	refused(t, engine.In(ctx, tx).CompleteTask(ctx, task, nil), potok.ErrInvalid, "required")
+	check(engine.In(ctx, tx).CompleteTask(ctx, task, potok.Vars{"days": 3}))
+	check(tx.Commit())
+	equal(t, must(engine.Wait(ctx, key)), potok.Vars{"days": json.Number("3")})
+}

@@ -12,6 +12,7 @@ import (
 
 // withUnserved adds the job types at which instances of earlier versions would be stranded.
 func (e *Engine) withUnserved(ctx context.Context, d Deployment) (Deployment, error) {
+	ctx = context.WithoutCancel(ctx) // the deployment is committed
 	served := e.pool.Handled()
 	for process, version := range d.Versions {
 		def, err := e.definition(ctx, e.tenant, process, version)

@@ -12,6 +12,7 @@ func commands() []kong.Option {
 		command[runCmd]("run", models, "Walk through a process on a virtual clock, with no set-up."),
 
 		command[backupCmd]("backup", server, "Copy a SQLite store, also while the server runs."),
+		command[exportAppCmd]("export-app", server, "Write the web app's files, for a Go program that serves them."),
 		command[openAPICmd]("openapi", server, "Print the OpenAPI document of /api/v1."),
 		command[resetAdminCmd]("reset-admin", server, "Give an administrator a new password, straight in the database."),
 		command[serveCmd]("serve", server, "Run the server."),

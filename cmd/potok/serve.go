@@ -6,18 +6,42 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/potok/potok/internal/api/native"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db/sqlitedb"
 	"github.com/potok/potok/internal/server"
+	"github.com/potok/potok/internal/webapp"
 )
 
 type serveCmd struct{ server.Config }
 
+// ballastBytes are never written, so they take no real memory, but the garbage
+// collector counts them. With the few MB that the engine really holds, Go would
+// collect a hundred times a second under load, which halves its throughput.
+const ballastBytes = 32 << 20
+
 func (c *serveCmd) Run(ctx context.Context, con *console) error {
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	c.Version, c.Out, c.Log = buildVersion(), con.out, con.err
 	return server.Run(ctx, c.Config)
+}
+
+type exportAppCmd struct {
+	Dir string `arg:"" help:"A new or empty folder."`
+}
+
+func (c *exportAppCmd) Run(con *console) error {
+	app := webapp.Embedded()
+	if app == nil {
+		return errors.New("this potok was built without the web app; take one from a release, or run make build")
+	}
+	if err := os.CopyFS(c.Dir, app); err != nil {
+		return fmt.Errorf("write the web app to %s, which must be new or empty: %w", c.Dir, err)
+	}
+	_, err := fmt.Fprintln(con.out, "Wrote", c.Dir)
+	return err
 }
 
 type openAPICmd struct{}

@@ -25,6 +25,9 @@ type Limits struct {
 type Options struct {
 	// Auth checks credentials. If nil, every caller may do everything.
 	Auth *auth.Service
+	// HostUser, if set, says whom the surrounding program has logged in. It then
+	// stands in for all credentials, and no route is public.
+	HostUser func(*http.Request) auth.HostUser
 	// Hosts are the lower-case names, besides localhost, that the server
 	// answers to when Auth is nil.
 	Hosts []string
@@ -122,6 +125,18 @@ func (c *call) identify(ctx context.Context, authorization, session string, cloc
 	return err
 }
 
+// identifyByHost cannot know which cookie is the host's login, so it takes any for one.
+func (c *call) identifyByHost(r *http.Request) (err error) {
+	if r.Header.Get("Cookie") != "" && r.Header.Get("Authorization") == "" {
+		if err := checkCookieUse(r); err != nil {
+			return err
+		}
+	}
+	c.renew = func(ctx context.Context) (access.Actor, error) { return c.gate.Auth.Vouched(ctx, c.gate.HostUser(r)) }
+	c.actor, err = c.renew(r.Context())
+	return err
+}
+
 // Guard returns the door's handler behind the gate.
 func (g *Gate) Guard(door Door) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, r *http.Request) {
@@ -182,7 +197,7 @@ func (g *Gate) serve(door Door, w *recorder, r *http.Request) (seen *http.Reques
 			seen, err = r, fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 	}()
-	public := door.Public != nil && door.Public(r)
+	public := g.HostUser == nil && door.Public != nil && door.Public(r)
 	if err := g.check(c, r, public); err != nil {
 		return r, err
 	}
@@ -212,6 +227,9 @@ func (g *Gate) check(c *call, r *http.Request, public bool) error {
 	}
 	if err := g.checkSite(r); err != nil || public {
 		return err
+	}
+	if g.HostUser != nil {
+		return c.identifyByHost(r)
 	}
 	authorization, session := r.Header.Get("Authorization"), ""
 	if cookie, err := r.Cookie(SessionCookie); err == nil && authorization == "" && g.Auth != nil {

@@ -133,6 +133,9 @@ func (e *Engine) start(ctx context.Context) (err error) {
 // Close ends waits and background work, writes what is queued, and frees the SQLite file.
 func (e *Engine) Close() error { return e.close() }
 
+// NoScripts reports whether JavaScript in models is left to workers.
+func (e *Engine) NoScripts() bool { return e.opts.NoScripts }
+
 // reclaimJobs frees the jobs that local handlers held when the program died. The
 // lock on the SQLite file shows that none of them is still running.
 func (e *Engine) reclaimJobs(ctx context.Context) error {

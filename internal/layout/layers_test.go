@@ -88,10 +88,21 @@ func TestNoPackageImportsFromALayerAboveItsOwn(t *testing.T) {
 	}
 }
 
+func TestDoorsUseOnlyTheEnginesVerbs(t *testing.T) {
+	for dir, imported := range imports(t) {
+		layer := layers[max(layerOf(dir), 0)].name
+		for _, inner := range []string{"./internal/engine/runner", "./internal/engine/store"} {
+			if imported[inner] && (layer == "Doors" || layer == "Desk" || layer == "Library") {
+				t.Errorf("%s imports %s; use the verbs and types of internal/engine, or add one there", dir, inner)
+			}
+		}
+	}
+}
+
 func TestPackagesDoNotLinkWhatTheyMustDoWithout(t *testing.T) {
 	all := imports(t)
 	for _, rule := range []struct{ packages, without string }{
-		{". sqlite postgres potoktest", "google.golang.org/grpc ./internal/webapp"},
+		{". sqlite postgres potoktest", "google.golang.org/grpc ./internal/webapp ./internal/server github.com/coreos/go-oidc"},
 		{"internal/core", "./internal/db database/sql"},
 	} {
 		queue, seen := strings.Fields(rule.packages), map[string]bool{}

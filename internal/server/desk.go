@@ -15,11 +15,8 @@ import (
 	"github.com/potok/potok/internal/live"
 )
 
-func openDesk(ctx context.Context, s *Server) error {
-	zone, err := time.LoadLocation(s.config.TimeZone)
-	if err != nil {
-		return err
-	}
+func openDesk(ctx context.Context, s *Server) (err error) {
+	zone := s.Engine.Now().Location()
 	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log,
 		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Changed: s.deskChanged})
 	if err != nil {

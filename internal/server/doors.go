@@ -16,7 +16,11 @@ func mountNative(_ context.Context, s *Server) error {
 }
 
 func mountWebApp(_ context.Context, s *Server) error {
-	s.mux.Handle("/", webapp.Handler())
+	app := webapp.Handler(s.host.App)
+	if s.host.User != nil {
+		app = s.host.guard(app)
+	}
+	s.mux.Handle("/", app)
 	return nil
 }
 

@@ -88,13 +88,7 @@ func (s *Server) loadCertificate() (*tls.Config, error) {
 const spareConnections = 4096
 
 func (s *Server) serve(context.Context) error {
-	ctx, stop := context.WithCancel(context.Background())
-	var tasks sync.WaitGroup
-	for _, task := range s.tasks {
-		tasks.Go(func() { task(ctx) })
-	}
-	s.onClose(func() error { stop(); tasks.Wait(); return nil })
-
+	s.runTasks()
 	connections := s.gate.Limits.Working + s.gate.Limits.Waiting + spareConnections
 	s.http = &http.Server{Handler: s.mux, TLSConfig: s.tls.Clone(), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 70 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug)}
@@ -133,4 +127,14 @@ func (s *Server) drain() error {
 		return s.http.Close()
 	}
 	return err
+}
+
+// runTasks starts the background work of the parts.
+func (s *Server) runTasks() {
+	ctx, stop := context.WithCancel(context.Background())
+	var tasks sync.WaitGroup
+	for _, task := range s.tasks {
+		tasks.Go(func() { task(ctx) })
+	}
+	s.onClose(func() error { stop(); tasks.Wait(); return nil })
 }

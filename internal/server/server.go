@@ -41,6 +41,7 @@ type Server struct {
 	URL, GRPCAddress string
 
 	config  Config
+	host    Host // zero unless it is mounted in another program
 	log     *slog.Logger
 	db      *db.DB
 	keys    *secret.Keyring // nil on PostgreSQL without a key
@@ -95,19 +96,24 @@ func (s *Server) background(task func(context.Context)) { s.tasks = append(s.tas
 // onClose adds a step to closing. The steps run in reverse order.
 func (s *Server) onClose(step func() error) { s.closers = append(s.closers, step) }
 
-// Start returns once the server answers requests.
-func Start(ctx context.Context, config Config) (*Server, error) {
-	config.Out, config.Log = cmp.Or(config.Out, io.Discard), cmp.Or(config.Log, io.Discard)
-	if err := config.check(); err != nil {
-		return nil, err
-	}
-	s := &Server{config: config, log: config.logger(), mux: http.NewServeMux(), metrics: prometheus.NewRegistry(), failed: make(chan error, 2)}
+func newServer(config Config, log *slog.Logger) *Server {
+	s := &Server{config: config, log: log, mux: http.NewServeMux(), metrics: prometheus.NewRegistry(), failed: make(chan error, 2)}
 	s.close = sync.OnceValue(func() (err error) {
 		for _, step := range slices.Backward(s.closers) {
 			err = errors.Join(err, step())
 		}
 		return err
 	})
+	return s
+}
+
+// Start returns once the server answers requests.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	config.Out, config.Log = cmp.Or(config.Out, io.Discard), cmp.Or(config.Log, io.Discard)
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	s := newServer(config, config.logger())
 	for _, step := range []func(context.Context) error{s.openDatabase, s.listen, s.openEngine, s.wire, s.serve} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.close())
@@ -156,14 +162,15 @@ func (s *Server) wire(ctx context.Context) error {
 	e := s.engine
 	directory.AddHolder(engineRecords{e})
 	services := native.Services{Engine: e, Query: e.Query, Ops: e.Ops, Live: e.Live, Auth: directory}
-	s.API = native.New(services, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: c.NoScripts})
+	s.API = native.New(services, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: e.NoScripts(),
+		HostLogin: s.host.User != nil})
 	if s.Requests, err = idempotency.Open(ctx, s.db, s.log); err != nil {
 		return err
 	}
 	s.background(s.Requests.Run)
 	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log, Observe: s.observeRequests(),
 		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
-	gate.Unavailable = s.db.Unavailable
+	gate.Unavailable, gate.HostUser = s.db.Unavailable, s.host.User
 	if !c.NoAuth {
 		gate.Auth = directory
 	}
@@ -181,6 +188,9 @@ func (s *Server) wire(ctx context.Context) error {
 
 // bootstrap prints the password straight away, lest a later failure lose it.
 func (s *Server) bootstrap(ctx context.Context) error {
+	if s.host.User != nil {
+		return nil
+	}
 	if s.config.NoAuth {
 		s.log.Warn("authentication is off: every caller may do everything")
 		return nil

@@ -22,20 +22,37 @@ const appPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsa
 var embedded embed.FS
 
 // Handler serves the bundle's files, and its page at every address that a browser opens.
-func Handler() http.Handler { return serve(embedded) }
+// A nil app is the embedded one.
+func Handler(app fs.FS) http.Handler {
+	if app != nil {
+		return serveFrom(app, ".")
+	}
+	return serve(embedded)
+}
 
-func serve(files fs.FS) http.Handler {
+// Embedded returns the bundle in this program, or nil if it was built without one.
+func Embedded() fs.FS {
+	if _, err := fs.Stat(embedded, "static/app/index.html"); err != nil {
+		return nil
+	}
+	app, _ := fs.Sub(embedded, "static/app") // the name is valid
+	return app
+}
+
+func serve(files fs.FS) http.Handler { return serveFrom(files, "static/app") }
+
+func serveFrom(files fs.FS, dir string) http.Handler {
 	isFile := func(name string) bool {
 		info, err := fs.Stat(files, name)
 		return err == nil && !info.IsDir()
 	}
-	page := "static/app/index.html"
+	page := path.Join(dir, "index.html")
 	if !isFile(page) {
 		page = "static/missing.html"
 	}
 	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name, caching := "static/app"+path.Clean(r.URL.Path), "no-cache"
-		asset := strings.HasPrefix(name, "static/app/assets/")
+		name, caching := path.Join(dir, path.Clean("/"+r.URL.Path)), "no-cache"
+		asset := strings.HasPrefix(name, path.Join(dir, "assets")+"/")
 		switch {
 		case r.Method != http.MethodGet && r.Method != http.MethodHead:
 			name = ""

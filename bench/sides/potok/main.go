@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/potok/potok"
@@ -13,7 +14,10 @@ import (
 	"github.com/potok/potok/internal/db/sqlitedb"
 )
 
-func main() { load.Side(run) }
+func main() {
+	defer runtime.KeepAlive(make([]byte, 32<<20)) // the ballast that potok serve has too
+	load.Side(run)
+}
 
 type counter struct {
 	Counter int64 `json:"counter"`

@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"context"
 	"errors"
 
 	"github.com/potok/potok/internal/core"
@@ -137,5 +138,6 @@ func createIncident(c *call, body *struct{ IncidentType, Configuration, Message 
 	if err != nil {
 		return nil, err
 	}
+	c.ctx = context.WithoutCancel(c.ctx) // the incident is committed
 	return c.incidents.one(c, id(result.Created).String())
 }

@@ -77,7 +77,7 @@ func (a *API) loginRoutes() {
 		func(ctx context.Context, actor access.Actor, _ *struct{}) (Me, error) { return a.me(ctx, actor) })
 	reply(a, op{id: "getLoginOptions", route: "GET /login", summary: "Say how to log in", public: true},
 		func(context.Context, access.Actor, *struct{}) (LoginOptions, error) {
-			return LoginOptions{Required: !a.NoAuth, OIDC: a.Auth.HasProvider()}, nil
+			return LoginOptions{Required: !a.NoAuth && !a.HostLogin, OIDC: a.Auth.HasProvider()}, nil
 		})
 	raw(a, op{id: "login", route: "POST /login", summary: "Log in with a password and get a cookie", public: true}, a.login)
 	raw(a, op{id: "logout", route: "POST /logout", summary: "End the cookie's login"}, a.logout)

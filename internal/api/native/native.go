@@ -30,6 +30,8 @@ type Options struct {
 	PublicURL string
 	NoAuth    bool
 	NoScripts bool
+	// HostLogin says that a surrounding program logs people in and out.
+	HostLogin bool
 }
 
 // API is the routes of /api/v1.

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -64,6 +67,9 @@ func changeTask[I any](a *API, o op, handle func(context.Context, access.Actor, 
 		}
 		return &statusReply{http.StatusNoContent}, err
 	})
+	_, path, _ := strings.Cut(o.route, " ")
+	item := a.Document().Paths[Prefix+path]
+	cmp.Or(item.Post, item.Patch).Responses["202"] = &huma.Response{Description: "The task's listeners have not answered yet"}
 }
 
 func (a *API) claimTask(ctx context.Context, actor access.Actor, in *ByKey) (Task, error) {

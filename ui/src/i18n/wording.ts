@@ -6,9 +6,11 @@ export interface Message {
 }
 
 const verb = /%[-+#\d.]*[a-zA-Z%]/g;
-const longestStored = 2000;
+const longestStored = 600;
+const deepestStored = 3;
 const verbsOf = (code: string) => (code.match(verb) ?? []).filter((found) => found !== "%%");
-const wordsOf = (code: string) => code.replace(verb, "");
+const explained = ({ code = "", values = [] }: Message): number =>
+  values.reduce((sum, value) => sum + explained(value), code.replace(verb, "").length);
 
 /** Matches the texts that a code gives, and captures their values. */
 function patternOf(code: string): RegExp {
@@ -63,17 +65,25 @@ export class Wording {
 
   /** Finds the code and the values of an error that was stored as text, such as a rule's failure in a timeline. */
   private coded(message: Message): Message {
+    if (message.code || message.values) return message;
     const { text } = message;
-    if (message.code || message.values || text.length > longestStored) return message;
-    if (text.includes("\n")) return { text, values: text.split("\n").map((line) => this.coded({ text: line })) };
-    const [code] = Object.keys(this.catalogue)
-      .filter((code) => code.split(verb).every((words) => text.includes(words)) && patternOf(code).test(text))
-      .sort((a, b) => wordsOf(b).length - wordsOf(a).length);
-    if (!code) return message;
-    const verbs = verbsOf(code);
-    const values = (text.match(patternOf(code)) ?? []).slice(1).map((value, i) => {
-      return verbs[i]?.endsWith("q") ? { text: value.replace(/\\(["\\])/g, "$1") } : this.coded({ text: value });
+    return text.includes("\n") ? { text, values: text.split("\n").map((line) => this.parse(line)) } : this.parse(text);
+  }
+
+  /** Of several codes that could have given a text, the one that explains most of its words wins. */
+  private parse(text: string, depth = 0): Message {
+    if (text.length > longestStored || depth > deepestStored) return { text };
+    const readings = Object.keys(this.catalogue).flatMap((code) => {
+      const words = code.split(verb);
+      const plausible = words.every((part) => text.includes(part)) && text.endsWith(words.at(-1) ?? "");
+      const match = plausible && text.match(patternOf(code));
+      if (!match) return [];
+      const values = verbsOf(code).map((found, i) => {
+        const value = match[i + 1] ?? "";
+        return found.endsWith("q") ? { text: value.replace(/\\(["\\])/g, "$1") } : this.parse(value, depth + 1);
+      });
+      return { text, code, values };
     });
-    return { text, code, values };
+    return readings.sort((a, b) => explained(b) - explained(a))[0] ?? { text };
   }
 }

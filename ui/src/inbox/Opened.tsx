@@ -105,7 +105,12 @@ export function OpenedEngineTask({ id: key, onDone }: Props) {
                   link={m.instance}
                   href={session.can("inspect", task.tenant) && `/operations/instances/${found.instance}`}
                 />
-                <TaskWork task={task} detail={{ description: found.description, form: schema, variables, ways }} {...state} onDone={onDone} />
+                <TaskWork
+                  task={task}
+                  detail={{ description: found.description, form: schema, variables, ways }}
+                  {...state}
+                  onDone={onDone}
+                />
               </div>
             );
           }}

@@ -53,8 +53,15 @@ func (w *world) checkHistory() {
 		if revisions[root]++; revisions[root] != revision {
 			fail("the history of %d has a gap before revision %d", root, revision)
 		}
+		events := must(store.DecodeEvents(data))
+		if len(events) == 1 && events[0].Kind == core.LateResult { // a refused outcome, which changes nothing
+			if open["jobs"][events[0].Key] {
+				fail("the result of job %d is called late, but the job is open", events[0].Key)
+			}
+			return nil
+		}
 		steps[actor]++
-		for _, e := range must(store.DecodeEvents(data)) {
+		for _, e := range events {
 			if e.Digest != "" {
 				e.Value.JSON = shared[fmt.Sprint(root, e.Digest)]
 			}

@@ -168,6 +168,10 @@ func attribute(w *wait, name string) value.Value {
 		return date(task.FollowUp)
 	case "createTime":
 		return date(w.Created)
+	case "lastUpdated":
+		return date(task.Updated)
+	case "deleteReason":
+		return optionalText(task.Reason)
 	case "candidateUsers":
 		return list(task.CandidateUsers)
 	case "candidateGroups":

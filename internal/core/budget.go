@@ -52,7 +52,7 @@ func (s *step) openAccount(cmd Command) {
 		if w == pending {
 			s.budget = continuationBudget
 		}
-	case timerFailed:
+	case FailTimer:
 		goesOn = true
 	case Resolve, Adjust:
 		retried = true

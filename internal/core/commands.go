@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -18,6 +19,9 @@ type Input struct {
 	// KeyFloor is below every key that the step may take. The tree gives up the
 	// rest of a block that is not, as steps that were lost may have used it.
 	KeyFloor int64
+	// Java, if set, runs the code of hosted models. Deferred leaves their tokens to a continuation.
+	Java     expr.Java
+	Deferred bool
 	// Choose, if set, may decide the flows out of a node in place of their
 	// conditions. It lets a run be replayed without its data, so it also lets
 	// Deliver trigger a conditional event.

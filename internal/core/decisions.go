@@ -21,7 +21,7 @@ func (s *step) decide(t *token, call *graph.DecisionCall) error {
 	if d == nil {
 		return &Failure{Kind: DecisionFailed, Cause: l.missing("decision")}
 	}
-	outcome, err := d.Decide(s.env(t))
+	outcome, err := d.Decide(s.decisionEnv(t))
 	e := Event{Kind: DecisionEvaluated, Key: s.newKey(), Scope: t.Key, Number: d.Key, Name: d.ID, Decision: &outcome}
 	if err != nil {
 		e.Text = clip(err.Error(), maxMessage)

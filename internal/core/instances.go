@@ -180,6 +180,11 @@ func (s *step) call(t *token) error {
 	if err != nil {
 		return err
 	}
+	mapped, err := s.mapByJava(c.MapInput, t)
+	if err != nil {
+		return err
+	}
+	maps.Copy(vars, mapped)
 	info := Instance{StartElement: def.Root.Starts[0].ID, Tags: parent.Info.Tags}
 	if info.BusinessKey, err = s.env(t).text(c.In.BusinessKey, MaxName); err != nil {
 		return failed(MappingFailed, "business key", err)
@@ -223,6 +228,9 @@ func (s *step) passOut(child, caller *token) error {
 	}
 	if err == nil {
 		err = s.setAll(caller, local, true)
+	}
+	if err == nil {
+		_, err = s.mapByJava(s.node(caller).Call.MapOutput, caller, child)
 	}
 	return failed(MappingFailed, "variables for the caller", err)
 }

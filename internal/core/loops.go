@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/lang/javaser"
 	"github.com/potok/potok/internal/value"
 )
@@ -82,7 +83,11 @@ func (s *step) startLoop(t *token) error {
 }
 
 func loopItems(e *env, loop *graph.Loop) (items []value.Value, total int, err error) {
-	if loop.Collection != nil {
+	if lister, ok := loop.Collection.(expr.Lister); ok {
+		if items, err = lister.Items(e); err != nil {
+			return nil, 0, failed(ExpressionFailed, "input collection", err)
+		}
+	} else if loop.Collection != nil {
 		v, err := loop.Collection.Eval(e)
 		if err == nil {
 			v, err = javaser.Open(v)

@@ -159,6 +159,8 @@ type Timer struct {
 	FailedElement string `cbor:"8,keyasint,omitempty"`
 	Cycle         string `cbor:"9,keyasint,omitempty"`
 	Fired         int    `cbor:"10,keyasint,omitempty"`
+	// Details is the stack trace of the exception behind Error.
+	Details string `cbor:"20,keyasint,omitempty"`
 }
 
 // Subscription is a wait for a message, a signal or a condition.

@@ -59,6 +59,8 @@ type Result struct {
 	Created int64
 	// Denied is the reason of a task listener that refused a change.
 	Denied string
+	// Failure is why a timer that was to fire has lost an attempt instead.
+	Failure error
 }
 
 // Page is a part of the state that loads on demand. Nil Data deletes it.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,23 +37,28 @@ type step struct {
 	held      *token
 	transient []*token
 	changes   changes
+	// spoiled is the error of a command that Java code gave, and that failed halfway.
+	spoiled error
 }
 
 // Step carries out a command and runs the tree until every token waits or
 // ends. After an error the tree is as it was.
 func (tr *Tree) Step(in Input, cmd Command) (*Result, error) {
+	if tr.current != nil {
+		return tr.current.nest(cmd)
+	}
 	res, err := tr.try(in, cmd)
 	// Nobody is there to be told that a timer failed, so the timer keeps count.
 	var failure *Failure
 	if fire, ok := cmd.(Fire); ok && (errors.As(err, &failure) || errors.Is(err, fault.ErrInternal)) {
-		return tr.try(in, timerFailed{fire.Key, err})
+		return tr.try(in, FailTimer{fire.Key, err})
 	}
 	return res, err
 }
 
 func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 	defer func() {
-		if err != nil {
+		if tr.current = nil; err != nil {
 			res = nil
 			tr.rollback()
 		}
@@ -60,7 +66,7 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 	defer tr.rescue(&err)
 	s := &step{Tree: tr, in: in, now: At(in.Now)}
 	s.res = &Result{Time: s.now, User: in.User, Events: make([]Event, 0, 12)}
-	tr.bytes = 0
+	tr.current, tr.bytes = s, 0
 	if tr.head.NextKey <= in.KeyFloor {
 		tr.head.NextKey = 0
 	}
@@ -74,6 +80,9 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 		return nil, err
 	}
 	s.brought = tr.bytes
+	if root := tr.token(tr.root); in.Deferred && root != nil && tr.definition(root).Application != "" {
+		s.budget.tokens = 0
+	}
 	s.drain()
 	s.deferRest()
 	s.closeAccount()
@@ -203,6 +212,16 @@ func failure(n *graph.Node, err error) *Failure {
 
 // fail deals with an error in t's current phase, as t's rules say.
 func (s *step) fail(t *token, err error) {
+	if errors.Is(err, errGone) {
+		return
+	}
+	if exception, ok := errors.AsType[*expr.Exception](err); ok && !t.gone {
+		caught, cause := s.catchException(t, exception)
+		if caught && cause == nil {
+			return
+		}
+		err = cmp.Or(cause, err)
+	}
 	var thrown *expr.Thrown
 	if errors.As(err, &thrown) && t.visible() {
 		if err = s.throwError(t, thrown.Code, thrown.Message, nil); err == nil {

@@ -231,7 +231,9 @@ func (s *step) hand(t *token, c *catcher, code, message string, vars value.Vars)
 		p = s.process(caller)
 	}
 	caught := value.Vars{}
-	if name := c.event.CodeVariable; name != "" {
+	if name := c.event.CodeVariable; name != "" && code == "" && s.definition(t).Application != "" {
+		caught[name] = value.Value{} // an exception has no code
+	} else if name != "" {
 		caught[name] = value.Text(code)
 	}
 	if name := c.event.MessageVariable; name != "" && message != "" {

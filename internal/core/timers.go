@@ -7,6 +7,7 @@ import (
 	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/schedule"
 )
 
@@ -112,18 +113,21 @@ func (c Fire) apply(s *step) error {
 	return nil
 }
 
-// timerFailed costs a timer one attempt, after its step was rolled back.
-type timerFailed struct {
-	key int64
-	err error
+// FailTimer costs a timer one attempt, after its step was rolled back.
+type FailTimer struct {
+	Key   int64
+	Cause error
 }
 
-func (c timerFailed) apply(s *step) error {
-	w, t := s.mustTimer(c.key)
+func (c FailTimer) apply(s *step) error {
+	w, t := s.mustTimer(c.Key)
 	timer := w.Timer
-	timer.Error = clip(c.err.Error(), maxMessage)
+	timer.Error, timer.Details, s.res.Failure = clip(c.Cause.Error(), maxMessage), "", c.Cause
+	if thrown, ok := errors.AsType[*expr.Exception](c.Cause); ok {
+		timer.Error, timer.Details = clip(thrown.Text, maxMessage), clip(thrown.Trace, maxDetails)
+	}
 	var f *Failure
-	if errors.As(c.err, &f) {
+	if errors.As(c.Cause, &f) {
 		timer.FailedElement = f.Element
 	}
 	left := timer.Retries - 1

@@ -28,6 +28,8 @@ type Tree struct {
 	bytes   int              // that it is to store
 	values  sharedValues
 
+	// current is the step under way, which the commands of its Java code join.
+	current *step
 	aborted error
 	buf     bytes.Buffer
 }

@@ -65,6 +65,7 @@ type runnerVerbs interface {
 	Next(ctx context.Context) (time.Time, error)
 	Settle(ctx context.Context) error
 	Pending() int
+	SetLender(l runner.Lender)
 	Watch(fn func(*core.Result)) (stop func())
 }
 

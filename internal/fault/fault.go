@@ -45,6 +45,8 @@ var (
 	ErrLeaseLost = kind("lease-lost", http.StatusConflict, "the job's lease is lost")
 	// ErrOverloaded means that the node has too much to do. Try again later.
 	ErrOverloaded = kind("overloaded", http.StatusServiceUnavailable, "the engine is overloaded")
+	// ErrNoApplication means that a step needs the Java code of an application that is not connected.
+	ErrNoApplication = kind("no-application", http.StatusServiceUnavailable, "the application is not connected")
 	// ErrClosed is the answer of an engine that has been closed.
 	ErrClosed = kind("closed", http.StatusServiceUnavailable, "the engine is closed")
 	// ErrStepFailed means that a decision failed, or that a step failed and was rolled back.

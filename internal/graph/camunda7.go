@@ -162,6 +162,9 @@ func (c *compiler) camunda7Script(e *element) source {
 
 // java compiles the class, delegate expression or expression that e names.
 func (c *compiler) java(e *element, space string) (Action, bool) {
+	if c.hosted() {
+		return c.hostAction(e, space)
+	}
 	if class := c.ext(e, space, "class"); class != "" {
 		return Action{Job: &Job{Kind: JavaJob, Type: expr.Literal(class), Headers: c.fields(e)}}, true
 	}

@@ -56,13 +56,13 @@ func (c *compiler) parameter(e *element, name string) expr.Program {
 		for i, item := range e.Children {
 			parts = append(parts, c.parameter(c.use(item), shorten(name)+"."+strconv.Itoa(i)))
 		}
-		return composite{parts: parts}
+		return composite{parts: parts, application: c.hosting.Application}
 	case "map":
 		for entry := range c.children(e, "entry") {
 			key := c.required(entry, "key")
 			parts = append(parts, c.value(entry, "key", key), c.nested(entry, shorten(name)+"."+key))
 		}
-		return composite{isMap: true, parts: parts}
+		return composite{isMap: true, parts: parts, application: c.hosting.Application}
 	}
 	return c.value(e, "parameter "+name, text(e))
 }
@@ -82,6 +82,10 @@ func (c *compiler) camunda7Call(e *element, n *Node) {
 		if !process {
 			c.fail(e, codeMissing, "it names no process; set its called element")
 		}
+	}
+	if c.hosted() {
+		c.hostMapping(e, n.Call)
+		return
 	}
 	for _, name := range []string{"variableMappingClass", "variableMappingDelegateExpression"} {
 		if mapper := c.ext(e, camunda, name); mapper != "" {

@@ -26,6 +26,7 @@ type Options struct {
 	Dialect Dialect
 	// NoScripts treats JavaScript as a language that Potok does not run.
 	NoScripts bool
+	Hosting
 }
 
 // Model is a compiled file.
@@ -50,7 +51,7 @@ func Compile(file string, data []byte, opts Options) (*Model, bpmn.Problems) {
 	}
 	namespace.Unify(root)
 	c := &compiler{
-		file: file, root: root, noScripts: opts.NoScripts,
+		file: file, root: root, noScripts: opts.NoScripts, hosting: opts.Hosting,
 		dialect: cmp.Or(detect(root), opts.Dialect, Standard),
 		ids:     map[string]*element{}, associated: map[string][]string{}, forms: map[string]string{},
 		read: map[mark]bool{}, programs: map[source]expr.Program{},
@@ -89,6 +90,7 @@ type compiler struct {
 	root      *element
 	dialect   Dialect
 	noScripts bool
+	hosting   Hosting
 
 	ids        map[string]*element // BPMN elements
 	associated map[string][]string // the ids that associations join to an id
@@ -184,6 +186,9 @@ func (c *compiler) compileProcess(e *element) *Process {
 	c.resolveCompensations()
 	c.checkProcess()
 	c.reportIgnored(e)
+	if c.hosted() {
+		c.hostProcess(p)
+	}
 	return p
 }
 

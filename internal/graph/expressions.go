@@ -55,7 +55,9 @@ func (c *compiler) build(s source) (p expr.Program, err error) {
 	case s.language == langFEEL:
 		p, err = feel.Compile(strings.TrimPrefix(s.text, "="))
 	case s.language == langJUEL:
-		p, err = juel.Compile(s.text)
+		if p, err = juel.Compile(s.text); err == nil {
+			p = c.hostExpression(p)
+		}
 	case s.language == langJavaScript && !c.noScripts && !script.NeedsJava(s.text):
 		p, err = script.Compile(s.text)
 	default:
@@ -200,6 +202,9 @@ func functionName(e *element, parameter string) string {
 
 // script compiles s, or returns nil if something else must run it.
 func (c *compiler) script(e *element, what string, s source) expr.Program {
+	if p := c.hostScript(s); p != nil {
+		return p
+	}
 	p, err := c.build(s)
 	switch {
 	case err == nil:

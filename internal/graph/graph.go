@@ -18,6 +18,8 @@ type Process struct {
 	// Dialect is for doors and messages. Behaviour is in Rules.
 	Dialect Dialect
 	Rules   Rules
+	// Application, unless "", runs the Java code of the process within its steps.
+	Application string
 
 	Root  *Node
 	Nodes map[string]*Node // every node but Root, loop bodies included

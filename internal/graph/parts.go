@@ -1,6 +1,8 @@
 package graph
 
-import "github.com/potok/potok/internal/lang/expr"
+import (
+	"github.com/potok/potok/internal/lang/expr"
+)
 
 // Every expr.Program in this file may be nil, which means "not given".
 
@@ -176,6 +178,8 @@ type Call struct {
 	In, Out Transfer
 	// Job, if set, runs in place of a process, as for a CMMN case.
 	Job *Job
+	// MapInput and MapOutput, if set, are the halves of a DelegateVariableMapping.
+	MapInput, MapOutput *expr.Call
 }
 
 // Transfer carries variables from one instance to another.

@@ -47,6 +47,8 @@ func (f foreign) Eval(env expr.Env) (value.Value, error) {
 type composite struct {
 	isMap bool
 	parts []expr.Program
+	// application is that of a hosted model.
+	application string
 }
 
 func (c composite) Source() string {
@@ -82,6 +84,9 @@ func (c composite) Eval(env expr.Env) (result value.Value, err error) {
 		if size += len(items[i].JSON); size > value.MaxBytes {
 			return result, fmt.Errorf("the %s is larger than the limit of %d MiB", c.Source(), value.MaxBytes>>20)
 		}
+	}
+	if v, made, err := c.inJava(env, items); made {
+		return v, err
 	}
 	if !c.isMap {
 		return value.List(items), nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda7"
+	"github.com/potok/potok/internal/api/camunda7/application"
 	"github.com/potok/potok/internal/api/camunda8"
 	"github.com/potok/potok/internal/api/native"
 	"github.com/potok/potok/internal/webapp"
@@ -26,7 +27,15 @@ func mountWebApp(_ context.Context, s *Server) error {
 
 func mountCamunda7(_ context.Context, s *Server) error {
 	services := camunda7.Services{Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, PublicURL: s.config.PublicURL}
-	s.mount(camunda7.New(services), camunda7.Prefix+"/")
+	options := application.Options{REST: camunda7.New(services), DB: s.db, MaxFrame: int(s.config.MaxBody << 20)}
+	if s.config.TestClock {
+		options.SetClock = s.clock.set
+	}
+	applications := application.New(options)
+	s.mount(options.REST, camunda7.Prefix+"/")
+	s.mount(applications.Door(), application.Route)
+	s.background(applications.Run)
+	s.Engine.SetLender(applications.Lend)
 	return nil
 }
 

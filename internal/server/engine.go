@@ -3,12 +3,25 @@ package server
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 )
+
+// clock is the wall's, until a test sets it. It then stands still.
+type clock struct{ fixed atomic.Pointer[time.Time] }
+
+func (c *clock) set(at time.Time) { c.fixed.Store(&at) }
+
+func (c *clock) now() time.Time {
+	if at := c.fixed.Load(); at != nil {
+		return *at
+	}
+	return time.Now()
+}
 
 func (s *Server) openEngine(ctx context.Context) error {
 	c := &s.config
@@ -17,7 +30,7 @@ func (s *Server) openEngine(ctx context.Context) error {
 		return fmt.Errorf("--time-zone takes a name such as Europe/Berlin: %w", err)
 	}
 	s.engine, err = engine.Open(ctx, s.db, engine.Options{
-		Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers,
+		Now: s.clock.now, Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers,
 		Calendar:  sla.Finder(s.db),
 		Retention: ops.Retention{MaxAge: time.Duration(c.Retention), Cleanup: c.HistoryCleanup},
 	})

@@ -47,6 +47,7 @@ type Server struct {
 	keys    *secret.Keyring // nil on PostgreSQL without a key
 	smtp    *smtp.Account   // nil without --smtp-url
 	engine  *engine.Engine
+	clock   clock
 	gate    *api.Gate
 	metrics *prometheus.Registry
 	tls     *tls.Config // nil without TLS

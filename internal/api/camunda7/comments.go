@@ -80,6 +80,18 @@ func addComment(c *call, body *struct{ Message text }) (any, error) {
 	return showComment(e, c.link("/task/"+c.id()+"/comment/"+id(e.Key).String())), nil
 }
 
+// addInstanceComment is for Java's createComment without a task, for which Camunda has no route.
+func addInstanceComment(c *call, body *struct{ Message text }) (any, error) {
+	result, err := c.Engine.Comment(c.ctx, c.actor, core.Comment{Key: c.key(), Text: string(body.Message)})
+	if err != nil {
+		return nil, c.named("Process instance", err)
+	}
+	return showComment(query.Event{
+		Event:  core.Event{Key: result.Created, Instance: c.key(), Text: string(body.Message)},
+		Origin: query.Origin{Root: result.Root}, Time: result.Time, User: result.User,
+	}, nil), nil
+}
+
 // thread is the comments of the task or instance that the path names.
 type thread struct {
 	comments query.Filter

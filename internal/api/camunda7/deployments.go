@@ -93,6 +93,8 @@ func createDeployment(c *call) (any, error) {
 			d.Name = given
 		case "deployment-source":
 			d.Source = given
+		case "potok-events":
+			d.Events = c.direct() != nil && given == "true"
 		case "tenant-id":
 			d.Tenant = given
 		case "enable-duplicate-filtering":
@@ -133,6 +135,7 @@ func redeploy(c *call, body *struct {
 		return nil, err
 	}
 	d := catalog.Deployment{Tenant: old.Tenant, Name: old.Name, Source: string(body.Source), Repeats: catalog.DeployAlways}
+	d.Events = old.Events && c.direct() != nil
 	wanted, found := slices.Concat(body.ResourceIDs, body.ResourceNames), map[text]bool{}
 	for _, file := range files {
 		key, name := text(id(file.Key).String()), text(file.Name)
@@ -156,6 +159,9 @@ const maxWarnings = 10
 
 func (c *call) deploy(d catalog.Deployment) (any, error) {
 	d.Dialect = graph.Camunda7
+	if direct := c.direct(); direct != nil {
+		d.Application = direct.Application
+	}
 	done, err := c.Engine.Deploy(c.ctx, c.actor, d)
 	if problems, ok := errors.AsType[bpmn.Problems](err); ok {
 		return nil, parseFault(problems)

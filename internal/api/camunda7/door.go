@@ -116,6 +116,7 @@ func (d *door) handle(route string, h handler, errs ...styles) {
 				err = send(w, reply)
 			}
 			if err != nil {
+				c.noteCause(err)
 				style.explain(c, err).send(w)
 			}
 		})

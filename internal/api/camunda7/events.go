@@ -64,10 +64,10 @@ func (c *call) deliverTo(execution int64, kind graph.EventKind, name string, var
 }
 
 type messageRequest struct {
-	MessageName, BusinessKey, ProcessInstanceID                               text
+	MessageName, BusinessKey, ProcessInstanceID, ProcessDefinitionID          text
 	CorrelationKeys, LocalCorrelationKeys                                     variables
 	ProcessVariables, ProcessVariablesLocal, ProcessVariablesToTriggeredScope variables
-	All, ResultEnabled, VariablesInResultEnabled                              flag
+	All, ResultEnabled, VariablesInResultEnabled, StartMessageOnly            flag
 	tenancy
 }
 
@@ -76,7 +76,7 @@ func correlate(c *call, m *messageRequest) (any, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case m.MessageName == "":
+	case m.MessageName == "" && c.direct() == nil:
 		return nil, badRequest.say("No message name specified")
 	case bool(m.VariablesInResultEnabled && !m.ResultEnabled):
 		return nil, badRequest.say("Parameter 'variablesInResultEnabled' cannot be used without 'resultEnabled' set to true.")
@@ -90,8 +90,12 @@ func correlate(c *call, m *messageRequest) (any, error) {
 	if m.ProcessInstanceID != "" {
 		request.Instance = parseKey(string(m.ProcessInstanceID))
 	}
+	if request.StartOnly = bool(m.StartMessageOnly); m.ProcessDefinitionID != "" && request.StartOnly {
+		request.Definition = parseDefinition(string(m.ProcessDefinitionID))
+	}
 	made, err := c.Engine.Correlate(c.ctx, c.actor, request)
 	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrAmbiguous) {
+		c.noteCause(err)
 		// Clients tell this refusal from others by the name of the class.
 		return nil, badRest.say("org.camunda.bpm.engine.MismatchingMessageCorrelationException: Cannot correlate message '%s': %v", m.MessageName, err)
 	}

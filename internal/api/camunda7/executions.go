@@ -1,10 +1,12 @@
 package camunda7
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
@@ -19,13 +21,21 @@ func (d *door) addExecutions() {
 		"businessKey": is("businessKey"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
 		"processInstanceId": keyIs("key"), "tenantIdIn": in("tenant"), "processVariables": withVariables("variables"),
 		"activityId": is("activeElements"), "messageEventSubscriptionName": subscribed("message"), "signalEventSubscriptionName": subscribed("signal"),
-		"incidentId": has("incidents", keyIs("key")),
+		"incidentId": has("incidents", keyIs("key")), "withoutTenantId": only(query.Missing("tenant")),
+		"messageEventSubscription": only(query.Has("subscriptions", query.Eq("kind", "message"))),
+		"executionId": func(a arg) query.Filter {
+			in, err := a.instanceOf(parseKey(a.text()))
+			a.fail(unlessMissing(err))
+			return query.Eq("key", cmp.Or(in.Key, noKey))
+		},
 	})
 	d.search("/execution", &listing{
 		sources: []source{derived(d.Query.Instances, query.Open(), own, executionsOf)},
 		tests: tests{
 			"activityId": shows(hidden + "activity"), "incidentId": shows(hidden + "incidents"),
 			"messageEventSubscriptionName": shows(hidden + "message"), "signalEventSubscriptionName": shows(hidden + "signal"),
+			"executionId":              shows("id"),
+			"messageEventSubscription": showsTrue(func(o object) bool { return o.get(hidden+"message") != nil }),
 		},
 		unsupported: "variables incidentType incidentMessage incidentMessageLike",
 		sorts:       map[string]string{"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant"},
@@ -72,7 +82,8 @@ func executionsOf(p *params, record core.Instance) ([]object, error) {
 			note(executions[t.Key], "activity", t.Node.ID)
 		}
 	}
-	if p.criteria["messageEventSubscriptionName"] != nil || p.criteria["signalEventSubscriptionName"] != nil {
+	if p.criteria["messageEventSubscriptionName"] != nil || p.criteria["signalEventSubscriptionName"] != nil ||
+		p.criteria["messageEventSubscription"] != nil {
 		for s, err := range p.Query.Subscriptions.All(p.ctx, p.actor, query.Search{Filter: query.Eq("instance", in.Key)}) {
 			if err != nil {
 				return nil, err
@@ -139,5 +150,12 @@ func createIncident(c *call, body *struct{ IncidentType, Configuration, Message 
 		return nil, err
 	}
 	c.ctx = context.WithoutCancel(c.ctx) // the incident is committed
+	if engine.InStep(c.ctx) {            // no search finds it yet
+		return object{
+			{"id", id(result.Created)}, {"executionId", id(token)}, {"incidentType", string(body.IncidentType)},
+			{"incidentMessage", optional(body.Message)}, {"configuration", optional(body.Configuration)},
+			{"incidentTimestamp", result.Time},
+		}, nil
+	}
 	return c.incidents.one(c, id(result.Created).String())
 }

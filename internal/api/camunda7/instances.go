@@ -53,6 +53,7 @@ func (d *door) addInstances() {
 	d.handle("DELETE /process-instance/{id}", cancelInstance, ifMissing(notFound.withCode()))
 	d.handle("GET /process-instance/{id}/activity-instances", activityInstances)
 	d.handle("GET /process-instance/{id}/comment", instanceComments)
+	d.handle("POST /process-instance/{id}/comment/create", withBody(addInstanceComment))
 	d.handle("PUT /process-instance/{id}/suspended", withBody(func(c *call, s *suspensionRequest) (any, error) {
 		err := c.Engine.Suspend(c.ctx, c.actor, core.Suspend{Instance: c.key(), Resume: !bool(s.Suspended)})
 		return nil, unlessMissing(err)
@@ -122,7 +123,7 @@ func cancelInstance(c *call) (any, error) {
 	if c.option("skipSubprocesses", false) {
 		return nil, errSkipSubprocesses
 	}
-	err := c.Engine.Cancel(c.ctx, c.actor, core.Cancel{Instance: c.key(), Skip: c.skip()})
+	err := c.Engine.Cancel(c.ctx, c.actor, core.Cancel{Instance: c.key(), Reason: c.r.URL.Query().Get("deleteReason"), Skip: c.skip()})
 	if !c.option("failIfNotExists", true) {
 		err = unlessMissing(err)
 	}

@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -23,7 +24,7 @@ func (d *door) addJobs() {
 	})
 	timed := query.In("kind", core.EventTimer, core.TaskTimeout)
 	ofTimers := shared.and(placed).and(suspension).and(priorityFilters).and(retriesFilters).and(filters{
-		"processInstanceIds": keyIn("instance"), "timers": only(timed), "messages": only(query.Not(timed)),
+		"rootProcessInstanceId": keyIs("root"), "processInstanceIds": keyIn("instance"), "timers": only(timed), "messages": only(query.Not(timed)),
 		"executable": onlyIf(func(a arg) query.Filter {
 			return query.And(due(a), query.Gt("retries", 0), query.Eq("suspended", false))
 		}),
@@ -52,7 +53,7 @@ func (d *door) addJobs() {
 	d.handle("GET /job/{id}", l.get)
 	d.handle("GET /job/{id}/stacktrace", func(c *call) (any, error) {
 		job, err := l.one(c, c.id())
-		return plainText(textOf(job.get("exceptionMessage"))), err
+		return plainText(cmp.Or(textOf(job.get(hidden+"trace")), textOf(job.get("exceptionMessage")))), err
 	})
 	d.handle("POST /job/{id}/execute", executeJob, styles{refused: notFound})
 	adjust := func(c *call, command core.Adjust) (any, error) {
@@ -95,6 +96,7 @@ func executeJob(c *call) (any, error) {
 	}
 	for _, e := range result.Events {
 		if e.Kind == core.TimerFailure && e.Key == c.key() {
+			c.noteCause(result.Failure)
 			return nil, notFound.say("%s", e.Text)
 		}
 	}
@@ -132,6 +134,7 @@ func showJob(t core.Timer) object {
 		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)}, {"processDefinitionKey", t.Process}, {"executionId", id(t.Token)},
 		{"exceptionMessage", optional(t.Error)}, {"failedActivityId", optional(t.FailedElement)}, {"retries", t.Retries}, {"dueDate", t.Due},
 		{"suspended", t.Suspended}, {"priority", t.Priority}, {"tenantId", optional(t.Tenant)}, {"createTime", t.Created}, {"batchId", nil},
+		{hidden + "trace", t.Details},
 	}
 }
 

@@ -114,7 +114,8 @@ func (a arg) switchedOff() bool {
 	return string(a.raw) == "false" || a.inURL && strings.EqualFold(string(a.raw), `"false"`)
 }
 
-// where translates the parameters for one source. Unknown ones are ignored, as Camunda does.
+// where translates the parameters for one source. Unknown ones are ignored, as Camunda's REST API does,
+// unless they stand for a method that Java code has called.
 func (l *listing) where(p *params, s source) (query.Filter, []func(object) bool) {
 	var parts []query.Filter
 	var checks []func(object) bool
@@ -130,6 +131,8 @@ func (l *listing) where(p *params, s source) (query.Filter, []func(object) bool)
 			parts = append(parts, f(a))
 		case t == nil && l.knows(name):
 			parts = append(parts, nothing)
+		case t == nil && p.direct() != nil && !p.inURL && name != "sorting":
+			p.fail(unsupported(name))
 		}
 		if t != nil && (f == nil || s.derived) {
 			checks = append(checks, t(a))

@@ -40,7 +40,7 @@ func (c *call) paramsOf(given criteria) *params {
 // params reads the filters of the request.
 func (c *call) params() (*params, error) {
 	given := criteria{}
-	if c.r.Method == "POST" {
+	if c.r.Method == "POST" || c.direct() != nil && c.r.ContentLength > 0 {
 		err := c.read(&given)
 		return c.paramsOf(given), err
 	}

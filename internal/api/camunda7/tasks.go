@@ -54,6 +54,10 @@ func (d *door) addTasks() {
 
 // task returns the open task that the path names.
 func (c *call) task() (core.Task, error) {
+	if engine.InStep(c.ctx) {
+		t, err := c.uncommittedTask()
+		return t, c.named("task", err)
+	}
 	t, err := c.Query.Tasks.First(c.ctx, c.actor, query.And(query.Eq("key", c.key()), query.Open()))
 	return t, c.named("task", err)
 }

@@ -93,7 +93,7 @@ func (d *door) addTaskSearches() {
 			"lastUpdated": "updated", "description": "description", "id": "key", "name": "name", "priority": "priority", "tenantId": "tenant",
 		},
 	}, "POST")
-	d.handle("GET /task/{id}", open.get)
+	d.handle("GET /task/{id}", getTask(open))
 	d.handle("GET /task/report/candidate-group-count", candidateGroupCount)
 
 	past := taskFilters.and(filters{

@@ -70,6 +70,7 @@ func (t typedValue) convert(name string) (v value.Value, err error) {
 		return v, badRequest.say("variable %q: %v", name, err)
 	}
 	v.Transient = t.ValueInfo["transient"] == true
+	t.markIfSealed(v)
 	return v, err
 }
 
@@ -233,6 +234,9 @@ func showValue(v value.Value, deserialise bool) object {
 			class = "java.util.ArrayList"
 		}
 		info = object{{typeName, cmp.Or(v.Info[typeName], class)}, {dataFormat, cmp.Or(v.Info[dataFormat], "application/json")}}
+		if v.Info[trustMark] != "" {
+			info = append(info, field{trustMark, true})
+		}
 		if !deserialise && !v.IsNull() && (v.Info[dataFormat] == "" || inJSON(v.Info)) {
 			shown = string(v.JSON)
 		}

@@ -141,25 +141,26 @@ func (d *door) addVariableSearches() {
 		return query.In("scope", mapped(tasks, func(t core.Task) int64 { return t.Token })...)
 	}
 	shared := tenants("").and(caseOption).and(nevers("caseInstanceId caseInstanceIdIn caseExecutionIdIn caseActivityIdIn batchIdIn")).and(filters{
-		hidden + "id": keyIs("key"), "variableName": named(func(a arg) query.Filter { return query.Eq("name", a.text()) }),
+		"variableId": keyIs("key"), "variableNameIn": in("name"), "variableValues": withVariables(""),
+		"variableName":        named(func(a arg) query.Filter { return query.Eq("name", a.text()) }),
 		"variableNameLike":    named(func(a arg) query.Filter { return query.Like("name", a.text()) }),
 		"processInstanceIdIn": keyIn("instance"), "executionIdIn": keyIn("scope"), "activityInstanceIdIn": keyIn("scope"), "taskIdIn": ofTasks,
 	})
 	sorts := map[string]string{"variableName": "name", "activityInstanceId": "scope", "instanceId": "instance", "tenantId": "tenant"}
 	live := &listing{
-		noun: "Variable instance", idFilter: hidden + "id", sorts: sorts,
+		noun: "Variable instance", idFilter: "variableId", sorts: sorts,
 		sources: []source{stored(d.Query.ScopedVariables, query.Open(),
-			shared.and(filters{"variableValues": withVariables(""), "variableScopeIdIn": func(a arg) query.Filter { return query.Or(keyIn("scope")(a), ofTasks(a)) }}),
+			shared.and(filters{"variableScopeIdIn": func(a arg) query.Filter { return query.Or(keyIn("scope")(a), ofTasks(a)) }}),
 			func(p *params, v query.ScopedVariable) (object, error) {
 				o, err := p.showScoped(v)
 				return o.nulls("batchId"), err
 			})},
 	}
 	past := &listing{
-		noun: "Historic variable instance", idFilter: hidden + "id", sorts: sorts,
+		noun: "Historic variable instance", idFilter: "variableId", sorts: sorts,
 		sources: []source{stored(d.Query.ScopedVariables, everything, shared.and(filters{
 			"processInstanceId": keyIs("instance"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
-			"variableNameIn": in("name"), "includeDeleted": neutral, "variableValue": variableValue,
+			"includeDeleted": neutral, "variableValue": variableValue,
 		}), showPastVariable)},
 		tests: tests{"variableTypeIn": func(a arg) func(object) bool {
 			wanted := a.list()

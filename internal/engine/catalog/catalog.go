@@ -19,6 +19,8 @@ type Options struct {
 	Random func() uint64
 	// NoScripts makes jobs of JavaScript.
 	NoScripts bool
+	// Java gives the way to the applications of hosted models.
+	Java func(context.Context) expr.Java
 }
 
 // Catalog is one node's access to the definitions. It is safe for concurrent use.
@@ -42,22 +44,27 @@ type Editor struct {
 	catalog *Catalog
 	// starts has the names and timers of start events, which are evaluated outside the transaction.
 	starts *expr.Deferred
+	// tenant is that of those start events.
+	tenant string
 }
 
 // Edit commits what fn does. An expression may take seconds, so if fn needs that
 // of a start event, Edit rolls back, evaluates it, and calls fn again.
 func (c *Catalog) Edit(ctx context.Context, fn func(*Editor) error) error {
 	var starts expr.Deferred
+	editor := &Editor{catalog: c, starts: &starts}
 	for {
 		epoch, err := c.store.Edit(ctx, func(e *store.Editor) error {
-			err := fn(&Editor{e, c, &starts})
+			editor.Editor = e
+			err := fn(editor)
 			if starts.Pending() {
 				return expr.ErrDeferred
 			}
 			return err
 		})
 		if starts.Pending() {
-			starts.Run(expr.Static{Time: c.opts.Now(), Rand: c.opts.Random})
+			static := expr.Static{Time: c.opts.Now(), Rand: c.opts.Random}
+			starts.Run(expr.WithJava{Static: static, Tenant: editor.tenant, Java: c.opts.Java(ctx)})
 			continue
 		}
 		if err == nil {

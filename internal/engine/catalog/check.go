@@ -56,6 +56,7 @@ type CheckOptions struct {
 	// Strict makes errors of soundness findings.
 	Strict    bool
 	NoScripts bool
+	graph.Hosting
 	// Variables are those that decision tables are known to be given.
 	Variables map[string]dmn.Variable
 }
@@ -136,7 +137,7 @@ func (c *Checked) checkFiles(files []File) bool {
 }
 
 func (c *Checked) addModel(f File, opts CheckOptions) {
-	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: opts.Dialect, NoScripts: opts.NoScripts})
+	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: opts.Dialect, NoScripts: opts.NoScripts, Hosting: opts.Hosting})
 	for _, p := range problems {
 		if p.Code == graph.CodeNotExecutable && !opts.Dialect.FileRules().NeedsExecutable {
 			p.Severity = bpmn.Warning

@@ -102,7 +102,12 @@ func (c *Catalog) buildProcesses(ctx context.Context, d *store.Definition) (func
 	if err != nil {
 		return nil, 0, err
 	}
-	model, problems := graph.Compile(d.File, data, graph.Options{Dialect: d.Dialect, NoScripts: c.opts.NoScripts})
+	deployment, err := c.store.Catalog().Deployment(ctx, d.Deployment)
+	if deployment == nil {
+		return nil, 0, cmp.Or(err, NotDeployed(d.Kind, store.Ref{Key: d.Key}))
+	}
+	model, problems := graph.Compile(d.File, data,
+		graph.Options{Dialect: d.Dialect, NoScripts: c.opts.NoScripts, Hosting: deployment.Hosting})
 	byID := map[string]*graph.Process{}
 	if model != nil {
 		for _, p := range model.Processes {

@@ -43,6 +43,7 @@ type Deployment struct {
 	Repeats Repeats
 	// Suspended keeps the new processes from being started.
 	Suspended bool
+	graph.Hosting
 }
 
 // Deployed is the outcome of a deployment.
@@ -62,14 +63,14 @@ type Deployed struct {
 // transaction, unless nothing was new. If the files have faults, the error is both
 // a fault.ErrInvalid and, by errors.As, the bpmn.Problems.
 func (c *Catalog) Deploy(ctx context.Context, user string, d Deployment, record func(db.Tx, *Deployed) error) (*Deployed, error) {
-	checked := Check(d.Files, CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: c.opts.NoScripts})
+	checked := Check(d.Files, CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: c.opts.NoScripts, Hosting: d.Hosting})
 	if checked.Problems.Err() != nil {
 		return nil, refused{checked.Problems}
 	}
 	var out *Deployed
 	err := c.Edit(ctx, func(e *Editor) error {
 		out = &Deployed{Warnings: checked.Problems, Soundness: checked.Soundness, Deployment: store.Deployment{
-			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(c.opts.Now()), DeployedBy: user,
+			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(c.opts.Now()), DeployedBy: user, Hosting: d.Hosting,
 		}}
 		if err := e.deploy(ctx, d, checked.parts, out); err != nil || out.Unchanged {
 			return err
@@ -128,6 +129,8 @@ func (e *Editor) changedFiles(ctx context.Context, d Deployment, like *store.Dep
 		ok := old != nil && old.Digest == store.Digest(f.Data)
 		if ok && like == nil {
 			ok, err = e.isLatest(ctx, old)
+		} else if ok {
+			ok, err = e.hostedAs(ctx, old, d.Hosting)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -139,6 +142,12 @@ func (e *Editor) changedFiles(ctx context.Context, d Deployment, like *store.Dep
 		}
 	}
 	return changed, same, nil
+}
+
+// hostedAs reports whether a file was deployed with that hosting. With another, it means something else.
+func (e *Editor) hostedAs(ctx context.Context, res *store.Resource, hosting graph.Hosting) (bool, error) {
+	old, err := e.Deployment(ctx, res.Deployment)
+	return old != nil && old.Hosting == hosting, err
 }
 
 // supersededFiles returns the earlier deployments of files that are not the latest.

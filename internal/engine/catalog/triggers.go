@@ -35,6 +35,7 @@ func inFile(file string, err error) error {
 
 // arm makes the start events of def the ones that start its process.
 func (e *Editor) arm(ctx context.Context, def *core.Definition) error {
+	e.tenant = def.Tenant
 	var triggers []store.Trigger
 	for _, n := range def.Root.Children {
 		if n.Kind != graph.StartEvent {

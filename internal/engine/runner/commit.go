@@ -28,7 +28,7 @@ func (w *work) commit() error {
 	if w.usedView != nil {
 		w.change.Catalog = w.usedView.Epoch
 	}
-	err := w.store.Commit(&w.change)
+	err := w.commitChange()
 	w.settleOffers(offers, err == nil)
 	if err != nil {
 		return err

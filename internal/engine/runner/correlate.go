@@ -30,6 +30,9 @@ type Correlation struct {
 	Triggered value.Vars
 	// All delivers to every match and start event, and accepts that there is none.
 	All bool
+	// StartOnly passes over the subscriptions. Definition, unless 0, is the only one to start, and need not be the latest.
+	StartOnly  bool
+	Definition int64
 	// WithVariables asks for each [Delivery]'s Variables.
 	WithVariables bool
 }
@@ -46,7 +49,10 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 	}
 	err = r.do(ctx, actor, func(work *work) error {
 		w := messenger{work}
-		subs, err := w.correlated(match, c.LocalKeys)
+		var subs []core.Subscription
+		if !c.StartOnly {
+			subs, err = w.correlated(match, c.LocalKeys)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -101,9 +107,30 @@ func (w messenger) correlated(match store.Match, localKeys value.Vars) ([]core.S
 	return matching, nil
 }
 
+// messageStarts returns the start events that one version of a process has for a message.
+func (w messenger) messageStarts(definition int64, name string) (triggers []store.Trigger, err error) {
+	d, err := w.need(store.Process, Ref{Key: definition}, access.Publish)
+	if err != nil {
+		return nil, err
+	}
+	def, err := w.startable(d)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range def.Root.Children {
+		if ev := n.Event(graph.Message); n.Kind == graph.StartEvent && ev != nil && ev.Name != nil && ev.Name.Source() == name {
+			triggers = append(triggers, store.Trigger{Definition: d.Key, Tenant: d.Tenant, Process: d.ID, Element: n.ID, Name: name})
+		}
+	}
+	return triggers, nil
+}
+
 func (w messenger) correlateStart(c Correlation, tenants []string) (made []Delivery, err error) {
 	triggers, err := w.view().Triggers(w.ctx, graph.Message, c.Name)
 	triggers = slices.DeleteFunc(slices.Clone(triggers), func(t store.Trigger) bool { return !among(tenants, t.Tenant) })
+	if c.Definition != 0 {
+		triggers, err = w.messageStarts(c.Definition, c.Name)
+	}
 	if len(triggers) > 1 && !c.All {
 		return nil, fault.New(fault.ErrAmbiguous, "the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))
 	}

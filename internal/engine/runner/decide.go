@@ -45,7 +45,7 @@ func (r *Runner) Evaluate(ctx context.Context, actor access.Actor, ref Ref, vars
 	return out, err
 }
 
-func (w *work) static(vars value.Vars) expr.Env {
+func (w *work) static(vars value.Vars) expr.Static {
 	return expr.Static{Vars: vars, Time: w.now, Rand: w.opts.Random}
 }
 

@@ -89,11 +89,19 @@ func (u *inFlight[K]) run(r *Runner, what string, items []K, fn func(K) error) (
 
 // limitHeavy calls fn once few others do work that takes much memory or time.
 func (r *Runner) limitHeavy(ctx context.Context, fn func() error) error {
+	release, err := r.holdHeavy(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return fn()
+}
+
+func (r *Runner) holdHeavy(ctx context.Context) (release func(), err error) {
 	select {
 	case r.heavy <- struct{}{}:
-		defer func() { <-r.heavy }()
-		return fn()
+		return sync.OnceFunc(func() { <-r.heavy }), nil
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 }

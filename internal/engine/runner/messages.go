@@ -203,7 +203,7 @@ func (w messenger) deliverAll(subs []core.Subscription, cmd core.Deliver, withVa
 			res, err = w.step(s, cmd)
 		}
 		if s == nil && err == nil || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) && w.isSuspended(s, sub) {
-			if w.held[len(w.held)-1].steps > 0 {
+			if w.java.ran || w.held[len(w.held)-1].steps > 0 {
 				continue // an earlier delivery has ended this wait
 			}
 			return nil, store.ErrConflict

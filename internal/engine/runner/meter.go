@@ -44,6 +44,9 @@ func (m *meter) stop(res *core.Result) {
 // exclude keeps the time since a moment from counting, as a slow database is not the model's fault.
 func (m *meter) exclude(since time.Time) { m.began = m.began.Add(time.Since(since)) }
 
+// resumeFrom goes on with a step that had taken that long when it called Java code, whose time does not count.
+func (m *meter) resumeFrom(elapsed time.Duration) { m.began = time.Now().Add(-elapsed) }
+
 func (m *meter) Elapsed() time.Duration {
 	if !m.timed {
 		return 0

@@ -81,6 +81,7 @@ type Runner struct {
 	workItems workQueue
 	expiry    poller
 
+	lender  atomic.Pointer[Lender]
 	pending atomic.Int64
 	heavy   chan struct{}
 	// life ends when the runner closes.
@@ -116,7 +117,9 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Runner, error) {
 	r.workItems.init(r)
 	r.awaited.others.init("results", r.pollAwaited)
 	r.expiry.init("expiry", r.expire)
-	r.catalog, err = catalog.Open(ctx, s, catalog.Options{Now: r.Now, Random: opts.Random, NoScripts: opts.NoScripts})
+	r.catalog, err = catalog.Open(ctx, s, catalog.Options{
+		Now: r.Now, Random: opts.Random, NoScripts: opts.NoScripts, Java: r.invokeAlone,
+	})
 	if err == nil && !d.Postgres {
 		err = s.ReclaimWorkItems(ctx, core.At(r.Now())) // whoever held them was this node's last life
 	}

@@ -191,7 +191,7 @@ func (r *Runner) signalSpreader(c *store.WorkItem) func(context.Context) ([]*sto
 			n++
 		}
 		more, err = r.transact(ctx, access.System, func(w *work) error {
-			w.cause = rec.Cause
+			w.cause, w.java.deferred = rec.Cause, callerOf(ctx) == nil
 			if err := w.stillOpen(c); err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -255,7 +256,7 @@ func (r *Runner) StartIf(ctx context.Context, actor access.Actor, c Condition) (
 			if err != nil {
 				return err
 			}
-			if def == nil || !w.holds(def.Nodes[t.Element].Event(graph.Conditional), c.Variables) {
+			if def == nil || !w.holds(def.Nodes[t.Element].Event(graph.Conditional), t.Tenant, c.Variables) {
 				continue
 			}
 			_, res, err := w.begin(core.Start{Definition: def, Event: t.Element, BusinessKey: c.BusinessKey, Data: core.Data{Variables: c.Variables}}, 0)
@@ -293,11 +294,11 @@ func (w *work) conditionalStarts(definition int64) (triggers []store.Trigger, er
 }
 
 // holds counts a condition that cannot be evaluated, for want of a variable, as false.
-func (w *work) holds(ev *graph.Event, vars value.Vars) bool {
+func (w *work) holds(ev *graph.Event, tenant string, vars value.Vars) bool {
 	if len(ev.Watch) > 0 && !slices.ContainsFunc(ev.Watch, func(name string) bool { _, ok := vars[name]; return ok }) {
 		return false
 	}
-	v, err := ev.Condition.Eval(w.static(vars))
+	v, err := ev.Condition.Eval(expr.WithJava{Static: w.static(vars), Tenant: tenant, Java: w.invoke})
 	yes, _ := v.AsBool()
 	return err == nil && yes
 }

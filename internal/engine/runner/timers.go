@@ -116,21 +116,31 @@ func (q *timerQueue) fireBatch(ctx context.Context, tenant string, now core.Time
 
 // fireAll fires timers of one tree. Other callers get their turn between its commits.
 func (q *timerQueue) fireAll(ctx context.Context, timers []store.DueTimer) (err error) {
-	var rest []store.DueTimer
-	commit := func() error {
-		return q.do(ctx, access.System, func(w *work) (err error) {
-			rest, err = w.fire(timers)
-			return err
-		})
-	}
-	for ; len(timers) > 0 && err == nil; timers = rest {
-		if slices.ContainsFunc(timers, func(t store.DueTimer) bool { return t.Kind == core.Continuation }) {
-			err = q.limitHeavy(ctx, commit)
-		} else {
-			err = commit()
-		}
+	for len(timers) > 0 && err == nil {
+		timers, err = q.fireSome(ctx, timers)
 	}
 	return err
+}
+
+// fireSome makes one commit, and returns the timers that did not fit in it.
+func (q *timerQueue) fireSome(ctx context.Context, timers []store.DueTimer) (rest []store.DueTimer, err error) {
+	release := func() {}
+	if slices.ContainsFunc(timers, func(t store.DueTimer) bool { return t.Kind == core.Continuation }) {
+		if release, err = q.holdHeavy(ctx); err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	guarded, stop := q.guardTimers(ctx, timers[0].Root, release)
+	defer stop()
+	var stalled []int64
+	err = q.do(guarded, access.System, func(w *work) (err error) {
+		w.java.repeatable = true
+		rest, err = w.fire(timers)
+		stalled = w.java.stalled
+		return err
+	})
+	return rest, errors.Join(err, q.postponeStalled(ctx, stalled))
 }
 
 // fire fires those of a tree's timers that are still due, until the commit is full.
@@ -140,7 +150,7 @@ func (w *work) fire(timers []store.DueTimer) (rest []store.DueTimer, err error) 
 		return nil, err
 	}
 	for i, due := range timers {
-		if w.meter.full() {
+		if w.meter.full() || w.java.ran || len(w.java.stalled) > 0 {
 			return timers[i:], nil
 		}
 		t, err := s.tree.Timer(due.Key)
@@ -149,6 +159,9 @@ func (w *work) fire(timers []store.DueTimer) (rest []store.DueTimer, err error) 
 		}
 		if err == nil {
 			_, err = w.step(s, core.Fire{Key: due.Key})
+		}
+		if errors.Is(err, fault.ErrNoApplication) && w.java.spoiled == nil {
+			err = w.stall(s, t, err)
 		}
 		if err != nil {
 			return nil, err
@@ -196,7 +209,7 @@ func (r *Runner) FireStart(ctx context.Context, actor access.Actor, trigger int6
 
 func (q *timerQueue) fireStart(ctx context.Context, actor access.Actor, key int64, ifDue bool) (failure, err error) {
 	err = q.do(ctx, actor, func(w *work) error {
-		failure = nil
+		failure, w.java.deferred = nil, ifDue
 		read, err := q.store.Trigger(ctx, key)
 		switch {
 		case err != nil || ifDue && (read == nil || read.Due == 0 || read.Due > core.At(w.now)):

@@ -31,6 +31,8 @@ type slot struct {
 	lock chan struct{}
 	// taken is when the holder got the lock, on the wall clock, or 0.
 	taken atomic.Int64
+	// inJava is when the holder first called Java code, likewise.
+	inJava atomic.Int64
 
 	// The cache's mutex guards these.
 	users int
@@ -103,15 +105,21 @@ func (c *treeCache) acquire(ctx context.Context, root int64) (*slot, error) {
 		return s, nil
 	default:
 	}
-	select {
-	case s.lock <- struct{}{}:
-		s.taken.Store(time.Now().UnixNano())
-		return s, nil
-	case <-ctx.Done():
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.leave(s)
-		return nil, ctx.Err()
+	for tick := time.Tick(slowAfter); ; {
+		select {
+		case s.lock <- struct{}{}:
+			s.taken.Store(time.Now().UnixNano())
+			return s, nil
+		case <-tick:
+			if abandoned := c.abandon(s); abandoned {
+				return c.acquire(ctx, root)
+			}
+		case <-ctx.Done():
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.leave(s)
+			return nil, ctx.Err()
+		}
 	}
 }
 
@@ -141,6 +149,7 @@ func (c *treeCache) release(s *slot, keep bool) {
 	}
 	s.work, s.steps = nil, 0
 	s.taken.Store(0)
+	s.inJava.Store(0)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s.size = size
@@ -158,7 +167,7 @@ func (c *treeCache) wake(s *slot) {
 
 func (c *treeCache) leave(s *slot) {
 	s.users--
-	if s.users > 0 {
+	if s.users > 0 || c.slots[s.root] != s {
 		return
 	}
 	if s.size == 0 || s.size > maxCachedBytes {

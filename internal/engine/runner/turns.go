@@ -37,7 +37,7 @@ type call struct {
 // takeTurn returns once c has been run, or its caller has gone before its turn.
 func (r *Runner) takeTurn(c *call) {
 	root := r.trees.root(core.Block(c.key))
-	if root == 0 {
+	if root == 0 || InStep(c.ctx) {
 		c.err = r.do(c.ctx, c.actor, c.run)
 		return
 	}
@@ -46,9 +46,14 @@ func (r *Runner) takeTurn(c *call) {
 			return
 		}
 	}
+	if callerOf(c.ctx) != nil { // its Java code must run in its own thread
+		c.err = r.do(c.ctx, c.actor, c.run)
+		return
+	}
 	if leads := r.turns.join(root, c); leads {
 		t := &turn{root: root, calls: []*call{c}}
-		defer r.turns.leave(t)
+		t.end = sync.OnceFunc(func() { r.turns.leave(t) })
+		defer t.end()
 		r.serve(t)
 	}
 }
@@ -59,6 +64,8 @@ type turn struct {
 	calls []*call
 	// left were taken from the queue, but did not fit in the commit.
 	left []*call
+	// end gives the next turn away.
+	end func()
 }
 
 // cut leaves all but the first n calls to a later turn.
@@ -159,11 +166,15 @@ func (r *Runner) serve(t *turn) {
 	var outcomes []error
 	err := r.do(leader.ctx, leader.actor, func(w *work) (err error) {
 		if !filled {
-			if _, err := w.openRoot(t.root, nil); err != nil {
+			s, err := w.openRoot(t.root, nil)
+			if err != nil {
 				return err
 			}
-			r.turns.fill(t)
-			filled = true
+			if filled = true; w.hostsJava(s) {
+				t.end() // a step that may hang shares no commit, and the others wait for the lock instead
+			} else {
+				r.turns.fill(t)
+			}
 		}
 		outcomes = nil
 		if len(t.calls) == 1 {

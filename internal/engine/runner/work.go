@@ -39,6 +39,7 @@ type work struct {
 	snapshot, wantsLock bool
 	// dryRun is work that is never committed.
 	dryRun bool
+	java   javaWork
 }
 
 // taken is a step, and its tree.
@@ -54,15 +55,19 @@ const maxAttempts = 200
 func (r *Runner) do(ctx context.Context, actor access.Actor, fn func(*work) error) error {
 	workItems, err := r.transact(ctx, actor, fn)
 	if len(workItems) > 0 {
-		r.workItems.followUp(workItems)
+		r.workItems.followUpFor(callerOf(ctx), workItems)
 	}
 	return err
 }
 
 // transact commits what fn does. It calls fn again if what that read was out of date.
 func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work) error) ([]*store.WorkItem, error) {
+	if outer := enclosingOf(ctx); outer != nil {
+		return nil, outer.join(ctx, actor, fn)
+	}
 	r.pending.Add(1)
 	defer r.pending.Add(-1)
+	var failure *timerFailure
 	for attempt := range maxAttempts {
 		if r.life.Err() != nil {
 			return nil, fault.ErrClosed
@@ -77,9 +82,14 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 		w := &work{Runner: r, ctx: ctx, actor: actor, now: r.Now(), again: attempt > 0, server: server}
 		w.meter = meter{life: r.life, timed: !r.opts.NoBackground}
 		w.change.Generation = server.Generation
+		w.java.failure = failure
 		err = w.attempt(fn)
+		w.endJava(err)
 		if err == nil {
 			return w.change.WorkItems(), nil
+		}
+		if failure == nil && errors.As(err, &failure) {
+			continue
 		}
 		if !errors.Is(err, store.ErrConflict) {
 			return nil, r.store.Classify(err)
@@ -88,6 +98,9 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 			if _, err := r.catalog.Refresh(ctx); err != nil {
 				return nil, r.store.Classify(err)
 			}
+		}
+		if w.java.ran && !w.java.repeatable {
+			return nil, ErrOutdated
 		}
 		if attempt > 1 {
 			time.Sleep(rand.N(time.Duration(min(attempt, 20)) * time.Millisecond))
@@ -103,13 +116,15 @@ func (w *work) attempt(fn func(*work) error) (err error) {
 			w.trees.release(s, keep && s.head.Data != nil)
 		}
 	}()
-	err = fn(w)
+	if err = fn(w); err == nil {
+		err = w.java.spoiled
+	}
 	if err == nil && (len(w.steps) > 0 || !w.change.Empty()) && !w.dryRun {
 		err = w.commit()
 		keep = err == nil
 		return err
 	}
-	if errors.Is(err, store.ErrConflict) {
+	if errors.Is(err, store.ErrConflict) || w.java.ran {
 		return err
 	}
 	// A commit would have shown whether the caches were current. An answer
@@ -124,11 +139,18 @@ func (w *work) attempt(fn func(*work) error) (err error) {
 	return err
 }
 
-func (w *work) verify() error {
+func (w *work) verifyTrees() error {
 	for _, s := range w.held {
 		if err := w.current(s); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (w *work) verify() error {
+	if err := w.verifyTrees(); err != nil {
+		return err
 	}
 	if w.usedView != nil {
 		now, err := w.catalog.Refresh(w.ctx)
@@ -158,6 +180,12 @@ func errNoTree(key int64) error { return notFound("nothing in a running instance
 // open locks the running tree that holds key. A work that opens several must do
 // so in the order of their roots.
 func (w *work) open(key int64) (*slot, error) {
+	if s, owned := w.own(key); owned {
+		if s == nil || !w.actor.Member(s.head.Tenant) {
+			return nil, errNoTree(key)
+		}
+		return s, nil
+	}
 	block := core.Block(key)
 	root := w.trees.root(block)
 	var head *store.Head
@@ -184,6 +212,9 @@ func (w *work) open(key int64) (*slot, error) {
 // openRoot is open for a root, whose head may have been read already. It
 // returns nil if the tree has ended.
 func (w *work) openRoot(root int64, head *store.Head) (*slot, error) {
+	if s, owned := w.own(root); owned {
+		return s, nil
+	}
 	if n := len(w.held); n > 0 && w.held[n-1].root == root {
 		return w.held[n-1].running(), nil
 	}
@@ -193,6 +224,10 @@ func (w *work) openRoot(root int64, head *store.Head) (*slot, error) {
 	}
 	if s.generation != w.server.Generation {
 		s.tree, s.generation = nil, w.server.Generation
+	}
+	if w.java.ran { // the work cannot be computed anew, so it trusts no cache
+		s.tree, head = nil, nil
+		s.inJava.Store(time.Now().UnixNano())
 	}
 	// The wait for the lock must not put this step before the one that held it.
 	w.now = w.Now()
@@ -247,7 +282,7 @@ func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
 			"send less, or to fewer at a time", maxCommitBytes>>20)
 	}
 	w.meter.start()
-	res, err := s.tree.Step(core.Input{
+	res, err := w.stepWithJava(s, core.Input{
 		Now: w.now, User: w.actor.Name, Groups: w.actor.Groups, Meter: &w.meter, Cause: w.cause, KeyFloor: w.server.KeyFloor,
 	}, cmd)
 	w.meter.stop(res)
@@ -257,6 +292,9 @@ func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
 			w.opts.Logger.Error("a step failed", "instance", s.root, "error", err, "stack", string(panicked.Stack()))
 		}
 		return nil, err
+	}
+	if slices.Contains(w.java.stepping, s) { // it has become a part of the step under way
+		return res, nil
 	}
 	step := store.Step{Result: res, Round: s.steps, Definition: s.head.Definition, BusinessKey: s.head.BusinessKey}
 	w.steps = append(w.steps, taken{step, s})

@@ -113,11 +113,14 @@ func (b *budget) spent() bool {
 
 // followUp does the work items that a command left, and those that follow from
 // them, for a few commits. It leaves the rest to the background.
-func (q *workQueue) followUp(workItems []*store.WorkItem) {
-	left := q.newBudget(followUps)
+func (q *workQueue) followUp(workItems []*store.WorkItem) { q.followUpFor(nil, workItems) }
+
+// followUpFor is followUp for a command of an application, which runs the Java code that follows too.
+func (q *workQueue) followUpFor(caller *Caller, workItems []*store.WorkItem) {
+	ctx, left := WithCaller(q.life, caller), q.newBudget(followUps)
 	for len(workItems) > 0 {
 		c := workItems[0]
-		more, err := q.process(q.life, c, left)
+		more, err := q.process(ctx, c, left)
 		q.warn("work item "+c.ID, err)
 		workItems = append(workItems[1:], more...)
 	}

@@ -24,7 +24,7 @@ const (
 	IncidentColumns     = placeColumns + ", ended, dropped, record"
 	EvaluationColumns   = "key, root, instance, token, definition, element, tenant, decision, decision_id, time, actor, failure, outcome"
 	DeliveryColumns     = "message, process, subscription, root, instance, token, definition, tenant, element, name, correlation_key, time"
-	DeploymentColumns   = "key, tenant, name, source, deployed, deployed_by"
+	DeploymentColumns   = "key, tenant, name, source, deployed, deployed_by, application, events"
 	ResourceColumns     = "key, deployment, tenant, name, dialect, digest"
 	DefinitionColumns   = "key, kind, tenant, id, version, version_tag, name, description, namespace, history_ttl, dialect, " +
 		"deployment, deployed, resource, file, parent, startable, start_form, suspended"
@@ -179,12 +179,13 @@ type Deployment struct {
 	Tenant, Name, Source string
 	Deployed             core.Time
 	DeployedBy           string
+	graph.Hosting
 }
 
 // ScanDeployment reads DeploymentColumns.
 func ScanDeployment(row db.Row) (Deployment, error) {
 	var d Deployment
-	err := row.Scan(&d.Key, &d.Tenant, &d.Name, &d.Source, &d.Deployed, &d.DeployedBy)
+	err := row.Scan(&d.Key, &d.Tenant, &d.Name, &d.Source, &d.Deployed, &d.DeployedBy, &d.Application, &d.Events)
 	return d, err
 }
 

@@ -18,12 +18,15 @@ var cancelledJobs string
 //go:embed shared.sql
 var sharedSchema string
 
+//go:embed hosted.sql
+var hostedSchema string
+
 //go:embed indexes.sql
 var searchIndexes string
 
 // Migrate brings the engine's tables up to date.
 func Migrate(ctx context.Context, d *db.DB) error {
-	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs); err != nil {
+	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs, hostedSchema); err != nil {
 		return err
 	}
 	// Databases record the indexes of searches under a name of their own. New scripts belong above.

@@ -75,6 +75,13 @@ func (s *Store) PostponeTimer(ctx context.Context, key int64, now, until core.Ti
 	return err
 }
 
+// HoldTimers keeps other nodes off a tree's timers that are due, until a later time.
+func (s *Store) HoldTimers(ctx context.Context, tenant string, root int64, now, until core.Time) error {
+	_, err := s.db.Exec(ctx, `UPDATE potok_timers SET wake = $3
+		WHERE tenant = $4 AND wake > 0 AND wake <= $3 AND root = $1 AND due <= $2`, root, int64(now), int64(until), tenant)
+	return err
+}
+
 const startTimers = " FROM potok_triggers t WHERE due > 0 AND NOT (SELECT suspended FROM potok_definitions d WHERE d.key = t.definition)"
 
 // NextStartTimers returns the timer start events that come first, due or not.

@@ -1,0 +1,121 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>potok</groupId>
+  <artifactId>potok-java</artifactId>
+  <version>0.1.0</version>
+  <packaging>pom</packaging>
+
+  <modules>
+    <module>engine</module>
+    <module>test</module>
+    <module>starter</module>
+  </modules>
+
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <camunda.version>7.24.0</camunda.version>
+  </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId><artifactId>spring-boot-dependencies</artifactId>
+        <version>3.5.6</version><type>pom</type><scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
+        <plugin><artifactId>maven-jar-plugin</artifactId><version>3.4.2</version></plugin>
+        <plugin><artifactId>maven-install-plugin</artifactId><version>3.1.4</version></plugin>
+        <plugin>
+          <artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version>
+          <configuration>
+            <parameters>true</parameters>
+            <proc>none</proc>
+            <compilerArgs><arg>-Xlint:all,-classfile,-path</arg><arg>-Werror</arg></compilerArgs>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-surefire-plugin</artifactId><version>3.5.2</version>
+          <configuration>
+            <argLine>-XX:TieredStopAtLevel=1</argLine>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          </configuration>
+        </plugin>
+        <!-- For the programs that Go starts. -->
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId><version>3.8.1</version>
+          <executions>
+            <execution>
+              <phase>compile</phase>
+              <goals><goal>build-classpath</goal></goals>
+              <configuration><outputFile>${project.build.directory}/classpath</outputFile></configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+
+  <profiles>
+    <!-- What uses the starter elsewhere in the repository. -->
+    <profile>
+      <id>all</id>
+      <modules>
+        <module>../conformance/camunda7java/harness</module>
+        <module>../bench/sides/java</module>
+        <module>../examples/spring-boot</module>
+      </modules>
+    </profile>
+    <!-- mvn -N -Plint spotless:check checkstyle:check, or spotless:apply to format. -->
+    <profile>
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId><artifactId>spotless-maven-plugin</artifactId>
+            <version>2.46.1</version>
+            <configuration>
+              <baseDir>${project.basedir}/..</baseDir>
+              <java>
+                <includes>
+                  <include>java/*/src/**/*.java</include>
+                  <include>conformance/camunda7java/harness/src/**/*.java</include>
+                  <include>bench/sides/java/src/**/*.java</include>
+                  <include>examples/spring-boot/src/**/*.java</include>
+                </includes>
+                <palantirJavaFormat><version>2.71.0</version><formatJavadoc>true</formatJavadoc></palantirJavaFormat>
+              </java>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId><version>3.6.0</version>
+            <dependencies>
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId><artifactId>checkstyle</artifactId><version>10.26.1</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <configLocation>checkstyle.xml</configLocation>
+              <consoleOutput>true</consoleOutput>
+              <includes>**/src/**/*.java</includes>
+              <sourceDirectories>
+                <directory>${project.basedir}</directory>
+                <directory>${project.basedir}/../conformance/camunda7java</directory>
+                <directory>${project.basedir}/../bench/sides/java</directory>
+                <directory>${project.basedir}/../examples/spring-boot</directory>
+              </sourceDirectories>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
+</project>

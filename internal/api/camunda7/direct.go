@@ -68,14 +68,14 @@ const trustMark = "fromApplication"
 // seal vouches for a serialised object within this program. It is never stored or sent.
 var seal = cryptorand.Text()
 
-// Vouch marks the serialised objects in the JSON of an application as its own.
+// Vouch seals the serialised objects that the JSON of an application claims as its own.
 func Vouch(data []byte) []byte {
 	// Within a JSON string these quotes would be escaped.
-	const format = `"` + dataFormat + `":"` + javaser.Format + `"`
-	if !bytes.Contains(data, []byte(format)) {
+	const claim = `"` + trustMark + `":true`
+	if !bytes.Contains(data, []byte(claim)) {
 		return data
 	}
-	return bytes.ReplaceAll(data, []byte(format), []byte(format+`,"seal":"`+seal+`"`))
+	return bytes.ReplaceAll(data, []byte(claim), []byte(`"seal":"`+seal+`"`))
 }
 
 func (t typedValue) markIfSealed(v value.Value) {

@@ -107,7 +107,9 @@ public final class Values {
             return object(String.valueOf(references.indexOf(value)), value.getClass().getName(), REFERENCE);
         }
         if (JAVA.equals(format) && value instanceof Serializable) {
-            return object(JavaSerialization.write(value), value.getClass().getName(), JAVA);
+            ObjectNode serialised = object(JavaSerialization.write(value), value.getClass().getName(), JAVA);
+            serialised.withObject("/valueInfo").put("fromApplication", true);
+            return serialised;
         }
         if (HAS_SPIN && (wanted == null || !JAVA.equals(format))) {
             format = JAVA.equals(format) ? JSON : format;

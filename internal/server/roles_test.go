@@ -319,6 +319,8 @@ func judge(id string, got answer, allowed bool, name string) (problem string) {
 	switch {
 	case name == "outsider" && id == "checkModels": // it reads no tenant
 		return ""
+	case name == "outsider" && id == "getJobStandings" && strings.TrimSpace(got.body) == "{}": // they work jobs elsewhere
+		return ""
 	case name == "outsider" && id == "createOperation" && got.text("failed") == "1": // as for a key that does not exist
 		return ""
 	case allowed && foreign && strings.Contains(got.body, "acme"):

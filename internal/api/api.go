@@ -28,6 +28,8 @@ type Door struct {
 	Refuse func(w http.ResponseWriter, r *http.Request, refusal *Refusal)
 	// Public reports whether a request needs no credentials. Nil means none.
 	Public func(r *http.Request) bool
+	// Streams reports whether the handler reads a POST's body as it arrives, with a limit of its own. Nil means none.
+	Streams func(r *http.Request) bool
 	// Anonymous is the caller's name when authentication is off.
 	Anonymous string
 }

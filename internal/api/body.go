@@ -15,6 +15,7 @@ import (
 const (
 	maxPublicBody = 64 << 10
 	bodyTimeout   = time.Minute
+	streamTimeout = 10 * time.Minute
 	// smallBody is the part of each body that is not charged to the budget, so
 	// that large uploads cannot shut out ordinary calls.
 	smallBody = 16 << 10

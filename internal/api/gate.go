@@ -204,6 +204,11 @@ func (g *Gate) serve(door Door, w *recorder, r *http.Request) (seen *http.Reques
 	if g.Auth == nil && !public {
 		c.actor.Name = door.Anonymous
 	}
+	if r.Method == http.MethodPost && door.Streams != nil && door.Streams(r) {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(streamTimeout)) // only test recorders lack deadlines
+		door.Handler.ServeHTTP(w, r)
+		return r, nil
+	}
 	limit := g.Limits.Body
 	if public {
 		limit = maxPublicBody

@@ -119,6 +119,7 @@ func (e *edit) giveOne(t *Ticket, among, all holdings) error {
 // give assigns a task in the inbox at once. [Desk.sendAssignments] tells the engine after the commit.
 func (e *edit) give(t *Ticket, h *holding, user string) error {
 	h.assignee, t.mark = user, ""
+	e.movedTasks = append(e.movedTasks, h.id)
 	e.tasksChanged(t)
 	_, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET assignee = $2, unsent = TRUE WHERE id = $1", h.id, user)
 	return err
@@ -170,6 +171,7 @@ func (e *edit) taskAssigned(t *Ticket, k InboxTask, user string) error {
 	if err != nil {
 		return err
 	}
+	e.movedTasks = append(e.movedTasks, k.ID)
 	change := FieldChange{"assignee", value.Text(k.Assignee), value.Text(user)}
 	if err := e.note(t, TicketEvent{Kind: "task-assigned", Text: k.Name, Changes: []FieldChange{change}}); err != nil {
 		return err
@@ -208,6 +210,9 @@ func (e *edit) takeTasks(t *Ticket, open []EngineTask) error {
 		previous, known := holders[h.id]
 		if !known {
 			fresh = append(fresh, h)
+		}
+		if !known || h.assignee != previous {
+			e.movedTasks = append(e.movedTasks, h.id)
 		}
 		if h.assignee != previous {
 			if err := e.followTask(t, all, h, previous); err != nil {

@@ -35,6 +35,7 @@ func (d *Desk) auditPublication(ctx context.Context, actor access.Actor, workspa
 // audited is what a workspace's own administrators may read of it in the audit log.
 func (ws *Workspace) audited() any {
 	return map[string]any{"name": ws.Name, "processKey": ws.ProcessKey, "strict": ws.Strict, "engine": ws.Engine.Kind,
+		"acceptMailFrom": ws.AcceptMailFrom, "mail": ws.Mail,
 		"zone": ws.Zone}
 }
 

@@ -55,6 +55,7 @@ const (
 	TopicOutbox    = "outbox"
 	TopicDraft     = "draft"
 	TopicWorkspace = "workspace"
+	TopicNotice    = "notice"
 )
 
 // Change is a hint to read something again.
@@ -98,6 +99,9 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		return nil, err
 	}
 	if err := report.Migrate(ctx, d); err != nil {
+		return nil, err
+	}
+	if err := d.Migrate(ctx, "desk_mail", mailSchema); err != nil {
 		return nil, err
 	}
 	if err := notify.Migrate(ctx, d); err != nil {

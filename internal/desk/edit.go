@@ -35,6 +35,10 @@ type edit struct {
 	later []trigger
 	// taskHolder is who has got the ticket in this edit by holding one of its tasks.
 	taskHolder string
+	// movedTasks are those that are new or have a new holder, until people are told.
+	movedTasks []int64
+	// A quiet edit tells nobody. An automatic one is a machine's mail, and is not told by mail.
+	quiet, automatic bool
 
 	// rehearsal.go says what these are for.
 	shared     *attempts
@@ -133,7 +137,7 @@ func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
 	if kind != nil {
 		t.ProcessKey, n.Due = kind.ProcessKey, cmp.Or(n.Due, kind.DueIn)
 		for _, f := range kind.Fields {
-			if f.Access.Requester == Set {
+			if f.Access.Requester == Set && !n.unasked {
 				fields[f.Name] = value.Value{} // so that a required one is missed
 			}
 		}
@@ -252,6 +256,9 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 		}
 	}
 	if err := e.handOverTasks(t, before.Assignee); err != nil {
+		return err
+	}
+	if err := e.announceTasks(t); err != nil {
 		return err
 	}
 	if err := e.keepClocks(&before, t); err != nil {

@@ -94,6 +94,9 @@ type NewTicket struct {
 	Requester   string     `json:"requester,omitempty" doc:"The caller, unless an agent names another."`
 	Assignee    string     `json:"assignee,omitempty"`
 	Due         string     `json:"due,omitempty" doc:"A time, or an ISO 8601 duration from now."`
+
+	// unasked says that its requester got no form, so its required fields may be empty.
+	unasked bool
 }
 
 // TicketChange lists new attributes. Nil leaves one as it is.

@@ -25,7 +25,7 @@ const (
 type TicketEvent struct {
 	ID    int64     `json:"id"`
 	Time  time.Time `json:"time"`
-	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,sla-warning,sla-breach,incident,undelivered,opened,rule-failed,resolved,cancelled,reopened"`
+	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,sla-warning,sla-breach,incident,undelivered,not-delivered,opened,rule-failed,resolved,cancelled,reopened"`
 	Actor string    `json:"actor" doc:"Empty for the process and for rules."`
 	Rule  string    `json:"rule,omitempty" doc:"The name of the rule that did it."`
 	// Internal entries are hidden from the requester.
@@ -33,6 +33,7 @@ type TicketEvent struct {
 	Text     string         `json:"text" doc:"The comment, the status, the name of the file, task or message, the number of the opened ticket, or the error. An incident without text is over."`
 	Changes  []FieldChange  `json:"changes,omitempty"`
 	Answers  []TicketAnswer `json:"answers,omitempty" doc:"What was entered in a completed task, or the ways taken at gateways before a status."`
+	Mail     *EntryMail     `json:"mail,omitempty" doc:"Set if it came by mail."`
 }
 
 // touch marks a ticket as changed.
@@ -60,7 +61,10 @@ func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
 		answers) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
 		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes), entry.Text,
 		encode(entry.Answers)).Scan(&entry.ID)
-	return entry, err
+	if err != nil {
+		return entry, err
+	}
+	return entry, e.announce(t, entry)
 }
 
 // abridge keeps a timeline from holding every version of a long value.
@@ -185,6 +189,9 @@ func (e *edit) attach(t *Ticket, f File) (TicketAttachment, error) {
 	if a.Size > maxAttachmentBytes {
 		return a, invalid("%s has %d bytes; the limit is %d MiB", a.Name, a.Size, maxAttachmentBytes>>20)
 	}
+	if f.Data == nil {
+		f.Data = []byte{} // and not NULL
+	}
 	err := e.tx.QueryRow(e.ctx, `SELECT id, author, created FROM potok_ticket_attachments
 		WHERE ticket = $1 AND name = $2 AND size = $3 AND (size = 0 OR data = $4)`, t.key, a.Name, a.Size, f.Data).
 		Scan(&a.ID, &a.Author, timeColumn{&a.Created})
@@ -192,7 +199,7 @@ func (e *edit) attach(t *Ticket, f File) (TicketAttachment, error) {
 		return a, err
 	}
 	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
-		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), append([]byte{}, f.Data...)).Scan(&a.ID)
+		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), f.Data).Scan(&a.ID)
 	if err != nil {
 		return a, err
 	}

@@ -39,6 +39,9 @@ type Workspace struct {
 	Created    time.Time        `json:"created"`
 	Roles      []access.Role    `json:"roles" enum:"administrator,modeller,operator,agent,requester,worker" doc:"The caller's."`
 
+	AcceptMailFrom MailSenders  `json:"acceptMailFrom"`
+	Mail           MailSettings `json:"mail" doc:"Only its administrators see more than the address."`
+
 	id int64
 	// terms counts the changes of its calendars and service levels.
 	terms int64
@@ -52,6 +55,9 @@ type NewWorkspace struct {
 	Zone       string            `json:"zone,omitempty"`
 	Strict     bool              `json:"strict,omitempty"`
 	Engine     *EngineConnection `json:"engine,omitempty" doc:"The built-in engine by default."`
+
+	AcceptMailFrom *MailSenders  `json:"acceptMailFrom,omitempty"`
+	Mail           *MailSettings `json:"mail,omitempty"`
 }
 
 // WorkspaceChange lists new attributes. Nil leaves one as it is.
@@ -62,6 +68,9 @@ type WorkspaceChange struct {
 	Strict     *bool             `json:"strict,omitempty"`
 	Engine     *EngineConnection `json:"engine,omitempty"`
 	Was        WorkspaceAsRead   `json:"was,omitzero" doc:"If one of these has changed since, the answer is 409."`
+
+	AcceptMailFrom *MailSenders  `json:"acceptMailFrom,omitempty"`
+	Mail           *MailSettings `json:"mail,omitempty" doc:"Replaces all of them."`
 }
 
 // WorkspaceAsRead has the values that a caller read of the attributes that they change.
@@ -111,15 +120,18 @@ func (ws Workspace) shownTo(actor access.Actor) Workspace {
 	if actor.Admin {
 		ws.Roles = []access.Role{access.Administrator}
 	}
+	if !actor.Can(ws.Key, access.Administer) {
+		ws.Mail = MailSettings{Address: ws.Mail.Address}
+	}
 	return ws
 }
 
-const workspaceColumns = "key, id, name, process_key, strict, engine, created, zone, terms"
+const workspaceColumns = "key, id, name, process_key, strict, engine, created, zone, terms, accept_mail_from, mail"
 
 func scanWorkspace(row db.Row) (*Workspace, error) {
 	ws := &Workspace{}
 	return ws, row.Scan(&ws.Key, &ws.id, &ws.Name, &ws.ProcessKey, &ws.Strict, jsonColumn{&ws.Engine}, timeColumn{&ws.Created},
-		&ws.Zone, &ws.terms)
+		&ws.Zone, &ws.terms, jsonColumn{&ws.AcceptMailFrom}, jsonColumn{&ws.Mail})
 }
 
 func readWorkspace(ctx context.Context, r db.Reader, key, lock string) (*Workspace, error) {
@@ -155,8 +167,11 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 		if err := d.auth.AdoptTenant(ctx, tx, actor, ws.Key); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)",
+		_, err := tx.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, '', '')",
 			ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created), ws.Zone)
+		if err == nil {
+			err = setMail(ctx, tx, &ws, n.AcceptMailFrom, n.Mail)
+		}
 		if err != nil {
 			return err
 		}
@@ -218,6 +233,9 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 		if err == nil {
 			_, err = tx.Exec(ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5, zone = $6 WHERE key = $1",
 				key, ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), ws.Zone)
+		}
+		if err == nil {
+			err = setMail(ctx, tx, ws, c.AcceptMailFrom, c.Mail)
 		}
 		if err != nil {
 			return err

@@ -34,8 +34,9 @@ type Config struct {
 
 	Encryption `group:"Storage"`
 
-	SMTPURL  string `group:"Calls and mail" name:"smtp-url" placeholder:"URL" help:"Mail server to send through, as smtp://user:password@host:587 or smtps://user:password@host."`
-	MailFrom string `group:"Calls and mail" placeholder:"ADDRESS" help:"Sender of the server's mail, such as 'Service desk <desk@example.com>'."`
+	SMTPURL   string        `group:"Calls and mail" name:"smtp-url" placeholder:"URL" help:"Mail server to send through, as smtp://user:password@host:587 or smtps://user:password@host."`
+	MailFrom  string        `group:"Calls and mail" placeholder:"ADDRESS" help:"Sender of the server's mail, such as 'Service desk <desk@example.com>'."`
+	MailDelay time.Duration `group:"Calls and mail" placeholder:"TIME" help:"How long a person's mail waits for further notices, so that a burst becomes one mail (default 10s)."`
 
 	Listen       string         `group:"Network" placeholder:"ADDR" help:"HTTP address (default 127.0.0.1:8080). Port 0 takes a free port."`
 	GRPCListen   string         `group:"Network" name:"grpc-listen" placeholder:"ADDR" help:"Address of the Zeebe gRPC gateway (default 127.0.0.1:26500), or off."`

@@ -30,6 +30,13 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"listTenants":  {anyRole, "/tenants", ""},
 	"listApiKeys":  {anyRole, "/api-keys", ""},
 
+	"listNotices":       {anyRole, "/notices", ""},
+	"countNotices":      {anyRole, "/notices/count", ""},
+	"markNoticesSeen":   {anyRole, "/notices/seen", `{"upTo": 1000}`},
+	"getNoticeSettings": {anyRole, "/notices/settings", ""},
+	"setNoticeSettings": {anyRole, "/notices/settings", `{"choices": [{"kind": "closed", "app": true, "mail": false}]}`},
+	"listDemoMails":     {anyRole, "/notices/demo-mails", ""},
+
 	"listUsers":         {"oa", "/users?tenant=acme", ""},
 	"listGroups":        {"", "/groups", ""},
 	"getUser":           {serverAdmin, "/users/{user}", ""},

@@ -76,6 +76,7 @@ var parts = []func(context.Context, *Server) error{
 	mountCamunda7,
 	mountCamunda8,
 	openDesk,
+	openMail,
 	mountHealth,
 	mountMetrics,
 	measureEngine,

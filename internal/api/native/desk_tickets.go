@@ -137,7 +137,11 @@ func (a *API) timelineRoutes() {
 	entries := func(kind string) func(context.Context, access.Actor, *ticketPaging) (Page[desk.TicketEvent], error) {
 		return func(ctx context.Context, actor access.Actor, in *ticketPaging) (Page[desk.TicketEvent], error) {
 			return paged(in.Paging, func(e desk.TicketEvent) int64 { return e.ID }, func(p auth.Page[int64]) ([]desk.TicketEvent, error) {
-				return a.Desk.Timeline(ctx, actor, in.Workspace, in.ID, kind, p)
+				entries, err := a.Desk.Timeline(ctx, actor, in.Workspace, in.ID, kind, p)
+				if err != nil {
+					return nil, err
+				}
+				return entries, a.Mail.Describe(ctx, actor, in.Workspace, in.ID, entries)
 			})
 		}
 	}

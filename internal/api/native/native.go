@@ -16,6 +16,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -42,8 +43,10 @@ type API struct {
 	mux    *http.ServeMux
 	public map[string]bool // by method and path
 	keyed  map[string]op   // likewise: the routes that take an Idempotency-Key here
-	topics map[string]topic
-	tag    string // of the section being added
+	// streaming has the routes that read their own bodies.
+	streaming map[string]bool
+	topics    map[string]topic
+	tag       string // of the section being added
 }
 
 // configureHuma sets what huma takes only as package variables.
@@ -58,9 +61,10 @@ var configureHuma = sync.OnceFunc(func() {
 func New(s Services, o Options) *API {
 	configureHuma()
 	a := &API{Services: s, Options: o, mux: http.NewServeMux(), public: map[string]bool{}, keyed: map[string]op{},
-		topics: map[string]topic{}}
+		streaming: map[string]bool{}, topics: map[string]topic{}}
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[value.Value](), reflect.TypeFor[any]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[desk.MailSenders](), reflect.TypeFor[MailSenders]())
 	a.huma = humago.New(a.mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -111,6 +115,10 @@ func (a *API) Document() *huma.OpenAPI { return a.huma.OpenAPI() }
 // Door returns the API for a gate to guard.
 func (a *API) Door() api.Door {
 	return api.Door{Name: "v1", Handler: http.HandlerFunc(a.serve), Anonymous: "anonymous",
+		Streams: func(r *http.Request) bool {
+			_, pattern := a.mux.Handler(r)
+			return a.streaming[pattern]
+		},
 		Public: func(r *http.Request) bool { return a.public[r.Method+" "+r.URL.EscapedPath()] }}
 }
 

@@ -22,6 +22,7 @@ type op struct {
 	status  int  // of success, if it is not 200 or 204
 	public  bool // it needs no credentials; its path has no parameter
 	waits   bool // it is a long poll, which takes no Idempotency-Key
+	streams bool // it reads its body as that arrives, however long, and takes no Idempotency-Key either
 }
 
 // reply adds a route that answers with JSON. I is a huma input struct.
@@ -55,7 +56,10 @@ func raw[I, O any](a *API, o op, handle func(context.Context, access.Actor, *I) 
 		}
 		return out, nil
 	})
-	if method == http.MethodPost && !o.public && !o.waits {
+	if o.streams {
+		a.streaming[method+" "+operation.Path] = true
+	}
+	if method == http.MethodPost && !o.public && !o.waits && !o.streams {
 		a.takeKey(o, operation.Path)
 	}
 }

@@ -21,6 +21,8 @@ func (a *API) addRoutes() {
 	a.section("Calendars and service levels", a.calendarRoutes, a.holidayRoutes, a.slaRoutes)
 	a.section("Reports", a.reportRoutes)
 	a.section("Inbox", a.inboxRoutes)
+	a.section("Notices", a.noticeRoutes, a.workspaceNoticeRoutes)
+	a.section("Mail in", a.mailRoutes, a.mailboxRoutes)
 	a.section("Outbox", a.outboxRoutes)
 
 	a.section("Login", a.loginRoutes)

@@ -4,6 +4,8 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/drafts"
+	"github.com/potok/potok/internal/desk/mail"
+	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
@@ -20,6 +22,8 @@ type Services struct {
 	Ops      *ops.Service
 	Live     *live.Hub
 	Desk     *desk.Desk
+	Notices  *notify.Service
+	Mail     *mail.Service
 	Drafts   *drafts.Service
 	Requests *idempotency.Store
 }

@@ -7,6 +7,8 @@ type Kind string
 const (
 	Received      Kind = "received"
 	Answered      Kind = "answered"
+	Attached      Kind = "attached"
+	Opened        Kind = "opened"
 	Replied       Kind = "replied"
 	Assigned      Kind = "assigned"
 	Closed        Kind = "closed"
@@ -21,9 +23,13 @@ const (
 	Message       Kind = "message"
 	Undelivered   Kind = "undelivered"
 	MailboxFailed Kind = "mailbox-failed"
+	SetAside      Kind = "set-aside"
 	Invitation    Kind = "invitation"
 	PasswordReset Kind = "password-reset"
 )
+
+// ForStaff reports whether only a workspace's staff get this kind.
+func (k Kind) ForStaff() bool { return kinds[k].staff }
 
 // Wording is a template. Both parts are plain text with placeholders such as {title}.
 type Wording struct {
@@ -48,8 +54,8 @@ func worded(subject, body, russianSubject, russianBody string) map[string]Wordin
 }
 
 // kindOrder is that of the settings.
-var kindOrder = []Kind{Received, Answered, Closed, Copied, Rating, Message, TaskWaits, Reminder, Assigned, Replied,
-	Mentioned, TargetNear, TargetMissed, Incident, Undelivered, MailboxFailed}
+var kindOrder = []Kind{Received, Answered, Attached, Closed, Copied, Rating, Message, TaskWaits, Reminder,
+	Opened, Assigned, Replied, Mentioned, TargetNear, TargetMissed, Incident, Undelivered, MailboxFailed, SetAside}
 
 // A mail about a ticket has the ticket's title for a subject, since Gmail and Outlook begin a new thread when the
 // subject changes.
@@ -65,6 +71,10 @@ var kinds = map[Kind]kind{
 		"Мы получили вашу заявку. Её номер: {number}.")},
 	Answered: {wordings: aboutTicket("{actor} wrote:\n\n{text}", "{actor} пишет:\n\n{text}")},
 	Replied:  {staff: true, wordings: aboutTicket("{actor} wrote:\n\n{text}", "{actor} пишет:\n\n{text}")},
+	Attached: {wordings: aboutTicket("{actor} attached a file: {text}", "{actor} прикладывает файл: {text}")},
+	Opened: {staff: true, wordings: aboutTicket(
+		"{requester} opened ticket {number}, and nobody has it yet.",
+		"Новая заявка {number} пока никому не назначена. Заявитель: {requester}.")},
 	Assigned: {staff: true, wordings: aboutTicket(
 		"Ticket {number} from {requester} is assigned to you.",
 		"Вам назначена заявка {number}. Заявитель: {requester}.")},
@@ -100,6 +110,11 @@ var kinds = map[Kind]kind{
 	MailboxFailed: {staff: true, wordings: worded(
 		"{workspace}: a mailbox cannot be read", "New mail does not reach {workspace}:\n\n{text}",
 		"{workspace}: не удаётся прочитать почтовый ящик", "Новые письма не поступают в «{workspace}»:\n\n{text}")},
+	SetAside: {staff: true, wordings: worded(
+		"{workspace}: mail was set aside",
+		"A mail from {text} has not become a ticket. You can release it, and any others of today, in the settings.",
+		"{workspace}: письмо отложено",
+		"Письмо от {text} не стало заявкой. Его и другие отложенные сегодня письма можно принять в настройках.")},
 	Invitation: {mailOnly: true, account: true, wordings: worded(
 		"You are invited to {workspace}",
 		"{actor} invites you to {workspace}. Your user name is {user}. Set your password by the link below.",

@@ -26,6 +26,7 @@ CREATE TABLE potok_notices (
 );
 CREATE INDEX potok_notices_due ON potok_notices (due) WHERE due > 0;
 CREATE INDEX potok_notices_recipient ON potok_notices (recipient, id);
+CREATE INDEX potok_notices_unseen ON potok_notices (recipient, id) WHERE listed AND NOT seen;
 CREATE INDEX potok_notices_ticket ON potok_notices (ticket, recipient);
 CREATE INDEX potok_notices_workspace ON potok_notices (workspace, id);
 CREATE INDEX potok_notices_mail ON potok_notices (mail) WHERE mail <> '';
@@ -57,11 +58,21 @@ CREATE TABLE potok_sent_mails (
     recipient {text} NOT NULL,
     address   {text} NOT NULL,
     internal  BOOLEAN NOT NULL, -- it told of something that the requester does not see
-    receipt   BOOLEAN NOT NULL, -- it only acknowledged a ticket
+    secret    BOOLEAN NOT NULL, -- it had a personal link
     sent      BIGINT NOT NULL
 );
 CREATE INDEX potok_sent_mails_ticket ON potok_sent_mails (ticket, address, sent);
-CREATE INDEX potok_sent_mails_address ON potok_sent_mails (address, sent);
+
+-- Each person's last mail about a ticket, which the desk's next mail to them answers.
+CREATE TABLE potok_mail_threads (
+    ticket       {text} NOT NULL REFERENCES potok_tickets (id) ON DELETE CASCADE,
+    recipient    {text} NOT NULL,
+    subject      TEXT NOT NULL,
+    ids          TEXT NOT NULL,
+    thread_index TEXT NOT NULL,
+    silence      TEXT NOT NULL,
+    PRIMARY KEY (ticket, recipient)
+);
 
 -- Addresses that have failed for good, and get no more mail.
 CREATE TABLE potok_blocked_addresses (
@@ -74,5 +85,6 @@ CREATE TABLE potok_blocked_addresses (
 CREATE TABLE potok_demo_mails (
     id        {serial},
     recipient {text} NOT NULL,
+    ticket    {text} REFERENCES potok_tickets (id) ON DELETE CASCADE,
     body      TEXT NOT NULL -- JSON
 );

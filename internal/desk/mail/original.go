@@ -1,0 +1,123 @@
+package mail
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/potok/potok/internal/db"
+)
+
+const (
+	pieceBytes = 1 << 20
+	// maxDrained is how much of a mail that is too large is read, so that its sender gets to hear the answer.
+	maxDrained = 1 << 30
+)
+
+// original is the bytes of a mail. Whole pieces are stored as they arrive, and the last with the outcome,
+// so an ordinary mail takes one transaction. Of a mail that is too large, only the first piece is kept.
+type original struct {
+	// id is 0 until something of it is stored.
+	id     int64
+	pieces int64
+	tail   []byte
+	size   int64
+	sum    []byte
+}
+
+func (o *original) tooLarge() bool { return o.size > MaxBytes }
+
+// errCutOff marks a failure of the reader that a mail comes from.
+var errCutOff = errors.New("the mail did not arrive whole")
+
+func (s *Service) receive(ctx context.Context, workspace string, r io.Reader) (*original, error) {
+	o, hash := &original{}, sha256.New()
+	for r = io.TeeReader(io.LimitReader(r, maxDrained), hash); ; {
+		piece, err := io.ReadAll(io.LimitReader(r, pieceBytes))
+		if o.size += int64(len(piece)); err != nil {
+			return nil, errors.Join(errCutOff, err, s.discard(ctx, o))
+		}
+		if len(piece) < pieceBytes {
+			if o.sum = hash.Sum(nil); !o.tooLarge() {
+				o.tail = piece
+				return o, nil
+			}
+			o.pieces = 1
+			_, err := s.db.Exec(ctx, "DELETE FROM potok_mail_pieces WHERE mail = $1 AND position > 0", o.id)
+			return o, err
+		}
+		if o.tooLarge() {
+			continue
+		}
+		err = s.db.Write(ctx, func(tx db.Tx) (err error) {
+			o.id, err = o.add(ctx, tx, workspace, piece)
+			return err
+		})
+		if o.pieces++; err != nil {
+			return nil, err
+		}
+	}
+}
+
+// add stores the next piece, and returns the mail's id. It leaves o as it is, since the transaction may be repeated.
+func (o *original) add(ctx context.Context, tx db.Tx, workspace string, piece []byte) (id int64, err error) {
+	if id = o.id; id == 0 {
+		err = tx.QueryRow(ctx, "INSERT INTO potok_mails (workspace, received) VALUES ($1, $2) RETURNING id",
+			workspace, time.Now().UnixMilli()).Scan(&id)
+	}
+	if err == nil && len(piece) > 0 {
+		_, err = tx.Exec(ctx, "INSERT INTO potok_mail_pieces VALUES ($1, $2, $3)", id, o.pieces, piece)
+	}
+	return id, err
+}
+
+// discard removes what was stored of a mail that has got no outcome.
+func (s *Service) discard(ctx context.Context, o *original) error {
+	if o.id == 0 {
+		return nil
+	}
+	_, err := s.db.Exec(context.WithoutCancel(ctx), "DELETE FROM potok_mails WHERE id = $1 AND outcome = 'arriving'", o.id)
+	return err
+}
+
+// pieceReader reads an original from its first byte.
+type pieceReader struct {
+	ctx context.Context
+	db  *db.DB
+	original
+	next int64
+	rest []byte
+	// err is the database's, which a parser would take for a fault of the mail.
+	err error
+}
+
+func (s *Service) open(ctx context.Context, o *original) *pieceReader {
+	return &pieceReader{ctx: ctx, db: s.db, original: *o}
+}
+
+func (r *pieceReader) Read(p []byte) (int, error) {
+	for ; len(r.rest) == 0 && r.err == nil; r.next++ {
+		switch {
+		case r.next < r.pieces:
+			r.err = r.db.QueryRow(r.ctx, "SELECT data FROM potok_mail_pieces WHERE mail = $1 AND position = $2",
+				r.id, r.next).Scan(&r.rest)
+		case r.next == r.pieces:
+			r.rest = r.tail
+		default:
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, r.err
+}
+
+// stored returns the original of a mail that has its outcome.
+func (s *Service) stored(ctx context.Context, id int64) (*original, error) {
+	o := &original{id: id}
+	err := s.db.QueryRow(ctx, `SELECT size, (SELECT count(*) FROM potok_mail_pieces WHERE mail = $1)
+		FROM potok_mails WHERE id = $1`, id).Scan(&o.size, &o.pieces)
+	return o, err
+}

@@ -134,7 +134,7 @@ func TestATimerCountsWorkingHours(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		file := func(model string) desk.File { return desk.File{Name: "p.bpmn", Data: []byte(model)} }
 		cycle := workingTimer("rare", `<timeCycle>R2/PT90M</timeCycle>`)
-		r.equal(strings.Contains(fmt.Sprint(must(r.CheckReferences(r.ctx, admin, ws, file(cycle)))), `no calendar "rare"`), "true")
+		r.equal(strings.Contains(fmt.Sprint(must(r.Deploy(r.ctx, admin, ws, []desk.File{file(cycle)})).Problems), `no calendar "rare"`), "true")
 		for timer, want := range map[string]string{
 			`<timeDuration>P2D</timeDuration>`: "in hours", `<timeCycle>0 0 9 * * *</timeCycle>`: "cannot count",
 		} {

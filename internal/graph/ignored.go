@@ -19,7 +19,7 @@ var (
 	// inert are the extensions that change nothing here. Exclusive jobs are the only kind.
 	inert = set(`exclusive modelerTemplate modelerTemplateVersion modelerTemplateIcon diagramRelationId properties`)
 
-	bpmnElements = set(`definitions import extension extensionElements relationship process collaboration participant
+	bpmnElements = withFlowElements(set(`definitions import extension extensionElements relationship process collaboration participant
 		participantMultiplicity participantAssociation participantRef innerParticipantRef outerParticipantRef messageFlow messageFlowRef
 		messageFlowAssociation conversation subConversation callConversation conversationLink conversationAssociation globalConversation
 		choreography choreographyRef choreographyTask subChoreography callChoreography globalChoreographyTask partnerEntity partnerRole
@@ -32,7 +32,7 @@ var (
 		completionCondition standardLoopCharacteristics loopCondition multiInstanceLoopCharacteristics loopCardinality
 		loopDataInputRef loopDataOutputRef inputDataItem outputDataItem complexBehaviorDefinition event implicitThrowEvent
 		transformation assignment from to dataInputRefs dataOutputRefs optionalInputRefs optionalOutputRefs
-		whileExecutingInputRefs whileExecutingOutputRefs inputSetRefs outputSetRefs`)
+		whileExecutingInputRefs whileExecutingOutputRefs inputSetRefs outputSetRefs`))
 	bpmnAttributes = set(`id name isExecutable isClosed processType definitionalCollaborationRef sourceRef targetRef isImmediate default
 		isForCompensation startQuantity completionQuantity triggeredByEvent method protocol ordering cancelRemainingInstances
 		implementation operationRef messageRef instantiate scriptFormat calledElement attachedToRef cancelActivity isInterrupting
@@ -40,18 +40,20 @@ var (
 		evaluatesToTypeRef isSequential behavior oneBehaviorEventRef noneBehaviorEventRef testBefore loopMaximum itemSubjectRef isCollection`)
 )
 
-func init() {
+// withFlowElements adds the elements that the compiler has tables of.
+func withFlowElements(names map[string]bool) map[string]bool {
 	for name := range kinds {
-		bpmnElements[name] = true
+		names[name] = true
 	}
 	for name := range globalTasks {
-		bpmnElements[name] = true
+		names[name] = true
 	}
 	for _, name := range triggers {
-		bpmnElements[name+"EventDefinition"] = true
+		names[name+"EventDefinition"] = true
 	}
-	maps.Copy(bpmnElements, descriptive)
-	maps.Copy(bpmnElements, drawn)
+	maps.Copy(names, descriptive)
+	maps.Copy(names, drawn)
+	return names
 }
 
 func isExtension(space string) bool { return space == camunda || space == zeebe || space == potok }

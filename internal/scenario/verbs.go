@@ -23,6 +23,7 @@ type verb struct {
 	run   func(*Player, Command) error
 }
 
+// verbs has no initialiser, because its functions refer to it.
 var verbs map[string]verb
 
 func init() {

@@ -60,7 +60,11 @@ func (e *edit) raiseAlarm(t *Ticket) error {
 	if err := e.note(t, TicketEvent{Kind: event, Text: string(alarm.Target), Internal: true}); err != nil {
 		return err
 	}
-	return e.notify(t, notify.Notice{Kind: kind, To: t.Assignee, Text: string(alarm.Target)})
+	handlers, err := e.handlers(t)
+	if err != nil {
+		return err
+	}
+	return e.notifyEach(t, handlers, notify.Notice{Kind: kind, Text: string(alarm.Target)})
 }
 
 // addAlarm shows a rule what an alarm is about, as "sla".

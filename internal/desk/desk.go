@@ -120,6 +120,7 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.upgradeIndex(ctx) })
 	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.options.Poll, d.alarmOverdue) })
 	running.Go(func() { d.every(ctx, "watch the SLA clocks", d.options.Poll, d.watchClocks) })
+	running.Go(func() { d.every(ctx, "mail the monthly reports", time.Minute, d.mailReports) })
 	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
 	running.Wait()
 }

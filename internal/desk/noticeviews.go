@@ -33,6 +33,8 @@ func (d *Desk) ViewNotice(ctx context.Context, reader access.Actor, n notify.Not
 	switch {
 	case n.Ticket != "":
 		err = d.viewTicket(ctx, reader, n, &v)
+	case n.Kind == notify.Report:
+		err = d.viewReport(ctx, reader, n, &v)
 	case n.Kind.ForStaff():
 		if v.Path = "/w/" + n.Workspace + "/settings/mail"; !reader.Can(n.Workspace, access.Administer) {
 			err = notify.ErrHidden

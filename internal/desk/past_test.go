@@ -60,3 +60,6 @@ func (p Past) Comment(actor access.Actor, t *Ticket) {
 
 // WatchClocks does once what a running desk does all the time.
 func (d *Desk) WatchClocks(ctx context.Context) error { return d.watchClocks(ctx) }
+
+// MailReports queues the monthly reports that are due at a moment.
+func (d *Desk) MailReports(ctx context.Context, at time.Time) error { return d.mailReportsDue(ctx, at) }

@@ -9,8 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/desk/report"
 	"github.com/potok/potok/internal/fault"
 )
@@ -219,5 +222,36 @@ func TestReportsEqualACountOfTheRawTickets(t *testing.T) {
 			strings.Contains(csv, "agent,'=other,")}, "[true true]")
 		r.refused(failure(r.Report(r.ctx, agent, ws, report.Scope{From: "2026-03-02", To: "2026-03-01"})), fault.ErrInvalid, "before it begins")
 		r.refused(failure(r.CountTickets(r.ctx, requester, ws, desk.TicketFilter{Figure: "slaMissed"})), fault.ErrForbidden, "")
+	})
+}
+
+func TestTheMonthlyReportIsMailedOnceInItsReadersLanguage(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		directory := must(auth.Open(r.ctx, r.db, auth.Options{}))
+		must(directory.CreateUser(r.ctx, admin, auth.NewUser{Name: "agent"}))
+		must(directory.SetPreferences(r.ctx, agent, auth.Preferences{Language: new("ru")}))
+		r.refused(r.SubscribeToReport(r.ctx, admin, ws, "agent", true), fault.ErrInvalid, "who sees all tickets")
+		r.ok(directory.SetGrant(r.ctx, admin, auth.Grant{Tenant: ws, User: "agent", Roles: []access.Role{access.Agent}}))
+		must(r.UpdateWorkspace(r.ctx, admin, ws, desk.WorkspaceChange{Zone: new("Europe/Berlin")}))
+		r.ok(r.SubscribeToReport(r.ctx, agent, ws, "agent", true))
+		due := must(r.ReportSubscribers(r.ctx, agent, ws))[0].Due.In(berlin)
+		r.equal(due.Format("2 15:04"), "1 00:00")
+		r.at(due.Add(-time.Minute)).Create(requester, desk.NewTicket{Title: "The last", Priority: "urgent"})
+		r.at(due).Create(requester, desk.NewTicket{Title: "The next month's"})
+
+		queued := func(at time.Time) []string {
+			r.ok(r.MailReports(r.ctx, at))
+			return must(db.All(r.ctx, r.db, db.Column[string], "SELECT text FROM potok_notices WHERE kind = 'report'"))
+		}
+		r.equal(queued(due.Add(-time.Second)), "[]")
+		first := due.AddDate(0, -1, 0).Format(time.DateOnly)
+		r.equal([]any{queued(due), queued(due.Add(time.Hour))}, "[["+first+"] ["+first+"]]")
+
+		notice := notify.Notice{Kind: notify.Report, To: "agent", Workspace: ws, Text: first}
+		text := must(r.ViewNotice(r.ctx, agent, notice)).Text
+		if !strings.Contains(text, "Открыто: 1\n") || !strings.Contains(text, "• срочный: открыто 1, закрыто 0, остаток 1") {
+			t.Error(text)
+		}
+		r.refused(failure(r.ViewNotice(r.ctx, requester, notice)), notify.ErrHidden, "")
 	})
 }

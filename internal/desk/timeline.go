@@ -243,30 +243,3 @@ func (d *Desk) Detach(ctx context.Context, actor access.Actor, workspace, id str
 	})
 	return err
 }
-
-// Backdate spreads what has happened to a ticket so far over a past span of
-// time, and moves its due time with its creation. It is for sample data.
-func (d *Desk) Backdate(ctx context.Context, workspace, id string, from time.Time, span time.Duration) error {
-	return d.db.Write(ctx, func(tx db.Tx) error {
-		t, err := readTicket(ctx, tx, workspace, id, d.db.ForUpdate())
-		if err != nil {
-			return err
-		}
-		entries, err := db.All(ctx, tx, db.Column[int64], "SELECT id FROM potok_ticket_events WHERE ticket = $1 ORDER BY id", t.key)
-		var b db.Batch
-		for i, entry := range entries {
-			b.Exec("UPDATE potok_ticket_events SET time = $2 WHERE id = $1", entry, millis(from.Add(span*time.Duration(i)/time.Duration(max(1, len(entries)-1)))))
-		}
-		last := from.Add(span)
-		if !t.Due.IsZero() {
-			t.Due = t.Due.Add(from.Sub(t.Created))
-		}
-		if t.State != StateOpen {
-			t.Closed = last
-		}
-		b.Exec("UPDATE potok_tickets SET created = $2, updated = $3, closed = $4, due = $5 WHERE key = $1", t.key, millis(from), millis(last), dueMillis(t.Closed), dueMillis(t.Due))
-		b.Exec("UPDATE potok_ticket_attachments SET created = $2 WHERE ticket = $1", t.key, millis(from))
-		b.Exec("UPDATE potok_ticket_tasks SET created = $2 WHERE ticket = $1", t.key, millis(last))
-		return errors.Join(err, tx.Send(ctx, &b))
-	})
-}

@@ -140,7 +140,14 @@ func TestTheDemoCanBeWorkedAndRestarted(t *testing.T) {
 	n := startNode(t, config)
 	const it = "/api/v1/workspaces/it"
 	operator, requester := n.as(basic("operator", "potok-demo")), n.as(basic("requester", "potok-demo"))
-	operator.want(200, "GET "+it+"/statistics?days=15", nil).has(t, "created", "28", "open", "11", "incidents", "1", "overdue", "2")
+	operator.want(200, "GET "+it+"/statistics?days=15", nil).has(t, "created", "28", "open", "11", "incidents", "1")
+	past := operator.want(200, "GET "+it+"/report?from=2020-01-01&to=2999-01-01", nil).has(t, "total.backlog", "11")
+	if past.text("total.sla.missed") == "0" || len(past.text("total.sla.met")) < 2 {
+		t.Errorf("the demo has too little to report: %.600s", past.body)
+	}
+	operator.want(200, "GET "+it+"/report/steps?from=2020-01-01&to=2999-01-01", nil).
+		has(t, "items.0.name", "Incident", "items.0.steps.0.name", "Fix the problem")
+	operator.want(200, "GET "+it+"/tickets?status=Waiting+for+requester", nil).has(t, "items.0.sla.paused", "true")
 
 	waiting := it + "/tickets/" + requester.want(200, "GET "+it+"/tickets?status=Waiting+for+requester", nil).text("items.0.id")
 	requester.want(201, "POST "+waiting+"/comments", fields{"text": "With both cables."})

@@ -171,4 +171,6 @@ func finishStore(t *testing.T, storage server.Storage) {
 		n.want(200, ticket, nil).has(t, "fields.floor", "3")
 		n.want(200, ticket+"/comments", nil).has(t, "items.0.text", "Since Monday")
 	}
+	n.want(200, "GET /api/v1/workspaces/help/report?from=2020-01-01&to=2999-01-01", nil).
+		has(t, "total.opened", "2", "total.resolved", "2", "total.backlog", "0")
 }

@@ -32,3 +32,25 @@ func (a *API) reportRoutes() {
 			return newDownload(file.Name, "text/csv; charset=utf-8", file.Data), err
 		})
 }
+
+// BySubscriber is the input of a route for one reader of the monthly report.
+type BySubscriber struct {
+	InWorkspace
+	User string `path:"user"`
+}
+
+func (a *API) subscriberRoutes() {
+	const path = " /workspaces/{key}/report/subscribers"
+	reply(a, op{id: "listReportSubscribers", route: "GET" + path, summary: "List who gets the report each month"},
+		func(ctx context.Context, actor access.Actor, in *InWorkspace) (Page[report.Subscriber], error) {
+			return whole(a.Desk.ReportSubscribers(ctx, actor, in.Workspace))
+		})
+	act(a, op{id: "subscribeToReport", route: "PUT" + path + "/{user}", summary: "Mail a user the report each month"},
+		func(ctx context.Context, actor access.Actor, in *BySubscriber) error {
+			return a.Desk.SubscribeToReport(ctx, actor, in.Workspace, in.User, true)
+		})
+	act(a, op{id: "unsubscribeFromReport", route: "DELETE" + path + "/{user}", summary: "Stop mailing a user the report"},
+		func(ctx context.Context, actor access.Actor, in *BySubscriber) error {
+			return a.Desk.SubscribeToReport(ctx, actor, in.Workspace, in.User, false)
+		})
+}

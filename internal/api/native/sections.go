@@ -19,7 +19,7 @@ func (a *API) addRoutes() {
 	a.section("Ticket types and rules", a.ticketTypeRoutes, a.ruleRoutes)
 	a.section("Tickets", a.ticketListRoutes, a.ticketRoutes, a.timelineRoutes)
 	a.section("Calendars and service levels", a.calendarRoutes, a.holidayRoutes, a.slaRoutes)
-	a.section("Reports", a.reportRoutes)
+	a.section("Reports", a.reportRoutes, a.subscriberRoutes)
 	a.section("Inbox", a.inboxRoutes)
 	a.section("Notices", a.noticeRoutes, a.workspaceNoticeRoutes)
 	a.section("Mail in", a.mailRoutes, a.mailboxRoutes)

@@ -24,6 +24,7 @@ const (
 	Undelivered   Kind = "undelivered"
 	MailboxFailed Kind = "mailbox-failed"
 	SetAside      Kind = "set-aside"
+	Report        Kind = "report"
 	Invitation    Kind = "invitation"
 	PasswordReset Kind = "password-reset"
 )
@@ -55,7 +56,8 @@ func worded(subject, body, russianSubject, russianBody string) map[string]Wordin
 
 // kindOrder is that of the settings.
 var kindOrder = []Kind{Received, Answered, Attached, Closed, Copied, Rating, Message, TaskWaits, Reminder,
-	Opened, Assigned, Replied, Mentioned, TargetNear, TargetMissed, Incident, Undelivered, MailboxFailed, SetAside}
+	Opened, Assigned, Replied, Mentioned, TargetNear, TargetMissed, Incident, Undelivered, MailboxFailed, SetAside,
+	Report}
 
 // A mail about a ticket has the ticket's title for a subject, since Gmail and Outlook begin a new thread when the
 // subject changes.
@@ -115,6 +117,8 @@ var kinds = map[Kind]kind{
 		"A mail from {text} has not become a ticket. You can release it, and any others of today, in the settings.",
 		"{workspace}: письмо отложено",
 		"Письмо от {text} не стало заявкой. Его и другие отложенные сегодня письма можно принять в настройках.")},
+	Report: {mailOnly: true, staff: true, wordings: worded(
+		"{workspace}: the monthly report", "{text}", "{workspace}: отчёт за месяц", "{text}")},
 	Invitation: {mailOnly: true, account: true, wordings: worded(
 		"You are invited to {workspace}",
 		"{actor} invites you to {workspace}. Your user name is {user}. Set your password by the link below.",

@@ -121,7 +121,8 @@ func (p *Policy) check(calendars, types []string) (faults []error) {
 	if err := rules.Check(p.Expression()); err != nil {
 		faults = append(faults, fault.Errorf("the condition: %w", err))
 	}
-	names := []fault.Term{"first response", "next response", "resolution", "warning"}
+	names := []fault.Term{fault.Term("first response"), fault.Term("next response"), fault.Term("resolution"),
+		fault.Term("warning")}
 	for i, text := range []*string{&p.FirstResponse, &p.NextResponse, &p.Resolution, &p.WarnBefore} {
 		*text = strings.TrimSpace(*text)
 		if *text == "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/drafts"
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -69,6 +70,7 @@ func (d Demo) SetUp(ctx context.Context, password string) (created bool, err err
 	var all struct {
 		Types   []desk.TicketType
 		Rules   []desk.Rule
+		SLA     sla.Agreement
 		Tickets []story
 	}
 	if err := errors.Join(err, json.Unmarshal(contents, &all)); err != nil {
@@ -83,7 +85,11 @@ func (d Demo) SetUp(ctx context.Context, password string) (created bool, err err
 		_, err := d.Desk.PutRule(ctx, access.System, Workspace, r)
 		faults = append(faults, err)
 	}
-	if err := errors.Join(faults...); err != nil {
+	office, err := d.promise(ctx, all.SLA)
+	if err := errors.Join(append(faults, err)...); err != nil {
+		return false, err
+	}
+	if err := d.addHistory(ctx, office); err != nil {
 		return false, err
 	}
 	return true, d.tell(ctx, all.Tickets)

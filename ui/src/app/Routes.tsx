@@ -13,6 +13,7 @@ import { baseOf, type Right, useSession } from "./session";
 
 // Those who live in tickets and the inbox get them with the app. The rest loads on demand.
 const Home = lazy(() => import("../home/Home"));
+const Reports = lazy(() => import("../reports/Reports"));
 const Settings = lazy(() => import("../settings/Settings"));
 const Modeller = lazy(() => import("../studio/Modeller"));
 const Operations = lazy(() => import("../studio/Operations"));
@@ -42,6 +43,7 @@ export function Routes() {
       {inWorkspace("/tickets/new", "request", NewTicket)}
       {inWorkspace("/tickets/:id", "request", TicketPage)}
       {inWorkspace("/board", "work", Board)}
+      {inWorkspace("/reports", "report", Reports)}
       {inWorkspace("/settings/*?", "request", Settings)}
       <Route path="/inbox/engine/:id?">{can("work") ? <Inbox engine /> : bare(<Forbidden />)}</Route>
       <Route path="/inbox/:id?">

@@ -1,4 +1,4 @@
-import { Activity, House, Inbox, type LucideIcon, Settings, SquareKanban, Ticket, Workflow } from "lucide-preact";
+import { Activity, ChartColumn, House, Inbox, type LucideIcon, Settings, SquareKanban, Ticket, Workflow } from "lucide-preact";
 import { m } from "./messages";
 import { baseOf, type Right, type Session } from "./session";
 
@@ -14,6 +14,7 @@ const inWorkspace: [Right, string, string, LucideIcon][] = [
   ["work", m.home, "", House],
   ["request", m.tickets, "/tickets", Ticket],
   ["work", m.board, "/board", SquareKanban],
+  ["report", m.reports, "/reports", ChartColumn],
   ["model", m.models, "/models", Workflow],
 ];
 

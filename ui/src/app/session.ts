@@ -10,6 +10,7 @@ export type Workspace = Schemas["Workspace"];
 const rights = {
   request: ["requester", "agent", "operator", "modeller"],
   work: ["agent", "operator"],
+  report: ["agent", "operator", "modeller"],
   model: ["modeller"],
   inspect: ["operator", "modeller"],
   operate: ["operator"],

@@ -5,7 +5,8 @@ import { useGet, useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
 import { formatDuration, formatNumber } from "../i18n/format";
 import { Async, Card, Page, Segmented, Stat, type Tone, useFilters } from "../kit";
-import { Due, PriorityIcon, Status, ticketAddress } from "../tickets/parts";
+import { deadlineOf, TimeLeft } from "../sla/TimeLeft";
+import { PriorityIcon, Status, ticketAddress } from "../tickets/parts";
 import { Chart, Legend, type Series } from "./Chart";
 import { m } from "./messages";
 
@@ -140,20 +141,17 @@ function ByStatus() {
 
 function DueNext() {
   const { key } = useWorkspace();
-  const tickets = useList("/workspaces/{key}/tickets", { path: { key }, query: { state: "open", sort: "due", limit: 6 } });
+  const tickets = useList("/workspaces/{key}/tickets", { path: { key }, query: { state: "open", sort: "deadline", limit: 6 } });
   return (
     <Card flush title={m.dueNext} hint={m.dueNextHint}>
-      <Async
-        result={{ ...tickets, data: tickets.data?.filter((ticket) => ticket.due) }}
-        empty={<p class="card-body muted">{m.nothingDue}</p>}
-      >
+      <Async result={{ ...tickets, data: tickets.data?.filter(deadlineOf) }} empty={<p class="card-body muted">{m.nothingDue}</p>}>
         {(items) =>
           items.map((ticket) => (
             <Link key={ticket.id} className="home-row" href={ticketAddress(key, ticket.number)}>
               <PriorityIcon priority={ticket.priority} />
               <span class="number">#{ticket.number}</span>
               <span class="truncate grow">{ticket.title}</span>
-              <Due at={ticket.due} />
+              <TimeLeft ticket={ticket} />
             </Link>
           ))
         }

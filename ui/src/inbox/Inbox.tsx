@@ -1,11 +1,12 @@
 import "./inbox.css";
-import { ArrowLeft, CheckCheck, ListChecks } from "lucide-preact";
+import { ArrowDownUp, ArrowLeft, CheckCheck, ListChecks } from "lucide-preact";
 import { Link, Redirect, useLocation, useParams, useSearch } from "wouter-preact";
 import { type List, useList } from "../api/hooks";
 import { useSession } from "../app/session";
 import { common } from "../i18n/common";
-import { Async, Avatar, Badge, Button, classes, Empty, More, Page, Segmented, Tabs, useFilters } from "../kit";
+import { Async, Avatar, Badge, Button, classes, Empty, Menu, MenuItem, More, Page, Segmented, Tabs, useFilters } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
+import { deadlineOf } from "../sla/TimeLeft";
 import { Due, PriorityIcon, priorities, type Ticket, ticketAddress } from "../tickets/parts";
 import { m } from "./messages";
 import { OpenedEngineTask, OpenedTicketTask } from "./Opened";
@@ -22,18 +23,25 @@ const ticketRow = (ticket: Ticket): Row => ({
   name: ticket.replied ? m.requesterReplied : m.assignedToYou,
   subject: `#${ticket.number} · ${ticket.title}`,
   tenant: ticket.workspace,
-  due: ticket.state === "open" ? ticket.due : undefined,
+  due: deadlineOf(ticket),
 });
 
-const byPriority = (rows: Row[]) => rows.toSorted((a, b) => priorities.indexOf(a.priority) - priorities.indexOf(b.priority));
+type Sort = keyof typeof m.sorts;
 
-function useEngineTasks(scope: Scope): List<Task> {
+const rank = {
+  priority: (row: Row) => priorities.indexOf(row.priority),
+  deadline: (row: Row) => (row.due ? Date.parse(row.due) : Number.MAX_SAFE_INTEGER),
+};
+
+const sorted = (rows: Row[], sort: Sort) => rows.toSorted((a, b) => rank[sort](a) - rank[sort](b));
+
+function useEngineTasks(scope: Scope, sort: Sort): List<Task> {
   const session = useSession();
   const { name } = session.me;
   const query = {
     assignee: scope === "mine" ? name : undefined,
     assigned: scope === "available" ? false : undefined,
-    sort: "-priority,due",
+    sort: sort === "deadline" ? "due,-priority" : "-priority,due",
     limit: 100,
   };
   const list = useList("/tasks", { query }, { enabled: session.can("work") });
@@ -46,17 +54,18 @@ export default function Inbox({ engine }: { engine?: boolean }) {
   const id = Number(useParams<{ id?: string }>().id) || undefined;
   const search = useSearch();
   const [here, navigate] = useLocation();
-  const [{ scope }, filter] = useFilters({ scope: "todo" as Scope });
-  const ofTickets = useList("/inbox", { query: { scope, limit: 100 } });
-  const others = useEngineTasks(scope);
-  const taskless = useList("/inbox/tickets", { query: { scope, limit: 100 } }, { enabled: !engine });
+  const [{ scope, ...view }, filter] = useFilters({ scope: "todo" as Scope, sort: "priority" });
+  const sort: Sort = view.sort === "deadline" ? "deadline" : "priority";
+  const ofTickets = useList("/inbox", { query: { scope, sort, limit: 100 } });
+  const others = useEngineTasks(scope, sort);
+  const taskless = useList("/inbox/tickets", { query: { scope, sort, limit: 100 } }, { enabled: !engine });
   useListKeys();
   if (!engine && workspaces.length === 0 && can("work")) return <Redirect to="/inbox/engine" replace />;
 
   const tasks = engine ? others : { ...ofTickets, data: ofTickets.data?.map(ticketTask) };
   const rows: List<Row> = engine
     ? tasks
-    : { ...tasks, data: tasks.data && byPriority([...(taskless.data ?? []).map(ticketRow), ...tasks.data]) };
+    : { ...tasks, data: tasks.data && sorted([...(taskless.data ?? []).map(ticketRow), ...tasks.data], sort) };
   const address = (task?: Row) => (task?.address ?? (engine ? "/inbox/engine" : "/inbox")) + (search && `?${search}`);
   function openNext() {
     const items = (tasks.data ?? []).filter((task) => task.workable || task.address === here);
@@ -74,8 +83,20 @@ export default function Inbox({ engine }: { engine?: boolean }) {
       ]}
     />
   );
+  const actions = (
+    <>
+      {sources}
+      <Menu trigger={{ variant: "ghost", icon: ArrowDownUp, label: m.sort }}>
+        {Object.entries(m.sorts).map(([value, name]) => (
+          <MenuItem key={value} checked={value === sort} onSelect={() => filter({ sort: value })}>
+            {name}
+          </MenuItem>
+        ))}
+      </Menu>
+    </>
+  );
   return (
-    <Page title={m.inbox} actions={sources} layout="fill">
+    <Page title={m.inbox} actions={actions} layout="fill">
       <div class={classes("inbox", id && "opened")}>
         <div class="inbox-list">
           <div class="toolbar">

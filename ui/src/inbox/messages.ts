@@ -4,6 +4,8 @@ export const m = messages(
   {
     inbox: "Inbox",
     scope: "Which tasks",
+    sort: "Sort",
+    sorts: { priority: "Highest priority", deadline: "Least time left" },
     scopes: { todo: "To do", mine: "Mine", available: "Unclaimed", all: "All" },
     empty: "Nothing to do",
     emptyHint: "Tasks for you and your groups appear here by themselves.",
@@ -37,6 +39,8 @@ export const m = messages(
   {
     inbox: "Задачи",
     scope: "Какие задачи",
+    sort: "Сортировка",
+    sorts: { priority: "По приоритету", deadline: "По оставшемуся времени" },
     scopes: { todo: "К работе", mine: "Мои", available: "Свободные", all: "Все" },
     empty: "Задач нет",
     emptyHint: "Задачи для вас и ваших групп появятся здесь сами.",

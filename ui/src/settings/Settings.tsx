@@ -4,6 +4,10 @@ import { useEffect } from "preact/hooks";
 import { Link, Redirect, useLocation } from "wouter-preact";
 import { baseOf, type Session, useSession } from "../app/session";
 import { NotFound, Page } from "../kit";
+import { Calendars } from "../sla/Calendars";
+import { m as sla } from "../sla/messages";
+import { Policies } from "../sla/Policies";
+import { s as slaSettings } from "../sla/settingsMessages";
 import { Account } from "./Account";
 import { Audit } from "./Audit";
 import { m as desk } from "./deskMessages";
@@ -33,6 +37,8 @@ function sections({ me, workspace, can }: Session) {
         page(administers, m.members, `${base}/members`, Members),
         page(models, desk.types, `${base}/types`, Types),
         page(models, desk.rules, `${base}/rules`, Rules),
+        page(models, slaSettings.calendars, `${base}/calendars`, Calendars),
+        page(models, sla.sla, `${base}/sla`, Policies),
       ],
     },
     {

@@ -6,6 +6,8 @@ import { refresh, useAction } from "../api/hooks";
 import { baseOf, useSession, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
 import { Button, Card, Checkbox, Empty, Form, FormDialog, Input, Notice, Table, Time, useForm } from "../kit";
+import { s } from "../sla/settingsMessages";
+import { ZoneInput } from "../sla/ZoneInput";
 import { m } from "./deskMessages";
 import { type Connection, EngineFields } from "./Engine";
 import { DefinitionInput, toKey } from "./parts";
@@ -81,15 +83,15 @@ export function NewWorkspace() {
 
 export function General() {
   const { me } = useSession();
-  const { key, name, processKey, strict } = useWorkspace();
-  const labels = { name: common.name, processKey: m.defaultProcess, strict: m.strict };
-  const { values, bind, change, save: saveEdits } = useEdits({ name, processKey, strict }, labels);
+  const { key, name, processKey, strict, zone = "" } = useWorkspace();
+  const labels = { name: common.name, processKey: m.defaultProcess, strict: m.strict, zone: s.zone };
+  const { values, bind, change, save: saveEdits } = useEdits({ name, processKey, strict, zone }, labels);
   const [deleting, setDeleting] = useState(false);
   const send = () =>
     saveEdits(
       // The form follows the stored workspace again only once that has been read anew.
       (body) => api.patch("/workspaces/{key}", { path: { key }, body }).then(() => refresh()),
-      () => api.get("/workspaces/{key}", { path: { key } }),
+      async () => ({ zone: "", ...(await api.get("/workspaces/{key}", { path: { key } })) }),
     );
   const save = useAction(send, { success: common.saved, inline: true });
   return (
@@ -101,6 +103,7 @@ export function General() {
             <Input label={m.key} class="mono" readOnly value={key} />
           </div>
           <DefinitionInput kind="process" label={m.defaultProcess} hint={m.processHint} {...bind("processKey")} />
+          <ZoneInput hint={s.reportZoneHint} {...bind("zone")} />
           <Checkbox label={m.strict} hint={m.strictHint} checked={values.strict} onChange={change("strict")} />
           {save.error && <Notice tone="danger">{save.error.message}</Notice>}
           <div class="form-actions">

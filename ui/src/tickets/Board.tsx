@@ -6,6 +6,7 @@ import { useWorkspace } from "../app/session";
 import { formatNumber } from "../i18n/format";
 import { Async, Avatar, Page } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
+import { TimeLeft } from "../sla/TimeLeft";
 import {
   FilterBar,
   type Hidden,
@@ -18,7 +19,7 @@ import {
   useTicketFilters,
 } from "./Filters";
 import { m } from "./messages";
-import { Due, IncidentBadge, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
+import { IncidentBadge, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
 
 export default function Board() {
   const { key } = useWorkspace();
@@ -87,7 +88,7 @@ function TicketCard({ ticket }: { ticket: Ticket }) {
         <PriorityIcon priority={ticket.priority} />
         <span class="number">#{ticket.number}</span>
         <span class="grow row">
-          <Due at={ticket.due} open={ticket.state === "open"} />
+          <TimeLeft ticket={ticket} />
         </span>
         {ticket.assignee && <Avatar name={ticket.assignee} />}
       </span>

@@ -6,6 +6,7 @@ import { useSession, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
 import { formatDay } from "../i18n/format";
 import { Button, classes, Empty, Menu, MenuItem, Notice, SearchBox, useDisplayName, useFilters } from "../kit";
+import { describeFigure, figureQuery, noFigure } from "../reports/figures";
 import { lists } from "./listMessages";
 import { m } from "./messages";
 import { PersonChoices } from "./PersonChoices";
@@ -24,6 +25,7 @@ const none = {
   incident: "",
   outcome: "",
   closedAfter: "",
+  ...noFigure,
 };
 
 const outcomes = Object.keys(lists.outcomes) as (keyof typeof lists.outcomes)[];
@@ -34,6 +36,7 @@ export function useTicketFilters() {
   const text = (value: string) => value || undefined;
   const flag = (value: string) => (value ? true : undefined);
   const query = {
+    ...figureQuery(values),
     search: text(values.search.trim()),
     status: text(values.status),
     type: text(values.type),
@@ -83,6 +86,11 @@ export function FilterBar({ filters: { values, set, query, any, clear }, onChoos
       <SearchBox label={m.search} value={values.search} onChange={(search) => set({ search })} />
       {(can("work") || can("inspect")) && (
         <div class="filters">
+          {(values.figure || values.step) && (
+            <Button variant="ghost" class="filter chosen" icon={X} onClick={() => set(noFigure)}>
+              {describeFigure(values)}
+            </Button>
+          )}
           {query.closedAfter && (
             <Button variant="ghost" class="filter chosen" icon={X} onClick={() => set({ closedAfter: "" })}>
               {lists.closedSince(formatDay(query.closedAfter))}

@@ -7,9 +7,10 @@ import { useWorkspace } from "../app/session";
 import { formatNumber } from "../i18n/format";
 import { Async, Avatar, Button, Menu, MenuItem, Page, Segmented, Time, useFilters } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
+import { TimeLeft } from "../sla/TimeLeft";
 import { FilterBar, type Hidden, HiddenMatches, NewTicketButton, NoTickets, useTicketCount, useTicketFilters } from "./Filters";
 import { m } from "./messages";
-import { Due, IncidentBadge, lastList, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
+import { IncidentBadge, lastList, PriorityIcon, Status, type Ticket, ticketAddress } from "./parts";
 
 type Sort = keyof typeof m.sorts;
 
@@ -99,7 +100,7 @@ function TicketRow({ ticket }: { ticket: Ticket }) {
       </span>
       <Status status={ticket.status} state={ticket.state} refused={ticket.refused} />
       <span class="ticket-row-due">
-        <Due at={ticket.due} open={ticket.state === "open"} />
+        <TimeLeft ticket={ticket} />
       </span>
       <span class="ticket-row-assignee">
         {ticket.assignee ? <Avatar name={ticket.assignee} /> : <span class="avatar nobody" title={m.unassigned} />}

@@ -9,6 +9,7 @@ import { Diagram } from "../diagram";
 import { TaskCard, TaskWork, type TaskWorkProps } from "../inbox/TaskWork";
 import { ticketTask } from "../inbox/task";
 import { Async, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
+import { Clocks } from "../sla/Clocks";
 import { Actions } from "./Actions";
 import { Attachments, UnsentFiles, useUpload } from "./Attachments";
 import { m } from "./messages";
@@ -85,6 +86,7 @@ function Body({ ticket }: { ticket: Ticket }) {
       </div>
       <aside class="ticket-side stack" aria-label={m.details}>
         <Properties ticket={ticket} type={type} />
+        <Clocks ticket={ticket} />
         <Fields ticket={ticket} type={type} />
         <Attachments ticket={ticket} upload={upload} />
       </aside>

@@ -6,6 +6,7 @@ import { useSession } from "../app/session";
 import { wordError } from "../i18n/errors";
 import { Async, Avatar, Badge, Button, Checkbox, classes, Form, More, PersonName, Textarea, Time, useDisplayNames } from "../kit";
 import { useDraft } from "../kit/draft";
+import { m as sla, type Target } from "../sla/messages";
 import { afterSending } from "./edits";
 import { m } from "./messages";
 import { pathOf, statusName, type Ticket, ticketAddress } from "./parts";
@@ -102,6 +103,8 @@ const tones: Partial<Record<Entry["kind"], string>> = {
   undelivered: "danger",
   "rule-failed": "danger",
   overdue: "warning",
+  "sla-warning": "warning",
+  "sla-breach": "danger",
   resolved: "success",
   status: "accent",
 };
@@ -121,7 +124,7 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
   const kind = entry.kind as keyof typeof m.events;
   const over = kind === "incident" && !text;
   const neutral = over || (kind === "resolved" && ticket.refused);
-  const impersonal = kind === "overdue" || kind === "undelivered";
+  const impersonal = kind === "overdue" || kind.startsWith("sla-") || kind === "undelivered";
   const objects: Partial<Record<Entry["kind"], preact.ComponentChild>> = {
     changed: changes.map(showChange).join("; "),
     status: statusName(text),
@@ -130,6 +133,8 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
     undelivered: kind === "undelivered" && wordError(text),
     cancelled: "",
     reopened: "",
+    "sla-warning": sla.targets[text as Target],
+    "sla-breach": sla.targets[text as Target],
     opened: <Link href={ticketAddress(ticket.workspace, text)}>#{text}</Link>,
     "task-assigned": ownAct ? text : `${text} → ${holderName}`,
   };

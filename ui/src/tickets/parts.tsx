@@ -58,12 +58,13 @@ export function PriorityIcon({ priority }: { priority: Priority }) {
   );
 }
 
-export function Due({ at, open = true }: { at?: string; open?: boolean }) {
-  if (!at || !open) return null;
+export function Due({ at, warnAt, label = m.due }: { at?: string; warnAt?: string; label?: string }) {
+  if (!at) return null;
+  const passed = (time = "") => Date.parse(time) < Date.now();
   return (
-    <span class={classes("due", Date.parse(at) < Date.now() && "text-danger")}>
+    <span class={classes("due", passed(at) ? "text-danger" : passed(warnAt) && "text-warning")} title={label}>
       <Clock />
-      <span class="sr-only">{m.due}</span>
+      <span class="sr-only">{label}</span>
       <Time at={at} />
     </span>
   );

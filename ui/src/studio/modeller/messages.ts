@@ -122,6 +122,8 @@ export const m = messages(
     execution: "Execution",
     properties: {
       status: ["Status", "The ticket gets it when a token enters."],
+      waiting: ["SLA clocks", "They rest while a token waits here for the customer."],
+      workingHours: ["Count working hours", "The name of a calendar. Only the built-in engine counts them."],
       outcome: ["Outcome", "How a ticket that ends here is shown and counted."],
       jobType: ["Job type", "Workers ask for jobs by it. By default, the element's ID."],
       retries: ["Attempts"],
@@ -140,6 +142,7 @@ export const m = messages(
     requirements: "Overview",
     noDecisions: "it has no diagram, decision table or expression",
     notDMN: "it is not DMN 1.1 or later",
+    waits: { "": "Run", customer: "Waiting for the customer" },
     outcomes: { "": "By its name", success: "Success", refused: "Refusal" },
     trial: "Try the decision",
     evaluate: "Evaluate",
@@ -280,6 +283,8 @@ export const m = messages(
     execution: "Выполнение",
     properties: {
       status: ["Статус", "Заявка получит его, когда сюда войдёт токен."],
+      waiting: ["Отсчёт SLA", "Время не идёт, пока токен ждёт здесь клиента."],
+      workingHours: ["Считать рабочие часы", "Название календаря. Работает только во встроенном движке."],
       outcome: ["Исход", "Как показывать и считать заявку, которая здесь завершилась."],
       jobType: ["Тип задания", "По нему обработчики запрашивают задания. По умолчанию — ID элемента."],
       retries: ["Число попыток"],
@@ -298,6 +303,7 @@ export const m = messages(
     requirements: "Обзор",
     noDecisions: "в нём нет ни диаграммы, ни таблицы решений, ни выражения",
     notDMN: "это не DMN 1.1 или новее",
+    waits: { "": "Идёт", customer: "Ожидание клиента" },
     outcomes: { "": "По названию", success: "Успех", refused: "Отказ" },
     trial: "Проба решения",
     evaluate: "Вычислить",

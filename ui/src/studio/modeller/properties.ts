@@ -36,7 +36,10 @@ export const potokModdle = {
   // An element is written in the style of the last package that extends its type.
   xml: { tagAlias: "lowerCase" },
   types: [
-    attributes("FlowNode", "status outcome jobType retries decision resultVariable assignee candidateUsers candidateGroups form"),
+    attributes(
+      "FlowNode",
+      "status outcome waiting workingHours jobType retries decision resultVariable assignee candidateUsers candidateGroups form",
+    ),
     attributes("Message", "correlationKey"),
   ],
 };
@@ -99,7 +102,17 @@ class Properties {
       camunda7: (id: Property["id"]) => this.vendorProperty(id, "camunda", "values"),
       camunda8: (id: Property["id"]) => this.vendorProperty(id, "zeebe", "properties"),
     }[dialect];
-    return [property("status"), ...(is(this.element, "bpmn:EndEvent") ? [{ ...property("outcome"), options: m.outcomes }] : [])];
+    const holdsTokens = isAny(this.element, ["bpmn:Activity", "bpmn:IntermediateCatchEvent", "bpmn:EventBasedGateway"]);
+    const startsProcess = is(this.element, "bpmn:StartEvent") && !this.object.$parent?.triggeredByEvent;
+    const isTimer = is(this.object.eventDefinitions?.[0], "bpmn:TimerEventDefinition") && !startsProcess;
+    // A mark that has stayed on a replaced element can still be taken off.
+    const optional = (fits: boolean, entry: Property) => (fits || entry.get() ? [entry] : []);
+    return [
+      property("status"),
+      ...(is(this.element, "bpmn:EndEvent") ? [{ ...property("outcome"), options: m.outcomes }] : []),
+      ...optional(holdsTokens, { ...property("waiting"), options: m.waits }),
+      ...optional(isTimer, property("workingHours")),
+    ];
   }
 
   /** What runs an element of a plain model. */

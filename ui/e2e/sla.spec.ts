@@ -1,0 +1,67 @@
+import { expect, expectNoInjection, hostile, review, test } from "./fixtures";
+
+const holidays = (date: string) =>
+  `BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nSUMMARY:Founders' Day\r\nDTSTART;VALUE=DATE:${date}\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n`;
+
+test("a service level is set up, shows on a ticket, and is reported", async ({ server, open }) => {
+  await server.call("POST", "/workspaces", { key: "promises" });
+  const page = await open("admin", "/w/promises/settings/calendars");
+  const year = new Date().getFullYear() + 1;
+
+  await page.getByRole("button", { name: "New calendar" }).click();
+  await page.getByLabel("Name", { exact: true }).fill("Main office");
+  await page.getByLabel("Time zone").fill("Europe/Moscow");
+  await page.getByLabel("Monday", { exact: true }).fill("9-13, 14-18");
+  await page.getByRole("button", { name: "Copy Monday" }).click();
+  await page.getByLabel("Holidays of a country").selectOption("RU");
+  await page.getByRole("button", { name: "Show holidays" }).click();
+  await page.getByRole("checkbox", { name: new RegExp(`Jan 8, ${year}`) }).uncheck();
+  await page.getByRole("button", { name: /^Add \d+ dates$/ }).click();
+  const choosing = page.waitForEvent("filechooser");
+  await page.getByRole("button", { name: "Load an .ics file" }).click();
+  await (await choosing).setFiles({ name: "days.ics", mimeType: "text/calendar", buffer: Buffer.from(holidays(`${year}0915`)) });
+  await page.getByRole("button", { name: "Add 1 date" }).click();
+  await page.getByLabel("Saturday", { exact: true }).fill("18-9");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("alert")).toContainText("does not end after it begins");
+  await review(page, "calendar");
+  await page.getByLabel("Saturday", { exact: true }).fill("");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("row", { name: /Main office/ })).toContainText("Mon–Fri 09:00-13:00, 14:00-18:00");
+  const { days } = await server.call("GET", "/workspaces/promises/calendars/Main%20office");
+  expect([days[`${year}-01-07`], days[`${year}-01-08`], days[`${year}-09-15`]]).toEqual([[], undefined, []]);
+  expect(Object.values(days)).toContainEqual(["09:00-13:00", "14:00-17:00"]);
+
+  await page.getByRole("link", { name: "Service levels" }).click();
+  await page.getByRole("button", { name: "New policy" }).click();
+  await page.getByLabel("Name", { exact: true }).fill(hostile);
+  await page.getByLabel("Calendar", { exact: true }).selectOption("Main office");
+  await page.getByLabel("First response").fill("1:30");
+  await page.getByLabel("Resolution").fill("2 days");
+  await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("alert")).toContainText("Write hours and minutes");
+  await page.getByLabel("Resolution").fill("16");
+  await review(page, "policy");
+  await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("row", { name: /All tickets/ })).toContainText("1 h 30 min");
+
+  for (const title of ["Answered", "Unanswered"]) await server.call("POST", "/workspaces/promises/tickets", { title });
+  await server.call("POST", "/workspaces/promises/tickets/1/comments", { text: "Hello" });
+  await page.goto("/w/promises/tickets?sort=deadline");
+  await expect(page.locator(".ticket-row").first()).toContainText("Unanswered");
+  await page.locator(".ticket-row").last().click();
+  await expect(page.locator(".clock")).toHaveText([/First response.*Met/, /Resolution.*Running/]);
+  await page.getByRole("button", { name: "How the due times came about" }).click();
+  await expect(page.locator(".clock-account[open]")).toContainText("Europe/Moscow");
+  await expectNoInjection(page);
+  await review(page, "clocks");
+
+  const russian = await open("admin", "/w/promises/reports?from=2020-01-01&to=2999-01-01", { locale: "ru-RU" });
+  await expect(russian.locator(".stat", { hasText: "Соблюдение SLA" })).toContainText("100");
+  await russian.getByRole("button", { name: "Ежемесячное письмо" }).click();
+  await russian.getByLabel("Присылать мне отчёт").click();
+  await expect(russian.getByLabel("Присылать мне отчёт")).toBeChecked();
+  await russian.keyboard.press("Escape");
+  await russian.getByRole("link", { name: "Первый ответ, медиана" }).click();
+  await expect(russian.locator(".ticket-row")).toHaveText([/Answered/]);
+});

@@ -6,6 +6,7 @@ package form
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,13 +95,7 @@ type Submission struct {
 // of fields that have no value. Submitting that result again changes nothing.
 // A refusal is [Faults].
 func (f Form) Submit(s Submission) (value.Vars, error) {
-	vars := maps.Collect(maps.All(s.Answers))
-	var faults Faults
-	if len(f.Schema) == 0 || s.Camunda7 && len(f.Fields) > 0 {
-		faults = submitGenerated(f.Fields, s, vars)
-	} else {
-		faults = submitSchema(parse(f.Schema), s, vars)
-	}
+	vars, faults := f.check(s)
 	if s.OnlyAsked {
 		asked := map[string]bool{}
 		for _, field := range f.Variables() {
@@ -124,6 +119,27 @@ func (f Form) Submit(s Submission) (value.Vars, error) {
 		}
 	}
 	return vars, nil
+}
+
+func (f Form) check(s Submission) (value.Vars, Faults) {
+	vars := maps.Collect(maps.All(s.Answers))
+	if len(f.Schema) == 0 || s.Camunda7 && len(f.Fields) > 0 {
+		return vars, submitGenerated(f.Fields, s, vars)
+	}
+	return vars, submitSchema(parse(f.Schema), s, vars)
+}
+
+// CheckSome refuses, with [Faults], the answers that [Form.Submit] would. It does not miss those that are left out.
+func (f Form) CheckSome(s Submission) error {
+	_, faults := f.check(s)
+	faults = slices.DeleteFunc(faults, func(x Fault) bool {
+		_, given := s.Answers[x.Field[:strings.IndexAny(x.Field+".", ".[")]]
+		return !given
+	})
+	if len(faults) == 0 {
+		return nil
+	}
+	return faults[:min(len(faults), maxFaults)]
 }
 
 // maxFaults is how many faults a refusal names.

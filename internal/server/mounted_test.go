@@ -282,6 +282,11 @@ func TestOnlyAnOperatorCompletesATaskWithoutItsForm(t *testing.T) {
 	complete := fmt.Sprintf("POST /engine-rest/task/%d/complete", task)
 	agent.want(500, complete, fields{})
 	agent.want(500, complete, days(30))
+	variable := fmt.Sprintf("PUT /engine-rest/task/%d/variables/days", task)
+	if got := agent.call(variable, fields{"value": 30, "type": "Long"}); got.status < 400 || !strings.Contains(got.body, "days") {
+		t.Errorf("a task's variable went around its form: %d %s", got.status, got.body)
+	}
+	agent.want(204, variable, fields{"value": 5, "type": "Long"})
 	agent.want(204, complete, days(3))
 	h.get(fmt.Sprintf("/instances/%d/variables", instance)).has(t, "variables.days", "3")
 

@@ -67,6 +67,9 @@ func (t *Tx) Step(cmd core.Command) (*core.Result, error) {
 	if err := t.work.allow(t.slot, cmd); err != nil {
 		return nil, err
 	}
+	if err := t.checkTaskWrites(cmd); err != nil {
+		return nil, err
+	}
 	cmd, err := t.checkAssignee(cmd)
 	if err != nil {
 		return nil, err

@@ -2,10 +2,14 @@ package runner
 
 import (
 	"context"
+	"maps"
+	"slices"
 
+	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/form"
+	"github.com/potok/potok/internal/value"
 )
 
 // TaskForm returns the form of a task that the actor has been shown.
@@ -52,6 +56,54 @@ func (t *Tx) submit(answers SubmitTask) (core.Command, error) {
 		return core.UpdateTask{Key: task.Key, TaskChange: back, Data: cmd.Data}, err
 	}
 	return cmd, err
+}
+
+// checkTaskWrites holds one who may only work a task to its form, also when they
+// write variables through the task without submitting it.
+func (t *Tx) checkTaskWrites(cmd core.Command) error {
+	if t.work.actor.Can(t.Tenant, access.SetVariables) {
+		return nil
+	}
+	key, written := taskWrites(cmd)
+	if len(written) == 0 {
+		return nil
+	}
+	task, err := t.Task(key)
+	if err != nil {
+		return nil // the core says what is wrong
+	}
+	f, err := t.work.TaskForm(t.work.ctx, task)
+	if err != nil || f.Empty() {
+		return err
+	}
+	visible, err := t.Variables(key, false, nil)
+	if err != nil {
+		return err
+	}
+	return f.CheckSome(form.Submission{Answers: written, Current: byName(visible), Now: t.work.Now()})
+}
+
+// taskWrites returns the variables that a command writes beside a form's answers. A deletion writes null.
+func taskWrites(cmd core.Command) (key int64, written value.Vars) {
+	var data core.Data
+	var deleted []string
+	switch c := cmd.(type) {
+	case core.SetVariables:
+		key, data, deleted = c.Scope, c.Data, slices.Concat(c.Delete, c.DeleteLocal)
+	case core.UpdateTask:
+		key, data = c.Key, c.Data
+	case core.Throw:
+		key, data.Variables = c.Key, c.Variables
+	case core.CompleteTask:
+		key, data.Local = c.Key, c.Local
+	}
+	written = value.Vars{}
+	for _, name := range deleted {
+		written[name] = value.Value{}
+	}
+	maps.Copy(written, data.Variables)
+	maps.Copy(written, data.Local)
+	return key, written
 }
 
 // submitStart replaces the variables of a start by what its form makes of them.

@@ -177,15 +177,16 @@ func (s *Service) Find(ctx context.Context, r db.Reader, typed string) (User, er
 	return users[0], nil
 }
 
-// GroupMembers lists the active users of groups, here or as the OIDC provider last said.
-func (s *Service) GroupMembers(ctx context.Context, r db.Reader, groups []string, limit int) ([]string, error) {
+// GroupMembers lists the active members of a tenant who are in one of the groups, here or as the OIDC provider last said.
+func (s *Service) GroupMembers(ctx context.Context, r db.Reader, tenant string, groups []string, limit int) ([]string, error) {
 	if len(groups) == 0 {
 		return nil, nil
 	}
 	in := s.db.In("group_name", "$1")
-	return db.All(ctx, r, db.Column[string], `SELECT name FROM potok_users WHERE NOT disabled AND name IN (
+	return db.All(ctx, r, db.Column[string], `SELECT name FROM potok_users u WHERE NOT disabled AND (admin OR EXISTS (
+		SELECT 1 FROM potok_grants g WHERE g.tenant = $3 AND g.roles <> 'worker' AND `+holdsGrant+`)) AND name IN (
 		SELECT user_name FROM potok_group_members WHERE `+in+`
-		UNION SELECT user_name FROM potok_claimed_groups WHERE `+in+") ORDER BY name LIMIT $2", groups, limit)
+		UNION SELECT user_name FROM potok_claimed_groups WHERE `+in+") ORDER BY name LIMIT $2", groups, limit, tenant)
 }
 
 // maxColleagues is the length of a list of suggestions.

@@ -18,6 +18,7 @@ type TicketAnswer struct {
 	Label  string      `json:"label,omitempty" doc:"The label in the form, or the name of the gateway."`
 	Value  value.Value `json:"value" doc:"The variable's value, or the name of the sequence flow."`
 	Option string      `json:"option,omitempty" doc:"The label of the chosen option."`
+	Shared bool        `json:"shared,omitempty" doc:"The requester sees it, although it is no field of theirs."`
 }
 
 // question is a component of a form-js schema, as far as it labels an answer.
@@ -116,7 +117,7 @@ func (e *edit) withoutAnswers(t *Ticket, changes []FieldChange) ([]FieldChange, 
 func hideAnswers(entries []TicketEvent, requester access.Actor, kind *TicketType) {
 	for i, entry := range entries {
 		entries[i].Answers = slices.DeleteFunc(entry.Answers, func(a TicketAnswer) bool {
-			return a.Name != "" && entry.Actor != requester.Name && !kind.RequesterSees(a.Name)
+			return a.Name != "" && !a.Shared && entry.Actor != requester.Name && !kind.RequesterSees(a.Name)
 		})
 	}
 }

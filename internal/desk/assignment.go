@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -19,7 +20,8 @@ import (
 //go:embed assignment.sql
 var assignmentSchema string
 
-// holding is an open task, as far as assignment goes. assignment.sql says what offered and unsent are.
+// holding is an open task, but no approval, as far as assignment goes.
+// assignment.sql says what offered and unsent are.
 type holding struct {
 	id                 int64
 	engineID, assignee string
@@ -35,7 +37,7 @@ func readHoldings(ctx context.Context, r db.Reader, ticket int64) (holdings, err
 			&h.offered, &h.unsent)
 		return h, err
 	}, `SELECT id, engine_id, assignee, users, groups, offered, unsent FROM potok_ticket_tasks
-		WHERE ticket = $1 AND NOT done ORDER BY id`, ticket)
+		WHERE ticket = $1 AND NOT done AND review = 0 ORDER BY id`, ticket)
 }
 
 func (all holdings) heldBy(user string) bool {
@@ -152,7 +154,7 @@ func (e *edit) followTask(t *Ticket, all holdings, task holding, previous string
 			return err
 		}
 		// A requester who is asked to confirm does not become the assignee.
-		if holder.Can(t.Workspace, access.WorkTasks) || h.assignee != "" && h.assignee == e.actor {
+		if t.allowWork(holder) == nil || h.assignee != "" && h.assignee == e.actor {
 			t.Assignee, e.taskHolder = h.assignee, h.assignee
 			return nil
 		}
@@ -193,7 +195,7 @@ func (e *edit) takeTasks(t *Ticket, open []EngineTask) error {
 	if err != nil {
 		return err
 	}
-	if err := e.mirrorTasks(t, open); err != nil {
+	if err := cmp.Or(e.mirrorTasks(t, open), e.takeApprovals(t, open)); err != nil {
 		return err
 	}
 	all, err := readHoldings(e.ctx, e.tx, t.key)

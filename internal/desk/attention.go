@@ -13,13 +13,13 @@ import (
 // noticeReply keeps a requester's words on a closed ticket from going unread: the ticket enters the
 // inbox and, unless a process drove it, reopens. A public answer from the staff settles that.
 func (e *edit) noticeReply(t *Ticket, author access.Actor) error {
-	works := author.Can(t.Workspace, access.WorkTasks)
+	works := t.allowWork(author) == nil
 	switch {
-	case author.Name != t.Requester || works && (t.Assignee == "" || t.Assignee == author.Name):
+	case author.Name != t.Requester && t.Staff(author) || works && (t.Assignee == "" || t.Assignee == author.Name):
 		return e.setReplied(t, time.Time{})
 	case t.State == StateOpen:
 		return nil
-	case t.ProcessKey == "" && t.State == StateResolved:
+	case t.ProcessKey == "" && t.State == StateResolved && t.mergedInto == 0:
 		if err := e.apply(t, TicketChange{State: new(StateOpen)}); err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (e *edit) setReplied(t *Ticket, at time.Time) error {
 // DismissReply takes a requester's reply out of the inbox without an answer.
 func (d *Desk) DismissReply(ctx context.Context, actor access.Actor, workspace, id string) error {
 	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		if err := actor.Allow(workspace, access.WorkTasks); err != nil {
+		if err := t.allowWork(actor); err != nil {
 			return err
 		}
 		return e.setReplied(t, time.Time{})
@@ -76,7 +76,7 @@ func (d *Desk) selectInboxTickets(actor access.Actor, f InboxFilter) *selection 
 		assigned += ` AND NOT EXISTS (SELECT 1 FROM potok_ticket_events e
 			WHERE e.ticket = a.key AND e.kind = 'task-completed' AND e.actor = a.assignee)`
 	}
-	s.where = append(s.where, "t.key IN ("+replied+" UNION "+assigned+")")
+	s.where = append(s.where, "t.key IN ("+replied+" UNION "+assigned+")", d.admits(s, actor))
 	return s
 }
 

@@ -23,7 +23,7 @@ type clockNews struct {
 // heard notes a person's public comment. On their own ticket, staff are customers once a colleague has it.
 func (t *Ticket) heard(author access.Actor) {
 	own := author.Name == t.Requester && t.Assignee != "" && t.Assignee != author.Name
-	if staff(author, t.Workspace) && !own {
+	if t.Staff(author) && !own {
 		t.news.staffAnswered = true
 	} else {
 		t.news.customerWrote = true
@@ -261,8 +261,8 @@ func (t *Ticket) deadline() int64 {
 // Clocks says how each of a ticket's targets stands, and how its due time came about. It is for staff.
 func (d *Desk) Clocks(ctx context.Context, actor access.Actor, workspace, id string) ([]sla.ClockAccount, error) {
 	ws, t, err := d.openTicket(ctx, actor, workspace, id)
-	if err == nil && !staff(actor, workspace) {
-		err = actor.Allow(workspace, access.WorkTasks)
+	if err == nil && !t.Staff(actor) {
+		err = t.allowWork(actor)
 	}
 	if err != nil {
 		return nil, err

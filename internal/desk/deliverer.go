@@ -26,13 +26,14 @@ func (c deliverer) Engine(ctx context.Context, workspace string) (outbox.Engine,
 }
 
 func (c deliverer) Attach(ctx context.Context, tx db.Tx, r outbox.Row) (bool, error) {
-	n, err := tx.Exec(ctx, "UPDATE potok_tickets SET instance = $2, followed = (state = 'open') WHERE id = $1", r.Ticket, r.Instance)
+	n, err := tx.Exec(ctx, "UPDATE potok_tickets SET instance = $2, followed = (state = 'open') WHERE id = $1 AND run = $3",
+		r.Ticket, r.Instance, r.Run)
 	return n > 0, err
 }
 
 func (c deliverer) Standing(ctx context.Context, r outbox.Row) (outbox.Standing, error) {
 	t, err := readTicket(ctx, c.db, r.Workspace, r.Ticket, "")
-	if errors.Is(err, fault.ErrNotFound) || err == nil && t.State != StateOpen {
+	if errors.Is(err, fault.ErrNotFound) || err == nil && (t.State != StateOpen || t.run != r.Run) {
 		return outbox.Standing{Closed: true}, nil
 	}
 	if err != nil {
@@ -55,7 +56,8 @@ func (c deliverer) Standing(ctx context.Context, r outbox.Row) (outbox.Standing,
 }
 
 func (c deliverer) Redirect(ctx context.Context, tx db.Tx, r outbox.Row) error {
-	_, err := tx.Exec(ctx, "UPDATE potok_tickets SET process_key = $2, incident = '' WHERE id = $1", r.Ticket, r.Process)
+	_, err := tx.Exec(ctx, "UPDATE potok_tickets SET process_key = $2, incident = '' WHERE id = $1 AND run = $3",
+		r.Ticket, r.Process, r.Run)
 	return err
 }
 
@@ -75,7 +77,7 @@ func (c deliverer) Settled(ctx context.Context, r outbox.Row) {
 	}
 	what.Internal = true
 	err := c.editTicket(ctx, r.Workspace, r.Ticket, func(e *edit, t *Ticket) error {
-		if r.Kind == outbox.Start && t.State == StateOpen && t.ProcessInstanceID == "" {
+		if r.Kind == outbox.Start && r.Run == t.run && t.State == StateOpen && t.ProcessInstanceID == "" {
 			t.Incident = "The process cannot start: " + r.Error
 		}
 		return e.note(t, what)

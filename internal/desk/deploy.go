@@ -149,6 +149,9 @@ func (c *inspection) model(ws *Workspace, f File) {
 		c.verdict, c.fatal = c.verdict.And(soundness.Unknown), c.fatal || ws.Strict || model == nil || len(model.Processes) == 0
 		return
 	}
+	if faults := checkApprovals(f.Name, model); faults != nil {
+		c.problems, c.fatal = append(c.problems, faults...), true
+	}
 	report := soundness.CheckModel(model, soundness.Options{})
 	findings := report.Problems(f.Name, ws.Strict)
 	c.verdict, c.problems, c.fatal = c.verdict.And(report.Verdict), append(c.problems, findings...), c.fatal || findings.Err() != nil

@@ -95,6 +95,9 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema, deliverySchema); err != nil {
 		return nil, err
 	}
+	if err := d.Migrate(ctx, "everyday", everydaySchema); err != nil {
+		return nil, err
+	}
 	if err := sla.Migrate(ctx, d); err != nil {
 		return nil, err
 	}
@@ -122,6 +125,7 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.every(ctx, "watch the SLA clocks", d.options.Poll, d.watchClocks) })
 	running.Go(func() { d.every(ctx, "mail the monthly reports", time.Minute, d.mailReports) })
 	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
+	running.Go(func() { d.every(ctx, "review approvals", d.options.Poll, d.reviewDue) })
 	running.Wait()
 }
 

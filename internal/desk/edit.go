@@ -114,7 +114,8 @@ func (e *edit) tell(c Change) {
 }
 
 func (e *edit) row(t *Ticket, kind outbox.Kind, vars value.Vars) outbox.Row {
-	return outbox.Row{Kind: kind, Workspace: t.Workspace, Ticket: t.ID, Process: t.ProcessKey, Tenant: e.ws.Engine.TenantID(), Variables: vars}
+	return outbox.Row{Kind: kind, Workspace: t.Workspace, Ticket: t.ID, Process: t.ProcessKey, Tenant: e.ws.Engine.TenantID(), Variables: vars,
+		Run: t.run}
 }
 
 // typeOf returns nil if the ticket has no type, or its type was deleted.
@@ -133,8 +134,12 @@ func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.profile, err = readProfile(e.ctx, e.tx, t.Requester); err != nil {
+		return nil, err
+	}
 	fields := value.Vars{}
 	if kind != nil {
+		t.StaffGroups = kind.StaffGroups
 		t.ProcessKey, n.Due = kind.ProcessKey, cmp.Or(n.Due, kind.DueIn)
 		for _, f := range kind.Fields {
 			if f.Access.Requester == Set && !n.unasked {
@@ -156,9 +161,12 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 		return nil, err
 	}
 	t.seen = digests(t.Fields)
-	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_tickets ("+changing+`, id, workspace, number, type, requester, created, generation, process_key, instance)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, '') RETURNING key`,
-		append(t.changing(), t.ID, t.Workspace, t.Number, t.Type, t.Requester, millis(t.Created), generation, t.ProcessKey)...).Scan(&t.key)
+	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_tickets ("+changing+`, id, workspace, number, type, requester, created, generation, process_key, instance,
+		staff_groups, profile)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, '',
+		$28, $29) RETURNING key`,
+		append(t.changing(), t.ID, t.Workspace, t.Number, t.Type, t.Requester, millis(t.Created), generation, t.ProcessKey,
+			encodeList(t.StaffGroups), encode(t.profile))...).Scan(&t.key)
 	if err != nil {
 		return nil, err
 	}
@@ -255,6 +263,11 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 			return err
 		}
 	}
+	if t.State != before.State {
+		if err := e.askForRating(t); err != nil {
+			return err
+		}
+	}
 	if err := e.handOverTasks(t, before.Assignee); err != nil {
 		return err
 	}
@@ -308,15 +321,18 @@ func (e *edit) record(before, t *Ticket) error {
 
 // push queues the variables that a person or a rule has changed.
 func (e *edit) push(before, t *Ticket) {
-	starting := slices.ContainsFunc(e.rows, func(r outbox.Row) bool { return r.Kind == outbox.Start && r.Ticket == t.ID })
-	if t.ProcessKey == "" || t.State != StateOpen || starting {
+	start := slices.IndexFunc(e.rows, func(r outbox.Row) bool { return r.Kind == outbox.Start && r.Ticket == t.ID })
+	if t.ProcessKey == "" || t.State != StateOpen {
 		return
 	}
 	vars := value.Vars{}
 	for _, c := range compare("", before.variables(), t.variables()) {
 		vars[c.Field] = c.To
 	}
-	if len(vars) > 0 {
+	switch {
+	case start >= 0: // it has yet to start, and does so with these
+		e.rows[start].Variables = overlay(e.rows[start].Variables, vars)
+	case len(vars) > 0:
 		e.rows = append(e.rows, e.row(t, outbox.Variables, vars))
 	}
 }
@@ -335,7 +351,8 @@ func differences(before, after *Ticket) []FieldChange {
 func (t *Ticket) editable() value.Vars {
 	return value.Vars{"title": value.Text(t.Title), "description": value.Text(t.Description), "priority": value.Text(string(t.Priority)),
 		"assignee": value.Text(t.Assignee), "due": timeValue(t.Due), "state": value.Text(string(t.State)), "status": value.Text(t.Status),
-		"incident": value.Bool(t.Incident != "")}
+		"incident": value.Bool(t.Incident != ""), "type": value.Text(t.Type), "requester": value.Text(t.Requester),
+		"tags": value.Raw([]byte(encodeList(t.Tags)))}
 }
 
 func timeValue(t time.Time) value.Value {

@@ -89,6 +89,8 @@ type EngineTask struct {
 	Priority                                int
 	Due, Created                            time.Time
 	Suspended                               bool
+
+	approval *approval // as its model has it
 }
 
 // EngineIncident is an open incident.

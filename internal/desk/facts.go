@@ -46,9 +46,9 @@ func (c trigger) facts(t *Ticket, kind *TicketType, zone *time.Location) rules.F
 func (t *Ticket) members(kind *TicketType, zone *time.Location) value.Vars {
 	vars := t.editable()
 	maps.Copy(vars, value.Vars{
-		"id": value.Text(t.ID), "number": value.Int(t.Number), "type": value.Text(t.Type),
-		"requester": value.Text(t.Requester),
-		"due":       localTime(t.Due, zone), "created": localTime(t.Created, zone), "updated": localTime(t.Updated, zone),
+		"id": value.Text(t.ID), "number": value.Int(t.Number),
+		"department": value.Text(t.profile.Department), "manager": value.Text(t.profile.Manager),
+		"due": localTime(t.Due, zone), "created": localTime(t.Created, zone), "updated": localTime(t.Updated, zone),
 		"fields": t.localFields(kind, zone).Object(), "refused": value.Bool(t.Refused),
 	})
 	return vars

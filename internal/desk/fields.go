@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -31,6 +32,7 @@ var fieldKinds = map[string]fault.Term{
 	"datetime": fault.Term("a time such as 2030-01-31T09:00:00Z"),
 	"choice":   fault.Term("one of its options"),
 	"json":     fault.Term("any JSON"),
+	"person":   fault.Term("a user's name or address"),
 }
 
 // attributes returns the variables that a process gets besides the fields.
@@ -38,6 +40,8 @@ func (t *Ticket) attributes() value.Vars {
 	return value.Vars{
 		"ticketId": value.Text(t.ID), "ticketNumber": value.Int(t.Number), "ticketTitle": value.Text(t.Title),
 		"ticketRequester": value.Text(t.Requester), "ticketAssignee": value.Text(t.Assignee), "ticketPriority": value.Text(string(t.Priority)),
+		"ticketRequesterManager": value.Text(t.profile.Manager), "ticketRequesterDepartment": value.Text(t.profile.Department),
+		"ticketRequesterLanguage": value.Text(t.profile.Language), "ticketRequesterTimeZone": value.Text(t.profile.TimeZone),
 	}
 }
 
@@ -87,6 +91,9 @@ func (e *edit) setFields(t *Ticket, changes value.Vars) error {
 	var faults []error
 	for _, name := range changes.Names() {
 		v, err := e.checkField(kind, name, changes[name])
+		if f, _ := kind.field(name); err == nil && f.Type == "person" {
+			v, err = e.resolvePerson(e.ctx, e.tx, t.Workspace, cmp.Or(f.Label, name), v, t.Fields[name])
+		}
 		fields[name] = v
 		if v.IsNull() && kind != nil || v.IsNull() && t.key != 0 {
 			delete(fields, name)
@@ -137,7 +144,7 @@ func (f TicketField) convert(v value.Value, zone *time.Location) (_ value.Value,
 	text, isText := v.AsText()
 	trimmed := strings.TrimSpace(text)
 	switch f.Type {
-	case "text":
+	case "text", "person":
 		return v, isText
 	case "choice":
 		return v, isText && slices.Contains(f.Options, text)

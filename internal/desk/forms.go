@@ -54,6 +54,8 @@ type taskForm struct {
 	vars   value.Vars
 	ticket *Ticket
 	kind   *TicketType
+	// shared are the answers to an approval that the requester is told.
+	shared []string
 }
 
 // localNow is the time in the zone of dates that name none.
@@ -90,6 +92,9 @@ func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskF
 		}
 	}
 	f.kind, err = typeOrNone(ctx, d.db, ws.Key, f.ticket.Type)
+	if err == nil && k.approval != nil {
+		err = f.askForDecision()
+	}
 	return f, err
 }
 
@@ -97,11 +102,11 @@ func (d *Desk) formOf(ctx context.Context, ws *Workspace, k InboxTask) (f *taskF
 // and what the form needs, and not what else the process knows.
 func (f *taskForm) detail(actor access.Actor, at time.Time) *InboxTaskDetail {
 	detail := &InboxTaskDetail{InboxTask: f.task, Description: f.node.Documentation, Variables: f.vars, Ways: f.ways}
-	if !staff(actor, f.task.Workspace) {
+	if !f.ticket.Staff(actor) {
 		detail.Variables = f.ticket.withFieldsOf(f.kind).variables()
 		for name := range f.Uses() {
 			field, _ := f.kind.field(name)
-			if v, exists := f.vars[name]; exists && field.Requester != Hidden {
+			if v, exists := f.vars[name]; exists && (field.Requester != Hidden || !f.ticket.concerns(actor.Name)) {
 				detail.Variables[name] = v
 			}
 		}
@@ -116,7 +121,7 @@ func (f *taskForm) detail(actor access.Actor, at time.Time) *InboxTaskDetail {
 
 // checkAnswers returns the variables with which the actor's answers complete the task.
 func (d *Desk) checkAnswers(ctx context.Context, actor access.Actor, f *taskForm, answers value.Vars) (value.Vars, error) {
-	isStaff, asked := staff(actor, f.task.Workspace), map[string]bool{}
+	isStaff, asked := f.ticket.Staff(actor), map[string]bool{}
 	for _, v := range f.Variables() {
 		asked[v.Name] = true
 	}
@@ -154,7 +159,7 @@ func (d *Desk) checkAnswers(ctx context.Context, actor access.Actor, f *taskForm
 			}
 		}
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(append(faults, d.resolvePeople(ctx, f, vars))...); err != nil {
 		return nil, err
 	}
 	return vars, d.learnForm(ctx, f)
@@ -175,6 +180,7 @@ func (d *Desk) admitFields(ctx context.Context, actor access.Actor, ws *Workspac
 	if err != nil || kind == nil {
 		return n.Fields, err
 	}
+	isStaff = staff(rightsWithin(actor, ws.Key, kind.StaffGroups), ws.Key)
 	answers, others := value.Vars{}, value.Vars{}
 	for _, name := range n.Fields.Names() {
 		v := n.Fields[name]

@@ -29,7 +29,12 @@ type InboxTask struct {
 	Suspended       bool        `json:"suspended,omitempty" doc:"Its instance is suspended, so it is not workable, and not in the inbox."`
 	Ticket          InboxTicket `json:"ticket"`
 
+	Approval *Approval `json:"approval,omitempty" doc:"Set if the task is an approval. Complete it with the variables decision and remark."`
+
 	engineID, definition string
+	approval             *approval
+	offered              bool
+	staffGroups          []string
 }
 
 // InboxTicket is the ticket of a task, in brief.
@@ -45,7 +50,8 @@ type InboxTicket struct {
 const (
 	taskDue    = "CASE WHEN k.due < t.deadline THEN k.due ELSE t.deadline END"
 	taskSelect = "SELECT k.id, k.workspace, k.engine_id, k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, " + taskDue +
-		", k.created, k.suspended, t.id, t.number, t.title, t.status, t.priority, t.requester"
+		", k.created, k.suspended, t.id, t.number, t.title, t.status, t.priority, t.requester" +
+		", k.approval, k.offered, t.staff_groups"
 	taskFrom = "potok_ticket_tasks k CROSS JOIN potok_tickets t"
 	taskOpen = "t.key = k.ticket AND NOT k.done"
 )
@@ -55,19 +61,34 @@ func scanTaskFor(actor access.Actor) func(db.Row) (InboxTask, error) {
 		var priority int
 		err = row.Scan(&k.ID, &k.Workspace, &k.engineID, &k.definition, &k.Element, &k.Name, &k.Assignee, jsonColumn{&k.CandidateUsers}, jsonColumn{&k.CandidateGroups},
 			&k.Priority, timeColumn{&k.Due}, timeColumn{&k.Created}, &k.Suspended,
-			&k.Ticket.ID, &k.Ticket.Number, &k.Ticket.Title, &k.Ticket.Status, &priority, &k.Ticket.Requester)
+			&k.Ticket.ID, &k.Ticket.Number, &k.Ticket.Title, &k.Ticket.Status, &priority, &k.Ticket.Requester,
+			jsonColumn{&k.approval}, &k.offered, jsonColumn{&k.staffGroups})
 		k.Ticket.Priority = priorities[priority]
 		k.Workable = k.shows(actor) && !k.Suspended &&
-			(k.Assignee == "" || k.Assignee == actor.Name || actor.Can(k.Workspace, access.ManageTasks))
+			(k.Assignee == "" || k.Assignee == actor.Name || k.rights(actor).Can(k.Workspace, access.ManageTasks))
+		if a := k.approval; a != nil {
+			k.Approval = &a.Approval
+			k.Workable = k.shows(actor) && !k.Suspended && a.Outcome == "" && !slices.Contains(a.Barred, actor.Name)
+		}
 		return k, err
 	}
 }
 
-// shows reports whether the actor may open the task. A requester may open one
-// that the model has assigned to them, such as a confirmation.
+func (k *InboxTask) rights(actor access.Actor) access.Actor {
+	return rightsWithin(actor, k.Workspace, k.staffGroups)
+}
+
+// shows reports whether the actor may open the task. It takes no role if the model names them,
+// and any role if they hold it in another way, or are in one of its groups.
 func (k *InboxTask) shows(actor access.Actor) bool {
-	return actor.MayWork(k.Workspace, k.Assignee, k.CandidateUsers, k.CandidateGroups) ||
-		actor.Can(k.Workspace, access.Request) && actor.Name != "" && k.Assignee == actor.Name && k.Ticket.Requester == actor.Name
+	rights := k.rights(actor)
+	if k.approval != nil {
+		return rights.Can(k.Workspace, access.ManageTasks) || slices.Contains(k.approval.Holders, actor.Name)
+	}
+	holds := actor.Name != "" && k.Assignee == actor.Name
+	return rights.MayWork(k.Workspace, k.Assignee, k.CandidateUsers, k.CandidateGroups) ||
+		holds && !k.offered || actor.Name != "" && slices.Contains(k.CandidateUsers, actor.Name) ||
+		actor.Can(k.Workspace, access.Request) && (holds || inAny(actor, k.CandidateGroups))
 }
 
 // InboxFilter selects tasks. The tags make it the query of a route.
@@ -111,30 +132,32 @@ func (f InboxFilter) order(s *selection, parts [4]string, after InboxPosition) s
 // selectTasks is [InboxTask.shows] in SQL.
 func (d *Desk) selectTasks(actor access.Actor, f InboxFilter) *selection {
 	s := &selection{from: taskFrom, where: []string{taskOpen, "NOT k.suspended"}}
+	approves := func() string { return d.lists(s, "k.approvers", actor.Name) }
 	if !actor.Admin {
 		may := func(action access.Action) string {
 			tenants, _ := actor.Tenants(action)
 			return d.db.In("k.workspace", s.args.add(tenants))
 		}
-		lists := func(column string, names ...string) string {
-			return "EXISTS (SELECT 1 FROM " + d.db.Pick("json_each("+column+")", "json_array_elements_text(CAST("+column+" AS json))") +
-				" c WHERE " + d.db.In("c.value", s.args.add(names)) + ")"
-		}
-		s.where = append(s.where, may(access.Request))
-		s.and(fmt.Sprintf("(%s OR k.assignee = ? AND t.requester = ? OR %s AND (k.assignee = ? OR k.assignee = '' AND k.users = '[]' AND k.groups = '[]' OR %s OR %s))",
-			may(access.ManageTasks), may(access.WorkTasks), lists("k.users", actor.Name), lists("k.groups", actor.Groups...)), actor.Name)
+		admitted := d.admits(s, actor)
+		s.and(fmt.Sprintf(`(%[1]s AND %[2]s OR k.review > 0 AND %[3]s OR k.review = 0 AND (
+			k.assignee = ? AND NOT k.offered OR %[4]s OR %[5]s AND (k.assignee = ? OR %[6]s)
+			OR %[7]s AND %[2]s AND k.assignee = '' AND k.users = '[]' AND k.groups = '[]'))`,
+			may(access.ManageTasks), admitted, approves(), d.lists(s, "k.users", actor.Name), may(access.Request),
+			d.lists(s, "k.groups", actor.Groups...), may(access.WorkTasks)), actor.Name)
 	}
 	if f.Workspace != "" {
 		s.and("k.workspace = ?", f.Workspace)
 	}
+	// An approval is never claimed. It is its approvers' own and, if it has none, available to those who manage tasks.
+	const unheld = "k.review > 0 AND k.approvers = '[]'"
 	switch f.Scope {
 	case "all":
 	case "mine":
-		s.and("k.assignee = ?", actor.Name)
+		s.and("(k.review = 0 AND k.assignee = ? OR k.review > 0 AND "+approves()+")", actor.Name)
 	case "available":
-		s.and("k.assignee = ?", "")
+		s.and("(k.review = 0 AND k.assignee = ? OR "+unheld+")", "")
 	default:
-		s.and("k.assignee IN ('', ?)", actor.Name)
+		s.and("(k.review = 0 AND k.assignee IN ('', ?) OR "+unheld+" OR k.review > 0 AND "+approves()+")", actor.Name)
 	}
 	return s
 }

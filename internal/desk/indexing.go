@@ -154,7 +154,7 @@ func (d *Desk) reindexEach(ctx context.Context, ws *Workspace, refs []ref) error
 // reindexFor brings a requester's tickets up to date with what their types now
 // show, so that a search neither misses a field nor betrays a hidden one.
 func (d *Desk) reindexFor(ctx context.Context, ws *Workspace, requester string) error {
-	const own = " FROM potok_tickets WHERE workspace = $1 AND requester = $2"
+	own := " FROM potok_tickets WHERE key IN " + concerning("$1", "$2") + " AND workspace || '' = $1"
 	type entry struct {
 		kind   string
 		digest int64

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/potok/potok/internal/access"
@@ -29,7 +30,7 @@ func (d *Desk) Release(ctx context.Context, by access.Actor, name string) error 
 		err = row.Scan(&t.Workspace, &t.ID)
 		return t, err
 	}, `SELECT workspace, id FROM potok_tickets WHERE workspace IN (SELECT key FROM potok_workspaces)
-		AND (requester = $1 OR assignee = $1 AND state = 'open')`, name)
+		AND (requester = $1 OR assignee = $1 AND state = 'open' OR key IN (`+labelled(labelCopy, "$1")+"))", name)
 	if err != nil {
 		return err
 	}
@@ -51,8 +52,8 @@ func (e *edit) release(t *Ticket, name string) error {
 	if t.Assignee == name && t.State == StateOpen {
 		t.Assignee = ""
 	}
-	if t.Requester != name {
-		return nil
+	if err := e.setCopy(t, without(t.Copy, []string{name})); err != nil || t.Requester != name {
+		return err
 	}
 	before := *t
 	t.Requester = auth.FormerName(name)
@@ -128,10 +129,17 @@ func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
 	for _, column := range [][2]string{
 		{"potok_tickets", "requester"}, {"potok_tickets", "assignee"}, {"potok_ticket_events", "actor"},
 		{"potok_ticket_attachments", "author"}, {"potok_draft_revisions", "author"},
+		{"potok_ticket_ratings", "rater"}, {"potok_ticket_ratings", "assignee"},
 	} {
 		b.Exec(fmt.Sprintf("UPDATE %s SET %s = $2 WHERE %[2]s = $1", column[0], column[1]), name, auth.FormerName(name))
 	}
 	report.Disown(&b, name, auth.FormerName(name))
+	b.Exec("DELETE FROM potok_ticket_labels WHERE kind IN ('requested', 'approved') AND name = $1", name)
+	b.Exec("DELETE FROM potok_answer_links WHERE user_name = $1", name)
+	b.Exec("DELETE FROM potok_saved_items WHERE owner = $1", name)
+	if err := d.disownSeats(ctx, tx, &b, name); err != nil {
+		return err
+	}
 	rename := func(v *value.Value) {
 		if text, _ := v.AsText(); text == name {
 			*v = value.Text(auth.FormerName(name))
@@ -142,7 +150,7 @@ func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
 		var changes []FieldChange
 		err := row.Scan(&id, jsonColumn{&changes})
 		for i := range changes {
-			if changes[i].Field == "assignee" {
+			if slices.Contains([]string{"assignee", "requester", "copy"}, changes[i].Field) {
 				rename(&changes[i].From)
 				rename(&changes[i].To)
 			}
@@ -150,7 +158,7 @@ func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
 		b.Exec("UPDATE potok_ticket_events SET changes = $2 WHERE id = $1", id, encode(changes))
 		return err
 	}, "SELECT id, changes FROM potok_ticket_events WHERE "+d.db.Like("changes", "$1"),
-		d.db.Pattern(`%"assignee"%`+db.Escape(encode(name))+"%"))
+		d.db.Pattern(`%"field"%`+db.Escape(encode(name))+"%"))
 	if err != nil {
 		return err
 	}

@@ -68,9 +68,6 @@ func (d *Desk) ThreadTicket(ctx context.Context, id string) (*Ticket, error) {
 	return t, found(err, "ticket %.80s", id)
 }
 
-// Staff reports whether the actor sees what is internal in the ticket.
-func (t *Ticket) Staff(actor access.Actor) bool { return staff(actor, t.Workspace) }
-
 // TakesPart reports whether a user is on a ticket: they follow it, hold it or a task of it, or have written in it.
 func (d *Desk) TakesPart(ctx context.Context, t *Ticket, user string) (yes bool, err error) {
 	if user == "" || user == t.Assignee || slices.Contains(t.audience(), user) {
@@ -195,7 +192,7 @@ func (e *edit) attachLetter(t *Ticket, l Letter) ([]int64, error) {
 		if runes := []rune(f.Name); len(runes) > maxName { // the end tells its type
 			f.Name = string(runes[:maxName-20]) + "…" + string(runes[len(runes)-19:])
 		}
-		a, err := e.attach(t, f.File)
+		a, err := e.attach(t, f.File, l.Internal)
 		if err != nil && !errors.Is(err, fault.ErrInvalid) {
 			return nil, err
 		}

@@ -45,7 +45,7 @@ func (e *edit) notifyEach(t *Ticket, users []string, n notify.Notice) error {
 }
 
 // audience returns those who follow a ticket from outside the desk.
-func (t *Ticket) audience() []string { return []string{t.Requester} }
+func (t *Ticket) audience() []string { return append([]string{t.Requester}, t.Copy...) }
 
 // handlers returns the staff who should hear of a ticket: its assignee, or else all who could take it.
 func (e *edit) handlers(t *Ticket) ([]string, error) {
@@ -186,7 +186,7 @@ func (e *edit) waitsFor(t *Ticket, h holding) ([]string, error) {
 	case len(h.users)+len(h.groups) == 0:
 		return e.auth.Entitled(e.ctx, e.tx, t.Workspace, access.WorkTasks)
 	}
-	members, err := e.auth.GroupMembers(e.ctx, e.tx, h.groups, maxTold)
+	members, err := e.auth.GroupMembers(e.ctx, e.tx, t.Workspace, h.groups, maxTold)
 	return append(members, h.users[:min(len(h.users), maxTold)]...), err
 }
 
@@ -195,6 +195,16 @@ func (e *edit) noticeTask(t *Ticket, h holding, user string) error {
 	// The name outlasts the task.
 	if err := e.tx.QueryRow(e.ctx, "SELECT name FROM potok_ticket_tasks WHERE id = $1", h.id).Scan(&n.Text); err != nil {
 		return err
+	}
+	// Staff who pick tasks from a queue go to the app. Those whom a task was given to may answer by a link.
+	person, err := e.rightsOf(user)
+	if err != nil {
+		return err
+	}
+	if user != e.actor && (!h.offered || !t.Staff(person) && len(h.users)+len(h.groups)+len(h.assignee) > 0) {
+		if n.Link, err = e.answerLink(t, h.id, user); err != nil {
+			return err
+		}
 	}
 	return e.notify(t, n)
 }

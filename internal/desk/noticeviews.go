@@ -74,7 +74,7 @@ func (d *Desk) viewTicket(ctx context.Context, reader access.Actor, n notify.Not
 		return err
 	}
 	// Whoever names a bare address has chosen to tell it.
-	sees := n.To == "" || t.Staff(reader) || t.Requester == reader.Name && reader.Can(t.Workspace, access.Request)
+	sees := n.To == "" || t.shows(reader)
 	if n.Task != 0 {
 		k, err := scanTaskFor(reader)(d.db.QueryRow(ctx,
 			taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.id = $1", n.Task))
@@ -120,7 +120,7 @@ func (d *Desk) viewEntry(ctx context.Context, reader access.Actor, t *Ticket, id
 		v.Quotes, v.HTML = true, markdown.HTML(v.Text, nil)
 	case kind == "attached":
 		v.File.Name = v.Text
-		return d.db.QueryRow(ctx, `SELECT id, size FROM potok_ticket_attachments WHERE ticket = $1 AND name = $2
+		return d.db.QueryRow(ctx, `SELECT id, size FROM potok_ticket_attachments WHERE ticket = $1 AND name = $2 AND NOT internal
 			ORDER BY id DESC LIMIT 1`, t.key, v.Text).Scan(&v.File.ID, &v.File.Size)
 	}
 	return nil

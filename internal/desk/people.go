@@ -46,31 +46,35 @@ func (e *edit) checkAssignee(t *Ticket, previous string) error {
 		return nil
 	}
 	name, err := e.needPerson(e.ctx, e.tx, e.ws.Key, asAssignee, t.Assignee)
-	if err == nil {
-		t.Assignee = name
+	if err != nil {
+		return err
+	}
+	t.Assignee = name
+	if name == "" || len(t.StaffGroups) == 0 {
+		return nil
+	}
+	person, err := e.rightsOf(name)
+	if err == nil && !t.Staff(person) {
+		return invalid("the assignee %q is in none of the groups who see this type of ticket", name)
 	}
 	return err
 }
 
-// needTaskAssignee admits those who work tasks, and the ticket's own requester.
-func (d *Desk) needTaskAssignee(ctx context.Context, workspace, requester, typed string) (string, error) {
-	if name, err := d.needPerson(ctx, d.db, workspace, asRequester, typed); err == nil && name == requester {
-		return name, nil
-	}
-	return d.needPerson(ctx, d.db, workspace, asAssignee, typed)
+// needTaskAssignee admits any member of the workspace, since a task's holder needs no agent's role.
+func (d *Desk) needTaskAssignee(ctx context.Context, workspace, typed string) (string, error) {
+	return d.needPerson(ctx, d.db, workspace, part{asAssignee.name, access.Request, access.Requester}, typed)
 }
 
 // CheckTaskAssignee refuses a user who could not open a task of the ticket with
 // an id, and returns their name as it is stored. Without such a ticket, anyone will do.
 func (d *Desk) CheckTaskAssignee(ctx context.Context, workspace, ticket, user string) (string, error) {
-	var requester string
-	err := d.db.QueryRow(ctx, "SELECT requester FROM potok_tickets WHERE id = $1 AND workspace = $2",
-		ticket, workspace).Scan(&requester)
+	err := d.db.QueryRow(ctx, "SELECT id FROM potok_tickets WHERE id = $1 AND workspace = $2",
+		ticket, workspace).Scan(new(string))
 	if errors.Is(err, db.ErrNoRows) {
 		return user, nil
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the task's ticket: %w", err)
 	}
-	return d.needTaskAssignee(ctx, workspace, requester, user)
+	return d.needTaskAssignee(ctx, workspace, user)
 }

@@ -29,13 +29,21 @@ func (l *link) takeSnapshot(ctx context.Context, ws *Workspace, instance string)
 		return &snapshot{lost: true}, nil
 	}
 	s := &snapshot{Observation: seen, models: map[string]*model{}, began: began}
-	for _, v := range append([]Visit{{Definition: seen.Definition}}, seen.Visits...) {
+	places := append([]Visit{{Definition: seen.Definition}}, seen.Visits...)
+	for _, k := range seen.Tasks {
+		places = append(places, Visit{Definition: k.Definition})
+	}
+	for _, v := range places {
 		if err == nil && s.models[v.Definition] == nil {
 			s.models[v.Definition], err = l.model(ctx, ws, v.Definition)
 			if errors.Is(err, fault.ErrNotFound) {
 				s.models[v.Definition], err = &model{}, nil // it was deleted
 			}
 		}
+	}
+	for i := 0; i < len(s.Tasks) && err == nil; i++ {
+		k := &s.Tasks[i]
+		k.approval = approvalOf(s.models[k.Definition].nodes[k.Element])
 	}
 	return s, err
 }

@@ -22,6 +22,7 @@ type TicketFilter struct {
 	Outcome       string    `query:"outcome" enum:"resolved,refused,cancelled" doc:"How it ended. Resolved here leaves out refusals."`
 	Status        string    `query:"status"`
 	Type          string    `query:"type"`
+	Tag           []string  `query:"tag,explode" maxItems:"20" doc:"Tags that a ticket must all have."`
 	Priority      []string  `query:"priority,explode" maxItems:"4" enum:"low,normal,high,urgent"`
 	Requester     string    `query:"requester"`
 	Assignee      string    `query:"assignee"`
@@ -83,9 +84,8 @@ func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace 
 	}
 	s := &selection{from: "potok_tickets t", key: "t.key"}
 	s.and("t.workspace = ?", workspace)
-	if !staff(actor, workspace) {
-		s.and("t.requester = ?", actor.Name)
-		f.Requester = cmp.Or(f.Requester, actor.Name)
+	if err := d.narrowToVisible(ctx, actor, workspace, s, &f); err != nil {
+		return nil, err
 	}
 	if f, err = d.withFigure(ctx, actor, workspace, f); err != nil {
 		return nil, err

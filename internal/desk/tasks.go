@@ -22,6 +22,7 @@ type InboxTaskDetail struct {
 	Form        *value.Value     `json:"form,omitempty" doc:"A schema for form-js."`
 	FormFields  []InboxFormField `json:"formFields,omitempty" doc:"Camunda 7 form fields, if there is no form."`
 	Ways        []TaskWay        `json:"ways,omitempty" doc:"What to choose from, if the model leaves the next step to a person."`
+	Summary     *TaskSummary     `json:"summary,omitempty" doc:"Set if the caller cannot open the ticket."`
 }
 
 // openTask returns a task that the actor may see.
@@ -58,7 +59,11 @@ func (d *Desk) Task(ctx context.Context, actor access.Actor, id int64) (*InboxTa
 	if err != nil {
 		return nil, err
 	}
-	return f.detail(actor, d.localNow()), nil
+	detail := f.detail(actor, d.localNow())
+	if !f.ticket.shows(actor) {
+		detail.Summary, err = d.summarise(ctx, f.ticket, k.Approval)
+	}
+	return detail, err
 }
 
 // Claim gives a task to the actor, unless another holds it.
@@ -73,6 +78,12 @@ func (d *Desk) Assign(ctx context.Context, actor access.Actor, id int64, user st
 
 // held says why a task is not workable.
 func (k InboxTask) held() error {
+	if k.approval != nil && k.approval.Outcome != "" {
+		return fault.New(fault.ErrState, "task %q has been decided already", k.Name)
+	}
+	if k.approval != nil && !k.Suspended {
+		return errOwnRequest
+	}
 	if k.Suspended {
 		return fault.New(fault.ErrState, "task %q cannot be worked while its process is suspended", k.Name)
 	}
@@ -81,11 +92,17 @@ func (k InboxTask) held() error {
 
 func (d *Desk) assign(ctx context.Context, actor access.Actor, id int64, user string, claim bool) error {
 	ws, k, err := d.openTask(ctx, actor, id)
+	if err == nil && k.approval != nil {
+		if claim || user == "" {
+			return nil // nobody takes an approval from its other approvers
+		}
+		return d.handOver(ctx, ws, actor, k, user)
+	}
 	if err == nil {
-		err = errors.Join(actor.Allow(ws.Key, access.WorkTasks), checkText("the assignee", user, maxName))
+		err = errors.Join(k.rights(actor).Allow(ws.Key, access.WorkTasks), checkText("the assignee", user, maxName))
 	}
 	if err == nil && !claim {
-		user, err = d.needTaskAssignee(ctx, ws.Key, k.Ticket.Requester, user)
+		user, err = d.needTaskAssignee(ctx, ws.Key, user)
 	}
 	switch {
 	case err != nil || k.Assignee == user:
@@ -120,6 +137,12 @@ func (d *Desk) CompleteBy(ctx context.Context, actor access.Actor, id int64, nex
 	maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return reserved(name) })
 	if err := checkVariables(vars); err != nil {
 		return err
+	}
+	if err := d.refreshProfile(ctx, ws, k.Ticket.ID); err != nil {
+		return err
+	}
+	if k.approval != nil {
+		return d.decide(ctx, ws, actor, k, vars)
 	}
 	carried, err := d.catchUp(ctx, ws, k)
 	if err != nil {

@@ -38,6 +38,7 @@ const (
 	statusWorking   = "In progress"
 	statusResolved  = "Resolved"
 	statusCancelled = "Cancelled"
+	statusDuplicate = "Duplicate"
 )
 
 // Priority is how urgent a ticket is.
@@ -70,6 +71,17 @@ type Ticket struct {
 	Incident          string     `json:"incident,omitempty" doc:"Why the process cannot go on."`
 	Suspended         bool       `json:"suspended,omitempty" doc:"Its instance is suspended, or one that it has called."`
 	Replied           time.Time  `json:"replied,omitzero" doc:"When the requester wrote on the closed ticket, until someone attends to that."`
+
+	Tags        []string      `json:"tags,omitempty" doc:"Only staff see them."`
+	Copy        []string      `json:"copy,omitempty" doc:"The people who follow it as its requester does."`
+	StaffGroups []string      `json:"staffGroups,omitempty" doc:"If set, other staff do not see it."`
+	Limited     bool          `json:"limited,omitempty" doc:"The caller sees it as a requester does."`
+	Rating      *TicketRating `json:"rating,omitempty" doc:"Lists leave it out."`
+	Rateable    bool          `json:"rateable,omitempty" doc:"The caller is asked to rate it."`
+
+	// everyday.sql says what these are.
+	run, mergedInto int64
+	profile         requesterProfile
 
 	SLA *sla.Standing `json:"sla,omitempty" doc:"Its most pressing target. Only staff see it."`
 
@@ -109,6 +121,9 @@ type TicketChange struct {
 	Due         *string    `json:"due,omitempty" doc:"A time, or an ISO 8601 duration from now. Empty is none."`
 	Status      *string    `json:"status,omitempty" doc:"Only of a ticket that has no process."`
 	State       *State     `json:"state,omitempty" enum:"open,resolved" doc:"Only of a ticket that has no process."`
+	Requester   *string    `json:"requester,omitempty" doc:"The name or the address of a member of the workspace."`
+	AddTags     []string   `json:"addTags,omitempty" maxItems:"100"`
+	RemoveTags  []string   `json:"removeTags,omitempty" maxItems:"100"`
 	Was         value.Vars `json:"was,omitempty" doc:"The same members, as the caller last saw them. If one has changed since, the reply is 409."`
 }
 
@@ -120,7 +135,8 @@ const (
 
 const ticketColumns = `t.sla, t.sla_due, t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
-	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description`
+	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description,
+	t.run, t.merged_into, t.staff_groups, t.tags, t.copied, t.profile`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
@@ -129,7 +145,8 @@ func scanTicket(row db.Row) (*Ticket, error) {
 		&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
 		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
 		&t.snapshots, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
-		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description)
+		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description,
+		&t.run, &t.mergedInto, jsonColumn{&t.StaffGroups}, jsonColumn{&t.Tags}, jsonColumn{&t.Copy}, jsonColumn{&t.profile})
 	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
 	t.Suspended = t.Suspended && t.State == StateOpen
 	return t, err
@@ -145,7 +162,7 @@ func readTicket(ctx context.Context, r db.Reader, workspace, id, lock string) (*
 	return t, found(err, "ticket %.80s", id)
 }
 
-// staff reports whether the actor sees every ticket of a workspace, and what is internal in them.
+// staff reports whether the actor sees others' tickets in a workspace. For one ticket, ask [Ticket.Staff].
 func staff(actor access.Actor, workspace string) bool {
 	return actor.Can(workspace, access.WorkTasks) || actor.Can(workspace, access.ReadInstances)
 }
@@ -157,15 +174,21 @@ func (d *Desk) openTicket(ctx context.Context, actor access.Actor, workspace, id
 		return nil, nil, err
 	}
 	t, err := readTicket(ctx, d.db, workspace, id, "")
-	if err == nil && !staff(actor, workspace) && t.Requester != actor.Name {
+	if err == nil && !t.shows(actor) {
 		err = found(db.ErrNoRows, "ticket %.80s", id)
 	}
 	return ws, t, err
 }
 
-// Ticket returns a ticket by its id or its number. A requester sees only their own.
+// Ticket returns a ticket by its id or its number. A requester sees their own, and those
+// in whose copy they are. One that has been moved is found under its former workspace too.
 func (d *Desk) Ticket(ctx context.Context, actor access.Actor, workspace, id string) (*Ticket, error) {
 	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if errors.Is(err, fault.ErrNotFound) {
+		if moved, ok := d.findMoved(ctx, actor, workspace, id); ok {
+			t, err = moved, nil
+		}
+	}
 	return d.shown(ctx, actor, t, err)
 }
 
@@ -180,6 +203,9 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 			return err
 		}
 		return e.change(t.ID, func(locked *Ticket) error {
+			if !locked.shows(actor) { // it has changed hands since it was read
+				return found(db.ErrNoRows, "ticket %.80s", id)
+			}
 			t, locked.ruleRuns = locked, 0
 			return fn(e, t)
 		})
@@ -200,6 +226,9 @@ func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace s
 	}
 	if err == nil && n.Requester != actor.Name {
 		n.Requester, err = d.needPerson(ctx, d.db, workspace, asRequester, n.Requester)
+	}
+	if err == nil {
+		err = d.checkOffered(ctx, actor, workspace, n.Type)
 	}
 	if err == nil {
 		n.Fields, err = d.admitFields(ctx, actor, ws, n)
@@ -224,12 +253,18 @@ func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, 
 		return nil, err
 	}
 	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		textOnly := len(c.Fields) == 0 && c.Priority == nil && c.Assignee == nil && c.Due == nil && c.Status == nil && c.State == nil
-		if err := actor.Allow(workspace, access.WorkTasks); err != nil && (!textOnly || t.Requester != actor.Name) {
+		textOnly := len(c.Fields) == 0 && c.Priority == nil && c.Assignee == nil && c.Due == nil && c.Status == nil && c.State == nil &&
+			c.Requester == nil && len(c.AddTags)+len(c.RemoveTags) == 0
+		if err := t.allowWork(actor); err != nil && (!textOnly || t.Requester != actor.Name) {
 			return err
 		}
 		before := *t
-		if err := e.apply(t, c); err != nil {
+		if c.Requester != nil {
+			if err := e.changeRequester(t, *c.Requester); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(e.apply(t, c), e.changeTags(t, c.AddTags, c.RemoveTags)); err != nil {
 			return err
 		}
 		if err := checkUnchanged(c.Was, &before, t); err != nil || t.State == before.State {
@@ -242,6 +277,9 @@ func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, 
 // apply checks a change, and makes it in memory.
 func (e *edit) apply(t *Ticket, c TicketChange) error {
 	if c.Status != nil || c.State != nil {
+		if t.mergedInto != 0 {
+			return fault.New(fault.ErrState, "ticket %d has been merged into another; go on there", t.Number)
+		}
 		if t.ProcessKey != "" {
 			return fault.New(fault.ErrState, "the status of ticket %d follows its process; complete its tasks, or cancel it", t.Number)
 		}
@@ -307,7 +345,7 @@ func (t *Ticket) end(state State, status string, at time.Time) {
 // CancelTicket closes a ticket at once, and queues the cancellation of its instance.
 func (d *Desk) CancelTicket(ctx context.Context, actor access.Actor, workspace, id string) (*Ticket, error) {
 	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		switch err := actor.Allow(workspace, access.WorkTasks); {
+		switch err := t.allowWork(actor); {
 		case err != nil && t.Requester != actor.Name:
 			return err
 		case t.State == StateCancelled:
@@ -347,7 +385,7 @@ func (d *Desk) DeleteTicket(ctx context.Context, actor access.Actor, workspace, 
 		if err := auth.Record(ctx, e.tx, actor, entry); err != nil {
 			return err
 		}
-		if err := e.withdraw(t, outbox.Erase); err != nil {
+		if err := cmp.Or(outbox.EraseEarlier(ctx, e.tx, t.ID, t.run), e.withdraw(t, outbox.Erase)); err != nil {
 			return err
 		}
 		e.tell(Change{Topic: TopicTicket, Key: t.Number, Requester: t.Requester})
@@ -368,7 +406,7 @@ type TicketMessage struct {
 // SendMessage queues a message for a ticket's process.
 func (d *Desk) SendMessage(ctx context.Context, actor access.Actor, workspace, id string, m TicketMessage) error {
 	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		if err := actor.Allow(workspace, access.WorkTasks); err != nil {
+		if err := t.allowWork(actor); err != nil {
 			return err
 		}
 		kind, err := e.typeOf(t)

@@ -25,7 +25,7 @@ const (
 type TicketEvent struct {
 	ID    int64     `json:"id"`
 	Time  time.Time `json:"time"`
-	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,sla-warning,sla-breach,incident,undelivered,not-delivered,opened,rule-failed,resolved,cancelled,reopened"`
+	Kind  string    `json:"kind" enum:"created,changed,status,comment,attached,detached,task-assigned,task-completed,message,overdue,sla-warning,sla-breach,incident,undelivered,not-delivered,opened,rule-failed,decided,no-approver,rated,moved,merged,absorbed,resolved,cancelled,reopened"`
 	Actor string    `json:"actor" doc:"Empty for the process and for rules."`
 	Rule  string    `json:"rule,omitempty" doc:"The name of the rule that did it."`
 	// Internal entries are hidden from the requester.
@@ -82,7 +82,7 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 	if err != nil {
 		return nil, err
 	}
-	if staff(actor, workspace) {
+	if t.Staff(actor) {
 		return d.readEntries(ctx, t, true, kind, p)
 	}
 	ticketType, err := typeOrNone(ctx, d.db, workspace, t.Type)
@@ -122,8 +122,8 @@ func (d *Desk) Comment(ctx context.Context, actor access.Actor, workspace, id st
 		return entry, err
 	}
 	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) (err error) {
-		if c.Internal && !staff(actor, workspace) {
-			return actor.Allow(workspace, access.WorkTasks)
+		if c.Internal && !t.Staff(actor) {
+			return t.allowWork(actor)
 		}
 		entry, err = e.addEntry(t, TicketEvent{Kind: "comment", Text: c.Text, Internal: c.Internal})
 		e.later = append(e.later, trigger{event: onCommented, comment: &entry})
@@ -138,42 +138,63 @@ func (d *Desk) Comment(ctx context.Context, actor access.Actor, workspace, id st
 
 // TicketAttachment is a file on a ticket.
 type TicketAttachment struct {
-	ID      int64     `json:"id"`
-	Name    string    `json:"name"`
-	Type    string    `json:"type" doc:"The media type, as told from the content."`
-	Size    int64     `json:"size"`
-	Author  string    `json:"author"`
-	Created time.Time `json:"created"`
-	Data    []byte    `json:"-"`
+	ID       int64     `json:"id"`
+	Name     string    `json:"name"`
+	Type     string    `json:"type" doc:"The media type, as told from the content."`
+	Size     int64     `json:"size"`
+	Author   string    `json:"author"`
+	Created  time.Time `json:"created"`
+	Internal bool      `json:"internal,omitempty" doc:"Only staff see it."`
+	Data     []byte    `json:"-"`
 }
 
 // Attach adds files to a ticket: all of them, or none. One that it has already,
 // by name and content, is not added again.
 func (d *Desk) Attach(ctx context.Context, actor access.Actor, workspace, id string, files []File) (added []TicketAttachment, err error) {
-	if len(files) == 0 {
-		return nil, invalid("there is no file to attach")
-	}
-	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		var has int
-		if err := e.tx.QueryRow(ctx, "SELECT count(*) FROM potok_ticket_attachments WHERE ticket = $1", t.key).Scan(&has); err != nil {
-			return err
-		}
-		if has+len(files) > maxAttachments {
-			return invalid("a ticket holds at most %d attachments", maxAttachments)
-		}
-		for _, f := range files {
-			a, err := e.attach(t, f)
-			added = append(added, a)
-			if err != nil {
-				return err
-			}
-		}
-		if actor.Name != t.Requester {
-			return nil // a file alone answers nobody
+	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) (err error) {
+		added, err = e.attachAll(t, files, false)
+		if err != nil || actor.Name != t.Requester {
+			return err // a file alone answers nobody
 		}
 		return e.noticeReply(t, actor)
 	})
 	return added, err
+}
+
+// AttachInternal is like Attach, for files that only staff see.
+func (d *Desk) AttachInternal(
+	ctx context.Context, actor access.Actor, workspace, id string, files []File,
+) (added []TicketAttachment, err error) {
+	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) (err error) {
+		if !t.Staff(actor) {
+			return t.allowWork(actor)
+		}
+		added, err = e.attachAll(t, files, true)
+		return err
+	})
+	return added, err
+}
+
+func (e *edit) attachAll(t *Ticket, files []File, internal bool) (added []TicketAttachment, err error) {
+	if len(files) == 0 {
+		return nil, invalid("there is no file to attach")
+	}
+	var has int
+	err = e.tx.QueryRow(e.ctx, "SELECT count(*) FROM potok_ticket_attachments WHERE ticket = $1", t.key).Scan(&has)
+	if err != nil {
+		return nil, err
+	}
+	if has+len(files) > maxAttachments {
+		return nil, invalid("a ticket holds at most %d attachments", maxAttachments)
+	}
+	for _, f := range files {
+		a, err := e.attach(t, f, internal)
+		if err != nil {
+			return nil, err
+		}
+		added = append(added, a)
+	}
+	return added, nil
 }
 
 // baseName drops the folders that some browsers and tools send.
@@ -181,8 +202,9 @@ func baseName(name string) string {
 	return path.Base(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/"))
 }
 
-func (e *edit) attach(t *Ticket, f File) (TicketAttachment, error) {
-	a := TicketAttachment{Name: baseName(f.Name), Type: http.DetectContentType(f.Data), Size: int64(len(f.Data)), Author: e.actor, Created: e.now}
+func (e *edit) attach(t *Ticket, f File, internal bool) (TicketAttachment, error) {
+	a := TicketAttachment{Name: baseName(f.Name), Type: http.DetectContentType(f.Data), Size: int64(len(f.Data)), Author: e.actor, Created: e.now,
+		Internal: internal}
 	if err := checkName("the name of the file", a.Name, maxName); err != nil {
 		return a, err
 	}
@@ -193,17 +215,18 @@ func (e *edit) attach(t *Ticket, f File) (TicketAttachment, error) {
 		f.Data = []byte{} // and not NULL
 	}
 	err := e.tx.QueryRow(e.ctx, `SELECT id, author, created FROM potok_ticket_attachments
-		WHERE ticket = $1 AND name = $2 AND size = $3 AND (size = 0 OR data = $4)`, t.key, a.Name, a.Size, f.Data).
+		WHERE ticket = $1 AND name = $2 AND size = $3 AND (size = 0 OR data = $4) AND internal = $5`,
+		t.key, a.Name, a.Size, f.Data, internal).
 		Scan(&a.ID, &a.Author, timeColumn{&a.Created})
 	if !errors.Is(err, db.ErrNoRows) {
 		return a, err
 	}
-	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
-		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), f.Data).Scan(&a.ID)
+	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), f.Data, internal).Scan(&a.ID)
 	if err != nil {
 		return a, err
 	}
-	return a, e.note(t, TicketEvent{Kind: "attached", Text: a.Name})
+	return a, e.note(t, TicketEvent{Kind: "attached", Text: a.Name, Internal: internal})
 }
 
 // Attachments lists a ticket's files, without their data.
@@ -212,10 +235,15 @@ func (d *Desk) Attachments(ctx context.Context, actor access.Actor, workspace, i
 	if err != nil {
 		return nil, err
 	}
+	return d.readAttachments(ctx, t, t.Staff(actor))
+}
+
+func (d *Desk) readAttachments(ctx context.Context, t *Ticket, internal bool) ([]TicketAttachment, error) {
 	return db.All(ctx, d.db, func(row db.Row) (a TicketAttachment, err error) {
-		err = row.Scan(&a.ID, &a.Name, &a.Type, &a.Size, &a.Author, timeColumn{&a.Created})
+		err = row.Scan(&a.ID, &a.Name, &a.Type, &a.Size, &a.Author, timeColumn{&a.Created}, &a.Internal)
 		return a, err
-	}, "SELECT id, name, type, size, author, created FROM potok_ticket_attachments WHERE ticket = $1 ORDER BY id", t.key)
+	}, `SELECT id, name, type, size, author, created, internal FROM potok_ticket_attachments
+		WHERE ticket = $1 AND ($2 OR NOT internal) ORDER BY id`, t.key, internal)
 }
 
 // Attachment returns a file's name, type and data.
@@ -224,7 +252,12 @@ func (d *Desk) Attachment(ctx context.Context, actor access.Actor, workspace, id
 	if err != nil {
 		return a, err
 	}
-	err = d.db.QueryRow(ctx, "SELECT name, type, data FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2", t.key, attachment).Scan(&a.Name, &a.Type, &a.Data)
+	return d.readAttachment(ctx, t, attachment, t.Staff(actor))
+}
+
+func (d *Desk) readAttachment(ctx context.Context, t *Ticket, attachment int64, internal bool) (a TicketAttachment, err error) {
+	err = d.db.QueryRow(ctx, `SELECT name, type, data FROM potok_ticket_attachments
+		WHERE ticket = $1 AND id = $2 AND ($3 OR NOT internal)`, t.key, attachment, internal).Scan(&a.Name, &a.Type, &a.Data)
 	return a, found(err, "attachment %d", attachment)
 }
 
@@ -232,14 +265,16 @@ func (d *Desk) Attachment(ctx context.Context, actor access.Actor, workspace, id
 func (d *Desk) Detach(ctx context.Context, actor access.Actor, workspace, id string, attachment int64) error {
 	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
 		var name, author string
-		err := e.tx.QueryRow(ctx, "DELETE FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2 RETURNING name, author", t.key, attachment).Scan(&name, &author)
+		var internal bool
+		err := e.tx.QueryRow(ctx, `DELETE FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2 AND ($3 OR NOT internal)
+			RETURNING name, author, internal`, t.key, attachment, t.Staff(actor)).Scan(&name, &author, &internal)
 		if err == nil && author != actor.Name {
-			err = actor.Allow(workspace, access.WorkTasks)
+			err = t.allowWork(actor)
 		}
 		if err != nil {
 			return found(err, "attachment %d", attachment)
 		}
-		return e.note(t, TicketEvent{Kind: "detached", Text: name})
+		return e.note(t, TicketEvent{Kind: "detached", Text: name, Internal: internal})
 	})
 	return err
 }

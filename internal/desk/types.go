@@ -31,13 +31,19 @@ type TicketType struct {
 	Form        *value.Value  `json:"form,omitempty" readOnly:"true" doc:"That form's schema, for form-js."`
 	DueIn       string        `json:"dueIn,omitempty" doc:"An ISO 8601 duration, such as PT8H, that gives a new ticket its due time."`
 	Revision    *int64        `json:"revision,omitempty" minimum:"0" doc:"Send back the one that was read, or 0 for a new type, to get 409 if another save came first."`
+
+	Category        string   `json:"category,omitempty" doc:"Its heading in the catalogue."`
+	Keywords        string   `json:"keywords,omitempty" doc:"More words by which the catalogue finds it."`
+	RequesterGroups []string `json:"requesterGroups,omitempty" doc:"If set, only these groups are offered it."`
+	StaffGroups     []string `json:"staffGroups,omitempty" doc:"If set, only staff of these groups and administrators see its tickets."`
+	NoRating        bool     `json:"noRating,omitempty" doc:"Its requesters are not asked for a rating."`
 }
 
 // TicketField is a field of a ticket type, and a variable of its process.
 type TicketField struct {
 	Name     string   `json:"name"`
 	Label    string   `json:"label,omitempty"`
-	Type     string   `json:"type" enum:"text,number,boolean,date,datetime,choice,json"`
+	Type     string   `json:"type" enum:"text,number,boolean,date,datetime,choice,json,person"`
 	Required bool     `json:"required,omitempty"`
 	Options  []string `json:"options,omitempty" doc:"Of a choice."`
 
@@ -70,7 +76,7 @@ func (t *TicketType) check() error {
 		return invalid("a type has at most %d fields", maxFields)
 	}
 	faults := []error{checkKey("the type key", t.Key), checkName("the name", t.Name, maxName),
-		checkText("the description", t.Description, 2000), checkProcessKey(t.ProcessKey)}
+		checkText("the description", t.Description, 2000), checkProcessKey(t.ProcessKey), t.checkCatalogue()}
 	if _, err := schedule.ParsePeriod(t.DueIn); err != nil && t.DueIn != "" {
 		faults = append(faults, invalid("dueIn: %v", err))
 	}
@@ -148,6 +154,7 @@ func (d *Desk) Types(ctx context.Context, actor access.Actor, workspace string) 
 		return nil, err
 	}
 	types, err := readTypes(ctx, d.db, workspace)
+	types = slices.DeleteFunc(types, func(t TicketType) bool { return !t.knownTo(actor, workspace) })
 	for i := 0; i < len(types) && err == nil; i++ {
 		err = d.showType(ctx, actor, workspace, &types[i])
 	}
@@ -160,6 +167,9 @@ func (d *Desk) Type(ctx context.Context, actor access.Actor, workspace, key stri
 		return nil, err
 	}
 	t, err := readType(ctx, d.db, workspace, key)
+	if err == nil && t != nil && !t.knownTo(actor, workspace) {
+		return nil, found(db.ErrNoRows, "ticket type %.80q", key)
+	}
 	if err == nil && t != nil {
 		err = d.showType(ctx, actor, workspace, t)
 	}
@@ -183,6 +193,9 @@ func (d *Desk) PutType(ctx context.Context, actor access.Actor, workspace string
 		return nil, invalid("no form with the id %.80q is published in this workspace; publish it first", t.FormID)
 	}
 	err = d.configure(ctx, actor, workspace, "set-ticket-type", func(tx db.Tx, entry *auth.Entry) error {
+		if err := d.restrict(ctx, tx, actor, workspace, &t); err != nil {
+			return err
+		}
 		return d.storeType(ctx, tx, workspace, &t, entry)
 	})
 	if err != nil {

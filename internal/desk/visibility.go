@@ -65,9 +65,10 @@ func (t *Ticket) withFieldsOf(kind *TicketType) *Ticket {
 func (d *Desk) show(ctx context.Context, actor access.Actor, tickets ...*Ticket) (err error) {
 	kinds := map[string]*TicketType{}
 	for _, t := range tickets {
-		if staff(actor, t.Workspace) {
+		if t.Staff(actor) {
 			continue
 		}
+		t.Limited, t.Tags, t.StaffGroups = true, nil, nil
 		kind, known := kinds[t.Type]
 		if !known {
 			if kind, err = typeOrNone(ctx, d.db, t.Workspace, t.Type); err != nil {
@@ -87,7 +88,7 @@ func (d *Desk) show(ctx context.Context, actor access.Actor, tickets ...*Ticket)
 // shown ends a call that returns one ticket.
 func (d *Desk) shown(ctx context.Context, actor access.Actor, t *Ticket, err error) (*Ticket, error) {
 	if err == nil {
-		err = d.show(ctx, actor, t)
+		err = cmp.Or(d.showRating(ctx, actor, t), d.show(ctx, actor, t))
 	}
 	if err != nil {
 		return nil, err
@@ -101,7 +102,7 @@ func hideChanges(entries []TicketEvent, kind *TicketType) (shown []TicketEvent) 
 	for _, e := range entries {
 		e.Changes = slices.DeleteFunc(e.Changes, func(c FieldChange) bool {
 			name, isField := strings.CutPrefix(c.Field, "fields.")
-			return isField && !kind.RequesterSees(name)
+			return isField && !kind.RequesterSees(name) || c.Field == "tags"
 		})
 		if e.Kind != "changed" || len(e.Changes) > 0 {
 			shown = append(shown, e)

@@ -41,6 +41,7 @@ type Engine struct {
 	runner    *runner.Runner
 	opts      Options
 	assignees atomic.Pointer[AssigneeCheck]
+	taskGuard atomic.Pointer[TaskGuard]
 	close     func() error
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/runner"
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -40,7 +41,7 @@ type TaskCompletion struct {
 // or ends. What the form refuses gives [form.Faults]. Like every change to a task, it
 // waits for the listeners that may deny it: see [fault.ErrDenied] and [fault.ErrPending].
 func (e *Engine) CompleteTask(ctx context.Context, by access.Actor, c TaskCompletion) error {
-	return e.changeTask(ctx, by, c.Key, func(tx *runner.Tx, task core.Task) (*core.Result, error) {
+	return e.changeTask(ctx, by, c.Key, true, func(tx *runner.Tx, task core.Task) (*core.Result, error) {
 		var cmd core.Command = runner.SubmitTask{CompleteTask: c.CompleteTask, Camunda7: c.Form == Camunda7Answers}
 		if c.Form == SkipForm && by.Can(tx.Tenant, access.Operate) {
 			cmd = c.CompleteTask
@@ -76,24 +77,53 @@ func variablesAfter(res *core.Result, instance int64, vars value.Vars) value.Var
 
 // UpdateTask claims, assigns or changes an open task.
 func (e *Engine) UpdateTask(ctx context.Context, by access.Actor, c core.UpdateTask) error {
-	return e.changeTask(ctx, by, c.Key, func(tx *runner.Tx, _ core.Task) (*core.Result, error) { return tx.Step(c) })
+	return e.changeTask(ctx, by, c.Key, false, func(tx *runner.Tx, _ core.Task) (*core.Result, error) { return tx.Step(c) })
 }
 
 // UpdateTaskBy is [Engine.UpdateTask] for a change that depends on what the task is now.
 func (e *Engine) UpdateTaskBy(
 	ctx context.Context, by access.Actor, key int64, data core.Data, decide func(core.Task) core.TaskChange,
 ) error {
-	return e.changeTask(ctx, by, key, func(tx *runner.Tx, task core.Task) (*core.Result, error) {
+	return e.changeTask(ctx, by, key, false, func(tx *runner.Tx, task core.Task) (*core.Result, error) {
 		return tx.Step(core.UpdateTask{Key: key, TaskChange: decide(task), Data: data})
 	})
 }
 
+// TaskGuard may refuse to let a named actor change or complete a task. It gets the
+// tenant and the business key of the task's root instance, and the task's element.
+type TaskGuard func(
+	ctx context.Context, by access.Actor, tenant, businessKey string, element *graph.Node, completes bool,
+) error
+
+// GuardTasks has every later change to a task pass through guard.
+func (e *Engine) GuardTasks(guard TaskGuard) { e.taskGuard.Store(&guard) }
+
+func (e *Engine) guardTask(ctx context.Context, by access.Actor, tx *runner.Tx, task core.Task, completes bool) error {
+	guard := e.taskGuard.Load()
+	if guard == nil || by.Name == "" {
+		return nil
+	}
+	definition, err := e.runner.Graph(ctx, task.Definition)
+	if err != nil {
+		return err
+	}
+	root, err := tx.Instance(task.Root)
+	if err != nil {
+		return err
+	}
+	return (*guard)(ctx, by, tx.Tenant, root.BusinessKey, definition.Nodes[task.Element], completes)
+}
+
 func (e *Engine) changeTask(
-	ctx context.Context, by access.Actor, key int64, change func(*runner.Tx, core.Task) (*core.Result, error),
+	ctx context.Context, by access.Actor, key int64, completes bool,
+	change func(*runner.Tx, core.Task) (*core.Result, error),
 ) error {
 	var res *core.Result
 	err := e.with(ctx, by, openTask, key, func(tx *runner.Tx) error {
 		task, err := tx.Task(key)
+		if err == nil {
+			err = e.guardTask(ctx, by, tx, task, completes)
+		}
 		if err == nil {
 			res, err = change(tx, task)
 		}

@@ -37,6 +37,9 @@ type component struct {
 	DefaultRepetitions          *int
 
 	Expression string
+
+	// Properties are the custom ones. With "person", a text field asks for a user.
+	Properties struct{ Person value.Value }
 }
 
 // parse passes over a member of the wrong type, and keeps the rest.

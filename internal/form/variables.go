@@ -12,7 +12,7 @@ import (
 // Variable is a variable that a form has a field for.
 type Variable struct {
 	Name, Label string
-	// Type is text, number, boolean, date, datetime, choice or json.
+	// Type is text, number, boolean, date, datetime, choice, person or json.
 	Type    string
 	Options []Option
 	// Editable says that the form can change it.
@@ -62,6 +62,8 @@ func variablesOf(components []*component) (all []Variable) {
 
 func (c *component) kind() (string, []Option) {
 	switch {
+	case c.Type == "textfield" && c.Properties.Person.String() == "true":
+		return "person", nil
 	case c.Type == "checkbox":
 		return "boolean", nil
 	case c.Type == "number" && !c.SerializeToString:

@@ -25,6 +25,9 @@ func openDesk(ctx context.Context, s *Server) (err error) {
 	s.Drafts = &drafts.Service{Desk: s.Desk, DB: s.db, Zone: zone, Changed: s.deskChanged}
 	s.Auth.AddHolder(s.Desk)
 	s.Engine.CheckAssignees(s.checkAssignee)
+	if !s.config.NoAuth {
+		s.Engine.GuardTasks(s.Desk.GuardApproval)
+	}
 	builtin.Watch(s.Engine, s.Desk.Moved)
 	s.background(s.Desk.Run)
 	s.metrics.MustRegister(outboxMetrics{s.Desk})

@@ -56,6 +56,7 @@ func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
 		"suspension":                 suspensionShowsAndKeepsMessages,
 		"a corrected process key":    parkedStartTakesTheCorrectedKey,
 		"deleting":                   deletingErasesTheInstance,
+		"approval":                   theManagerApprovesAndReopeningStartsAnew,
 		"neighbours":                 neighboursKeepTheirKeys,
 		"others' instances":          pollLeavesOthersInstancesAlone,
 		"waiting for the customer":   clocksRestAtAMarkedStep,

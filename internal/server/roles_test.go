@@ -36,6 +36,11 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"getNoticeSettings": {anyRole, "/notices/settings", ""},
 	"setNoticeSettings": {anyRole, "/notices/settings", `{"choices": [{"kind": "closed", "app": true, "mail": false}]}`},
 	"listDemoMails":     {anyRole, "/notices/demo-mails", ""},
+	"setPreferences":    {anyRole, "/me", `{"language": "ru"}`},
+	"getLdap":           {serverAdmin, "/ldap", ""},
+	"setLdap":           {serverAdmin, "/ldap", `{"url": ""}`},
+	"syncLdap":          {serverAdmin, "/ldap/sync", ""},
+	"testLdap":          {serverAdmin, "/ldap/test", `{"url": "ldaps://127.0.0.1", "baseDn": "dc=test", "ca": "unreadable, so nothing is called"}`},
 
 	"listUsers":         {"oa", "/users?tenant=acme", ""},
 	"listGroups":        {"", "/groups", ""},
@@ -220,7 +225,9 @@ func TestEveryRouteNeedsCredentials(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, server.Config{})
 	routes, public := n.routes()
-	if want := []string{"GET /api/v1/login", "GET /api/v1/login/oidc", "POST /api/v1/login"}; !slices.Equal(public, want) {
+	if want := []string{"GET /api/v1/login", "GET /api/v1/login/oidc", "POST /api/v1/answers",
+		"POST /api/v1/answers/file", "POST /api/v1/answers/read", "POST /api/v1/login", "POST /api/v1/password",
+		"POST /api/v1/password/read", "POST /api/v1/password/reset"}; !slices.Equal(public, want) {
 		t.Errorf("the public routes are %q, want %q", public, want)
 	}
 	routes["metrics"], routes["document"] = "GET /metrics", "GET /api/v1/openapi.json"

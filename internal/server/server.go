@@ -77,6 +77,7 @@ var parts = []func(context.Context, *Server) error{
 	mountCamunda8,
 	openDesk,
 	openMail,
+	openLDAP,
 	mountHealth,
 	mountMetrics,
 	measureEngine,
@@ -165,6 +166,7 @@ func (s *Server) wire(ctx context.Context) error {
 	directory.AddHolder(engineRecords{e})
 	services := native.Services{Engine: e, Query: e.Query, Ops: e.Ops, Live: e.Live, Auth: directory}
 	s.API = native.New(services, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: e.NoScripts(),
+		SendsMail: c.SMTPURL != "",
 		HostLogin: s.host.User != nil})
 	if s.Requests, err = idempotency.Open(ctx, s.db, s.log); err != nil {
 		return err

@@ -158,11 +158,15 @@ func (a *API) timelineRoutes() {
 	reply(a, op{id: "attachToTicket", route: "POST /workspaces/{key}/tickets/{id}/attachments", summary: "Add files to a ticket", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ByTicket
-			RawBody huma.MultipartFormFiles[attachmentUpload]
+			Internal bool `query:"internal" doc:"Only staff see the files."`
+			RawBody  huma.MultipartFormFiles[attachmentUpload]
 		}) (Page[desk.TicketAttachment], error) {
 			files, err := deskFiles(in.RawBody.Data().Files)
 			if err != nil {
 				return Page[desk.TicketAttachment]{}, err
+			}
+			if in.Internal {
+				return whole(a.Desk.AttachInternal(ctx, actor, in.Workspace, in.ID, files))
 			}
 			return whole(a.Desk.Attach(ctx, actor, in.Workspace, in.ID, files))
 		})

@@ -53,7 +53,11 @@ func (a *API) userRoutes() {
 			ByName
 			Body auth.UserChange
 		}) (auth.User, error) {
-			return a.Auth.UpdateUser(ctx, actor, in.Name, in.Body)
+			u, err := a.Auth.UpdateUser(ctx, actor, in.Name, in.Body)
+			if err != nil {
+				return u, err
+			}
+			return u, a.Desk.ReviewApprovals(ctx)
 		})
 	act(a, op{id: "deleteUser", route: "DELETE /users/{name}", summary: "Delete a user with their keys and roles"},
 		func(ctx context.Context, actor access.Actor, in *ByName) error {

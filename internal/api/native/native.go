@@ -31,6 +31,8 @@ type Options struct {
 	PublicURL string
 	NoAuth    bool
 	NoScripts bool
+	// SendsMail says that the server has a mail server.
+	SendsMail bool
 	// HostLogin says that a surrounding program logs people in and out.
 	HostLogin bool
 }

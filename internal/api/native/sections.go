@@ -23,10 +23,12 @@ func (a *API) addRoutes() {
 	a.section("Inbox", a.inboxRoutes)
 	a.section("Notices", a.noticeRoutes, a.workspaceNoticeRoutes)
 	a.section("Mail in", a.mailRoutes, a.mailboxRoutes)
+	a.section("Tickets", a.everydayRoutes)
+	a.section("Inbox", a.answerRoutes)
 	a.section("Outbox", a.outboxRoutes)
 
 	a.section("Login", a.loginRoutes)
-	a.section("Users", a.userRoutes)
+	a.section("Users", a.userRoutes, a.peopleRoutes, a.ldapRoutes)
 	a.section("Groups", a.groupRoutes)
 	a.section("API keys", a.keyRoutes)
 	a.section("Tenants", a.tenantRoutes)

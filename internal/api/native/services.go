@@ -2,6 +2,7 @@ package native
 
 import (
 	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/auth/ldapsync"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/desk/mail"
@@ -18,6 +19,7 @@ import (
 type Services struct {
 	Engine   *engine.Engine
 	Auth     *auth.Service
+	LDAP     *ldapsync.Service
 	Query    *query.Service
 	Ops      *ops.Service
 	Live     *live.Hub

@@ -124,7 +124,8 @@ func (w *ProcessStartWorker) redirect(ctx context.Context, engine Engine, r *Row
 		}
 		r.Status, r.Error = Done, ""
 		_, err = tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'DONE', locked_by = NULL, updated_at = $2,
-			last_error = 'dropped, because the ticket no longer has a process' WHERE ticket_id = $1`, r.Ticket, now())
+			last_error = 'dropped, because the ticket no longer has a process' WHERE ticket_id = $1 AND run = $3`,
+			r.Ticket, now(), r.Run)
 		return err
 	})
 }
@@ -144,7 +145,7 @@ func (w *ProcessStartWorker) chooseLauncher(ctx context.Context, r *Row) error {
 }
 
 func (w *ProcessStartWorker) command(ctx context.Context, engine Engine, r *Row) error {
-	started, err := w.startOf(ctx, r.Ticket)
+	started, err := w.startOf(ctx, *r)
 	if err != nil {
 		return err
 	}
@@ -167,12 +168,13 @@ func (w *ProcessStartWorker) command(ctx context.Context, engine Engine, r *Row)
 		if err := finish(ctx, tx, r); err != nil || r.Kind != Cancel && r.Kind != Erase {
 			return err
 		}
-		return dropRest(ctx, tx, r.Ticket)
+		return dropRest(ctx, tx, *r)
 	})
 }
 
-func (o *Outbox) startOf(ctx context.Context, ticket string) (Row, error) {
-	return scan(o.db.QueryRow(ctx, "SELECT "+columns+", '{}' FROM bd_process_start_outbox WHERE ticket_id = $1 AND kind = 'start'", ticket))
+func (o *Outbox) startOf(ctx context.Context, r Row) (Row, error) {
+	return scan(o.db.QueryRow(ctx, "SELECT "+columns+", '{}' FROM bd_process_start_outbox WHERE ticket_id = $1 AND kind = 'start' AND run = $2",
+		r.Ticket, r.Run))
 }
 
 func finish(ctx context.Context, tx db.Tx, r *Row) error {

@@ -45,7 +45,7 @@ func (o *Outbox) editedAfter(ctx context.Context, r Row) (value.Vars, error) {
 		maps.Copy(edited, later.Variables)
 		return err
 	}, "SELECT "+columns+`, variables FROM bd_process_start_outbox
-		WHERE ticket_id = $1 AND id > $2 AND kind = 'variables' ORDER BY id`, r.Ticket, r.ID)
+		WHERE ticket_id = $1 AND id > $2 AND run = $3 AND kind = 'variables' ORDER BY id`, r.Ticket, r.ID, r.Run)
 }
 
 // Edits returns a ticket's changes of variables that were not yet delivered at

@@ -12,10 +12,10 @@ import (
 func (w *ProcessStartWorker) send(ctx context.Context, engine Engine, r *Row) error {
 	var behind bool
 	err := w.db.QueryRow(ctx, `WITH earlier AS (SELECT id, status, receipt FROM bd_process_start_outbox
-			WHERE ticket_id = $1 AND id < $2 AND kind = 'message' AND message_name = $3)
+			WHERE ticket_id = $1 AND id < $2 AND kind = 'message' AND message_name = $3 AND run = $4)
 		SELECT EXISTS (SELECT 1 FROM earlier WHERE status = 'WAITING'),
 			coalesce((SELECT receipt FROM earlier WHERE status = 'DONE' ORDER BY id DESC LIMIT 1), '')`,
-		r.Ticket, r.ID, r.Message).Scan(&behind, &r.EarlierReceipt)
+		r.Ticket, r.ID, r.Message, r.Run).Scan(&behind, &r.EarlierReceipt)
 	if err != nil {
 		return err
 	}

@@ -73,6 +73,8 @@ type Row struct {
 	// that of the last delivered message with the same name.
 	Receipt        string `json:"-"`
 	EarlierReceipt string `json:"-"`
+	// Run tells the instances of one ticket apart. The first is 0.
+	Run int64 `json:"-"`
 	// Life is how long a message waits for its process to listen.
 	Life time.Duration `json:"-"`
 
@@ -126,7 +128,7 @@ type Outbox struct {
 
 // Open prepares the table.
 func Open(ctx context.Context, d *db.DB) (*Outbox, error) {
-	return &Outbox{db: d, wake: make(chan struct{}, 1)}, d.Migrate(ctx, "outbox", schema, waitingSchema)
+	return &Outbox{db: d, wake: make(chan struct{}, 1)}, d.Migrate(ctx, "outbox", schema, waitingSchema, runsSchema)
 }
 
 // Wake tells this node's worker that rows have been committed.
@@ -150,8 +152,9 @@ func Add(ctx context.Context, tx db.Tx, r Row) error {
 		}
 	}
 	_, err := tx.Exec(ctx, `INSERT INTO bd_process_start_outbox (kind, workspace, ticket_id, business_key, process_definition_key,
-		tenant_id, message_name, variables, status, next_attempt_at, created_at, updated_at) VALUES ($1, $2, $3, $3, $4, $5, $6, $7, 'NEW', $8, $8, $8)`,
-		string(r.Kind), r.Workspace, r.Ticket, r.Process, r.Tenant, r.Message, string(r.Variables.Object().JSON), now())
+		tenant_id, message_name, variables, status, next_attempt_at, created_at, updated_at, run)
+		VALUES ($1, $2, $3, $3, $4, $5, $6, $7, 'NEW', $8, $8, $8, $9)`,
+		string(r.Kind), r.Workspace, r.Ticket, r.Process, r.Tenant, r.Message, string(r.Variables.Object().JSON), now(), r.Run)
 	return err
 }
 
@@ -160,13 +163,14 @@ func Add(ctx context.Context, tx db.Tx, r Row) error {
 // which is of kind Cancel or Erase. With launchers, nothing has started until one is saved.
 func Withdraw(ctx context.Context, tx db.Tx, r Row, launchers bool) error {
 	n, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'DONE', last_error = $4, updated_at = $3
-		WHERE ticket_id = $1 AND kind = 'start' AND launcher_id IS NULL AND process_instance_id IS NULL AND (attempts = 0 OR $2)`,
-		r.Ticket, launchers, now(), withdrawn)
+		WHERE ticket_id = $1 AND run = $5 AND kind = 'start' AND launcher_id IS NULL AND process_instance_id IS NULL
+		AND (attempts = 0 OR $2)`,
+		r.Ticket, launchers, now(), withdrawn, r.Run)
 	if err != nil {
 		return err
 	}
 	if n > 0 {
-		return dropRest(ctx, tx, r.Ticket)
+		return dropRest(ctx, tx, r)
 	}
 	r.Variables = nil
 	return Add(ctx, tx, r)
@@ -175,16 +179,16 @@ func Withdraw(ctx context.Context, tx db.Tx, r Row, launchers bool) error {
 const withdrawn = "dropped, because the ticket was cancelled or deleted"
 
 // dropRest also erases the variables, which must not outlive a deleted ticket.
-func dropRest(ctx context.Context, tx db.Tx, ticket string) error {
+func dropRest(ctx context.Context, tx db.Tx, r Row) error {
 	_, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET variables = '{}', status = 'DONE', locked_by = NULL,
 		last_error = CASE WHEN status = 'DONE' THEN last_error ELSE $2 END
-		WHERE ticket_id = $1 AND kind <> 'erase'`, ticket, withdrawn)
+		WHERE ticket_id = $1 AND run = $3 AND kind <> 'erase'`, r.Ticket, withdrawn, r.Run)
 	return err
 }
 
 const columns = `id, kind, workspace, ticket_id, process_definition_key, tenant_id, message_name, status, launcher_id,
 	process_instance_id, attempts, refusals, next_attempt_at, last_error, created_at, updated_at,
-	waited, receipt, coalesce(locked_by, '')`
+	waited, receipt, run, coalesce(locked_by, '')`
 
 // scan reads columns, and then the variables.
 func scan(row db.Row) (r Row, err error) {
@@ -193,7 +197,7 @@ func scan(row db.Row) (r Row, err error) {
 	var variables string
 	if err := row.Scan(&r.ID, &r.Kind, &r.Workspace, &r.Ticket, &r.Process, &r.Tenant, &r.Message, &r.Status, &launcher,
 		&instance, &r.Attempts, &r.refusals, &next, &r.Error, &created, &updated,
-		&r.waited, &r.Receipt, &r.lease, &variables); err != nil {
+		&r.waited, &r.Receipt, &r.Run, &r.lease, &variables); err != nil {
 		return r, err
 	}
 	r.Launcher, r.Instance = launcher.String, instance.String

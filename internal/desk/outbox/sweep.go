@@ -2,14 +2,11 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/potok/potok/internal/db"
 )
 
 // kept is how long a finished message, cancellation or change of variables stays in the table.
@@ -64,12 +61,9 @@ func (w *ProcessStartWorker) cancelSpares(ctx context.Context, workspace string)
 	// Other nodes are sweeping too, and should not all begin with the same.
 	for _, i := range rand.Perm(len(waiting)) {
 		group.Go(func() error {
-			start, err := w.startOf(ctx, waiting[i].Ticket)
-			if decided := start.Launcher != "" || start.Status == Done; err == nil && decided && start.Launcher != waiting[i].Launcher {
+			starts, err := startsOf(ctx, w.db, waiting[i].Ticket)
+			if isSpare(waiting[i].Launcher, starts) {
 				return engine.Cancel(ctx, waiting[i])
-			}
-			if errors.Is(err, db.ErrNoRows) {
-				return nil
 			}
 			return err
 		})

@@ -131,7 +131,7 @@ const active = "status IN ('NEW', 'FAILED', 'WAITING')"
 // and a cancellation passes whatever is parked. Waiting messages take turns, once the outcome
 // of every other request is known. While one is being offered, it is New again.
 func ready(now string) string {
-	return active + ` AND next_attempt_at <= ` + now + ` AND (kind = 'start' OR NOT EXISTS (
+	return active + ` AND next_attempt_at <= ` + now + ` AND (kind = 'start' AND run = 0 OR NOT EXISTS (
 		SELECT 1 FROM bd_process_start_outbox e WHERE e.ticket_id = r.ticket_id AND e.id <> r.id AND CASE
 			WHEN e.status IN ('NEW', 'FAILED') THEN e.id < r.id OR r.status = 'WAITING'
 			WHEN e.status = 'PARKED' THEN e.id < r.id AND e.kind <> 'message' AND r.kind NOT IN ('cancel', 'erase')

@@ -108,6 +108,13 @@ func (d Demo) addAccounts(ctx context.Context, password string) error {
 			faults = append(faults, d.Auth.SetMember(ctx, access.System, group, a.Name, true))
 		}
 	}
+	// What the manager requests goes to their own manager.
+	for name, manager := range map[string]string{"requester": "manager", "agent": "manager", "manager": "administrator"} {
+		if u, err := d.Auth.User(ctx, access.System, name); err == nil && u.Manager == "" {
+			_, err = d.Auth.UpdateUser(ctx, access.System, name, auth.UserChange{UserAttributes: auth.UserAttributes{Manager: &manager}})
+			faults = append(faults, err)
+		}
+	}
 	return errors.Join(faults...)
 }
 

@@ -111,7 +111,7 @@ func (e *Engine) Waiting(context.Context) ([]outbox.Row, error) { return nil, ni
 func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	requester, _ := r.Variables["ticketRequester"].AsText()
 	started, err := e.Local.Start(ctx, e.as(requester), engine.Start{
-		Ref: engine.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: "ticket " + r.Ticket, Data: core.Data{Variables: r.Variables}})
+		Ref: engine.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: startKey(r), Data: core.Data{Variables: r.Variables}})
 	if err != nil {
 		return "", classify(err)
 	}
@@ -120,6 +120,14 @@ func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 
 // unlessEnded drops the refusal of a command to an instance that has ended, or never began.
 func unlessEnded(err error) error { return engines.IgnoreMissing(classify(err)) }
+
+// startKey is the idempotency key of a ticket's first instance, or of a later one.
+func startKey(r outbox.Row) string {
+	if r.Run == 0 {
+		return "ticket " + r.Ticket
+	}
+	return fmt.Sprintf("ticket %s run %d", r.Ticket, r.Run)
+}
 
 // once is a row's idempotency key.
 func once(r outbox.Row) string { return fmt.Sprintf("outbox %s %d", r.Ticket, r.ID) }

@@ -192,6 +192,7 @@ func TestNobodyApprovesTheirOwnRequest(t *testing.T) {
 		// Nor by passing the ticket to another requester, before or after.
 		o.update(ticket, `{'requester': 'requester'}`)
 		own(o.Complete(o.ctx, lead, task, yes))
+		o.profile("chief", `{'standIn': ''}`)
 		o.drive(approvalTask(`candidateUsers="lead,chief"`, "approval=all"))
 		ticket, task = o.request(requester)
 		o.ok(o.Complete(o.ctx, lead, task, yes))

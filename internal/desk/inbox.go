@@ -78,8 +78,8 @@ func (k *InboxTask) rights(actor access.Actor) access.Actor {
 	return rightsWithin(actor, k.Workspace, k.staffGroups)
 }
 
-// shows reports whether the actor may open the task. It takes no role if the model names them,
-// and any role if they hold it in another way, or are in one of its groups.
+// shows reports whether the actor may open the task. It takes no role if they are an approver or
+// the model gives it to them alone, and any role if they hold it in another way or are a candidate.
 func (k *InboxTask) shows(actor access.Actor) bool {
 	rights := k.rights(actor)
 	if k.approval != nil {
@@ -87,8 +87,8 @@ func (k *InboxTask) shows(actor access.Actor) bool {
 	}
 	holds := actor.Name != "" && k.Assignee == actor.Name
 	return rights.MayWork(k.Workspace, k.Assignee, k.CandidateUsers, k.CandidateGroups) ||
-		holds && !k.offered || actor.Name != "" && slices.Contains(k.CandidateUsers, actor.Name) ||
-		actor.Can(k.Workspace, access.Request) && (holds || inAny(actor, k.CandidateGroups))
+		holds && !k.offered || actor.Can(k.Workspace, access.Request) &&
+		(holds || slices.Contains(k.CandidateUsers, actor.Name) || inAny(actor, k.CandidateGroups))
 }
 
 // InboxFilter selects tasks. The tags make it the query of a route.
@@ -140,7 +140,7 @@ func (d *Desk) selectTasks(actor access.Actor, f InboxFilter) *selection {
 		}
 		admitted := d.admits(s, actor)
 		s.and(fmt.Sprintf(`(%[1]s AND %[2]s OR k.review > 0 AND %[3]s OR k.review = 0 AND (
-			k.assignee = ? AND NOT k.offered OR %[4]s OR %[5]s AND (k.assignee = ? OR %[6]s)
+			k.assignee = ? AND NOT k.offered OR %[5]s AND (k.assignee = ? OR %[4]s OR %[6]s)
 			OR %[7]s AND %[2]s AND k.assignee = '' AND k.users = '[]' AND k.groups = '[]'))`,
 			may(access.ManageTasks), admitted, approves(), d.lists(s, "k.users", actor.Name), may(access.Request),
 			d.lists(s, "k.groups", actor.Groups...), may(access.WorkTasks)), actor.Name)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
-	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/secret"
@@ -173,7 +172,7 @@ func (s *Service) Configure(ctx context.Context, actor access.Actor, c LDAPSetti
 		if err != nil {
 			return err
 		}
-		return authdb.Record(ctx, tx, actor, authdb.Entry{Action: "set-ldap", Target: c.URL,
+		return auth.Record(ctx, tx, actor, auth.Entry{Action: "set-ldap", Target: c.URL,
 			Changes: auth.Differences(old.Settings, c)})
 	})
 }

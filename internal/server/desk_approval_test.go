@@ -9,8 +9,8 @@ import (
 	"github.com/potok/potok/internal/server"
 )
 
-// deployApproval publishes a process that asks the requester's manager, and then has a task for the staff.
-func (r *deskRun) deployApproval() {
+// deployManagerApproval publishes a process that asks the requester's manager, and then has a task for the staff.
+func (r *deskRun) deployManagerApproval() {
 	m := deskModel(r.engine.dialect, r.key, "user approve|Approve|STATUS", "user review|Review", "end over")
 	for _, pair := range [][2]string{
 		{`name="status" value="STATUS"`, `name="approval" value="one"`},
@@ -25,7 +25,7 @@ func (r *deskRun) deployApproval() {
 }
 
 func theManagerApprovesAndReopeningStartsAnew(t *testing.T, r *deskRun) {
-	r.deployApproval()
+	r.deployManagerApproval()
 	boss, rita := r.node.member(r.key+"boss", r.key), r.node.member(r.key+"rita", r.key, "operator")
 	r.want(200, "PATCH /api/v1/users/"+r.key+"rita", fields{"manager": r.key + "boss"})
 	ticket := r.path + "/tickets/" + rita.want(201, "POST "+r.path+"/tickets", fields{"title": "A yacht"}).text("id")

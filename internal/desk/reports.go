@@ -49,9 +49,9 @@ func (d *Desk) StepReport(
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for i := range processes[:min(len(processes), maxPictures)] {
-		if _, file, err := d.engine(ws).Latest(ctx, KindProcess, processes[i].Process, true); err == nil {
-			illustrate(&processes[i], ws, file)
-		}
+		_, file, away := d.engine(ws).Latest(ctx, KindProcess, processes[i].Process, true)
+		d.report(ctx, "read the diagram for a report", away)
+		illustrate(&processes[i], ws, file)
 	}
 	return processes, err
 }

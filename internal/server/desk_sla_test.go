@@ -40,7 +40,12 @@ func clocksRestAtAMarkedStep(t *testing.T, r *deskRun) {
 	r.reaches("GET "+ticket, nil, "state", "resolved")
 	const always = "from=2020-01-01&to=2999-01-01"
 	r.want(200, "GET "+r.path+"/report?"+always, nil).has(t, "total.resolution.percent", "100", "groups.1.group", "support")
-	steps := r.want(200, "GET "+r.path+"/report/steps?"+always, nil).has(t, "items.0.process", r.key, "items.0.steps.#", "3")
+	var steps answer
+	eventually(t, "the engine lists the model", func() bool {
+		steps = r.want(200, "GET "+r.path+"/report/steps?"+always, nil)
+		return strings.Contains(steps.text("items.0.xml"), `id="reply"`)
+	})
+	steps.has(t, "items.0.process", r.key, "items.0.steps.#", "3")
 	for i := range 3 {
 		step := fmt.Sprintf("items.0.steps.%d.", i)
 		if steps.text(step+"element") == "reply" {

@@ -23,7 +23,7 @@ test("a service level is set up, shows on a ticket, and is reported", async ({ s
   await page.getByRole("button", { name: "Add 1 date" }).click();
   await page.getByLabel("Saturday", { exact: true }).fill("18-9");
   await page.getByRole("button", { name: "Save" }).click();
-  await expect(page.getByRole("alert")).toContainText("does not end after it begins");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("does not end after it begins");
   await review(page, "calendar");
   await page.getByLabel("Saturday", { exact: true }).fill("");
   await page.getByRole("button", { name: "Save" }).click();
@@ -39,7 +39,7 @@ test("a service level is set up, shows on a ticket, and is reported", async ({ s
   await page.getByLabel("First response").fill("1:30");
   await page.getByLabel("Resolution").fill("2 days");
   await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
-  await expect(page.getByRole("alert")).toContainText("Write hours and minutes");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("Write hours and minutes");
   await page.getByLabel("Resolution").fill("16");
   await review(page, "policy");
   await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();

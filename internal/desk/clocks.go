@@ -89,7 +89,7 @@ func (e *edit) currentClocks(t *Ticket, changed bool) (sla.Row, error) {
 		row.Record, changed = replay(t, entries), true
 		row.Adopted, row.Quiet = e.now, e.now
 	}
-	if row.Terms != e.ws.terms || row.Workspace != t.Workspace {
+	if row.Terms != e.ws.terms {
 		// New terms must not raise an alarm for every ticket that has lain about for long.
 		row.Quiet, changed = slices.MaxFunc([]time.Time{row.Quiet, e.now.Add(-24 * time.Hour)}, time.Time.Compare), true
 	}
@@ -98,13 +98,19 @@ func (e *edit) currentClocks(t *Ticket, changed bool) (sla.Row, error) {
 }
 
 // measure tells a record what has happened, and measures it. With choose, the ticket may get another policy.
-func (e *edit) measure(t *Ticket, row *sla.Row, choose bool) error {
-	terms, err := e.termsOf(e.ctx, e.tx, e.ws)
+func (e *edit) measure(t *Ticket, row *sla.Row, choose bool) (err error) {
+	ws := e.ws
+	if t.Workspace != ws.Key { // this edit has moved it
+		if ws, err = readWorkspace(e.ctx, e.tx, t.Workspace, ""); err != nil {
+			return err
+		}
+	}
+	terms, err := e.termsOf(e.ctx, e.tx, ws)
 	if err != nil {
 		return err
 	}
 	news, r := t.news, row.Record
-	t.news, row.Workspace, row.Terms = clockNews{}, t.Workspace, e.ws.terms
+	t.news, row.Workspace, row.Terms = clockNews{}, t.Workspace, ws.terms
 	if t.State == StateOpen {
 		r.Reopen(e.now)
 	}

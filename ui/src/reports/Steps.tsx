@@ -47,6 +47,7 @@ function ProcessSteps({ process: { process, xml, steps }, scope }: { process: Pr
       .map(
         (step): DiagramBadge => ({
           element: step.element,
+          corner: "top-right",
           text: percent(Math.round((100 * step.totalSeconds) / (total || 1))) ?? "",
           title: `${m.total}: ${formatWork(step.totalSeconds)}`,
           tone: step.waiting ? "neutral" : step === busiest ? "warning" : "accent",

@@ -73,24 +73,45 @@ func (r *remote) call(ctx context.Context, route string, body object) (object, e
 	return r.send(ctx, route, "application/json", data)
 }
 
-// send adds to an error the flags that may cure it.
 func (r *remote) send(ctx context.Context, route, contentType string, data []byte) (reply object, err error) {
-	server := r.Server
-	if !strings.Contains(server, "://") {
-		server = "http://" + server
-	}
-	c, err := client.New(server, client.Options{APIKey: r.APIKey, User: r.User, Password: r.Password})
+	c, err := r.client()
 	if err != nil {
 		return nil, err
 	}
 	err = c.Send(ctx, route, contentType, data, &reply)
+	return reply, withCure(err)
+}
+
+// open sends a file of any length, and returns the answer as it arrives.
+func (r *remote) open(ctx context.Context, route string, file io.Reader) (io.ReadCloser, error) {
+	c, err := r.client()
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.Open(ctx, route, "application/octet-stream", file)
+	if err != nil {
+		return nil, withCure(err)
+	}
+	return response.Body, nil
+}
+
+func (r *remote) client() (*client.Client, error) {
+	server := r.Server
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	return client.New(server, client.Options{APIKey: r.APIKey, User: r.User, Password: r.Password})
+}
+
+// withCure adds to an error the flags that may cure it.
+func withCure(err error) error {
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
-		return nil, fmt.Errorf("%w\nIs the server running? --server or POTOK_SERVER gives its address", err)
+		return fmt.Errorf("%w\nIs the server running? --server or POTOK_SERVER gives its address", err)
 	}
 	if hasStatus(err, http.StatusUnauthorized) {
-		return nil, fmt.Errorf("%w\nSet POTOK_API_KEY, or POTOK_USER and POTOK_PASSWORD", err)
+		return fmt.Errorf("%w\nSet POTOK_API_KEY, or POTOK_USER and POTOK_PASSWORD", err)
 	}
-	return reply, err
+	return err
 }
 
 // fetch follows the pages of a list up to limit items, or to its end if limit is 0.

@@ -65,25 +65,11 @@ func (c *Client) Call(ctx context.Context, route string, body, reply any) error 
 // type there stay exact, as [json.Number]. The error is a [*Refusal] if the server
 // refused, and a [*url.Error] if it gave no answer.
 func (c *Client) Send(ctx context.Context, route, contentType string, data []byte, reply any) error {
-	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(data))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", contentType)
-	if key := strings.TrimSpace(c.options.APIKey); key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
-	} else if c.options.Password != "" {
-		request.SetBasicAuth(c.options.User, c.options.Password)
-	}
-	response, err := c.options.HTTP.Do(request)
+	response, err := c.Open(ctx, route, contentType, bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return refusalOf(response)
-	}
 	if reply == nil || response.StatusCode == http.StatusNoContent {
 		return nil
 	}
@@ -93,6 +79,33 @@ func (c *Client) Send(ctx context.Context, route, contentType string, data []byt
 		return fmt.Errorf("%s: %w", foreign(response), err)
 	}
 	return nil
+}
+
+// Open is like [Client.Send], for a body or an answer of any length. The caller closes the answer's body.
+func (c *Client) Open(ctx context.Context, route, contentType string, body io.Reader) (*http.Response, error) {
+	method, path, _ := strings.Cut(route, " ")
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	if request.Body != nil && request.Body != http.NoBody && request.GetBody == nil {
+		request.Header.Set("Expect", "100-continue") // so that a refusal is not lost behind a long upload
+	}
+	if key := strings.TrimSpace(c.options.APIKey); key != "" {
+		request.Header.Set("Authorization", "Bearer "+key)
+	} else if c.options.Password != "" {
+		request.SetBasicAuth(c.options.User, c.options.Password)
+	}
+	response, err := c.options.HTTP.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		return nil, refusalOf(response)
+	}
+	return response, nil
 }
 
 // Refusal is an answer with the status of an error.

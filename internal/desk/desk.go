@@ -107,6 +107,9 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if err := d.Migrate(ctx, "desk_mail", mailSchema); err != nil {
 		return nil, err
 	}
+	if err := d.Migrate(ctx, "desk_imports", importsSchema); err != nil {
+		return nil, err
+	}
 	if err := notify.Migrate(ctx, d); err != nil {
 		return nil, err
 	}

@@ -106,6 +106,13 @@ func (e *edit) index(t *Ticket, comments []NewTicketComment) error {
 	if err != nil {
 		return err
 	}
+	var b db.Batch
+	b.Exec("UPDATE potok_tickets SET indexed = $2 WHERE key = $1 AND indexed <> $2", t.key, visibilityDigest(kind))
+	search.Add(&b, e.db.Dialect, e.document(t, kind, comments))
+	return e.tx.Send(e.ctx, &b)
+}
+
+func (e *edit) document(t *Ticket, kind *TicketType, comments []NewTicketComment) search.Document {
 	public, internal := t.texts(kind)
 	for _, c := range comments {
 		if c.Internal {
@@ -114,15 +121,10 @@ func (e *edit) index(t *Ticket, comments []NewTicketComment) error {
 			public = append(public, c.Text)
 		}
 	}
-	_, err = e.tx.Exec(e.ctx, "UPDATE potok_tickets SET indexed = $2 WHERE key = $1 AND indexed <> $2",
-		t.key, visibilityDigest(kind))
-	if err != nil {
-		return err
-	}
-	return search.Add(e.ctx, e.tx, e.db.Dialect, search.Document{
+	return search.Document{
 		Key: t.key, Workspace: search.Workspace(e.ws.id), Requester: t.Requester,
 		Public: strings.Join(public, " "), Internal: strings.Join(internal, " "),
-	})
+	}
 }
 
 // reindexEach indexes tickets of one workspace anew, and gives those of an earlier

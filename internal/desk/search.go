@@ -194,10 +194,15 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 		direction, beyond = " DESC", " < "
 	}
 	by := s.key + direction
-	// Keys follow the time of creation, and every index ends in them. Only a span of time is quicker by its own.
+	imported, err := d.hasImports(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	// Without imports, keys follow the time of creation, and every index ends in them. Only a span of time is
+	// quicker by its own.
 	span := s.key == "t.key" && (!f.CreatedAfter.IsZero() || !f.CreatedBefore.IsZero())
 	switch column := "t." + order.column(); {
-	case column == "t.created" && !span:
+	case column == "t.created" && !span && !imported:
 		if p.After[1] != 0 {
 			s.and(s.key+beyond+"?", p.After[1])
 		}

@@ -77,6 +77,7 @@ var parts = []func(context.Context, *Server) error{
 	mountCamunda8,
 	openDesk,
 	openMail,
+	openTransfer,
 	openLDAP,
 	mountHealth,
 	mountMetrics,

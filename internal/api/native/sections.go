@@ -25,6 +25,7 @@ func (a *API) addRoutes() {
 	a.section("Mail in", a.mailRoutes, a.mailboxRoutes)
 	a.section("Tickets", a.everydayRoutes)
 	a.section("Inbox", a.answerRoutes)
+	a.section("Import", a.importRoutes)
 	a.section("Outbox", a.outboxRoutes)
 
 	a.section("Login", a.loginRoutes)

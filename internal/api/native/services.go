@@ -7,6 +7,7 @@ import (
 	"github.com/potok/potok/internal/desk/drafts"
 	"github.com/potok/potok/internal/desk/mail"
 	"github.com/potok/potok/internal/desk/notify"
+	"github.com/potok/potok/internal/desk/transfer"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
@@ -27,5 +28,6 @@ type Services struct {
 	Notices  *notify.Service
 	Mail     *mail.Service
 	Drafts   *drafts.Service
+	Transfer *transfer.Service
 	Requests *idempotency.Store
 }

@@ -66,10 +66,9 @@ func (doc Document) terms() string {
 }
 
 // Add indexes a ticket that is not in the index.
-func Add(ctx context.Context, tx db.Tx, dialect db.Dialect, doc Document) error {
+func Add(b *db.Batch, dialect db.Dialect, doc Document) {
 	words := dialect.Pick("$2", "array_to_tsvector(string_to_array($2, ' '))")
-	_, err := tx.Exec(ctx, "INSERT INTO potok_ticket_words (rowid, words) VALUES ($1, "+words+")", doc.Key, doc.terms())
-	return err
+	b.Exec("INSERT INTO potok_ticket_words (rowid, words) VALUES ($1, "+words+")", doc.Key, doc.terms())
 }
 
 // Remove takes a ticket out of the index.

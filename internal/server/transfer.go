@@ -1,0 +1,13 @@
+package server
+
+import (
+	"context"
+
+	"github.com/potok/potok/internal/desk/transfer"
+)
+
+// openTransfer follows openMail.
+func openTransfer(_ context.Context, s *Server) error {
+	s.Transfer = &transfer.Service{Desk: s.Desk, Auth: s.Auth}
+	return nil
+}

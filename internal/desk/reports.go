@@ -22,6 +22,15 @@ func (d *Desk) reportQuery(
 		return nil, nil, err
 	}
 	q, err := report.NewQuery(workspace, scope, now().In(d.zoneOf(ws)))
+	if err != nil {
+		return nil, nil, err
+	}
+	types, err := d.Types(ctx, access.System, workspace)
+	for _, t := range types {
+		if !admitted(actor, workspace, t.StaffGroups) {
+			q.HiddenTypes = append(q.HiddenTypes, t.Key)
+		}
+	}
 	return ws, q, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/desk/report"
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -253,5 +254,32 @@ func TestTheMonthlyReportIsMailedOnceInItsReadersLanguage(t *testing.T) {
 			t.Error(text)
 		}
 		r.refused(failure(r.ViewNotice(r.ctx, requester, notice)), notify.ErrHidden, "")
+	})
+}
+
+func TestReportsFollowRestrictionsRatingsMovesAndDeletions(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		always := report.Scope{From: "2020-01-01", To: "2999-01-01"}
+		total := func(actor access.Actor, workspace string) report.Figures {
+			return must(r.Report(r.ctx, actor, workspace, always)).Total
+		}
+		r.ok(must(auth.Open(r.ctx, r.db, auth.Options{})).CreateGroup(r.ctx, admin, auth.Group{Name: "hr"}))
+		must(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "pay", Name: "Pay", StaffGroups: []string{"hr"}}))
+		secret := must(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Title: "A raise", Type: "pay"}))
+		r.equal([]int64{total(agent, ws).Opened, total(member("clerk", access.Agent, "hr"), ws).Opened}, "[0 1]")
+		r.ok(r.DeleteTicket(r.ctx, admin, ws, secret.ID))
+		r.equal(total(admin, ws).Opened, "0")
+
+		for _, score := range []int{5, 2} {
+			ticket := r.update(r.open(`{'title': 'A', 'requester': 'requester'}`), `{'state': 'resolved'}`)
+			must(r.Rate(r.ctx, requester, ws, ticket.ID, desk.NewRating{Score: score}))
+			r.update(ticket, `{'priority': 'low'}`)
+		}
+		r.equal([]any{total(agent, ws).Rated, *total(agent, ws).MeanRating}, "[2 3.5]")
+
+		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: "other"}))
+		must(r.PutAgreement(r.ctx, admin, "other", parse[sla.Agreement](`{'policies': [{'name': 'P', 'resolution': 'PT2H'}]}`)))
+		moved := must(r.MoveTicket(r.ctx, admin, ws, r.open(`{'title': 'B'}`).ID, desk.TicketMove{Workspace: "other"}))
+		r.equal([]any{total(admin, ws).Backlog, total(admin, "other").Backlog, moved.SLA.Due.Sub(moved.Created)}, "[0 1 2h0m0s]")
 	})
 }

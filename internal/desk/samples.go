@@ -123,6 +123,10 @@ func (d *Desk) AddSamples(ctx context.Context, workspace string, samples []Sampl
 			if err == nil {
 				err = e.change(t.ID, func(t *Ticket) error { return e.playSample(t, s) })
 			}
+			if err == nil && s.Rating > 0 {
+				e.actor = s.Requester
+				err = e.change(t.ID, func(t *Ticket) error { return e.rate(t, NewRating{Score: s.Rating}) })
+			}
 			if err != nil {
 				return err
 			}

@@ -142,7 +142,7 @@ func TestTheDemoCanBeWorkedAndRestarted(t *testing.T) {
 	operator, requester := n.as(basic("operator", "potok-demo")), n.as(basic("requester", "potok-demo"))
 	operator.want(200, "GET "+it+"/statistics?days=15", nil).has(t, "created", "28", "open", "11", "incidents", "1")
 	past := operator.want(200, "GET "+it+"/report?from=2020-01-01&to=2999-01-01", nil).has(t, "total.backlog", "11")
-	if past.text("total.sla.missed") == "0" || len(past.text("total.sla.met")) < 2 {
+	if past.text("total.sla.missed") == "0" || past.text("total.rated") == "0" || len(past.text("total.sla.met")) < 2 {
 		t.Errorf("the demo has too little to report: %.600s", past.body)
 	}
 	operator.want(200, "GET "+it+"/report/steps?from=2020-01-01&to=2999-01-01", nil).

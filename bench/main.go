@@ -26,6 +26,7 @@ var cases = []benchCase{
 	{"postgres", (*bench).postgres},
 	{"sqlite", (*bench).sqlite},
 	{"rest", (*bench).rest},
+	{"java", (*bench).java},
 	{"slow-commit", (*bench).slowCommit},
 	{"nodes", (*bench).nodes},
 	{"queries", (*bench).queries},
@@ -62,7 +63,7 @@ func parse(args []string) (s settings, chosen []benchCase, err error) {
 	flags.StringVar(&s.work, "work", "", "a `folder` that keeps the filled stores for later runs (default: a temporary one)")
 	flags.IntVar(&s.callers, "callers", 64, "callers, each with one instance under way")
 	flags.DurationVar(&s.warmup, "warmup", 3*time.Second, "load before the first round")
-	flags.DurationVar(&s.jvmWarmup, "jvm-warmup", 2*time.Minute, "the same for Camunda 7's first work; half of it for its second")
+	flags.DurationVar(&s.jvmWarmup, "jvm-warmup", 2*time.Minute, "the same for a JVM's first work; half of it for its second")
 	flags.DurationVar(&s.round, "round", 3*time.Second, "the length of a round")
 	flags.IntVar(&s.rounds, "rounds", 5, "rounds to take medians of")
 	flags.IntVar(&s.turns, "turns", 5, "postgres, sqlite, slow-commit: how often each side runs its rounds")

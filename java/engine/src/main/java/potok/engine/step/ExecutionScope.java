@@ -17,7 +17,7 @@ public final class ExecutionScope extends Scope implements DelegateExecution {
     public String getId() { return fixed("id"); }
 
     @Override
-    public String getBusinessKey() { return getId().equals(getProcessInstanceId()) ? getProcessBusinessKey() : null; }
+    public String getBusinessKey() { return getProcessBusinessKey(); }
 
     @Override
     public String getProcessBusinessKey() { return current().path("businessKey").textValue(); }

@@ -8,8 +8,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 MODULES := . conformance bench
 LINTER_VERSION := v2.15.0
 LINTER ?= $(CURDIR)/bin/tools/$(LINTER_VERSION)/golangci-lint
+MAVEN := MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn --batch-mode --quiet
 
-.PHONY: run build ui test lint test-go test-conformance test-ui race dist bench tools clients
+.PHONY: run build ui test lint test-go test-java test-conformance test-ui race dist bench tools clients
 
 run: build ## Serve the demo service desk on http://127.0.0.1:8080
 	bin/potok serve --demo
@@ -37,18 +38,23 @@ clients: $(CAMUNDA7)/target/camunda7.jar ## Install the real Camunda 7 and the p
 	for dir in conformance/clients*/; do $(MAKE) --no-print-directory -C $$dir; done
 
 # One setting for all, so that the build, the linter and the tests share compiled packages.
-test lint test-go test-conformance test-ui: export CGO_ENABLED := 0
-test-go test-conformance test-ui race: export POTOK_BINARY := $(CURDIR)/bin/potok
+test lint test-go test-java test-conformance test-ui: export CGO_ENABLED := 0
+test-go test-java test-conformance test-ui race: export POTOK_BINARY := $(CURDIR)/bin/potok
 
-test: lint test-go test-conformance test-ui ## Run the linters and every suite
+test: lint test-go test-java test-conformance test-ui ## Run the linters and every suite
 
 lint: $(LINTER) ui/node_modules
 	for module in $(MODULES); do (cd $$module && $(LINTER) run); done
 	cd ui && npm run --silent check
+	$(MAVEN) --file java --non-recursive -Plint spotless:check checkstyle:check
 
 test-go: build clients
 	go test -tags full -timeout 15m ./...
 	go test -C bench ./...
+
+test-java: build
+	$(MAVEN) --file java -Pall,potok test
+	$(MAVEN) --file examples/spring-boot -Pcamunda test
 
 test-conformance: build clients
 	go test -C conformance -tags full -timeout 15m ./...

@@ -56,6 +56,9 @@ func (e *env) Function(name string) (expr.Function, bool) { return e.step.host.F
 func (e *env) Context() expr.Context {
 	s, t := e.step, e.t
 	def, n := s.definition(t), s.node(t)
+	if t.isProcess() && def.Application != "" {
+		n = e.elementOfProcess()
+	}
 	c := expr.Context{
 		Key: t.Key, Instance: t.Instance, DefinitionKey: def.Key, DefinitionID: def.Ref(),
 		BusinessKey: s.process(t).Info.BusinessKey, Tenant: def.Tenant,

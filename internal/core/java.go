@@ -58,6 +58,45 @@ func (e *env) ExecutionKeys() (own, parent int64) {
 	return t.Key, t.Parent
 }
 
+func (e *env) ElementType() string { return e.step.node(e.t).Type }
+
+// Execution returns the key of the execution in which Camunda 7 would run a token.
+func (tr *Tree) Execution(key int64) (_ int64, err error) {
+	defer tr.rescue(&err)
+	t := tr.mustToken(key)
+	if parent := tr.token(t.Parent); !t.isProcess() && parent.Children.N == 1 && !t.entered() {
+		return parent.Key, nil
+	}
+	return tr.localScope(t).Key, nil
+}
+
+// elementOfProcess returns the event at which a listener of the process runs.
+func (e *env) elementOfProcess() *graph.Node {
+	s, id := e.step, ""
+	if e.event == "start" {
+		id = e.t.Info.StartElement
+	}
+	for _, past := range s.res.Events {
+		if e.event == "end" && past.Kind == ElementCompleted && past.Instance == e.t.Key {
+			id = past.Element
+		}
+	}
+	return cmp.Or(s.element(e.t, id), s.node(e.t))
+}
+
+// touchTask runs the update listeners of a hosted model's user task, if key is one that is open.
+func (s *step) touchTask(key int64) {
+	w := s.wait(key)
+	if w == nil || w.Task == nil || w.Task.State != TaskOpen {
+		return
+	}
+	if t := s.token(w.Token); s.definition(t).Application != "" && !s.process(t).Info.Suspended {
+		t.Task = &taskState{Moments: []graph.TaskEvent{graph.TaskUpdate}, Before: *w.Task}
+		w.Task.Updated, w.Task.State = s.now, TaskUpdating
+		s.resume(t, listening)
+	}
+}
+
 func (e *env) Preview(local bool) map[string]*value.Value {
 	vars := map[string]*value.Value{}
 	for t := e.t; t != nil; t = e.step.outerScope(t) {
@@ -69,7 +108,7 @@ func (e *env) Preview(local bool) map[string]*value.Value {
 				vars[name] = &v.Value
 			}
 		}
-		if local && t == e.home() {
+		if local && t == e.home() || t == e.last {
 			return vars
 		}
 	}
@@ -117,7 +156,10 @@ func (s *step) mapByJava(call *expr.Call, caller *token, called ...*token) (valu
 		in.Scopes = append(in.Scopes, s.env(t))
 	}
 	reply, err := e.invoke(in)
-	return reply.Variables, failed(MappingFailed, "variable mapping", err)
+	if err != nil && !errors.Is(err, errGone) { // as in Camunda 7, no error event catches it
+		s.abort(failure(s.node(caller), failed(MappingFailed, "variable mapping", err)))
+	}
+	return reply.Variables, err
 }
 
 // decisionEnv lets a decision of a hosted process read the application's objects and call its beans.
@@ -193,6 +235,8 @@ func (s *step) nest(cmd Command) (_ *Result, err error) {
 // changeBusyTask lets a task's listener change or complete it through the services. It reports whether cmd was such.
 func (s *step) changeBusyTask(cmd Command) (done bool, err error) {
 	switch c := cmd.(type) {
+	case Cancel:
+		return c.Instance == s.cancelled, nil
 	case UpdateTask:
 		w, t := s.mustTask(c.Key)
 		if t.Task == nil {
@@ -206,7 +250,7 @@ func (s *step) changeBusyTask(cmd Command) (done bool, err error) {
 			return false, nil
 		}
 		if slices.Contains(t.Task.Moments, graph.TaskComplete) {
-			return true, fault.New(fault.ErrState, "invalid task state: user task %d is being completed already", w.Key)
+			return true, fault.New(fault.ErrState, "user task %d is being completed already", w.Key)
 		}
 		s.bring(t, t, c.Data)
 		w.Task.EndedBy, t.Task.Moments = s.in.User, append(t.Task.Moments[:1:1], graph.TaskComplete)

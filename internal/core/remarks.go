@@ -26,6 +26,7 @@ func (s *step) remark(key int64, e Event) error {
 		e.Scope = key
 	}
 	s.emit(t, e)
+	s.touchTask(key)
 	return nil
 }
 

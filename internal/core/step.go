@@ -39,6 +39,8 @@ type step struct {
 	changes   changes
 	// spoiled is the error of a command that Java code gave, and that failed halfway.
 	spoiled error
+	// cancelled is the instance that the command cancels, which its listeners cannot do again.
+	cancelled int64
 }
 
 // Step carries out a command and runs the tree until every token waits or

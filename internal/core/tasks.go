@@ -82,7 +82,9 @@ func (s *step) runTaskListeners(t *token) error {
 			}
 		}
 		t.Index, state.Moments = 0, state.Moments[1:]
-		if moment == graph.TaskCreate && w.Task.Assignee != "" {
+		reassigned := w.Task.Assignee != state.Before.Assignee && s.definition(t).Application != ""
+		if moment == graph.TaskCreate && w.Task.Assignee != "" ||
+			moment == graph.TaskUpdate && reassigned && len(state.Moments) == 0 {
 			state.Moments = append(state.Moments, graph.TaskAssign)
 			w.Task.Changed = []string{"assignee"}
 		}

@@ -89,7 +89,7 @@ func (s *step) runCancelActions(t *token, why cause) {
 			s.checkTime(t)
 			e := &env{step: s, t: t, event: l.event, cancelled: true}
 			if l.event != "end" {
-				e.task = task
+				e.task, task.Task.State, task.Task.Reason = task, TaskCancelling, why.reason
 			}
 			if _, err := l.action.Program.Eval(e); err != nil {
 				s.abort(failure(n, failed(ExpressionFailed, l.event+" listener", err)))
@@ -173,7 +173,7 @@ func (s *step) runCancelListeners(t *token) error {
 
 func (c Cancel) apply(s *step) error {
 	t := s.mustInstance(c.Instance)
-	s.skip = c.Skip
+	s.skip, s.cancelled = c.Skip, c.Instance
 	why := cause{Cancelled, clip(c.Reason, maxMessage)}
 	if t.Phase == closing {
 		// Cancelling again gives up on the listeners.

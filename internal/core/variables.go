@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
@@ -254,6 +255,10 @@ func (s *step) addDocuments(t *token, docs []Document) {
 
 func (c SetVariables) apply(s *step) error {
 	t, home := s.mustScope(c.Scope)
+	own := func(name string) bool { _, ok := t.Vars[name]; return ok }
+	if len(c.Local)+len(c.DeleteLocal) > 0 || slices.ContainsFunc(append(c.Variables.Names(), c.Delete...), own) {
+		s.touchTask(c.Scope)
+	}
 	s.bring(t, home, c.Data)
 	for _, name := range c.Delete {
 		scope, _ := s.owner(t, name)

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"strconv"
+
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/lang/expr"
 )
@@ -219,8 +221,12 @@ func (c *compiler) checkDistinct(nodes []*Node) {
 				escalation = &t
 			}
 			if first[t] = n; other != nil {
+				what := eventNouns[ev.Kind]
+				if t.name != "" {
+					what += ", " + strconv.Quote(t.name)
+				}
 				c.report(c.clashSeverity(ev.Kind), c.elements[n], codeDuplicate, "%s waits for the same %s; keep one, or give each its own",
-					describe(c.elements[other]), eventNouns[ev.Kind])
+					describe(c.elements[other]), what)
 			}
 		}
 	}

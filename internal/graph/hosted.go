@@ -181,9 +181,22 @@ func (c *compiler) hostProcess(p *Process) {
 	for _, n := range p.Nodes {
 		c.hostNode(n)
 	}
+	deferStartListeners(p.Root)
 	for _, f := range p.Flows {
 		f.Listeners = c.hostListeners(f.Listeners, !f.Link)
 	}
+}
+
+// deferStartListeners has a process whose start events are asynchronous run its start listeners after the pause.
+func deferStartListeners(root *Node) {
+	starts := slices.DeleteFunc(slices.Clone(root.Children), func(n *Node) bool { return n.Kind != StartEvent })
+	if len(starts) == 0 || slices.ContainsFunc(starts, func(n *Node) bool { return !n.AsyncBefore }) {
+		return
+	}
+	for _, n := range starts {
+		n.StartListeners = slices.Concat(root.StartListeners, n.StartListeners)
+	}
+	root.StartListeners = nil
 }
 
 func (c *compiler) hostListeners(listeners []Action, published bool) []Action {

@@ -95,5 +95,10 @@ func (c composite) Eval(env expr.Env) (result value.Value, err error) {
 	for i := 0; i < len(items); i += 2 {
 		entries[items[i].String()] = items[i+1]
 	}
-	return entries.Object(), nil
+	result = entries.Object()
+	if c.application != "" && result.Info == nil {
+		result.Type = value.Object
+		result.Info = map[string]string{"objectTypeName": "java.util.TreeMap", "serializationDataFormat": "application/json"}
+	}
+	return result, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine"
@@ -34,10 +35,10 @@ func (d *door) addExecutions() {
 		tests: tests{
 			"activityId": shows(hidden + "activity"), "incidentId": shows(hidden + "incidents"),
 			"messageEventSubscriptionName": shows(hidden + "message"), "signalEventSubscriptionName": shows(hidden + "signal"),
-			"executionId":              shows("id"),
+			"executionId": shows("id"), "variables": holdsVariables,
 			"messageEventSubscription": showsTrue(func(o object) bool { return o.get(hidden+"message") != nil }),
 		},
-		unsupported: "variables incidentType incidentMessage incidentMessageLike",
+		unsupported: "incidentType incidentMessage incidentMessageLike",
 		sorts:       map[string]string{"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant"},
 	}, "POST")
 	d.handle("GET /execution/{id}", getExecution)
@@ -50,6 +51,19 @@ func (d *door) addExecutions() {
 	d.handle("POST /execution/{id}/messageSubscriptions/{name}/trigger", withBody(func(c *call, body *withVariablesRequest) (any, error) {
 		return nil, c.deliverTo(c.key(), graph.Message, c.r.PathValue("name"), body.Variables)
 	}), wrapped)
+}
+
+// holdsVariables accepts the executions whose own variables meet every condition.
+func holdsVariables(a arg) func(object) bool {
+	var checks []func(object) bool
+	for _, c := range a.conditions(true) {
+		found, err := a.Query.ScopedVariables.List(a.ctx, a.actor, query.And(query.Open(), a.variableTest(c)))
+		a.fail(err)
+		checks = append(checks, showing("id", mapped(found, func(v query.ScopedVariable) string { return id(v.Scope).String() })))
+	}
+	return func(o object) bool {
+		return !slices.ContainsFunc(checks, func(holds func(object) bool) bool { return !holds(o) })
+	}
 }
 
 type withVariablesRequest struct{ Variables variables }
@@ -116,7 +130,14 @@ func (c *call) instanceOf(execution int64) (in core.Instance, err error) {
 
 func getExecution(c *call) (any, error) {
 	in, err := c.instanceOf(c.key())
-	return showExecution(c.key(), in.Key, in.Tenant, false), c.named("Execution", err)
+	execution := c.key()
+	if err == nil && c.direct() != nil {
+		err = c.within(execution, func(tree *core.Tree) (err error) {
+			execution, err = tree.Execution(c.key())
+			return err
+		})
+	}
+	return showExecution(execution, in.Key, in.Tenant, false), c.named("Execution", err)
 }
 
 // innermost returns the lone token that runs in an execution, or else the execution itself.
@@ -124,8 +145,11 @@ func (c *call) innermost(execution int64) (key int64, err error) {
 	key = execution
 	in, err := c.liveInstance(execution)
 	if errors.Is(err, fault.ErrNotFound) { // it is a token, or nothing
-		_, err = c.instanceOf(key)
-		return key, err
+		var owner core.Instance
+		if owner, err = c.instanceOf(key); err != nil || c.direct() == nil {
+			return key, err
+		}
+		in, err = c.liveInstance(owner.Key)
 	}
 	if only := in.children[key]; len(only) == 1 && in.execution(only[0]) == key {
 		key = only[0].Key

@@ -139,10 +139,21 @@ var (
 	caseOption = filters{"variableNamesIgnoreCase": neutral, "variableValuesIgnoreCase": neutral}
 	// placed are the filters of records that belong to a token.
 	placed = filters{
-		"processInstanceId": keyIs("instance"), "executionId": keyIs("token"),
+		"processInstanceId": keyIs("instance"), "executionId": inExecution,
 		"processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
 	}
 )
+
+// inExecution matches the records of an execution, and of the lone token that runs in it.
+func inExecution(a arg) query.Filter {
+	execution := parseKey(a.text())
+	if a.direct() == nil { // the replies show tokens, and only the starter knows better
+		return query.Eq("token", execution)
+	}
+	token, err := a.innermost(execution)
+	a.fail(unlessMissing(err))
+	return query.In("token", execution, token)
+}
 
 // anyCaseIf makes a comparison ignore case if the named option says so.
 func (a arg) anyCaseIf(option string, f query.Filter) query.Filter {

@@ -82,6 +82,8 @@ type Scope interface {
 	Execution
 	// ExecutionKeys returns the keys of the execution in which Camunda 7 would run the token, and of its parent or 0.
 	ExecutionKeys() (own, parent int64)
+	// ElementType returns the tag of the element, such as "serviceTask".
+	ElementType() string
 	// Preview returns the variables that are visible, or the local ones. It has nil for those that are large.
 	Preview(local bool) map[string]*value.Value
 	// WithoutTask returns the execution of a task listener's scope.

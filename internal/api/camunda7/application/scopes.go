@@ -29,6 +29,7 @@ type description struct {
 	BusinessKey string `json:"businessKey,omitempty"`
 	Element     string `json:"element,omitempty"`
 	ElementName string `json:"elementName,omitempty"`
+	ElementType string `json:"elementType,omitempty"`
 	Flow        string `json:"flow,omitempty"`
 	Event       string `json:"event,omitempty"`
 	Cancelled   bool   `json:"cancelled,string,omitempty"`
@@ -65,6 +66,7 @@ func describe(scope expr.Scope, number int) description {
 		Flow: c.Flow, Event: c.Event, Cancelled: c.Cancelled, Variables: preview(scope, false),
 	}
 	d.ID, d.ParentID = scope.ExecutionKeys()
+	d.ElementType = scope.ElementType()
 	if task := scope.Task(); task != nil {
 		d.Task = map[string]any{}
 		for _, name := range taskAttributes {

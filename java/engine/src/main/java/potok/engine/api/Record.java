@@ -9,6 +9,8 @@ import java.lang.reflect.Type;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import org.camunda.bpm.engine.runtime.Job;
+import org.camunda.bpm.engine.task.Task;
 import org.camunda.bpm.engine.variable.VariableMap;
 import potok.engine.NotServedException;
 import potok.engine.wire.Json;
@@ -26,6 +28,7 @@ class Record implements Facade.Fallback {
     final Api api;
     final ObjectNode json;
     private final Class<?> type;
+    private boolean executionIsKnown;
 
     Record(Api api, Class<?> type, ObjectNode json) {
         this.api = api;
@@ -45,6 +48,12 @@ class Record implements Facade.Fallback {
         if (method.getName().startsWith("set") && arguments.length == 1) {
             json.set(field, Json.of(arguments[0]));
             return this;
+        }
+        if ("executionId".equals(field) && !executionIsKnown && json.hasNonNull(field) && (type == Task.class || type == Job.class)) {
+            // A search names the activity instance, which may share its parent's execution.
+            JsonNode execution = api.at("GET /execution/{executionId}", text(field)).find();
+            json.set(field, execution == null ? json.get(field) : execution.get("id"));
+            executionIsKnown = true;
         }
         JsonNode value = json.has(field) ? json.get(field) : lookUp(name);
         if (value == null || arguments.length > 0) {

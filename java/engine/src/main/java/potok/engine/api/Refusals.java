@@ -6,6 +6,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.camunda.bpm.engine.AuthorizationException;
 import org.camunda.bpm.engine.BadUserRequestException;
 import org.camunda.bpm.engine.MismatchingMessageCorrelationException;
@@ -52,7 +54,7 @@ final class Refusals {
     static ProcessEngineException exception(Frame response, String subject, Object id) {
         boolean isJson = response.body().length > 0 && response.body()[0] == '{';
         JsonNode fault = isJson ? Json.parse(response.body()) : Json.object("message", new String(response.body(), StandardCharsets.UTF_8));
-        String message = fault.path("message").asText();
+        String message = fault.has("details") ? fault.path("message").asText() : Wordings.of(fault.path("message").asText());
         int status = response.head().path("status").asInt();
         if (isMissing(response)) {
             String words = subject != null && MISSING.containsKey(subject) ? MISSING.get(subject).formatted(id) + ". " + message : message;
@@ -77,6 +79,7 @@ final class Refusals {
     private static ParseException parseException(String message, JsonNode details) {
         Function<JsonNode, Problem> problem = json -> Facade.of(Problem.class, new Record(null, Problem.class, (ObjectNode) json));
         Map.Entry<String, JsonNode> file = details.properties().stream().filter(entry -> !entry.getValue().path("errors").isEmpty()).findFirst().orElseThrow();
-        return new ParseException(message, file.getKey(), Json.list(file.getValue().path("errors"), problem), Json.list(file.getValue().path("warnings"), problem));
+        String worded = Pattern.compile("(?m)(?<=^\\* ).*").matcher(message).replaceAll(line -> Matcher.quoteReplacement(Wordings.of(line.group())));
+        return new ParseException(worded, file.getKey(), Json.list(file.getValue().path("errors"), problem), Json.list(file.getValue().path("warnings"), problem));
     }
 }

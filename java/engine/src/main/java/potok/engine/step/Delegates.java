@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.camunda.bpm.engine.ArtifactFactory;
 import org.camunda.bpm.engine.ClassLoadingException;
@@ -45,10 +46,10 @@ final class Delegates {
             case "taskListener" -> as(TaskListener.class, delegate, source).notify((DelegateTask) scope);
             case "mapInput" -> {
                 VariableMap variables = Variables.createVariables();
-                as(DelegateVariableMapping.class, delegate, source).mapInputVariables((DelegateExecution) scope, variables);
+                map(as(DelegateVariableMapping.class, delegate, source), mapping -> mapping.mapInputVariables((DelegateExecution) scope, variables));
                 return variables;
             }
-            case "mapOutput" -> as(DelegateVariableMapping.class, delegate, source).mapOutputVariables((DelegateExecution) scope, scopes.get(1));
+            case "mapOutput" -> map(as(DelegateVariableMapping.class, delegate, source), mapping -> mapping.mapOutputVariables((DelegateExecution) scope, scopes.get(1)));
             default -> {
                 if ("executionListener".equals(role) && !(delegate instanceof JavaDelegate && !(delegate instanceof ExecutionListener))) {
                     as(ExecutionListener.class, delegate, source).notify((DelegateExecution) scope);
@@ -58,6 +59,14 @@ final class Delegates {
             }
         }
         return null;
+    }
+
+    private static void map(DelegateVariableMapping mapping, Consumer<DelegateVariableMapping> half) {
+        try {
+            half.accept(mapping);
+        } catch (RuntimeException e) {
+            throw new ProcessEngineException(e.toString(), e);
+        }
     }
 
     private static <T> T as(Class<T> type, Object delegate, String source) {

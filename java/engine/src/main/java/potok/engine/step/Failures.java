@@ -30,7 +30,7 @@ final class Failures {
         } else if (thrown instanceof RuntimeException) {
             return thrown;
         }
-        String what = scope.has("event") ? "event listener " : "activity '" + scope.path("element").asText() + "'";
+        String what = scope.has("event") ? "event listener " : "activity <" + scope.path("elementType").asText() + " id=\"" + scope.path("element").asText() + "\" ...>";
         return new ProcessEngineException("couldn't execute " + what + ": " + thrown.getMessage(), thrown);
     }
 

@@ -100,7 +100,7 @@ public final class TaskScope extends Scope implements DelegateTask {
     public String getTaskDefinitionKey() { return fixed("element"); }
 
     @Override
-    public String getDeleteReason() { return first.path("deleteReason").textValue(); }
+    public String getDeleteReason() { return switch (getEventName()) { case "delete" -> first.path("deleteReason").asText("deleted"); case "complete" -> "completed"; default -> null; }; }
 
     @Override
     public String getExecutionId() { return fixed("id"); }

@@ -33,6 +33,17 @@ func (c *call) direct() *Direct {
 	return d
 }
 
+// handleDirect adds a route for a call that Camunda has only in Java. It is no part of the REST API.
+func (d *door) handleDirect(route string, h handler) {
+	d.handle(route, func(c *call) (any, error) {
+		if c.direct() == nil {
+			return nil, notServed.say("Potok does not serve %s %s; docs/camunda7.md lists what it serves", c.r.Method, c.r.URL.Path)
+		}
+		return h(c)
+	})
+	d.routes = d.routes[:len(d.routes)-1]
+}
+
 // noteCause keeps the first error that a handler met.
 func (c *call) noteCause(err error) {
 	if d := c.direct(); d != nil && d.Cause == nil {

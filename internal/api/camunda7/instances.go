@@ -53,7 +53,7 @@ func (d *door) addInstances() {
 	d.handle("DELETE /process-instance/{id}", cancelInstance, ifMissing(notFound.withCode()))
 	d.handle("GET /process-instance/{id}/activity-instances", activityInstances)
 	d.handle("GET /process-instance/{id}/comment", instanceComments)
-	d.handle("POST /process-instance/{id}/comment/create", withBody(addInstanceComment))
+	d.handleDirect("POST /process-instance/{id}/comment/create", withBody(addInstanceComment))
 	d.handle("PUT /process-instance/{id}/suspended", withBody(func(c *call, s *suspensionRequest) (any, error) {
 		err := c.Engine.Suspend(c.ctx, c.actor, core.Suspend{Instance: c.key(), Resume: !bool(s.Suspended)})
 		return nil, unlessMissing(err)

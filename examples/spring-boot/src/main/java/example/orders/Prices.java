@@ -6,7 +6,11 @@ import org.springframework.stereotype.Component;
 /** A bean that the model's expressions call. */
 @Component
 public class Prices {
-    public long total(List<Item> items) { return items.stream().mapToLong(item -> item.quantity() * item.cents()).sum(); }
+    public long total(List<Item> items) {
+        return items.stream().mapToLong(item -> item.quantity() * item.cents()).sum();
+    }
 
-    public boolean isLarge(long cents) { return cents >= 100_000; }
+    public boolean isLarge(long cents) {
+        return cents >= 100_000;
+    }
 }

@@ -14,7 +14,9 @@ public class Reserve implements JavaDelegate {
     private final JdbcTemplate database;
     private Expression warehouse;
 
-    public Reserve(JdbcTemplate database) { this.database = database; }
+    public Reserve(JdbcTemplate database) {
+        this.database = database;
+    }
 
     @Override
     public void execute(DelegateExecution execution) {
@@ -22,11 +24,16 @@ public class Reserve implements JavaDelegate {
         if (items.stream().anyMatch(item -> ((Item) item).quantity() > 100)) {
             throw new BpmnError("sold-out");
         }
-        database.update("INSERT INTO reservations VALUES (?, ?)", execution.getProcessBusinessKey(), warehouse.getValue(execution));
+        database.update(
+                "INSERT INTO reservations VALUES (?, ?)",
+                execution.getProcessBusinessKey(),
+                warehouse.getValue(execution));
         if (items.isEmpty()) {
             throw new IllegalStateException("The order is empty");
         }
     }
 
-    public void release(String order) { database.update("DELETE FROM reservations WHERE order_number = ?", order); }
+    public void release(String order) {
+        database.update("DELETE FROM reservations WHERE order_number = ?", order);
+    }
 }

@@ -31,16 +31,26 @@ class OrderTest {
     JdbcTemplate database;
 
     @AfterEach
-    void resetClock() { ClockUtil.reset(); }
+    void resetClock() {
+        ClockUtil.reset();
+    }
 
-    ProcessInstance order(String number, Item... items) { return runtime.startProcessInstanceByKey("order", number, Map.of("items", List.of(items))); }
+    ProcessInstance order(String number, Item... items) {
+        return runtime.startProcessInstanceByKey("order", number, Map.of("items", List.of(items)));
+    }
 
-    List<String> reservations(String number) { return database.queryForList("SELECT warehouse FROM reservations WHERE order_number = ?", String.class, number); }
+    List<String> reservations(String number) {
+        return database.queryForList("SELECT warehouse FROM reservations WHERE order_number = ?", String.class, number);
+    }
 
     @Test
     void aSmallOrderIsReservedAndPaid() {
         ProcessInstance order = order("A-1", new Item("pen", 3, 150));
-        assertThat(order).isWaitingAt("payment").isWaitingFor("paid").variables().containsEntry("total", 450L);
+        assertThat(order)
+                .isWaitingAt("payment")
+                .isWaitingFor("paid")
+                .variables()
+                .containsEntry("total", 450L);
         assertThat(reservations("A-1")).containsExactly("north");
 
         runtime.correlateMessage("paid", "A-1");
@@ -52,7 +62,8 @@ class OrderTest {
         ProcessInstance order = order("A-2", new Item("desk", 2, 60_000));
         assertThat(order).isWaitingAt("approve").task().isAssignedTo("manager");
 
-        assertThatThrownBy(() -> complete(task(), Map.of("discount", -1))).hasRootCauseInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> complete(task(), Map.of("discount", -1)))
+                .hasRootCauseInstanceOf(IllegalArgumentException.class);
         assertThat(order).isWaitingAt("approve").variables().doesNotContainKey("discount");
 
         complete(task(), Map.of("discount", 10));
@@ -61,13 +72,21 @@ class OrderTest {
 
     @Test
     void aBpmnErrorTakesTheBoundaryEvent() {
-        assertThat(order("A-3", new Item("clip", 500, 1))).isEnded().hasPassed("refused").hasNotPassed("payment");
+        assertThat(order("A-3", new Item("clip", 500, 1)))
+                .isEnded()
+                .hasPassed("refused")
+                .hasNotPassed("payment");
     }
 
     @Test
     void anExceptionUndoesTheStartAndTheDelegatesOwnWrites() {
-        assertThatThrownBy(() -> order("A-4")).isInstanceOf(IllegalStateException.class).hasMessage("The order is empty");
-        assertThat(runtime.createProcessInstanceQuery().processInstanceBusinessKey("A-4").count()).isZero();
+        assertThatThrownBy(() -> order("A-4"))
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessage("The order is empty");
+        assertThat(runtime.createProcessInstanceQuery()
+                        .processInstanceBusinessKey("A-4")
+                        .count())
+                .isZero();
         assertThat(reservations("A-4")).isEmpty();
     }
 
@@ -76,7 +95,8 @@ class OrderTest {
         ClockUtil.setCurrentTime(Date.from(Instant.parse("2030-01-01T12:00:00Z")));
         ProcessInstance order = order("A-5", new Item("pen", 1, 150));
         assertThat(order).job("overdue").hasDueDate(Date.from(Instant.parse("2030-01-15T12:00:00Z")));
-        assertThat(jobQuery().processInstanceId(order.getId()).executable().count()).isZero();
+        assertThat(jobQuery().processInstanceId(order.getId()).executable().count())
+                .isZero();
 
         ClockUtil.setCurrentTime(Date.from(Instant.parse("2030-01-16T12:00:00Z")));
         execute(job(jobQuery().executable(), order));

@@ -15,6 +15,8 @@ public class NotServedException extends ProcessEngineException {
 
     public NotServedException(Method method) {
         this(method.getDeclaringClass().getSimpleName() + "." + method.getName()
-                + Arrays.stream(method.getParameterTypes()).map(Class::getSimpleName).collect(Collectors.joining(", ", "(", ")")));
+                + Arrays.stream(method.getParameterTypes())
+                        .map(Class::getSimpleName)
+                        .collect(Collectors.joining(", ", "(", ")")));
     }
 }

@@ -69,7 +69,11 @@ public class PotokConfiguration extends ProcessEngineConfigurationImpl {
         isMetricsEnabled = false;
         history = HISTORY_FULL;
         historyLevel = HistoryLevel.HISTORY_LEVEL_FULL;
-        historyLevels = List.of(HistoryLevel.HISTORY_LEVEL_NONE, HistoryLevel.HISTORY_LEVEL_ACTIVITY, HistoryLevel.HISTORY_LEVEL_AUDIT, historyLevel);
+        historyLevels = List.of(
+                HistoryLevel.HISTORY_LEVEL_NONE,
+                HistoryLevel.HISTORY_LEVEL_ACTIVITY,
+                HistoryLevel.HISTORY_LEVEL_AUDIT,
+                historyLevel);
         commandExecutorTxRequired = Facade.unserved(CommandExecutor.class);
         commandExecutorTxRequiresNew = commandExecutorTxRequired;
     }
@@ -146,7 +150,12 @@ public class PotokConfiguration extends ProcessEngineConfigurationImpl {
     }
 
     private void refuseExtensions() {
-        String names = Stream.of(processEnginePlugins, preParseListeners, postParseListeners, customIncidentHandlers, customJobHandlers)
+        String names = Stream.of(
+                        processEnginePlugins,
+                        preParseListeners,
+                        postParseListeners,
+                        customIncidentHandlers,
+                        customJobHandlers)
                 .filter(Objects::nonNull)
                 .flatMap(List::stream)
                 .map(Object::getClass)
@@ -154,7 +163,8 @@ public class PotokConfiguration extends ProcessEngineConfigurationImpl {
                 .map(Class::getName)
                 .collect(Collectors.joining(", "));
         if (!names.isEmpty()) {
-            throw new NotServedException("plugins, parse listeners and handlers that change Camunda's engine: " + names);
+            throw new NotServedException(
+                    "plugins, parse listeners and handlers that change Camunda's engine: " + names);
         }
     }
 

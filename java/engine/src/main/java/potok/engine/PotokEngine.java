@@ -5,7 +5,9 @@ import org.camunda.bpm.engine.impl.ProcessEngineImpl;
 import potok.engine.wire.Client;
 import potok.engine.wire.Listeners;
 
-/** The services of one Potok server. It extends Camunda's class, which only holds them, as Camunda's test rules need. */
+/**
+ * The services of one Potok server. It extends Camunda's class, which only holds them, as Camunda's test rules need.
+ */
 public final class PotokEngine extends ProcessEngineImpl implements AutoCloseable {
     private final Client client;
     private final Listeners listeners;

@@ -14,11 +14,15 @@ import org.springframework.core.io.support.ResourcePatternResolver;
 
 /** Deploys the models on the class path, unless they are as they were. */
 final class AutoDeployment {
-    static final String[] PATTERNS = Stream.of("bpmn", "bpmn20.xml", "dmn", "dmn11.xml", "form", "cmmn").map(suffix -> "classpath*:**/*." + suffix).toArray(String[]::new);
+    static final String[] PATTERNS = Stream.of("bpmn", "bpmn20.xml", "dmn", "dmn11.xml", "form", "cmmn")
+            .map(suffix -> "classpath*:**/*." + suffix)
+            .toArray(String[]::new);
 
     private final ResourcePatternResolver resolver;
 
-    AutoDeployment(ResourcePatternResolver resolver) { this.resolver = resolver; }
+    AutoDeployment(ResourcePatternResolver resolver) {
+        this.resolver = resolver;
+    }
 
     void deploy(DeploymentBuilder deployment, String[] patterns) throws IOException {
         List<String> roots = new ArrayList<>();
@@ -46,7 +50,10 @@ final class AutoDeployment {
         if (path.contains("!/")) {
             return path.substring(path.lastIndexOf("!/") + 2);
         }
-        return roots.stream().filter(path::startsWith).map(root -> path.substring(root.length())).min(Comparator.comparingInt(String::length))
+        return roots.stream()
+                .filter(path::startsWith)
+                .map(root -> path.substring(root.length()))
+                .min(Comparator.comparingInt(String::length))
                 .orElse(path.substring(path.lastIndexOf('/') + 1));
     }
 }

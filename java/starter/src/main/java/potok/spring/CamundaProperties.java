@@ -16,7 +16,9 @@ final class CamundaProperties {
     private final Binder binder;
     private final Set<String> read = new HashSet<>();
 
-    CamundaProperties(Environment environment) { binder = Binder.get(environment); }
+    CamundaProperties(Environment environment) {
+        binder = Binder.get(environment);
+    }
 
     <T> T get(String name, Class<T> type, T otherwise) {
         read.add(letters(name));
@@ -32,5 +34,7 @@ final class CamundaProperties {
     }
 
     /** Spring takes several spellings of a name for the same. */
-    private static String letters(String name) { return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", ""); }
+    private static String letters(String name) {
+        return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
+    }
 }

@@ -24,7 +24,9 @@ final class EngineLifecycle implements SmartLifecycle {
     }
 
     /** Only the server of a test leaves its jobs to an executor in the application. */
-    private Optional<JobExecutor> testExecutor() { return Optional.ofNullable(engine.getProcessEngineConfiguration().getJobExecutor()); }
+    private Optional<JobExecutor> testExecutor() {
+        return Optional.ofNullable(engine.getProcessEngineConfiguration().getJobExecutor());
+    }
 
     @Override
     public void start() {
@@ -47,5 +49,7 @@ final class EngineLifecycle implements SmartLifecycle {
     }
 
     @Override
-    public boolean isRunning() { return running; }
+    public boolean isRunning() {
+        return running;
+    }
 }

@@ -41,16 +41,21 @@ public class PotokAutoConfiguration {
     @ConditionalOnMissingBean
     PotokConfiguration processEngineConfiguration(PotokProperties potok) {
         if (potok.url() == null) {
-            throw new IllegalStateException("Set potok.url to the address of the Potok server, and potok.key to an API key");
+            throw new IllegalStateException(
+                    "Set potok.url to the address of the Potok server, and potok.key to an API key");
         }
         return new PotokConfiguration().setUrl(potok.url());
     }
 
     @Bean
-    PotokEngine processEngine(PotokConfiguration configuration, PotokProperties potok, ConfigurableApplicationContext context) throws IOException {
+    PotokEngine processEngine(
+            PotokConfiguration configuration, PotokProperties potok, ConfigurableApplicationContext context)
+            throws IOException {
         Environment environment = context.getEnvironment();
         CamundaProperties camunda = new CamundaProperties(environment);
-        String application = potok.application() != null ? potok.application() : environment.getProperty("spring.application.name", "default");
+        String application = potok.application() != null
+                ? potok.application()
+                : environment.getProperty("spring.application.name", "default");
         configuration
                 .setKey(potok.key())
                 .setApplication(application)
@@ -59,12 +64,17 @@ public class PotokAutoConfiguration {
                 .setEventListener(SpringEvents.publisher(context, camunda));
         configuration.setBeans(new SpringBeans(context));
         configuration.setArtifactFactory(new SpringBeans(context));
-        configuration.getProcessEnginePlugins().addAll(context.getBeansOfType(ProcessEnginePlugin.class).values());
-        configuration.setProcessEngineName(camunda.get("process-engine-name", String.class, ProcessEngines.NAME_DEFAULT));
-        configuration.setDefaultSerializationFormat(camunda.get("default-serialization-format", String.class, configuration.getDefaultSerializationFormat()));
+        configuration
+                .getProcessEnginePlugins()
+                .addAll(context.getBeansOfType(ProcessEnginePlugin.class).values());
+        configuration.setProcessEngineName(
+                camunda.get("process-engine-name", String.class, ProcessEngines.NAME_DEFAULT));
+        configuration.setDefaultSerializationFormat(camunda.get(
+                "default-serialization-format", String.class, configuration.getDefaultSerializationFormat()));
         configuration.setAuthorizationEnabled(camunda.get("authorization.enabled", Boolean.class, false));
         configuration.setTenantCheckEnabled(camunda.get("authorization.tenant-check-enabled", Boolean.class, true));
-        configuration.setJavaSerializationFormatEnabled(camunda.get("generic-properties.properties.java-serialization-format-enabled", Boolean.class, false));
+        configuration.setJavaSerializationFormatEnabled(
+                camunda.get("generic-properties.properties.java-serialization-format-enabled", Boolean.class, false));
         configuration.setJobExecutorActivate(false); // until every bean is ready
         camunda.get(JOB_EXECUTION, Boolean.class, true);
         boolean deploys = camunda.get("auto-deployment-enabled", Boolean.class, true);
@@ -75,7 +85,13 @@ public class PotokAutoConfiguration {
         PotokEngine engine = configuration.buildProcessEngine();
         try {
             if (deploys) {
-                new AutoDeployment(context).deploy(engine.getRepositoryService().createDeployment().name(application).tenantId(potok.tenant()), patterns);
+                new AutoDeployment(context)
+                        .deploy(
+                                engine.getRepositoryService()
+                                        .createDeployment()
+                                        .name(application)
+                                        .tenantId(potok.tenant()),
+                                patterns);
             }
         } catch (IOException | RuntimeException e) {
             engine.close();
@@ -86,42 +102,69 @@ public class PotokAutoConfiguration {
 
     @Bean
     EngineLifecycle potokLifecycle(PotokEngine engine, ApplicationContext context) {
-        return new EngineLifecycle(engine, context, new CamundaProperties(context.getEnvironment()).get(JOB_EXECUTION, Boolean.class, true));
+        return new EngineLifecycle(
+                engine,
+                context,
+                new CamundaProperties(context.getEnvironment()).get(JOB_EXECUTION, Boolean.class, true));
     }
 
     @Bean
-    RuntimeService runtimeService(PotokEngine engine) { return engine.getRuntimeService(); }
+    RuntimeService runtimeService(PotokEngine engine) {
+        return engine.getRuntimeService();
+    }
 
     @Bean
-    TaskService taskService(PotokEngine engine) { return engine.getTaskService(); }
+    TaskService taskService(PotokEngine engine) {
+        return engine.getTaskService();
+    }
 
     @Bean
-    RepositoryService repositoryService(PotokEngine engine) { return engine.getRepositoryService(); }
+    RepositoryService repositoryService(PotokEngine engine) {
+        return engine.getRepositoryService();
+    }
 
     @Bean
-    HistoryService historyService(PotokEngine engine) { return engine.getHistoryService(); }
+    HistoryService historyService(PotokEngine engine) {
+        return engine.getHistoryService();
+    }
 
     @Bean
-    ManagementService managementService(PotokEngine engine) { return engine.getManagementService(); }
+    ManagementService managementService(PotokEngine engine) {
+        return engine.getManagementService();
+    }
 
     @Bean
-    FormService formService(PotokEngine engine) { return engine.getFormService(); }
+    FormService formService(PotokEngine engine) {
+        return engine.getFormService();
+    }
 
     @Bean
-    DecisionService decisionService(PotokEngine engine) { return engine.getDecisionService(); }
+    DecisionService decisionService(PotokEngine engine) {
+        return engine.getDecisionService();
+    }
 
     @Bean
-    ExternalTaskService externalTaskService(PotokEngine engine) { return engine.getExternalTaskService(); }
+    ExternalTaskService externalTaskService(PotokEngine engine) {
+        return engine.getExternalTaskService();
+    }
 
     @Bean
-    IdentityService identityService(PotokEngine engine) { return engine.getIdentityService(); }
+    IdentityService identityService(PotokEngine engine) {
+        return engine.getIdentityService();
+    }
 
     @Bean
-    AuthorizationService authorizationService(PotokEngine engine) { return engine.getAuthorizationService(); }
+    AuthorizationService authorizationService(PotokEngine engine) {
+        return engine.getAuthorizationService();
+    }
 
     @Bean
-    FilterService filterService(PotokEngine engine) { return engine.getFilterService(); }
+    FilterService filterService(PotokEngine engine) {
+        return engine.getFilterService();
+    }
 
     @Bean
-    CaseService caseService(PotokEngine engine) { return engine.getCaseService(); }
+    CaseService caseService(PotokEngine engine) {
+        return engine.getCaseService();
+    }
 }

@@ -13,4 +13,5 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxThreads the most threads that run Java code for timers, asynchronous steps and other callers
  */
 @ConfigurationProperties("potok")
-public record PotokProperties(String url, String key, String application, String tenant, @DefaultValue("200") int maxThreads) {}
+public record PotokProperties(
+        String url, String key, String application, String tenant, @DefaultValue("200") int maxThreads) {}

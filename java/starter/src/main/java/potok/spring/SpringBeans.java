@@ -12,17 +12,27 @@ import org.springframework.context.ApplicationContext;
 final class SpringBeans extends AbstractMap<Object, Object> implements ArtifactFactory {
     private final ApplicationContext context;
 
-    SpringBeans(ApplicationContext context) { this.context = context; }
+    SpringBeans(ApplicationContext context) {
+        this.context = context;
+    }
 
     @Override
-    public boolean containsKey(Object name) { return name instanceof String text && context.containsBean(text); }
+    public boolean containsKey(Object name) {
+        return name instanceof String text && context.containsBean(text);
+    }
 
     @Override
-    public Object get(Object name) { return containsKey(name) ? context.getBean((String) name) : null; }
+    public Object get(Object name) {
+        return containsKey(name) ? context.getBean((String) name) : null;
+    }
 
     @Override
-    public Set<Map.Entry<Object, Object>> entrySet() { return new HashMap<Object, Object>(context.getBeansOfType(Object.class)).entrySet(); }
+    public Set<Map.Entry<Object, Object>> entrySet() {
+        return new HashMap<Object, Object>(context.getBeansOfType(Object.class)).entrySet();
+    }
 
     @Override
-    public <T> T getArtifact(Class<T> type) { return context.getBeanProvider(type).getIfUnique(() -> BeanUtils.instantiateClass(type)); }
+    public <T> T getArtifact(Class<T> type) {
+        return context.getBeanProvider(type).getIfUnique(() -> BeanUtils.instantiateClass(type));
+    }
 }

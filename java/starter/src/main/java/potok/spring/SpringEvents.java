@@ -27,20 +27,25 @@ final class SpringEvents {
     /** Returns null if nothing listens, as each event costs a round trip. */
     static Consumer<Object> publisher(ConfigurableApplicationContext context, CamundaProperties camunda) {
         Set<Class<?>> awaited = awaited(context.getBeanFactory());
-        if (camunda.get("eventing.history", Boolean.class, true) && awaited.stream().anyMatch(HistoryEvent.class::isAssignableFrom)) {
-            throw new NotServedException("an @EventListener for a HistoryEvent; listen to a DelegateExecution or a DelegateTask, or query the HistoryService");
+        if (camunda.get("eventing.history", Boolean.class, true)
+                && awaited.stream().anyMatch(HistoryEvent.class::isAssignableFrom)) {
+            throw new NotServedException(
+                    "an @EventListener for a HistoryEvent; listen to a DelegateExecution or a DelegateTask, or query the HistoryService");
         }
         boolean tasks = camunda.get("eventing.task", Boolean.class, true) && !Collections.disjoint(awaited, OF_TASKS);
-        boolean executions = camunda.get("eventing.execution", Boolean.class, true) && !Collections.disjoint(awaited, OF_EXECUTIONS);
-        return !tasks && !executions ? null : scope -> {
-            if (tasks && scope instanceof DelegateTask task) {
-                context.publishEvent(task);
-                context.publishEvent(new TaskEvent(task));
-            } else if (executions && scope instanceof DelegateExecution execution) {
-                context.publishEvent(execution);
-                context.publishEvent(new ExecutionEvent(execution));
-            }
-        };
+        boolean executions =
+                camunda.get("eventing.execution", Boolean.class, true) && !Collections.disjoint(awaited, OF_EXECUTIONS);
+        return !tasks && !executions
+                ? null
+                : scope -> {
+                    if (tasks && scope instanceof DelegateTask task) {
+                        context.publishEvent(task);
+                        context.publishEvent(new TaskEvent(task));
+                    } else if (executions && scope instanceof DelegateExecution execution) {
+                        context.publishEvent(execution);
+                        context.publishEvent(new ExecutionEvent(execution));
+                    }
+                };
     }
 
     private static Set<Class<?>> awaited(ConfigurableListableBeanFactory beans) {

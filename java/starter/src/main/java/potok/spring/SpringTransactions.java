@@ -26,7 +26,9 @@ final class SpringTransactions implements Transactions {
     }
 
     @Override
-    public Consumer<Boolean> begin() { return manager.get().map(SpringTransactions::begin).orElseGet(NONE::begin); }
+    public Consumer<Boolean> begin() {
+        return manager.get().map(SpringTransactions::begin).orElseGet(NONE::begin);
+    }
 
     private static Consumer<Boolean> begin(PlatformTransactionManager manager) {
         TransactionStatus status = manager.getTransaction(TransactionDefinition.withDefaults());
@@ -46,7 +48,9 @@ final class SpringTransactions implements Transactions {
                 @Override
                 public void afterCompletion(int status) {
                     if (status != STATUS_COMMITTED) {
-                        LOG.error("The application's transaction was rolled back after Potok had committed a step of process instance {}. The step stands, so the instance may be ahead of the application's data.", String.join(", ", instances));
+                        LOG.error(
+                                "The application's transaction was rolled back after Potok had committed a step of process instance {}. The step stands, so the instance may be ahead of the application's data.",
+                                String.join(", ", instances));
                     }
                 }
             });

@@ -58,11 +58,14 @@ class OtherCallersTest {
     }
 
     @AfterAll
-    static void stopServer() { server.close(); }
+    static void stopServer() {
+        server.close();
+    }
 
     @BeforeEach
     void connect(TestInfo test) {
-        PotokConfiguration configuration = new PotokConfiguration().setUrl(server.url()).setApplication(test.getDisplayName());
+        PotokConfiguration configuration =
+                new PotokConfiguration().setUrl(server.url()).setApplication(test.getDisplayName());
         configuration.setBeans(Map.of("gate", gate));
         configuration.setJobExecutorActivate(false);
         engine = configuration.buildProcessEngine();
@@ -75,22 +78,45 @@ class OtherCallersTest {
         engine.close();
     }
 
-    private static StartEventBuilder process() { return Bpmn.createExecutableProcess("process").startEvent(); }
+    private static StartEventBuilder process() {
+        return Bpmn.createExecutableProcess("process").startEvent();
+    }
 
-    private void deploy(AbstractFlowNodeBuilder<?, ?> model) { engine.getRepositoryService().createDeployment().addModelInstance("model.bpmn", model.done()).deploy(); }
+    private void deploy(AbstractFlowNodeBuilder<?, ?> model) {
+        engine.getRepositoryService()
+                .createDeployment()
+                .addModelInstance("model.bpmn", model.done())
+                .deploy();
+    }
 
-    private String start(boolean hang) { return runtime.startProcessInstanceByKey("process", Map.of("hang", hang)).getId(); }
+    private String start(boolean hang) {
+        return runtime.startProcessInstanceByKey("process", Map.of("hang", hang))
+                .getId();
+    }
 
-    private Job job(String instance) { return engine.getManagementService().createJobQuery().processInstanceId(instance).singleResult(); }
+    private Job job(String instance) {
+        return engine.getManagementService()
+                .createJobQuery()
+                .processInstanceId(instance)
+                .singleResult();
+    }
 
     private static HttpResponse<String> post(String path) throws IOException, InterruptedException {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(server.url() + "/engine-rest" + path)).header("Content-Type", "application/json").POST(HttpRequest.BodyPublishers.ofString("{}")).build();
+        HttpRequest request = HttpRequest.newBuilder(URI.create(server.url() + "/engine-rest" + path))
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString("{}"))
+                .build();
         return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
     }
 
     @Test
     void aJobWaitsForItsApplicationWithoutLosingAnAttempt() {
-        deploy(process().serviceTask().camundaAsyncBefore().camundaExpression("${gate.pass(hang)}").camundaResultVariable("r").userTask());
+        deploy(process()
+                .serviceTask()
+                .camundaAsyncBefore()
+                .camundaExpression("${gate.pass(hang)}")
+                .camundaResultVariable("r")
+                .userTask());
         String id = start(false);
         Job waiting = await().until(() -> job(id), job -> job.getExceptionMessage() != null);
         assertThat(waiting.getExceptionMessage()).contains("which is not connected");
@@ -101,9 +127,19 @@ class OtherCallersTest {
 
     @Test
     void aRestClientIsRefusedUntilTheApplicationListens() throws Exception {
-        deploy(process().userTask().serviceTask().camundaExpression("${gate.pass(hang)}").camundaResultVariable("r").receiveTask());
+        deploy(process()
+                .userTask()
+                .serviceTask()
+                .camundaExpression("${gate.pass(hang)}")
+                .camundaResultVariable("r")
+                .receiveTask());
         String id = start(false);
-        String complete = "/task/" + engine.getTaskService().createTaskQuery().processInstanceId(id).singleResult().getId() + "/complete";
+        String complete = "/task/"
+                + engine.getTaskService()
+                        .createTaskQuery()
+                        .processInstanceId(id)
+                        .singleResult()
+                        .getId() + "/complete";
         HttpResponse<String> refused = post(complete);
         assertThat(refused.statusCode()).isEqualTo(503);
         assertThat(refused.body()).contains("which is not connected");
@@ -114,7 +150,12 @@ class OtherCallersTest {
 
     @Test
     void codeThatHangsHoldsUpNothingAndCanBeCancelled() throws InterruptedException {
-        deploy(process().serviceTask().camundaAsyncBefore().camundaExpression("${gate.pass(hang)}").camundaResultVariable("r").userTask());
+        deploy(process()
+                .serviceTask()
+                .camundaAsyncBefore()
+                .camundaExpression("${gate.pass(hang)}")
+                .camundaResultVariable("r")
+                .userTask());
         engine.listen();
         String hung = start(true);
         assertThat(gate.entered.tryAcquire(1, TimeUnit.MINUTES)).isTrue();
@@ -125,7 +166,15 @@ class OtherCallersTest {
         gate.open.countDown();
         engine.stopListening();
         HistoryService history = engine.getHistoryService();
-        assertThat(history.createHistoricProcessInstanceQuery().processInstanceId(hung).singleResult().getDeleteReason()).isEqualTo("it hangs");
-        assertThat(history.createHistoricVariableInstanceQuery().processInstanceId(hung).variableName("r").count()).isZero();
+        assertThat(history.createHistoricProcessInstanceQuery()
+                        .processInstanceId(hung)
+                        .singleResult()
+                        .getDeleteReason())
+                .isEqualTo("it hangs");
+        assertThat(history.createHistoricVariableInstanceQuery()
+                        .processInstanceId(hung)
+                        .variableName("r")
+                        .count())
+                .isZero();
     }
 }

@@ -29,12 +29,18 @@ class RulesTest {
         assertThat(jobs.createJobQuery().executable().count()).isZero();
         ClockUtil.setCurrentTime(Date.from(Instant.parse("2031-03-03T10:00:00Z")));
         jobs.executeJob(jobs.createJobQuery().executable().singleResult().getId());
-        assertThat(engine.getHistoryService().createHistoricProcessInstanceQuery().singleResult().getEndTime()).isEqualTo(ClockUtil.getCurrentTime());
+        assertThat(engine.getHistoryService()
+                        .createHistoricProcessInstanceQuery()
+                        .singleResult()
+                        .getEndTime())
+                .isEqualTo(ClockUtil.getCurrentTime());
     }
 
     @Test
     @Deployment(resources = MODEL)
-    void theExtension() { remind(engine); }
+    void theExtension() {
+        remind(engine);
+    }
 
     @Test
     void theRule() {
@@ -49,6 +55,8 @@ class RulesTest {
 
         @org.junit.Test
         @Deployment(resources = MODEL)
-        public void reminds() { remind(rule.getProcessEngine()); }
+        public void reminds() {
+            remind(rule.getProcessEngine());
+        }
     }
 }

@@ -51,7 +51,11 @@ final class DueJobs extends JobExecutor {
 
     private void executeDue() {
         for (ProcessEngineImpl engine : processEngines) {
-            executeJobs(engine.getManagementService().createJobQuery().executable().list().stream().map(Job::getId).toList(), engine);
+            executeJobs(
+                    engine.getManagementService().createJobQuery().executable().list().stream()
+                            .map(Job::getId)
+                            .toList(),
+                    engine);
         }
     }
 

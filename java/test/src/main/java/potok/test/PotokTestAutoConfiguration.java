@@ -12,5 +12,7 @@ import potok.engine.PotokConfiguration;
 public class PotokTestAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
-    PotokConfiguration processEngineConfiguration() { return new PotokTestConfiguration(); }
+    PotokConfiguration processEngineConfiguration() {
+        return new PotokTestConfiguration();
+    }
 }

@@ -26,7 +26,9 @@ public class PotokTestConfiguration extends PotokConfiguration {
     }
 
     @Override
-    protected boolean sendsClock() { return true; }
+    protected boolean sendsClock() {
+        return true;
+    }
 
     @Override
     public PotokEngine buildProcessEngine() {
@@ -39,5 +41,7 @@ public class PotokTestConfiguration extends PotokConfiguration {
     }
 
     @Override
-    public void close() { server.close(); }
+    public void close() {
+        server.close();
+    }
 }

@@ -23,14 +23,23 @@ public final class TestServer implements AutoCloseable {
     private TestServer(String binary, List<String> flags) throws IOException {
         folder = Files.createTempDirectory("potok-test-");
         Path log = folder.resolve("log");
-        List<String> command = new ArrayList<>(List.of(binary, "serve", "--listen=127.0.0.1:0", "--grpc-listen=off", "--no-auth",
-                "--data=" + folder.resolve("data"), "--time-zone=" + zone()));
+        List<String> command = new ArrayList<>(List.of(
+                binary,
+                "serve",
+                "--listen=127.0.0.1:0",
+                "--grpc-listen=off",
+                "--no-auth",
+                "--data=" + folder.resolve("data"),
+                "--time-zone=" + zone()));
         command.addAll(flags);
         ProcessBuilder builder = new ProcessBuilder(command).redirectError(log.toFile());
         builder.environment().keySet().removeIf(name -> name.startsWith("POTOK_")); // they could name a real database
         process = builder.start();
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
-        Optional<String> ready = process.inputReader().lines().filter(line -> line.startsWith(READY)).findFirst();
+        Optional<String> ready = process.inputReader()
+                .lines()
+                .filter(line -> line.startsWith(READY))
+                .findFirst();
         if (ready.isEmpty()) {
             throw new IOException(Files.readString(log));
         }
@@ -43,7 +52,8 @@ public final class TestServer implements AutoCloseable {
         try {
             return new TestServer(binary, List.of(flags));
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot start " + binary + "; put it on the PATH, or set POTOK_BINARY: " + e.getMessage(), e);
+            throw new UncheckedIOException(
+                    "Cannot start " + binary + "; put it on the PATH, or set POTOK_BINARY: " + e.getMessage(), e);
         }
     }
 
@@ -52,7 +62,9 @@ public final class TestServer implements AutoCloseable {
         return ZoneId.getAvailableZoneIds().contains(id) ? id : "UTC";
     }
 
-    public String url() { return url; }
+    public String url() {
+        return url;
+    }
 
     @Override
     public synchronized void close() {

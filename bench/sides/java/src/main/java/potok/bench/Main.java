@@ -40,17 +40,22 @@ public final class Main {
     /** Adds one to the counter. */
     public static final class Step implements JavaDelegate {
         @Override
-        public void execute(DelegateExecution execution) { execution.setVariable("counter", (Long) execution.getVariable("counter") + 1); }
+        public void execute(DelegateExecution execution) {
+            execution.setVariable("counter", (Long) execution.getVariable("counter") + 1);
+        }
     }
 
-    private Main(ProcessEngine engine) { this.engine = engine; }
+    private Main(ProcessEngine engine) {
+        this.engine = engine;
+    }
 
     public static void main(String[] args) throws IOException, InterruptedException {
         Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
             e.printStackTrace();
             System.exit(1);
         });
-        ProcessEngineConfiguration configuration = args[1].startsWith("jdbc:") ? camunda(args[1]) : new PotokConfiguration().setUrl(args[1]);
+        ProcessEngineConfiguration configuration =
+                args[1].startsWith("jdbc:") ? camunda(args[1]) : new PotokConfiguration().setUrl(args[1]);
         new Main(configuration.setJobExecutorActivate(false).buildProcessEngine()).run(Integer.parseInt(args[0]));
         System.exit(0);
     }
@@ -68,12 +73,17 @@ public final class Main {
     }
 
     private void run(int callers) throws IOException, InterruptedException {
-        AbstractFlowNodeBuilder<?, ?> model = Bpmn.createExecutableProcess("delegates").startEvent();
+        AbstractFlowNodeBuilder<?, ?> model =
+                Bpmn.createExecutableProcess("delegates").startEvent();
         for (int i = 0; i < STEPS; i++) {
             model = model.serviceTask().camundaClass(Step.class);
         }
-        engine.getRepositoryService().createDeployment().addModelInstance("delegates.bpmn", model.endEvent().done()).deploy();
-        List<Thread> threads = Stream.generate(() -> new Thread(this::call)).limit(callers).toList();
+        engine.getRepositoryService()
+                .createDeployment()
+                .addModelInstance("delegates.bpmn", model.endEvent().done())
+                .deploy();
+        List<Thread> threads =
+                Stream.generate(() -> new Thread(this::call)).limit(callers).toList();
         threads.forEach(Thread::start);
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         while (in.readLine() != null) {
@@ -104,21 +114,33 @@ public final class Main {
             latencies.clear();
         }
         Arrays.sort(sorted);
-        System.out.println(sorted.length == 0 ? "0 0 0" : sorted.length + " " + sorted[sorted.length / 2] + " " + sorted[sorted.length * 99 / 100]);
+        System.out.println(
+                sorted.length == 0
+                        ? "0 0 0"
+                        : sorted.length + " " + sorted[sorted.length / 2] + " " + sorted[sorted.length * 99 / 100]);
     }
 
     /** Both engines must have kept each instance, its elements, and every value of its variable. */
     private void check() {
         HistoryService history = engine.getHistoryService();
-        String last = history.createHistoricProcessInstanceQuery().processInstanceBusinessKey("n-" + started.get()).singleResult().getId();
+        String last = history.createHistoricProcessInstanceQuery()
+                .processInstanceBusinessKey("n-" + started.get())
+                .singleResult()
+                .getId();
         List<Object> kept = List.of(
                 history.createHistoricProcessInstanceQuery().finished().count(),
-                history.createHistoricActivityInstanceQuery().processInstanceId(last).count(),
+                history.createHistoricActivityInstanceQuery()
+                        .processInstanceId(last)
+                        .count(),
                 history.createHistoricDetailQuery().processInstanceId(last).count(),
-                history.createHistoricVariableInstanceQuery().processInstanceId(last).singleResult().getValue());
+                history.createHistoricVariableInstanceQuery()
+                        .processInstanceId(last)
+                        .singleResult()
+                        .getValue());
         List<Object> expected = List.of(started.get(), STEPS + 2L, STEPS + 1L, started.get() + STEPS);
         if (!kept.equals(expected)) {
-            throw new IllegalStateException("The instances, elements, updates and last value in history are " + kept + ", not " + expected);
+            throw new IllegalStateException(
+                    "The instances, elements, updates and last value in history are " + kept + ", not " + expected);
         }
     }
 }

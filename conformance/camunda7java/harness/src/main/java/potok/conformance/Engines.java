@@ -44,11 +44,14 @@ public final class Engines {
         RepositoryService repository = engine.getRepositoryService();
         IdentityService identity = engine.getIdentityService();
         remove(repository.createDeploymentQuery(), one -> repository.deleteDeployment(one.getId(), true, true, true));
-        remove(engine.getTaskService().createTaskQuery(), one -> engine.getTaskService().deleteTask(one.getId(), true));
+        remove(engine.getTaskService().createTaskQuery(), one -> engine.getTaskService()
+                .deleteTask(one.getId(), true));
         remove(identity.createUserQuery(), one -> identity.deleteUser(one.getId()));
         remove(identity.createGroupQuery(), one -> identity.deleteGroup(one.getId()));
-        remove(engine.getFilterService().createFilterQuery(), one -> engine.getFilterService().deleteFilter(one.getId()));
-        remove(engine.getAuthorizationService().createAuthorizationQuery(), one -> engine.getAuthorizationService().deleteAuthorization(one.getId()));
+        remove(engine.getFilterService().createFilterQuery(), one -> engine.getFilterService()
+                .deleteFilter(one.getId()));
+        remove(engine.getAuthorizationService().createAuthorizationQuery(), one -> engine.getAuthorizationService()
+                .deleteAuthorization(one.getId()));
     }
 
     private static <T> void remove(Query<?, T> all, Consumer<T> delete) {

@@ -34,28 +34,39 @@ import org.objectweb.asm.tree.TypeInsnNode;
  * tear-down call within the tests' jar, and the classes that they instantiate or that their models name.
  */
 final class Needs {
-    private static final Pattern INTERNAL = Pattern.compile("org/camunda/bpm/(engine|dmn|container|application)/(?!variable/)(.*/)?impl/.*");
+    private static final Pattern INTERNAL =
+            Pattern.compile("org/camunda/bpm/(engine|dmn|container|application)/(?!variable/)(.*/)?impl/.*");
     /** Classes and methods in those packages that work with the starter, and so excuse no test. */
-    private static final Pattern HARMLESS = Pattern.compile(".*/(" + String.join("|",
-            "(ClockUtil|CollectionUtil|IoUtil|StringUtil|ReflectUtil|DateTimeUtil|Base64|HistoryLevel|EventType)\\..*",
-            "(Authentication|ActivityInstanceImpl|TransitionInstanceImpl)\\..*",
-            "ProcessEngineConfigurationImpl\\.(|getHistory|getHistoryLevel|[gs]etBeans|get\\w+Service|getJobExecutor)",
-            "JobExecutor\\.(start|shutdown|getWaitTimeInMillis)",
-            "Context\\.getProcessEngineConfiguration",
-            "TestHelper\\.(getBpmnProcessDefinitionResource|waitForJobExecutorToProcessAllJobs|areJobsAvailable)") + ")");
-    private static final Pattern OWN_ENGINE = Pattern.compile(".*/ProcessEngineConfiguration\\.(create\\w+|buildProcessEngine)");
-    private static final Pattern CMMN = Pattern.compile("org/camunda/bpm/(model/cmmn/.*|engine/(\\w+/)?(Historic|Delegate)?Case\\w+\\..+)");
+    private static final Pattern HARMLESS = Pattern.compile(".*/("
+            + String.join(
+                    "|",
+                    "(ClockUtil|CollectionUtil|IoUtil|StringUtil|ReflectUtil|DateTimeUtil|Base64|HistoryLevel|EventType)\\..*",
+                    "(Authentication|ActivityInstanceImpl|TransitionInstanceImpl)\\..*",
+                    "ProcessEngineConfigurationImpl\\.(|getHistory|getHistoryLevel|[gs]etBeans|get\\w+Service|getJobExecutor)",
+                    "JobExecutor\\.(start|shutdown|getWaitTimeInMillis)",
+                    "Context\\.getProcessEngineConfiguration",
+                    "TestHelper\\.(getBpmnProcessDefinitionResource|waitForJobExecutorToProcessAllJobs|areJobsAvailable)")
+            + ")");
+
+    private static final Pattern OWN_ENGINE =
+            Pattern.compile(".*/ProcessEngineConfiguration\\.(create\\w+|buildProcessEngine)");
+    private static final Pattern CMMN =
+            Pattern.compile("org/camunda/bpm/(model/cmmn/.*|engine/(\\w+/)?(Historic|Delegate)?Case\\w+\\..+)");
     private static final Pattern NAME = Pattern.compile("org[./]camunda[./][\\w./$-]+");
-    private static final Pattern AROUND_EACH = Pattern.compile("Lorg/junit/(Before|After|BeforeClass|AfterClass|runners/Parameterized\\$Parameters);");
+    private static final Pattern AROUND_EACH =
+            Pattern.compile("Lorg/junit/(Before|After|BeforeClass|AfterClass|runners/Parameterized\\$Parameters);");
     private static final Set<String> REPLACED = Set.of(
-            "org/camunda/bpm/engine/test/util/ProvidedProcessEngineRule", "org/camunda/bpm/engine/test/util/ProcessEngineBootstrapRule");
+            "org/camunda/bpm/engine/test/util/ProvidedProcessEngineRule",
+            "org/camunda/bpm/engine/test/util/ProcessEngineBootstrapRule");
 
     private final ZipFile jar;
     private final Map<String, Optional<ClassNode>> classes = new HashMap<>();
     private final Set<Object> seen = new HashSet<>();
     private String found;
 
-    Needs(ZipFile jar) { this.jar = jar; }
+    Needs(ZipFile jar) {
+        this.jar = jar;
+    }
 
     /** Returns the first such need of a test, or null. */
     String of(Class<?> test, String method) {
@@ -70,7 +81,12 @@ final class Needs {
                     overridden = true;
                     deployments(one.visibleAnnotations, Type.getInternalName(test) + "." + method);
                 }
-                if (isTest || one.name.startsWith("<") || one.visibleAnnotations != null && one.visibleAnnotations.stream().anyMatch(a -> AROUND_EACH.matcher(a.desc).matches())) {
+                if (isTest
+                        || one.name.startsWith("<")
+                        || one.visibleAnnotations != null
+                                && one.visibleAnnotations.stream()
+                                        .anyMatch(
+                                                a -> AROUND_EACH.matcher(a.desc).matches())) {
                     follow(one);
                 }
             }
@@ -88,11 +104,13 @@ final class Needs {
     }
 
     private Optional<ClassNode> load(String name) {
-        return classes.computeIfAbsent(name, key -> read(key + ".class").filter(bytes -> !REPLACED.contains(key)).map(bytes -> {
-            ClassNode type = new ClassNode();
-            new ClassReader(bytes).accept(type, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-            return type;
-        }));
+        return classes.computeIfAbsent(name, key -> read(key + ".class")
+                .filter(bytes -> !REPLACED.contains(key))
+                .map(bytes -> {
+                    ClassNode type = new ClassNode();
+                    new ClassReader(bytes).accept(type, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
+                    return type;
+                }));
     }
 
     private Optional<byte[]> read(String name) {
@@ -123,7 +141,9 @@ final class Needs {
         if (name.matches(".*\\.(cmmn(1\\d\\.xml)?)") && jar.getEntry(name) != null) {
             note("CMMN");
         } else if (name.matches(".*\\.(bpmn20\\.xml|bpmn|cfg\\.xml)")) {
-            read(name).ifPresent(bytes -> NAME.matcher(new String(bytes, StandardCharsets.UTF_8)).results().forEach(match -> whole(match.group().replace('.', '/'))));
+            read(name).ifPresent(bytes -> NAME.matcher(new String(bytes, StandardCharsets.UTF_8))
+                    .results()
+                    .forEach(match -> whole(match.group().replace('.', '/'))));
         }
     }
 
@@ -153,11 +173,17 @@ final class Needs {
                 if (type.getOpcode() == Opcodes.NEW) {
                     whole(type.desc);
                 }
-            } else if (instruction instanceof LdcInsnNode constant && constant.cst instanceof Type type && type.getSort() == Type.OBJECT) {
+            } else if (instruction instanceof LdcInsnNode constant
+                    && constant.cst instanceof Type type
+                    && type.getSort() == Type.OBJECT) {
                 whole(type.getInternalName());
-            } else if (instruction instanceof LdcInsnNode constant && constant.cst instanceof String text && NAME.matcher(text).matches()) {
+            } else if (instruction instanceof LdcInsnNode constant
+                    && constant.cst instanceof String text
+                    && NAME.matcher(text).matches()) {
                 named(text);
-            } else if (instruction instanceof InvokeDynamicInsnNode lambda && lambda.bsmArgs.length > 1 && lambda.bsmArgs[1] instanceof Handle body) {
+            } else if (instruction instanceof InvokeDynamicInsnNode lambda
+                    && lambda.bsmArgs.length > 1
+                    && lambda.bsmArgs[1] instanceof Handle body) {
                 call(body.getOwner(), body.getName(), body.getDesc());
             }
         }
@@ -167,7 +193,8 @@ final class Needs {
         use(owner, name);
         lineage(owner).stream()
                 .flatMap(type -> type.methods.stream())
-                .filter(method -> "<clinit>".equals(method.name) || method.name.equals(name) && method.desc.equals(descriptor))
+                .filter(method ->
+                        "<clinit>".equals(method.name) || method.name.equals(name) && method.desc.equals(descriptor))
                 .forEach(this::follow);
     }
 
@@ -175,10 +202,15 @@ final class Needs {
         String reference = owner + "." + member;
         if (CMMN.matcher(reference).matches()) {
             note("CMMN");
-        } else if (INTERNAL.matcher(owner).matches() && load(owner).isEmpty() && !HARMLESS.matcher(reference).matches() || OWN_ENGINE.matcher(reference).matches()) {
+        } else if (INTERNAL.matcher(owner).matches()
+                        && load(owner).isEmpty()
+                        && !HARMLESS.matcher(reference).matches()
+                || OWN_ENGINE.matcher(reference).matches()) {
             note(reference.substring(owner.lastIndexOf('/') + 1).replaceFirst("\\.$", ""));
         }
     }
 
-    private void note(String need) { found = found == null ? need : found; }
+    private void note(String need) {
+        found = found == null ? need : found;
+    }
 }

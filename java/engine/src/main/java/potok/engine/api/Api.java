@@ -32,13 +32,21 @@ public final class Api {
         expressions = new Expressions(this);
     }
 
-    public Client client() { return client; }
+    public Client client() {
+        return client;
+    }
 
-    public PotokConfiguration configuration() { return configuration; }
+    public PotokConfiguration configuration() {
+        return configuration;
+    }
 
-    public Values values() { return values; }
+    public Values values() {
+        return values;
+    }
 
-    public Expressions expressions() { return expressions; }
+    public Expressions expressions() {
+        return expressions;
+    }
 
     public static <T> T required(String name, T value) {
         if (value == null) {
@@ -71,7 +79,8 @@ public final class Api {
             if (models.size() >= MAX_MODELS) {
                 models.clear();
             }
-            model = Bpmn.readModelFromStream(configuration.getRepositoryService().getProcessModel(definition));
+            model = Bpmn.readModelFromStream(
+                    configuration.getRepositoryService().getProcessModel(definition));
             models.put(definition, model);
         }
         return model;

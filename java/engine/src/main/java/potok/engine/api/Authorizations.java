@@ -16,39 +16,55 @@ import potok.engine.wire.Json;
 
 /** Serves {@link AuthorizationService}. */
 public final class Authorizations extends Service {
-    public Authorizations(Api api) { super(api); }
+    public Authorizations(Api api) {
+        super(api);
+    }
 
     public Authorization createNewAuthorization(int type) {
         ObjectNode json = Json.object("type", type, "permissions", List.of(), "resourceType", 0);
-        Stream.of("id", "groupId", "resourceId", "removalTime", "rootProcessInstanceId").forEach(json::putNull);
-        return api.record(Authorization.class, json.put("userId", type == Authorization.AUTH_TYPE_GLOBAL ? Authorization.ANY : null));
+        Stream.of("id", "groupId", "resourceId", "removalTime", "rootProcessInstanceId")
+                .forEach(json::putNull);
+        return api.record(
+                Authorization.class,
+                json.put("userId", type == Authorization.AUTH_TYPE_GLOBAL ? Authorization.ANY : null));
     }
 
     public Authorization saveAuthorization(Authorization authorization) {
         ObjectNode json = Facade.target(authorization, Record.class).json;
         if (authorization.getId() == null) {
-            json.set("id", api.at("POST /authorization/create").body(json).send().get("id"));
+            json.set(
+                    "id", api.at("POST /authorization/create").body(json).send().get("id"));
         } else {
-            api.at("PUT /authorization/{authorizationId}", authorization.getId()).body(json).send();
+            api.at("PUT /authorization/{authorizationId}", authorization.getId())
+                    .body(json)
+                    .send();
         }
         return authorization;
     }
 
-    public void deleteAuthorization(String id) { api.at("DELETE /authorization/{authorizationId}", id).send(); }
+    public void deleteAuthorization(String id) {
+        api.at("DELETE /authorization/{authorizationId}", id).send();
+    }
 
-    /** The nearest authorization decides: the resource's own before that of any, and a user's before a group's or everybody's. */
-    public boolean isUserAuthorized(String user, List<String> groups, Permission permission, Resource resource, String resourceId) {
+    /**
+     * The nearest authorization decides: the resource's own before that of any, and a user's before a group's or
+     * everybody's.
+     */
+    public boolean isUserAuthorized(
+            String user, List<String> groups, Permission permission, Resource resource, String resourceId) {
         if (!api.configuration().isAuthorizationEnabled()) {
             return true;
         }
-        List<Authorization> all = api.query(AuthorizationQuery.class).resourceType(resource).list();
+        List<Authorization> all =
+                api.query(AuthorizationQuery.class).resourceType(resource).list();
         List<Predicate<Authorization>> holders = List.of(
                 one -> user != null && user.equals(one.getUserId()),
                 one -> groups != null && one.getGroupId() != null && groups.contains(one.getGroupId()),
                 one -> Authorization.ANY.equals(one.getUserId()));
         return holders.stream()
-                .flatMap(holder -> Stream.of(resourceId, Authorization.ANY)
-                        .flatMap(id -> all.stream().filter(holder).filter(one -> id != null && id.equals(one.getResourceId()))))
+                .flatMap(holder -> Stream.of(resourceId, Authorization.ANY).flatMap(id -> all.stream()
+                        .filter(holder)
+                        .filter(one -> id != null && id.equals(one.getResourceId()))))
                 .filter(one -> Facade.target(one, Entry.class).names(permission))
                 .findFirst()
                 .filter(one -> one.getAuthorizationType() != Authorization.AUTH_TYPE_REVOKE)
@@ -57,18 +73,27 @@ public final class Authorizations extends Service {
 
     /** An authorization lists the permissions that it grants or, if that is its type, revokes. */
     static final class Entry extends Record {
-        Entry(Api api, ObjectNode json) { super(api, Authorization.class, json); }
+        Entry(Api api, ObjectNode json) {
+            super(api, Authorization.class, json);
+        }
 
-        private boolean revokes() { return json.path("type").asInt() == Authorization.AUTH_TYPE_REVOKE; }
+        private boolean revokes() {
+            return json.path("type").asInt() == Authorization.AUTH_TYPE_REVOKE;
+        }
 
-        private List<String> listed() { return Json.list(json.path("permissions"), JsonNode::asText); }
+        private List<String> listed() {
+            return Json.list(json.path("permissions"), JsonNode::asText);
+        }
 
-        boolean names(Permission permission) { return listed().contains(permission.getName()) || listed().contains(Permissions.ALL.getName()); }
+        boolean names(Permission permission) {
+            return listed().contains(permission.getName()) || listed().contains(Permissions.ALL.getName());
+        }
 
         private void list(Permission permission, boolean listed) {
             List<String> names = listed();
             if (!listed && names.contains(Permissions.ALL.getName()) && permission != Permissions.ALL) {
-                throw new NotServedException("taking one permission out of ALL in an Authorization; list the others instead");
+                throw new NotServedException(
+                        "taking one permission out of ALL in an Authorization; list the others instead");
             }
             names.remove(permission.getName());
             if (listed) {
@@ -77,22 +102,42 @@ public final class Authorizations extends Service {
             json.set("permissions", Json.of(names));
         }
 
-        public void addPermission(Permission permission) { list(permission, !revokes()); }
+        public void addPermission(Permission permission) {
+            list(permission, !revokes());
+        }
 
-        public void removePermission(Permission permission) { list(permission, revokes()); }
+        public void removePermission(Permission permission) {
+            list(permission, revokes());
+        }
 
-        public void setPermissions(Permission[] permissions) { json.set("permissions", Json.of(Arrays.stream(permissions).map(Permission::getName).toList())); }
+        public void setPermissions(Permission[] permissions) {
+            json.set(
+                    "permissions",
+                    Json.of(Arrays.stream(permissions).map(Permission::getName).toList()));
+        }
 
-        public Permission[] getPermissions(Permission[] among) { return Arrays.stream(among).filter(this::names).toArray(Permission[]::new); }
+        public Permission[] getPermissions(Permission[] among) {
+            return Arrays.stream(among).filter(this::names).toArray(Permission[]::new);
+        }
 
-        public boolean isPermissionGranted(Permission permission) { return !revokes() && names(permission); }
+        public boolean isPermissionGranted(Permission permission) {
+            return !revokes() && names(permission);
+        }
 
-        public boolean isPermissionRevoked(Permission permission) { return revokes() && names(permission); }
+        public boolean isPermissionRevoked(Permission permission) {
+            return revokes() && names(permission);
+        }
 
-        public boolean isEveryPermissionGranted() { return isPermissionGranted(Permissions.ALL); }
+        public boolean isEveryPermissionGranted() {
+            return isPermissionGranted(Permissions.ALL);
+        }
 
-        public boolean isEveryPermissionRevoked() { return isPermissionRevoked(Permissions.ALL); }
+        public boolean isEveryPermissionRevoked() {
+            return isPermissionRevoked(Permissions.ALL);
+        }
 
-        public void setResource(Resource resource) { json.put("resourceType", resource.resourceType()); }
+        public void setResource(Resource resource) {
+            json.put("resourceType", resource.resourceType());
+        }
     }
 }

@@ -9,8 +9,8 @@ import potok.engine.NotServedException;
 import potok.engine.wire.Json;
 
 /**
- * One of Camunda's builders, which gathers the body of a request. Its fields are given as "method=field", or as one word
- * if both are the same. Such a method sets its field to its argument, or to true if it has none. Variables add up.
+ * One of Camunda's builders, which gathers the body of a request. Its fields are given as "method=field", or as one
+ * word if both are the same. Such a method sets its field to its argument, or to true if it has none. Variables add up.
  */
 class Builder implements Facade.Fallback {
     final Api api;
@@ -24,7 +24,7 @@ class Builder implements Facade.Fallback {
 
     static Map<String, String> pairs(String text) {
         Map<String, String> pairs = new HashMap<>();
-        for (StringTokenizer words = new StringTokenizer(text); words.hasMoreTokens();) {
+        for (StringTokenizer words = new StringTokenizer(text); words.hasMoreTokens(); ) {
             String word = words.nextToken();
             int sign = word.indexOf('=');
             pairs.put(sign < 0 ? word : word.substring(0, sign), word.substring(sign + 1));
@@ -48,7 +48,11 @@ class Builder implements Facade.Fallback {
             throw new NotServedException(method);
         }
         if (arguments.length == 2) {
-            holder(field).withObject("/" + field).set((String) Api.required("variableName", arguments[0]), api.values().write(arguments[1]));
+            holder(field)
+                    .withObject("/" + field)
+                    .set(
+                            (String) Api.required("variableName", arguments[0]),
+                            api.values().write(arguments[1]));
         } else if (arguments.length == 1 && method.getParameterTypes()[0] == Map.class) {
             if (arguments[0] != null) {
                 holder(field).withObject("/" + field).setAll((ObjectNode) api.json(arguments[0]));

@@ -36,15 +36,19 @@ final class Deployer extends Builder {
     private final Map<String, byte[]> files = new LinkedHashMap<>();
 
     Deployer(Api api) {
-        super(api, "name=deployment-name source=deployment-source tenantId=tenant-id activateProcessDefinitionsOn=deployment-activation-time");
+        super(
+                api,
+                "name=deployment-name source=deployment-source tenantId=tenant-id activateProcessDefinitionsOn=deployment-activation-time");
     }
 
     public void addInputStream(String name, InputStream content) {
-        files.put(name, IoUtil.inputStreamAsByteArray(Api.required("inputStream for resource '" + name + "'", content)));
+        files.put(
+                name, IoUtil.inputStreamAsByteArray(Api.required("inputStream for resource '" + name + "'", content)));
     }
 
     public void addClasspathResource(String name) throws IOException {
-        try (InputStream content = Thread.currentThread().getContextClassLoader().getResourceAsStream(name)) {
+        try (InputStream content =
+                Thread.currentThread().getContextClassLoader().getResourceAsStream(name)) {
             if (content == null) {
                 throw new NullValueException("resource '" + name + "' not found");
             }
@@ -52,11 +56,17 @@ final class Deployer extends Builder {
         }
     }
 
-    public void addString(String name, String text) { files.put(name, Api.required("text", text).getBytes(StandardCharsets.UTF_8)); }
+    public void addString(String name, String text) {
+        files.put(name, Api.required("text", text).getBytes(StandardCharsets.UTF_8));
+    }
 
-    public void addModelInstance(String name, BpmnModelInstance model) { addString(name, Bpmn.convertToString(Api.required("modelInstance", model))); }
+    public void addModelInstance(String name, BpmnModelInstance model) {
+        addString(name, Bpmn.convertToString(Api.required("modelInstance", model)));
+    }
 
-    public void addModelInstance(String name, DmnModelInstance model) { addString(name, Dmn.convertToString(Api.required("modelInstance", model))); }
+    public void addModelInstance(String name, DmnModelInstance model) {
+        addString(name, Dmn.convertToString(Api.required("modelInstance", model)));
+    }
 
     public void addZipInputStream(ZipInputStream zip) {
         try {
@@ -75,28 +85,49 @@ final class Deployer extends Builder {
                 .filter(resource -> wanted == null || wanted.contains(name.apply(resource)))
                 .toList();
         if (found.size() < (wanted == null ? 1 : Set.copyOf(wanted).size())) {
-            throw new NotFoundException("Deployment '" + deployment + "' does not have the resources " + Objects.toString(wanted, ""));
+            throw new NotFoundException(
+                    "Deployment '" + deployment + "' does not have the resources " + Objects.toString(wanted, ""));
         }
         found.forEach(resource -> files.putIfAbsent(resource.getName(), resource.getBytes()));
     }
 
-    public void addDeploymentResources(String deployment) { copy(deployment, Resource::getId, null); }
+    public void addDeploymentResources(String deployment) {
+        copy(deployment, Resource::getId, null);
+    }
 
-    public void addDeploymentResourceById(String deployment, String id) { copy(deployment, Resource::getId, List.of(id)); }
+    public void addDeploymentResourceById(String deployment, String id) {
+        copy(deployment, Resource::getId, List.of(id));
+    }
 
-    public void addDeploymentResourcesById(String deployment, List<String> ids) { copy(deployment, Resource::getId, ids); }
+    public void addDeploymentResourcesById(String deployment, List<String> ids) {
+        copy(deployment, Resource::getId, ids);
+    }
 
-    public void addDeploymentResourceByName(String deployment, String name) { copy(deployment, Resource::getName, List.of(name)); }
+    public void addDeploymentResourceByName(String deployment, String name) {
+        copy(deployment, Resource::getName, List.of(name));
+    }
 
-    public void addDeploymentResourcesByName(String deployment, List<String> names) { copy(deployment, Resource::getName, names); }
+    public void addDeploymentResourcesByName(String deployment, List<String> names) {
+        copy(deployment, Resource::getName, names);
+    }
 
-    public void nameFromDeployment(String deployment) { body.set("deployment-name", api.at("GET /deployment/{deploymentId}", deployment).send().get("name")); }
+    public void nameFromDeployment(String deployment) {
+        body.set(
+                "deployment-name",
+                api.at("GET /deployment/{deploymentId}", deployment).send().get("name"));
+    }
 
-    public void enableDuplicateFiltering(boolean changedOnly) { body.put("enable-duplicate-filtering", true).put("deploy-changed-only", changedOnly); }
+    public void enableDuplicateFiltering(boolean changedOnly) {
+        body.put("enable-duplicate-filtering", true).put("deploy-changed-only", changedOnly);
+    }
 
-    public Collection<String> getResourceNames() { return files.keySet(); }
+    public Collection<String> getResourceNames() {
+        return files.keySet();
+    }
 
-    public DeploymentWithDefinitions deploy() { return deployWithResult(); }
+    public DeploymentWithDefinitions deploy() {
+        return deployWithResult();
+    }
 
     public DeploymentWithDefinitions deployWithResult() {
         Map<List<String>, byte[]> parts = new LinkedHashMap<>();
@@ -112,7 +143,8 @@ final class Deployer extends Builder {
         response.head().path("warnings").forEach(warning -> LOG.warn("{}", warning.asText()));
         ObjectNode reply = (ObjectNode) Json.parse(response.body());
         reply.properties().stream()
-                .filter(field -> field.getKey().startsWith("deployed") && field.getValue().isObject())
+                .filter(field -> field.getKey().startsWith("deployed")
+                        && field.getValue().isObject())
                 .forEach(field -> field.setValue(Json.of(Json.list(field.getValue(), Function.identity()))));
         return api.record(DeploymentWithDefinitions.class, reply);
     }

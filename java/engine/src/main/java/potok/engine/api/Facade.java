@@ -23,8 +23,8 @@ import potok.engine.NotServedException;
  *
  * <p>A method of the interface goes to the object's method of that name whose parameters include its own, in order; the
  * others are null, false or 0. So one method serves a family of overloads. If the object's method is void and the
- * interface's is not, the facade returns itself, as builders do. What is left goes to the object's {@link Fallback},
- * or throws an exception that names it.
+ * interface's is not, the facade returns itself, as builders do. What is left goes to the object's {@link Fallback}, or
+ * throws an exception that names it.
  */
 public final class Facade implements InvocationHandler {
     private static final Map<List<Object>, Optional<Route>> ROUTES = new ConcurrentHashMap<>();
@@ -51,7 +51,8 @@ public final class Facade implements InvocationHandler {
         if (type.getSimpleName().endsWith("Builder")) {
             addBuilders(type, types);
         }
-        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), types.toArray(Class<?>[]::new), new Facade(target)));
+        return type.cast(
+                Proxy.newProxyInstance(type.getClassLoader(), types.toArray(Class<?>[]::new), new Facade(target)));
     }
 
     public static <T> T unserved(Class<T> type) {
@@ -82,9 +83,12 @@ public final class Facade implements InvocationHandler {
     public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
         Object[] arguments = given == null ? new Object[0] : given;
         if (method.getDeclaringClass() == Object.class && "equals".equals(method.getName())) {
-            return arguments[0] != null && arguments[0].getClass() == proxy.getClass() && target.equals(target(arguments[0], Object.class));
+            return arguments[0] != null
+                    && arguments[0].getClass() == proxy.getClass()
+                    && target.equals(target(arguments[0], Object.class));
         }
-        Route route = ROUTES.computeIfAbsent(List.of(target.getClass(), method), key -> route(method)).orElse(null);
+        Route route = ROUTES.computeIfAbsent(List.of(target.getClass(), method), key -> route(method))
+                .orElse(null);
         if (route == null) {
             if (!(target instanceof Fallback fallback)) {
                 throw new NotServedException(method);

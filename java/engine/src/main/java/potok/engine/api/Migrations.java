@@ -17,9 +17,14 @@ final class Migrations extends Builder {
         body.set("migrationPlan", Facade.target(Api.required("migration plan", plan), Record.class).json);
     }
 
-    public void execute() { api.at("POST /migration/execute").body(body).send(); }
+    public void execute() {
+        api.at("POST /migration/execute").body(body).send();
+    }
 
-    public Batch executeAsync() { return api.record(Batch.class, api.at("POST /migration/executeAsync").body(body).send()); }
+    public Batch executeAsync() {
+        return api.record(
+                Batch.class, api.at("POST /migration/executeAsync").body(body).send());
+    }
 
     /** Serves {@link MigrationPlanBuilder}. */
     static final class Plan extends Builder {
@@ -27,11 +32,19 @@ final class Migrations extends Builder {
 
         Plan(Api api, String source, String target) {
             super(api, "mapEqualActivities updateEventTriggers setVariables=variables");
-            body.put("sourceProcessDefinitionId", source).put("targetProcessDefinitionId", target).putObject("variables");
+            body.put("sourceProcessDefinitionId", source)
+                    .put("targetProcessDefinitionId", target)
+                    .putObject("variables");
         }
 
         public void mapActivities(String source, String target) {
-            explicit.add(Json.object("sourceActivityIds", Collections.singleton(source), "targetActivityIds", Collections.singleton(target), "updateEventTrigger", false));
+            explicit.add(Json.object(
+                    "sourceActivityIds",
+                    Collections.singleton(source),
+                    "targetActivityIds",
+                    Collections.singleton(target),
+                    "updateEventTrigger",
+                    false));
         }
 
         public void updateEventTrigger() {
@@ -42,13 +55,30 @@ final class Migrations extends Builder {
             ObjectNode plan = body.deepCopy();
             ArrayNode instructions = plan.putArray("instructions");
             if (body.has("mapEqualActivities")) {
-                api.at("POST /migration/generate").body(body).send().get("instructions").forEach(instructions::add);
+                api.at("POST /migration/generate")
+                        .body(body)
+                        .send()
+                        .get("instructions")
+                        .forEach(instructions::add);
             }
             instructions.addAll(explicit);
-            JsonNode faults = api.at("POST /migration/validate").body(plan).send().path("instructionReports");
+            JsonNode faults =
+                    api.at("POST /migration/validate").body(plan).send().path("instructionReports");
             if (!faults.isEmpty()) {
-                JsonNode report = Json.object("migrationPlan", plan, "instructionReports", Json.list(faults, fault -> Json.object("migrationInstruction", fault.get("instruction"), "failures", fault.get("failures"))));
-                throw new MigrationPlanValidationException("The migration plan is not valid: " + faults.findValues("failures"), api.record(MigrationPlanValidationReport.class, report));
+                JsonNode report = Json.object(
+                        "migrationPlan",
+                        plan,
+                        "instructionReports",
+                        Json.list(
+                                faults,
+                                fault -> Json.object(
+                                        "migrationInstruction",
+                                        fault.get("instruction"),
+                                        "failures",
+                                        fault.get("failures"))));
+                throw new MigrationPlanValidationException(
+                        "The migration plan is not valid: " + faults.findValues("failures"),
+                        api.record(MigrationPlanValidationReport.class, report));
             }
             return api.record(MigrationPlan.class, plan);
         }

@@ -14,42 +14,68 @@ import potok.engine.wire.Json;
 class Moves extends Builder {
     final ArrayNode instructions = Json.MAPPER.createArrayNode();
 
-    Moves(Api api, String fields) { super(api, fields); }
-
-    private void add(String type, String field, String id, String ancestor) {
-        instructions.add(Json.object("type", type, field, Api.required(field, id), "ancestorActivityInstanceId", ancestor));
+    Moves(Api api, String fields) {
+        super(api, fields);
     }
 
-    public void startBeforeActivity(String activity, String ancestor) { add("startBeforeActivity", "activityId", activity, ancestor); }
+    private void add(String type, String field, String id, String ancestor) {
+        instructions.add(
+                Json.object("type", type, field, Api.required(field, id), "ancestorActivityInstanceId", ancestor));
+    }
 
-    public void startAfterActivity(String activity, String ancestor) { add("startAfterActivity", "activityId", activity, ancestor); }
+    public void startBeforeActivity(String activity, String ancestor) {
+        add("startBeforeActivity", "activityId", activity, ancestor);
+    }
 
-    public void startTransition(String transition, String ancestor) { add("startTransition", "transitionId", transition, ancestor); }
+    public void startAfterActivity(String activity, String ancestor) {
+        add("startAfterActivity", "activityId", activity, ancestor);
+    }
 
-    public void cancelAllForActivity(String activity) { add("cancel", "activityId", activity, null); }
+    public void startTransition(String transition, String ancestor) {
+        add("startTransition", "transitionId", transition, ancestor);
+    }
+
+    public void cancelAllForActivity(String activity) {
+        add("cancel", "activityId", activity, null);
+    }
 
     public void cancelAllForActivity(String activity, boolean onlyCurrent) {
         cancelAllForActivity(activity);
-        ((ObjectNode) instructions.get(instructions.size() - 1)).put("cancelCurrentActiveActivityInstances", onlyCurrent);
+        ((ObjectNode) instructions.get(instructions.size() - 1))
+                .put("cancelCurrentActiveActivityInstances", onlyCurrent);
     }
 
-    public void cancelActivityInstance(String id) { add("cancel", "activityInstanceId", id, null); }
+    public void cancelActivityInstance(String id) {
+        add("cancel", "activityInstanceId", id, null);
+    }
 
-    public void cancelTransitionInstance(String id) { add("cancel", "transitionInstanceId", id, null); }
+    public void cancelTransitionInstance(String id) {
+        add("cancel", "transitionInstanceId", id, null);
+    }
 
-    public void setVariable(String name, Object value) { put(Collections.singletonMap(Api.required("variableName", name), value), false); }
+    public void setVariable(String name, Object value) {
+        put(Collections.singletonMap(Api.required("variableName", name), value), false);
+    }
 
-    public void setVariableLocal(String name, Object value) { put(Collections.singletonMap(Api.required("variableName", name), value), true); }
+    public void setVariableLocal(String name, Object value) {
+        put(Collections.singletonMap(Api.required("variableName", name), value), true);
+    }
 
-    public void setVariables(Map<String, Object> variables) { put(variables, false); }
+    public void setVariables(Map<String, Object> variables) {
+        put(variables, false);
+    }
 
-    public void setVariablesLocal(Map<String, Object> variables) { put(variables, true); }
+    public void setVariablesLocal(Map<String, Object> variables) {
+        put(variables, true);
+    }
 
     /** Variables belong to the last instruction or, before the first, to the instance. */
     private void put(Map<String, Object> variables, boolean local) {
         ObjectNode written = api.values().writeAll(variables);
         written.forEach(variable -> ((ObjectNode) variable).put("local", local));
-        (instructions.isEmpty() ? body : instructions.get(instructions.size() - 1)).withObject("/variables").setAll(written);
+        (instructions.isEmpty() ? body : instructions.get(instructions.size() - 1))
+                .withObject("/variables")
+                .setAll(written);
     }
 
     final ObjectNode skipping(boolean listeners, boolean mappings) {
@@ -79,15 +105,24 @@ class Moves extends Builder {
         public ProcessInstance execute(boolean skipListeners, boolean skipMappings) {
             skipping(skipListeners, skipMappings);
             if (id != null) {
-                return started(api.at("POST /process-definition/{processDefinitionId}/start", id).body(body).send());
+                return started(api.at("POST /process-definition/{processDefinitionId}/start", id)
+                        .body(body)
+                        .send());
             } else if (body.hasNonNull("tenant")) {
-                return started(api.at("POST /process-definition/key/{processDefinitionKey}/tenant-id/{tenantId}/start", key, body.get("tenant").asText()).body(body).send());
+                return started(api.at(
+                                "POST /process-definition/key/{processDefinitionKey}/tenant-id/{tenantId}/start",
+                                key,
+                                body.get("tenant").asText())
+                        .body(body)
+                        .send());
             }
-            Request start = api.at("POST /process-definition/key/{processDefinitionKey}/start", key).body(body);
+            Request start = api.at("POST /process-definition/key/{processDefinitionKey}/start", key)
+                    .body(body);
             JsonNode reply = start.find();
             String ofTenant = reply != null || body.has("noTenant") ? null : Repository.onlyLatest(api, "process", key);
             if (ofTenant != null) {
-                start = api.at("POST /process-definition/{processDefinitionId}/start", ofTenant).body(body);
+                start = api.at("POST /process-definition/{processDefinitionId}/start", ofTenant)
+                        .body(body);
             }
             return started(reply != null ? reply : start.send());
         }
@@ -98,7 +133,8 @@ class Moves extends Builder {
         }
 
         private ProcessInstance started(JsonNode reply) {
-            return api.record(ProcessInstance.class, ((ObjectNode) reply).set("rootProcessInstanceId", reply.get("id")));
+            return api.record(
+                    ProcessInstance.class, ((ObjectNode) reply).set("rootProcessInstanceId", reply.get("id")));
         }
     }
 
@@ -113,11 +149,17 @@ class Moves extends Builder {
         }
 
         public void execute(boolean skipListeners, boolean skipMappings) {
-            api.at("POST /process-instance/{processInstanceId}/modification", instance).body(skipping(skipListeners, skipMappings)).send();
+            api.at("POST /process-instance/{processInstanceId}/modification", instance)
+                    .body(skipping(skipListeners, skipMappings))
+                    .send();
         }
 
         public Batch executeAsync(boolean skipListeners, boolean skipMappings) {
-            return api.record(Batch.class, api.at("POST /process-instance/{processInstanceId}/modification-async", instance).body(skipping(skipListeners, skipMappings)).send());
+            return api.record(
+                    Batch.class,
+                    api.at("POST /process-instance/{processInstanceId}/modification-async", instance)
+                            .body(skipping(skipListeners, skipMappings))
+                            .send());
         }
     }
 
@@ -128,7 +170,9 @@ class Moves extends Builder {
         private final String asyncSuffix;
 
         OfMany(Api api, String definition, String route, String asyncSuffix) {
-            super(api, """
+            super(
+                    api,
+                    """
                     processInstanceIds processInstanceQuery historicProcessInstanceQuery skipCustomListeners skipIoMappings
                     setAnnotation=annotation initialSetOfVariables=initialVariables withoutBusinessKey""");
             this.definition = Api.required("processDefinitionId", definition);
@@ -137,8 +181,14 @@ class Moves extends Builder {
             body.put("processDefinitionId", definition).set("instructions", instructions);
         }
 
-        public void execute() { api.at(route, definition).body(body).send(); }
+        public void execute() {
+            api.at(route, definition).body(body).send();
+        }
 
-        public Batch executeAsync() { return api.record(Batch.class, api.at(route + asyncSuffix, definition).body(body).send()); }
+        public Batch executeAsync() {
+            return api.record(
+                    Batch.class,
+                    api.at(route + asyncSuffix, definition).body(body).send());
+        }
     }
 }

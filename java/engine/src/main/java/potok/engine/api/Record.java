@@ -18,7 +18,8 @@ import potok.engine.wire.Json;
 /** A reply's JSON object behind one of Camunda's interfaces of getters and setters. */
 class Record implements Facade.Fallback {
     /** The other names that /engine-rest has for a property. */
-    private static final Map<String, String> SYNONYMS = Builder.pairs("""
+    private static final Map<String, String> SYNONYMS = Builder.pairs(
+            """
             processDefinitionId=definitionId processDefinitionKey=definitionKey createTime=created created=createdDate
             dueDate=due duedate=dueDate followUpDate=followUp resourceName=resource diagramResourceName=diagram
             fullMessage=message durationInMillis=duration incidentStatistics=incidents variableName=name
@@ -49,9 +50,13 @@ class Record implements Facade.Fallback {
             json.set(field, Json.of(arguments[0]));
             return this;
         }
-        if ("executionId".equals(field) && !executionIsKnown && json.hasNonNull(field) && (type == Task.class || type == Job.class)) {
+        if ("executionId".equals(field)
+                && !executionIsKnown
+                && json.hasNonNull(field)
+                && (type == Task.class || type == Job.class)) {
             // A search names the activity instance, which may share its parent's execution.
-            JsonNode execution = api.at("GET /execution/{executionId}", text(field)).find();
+            JsonNode execution =
+                    api.at("GET /execution/{executionId}", text(field)).find();
             json.set(field, execution == null ? json.get(field) : execution.get("id"));
             executionIsKnown = true;
         }
@@ -91,7 +96,8 @@ class Record implements Facade.Fallback {
 
     @Override
     public boolean equals(Object other) {
-        return other instanceof Record record && (json.hasNonNull("id") ? json.get("id").equals(record.json.get("id")) : json.equals(record.json));
+        return other instanceof Record record
+                && (json.hasNonNull("id") ? json.get("id").equals(record.json.get("id")) : json.equals(record.json));
     }
 
     @Override
@@ -101,6 +107,7 @@ class Record implements Facade.Fallback {
 
     @Override
     public String toString() {
-        return type.getSimpleName() + "[" + (json.hasNonNull("id") ? json.get("id").asText() : json) + "]";
+        return type.getSimpleName() + "["
+                + (json.hasNonNull("id") ? json.get("id").asText() : json) + "]";
     }
 }

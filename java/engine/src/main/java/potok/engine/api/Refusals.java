@@ -44,7 +44,9 @@ final class Refusals {
     private Refusals() {}
 
     static boolean isMissing(Frame response) {
-        return "missing".equals(kind(response)) || response.head().path("status").asInt() == 404 && kind(response).isEmpty();
+        return "missing".equals(kind(response))
+                || response.head().path("status").asInt() == 404
+                        && kind(response).isEmpty();
     }
 
     private static String kind(Frame response) {
@@ -53,12 +55,20 @@ final class Refusals {
 
     static ProcessEngineException exception(Frame response, String subject, Object id) {
         boolean isJson = response.body().length > 0 && response.body()[0] == '{';
-        JsonNode fault = isJson ? Json.parse(response.body()) : Json.object("message", new String(response.body(), StandardCharsets.UTF_8));
-        String message = fault.has("details") ? fault.path("message").asText() : Wordings.of(fault.path("message").asText());
+        JsonNode fault = isJson
+                ? Json.parse(response.body())
+                : Json.object("message", new String(response.body(), StandardCharsets.UTF_8));
+        String message = fault.has("details")
+                ? fault.path("message").asText()
+                : Wordings.of(fault.path("message").asText());
         int status = response.head().path("status").asInt();
         if (isMissing(response)) {
-            String words = subject != null && MISSING.containsKey(subject) ? MISSING.get(subject).formatted(id) + ". " + message : message;
-            return subject != null && NULL_VALUES.contains(subject) ? new NullValueException(words) : new NotFoundException(words);
+            String words = subject != null && MISSING.containsKey(subject)
+                    ? MISSING.get(subject).formatted(id) + ". " + message
+                    : message;
+            return subject != null && NULL_VALUES.contains(subject)
+                    ? new NullValueException(words)
+                    : new NotFoundException(words);
         } else if (message.startsWith(MISMATCH)) {
             return new MismatchingMessageCorrelationException(message.substring(MISMATCH.length()));
         } else if (status == 501 || message.startsWith("Potok does not support")) {
@@ -68,7 +78,9 @@ final class Refusals {
             case "conflict" -> new OptimisticLockingException(message);
             case "suspended" -> new SuspendedEntityInteractionException(message);
             case "ParseException" -> parseException(message, fault.path("details"));
-            case "TaskAlreadyClaimedException" -> new TaskAlreadyClaimedException(String.valueOf(id), fault.path("assignee").textValue());
+            case "TaskAlreadyClaimedException" ->
+                new TaskAlreadyClaimedException(
+                        String.valueOf(id), fault.path("assignee").textValue());
             case "AuthorizationException" -> new AuthorizationException(message);
             case "NullValueException" -> new NullValueException(message);
             case "NotValidException" -> new NotValidException(message);
@@ -77,9 +89,19 @@ final class Refusals {
     }
 
     private static ParseException parseException(String message, JsonNode details) {
-        Function<JsonNode, Problem> problem = json -> Facade.of(Problem.class, new Record(null, Problem.class, (ObjectNode) json));
-        Map.Entry<String, JsonNode> file = details.properties().stream().filter(entry -> !entry.getValue().path("errors").isEmpty()).findFirst().orElseThrow();
-        String worded = Pattern.compile("(?m)(?<=^\\* ).*").matcher(message).replaceAll(line -> Matcher.quoteReplacement(Wordings.of(line.group())));
-        return new ParseException(worded, file.getKey(), Json.list(file.getValue().path("errors"), problem), Json.list(file.getValue().path("warnings"), problem));
+        Function<JsonNode, Problem> problem =
+                json -> Facade.of(Problem.class, new Record(null, Problem.class, (ObjectNode) json));
+        Map.Entry<String, JsonNode> file = details.properties().stream()
+                .filter(entry -> !entry.getValue().path("errors").isEmpty())
+                .findFirst()
+                .orElseThrow();
+        String worded = Pattern.compile("(?m)(?<=^\\* ).*")
+                .matcher(message)
+                .replaceAll(line -> Matcher.quoteReplacement(Wordings.of(line.group())));
+        return new ParseException(
+                worded,
+                file.getKey(),
+                Json.list(file.getValue().path("errors"), problem),
+                Json.list(file.getValue().path("warnings"), problem));
     }
 }

@@ -26,6 +26,7 @@ final class Request {
     private final StringBuilder path = new StringBuilder();
     /** The first name in the path, and its value, which is what may not exist. */
     private String subject;
+
     private Object subjectId;
     private byte[] body = {};
     private String contentType;
@@ -52,8 +53,10 @@ final class Request {
 
     /** Adds to the query string the given names and values in turn, but for those that are null. */
     Request with(Object... pairs) {
-        Json.object(pairs).properties().forEach(pair ->
-                path.append(path.indexOf("?") < 0 ? '?' : '&').append(pair.getKey()).append('=').append(encode(pair.getValue().asText())));
+        Json.object(pairs).properties().forEach(pair -> path.append(path.indexOf("?") < 0 ? '?' : '&')
+                .append(pair.getKey())
+                .append('=')
+                .append(encode(pair.getValue().asText())));
         return this;
     }
 
@@ -67,12 +70,19 @@ final class Request {
         String boundary = UUID.randomUUID().toString();
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         BiConsumer<String, byte[]> part = (disposition, bytes) -> {
-            out.writeBytes(("--" + boundary + "\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n").getBytes(StandardCharsets.UTF_8));
+            out.writeBytes(("--" + boundary + "\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n")
+                    .getBytes(StandardCharsets.UTF_8));
             out.writeBytes(bytes);
             out.writeBytes(new byte[] {'\r', '\n'});
         };
-        fields.properties().forEach(field -> part.accept("name=\"" + field.getKey() + '"', field.getValue().asText().getBytes(StandardCharsets.UTF_8)));
-        files.forEach((names, bytes) -> part.accept("name=\"" + names.get(0) + "\"; filename*=UTF-8''" + encode(names.get(1)).replace("*", "%2A"), bytes));
+        fields.properties()
+                .forEach(field -> part.accept(
+                        "name=\"" + field.getKey() + '"',
+                        field.getValue().asText().getBytes(StandardCharsets.UTF_8)));
+        files.forEach((names, bytes) -> part.accept(
+                "name=\"" + names.get(0) + "\"; filename*=UTF-8''"
+                        + encode(names.get(1)).replace("*", "%2A"),
+                bytes));
         out.writeBytes(("--" + boundary + "--\r\n").getBytes(StandardCharsets.UTF_8));
         body = out.toByteArray();
         contentType = "multipart/form-data; boundary=" + boundary;

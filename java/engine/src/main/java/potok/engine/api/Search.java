@@ -31,19 +31,23 @@ import potok.engine.wire.Json;
 final class Search implements Facade.Fallback {
     private static final Properties TABLE = table();
     private static final Pattern VARIABLE = Pattern.compile("(task|process|caseInstance)?[vV]ariableValue(\\w+)");
-    private static final Map<String, String> OPERATORS = Builder.pairs("""
+    private static final Map<String, String> OPERATORS = Builder.pairs(
+            """
             Equals=eq NotEquals=neq GreaterThan=gt GreaterThanOrEqual=gteq GreaterThanOrEquals=gteq LessThan=lt
             LessThanOrEqual=lteq LessThanOrEquals=lteq Like=like NotLike=notLike""");
-    private static final Map<String, String> COMMON = Builder.pairs("""
+    private static final Map<String, String> COMMON = Builder.pairs(
+            """
             matchVariableNamesIgnoreCase=variableNamesIgnoreCase matchVariableValuesIgnoreCase=variableValuesIgnoreCase""");
     /** Stored dates are compared as text of this form. */
-    private static final DateTimeFormatter STORED_DATE = DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter STORED_DATE =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 
     private final Api api;
     private final Class<?> type;
     private final ObjectNode criteria;
     /** Where filters go: the criteria, or the alternatives that or() has opened. */
     private ObjectNode open;
+
     private ObjectNode sorting;
     private boolean deserialize = true;
 
@@ -83,7 +87,8 @@ final class Search implements Facade.Fallback {
     /** Returns the criteria as they were given, with their expressions. */
     ObjectNode given() {
         if (sorting != null || open != criteria) {
-            throw new NotValidException("Invalid query: " + (sorting != null ? "call asc() or desc() after using orderByXX()" : "call endOr() after or()"));
+            throw new NotValidException("Invalid query: "
+                    + (sorting != null ? "call asc() or desc() after using orderByXX()" : "call endOr() after or()"));
         }
         return criteria.deepCopy();
     }
@@ -100,17 +105,26 @@ final class Search implements Facade.Fallback {
             if (name.endsWith("Expression")) {
                 Object value = api.expressions().evaluate(entry.getValue().asText(), null);
                 // Nothing equals null, whereas a filter that is null would match all.
-                value = value instanceof DateTime time ? time.toDate() : value == null || List.of().equals(value) ? "" : value;
+                value = value instanceof DateTime time
+                        ? time.toDate()
+                        : value == null || List.of().equals(value) ? "" : value;
                 plain.set(name.replaceFirst("Expression$", ""), Json.of(value));
             } else {
-                plain.set(name, "orQueries".equals(name) ? Json.of(Json.list(entry.getValue(), group -> evaluated((ObjectNode) group))) : entry.getValue());
+                plain.set(
+                        name,
+                        "orQueries".equals(name)
+                                ? Json.of(Json.list(entry.getValue(), group -> evaluated((ObjectNode) group)))
+                                : entry.getValue());
             }
         });
         return plain;
     }
 
     private JsonNode send(String suffix, Integer first, Integer size) {
-        return api.at("GET " + entry("path") + suffix).with("firstResult", first, "maxResults", size, "deserializeValues", false).body(criteria()).send();
+        return api.at("GET " + entry("path") + suffix)
+                .with("firstResult", first, "maxResults", size, "deserializeValues", false)
+                .body(criteria())
+                .send();
     }
 
     public long count() {
@@ -126,9 +140,14 @@ final class Search implements Facade.Fallback {
     }
 
     public List<?> listPage(int first, int size) {
-        Type query = Arrays.stream(type.getGenericInterfaces()).filter(ParameterizedType.class::isInstance).findFirst().orElseThrow();
+        Type query = Arrays.stream(type.getGenericInterfaces())
+                .filter(ParameterizedType.class::isInstance)
+                .findFirst()
+                .orElseThrow();
         Class<?> result = (Class<?>) ((ParameterizedType) query).getActualTypeArguments()[1];
-        return Json.list(send("", first, size), json -> api.record(result, ((ObjectNode) json).put(Records.DESERIALIZE, deserialize)));
+        return Json.list(
+                send("", first, size),
+                json -> api.record(result, ((ObjectNode) json).put(Records.DESERIALIZE, deserialize)));
     }
 
     public Object singleResult() {
@@ -139,13 +158,18 @@ final class Search implements Facade.Fallback {
         return found.isEmpty() ? null : found.get(0);
     }
 
-    public void asc() { direct("asc"); }
+    public void asc() {
+        direct("asc");
+    }
 
-    public void desc() { direct("desc"); }
+    public void desc() {
+        direct("desc");
+    }
 
     private void direct(String order) {
         if (sorting == null) {
-            throw new NotValidException("You should call any of the orderBy methods first before specifying a direction");
+            throw new NotValidException(
+                    "You should call any of the orderBy methods first before specifying a direction");
         }
         criteria.withArray("sorting").add(sorting.put("sortOrder", order));
         sorting = null;
@@ -165,7 +189,9 @@ final class Search implements Facade.Fallback {
         open = criteria;
     }
 
-    public void disableCustomObjectDeserialization() { deserialize = false; }
+    public void disableCustomObjectDeserialization() {
+        deserialize = false;
+    }
 
     /** A file's content is fetched only when it is asked for. */
     public void disableBinaryFetching() {}
@@ -181,7 +207,13 @@ final class Search implements Facade.Fallback {
             orderBy(name.replaceFirst("order(Partially)?By", ""), arguments);
         } else if (variable.matches()) {
             String list = variable.group(1) == null ? parameter("variables") : variable.group(1) + "Variables";
-            open.withArray(list).add(Json.object("name", Api.required("name", arguments[0]), "operator", OPERATORS.get(variable.group(2))).set("value", comparable(arguments[1])));
+            open.withArray(list)
+                    .add(Json.object(
+                                    "name",
+                                    Api.required("name", arguments[0]),
+                                    "operator",
+                                    OPERATORS.get(variable.group(2)))
+                            .set("value", comparable(arguments[1])));
         } else if (arguments.length == 2 && "processInstanceBusinessKey".equals(name)) {
             filter(name, arguments[0]);
             filter("processDefinitionKey", arguments[1]);
@@ -195,12 +227,14 @@ final class Search implements Facade.Fallback {
 
     private void orderBy(String property, Object[] arguments) {
         if (open != criteria) {
-            throw new ProcessEngineException("Invalid query usage: cannot set orderBy" + property + "() within 'or' query");
+            throw new ProcessEngineException(
+                    "Invalid query usage: cannot set orderBy" + property + "() within 'or' query");
         }
         String word = Builder.pairs(entry("orders")).get(property);
         sorting = Json.object("sortBy", word != null ? word : withoutPrefix(Builder.lowerFirst(property)));
         if (arguments.length == 2) {
-            sorting.set("parameters", Json.object("variable", arguments[0], "type", ((ValueType) arguments[1]).getName()));
+            sorting.set(
+                    "parameters", Json.object("variable", arguments[0], "type", ((ValueType) arguments[1]).getName()));
         }
     }
 
@@ -216,7 +250,9 @@ final class Search implements Facade.Fallback {
 
     private void filter(String method, Object argument) {
         String[] parameter = parameter(method).split(":");
-        Object value = argument instanceof org.camunda.bpm.engine.authorization.Resource resource ? resource.resourceType() : argument;
+        Object value = argument instanceof org.camunda.bpm.engine.authorization.Resource resource
+                ? resource.resourceType()
+                : argument;
         JsonNode json = Json.of(value);
         if (json.isNull() || json.isArray() && Json.list(json, JsonNode::isNull).contains(true)) {
             boolean refused = entry("refuses").isEmpty() ? !lists("ignores", method) : lists("refuses", method);
@@ -229,7 +265,9 @@ final class Search implements Facade.Fallback {
         } else if (parameter.length > 1) {
             open.withArray(parameter[0]).add(Json.object("operator", parameter[1], "value", json));
         } else {
-            open.set(parameter[0], json.isTextual() && parameter[0].matches(".*(In|Ids)") ? Json.of(List.of(value)) : json);
+            open.set(
+                    parameter[0],
+                    json.isTextual() && parameter[0].matches(".*(In|Ids)") ? Json.of(List.of(value)) : json);
         }
     }
 

@@ -11,12 +11,15 @@ import potok.engine.wire.Json;
 
 /** Suspends and activates instances, definitions, jobs and job definitions. */
 final class Suspension extends Builder {
-    private static final Pattern METHOD = Pattern.compile("(suspend|activate)(ProcessInstance|ProcessDefinition|JobDefinition|Job)By(\\w+)");
+    private static final Pattern METHOD =
+            Pattern.compile("(suspend|activate)(ProcessInstance|ProcessDefinition|JobDefinition|Job)By(\\w+)");
 
     private final String resource;
 
     Suspension(Api api, String resource) {
-        super(api, """
+        super(
+                api,
+                """
                 byProcessInstanceId=processInstanceId byProcessDefinitionId=processDefinitionId byJobId=jobId
                 byProcessDefinitionKey=processDefinitionKey byJobDefinitionId=jobDefinitionId processDefinitionTenantId
                 processDefinitionWithoutTenantId includeProcessInstances includeJobs executionDate
@@ -33,7 +36,8 @@ final class Suspension extends Builder {
         }
         String noun = name.group(2);
         String field = lowerFirst(name.group(3).matches("Id|Key") ? noun + name.group(3) : name.group(3));
-        Suspension change = new Suspension(api, lowerFirst(noun).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT));
+        Suspension change =
+                new Suspension(api, lowerFirst(noun).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT));
         change.body.set(field, Json.of(Api.required(field, arguments[0])));
         if (arguments.length > 1) {
             change.body.set(noun.startsWith("Job") ? "includeJobs" : "includeProcessInstances", Json.of(arguments[1]));
@@ -46,21 +50,39 @@ final class Suspension extends Builder {
     }
 
     private void send(boolean suspended) {
-        String own = Pattern.compile("-(.)").matcher(resource).replaceAll(dash -> dash.group(1).toUpperCase(Locale.ROOT)) + "Id";
+        String own =
+                Pattern.compile("-(.)").matcher(resource).replaceAll(dash -> dash.group(1)
+                                .toUpperCase(Locale.ROOT)) + "Id";
         ObjectNode request = body.deepCopy().put("suspended", suspended);
         JsonNode id = request.remove(own);
-        (id == null ? api.at("PUT /" + resource + "/suspended") : api.at("PUT /" + resource + "/{" + own + "}/suspended", id.textValue())).body(request).send();
+        (id == null
+                        ? api.at("PUT /" + resource + "/suspended")
+                        : api.at("PUT /" + resource + "/{" + own + "}/suspended", id.textValue()))
+                .body(request)
+                .send();
     }
 
-    public void suspend() { send(true); }
+    public void suspend() {
+        send(true);
+    }
 
-    public void activate() { send(false); }
+    public void activate() {
+        send(false);
+    }
 
-    public Batch suspendAsync() { return submit(true); }
+    public Batch suspendAsync() {
+        return submit(true);
+    }
 
-    public Batch activateAsync() { return submit(false); }
+    public Batch activateAsync() {
+        return submit(false);
+    }
 
     private Batch submit(boolean suspended) {
-        return api.record(Batch.class, api.at("POST /process-instance/suspended-async").body(body.put("suspended", suspended)).send());
+        return api.record(
+                Batch.class,
+                api.at("POST /process-instance/suspended-async")
+                        .body(body.put("suspended", suspended))
+                        .send());
     }
 }

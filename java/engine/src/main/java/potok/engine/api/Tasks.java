@@ -26,19 +26,36 @@ import potok.engine.wire.Json;
 /** Serves {@link TaskService}. */
 public final class Tasks extends VariableService {
     private static final List<String> NULL_WHEN_NEW = List.of(
-            "id", "name", "description", "assignee", "owner", "due", "followUp", "delegationState", "parentTaskId", "tenantId",
-            "processInstanceId", "processDefinitionId", "executionId", "taskDefinitionKey", "caseInstanceId", "lastUpdated");
+            "id",
+            "name",
+            "description",
+            "assignee",
+            "owner",
+            "due",
+            "followUp",
+            "delegationState",
+            "parentTaskId",
+            "tenantId",
+            "processInstanceId",
+            "processDefinitionId",
+            "executionId",
+            "taskDefinitionKey",
+            "caseInstanceId",
+            "lastUpdated");
 
     public Tasks(Api api) {
         super(api, "/task/{taskId}/variables", "/task/{taskId}/localVariables");
     }
 
     private JsonNode post(String action, String task, Object... pairs) {
-        return api.at("POST /task/{taskId}/" + action, task).body(api.body(pairs)).send();
+        return api.at("POST /task/{taskId}/" + action, task)
+                .body(api.body(pairs))
+                .send();
     }
 
     public Task newTask(String id) {
-        ObjectNode json = Json.object("priority", Task.PRIORITY_NORMAL, "created", ClockUtil.getCurrentTime(), "suspended", false);
+        ObjectNode json = Json.object(
+                "priority", Task.PRIORITY_NORMAL, "created", ClockUtil.getCurrentTime(), "suspended", false);
         NULL_WHEN_NEW.forEach(json::putNull);
         Task task = api.record(Task.class, json.put("id", id));
         Facade.target(task, Records.UserTask.class).saved = null;
@@ -49,7 +66,12 @@ public final class Tasks extends VariableService {
     public void saveTask(Task task) {
         Records.UserTask record = Facade.target(Api.required("task", task), Records.UserTask.class);
         if (record.saved == null) {
-            String location = api.at("POST /task/create").body(record.json).send(false).head().path("location").asText();
+            String location = api.at("POST /task/create")
+                    .body(record.json)
+                    .send(false)
+                    .head()
+                    .path("location")
+                    .asText();
             if (!location.isEmpty()) {
                 record.json.put("id", location.substring(location.lastIndexOf('/') + 1));
             }
@@ -67,40 +89,67 @@ public final class Tasks extends VariableService {
         api.at("PUT /task/{taskId}", task).body(latest).send();
     }
 
-    public void setPriority(String task, int priority) { edit(task, json -> json.put("priority", priority)); }
+    public void setPriority(String task, int priority) {
+        edit(task, json -> json.put("priority", priority));
+    }
 
-    public void setName(String task, String name) { edit(task, json -> json.put("name", name)); }
+    public void setName(String task, String name) {
+        edit(task, json -> json.put("name", name));
+    }
 
-    public void setDescription(String task, String description) { edit(task, json -> json.put("description", description)); }
+    public void setDescription(String task, String description) {
+        edit(task, json -> json.put("description", description));
+    }
 
-    public void setOwner(String task, String user) { edit(task, json -> json.put("owner", user)); }
+    public void setOwner(String task, String user) {
+        edit(task, json -> json.put("owner", user));
+    }
 
-    public void setDueDate(String task, Date date) { edit(task, json -> json.set("due", Json.of(date))); }
+    public void setDueDate(String task, Date date) {
+        edit(task, json -> json.set("due", Json.of(date)));
+    }
 
-    public void setFollowUpDate(String task, Date date) { edit(task, json -> json.set("followUp", Json.of(date))); }
+    public void setFollowUpDate(String task, Date date) {
+        edit(task, json -> json.set("followUp", Json.of(date)));
+    }
 
     public void deleteTask(String task, String reason, boolean cascade) {
-        api.at("DELETE /task/{taskId}", task).with("deleteReason", reason, "cascade", cascade).find();
+        api.at("DELETE /task/{taskId}", task)
+                .with("deleteReason", reason, "cascade", cascade)
+                .find();
     }
 
     public void deleteTasks(Collection<String> tasks, String reason, boolean cascade) {
         Api.required("taskIds", tasks).forEach(task -> deleteTask(task, reason, cascade));
     }
 
-    public List<Task> getSubTasks(String parent) { return api.query(TaskQuery.class).taskParentTaskId(parent).list(); }
+    public List<Task> getSubTasks(String parent) {
+        return api.query(TaskQuery.class).taskParentTaskId(parent).list();
+    }
 
-    public void claim(String task, String user) { post(user == null ? "unclaim" : "claim", task, "userId", user); }
+    public void claim(String task, String user) {
+        post(user == null ? "unclaim" : "claim", task, "userId", user);
+    }
 
-    public void setAssignee(String task, String user) { post("assignee", task, "userId", user); }
+    public void setAssignee(String task, String user) {
+        post("assignee", task, "userId", user);
+    }
 
-    public void delegateTask(String task, String user) { post("delegate", task, "userId", user); }
+    public void delegateTask(String task, String user) {
+        post("delegate", task, "userId", user);
+    }
 
-    public void resolveTask(String task, Map<String, Object> variables) { post("resolve", task, "variables", variables); }
+    public void resolveTask(String task, Map<String, Object> variables) {
+        post("resolve", task, "variables", variables);
+    }
 
-    public void complete(String task, Map<String, Object> variables) { post("complete", task, "variables", variables); }
+    public void complete(String task, Map<String, Object> variables) {
+        post("complete", task, "variables", variables);
+    }
 
     public VariableMap completeWithVariablesInReturn(String task, Map<String, Object> variables, boolean deserialize) {
-        return api.values().readAll(post("complete", task, "variables", variables, "withVariablesInReturn", true), deserialize);
+        return api.values()
+                .readAll(post("complete", task, "variables", variables, "withVariablesInReturn", true), deserialize);
     }
 
     public void handleBpmnError(String task, String code, String message, Map<String, Object> variables) {
@@ -112,36 +161,66 @@ public final class Tasks extends VariableService {
     }
 
     public List<IdentityLink> getIdentityLinksForTask(String task) {
-        return Json.list(api.at("GET /task/{taskId}/identity-links", task).send(),
-                link -> api.record(IdentityLink.class, ((ObjectNode) link).put("taskId", task).putNull("processDefId")));
+        return Json.list(
+                api.at("GET /task/{taskId}/identity-links", task).send(),
+                link -> api.record(
+                        IdentityLink.class,
+                        ((ObjectNode) link).put("taskId", task).putNull("processDefId")));
     }
 
-    public void addCandidateUser(String task, String user) { addUserIdentityLink(task, user, IdentityLinkType.CANDIDATE); }
+    public void addCandidateUser(String task, String user) {
+        addUserIdentityLink(task, user, IdentityLinkType.CANDIDATE);
+    }
 
-    public void addCandidateGroup(String task, String group) { addGroupIdentityLink(task, group, IdentityLinkType.CANDIDATE); }
+    public void addCandidateGroup(String task, String group) {
+        addGroupIdentityLink(task, group, IdentityLinkType.CANDIDATE);
+    }
 
-    public void deleteCandidateUser(String task, String user) { deleteUserIdentityLink(task, user, IdentityLinkType.CANDIDATE); }
+    public void deleteCandidateUser(String task, String user) {
+        deleteUserIdentityLink(task, user, IdentityLinkType.CANDIDATE);
+    }
 
-    public void deleteCandidateGroup(String task, String group) { deleteGroupIdentityLink(task, group, IdentityLinkType.CANDIDATE); }
+    public void deleteCandidateGroup(String task, String group) {
+        deleteGroupIdentityLink(task, group, IdentityLinkType.CANDIDATE);
+    }
 
-    public void addUserIdentityLink(String task, String user, String type) { post("identity-links", task, "userId", user, "type", type); }
+    public void addUserIdentityLink(String task, String user, String type) {
+        post("identity-links", task, "userId", user, "type", type);
+    }
 
-    public void addGroupIdentityLink(String task, String group, String type) { post("identity-links", task, "groupId", group, "type", type); }
+    public void addGroupIdentityLink(String task, String group, String type) {
+        post("identity-links", task, "groupId", group, "type", type);
+    }
 
-    public void deleteUserIdentityLink(String task, String user, String type) { post("identity-links/delete", task, "userId", user, "type", type); }
+    public void deleteUserIdentityLink(String task, String user, String type) {
+        post("identity-links/delete", task, "userId", user, "type", type);
+    }
 
-    public void deleteGroupIdentityLink(String task, String group, String type) { post("identity-links/delete", task, "groupId", group, "type", type); }
+    public void deleteGroupIdentityLink(String task, String group, String type) {
+        post("identity-links/delete", task, "groupId", group, "type", type);
+    }
 
     public Comment createComment(String task, String instance, String message) {
-        Request request = task != null ? api.at("POST /task/{taskId}/comment/create", task) : api.at("POST /process-instance/{processInstanceId}/comment/create", instance);
-        return api.record(Comment.class, request.body(Json.object("message", message, "processInstanceId", instance)).send());
+        Request request = task != null
+                ? api.at("POST /task/{taskId}/comment/create", task)
+                : api.at("POST /process-instance/{processInstanceId}/comment/create", instance);
+        return api.record(
+                Comment.class,
+                request.body(Json.object("message", message, "processInstanceId", instance))
+                        .send());
     }
 
-    public void addComment(String task, String instance, String message) { createComment(task, instance, message); }
+    public void addComment(String task, String instance, String message) {
+        createComment(task, instance, message);
+    }
 
-    public List<Comment> getTaskComments(String task) { return all(Comment.class, api.at("GET /task/{taskId}/comment", task)); }
+    public List<Comment> getTaskComments(String task) {
+        return all(Comment.class, api.at("GET /task/{taskId}/comment", task));
+    }
 
-    public List<Comment> getProcessInstanceComments(String id) { return all(Comment.class, api.at("GET /process-instance/{processInstanceId}/comment", id)); }
+    public List<Comment> getProcessInstanceComments(String id) {
+        return all(Comment.class, api.at("GET /process-instance/{processInstanceId}/comment", id));
+    }
 
     private <T> List<T> all(Class<T> type, Request request) {
         JsonNode found = request.find();
@@ -149,44 +228,83 @@ public final class Tasks extends VariableService {
     }
 
     public Comment getTaskComment(String task, String comment) {
-        return api.record(Comment.class, api.at("GET /task/{taskId}/comment/{commentId}", task, comment).find());
+        return api.record(
+                Comment.class,
+                api.at("GET /task/{taskId}/comment/{commentId}", task, comment).find());
     }
 
     public void updateTaskComment(String task, String comment, String message) {
-        api.at("PUT /task/{taskId}/comment", task).body(Json.object("id", comment, "message", message)).send();
+        api.at("PUT /task/{taskId}/comment", task)
+                .body(Json.object("id", comment, "message", message))
+                .send();
     }
 
     public void updateProcessInstanceComment(String id, String comment, String message) {
-        api.at("PUT /process-instance/{processInstanceId}/comment", id).body(Json.object("id", comment, "message", message)).send();
+        api.at("PUT /process-instance/{processInstanceId}/comment", id)
+                .body(Json.object("id", comment, "message", message))
+                .send();
     }
 
-    public void deleteTaskComment(String task, String comment) { api.at("DELETE /task/{taskId}/comment/{commentId}", task, comment).send(); }
+    public void deleteTaskComment(String task, String comment) {
+        api.at("DELETE /task/{taskId}/comment/{commentId}", task, comment).send();
+    }
 
-    public void deleteTaskComments(String task) { api.at("DELETE /task/{taskId}/comment", task).send(); }
+    public void deleteTaskComments(String task) {
+        api.at("DELETE /task/{taskId}/comment", task).send();
+    }
 
-    public void deleteProcessInstanceComment(String id, String comment) { api.at("DELETE /process-instance/{processInstanceId}/comment/{commentId}", id, comment).send(); }
+    public void deleteProcessInstanceComment(String id, String comment) {
+        api.at("DELETE /process-instance/{processInstanceId}/comment/{commentId}", id, comment)
+                .send();
+    }
 
-    public void deleteProcessInstanceComments(String id) { api.at("DELETE /process-instance/{processInstanceId}/comment", id).send(); }
+    public void deleteProcessInstanceComments(String id) {
+        api.at("DELETE /process-instance/{processInstanceId}/comment", id).send();
+    }
 
-    public Attachment createAttachment(String type, String task, String instance, String name, String description, InputStream content, String url) {
+    public Attachment createAttachment(
+            String type,
+            String task,
+            String instance,
+            String name,
+            String description,
+            InputStream content,
+            String url) {
         if (task == null) {
             throw new NotServedException("TaskService.createAttachment without a task");
         }
-        ObjectNode fields = Json.object("attachment-type", type, "attachment-name", name, "attachment-description", description, "url", url);
-        Map<List<String>, byte[]> files = content == null ? Map.of() : Map.of(List.of("content", "content"), IoUtil.inputStreamAsByteArray(content));
-        return api.record(Attachment.class, ((ObjectNode) api.at("POST /task/{taskId}/attachment/create", task).form(fields, files).send()).put("processInstanceId", instance));
+        ObjectNode fields = Json.object(
+                "attachment-type", type, "attachment-name", name, "attachment-description", description, "url", url);
+        Map<List<String>, byte[]> files = content == null
+                ? Map.of()
+                : Map.of(List.of("content", "content"), IoUtil.inputStreamAsByteArray(content));
+        return api.record(
+                Attachment.class,
+                ((ObjectNode) api.at("POST /task/{taskId}/attachment/create", task)
+                                .form(fields, files)
+                                .send())
+                        .put("processInstanceId", instance));
     }
 
-    public List<Attachment> getTaskAttachments(String task) { return all(Attachment.class, api.at("GET /task/{taskId}/attachment", task)); }
+    public List<Attachment> getTaskAttachments(String task) {
+        return all(Attachment.class, api.at("GET /task/{taskId}/attachment", task));
+    }
 
     public Attachment getTaskAttachment(String task, String attachment) {
-        return api.record(Attachment.class, api.at("GET /task/{taskId}/attachment/{attachmentId}", task, attachment).find());
+        return api.record(
+                Attachment.class,
+                api.at("GET /task/{taskId}/attachment/{attachmentId}", task, attachment)
+                        .find());
     }
 
     public InputStream getTaskAttachmentContent(String task, String attachment) {
-        Frame content = api.at("GET /task/{taskId}/attachment/{attachmentId}/data", task, attachment).send(true);
+        Frame content = api.at("GET /task/{taskId}/attachment/{attachmentId}/data", task, attachment)
+                .send(true);
         return content == null ? null : new ByteArrayInputStream(content.body());
     }
 
-    public void deleteTaskAttachment(String task, String attachment) { api.at("DELETE /task/{taskId}/attachment/{attachmentId}", task, attachment).send(); }
+    public void deleteTaskAttachment(String task, String attachment) {
+        api.at("DELETE /task/{taskId}/attachment/{attachmentId}", task, attachment)
+                .send();
+    }
 }

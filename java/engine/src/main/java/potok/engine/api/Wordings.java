@@ -15,10 +15,15 @@ final class Wordings {
     private Wordings() {}
 
     private static Map<Pattern, String> load() {
-        List<String> lines = IoUtil.inputStreamAsString(Wordings.class.getResourceAsStream("wordings.txt")).lines().filter(line -> !line.isBlank() && !line.startsWith("#")).toList();
+        List<String> lines = IoUtil.inputStreamAsString(Wordings.class.getResourceAsStream("wordings.txt"))
+                .lines()
+                .filter(line -> !line.isBlank() && !line.startsWith("#"))
+                .toList();
         Map<Pattern, String> kinds = new LinkedHashMap<>();
         for (int i = 0; i < lines.size(); i += 2) {
-            kinds.put(Pattern.compile(lines.get(i).replace("{id}", ELEMENT)), lines.get(i + 1).strip());
+            kinds.put(
+                    Pattern.compile(lines.get(i).replace("{id}", ELEMENT)),
+                    lines.get(i + 1).strip());
         }
         return kinds;
     }

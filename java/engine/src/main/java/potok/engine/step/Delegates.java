@@ -37,21 +37,30 @@ final class Delegates {
     VariableMap run(JsonNode call, List<Scope> scopes) throws Exception {
         Scope scope = scopes.get(0);
         String source = call.path("source").asText();
-        Object delegate = "class".equals(call.path("kind").asText()) ? instantiate(source) : api.expressions().evaluate(source, scope);
+        Object delegate = "class".equals(call.path("kind").asText())
+                ? instantiate(source)
+                : api.expressions().evaluate(source, scope);
         if (delegate != null) {
-            call.path("fields").forEach(field -> inject(delegate, field.get("name").asText(), expression(field)));
+            call.path("fields")
+                    .forEach(field -> inject(delegate, field.get("name").asText(), expression(field)));
         }
         String role = call.path("role").asText();
         switch (role) {
             case "taskListener" -> as(TaskListener.class, delegate, source).notify((DelegateTask) scope);
             case "mapInput" -> {
                 VariableMap variables = Variables.createVariables();
-                map(as(DelegateVariableMapping.class, delegate, source), mapping -> mapping.mapInputVariables((DelegateExecution) scope, variables));
+                map(
+                        as(DelegateVariableMapping.class, delegate, source),
+                        mapping -> mapping.mapInputVariables((DelegateExecution) scope, variables));
                 return variables;
             }
-            case "mapOutput" -> map(as(DelegateVariableMapping.class, delegate, source), mapping -> mapping.mapOutputVariables((DelegateExecution) scope, scopes.get(1)));
+            case "mapOutput" ->
+                map(
+                        as(DelegateVariableMapping.class, delegate, source),
+                        mapping -> mapping.mapOutputVariables((DelegateExecution) scope, scopes.get(1)));
             default -> {
-                if ("executionListener".equals(role) && !(delegate instanceof JavaDelegate && !(delegate instanceof ExecutionListener))) {
+                if ("executionListener".equals(role)
+                        && !(delegate instanceof JavaDelegate && !(delegate instanceof ExecutionListener))) {
                     as(ExecutionListener.class, delegate, source).notify((DelegateExecution) scope);
                 } else {
                     as(JavaDelegate.class, delegate, source).execute((DelegateExecution) scope);
@@ -71,7 +80,8 @@ final class Delegates {
 
     private static <T> T as(Class<T> type, Object delegate, String source) {
         if (delegate instanceof ActivityBehavior && !type.isInstance(delegate)) {
-            throw new NotServedException(source + ", an ActivityBehavior of Camunda's engine; make it a JavaDelegate, or a receive task");
+            throw new NotServedException(
+                    source + ", an ActivityBehavior of Camunda's engine; make it a JavaDelegate, or a receive task");
         }
         if (!type.isInstance(delegate)) {
             throw new ProcessEngineException(source + " did not resolve to an implementation of " + type);
@@ -83,15 +93,22 @@ final class Delegates {
         try {
             Class<?> type = JavaSerialization.load(name);
             ArtifactFactory factory = api.configuration().getArtifactFactory();
-            return factory != null ? factory.getArtifact(type) : type.getDeclaredConstructor().newInstance();
+            return factory != null
+                    ? factory.getArtifact(type)
+                    : type.getDeclaredConstructor().newInstance();
         } catch (ReflectiveOperationException | RuntimeException e) {
-            Exception cause = e instanceof ClassNotFoundException ? new ClassLoadingException("ENGINE-09017 Cannot load class '" + name + "': " + e.getMessage(), name, e) : e;
-            throw new ProcessEngineException("ENGINE-09008 Exception while instantiating class '" + name + "': " + cause.getMessage(), cause);
+            Exception cause = e instanceof ClassNotFoundException
+                    ? new ClassLoadingException(
+                            "ENGINE-09017 Cannot load class '" + name + "': " + e.getMessage(), name, e)
+                    : e;
+            throw new ProcessEngineException(
+                    "ENGINE-09008 Exception while instantiating class '" + name + "': " + cause.getMessage(), cause);
         }
     }
 
     private Expression expression(JsonNode field) {
-        return api.expressions().field(field.path("text").asText(), field.path("literal").asBoolean());
+        return api.expressions()
+                .field(field.path("text").asText(), field.path("literal").asBoolean());
     }
 
     /** Prefers a setter to the field itself. */
@@ -99,7 +116,9 @@ final class Delegates {
         String setter = "set" + Character.toUpperCase(name.charAt(0)) + name.substring(1);
         try {
             for (Method method : target.getClass().getMethods()) {
-                if (method.getName().equals(setter) && method.getParameterCount() == 1 && method.getParameterTypes()[0].isInstance(value)) {
+                if (method.getName().equals(setter)
+                        && method.getParameterCount() == 1
+                        && method.getParameterTypes()[0].isInstance(value)) {
                     method.trySetAccessible();
                     method.invoke(target, value);
                     return;
@@ -109,7 +128,8 @@ final class Delegates {
             field.setAccessible(true);
             field.set(target, value);
         } catch (ReflectiveOperationException | IllegalArgumentException e) {
-            throw new ProcessEngineException("Cannot inject the field '" + name + "' of " + target.getClass() + ": " + e, e);
+            throw new ProcessEngineException(
+                    "Cannot inject the field '" + name + "' of " + target.getClass() + ": " + e, e);
         }
     }
 
@@ -118,6 +138,7 @@ final class Delegates {
                 .flatMap(type -> Arrays.stream(type.getDeclaredFields()))
                 .filter(field -> field.getName().equals(name))
                 .findFirst()
-                .orElseThrow(() -> new ProcessEngineException("Field definition uses unexisting field '" + name + "' on class " + owner.getName()));
+                .orElseThrow(() -> new ProcessEngineException(
+                        "Field definition uses unexisting field '" + name + "' on class " + owner.getName()));
     }
 }

@@ -76,7 +76,8 @@ public final class Expressions {
 
     public Expressions(Api api) {
         this.api = api;
-        List.of(new Names(), new ArrayELResolver(), new ListELResolver(), new MapELResolver(), new BeanELResolver()).forEach(resolver::add);
+        List.of(new Names(), new ArrayELResolver(), new ListELResolver(), new MapELResolver(), new BeanELResolver())
+                .forEach(resolver::add);
     }
 
     /** Evaluates an expression. The scope may be null. */
@@ -87,13 +88,16 @@ public final class Expressions {
             ELContext context = context(scope);
             return factory.createValueExpression(context, source, Object.class).getValue(context);
         } catch (PropertyNotFoundException e) {
-            throw new ProcessEngineException("Unknown property used in expression: " + source + ". Cause: " + e.getMessage(), e);
+            throw new ProcessEngineException(
+                    "Unknown property used in expression: " + source + ". Cause: " + e.getMessage(), e);
         } catch (MethodNotFoundException e) {
-            throw new ProcessEngineException("Unknown method used in expression: " + source + ". Cause: " + e.getMessage(), e);
+            throw new ProcessEngineException(
+                    "Unknown method used in expression: " + source + ". Cause: " + e.getMessage(), e);
         } catch (RuntimeException e) {
             throw e instanceof ELException && e.getCause() != null
                     ? new ProcessEngineException(e.getCause())
-                    : new ProcessEngineException("Error while evaluating expression: " + source + ". Cause: " + e.getMessage(), e);
+                    : new ProcessEngineException(
+                            "Error while evaluating expression: " + source + ". Cause: " + e.getMessage(), e);
         } finally {
             EVALUATING.set(outer);
         }
@@ -187,14 +191,18 @@ public final class Expressions {
             if (base != null) {
                 return null;
             }
-            Object found = "authenticatedUserId".equals(property) ? Functions.currentUser() : find((String) property, (VariableScope) context.getContext(VariableScope.class));
+            Object found = "authenticatedUserId".equals(property)
+                    ? Functions.currentUser()
+                    : find((String) property, (VariableScope) context.getContext(VariableScope.class));
             context.setPropertyResolved(found != ABSENT);
             return found == ABSENT ? null : found;
         }
 
         @Override
         public void setValue(ELContext context, Object base, Object property, Object value) {
-            if (base == null && context.getContext(VariableScope.class) instanceof VariableScope scope && scope.hasVariable((String) property)) {
+            if (base == null
+                    && context.getContext(VariableScope.class) instanceof VariableScope scope
+                    && scope.hasVariable((String) property)) {
                 scope.setVariable((String) property, value);
                 context.setPropertyResolved(true);
             }

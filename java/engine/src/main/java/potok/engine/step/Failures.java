@@ -26,18 +26,30 @@ final class Failures {
         if (thrown instanceof Error) {
             return thrown;
         } else if (scope.has("task")) {
-            return new ProcessEngineException("ENGINE-03051 There was an exception while invoking the TaskListener. Message: '" + thrown.getMessage() + "'", thrown);
+            return new ProcessEngineException(
+                    "ENGINE-03051 There was an exception while invoking the TaskListener. Message: '"
+                            + thrown.getMessage() + "'",
+                    thrown);
         } else if (thrown instanceof RuntimeException) {
             return thrown;
         }
-        String what = scope.has("event") ? "event listener " : "activity <" + scope.path("elementType").asText() + " id=\"" + scope.path("element").asText() + "\" ...>";
+        String what = scope.has("event")
+                ? "event listener "
+                : "activity <" + scope.path("elementType").asText() + " id=\""
+                        + scope.path("element").asText() + "\" ...>";
         return new ProcessEngineException("couldn't execute " + what + ": " + thrown.getMessage(), thrown);
     }
 
     static ObjectNode describe(Throwable thrown, Throwable forCaller) {
         StringWriter trace = new StringWriter();
         forCaller.printStackTrace(new PrintWriter(trace));
-        ObjectNode failure = Json.object("text", Objects.toString(forCaller.getMessage(), forCaller.toString()), "message", thrown.getMessage(), "trace", trace.toString());
+        ObjectNode failure = Json.object(
+                "text",
+                Objects.toString(forCaller.getMessage(), forCaller.toString()),
+                "message",
+                thrown.getMessage(),
+                "trace",
+                trace.toString());
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Throwable cause = thrown; cause != null && seen.add(cause); cause = cause.getCause()) {
             if (cause instanceof BpmnError error) {
@@ -55,7 +67,8 @@ final class Failures {
             return names;
         }
         Throwable inner = thrown;
-        while ((inner instanceof ProcessEngineException || inner instanceof ScriptException) && inner.getCause() != null) {
+        while ((inner instanceof ProcessEngineException || inner instanceof ScriptException)
+                && inner.getCause() != null) {
             inner = inner.getCause();
         }
         for (Class<?> type = inner.getClass(); type != null; type = type.getSuperclass()) {

@@ -41,7 +41,8 @@ final class Invocation implements Conversation.Pending {
     }
 
     Scope open(JsonNode description) {
-        Scope scope = description.has("task") ? new TaskScope(this, description) : new ExecutionScope(this, description);
+        Scope scope =
+                description.has("task") ? new TaskScope(this, description) : new ExecutionScope(this, description);
         scopes.add(scope);
         return scope;
     }
@@ -77,7 +78,8 @@ final class Invocation implements Conversation.Pending {
 
     private ObjectNode operation(Scope scope, String operation, Object... arguments) {
         if (closed) {
-            throw new ProcessEngineException("An execution or a task can be used only while its delegate or listener runs; use the RuntimeService or the TaskService");
+            throw new ProcessEngineException(
+                    "An execution or a task can be used only while its delegate or listener runs; use the RuntimeService or the TaskService");
         }
         return Json.object(arguments).put("operation", operation).put("scope", scope.number());
     }
@@ -91,7 +93,8 @@ final class Invocation implements Conversation.Pending {
         }
         TypedValue value = api.values().read(stored, deserialize);
         if ("decisionResult".equals(name) && value.isTransient() && value.getValue() instanceof List<?> rows) {
-            return Variables.untypedValue(Decisions.result(rows.stream().map(Invocation::row).toList()), true);
+            return Variables.untypedValue(
+                    Decisions.result(rows.stream().map(Invocation::row).toList()), true);
         }
         watch(scope, name, value, stored);
         return value;
@@ -147,7 +150,8 @@ final class Invocation implements Conversation.Pending {
         ObjectNode now = values.write(mutable.value);
         JsonNode text = now.get("value");
         // An object need not be written as it was read, so an untouched copy has the last word.
-        if (!text.equals(mutable.stored.get("value")) && !text.equals(values.write(values.read(mutable.stored, true)).get("value"))) {
+        if (!text.equals(mutable.stored.get("value"))
+                && !text.equals(values.write(values.read(mutable.stored, true)).get("value"))) {
             mutable.stored = now;
             write(mutable.scope, "set", "name", mutable.name, "value", now);
             mutable.scope.forget();

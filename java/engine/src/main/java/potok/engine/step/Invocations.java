@@ -39,7 +39,8 @@ public final class Invocations implements Client.Handler {
         ThreadLocal<Authentication> authentication = api.client().authentication();
         Authentication before = authentication.get();
         if (before == null && frame.has("user")) {
-            authentication.set(new Authentication(frame.get("user").asText(), Json.list(frame.path("groups"), JsonNode::asText)));
+            authentication.set(
+                    new Authentication(frame.get("user").asText(), Json.list(frame.path("groups"), JsonNode::asText)));
         }
         Context.setProcessEngineConfiguration(api.configuration());
         Frame result = Frame.of("result");
@@ -50,7 +51,8 @@ public final class Invocations implements Client.Handler {
         } catch (Exception | Error e) {
             invocation.flushAfterFailure(result);
             Throwable unchecked = Failures.asCamundaThrows(e, frame);
-            result.head().set("failure", Failures.describe(e, unchecked).put("number", conversation.remember(unchecked)));
+            result.head()
+                    .set("failure", Failures.describe(e, unchecked).put("number", conversation.remember(unchecked)));
         } finally {
             Context.removeProcessEngineConfiguration();
             invocation.close();
@@ -74,7 +76,8 @@ public final class Invocations implements Client.Handler {
             case "method" -> value = api.expressions().call(source, arguments(frame), scope);
             case "variable" -> value = scope.getVariable(source);
             case "script" -> {
-                if (!scripts.supports(call.path("language").asText()) && call.path("optional").asBoolean()) {
+                if (!scripts.supports(call.path("language").asText())
+                        && call.path("optional").asBoolean()) {
                     result.put("declined", true);
                     return;
                 }
@@ -82,20 +85,29 @@ public final class Invocations implements Client.Handler {
             }
             case "list" -> value = arguments(frame);
             case "map" -> value = entries(arguments(frame));
-            case "event" -> Optional.ofNullable(api.configuration().getEventListener()).ifPresent(listener -> listener.accept(scope));
+            case "event" ->
+                Optional.ofNullable(api.configuration().getEventListener())
+                        .ifPresent(listener -> listener.accept(scope));
             default -> throw new NotServedException("the invocation " + call + " with this version of the starter");
         }
         switch (call.path("want").asText()) {
             case "value" -> result.set("value", api.values().write(value));
             case "text" -> result.set("value", api.values().write(text(value)));
-            case "json" -> result.set("value", Json.object("type", "Json", "value", Json.of(value).toString()));
+            case "json" ->
+                result.set(
+                        "value",
+                        Json.object("type", "Json", "value", Json.of(value).toString()));
             case "items" -> result.set("items", Json.of(items(value, source)));
-            default -> { /* The value is not used, so it need not be serialisable. */ }
+            default -> {
+                /* The value is not used, so it need not be serialisable. */
+            }
         }
     }
 
     private List<Object> arguments(JsonNode frame) {
-        return Json.list(frame.path("arguments"), argument -> api.values().read(argument, true).getValue());
+        return Json.list(
+                frame.path("arguments"),
+                argument -> api.values().read(argument, true).getValue());
     }
 
     private static Map<String, Object> entries(List<Object> keysAndValues) {
@@ -116,7 +128,8 @@ public final class Invocations implements Client.Handler {
 
     private List<ObjectNode> items(Object value, String source) {
         if (!(value instanceof Collection<?> collection)) {
-            throw new ProcessEngineException("ENGINE-02024 Expression '" + source + "' didn't resolve to type 'Collection'.");
+            throw new ProcessEngineException(
+                    "ENGINE-02024 Expression '" + source + "' didn't resolve to type 'Collection'.");
         }
         return collection.stream().map(api.values()::write).toList();
     }

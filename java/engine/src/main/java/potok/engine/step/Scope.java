@@ -83,12 +83,17 @@ public class Scope implements VariableScope {
         invocation.write(this, "set", "name", Api.required("variableName", name), "value", stored, "local", local);
         ((ObjectNode) description.get("variables")).set(name, stored);
         invocation.unwatch(name);
-        if (value instanceof SerializableValue typed && (!(typed instanceof ObjectValue) || typed.getSerializationDataFormat() != null)) {
+        if (value instanceof SerializableValue typed
+                && (!(typed instanceof ObjectValue) || typed.getSerializationDataFormat() != null)) {
             invocation.watch(this, name, typed, stored);
         } else if ("Object".equals(stored.path("type").textValue())) {
             JsonNode info = stored.get("valueInfo");
-            ObjectValueImpl object = new ObjectValueImpl(value instanceof TypedValue typed ? typed.getValue() : value,
-                    stored.path("value").textValue(), info.path("serializationDataFormat").textValue(), info.path("objectTypeName").textValue(), true);
+            ObjectValueImpl object = new ObjectValueImpl(
+                    value instanceof TypedValue typed ? typed.getValue() : value,
+                    stored.path("value").textValue(),
+                    info.path("serializationDataFormat").textValue(),
+                    info.path("objectTypeName").textValue(),
+                    true);
             object.setTransient(info.path("transient").asBoolean());
             invocation.watch(this, name, object, stored);
         }
@@ -105,116 +110,191 @@ public class Scope implements VariableScope {
     }
 
     @Override
-    public String getVariableScopeKey() { return "scope"; }
+    public String getVariableScopeKey() {
+        return "scope";
+    }
 
     @Override
-    public Map<String, Object> getVariables() { return readAll(false, true); }
+    public Map<String, Object> getVariables() {
+        return readAll(false, true);
+    }
 
     @Override
-    public VariableMap getVariablesTyped() { return readAll(false, true); }
+    public VariableMap getVariablesTyped() {
+        return readAll(false, true);
+    }
 
     @Override
-    public VariableMap getVariablesTyped(boolean deserialize) { return readAll(false, deserialize); }
+    public VariableMap getVariablesTyped(boolean deserialize) {
+        return readAll(false, deserialize);
+    }
 
     @Override
-    public Map<String, Object> getVariablesLocal() { return readAll(true, true); }
+    public Map<String, Object> getVariablesLocal() {
+        return readAll(true, true);
+    }
 
     @Override
-    public VariableMap getVariablesLocalTyped() { return readAll(true, true); }
+    public VariableMap getVariablesLocalTyped() {
+        return readAll(true, true);
+    }
 
     @Override
-    public VariableMap getVariablesLocalTyped(boolean deserialize) { return readAll(true, deserialize); }
+    public VariableMap getVariablesLocalTyped(boolean deserialize) {
+        return readAll(true, deserialize);
+    }
 
     @Override
-    public Object getVariable(String name) { return valueOf(getVariableTyped(name)); }
+    public Object getVariable(String name) {
+        return valueOf(getVariableTyped(name));
+    }
 
     @Override
-    public Object getVariableLocal(String name) { return valueOf(getVariableLocalTyped(name)); }
+    public Object getVariableLocal(String name) {
+        return valueOf(getVariableLocalTyped(name));
+    }
 
     @Override
-    public <T extends TypedValue> T getVariableTyped(String name) { return getVariableTyped(name, true); }
+    public <T extends TypedValue> T getVariableTyped(String name) {
+        return getVariableTyped(name, true);
+    }
 
     @Override
-    public <T extends TypedValue> T getVariableTyped(String name, boolean deserialize) { return read(variables(false), name, deserialize); }
+    public <T extends TypedValue> T getVariableTyped(String name, boolean deserialize) {
+        return read(variables(false), name, deserialize);
+    }
 
     @Override
-    public <T extends TypedValue> T getVariableLocalTyped(String name) { return getVariableLocalTyped(name, true); }
+    public <T extends TypedValue> T getVariableLocalTyped(String name) {
+        return getVariableLocalTyped(name, true);
+    }
 
     @Override
-    public <T extends TypedValue> T getVariableLocalTyped(String name, boolean deserialize) { return read(variables(true), name, deserialize); }
+    public <T extends TypedValue> T getVariableLocalTyped(String name, boolean deserialize) {
+        return read(variables(true), name, deserialize);
+    }
 
     @Override
-    public Set<String> getVariableNames() { return names(variables(false)); }
+    public Set<String> getVariableNames() {
+        return names(variables(false));
+    }
 
     @Override
-    public Set<String> getVariableNamesLocal() { return names(variables(true)); }
+    public Set<String> getVariableNamesLocal() {
+        return names(variables(true));
+    }
 
     @Override
-    public void setVariable(String name, Object value) { write(name, value, false); }
+    public void setVariable(String name, Object value) {
+        write(name, value, false);
+    }
 
     @Override
-    public void setVariableLocal(String name, Object value) { write(name, value, true); }
+    public void setVariableLocal(String name, Object value) {
+        write(name, value, true);
+    }
 
     @Override
-    public void setVariables(Map<String, ?> variables) { writeAll(variables, false); }
+    public void setVariables(Map<String, ?> variables) {
+        writeAll(variables, false);
+    }
 
     @Override
-    public void setVariablesLocal(Map<String, ?> variables) { writeAll(variables, true); }
+    public void setVariablesLocal(Map<String, ?> variables) {
+        writeAll(variables, true);
+    }
 
     private void writeAll(Map<String, ?> variables, boolean local) {
         if (variables != null) {
             for (String name : variables.keySet()) {
-                write(name, variables instanceof VariableMap typed ? typed.getValueTyped(name) : variables.get(name), local);
+                write(
+                        name,
+                        variables instanceof VariableMap typed ? typed.getValueTyped(name) : variables.get(name),
+                        local);
             }
         }
     }
 
     @Override
-    public boolean hasVariables() { return !variables(false).isEmpty(); }
+    public boolean hasVariables() {
+        return !variables(false).isEmpty();
+    }
 
     @Override
-    public boolean hasVariablesLocal() { return !variables(true).isEmpty(); }
+    public boolean hasVariablesLocal() {
+        return !variables(true).isEmpty();
+    }
 
     @Override
-    public boolean hasVariable(String name) { return variables(false).has(name); }
+    public boolean hasVariable(String name) {
+        return variables(false).has(name);
+    }
 
     @Override
-    public boolean hasVariableLocal(String name) { return variables(true).has(name); }
+    public boolean hasVariableLocal(String name) {
+        return variables(true).has(name);
+    }
 
     @Override
-    public void removeVariable(String name) { remove(name, false); }
+    public void removeVariable(String name) {
+        remove(name, false);
+    }
 
     @Override
-    public void removeVariableLocal(String name) { remove(name, true); }
+    public void removeVariableLocal(String name) {
+        remove(name, true);
+    }
 
     @Override
-    public void removeVariables(Collection<String> names) { names.forEach(this::removeVariable); }
+    public void removeVariables(Collection<String> names) {
+        names.forEach(this::removeVariable);
+    }
 
     @Override
-    public void removeVariablesLocal(Collection<String> names) { names.forEach(this::removeVariableLocal); }
+    public void removeVariablesLocal(Collection<String> names) {
+        names.forEach(this::removeVariableLocal);
+    }
 
     /** As in Camunda, it removes only this scope's own. */
     @Override
-    public void removeVariables() { removeVariablesLocal(); }
+    public void removeVariables() {
+        removeVariablesLocal();
+    }
 
     @Override
-    public void removeVariablesLocal() { removeVariablesLocal(getVariableNamesLocal()); }
+    public void removeVariablesLocal() {
+        removeVariablesLocal(getVariableNamesLocal());
+    }
 
     // An execution and a task both have these.
 
-    public String getProcessInstanceId() { return fixed("instance"); }
+    public String getProcessInstanceId() {
+        return fixed("instance");
+    }
 
-    public String getProcessDefinitionId() { return fixed("definition"); }
+    public String getProcessDefinitionId() {
+        return fixed("definition");
+    }
 
-    public String getTenantId() { return fixed("tenant"); }
+    public String getTenantId() {
+        return fixed("tenant");
+    }
 
-    public String getEventName() { return fixed("event"); }
+    public String getEventName() {
+        return fixed("event");
+    }
 
-    public ProcessEngine getProcessEngine() { return invocation.api.configuration().getProcessEngine(); }
+    public ProcessEngine getProcessEngine() {
+        return invocation.api.configuration().getProcessEngine();
+    }
 
-    public ProcessEngineServices getProcessEngineServices() { return getProcessEngine(); }
+    public ProcessEngineServices getProcessEngineServices() {
+        return getProcessEngine();
+    }
 
-    public BpmnModelInstance getBpmnModelInstance() { return invocation.api.model(getProcessDefinitionId()); }
+    public BpmnModelInstance getBpmnModelInstance() {
+        return invocation.api.model(getProcessDefinitionId());
+    }
 
     /** Returns another scope of the step, or null. */
     final ExecutionScope related(String relation, String element) {

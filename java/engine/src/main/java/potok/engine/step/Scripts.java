@@ -69,7 +69,8 @@ final class Scripts {
         }
         ScriptEngine engine = engine(language);
         if (engine == null) {
-            throw new NullValueException("Can't find scripting engine for '" + language + "'; add it to the application's class path");
+            throw new NullValueException(
+                    "Can't find scripting engine for '" + language + "'; add it to the application's class path");
         }
         Bindings bindings = new ScopeBindings(scope, engine.createBindings());
         try {
@@ -82,11 +83,16 @@ final class Scripts {
             if (e.getCause() instanceof BpmnError error) {
                 throw error;
             }
-            throw new ScriptEvaluationException("Unable to evaluate script while executing activity '" + scope.fixed("element") + "' in the process definition with id '" + scope.getProcessDefinitionId() + "': " + e.getMessage(), e);
+            throw new ScriptEvaluationException(
+                    "Unable to evaluate script while executing activity '" + scope.fixed("element")
+                            + "' in the process definition with id '" + scope.getProcessDefinitionId() + "': "
+                            + e.getMessage(),
+                    e);
         }
     }
 
-    private Object evaluate(ScriptEngine engine, String language, String source, Bindings bindings) throws ScriptException {
+    private Object evaluate(ScriptEngine engine, String language, String source, Bindings bindings)
+            throws ScriptException {
         if (!(engine instanceof Compilable compiler) || shared.get(language) == null) {
             return engine.eval(source, bindings);
         }

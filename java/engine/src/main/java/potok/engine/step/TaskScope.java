@@ -38,72 +38,124 @@ public final class TaskScope extends Scope implements DelegateTask {
 
     private void set(String name, Object value) {
         JsonNode json = Json.of(value);
-        invocation.write(this, "attribute", "name", name, "value", value instanceof Date ? invocation.api.values().write(value) : Json.object("value", json));
+        invocation.write(
+                this,
+                "attribute",
+                "name",
+                name,
+                "value",
+                value instanceof Date ? invocation.api.values().write(value) : Json.object("value", json));
         latest.set(name, json);
     }
 
     @Override
-    public String getVariableScopeKey() { return "task"; }
+    public String getVariableScopeKey() {
+        return "task";
+    }
 
     @Override
-    public String getId() { return first.get("id").asText(); }
+    public String getId() {
+        return first.get("id").asText();
+    }
 
     @Override
-    public String getName() { return attribute("name").textValue(); }
+    public String getName() {
+        return attribute("name").textValue();
+    }
 
     @Override
-    public void setName(String name) { set("name", name); }
+    public void setName(String name) {
+        set("name", name);
+    }
 
     @Override
-    public String getDescription() { return attribute("description").textValue(); }
+    public String getDescription() {
+        return attribute("description").textValue();
+    }
 
     @Override
-    public void setDescription(String description) { set("description", description); }
+    public void setDescription(String description) {
+        set("description", description);
+    }
 
     @Override
-    public int getPriority() { return attribute("priority").asInt(); }
+    public int getPriority() {
+        return attribute("priority").asInt();
+    }
 
     @Override
-    public void setPriority(int priority) { set("priority", priority); }
+    public void setPriority(int priority) {
+        set("priority", priority);
+    }
 
     @Override
-    public String getOwner() { return attribute("owner").textValue(); }
+    public String getOwner() {
+        return attribute("owner").textValue();
+    }
 
     @Override
-    public void setOwner(String owner) { set("owner", owner); }
+    public void setOwner(String owner) {
+        set("owner", owner);
+    }
 
     @Override
-    public String getAssignee() { return attribute("assignee").textValue(); }
+    public String getAssignee() {
+        return attribute("assignee").textValue();
+    }
 
     @Override
-    public void setAssignee(String assignee) { set("assignee", assignee); }
+    public void setAssignee(String assignee) {
+        set("assignee", assignee);
+    }
 
     @Override
-    public Date getDueDate() { return Json.date(attribute("dueDate")); }
+    public Date getDueDate() {
+        return Json.date(attribute("dueDate"));
+    }
 
     @Override
-    public void setDueDate(Date date) { set("dueDate", date); }
+    public void setDueDate(Date date) {
+        set("dueDate", date);
+    }
 
     @Override
-    public Date getFollowUpDate() { return Json.date(attribute("followUpDate")); }
+    public Date getFollowUpDate() {
+        return Json.date(attribute("followUpDate"));
+    }
 
     @Override
-    public void setFollowUpDate(Date date) { set("followUpDate", date); }
+    public void setFollowUpDate(Date date) {
+        set("followUpDate", date);
+    }
 
     @Override
-    public Date getCreateTime() { return Json.date(first.path("createTime")); }
+    public Date getCreateTime() {
+        return Json.date(first.path("createTime"));
+    }
 
     @Override
-    public Date getLastUpdated() { return Json.date(attribute("lastUpdated")); }
+    public Date getLastUpdated() {
+        return Json.date(attribute("lastUpdated"));
+    }
 
     @Override
-    public String getTaskDefinitionKey() { return fixed("element"); }
+    public String getTaskDefinitionKey() {
+        return fixed("element");
+    }
 
     @Override
-    public String getDeleteReason() { return switch (getEventName()) { case "delete" -> first.path("deleteReason").asText("deleted"); case "complete" -> "completed"; default -> null; }; }
+    public String getDeleteReason() {
+        return switch (getEventName()) {
+            case "delete" -> first.path("deleteReason").asText("deleted");
+            case "complete" -> "completed";
+            default -> null;
+        };
+    }
 
     @Override
-    public String getExecutionId() { return fixed("id"); }
+    public String getExecutionId() {
+        return fixed("id");
+    }
 
     @Override
     public DelegateExecution getExecution() {
@@ -114,10 +166,14 @@ public final class TaskScope extends Scope implements DelegateTask {
     }
 
     @Override
-    public UserTask getBpmnModelElementInstance() { return getBpmnModelInstance().getModelElementById(getTaskDefinitionKey()); }
+    public UserTask getBpmnModelElementInstance() {
+        return getBpmnModelInstance().getModelElementById(getTaskDefinitionKey());
+    }
 
     @Override
-    public void complete() { getProcessEngine().getTaskService().complete(getId()); }
+    public void complete() {
+        getProcessEngine().getTaskService().complete(getId());
+    }
 
     private void editCandidates(String kind, Consumer<Set<String>> edit) {
         Set<String> names = new LinkedHashSet<>(Json.list(attribute(kind), JsonNode::asText));
@@ -126,34 +182,54 @@ public final class TaskScope extends Scope implements DelegateTask {
     }
 
     @Override
-    public void addCandidateUser(String user) { addCandidateUsers(List.of(user)); }
+    public void addCandidateUser(String user) {
+        addCandidateUsers(List.of(user));
+    }
 
     @Override
-    public void addCandidateUsers(Collection<String> users) { editCandidates("candidateUsers", names -> names.addAll(users)); }
+    public void addCandidateUsers(Collection<String> users) {
+        editCandidates("candidateUsers", names -> names.addAll(users));
+    }
 
     @Override
-    public void deleteCandidateUser(String user) { editCandidates("candidateUsers", names -> names.remove(user)); }
+    public void deleteCandidateUser(String user) {
+        editCandidates("candidateUsers", names -> names.remove(user));
+    }
 
     @Override
-    public void addCandidateGroup(String group) { addCandidateGroups(List.of(group)); }
+    public void addCandidateGroup(String group) {
+        addCandidateGroups(List.of(group));
+    }
 
     @Override
-    public void addCandidateGroups(Collection<String> groups) { editCandidates("candidateGroups", names -> names.addAll(groups)); }
+    public void addCandidateGroups(Collection<String> groups) {
+        editCandidates("candidateGroups", names -> names.addAll(groups));
+    }
 
     @Override
-    public void deleteCandidateGroup(String group) { editCandidates("candidateGroups", names -> names.remove(group)); }
+    public void deleteCandidateGroup(String group) {
+        editCandidates("candidateGroups", names -> names.remove(group));
+    }
 
     @Override
-    public void addUserIdentityLink(String user, String type) { getProcessEngine().getTaskService().addUserIdentityLink(getId(), user, type); }
+    public void addUserIdentityLink(String user, String type) {
+        getProcessEngine().getTaskService().addUserIdentityLink(getId(), user, type);
+    }
 
     @Override
-    public void addGroupIdentityLink(String group, String type) { getProcessEngine().getTaskService().addGroupIdentityLink(getId(), group, type); }
+    public void addGroupIdentityLink(String group, String type) {
+        getProcessEngine().getTaskService().addGroupIdentityLink(getId(), group, type);
+    }
 
     @Override
-    public void deleteUserIdentityLink(String user, String type) { getProcessEngine().getTaskService().deleteUserIdentityLink(getId(), user, type); }
+    public void deleteUserIdentityLink(String user, String type) {
+        getProcessEngine().getTaskService().deleteUserIdentityLink(getId(), user, type);
+    }
 
     @Override
-    public void deleteGroupIdentityLink(String group, String type) { getProcessEngine().getTaskService().deleteGroupIdentityLink(getId(), group, type); }
+    public void deleteGroupIdentityLink(String group, String type) {
+        getProcessEngine().getTaskService().deleteGroupIdentityLink(getId(), group, type);
+    }
 
     @Override
     public Set<IdentityLink> getCandidates() {
@@ -165,23 +241,34 @@ public final class TaskScope extends Scope implements DelegateTask {
 
     private IdentityLink candidate(String field, JsonNode name) {
         ObjectNode link = Json.object("type", IdentityLinkType.CANDIDATE, "taskId", getId(), "tenantId", getTenantId());
-        return invocation.api.record(IdentityLink.class, link.putNull("userId").putNull("groupId").set(field, name));
+        return invocation.api.record(
+                IdentityLink.class, link.putNull("userId").putNull("groupId").set(field, name));
     }
 
     // No task belongs to a CMMN case.
 
     @Override
-    public String getCaseInstanceId() { return null; }
+    public String getCaseInstanceId() {
+        return null;
+    }
 
     @Override
-    public String getCaseExecutionId() { return null; }
+    public String getCaseExecutionId() {
+        return null;
+    }
 
     @Override
-    public String getCaseDefinitionId() { return null; }
+    public String getCaseDefinitionId() {
+        return null;
+    }
 
     @Override
-    public DelegateCaseExecution getCaseExecution() { return null; }
+    public DelegateCaseExecution getCaseExecution() {
+        return null;
+    }
 
     @Override
-    public String toString() { return "Task[" + getId() + "]"; }
+    public String toString() {
+        return "Task[" + getId() + "]";
+    }
 }

@@ -14,8 +14,8 @@ import org.camunda.bpm.engine.ProcessEngineException;
 /** Java's own serialisation, in base64, with the application's class loader. */
 public final class JavaSerialization {
     /** What a stream from somebody other than the application may hold, as any other class could run code. */
-    private static final ObjectInputFilter PLAIN_VALUES =
-            ObjectInputFilter.Config.createFilter("maxdepth=50;maxarray=1000000;java.lang.*;java.util.*;java.math.*;java.time.*;!*");
+    private static final ObjectInputFilter PLAIN_VALUES = ObjectInputFilter.Config.createFilter(
+            "maxdepth=50;maxarray=1000000;java.lang.*;java.util.*;java.math.*;java.time.*;!*");
 
     private JavaSerialization() {}
 
@@ -42,22 +42,28 @@ public final class JavaSerialization {
     }
 
     static Object read(String text, boolean trusted) throws IOException, ClassNotFoundException {
-        try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(Base64.getMimeDecoder().decode(text))) {
-            @Override
-            protected Class<?> resolveClass(ObjectStreamClass type) throws IOException, ClassNotFoundException {
-                try {
-                    return load(type.getName());
-                } catch (ClassNotFoundException e) {
-                    return super.resolveClass(type);
-                }
-            }
-        }) {
+        try (ObjectInputStream in =
+                new ObjectInputStream(
+                        new ByteArrayInputStream(Base64.getMimeDecoder().decode(text))) {
+                    @Override
+                    protected Class<?> resolveClass(ObjectStreamClass type) throws IOException, ClassNotFoundException {
+                        try {
+                            return load(type.getName());
+                        } catch (ClassNotFoundException e) {
+                            return super.resolveClass(type);
+                        }
+                    }
+                }) {
             if (!trusted) {
                 in.setObjectInputFilter(PLAIN_VALUES);
             }
             return in.readObject();
         } catch (InvalidClassException e) {
-            throw trusted ? e : new IOException("Java serialization format is prohibited for an object that a REST client sent; send it as JSON", e);
+            throw trusted
+                    ? e
+                    : new IOException(
+                            "Java serialization format is prohibited for an object that a REST client sent; send it as JSON",
+                            e);
         }
     }
 }

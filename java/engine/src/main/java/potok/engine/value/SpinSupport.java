@@ -31,13 +31,21 @@ public final class SpinSupport {
     static TypedValue readDocument(String type, String text, boolean deserialize, boolean isTransient) {
         boolean parse = deserialize && text != null;
         return "Json".equals(type)
-                ? new JsonValueImpl(parse ? Spin.JSON(text) : null, text, DataFormats.JSON_DATAFORMAT_NAME, deserialize, isTransient)
-                : new XmlValueImpl(parse ? Spin.XML(text) : null, text, DataFormats.XML_DATAFORMAT_NAME, deserialize, isTransient);
+                ? new JsonValueImpl(
+                        parse ? Spin.JSON(text) : null,
+                        text,
+                        DataFormats.JSON_DATAFORMAT_NAME,
+                        deserialize,
+                        isTransient)
+                : new XmlValueImpl(
+                        parse ? Spin.XML(text) : null, text, DataFormats.XML_DATAFORMAT_NAME, deserialize, isTransient);
     }
 
     static String write(Object value, String format) {
         StringWriter text = new StringWriter();
-        format(format).getWriter().writeToWriter(text, format(format).getMapper().mapJavaToInternal(value));
+        format(format)
+                .getWriter()
+                .writeToWriter(text, format(format).getMapper().mapJavaToInternal(value));
         return text.toString();
     }
 
@@ -46,13 +54,16 @@ public final class SpinSupport {
     }
 
     static Object read(String text, String typeName, String format) {
-        return format(format).getMapper().mapInternalToJava(format(format).getReader().readInput(new StringReader(text)), typeName);
+        return format(format)
+                .getMapper()
+                .mapInternalToJava(format(format).getReader().readInput(new StringReader(text)), typeName);
     }
 
     private static DataFormat<?> format(String name) {
         DataFormat<?> format = DataFormats.getDataFormat(name);
         if (format == null) {
-            throw new ProcessEngineException("Cannot find serializer for the format " + name + "; add its Spin data format to the class path");
+            throw new ProcessEngineException(
+                    "Cannot find serializer for the format " + name + "; add its Spin data format to the class path");
         }
         return format;
     }

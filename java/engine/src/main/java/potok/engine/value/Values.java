@@ -29,9 +29,23 @@ public final class Values {
     private static final String JSON = Variables.SerializationDataFormats.JSON.getName();
     /** The format of a transient object that cannot be serialised. Its text is its place in REFERENCES. */
     private static final String REFERENCE = "application/x-potok-reference";
+
     private static final ThreadLocal<List<Object>> REFERENCES = ThreadLocal.withInitial(ArrayList::new);
     private static final Map<Class<?>, String> PRIMITIVES = Map.of(
-            String.class, "String", Boolean.class, "Boolean", Short.class, "Short", Integer.class, "Integer", Long.class, "Long", Double.class, "Double", byte[].class, "Bytes");
+            String.class,
+            "String",
+            Boolean.class,
+            "Boolean",
+            Short.class,
+            "Short",
+            Integer.class,
+            "Integer",
+            Long.class,
+            "Long",
+            Double.class,
+            "Double",
+            byte[].class,
+            "Bytes");
     public static final boolean HAS_SPIN = JavaSerialization.exists("org.camunda.spin.plugin.variable.SpinValues");
 
     private final PotokConfiguration configuration;
@@ -49,7 +63,12 @@ public final class Values {
         ObjectNode all = Json.object();
         if (variables != null) {
             for (String name : variables.keySet()) {
-                all.set(name, write(variables instanceof VariableMap typed ? typed.getValueTyped(name) : variables.get(name)));
+                all.set(
+                        name,
+                        write(
+                                variables instanceof VariableMap typed
+                                        ? typed.getValueTyped(name)
+                                        : variables.get(name)));
             }
         }
         return all;
@@ -83,15 +102,38 @@ public final class Values {
         String type = Character.toUpperCase(name.charAt(0)) + name.substring(1);
         if (typed instanceof FileValue file) {
             byte[] bytes = file.getValue() == null ? null : IoUtil.inputStreamAsByteArray(file.getValue());
-            return Json.object("type", type, "value", bytes, "valueInfo", Json.object("filename", file.getFilename(), "mimeType", file.getMimeType(), "encoding", file.getEncoding()));
+            return Json.object(
+                    "type",
+                    type,
+                    "value",
+                    bytes,
+                    "valueInfo",
+                    Json.object(
+                            "filename",
+                            file.getFilename(),
+                            "mimeType",
+                            file.getMimeType(),
+                            "encoding",
+                            file.getEncoding()));
         } else if (typed instanceof ObjectValue object) {
             return object.isDeserialized()
                     ? writeObject(object.getValue(), object.getSerializationDataFormat(), object.isTransient())
-                    : object(object.getValueSerialized(), object.getObjectTypeName(), object.getSerializationDataFormat());
+                    : object(
+                            object.getValueSerialized(),
+                            object.getObjectTypeName(),
+                            object.getSerializationDataFormat());
         } else if (typed instanceof SerializableValue document) {
-            return Json.object("type", type, "value", document.isDeserialized() ? Objects.toString(document.getValue(), null) : document.getValueSerialized());
+            return Json.object(
+                    "type",
+                    type,
+                    "value",
+                    document.isDeserialized()
+                            ? Objects.toString(document.getValue(), null)
+                            : document.getValueSerialized());
         }
-        return typed.getType().isAbstract() ? write(typed.getValue()) : Json.object("type", type, "value", typed.getValue());
+        return typed.getType().isAbstract()
+                ? write(typed.getValue())
+                : Json.object("type", type, "value", typed.getValue());
     }
 
     private ObjectNode writeObject(Object value, String wanted, boolean isTransient) {
@@ -104,10 +146,12 @@ public final class Values {
             if (references.stream().noneMatch(known -> known == value)) {
                 references.add(value);
             }
-            return object(String.valueOf(references.indexOf(value)), value.getClass().getName(), REFERENCE);
+            return object(
+                    String.valueOf(references.indexOf(value)), value.getClass().getName(), REFERENCE);
         }
         if (JAVA.equals(format) && value instanceof Serializable) {
-            ObjectNode serialised = object(JavaSerialization.write(value), value.getClass().getName(), JAVA);
+            ObjectNode serialised =
+                    object(JavaSerialization.write(value), value.getClass().getName(), JAVA);
             serialised.withObject("/valueInfo").put("fromApplication", true);
             return serialised;
         }
@@ -116,13 +160,21 @@ public final class Values {
             return object(SpinSupport.write(value, format), SpinSupport.typeName(value, format), format);
         }
         if (JSON.equals(format)) {
-            return object(Json.MAPPER.valueToTree(value).toString(), value.getClass().getName(), format);
+            return object(
+                    Json.MAPPER.valueToTree(value).toString(), value.getClass().getName(), format);
         }
-        throw new ProcessEngineException("Cannot find serializer for value '" + value + "' of " + value.getClass() + " in the format " + format);
+        throw new ProcessEngineException(
+                "Cannot find serializer for value '" + value + "' of " + value.getClass() + " in the format " + format);
     }
 
     private static ObjectNode object(String text, String typeName, String format) {
-        return Json.object("type", "Object", "value", text, "valueInfo", Json.object("objectTypeName", typeName, "serializationDataFormat", format));
+        return Json.object(
+                "type",
+                "Object",
+                "value",
+                text,
+                "valueInfo",
+                Json.object("objectTypeName", typeName, "serializationDataFormat", format));
     }
 
     public VariableMap readAll(JsonNode variables, boolean deserialize) {
@@ -148,20 +200,30 @@ public final class Values {
             case "Date" -> Variables.dateValue(Json.date(value), isTransient);
             case "Bytes" -> Variables.byteArrayValue(bytes(value), isTransient);
             case "File" -> {
-                FileValueImpl file = new FileValueImpl(bytes(value), ValueType.FILE, info.path("filename").textValue(), info.path("mimeType").textValue(), info.path("encoding").textValue());
+                FileValueImpl file = new FileValueImpl(
+                        bytes(value),
+                        ValueType.FILE,
+                        info.path("filename").textValue(),
+                        info.path("mimeType").textValue(),
+                        info.path("encoding").textValue());
                 file.setTransient(isTransient);
                 yield file;
             }
             case "Object" -> {
                 String text = isNull ? null : value.isTextual() ? value.textValue() : value.toString();
                 ObjectValueImpl object = new ObjectValueImpl(
-                        deserialize && !isNull ? readObject(text, info) : null, text, info.path("serializationDataFormat").textValue(), info.path("objectTypeName").textValue(), deserialize);
+                        deserialize && !isNull ? readObject(text, info) : null,
+                        text,
+                        info.path("serializationDataFormat").textValue(),
+                        info.path("objectTypeName").textValue(),
+                        deserialize);
                 object.setTransient(isTransient);
                 yield object;
             }
             default -> {
                 if (!HAS_SPIN) {
-                    throw new ProcessEngineException("A variable of the type " + type + " needs camunda-engine-plugin-spin on the class path");
+                    throw new ProcessEngineException(
+                            "A variable of the type " + type + " needs camunda-engine-plugin-spin on the class path");
                 }
                 yield SpinSupport.readDocument(type, value.textValue(), deserialize, isTransient);
             }
@@ -184,9 +246,13 @@ public final class Values {
                 int place = Integer.parseInt(text);
                 return place < REFERENCES.get().size() ? REFERENCES.get().get(place) : null;
             } else if (JAVA.equals(format)) {
-                return JavaSerialization.read(text, info.path("fromApplication").asBoolean() || configuration.isJavaSerializationFormatEnabled());
+                return JavaSerialization.read(
+                        text,
+                        info.path("fromApplication").asBoolean() || configuration.isJavaSerializationFormatEnabled());
             }
-            return HAS_SPIN ? SpinSupport.read(text, typeName, format) : Json.MAPPER.readValue(text, Json.MAPPER.getTypeFactory().constructFromCanonical(typeName));
+            return HAS_SPIN
+                    ? SpinSupport.read(text, typeName, format)
+                    : Json.MAPPER.readValue(text, Json.MAPPER.getTypeFactory().constructFromCanonical(typeName));
         } catch (IOException | ClassNotFoundException | RuntimeException e) {
             throw new ProcessEngineException("Cannot deserialize object of type " + typeName + ": " + e, e);
         }

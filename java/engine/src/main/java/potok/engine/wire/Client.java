@@ -52,9 +52,11 @@ public final class Client implements AutoCloseable {
     private URI endpoint(String url) {
         String base = url.strip().replaceFirst("(/engine-rest)?/*$", "");
         if (!base.matches("(?i)https?://[^/\\s]+(/\\S*)?")) {
-            throw new ProcessEngineException("Potok's address is '" + url + "'; write it as http://host:port or https://host");
+            throw new ProcessEngineException(
+                    "Potok's address is '" + url + "'; write it as http://host:port or https://host");
         }
-        return URI.create(base + "/engine-rest/application?protocol=1&name=" + URLEncoder.encode(settings.application(), StandardCharsets.UTF_8));
+        return URI.create(base + "/engine-rest/application?protocol=1&name="
+                + URLEncoder.encode(settings.application(), StandardCharsets.UTF_8));
     }
 
     public void setHandler(Handler handler) {

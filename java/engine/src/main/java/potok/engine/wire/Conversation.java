@@ -84,7 +84,8 @@ public final class Conversation {
             return next;
         } catch (IOException e) {
             socket.close();
-            throw new ProcessEngineException("The connection to Potok ended (" + e + "), so it is not known whether the call took effect", e);
+            throw new ProcessEngineException(
+                    "The connection to Potok ended (" + e + "), so it is not known whether the call took effect", e);
         }
     }
 

@@ -22,7 +22,9 @@ public record Frame(ObjectNode head, byte[] body) {
         while (end < bytes.length && bytes[end] != '\n') {
             end++;
         }
-        return new Frame((ObjectNode) Json.MAPPER.readTree(bytes, 0, end), Arrays.copyOfRange(bytes, Math.min(end + 1, bytes.length), bytes.length));
+        return new Frame(
+                (ObjectNode) Json.MAPPER.readTree(bytes, 0, end),
+                Arrays.copyOfRange(bytes, Math.min(end + 1, bytes.length), bytes.length));
     }
 
     boolean is(String type) {
@@ -31,6 +33,10 @@ public record Frame(ObjectNode head, byte[] body) {
 
     byte[] bytes() {
         byte[] line = Json.bytes(head);
-        return ByteBuffer.allocate(line.length + 1 + body.length).put(line).put((byte) '\n').put(body).array();
+        return ByteBuffer.allocate(line.length + 1 + body.length)
+                .put(line)
+                .put((byte) '\n')
+                .put(body)
+                .array();
     }
 }

@@ -11,6 +11,7 @@ public final class Listeners {
     private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
     /** The connections that wait, beside those that are busy. */
     private static final int MIN_SPARE = 2;
+
     private static final int MAX_SPARE = 16;
     private static final long RETRY_MILLIS = 1_000;
     private static final long STOP_MILLIS = 30_000;
@@ -39,7 +40,9 @@ public final class Listeners {
         waiting.forEach(WebSocket::close);
         notifyAll();
         long end = System.currentTimeMillis() + STOP_MILLIS;
-        while (busy > 0 && System.currentTimeMillis() < end && !Thread.currentThread().isInterrupted()) {
+        while (busy > 0
+                && System.currentTimeMillis() < end
+                && !Thread.currentThread().isInterrupted()) {
             pause();
         }
     }
@@ -116,7 +119,9 @@ public final class Listeners {
         if (running) {
             if (!warned) {
                 warned = true;
-                LOG.warn("A connection for timers and other callers failed, and will be opened again: {}", cause.toString());
+                LOG.warn(
+                        "A connection for timers and other callers failed, and will be opened again: {}",
+                        cause.toString());
             }
             pause();
         }

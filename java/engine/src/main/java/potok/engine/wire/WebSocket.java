@@ -72,7 +72,8 @@ final class WebSocket implements Closeable {
     }
 
     private static Socket secure(Socket plain, String host, int port) throws IOException {
-        SSLSocket socket = (SSLSocket) ((SSLSocketFactory) SSLSocketFactory.getDefault()).createSocket(plain, host, port, true);
+        SSLSocket socket =
+                (SSLSocket) ((SSLSocketFactory) SSLSocketFactory.getDefault()).createSocket(plain, host, port, true);
         SSLParameters parameters = socket.getSSLParameters();
         parameters.setEndpointIdentificationAlgorithm("HTTPS");
         socket.setSSLParameters(parameters);
@@ -136,7 +137,8 @@ final class WebSocket implements Closeable {
         while (true) {
             int first = in.readUnsignedByte();
             int size = in.readUnsignedByte();
-            byte[] payload = new byte[size == 126 ? in.readUnsignedShort() : size == 127 ? Math.toIntExact(in.readLong()) : size];
+            byte[] payload = new byte
+                    [size == 126 ? in.readUnsignedShort() : size == 127 ? Math.toIntExact(in.readLong()) : size];
             in.readFully(payload);
             switch (first & 0x0f) {
                 case CLOSE -> throw new EOFException("the server closed the connection");
@@ -147,7 +149,9 @@ final class WebSocket implements Closeable {
                         return Frame.parse(message.toByteArray());
                     }
                 }
-                default -> { /* A pong needs no answer. */ }
+                default -> {
+                    /* A pong needs no answer. */
+                }
             }
         }
     }

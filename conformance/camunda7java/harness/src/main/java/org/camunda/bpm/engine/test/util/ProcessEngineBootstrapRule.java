@@ -15,11 +15,17 @@ public class ProcessEngineBootstrapRule extends TestWatcher {
     private final String resource;
     private ProcessEngine engine;
 
-    public ProcessEngineBootstrapRule() { this("camunda.cfg.xml"); }
+    public ProcessEngineBootstrapRule() {
+        this("camunda.cfg.xml");
+    }
 
-    public ProcessEngineBootstrapRule(String resource) { this(resource, configuration -> {}); }
+    public ProcessEngineBootstrapRule(String resource) {
+        this(resource, configuration -> {});
+    }
 
-    public ProcessEngineBootstrapRule(Consumer<ProcessEngineConfigurationImpl> configurator) { this("camunda.cfg.xml", configurator); }
+    public ProcessEngineBootstrapRule(Consumer<ProcessEngineConfigurationImpl> configurator) {
+        this("camunda.cfg.xml", configurator);
+    }
 
     public ProcessEngineBootstrapRule(String resource, Consumer<ProcessEngineConfigurationImpl> configurator) {
         this.resource = resource;

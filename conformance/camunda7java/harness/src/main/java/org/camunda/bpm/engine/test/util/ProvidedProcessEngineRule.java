@@ -13,11 +13,17 @@ public class ProvidedProcessEngineRule extends ProcessEngineRule {
 
     protected Callable<ProcessEngine> processEngineProvider;
 
-    public ProvidedProcessEngineRule() { super(getOrInitializeCachedProcessEngine()); }
+    public ProvidedProcessEngineRule() {
+        super(getOrInitializeCachedProcessEngine());
+    }
 
-    public ProvidedProcessEngineRule(ProcessEngineBootstrapRule bootstrap) { this(bootstrap::getProcessEngine); }
+    public ProvidedProcessEngineRule(ProcessEngineBootstrapRule bootstrap) {
+        this(bootstrap::getProcessEngine);
+    }
 
-    public ProvidedProcessEngineRule(Callable<ProcessEngine> provider) { processEngineProvider = provider; }
+    public ProvidedProcessEngineRule(Callable<ProcessEngine> provider) {
+        processEngineProvider = provider;
+    }
 
     protected static ProcessEngine getOrInitializeCachedProcessEngine() {
         if (cachedProcessEngine == null) {

@@ -34,29 +34,55 @@ public class ExecutionEvent {
         tenantId = source.getTenantId();
     }
 
-    public String getActivityInstanceId() { return activityInstanceId; }
+    public String getActivityInstanceId() {
+        return activityInstanceId;
+    }
 
-    public String getBusinessKey() { return businessKey; }
+    public String getBusinessKey() {
+        return businessKey;
+    }
 
-    public String getCurrentActivityId() { return currentActivityId; }
+    public String getCurrentActivityId() {
+        return currentActivityId;
+    }
 
-    public String getCurrentActivityName() { return currentActivityName; }
+    public String getCurrentActivityName() {
+        return currentActivityName;
+    }
 
-    public String getCurrentTransitionId() { return currentTransitionId; }
+    public String getCurrentTransitionId() {
+        return currentTransitionId;
+    }
 
-    public String getEventName() { return eventName; }
+    public String getEventName() {
+        return eventName;
+    }
 
-    public String getId() { return id; }
+    public String getId() {
+        return id;
+    }
 
-    public String getParentActivityInstanceId() { return parentActivityInstanceId; }
+    public String getParentActivityInstanceId() {
+        return parentActivityInstanceId;
+    }
 
-    public String getParentId() { return parentId; }
+    public String getParentId() {
+        return parentId;
+    }
 
-    public String getProcessBusinessKey() { return processBusinessKey; }
+    public String getProcessBusinessKey() {
+        return processBusinessKey;
+    }
 
-    public String getProcessDefinitionId() { return processDefinitionId; }
+    public String getProcessDefinitionId() {
+        return processDefinitionId;
+    }
 
-    public String getProcessInstanceId() { return processInstanceId; }
+    public String getProcessInstanceId() {
+        return processInstanceId;
+    }
 
-    public String getTenantId() { return tenantId; }
+    public String getTenantId() {
+        return tenantId;
+    }
 }

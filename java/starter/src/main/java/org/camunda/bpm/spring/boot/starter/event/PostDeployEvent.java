@@ -6,7 +6,11 @@ import org.camunda.bpm.engine.ProcessEngine;
 public class PostDeployEvent {
     private final ProcessEngine processEngine;
 
-    public PostDeployEvent(ProcessEngine processEngine) { this.processEngine = processEngine; }
+    public PostDeployEvent(ProcessEngine processEngine) {
+        this.processEngine = processEngine;
+    }
 
-    public ProcessEngine getProcessEngine() { return processEngine; }
+    public ProcessEngine getProcessEngine() {
+        return processEngine;
+    }
 }

@@ -6,7 +6,11 @@ import org.camunda.bpm.engine.ProcessEngine;
 public class PreUndeployEvent {
     private final ProcessEngine processEngine;
 
-    public PreUndeployEvent(ProcessEngine processEngine) { this.processEngine = processEngine; }
+    public PreUndeployEvent(ProcessEngine processEngine) {
+        this.processEngine = processEngine;
+    }
 
-    public ProcessEngine getProcessEngine() { return processEngine; }
+    public ProcessEngine getProcessEngine() {
+        return processEngine;
+    }
 }

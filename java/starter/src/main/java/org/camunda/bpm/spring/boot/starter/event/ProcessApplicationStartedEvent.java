@@ -6,5 +6,7 @@ import org.springframework.context.ApplicationEvent;
 public class ProcessApplicationStartedEvent extends ApplicationEvent {
     private static final long serialVersionUID = 1L;
 
-    public ProcessApplicationStartedEvent(Object source) { super(source); }
+    public ProcessApplicationStartedEvent(Object source) {
+        super(source);
+    }
 }

@@ -6,5 +6,7 @@ import org.springframework.context.ApplicationEvent;
 public class ProcessApplicationStoppedEvent extends ApplicationEvent {
     private static final long serialVersionUID = 1L;
 
-    public ProcessApplicationStoppedEvent(Object source) { super(source); }
+    public ProcessApplicationStoppedEvent(Object source) {
+        super(source);
+    }
 }

@@ -43,37 +43,71 @@ public class TaskEvent {
         tenantId = source.getTenantId();
     }
 
-    public String getAssignee() { return assignee; }
+    public String getAssignee() {
+        return assignee;
+    }
 
-    public Date getCreateTime() { return createTime; }
+    public Date getCreateTime() {
+        return createTime;
+    }
 
-    public String getDeleteReason() { return deleteReason; }
+    public String getDeleteReason() {
+        return deleteReason;
+    }
 
-    public String getDescription() { return description; }
+    public String getDescription() {
+        return description;
+    }
 
-    public Date getDueDate() { return dueDate; }
+    public Date getDueDate() {
+        return dueDate;
+    }
 
-    public String getEventName() { return eventName; }
+    public String getEventName() {
+        return eventName;
+    }
 
-    public String getExecutionId() { return executionId; }
+    public String getExecutionId() {
+        return executionId;
+    }
 
-    public Date getFollowUpDate() { return followUpDate; }
+    public Date getFollowUpDate() {
+        return followUpDate;
+    }
 
-    public String getId() { return id; }
+    public String getId() {
+        return id;
+    }
 
-    public Date getLastUpdated() { return lastUpdated; }
+    public Date getLastUpdated() {
+        return lastUpdated;
+    }
 
-    public String getName() { return name; }
+    public String getName() {
+        return name;
+    }
 
-    public String getOwner() { return owner; }
+    public String getOwner() {
+        return owner;
+    }
 
-    public int getPriority() { return priority; }
+    public int getPriority() {
+        return priority;
+    }
 
-    public String getProcessDefinitionId() { return processDefinitionId; }
+    public String getProcessDefinitionId() {
+        return processDefinitionId;
+    }
 
-    public String getProcessInstanceId() { return processInstanceId; }
+    public String getProcessInstanceId() {
+        return processInstanceId;
+    }
 
-    public String getTaskDefinitionKey() { return taskDefinitionKey; }
+    public String getTaskDefinitionKey() {
+        return taskDefinitionKey;
+    }
 
-    public String getTenantId() { return tenantId; }
+    public String getTenantId() {
+        return tenantId;
+    }
 }

@@ -76,6 +76,24 @@ func TestDeploymentNamesTheJobTypesThatAreStranded(t *testing.T) {
 	in.WaitsAt("Close")
 }
 
+func TestMigratingARenamedStepHandsItsJobToTheNewHandler(t *testing.T) {
+	engine, ctx := potoktest.New(t), t.Context()
+	engine.MustDeployProcess(steps("Charge"))
+	in := engine.MustStart("p", nil)
+	engine.MustDeployProcess(steps("Bill"))
+	in.Complete("Wait", nil).WaitsAt("Charge")
+	check(engine.Migrate(ctx, in.Key, potok.Migration{Elements: map[string]string{"Charge": "Bill"}}))
+	in.WaitsAt("Close")
+}
+
+func TestAnOldBuildIsToldWhatTheLatestVersionNeeds(t *testing.T) {
+	engine, ctx := potoktest.New(t), t.Context()
+	engine.MustDeployProcess(steps("Charge", "Mail"))
+	engine.MustDeployProcess(steps("Bill", "Mail"))
+	equal(t, must(engine.DeployProcess(ctx, steps("Charge", "Mail"))).Unserved, []string{"p.Bill"})
+	equal(t, must(engine.Revert(ctx, "p", 1)).Unserved, nil)
+}
+
 func TestTimesAndNilSlicesInStructsMeanWhatTheySay(t *testing.T) {
 	type line struct {
 		At   time.Time `json:"at"`

@@ -10,7 +10,7 @@ import (
 	"github.com/potok/potok/internal/graph"
 )
 
-// withUnserved adds the job types at which instances of earlier versions would be stranded.
+// withUnserved adds the job types at which instances of other versions would be stranded.
 func (e *Engine) withUnserved(ctx context.Context, d Deployment) (Deployment, error) {
 	ctx = context.WithoutCancel(ctx) // the deployment is committed
 	served := e.pool.Handled()
@@ -22,24 +22,32 @@ func (e *Engine) withUnserved(ctx context.Context, d Deployment) (Deployment, er
 		served = append(served, each(def.JobTypes(), func(j graph.JobType) string { return j.Type })...)
 	}
 	for _, process := range slices.Sorted(maps.Keys(d.Versions)) {
-		needed, err := e.typesAhead(ctx, process, d.Versions[process], served)
+		needed, err := e.typesAhead(ctx, process, d.Versions[process])
 		if err != nil {
 			return d, e.explain(err)
 		}
-		d.Unserved = append(d.Unserved, needed...)
+		// After an old build has restarted, new instances get a version that it does not know.
+		latest, err := e.definition(ctx, e.tenant, process, 0)
+		if err != nil {
+			return d, err
+		}
+		d.Unserved = slices.Concat(d.Unserved, needed, latest.JobTypesAhead(slices.Collect(maps.Keys(latest.Nodes))))
 	}
+	d.Unserved = slices.DeleteFunc(d.Unserved, func(jobType string) bool { return slices.Contains(served, jobType) })
 	slices.Sort(d.Unserved)
-	if d.Unserved = slices.Compact(d.Unserved); len(d.Unserved) > 0 {
-		e.log.WarnContext(ctx, "running instances need job types that nothing here handles; serve them with Handle, or Migrate",
-			"types", d.Unserved)
+	if d.Unserved = slices.Compact(d.Unserved); len(d.Unserved) == 0 {
+		d.Unserved = nil
+	} else {
+		e.log.WarnContext(ctx, "instances of other versions need job types that nothing here handles; "+
+			"serve them with Handle, or call Migrate or Revert", "types", d.Unserved)
 	}
 	return d, nil
 }
 
-// typesAhead returns the job types, beside those served, that instances from before a version may still need.
-func (e *Engine) typesAhead(ctx context.Context, process string, version int, served []string) (types []string, err error) {
-	older := query.And(query.Open(), query.Eq("tenant", e.tenant), query.Eq("process", process), query.Lt("version", version))
-	versions, err := e.core.Query.Instances.Group(ctx, access.System, older, "definition")
+// typesAhead returns the job types that the instances of all but one version may still need.
+func (e *Engine) typesAhead(ctx context.Context, process string, version int) (types []string, err error) {
+	others := query.And(query.Open(), query.Eq("tenant", e.tenant), query.Eq("process", process), query.Ne("version", version))
+	versions, err := e.core.Query.Instances.Group(ctx, access.System, others, "definition")
 	if err != nil {
 		return nil, err
 	}
@@ -54,5 +62,5 @@ func (e *Engine) typesAhead(ctx context.Context, process string, version int, se
 		}
 		types = append(types, def.JobTypesAhead(each(loads, func(l query.Load) string { return l.Element }))...)
 	}
-	return slices.DeleteFunc(types, func(jobType string) bool { return slices.Contains(served, jobType) }), nil
+	return types, nil
 }

@@ -234,6 +234,30 @@ func (m *migration) moveToken(t *token, n *graph.Node, above *token) error {
 	if becomesOwnedTask(old, n) && t.Phase == waiting {
 		return m.replaceJobByTask(t)
 	}
+	if spec := workSpec(n); spec != nil && !m.to.Dialect.Rules().MigratedJobsKeepType {
+		return m.retypeJob(t, spec)
+	}
+	return nil
+}
+
+// retypeJob hands a token's open job to the workers of its new element, as those of the old
+// one may be gone. The job keeps its key and its attempts, and whoever holds it may finish it.
+func (m *migration) retypeJob(t *token, spec *graph.Job) error {
+	for _, w := range m.waits(t) {
+		if w.Job == nil || w.Role != doesWork {
+			continue
+		}
+		if jobType, err := m.env(t).name(spec.Type); err == nil && jobType == w.Job.Type {
+			continue
+		}
+		planned, err := m.planJob(m.env(t), spec)
+		if err != nil {
+			return fault.Errorf("%s: %w", m.node(t).Label(), err)
+		}
+		job := planned.Job
+		m.mustCharge(sizeOf(job.Own))
+		w.Job.Type, w.Job.Kind, w.Job.Headers, w.Job.Own = job.Type, job.Kind, job.Headers, job.Own
+	}
 	return nil
 }
 

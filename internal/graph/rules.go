@@ -19,6 +19,8 @@ type Rules struct {
 	Rollback bool
 	// JobsWorkDespiteIncident lets a worker complete or fail a job that has an incident.
 	JobsWorkDespiteIncident bool
+	// MigratedJobsKeepType leaves an open job its type when it migrates to an element of another.
+	MigratedJobsKeepType bool
 	// UncaughtErrorEndsPath ends the path of an error that nothing catches.
 	UncaughtErrorEndsPath bool
 	// ErrorHandlersStayArmed lets an event subprocess catch an error from another
@@ -106,7 +108,7 @@ func (d Dialect) Rules() Rules {
 			JoinByCount: true, ArmBeforeStartListeners: true, ConditionsFirst: true, UniqueStartMessages: true,
 			EveryWriteIsChange: true, CompensateAtOnce: true, OutputsOnThrow: true, JavaTypes: true,
 			CounterVariables: true, CountFromZero: true, EndedIterationIsActive: true, MoveAddsIteration: true,
-			EndListenersOnCancel: true, AssignmentIsUpdate: true,
+			EndListenersOnCancel: true, AssignmentIsUpdate: true, MigratedJobsKeepType: true,
 		}
 	}
 	return Rules{
@@ -114,6 +116,7 @@ func (d Dialect) Rules() Rules {
 		LocalResults: true, PayloadToCatcher: true, ChainedOutputs: true, LocalFailureVariables: true,
 		ChildInheritsBusinessKey: true, LocalIterationOutputs: true, ListenersCannotThrow: true,
 		ScopedListenerResults: true, TaskListenersSetNoVariables: true, TaskResultAfterListeners: true,
+		MigratedJobsKeepType: d == Camunda8,
 	}
 }
 

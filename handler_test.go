@@ -243,7 +243,7 @@ func TestLeases(t *testing.T) {
 			return potok.Vars{"call": calls.Load()}, nil
 		}, potok.HandlerOptions{Lease: 300 * time.Millisecond, Timeout: 700 * time.Millisecond}))
 
-		// A handler that hangs past its timeout loses the lease, and the job comes again.
+		// A handler that hangs past its timeout has failed, and the job comes again.
 		equal(t, must(engine.Wait(ctx, must(engine.Start(ctx, "p", nil))))["call"] != json.Number("1"), true)
 
 		// One whose instance is cancelled is told so.
@@ -261,6 +261,27 @@ func TestLeases(t *testing.T) {
 		check(engine.Cancel(ctx, key, "no longer wanted"))
 		equal(t, <-stopped, context.Canceled)
 		refused(t, errOf(engine.Wait(ctx, key)), potok.ErrCancelled, "no longer wanted")
+	})
+}
+
+func TestAHandlerThatIgnoresItsTimeoutUsesUpItsAttempts(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open func() *potok.Engine) {
+		engine, ctx := open(), patient(t)
+		var last atomic.Int64
+		p := potok.NewProcess("p", "")
+		p.Do("Charge", potok.Func(func(_ context.Context, job potok.Job[none]) (none, error) {
+			last.Store(int64(job.Attempt))
+			<-ctx.Done()
+			return none{}, nil
+		}, potok.HandlerOptions{
+			Timeout: 10 * time.Millisecond, Lease: 300 * time.Millisecond, Backoff: func(int) time.Duration { return 0 },
+		})).Attempts(2)
+		must(engine.DeployProcess(ctx, p))
+		key := must(engine.Start(ctx, "p", nil))
+		eventually(t, "an incident is raised", func() bool { return must(engine.Instance(ctx, key)).Incidents == 1 })
+		equal(t, last.Load(), 2)
+		equal(t, must(engine.Incidents(ctx, potok.Filter{}))[0].Message,
+			"the handler ignores its context, and has not returned after its timeout of 10ms")
 	})
 }
 

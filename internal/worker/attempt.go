@@ -61,7 +61,7 @@ func (p *Pool) attempt(h *Handler, job *held) core.Outcome {
 	// The lease is renewed also once the job is cancelled, since what follows waits for as long as it lasts.
 	renewal := time.NewTicker(min(h.Lease, engine.MaxStopping) / 3)
 	defer renewal.Stop()
-	for {
+	for began := time.Now(); ; {
 		select {
 		case outcome := <-done:
 			return outcome
@@ -69,9 +69,13 @@ func (p *Pool) attempt(h *Handler, job *held) core.Outcome {
 			p.abandoned.Store(true)
 			return nil
 		case <-renewal.C:
-			if timed.Err() != nil {
+			if time.Since(began)-h.Timeout > h.Lease {
+				// If the lease just ran out, the job would come again for ever at no cost of an attempt.
+				// The handler keeps its slot until it returns, and its own outcome is then refused.
 				renewal.Stop()
-			} else if err := p.source.Extend(timed, job.Job, h.Lease); isLost(err) {
+				p.finish(h, job, h.Failure(job.Job, fmt.Errorf(
+					"the handler ignores its context, and has not returned after its timeout of %v", h.Timeout)))
+			} else if err := p.source.Extend(p.working, job.Job, h.Lease); isLost(err) {
 				cancel(errJobCancelled)
 			}
 		}

@@ -68,7 +68,9 @@ func (p *Process) Check() Report {
 	if problems := p.faults(); len(problems) > 0 {
 		return Report{Problems: problems, Soundness: Unproven}
 	}
-	return Check(p.file())
+	report := Check(p.file())
+	report.Problems = append(report.Problems, p.warnings()...)
+	return report
 }
 
 func (p *Process) file() File { return File{p.id + ".bpmn", export(p).Bytes()} }
@@ -82,8 +84,8 @@ type Deployment struct {
 	// Superseded names the files that were left out because they are earlier
 	// versions, as when an old program restarts during a rollout. See [Engine.Revert].
 	Superseded []string
-	// Unserved are job types that running instances of earlier versions still need,
-	// that the new versions no longer have, and that this engine has no handler for.
+	// Unserved are job types that the files do not have and this engine has no handler for,
+	// but that running instances of other versions need, or a newer version that stays the latest.
 	Unserved  []string
 	Warnings  bpmn.Problems
 	Soundness Soundness
@@ -209,6 +211,10 @@ func (e *Engine) DeployProcess(ctx context.Context, p *Process) (Deployment, err
 	}
 	if err != nil {
 		return d, err
+	}
+	for _, warning := range p.warnings() {
+		d.Warnings = append(d.Warnings, warning)
+		e.log.WarnContext(ctx, "a step may lead where it should not", "warning", warning.String())
 	}
 	return e.withUnserved(ctx, d)
 }

@@ -56,10 +56,11 @@ type HandlerOptions struct {
 	// Concurrency is the number of jobs of the type that this program runs at
 	// once. The default is 64, and the limit 1,000.
 	Concurrency int
-	// Timeout ends the context of an attempt. The default is 10 minutes.
+	// Timeout ends the context of an attempt. The default is 10 minutes. If the handler
+	// has still not returned a Lease later, the attempt has failed, whatever it returns.
 	Timeout time.Duration
 	// Lease is how long a job stays with a program that has died. It is renewed
-	// while the handler runs, up to Timeout. The default is 30 seconds. An engine
+	// while the handler runs. The default is 30 seconds. An engine
 	// on SQLite takes its own jobs back as soon as it opens.
 	Lease time.Duration
 	// Backoff gives the pause after a failed attempt, unless the model has a retry
@@ -114,10 +115,15 @@ func Func[In, Out any](fn func(context.Context, Job[In]) (Out, error), opts ...H
 		return Handler{fault: fmt.Sprintf("the limit of Concurrency is %d", engine.MaxJobs)}
 	case o.Concurrency < 0 || o.Timeout < 0 || o.Lease != 0 && o.Lease < minLease:
 		return Handler{fault: fmt.Sprintf("no option can be negative, and a lease is at least %v", minLease)}
+	case lacksUnit(o.Timeout):
+		return Handler{fault: unitFault}
 	}
 	for _, t := range []reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()} {
 		if !holdsVars(t) {
 			return Handler{fault: fmt.Sprintf("variables need names, so use a struct or a map, not %v", t)}
+		}
+		if hidesAllFields(t) {
+			return Handler{fault: fmt.Sprintf("%v has no exported field, so it would carry no variables", t)}
 		}
 	}
 	return Handler{handler: newHandler(fn, o)}
@@ -130,6 +136,19 @@ func holdsVars(t reflect.Type) bool {
 		t = t.Elem()
 	}
 	return t.Kind() == reflect.Struct || t.Kind() == reflect.Map || t.Kind() == reflect.Interface || t == reflect.TypeFor[json.RawMessage]()
+}
+
+// hidesAllFields reports whether t is a struct with fields, none of which JSON can reach.
+func hidesAllFields(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	pointer := reflect.PointerTo(t)
+	if t.Kind() != reflect.Struct || t.NumField() == 0 ||
+		pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return false
+	}
+	return !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
 }
 
 // handler is a typed function with its types taken off.

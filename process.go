@@ -9,7 +9,7 @@ import (
 // Process is a process written in Go: a list of steps, and the flows between
 // them. It begins at its first step. A step with no [Step.To] leads to the one
 // listed after it, and the last one to the end. It must say where it leads if the
-// next one handles an error or a timeout.
+// next one handles an error or a timeout, or begins another parallel branch.
 //
 // [Engine.DeployProcess] deploys it and serves its handlers, and [Process.BPMN]
 // exports it. Both report every mistake made in building it.

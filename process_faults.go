@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/potok/potok/bpmn"
 )
@@ -96,6 +97,8 @@ func (p *Process) misuse(s *Step, steps map[string]*Step) string {
 		return "Attempts is for a service task, and is at least 1"
 	case s.duration < 0 || slices.ContainsFunc(s.escapes, func(e escape) bool { return e.after < 0 }):
 		return "a duration cannot be negative"
+	case lacksUnit(s.duration) || slices.ContainsFunc(s.escapes, func(e escape) bool { return lacksUnit(e.after) }):
+		return unitFault
 	case !task && (s.each != nil || s.undo != nil):
 		return "Each and Undo are for a service task, a user task or a call"
 	case s.then != nil && s.kind != "userTask" && s.kind != "endEvent":
@@ -111,6 +114,11 @@ func (p *Process) misuse(s *Step, steps map[string]*Step) string {
 	return ""
 }
 
+const unitFault = "a duration is below a millisecond; give it a unit, as in 30*time.Second"
+
+// lacksUnit reports whether d looks like a bare number, which Go takes for nanoseconds.
+func lacksUnit(d time.Duration) bool { return d > 0 && d < time.Millisecond }
+
 // following returns the step to which the i-th leads if it names none, or "" for the end.
 // Success must not run into the handling of a failure unawares, so that is a fault.
 func (p *Process) following(i int) (name, fault string) {
@@ -123,7 +131,7 @@ func (p *Process) following(i int) (name, fault string) {
 		failing := p.handledBy(n)
 		switch {
 		case failing == nil:
-			return next.name, ""
+			return next.name, p.wrongFall(s, next)
 		case next.fails:
 			continue
 		case next.kind == "endEvent" && p.hasFlowTo(next):
@@ -135,6 +143,54 @@ func (p *Process) following(i int) (name, fault string) {
 			"say where it leads, with To(%[1]q) if that is meant, or with To another step or an End", next.name, failing.name)
 	}
 	return "", ""
+}
+
+// wrongFall says why s, which has no To, cannot be meant to lead to the step that is listed after it.
+func (p *Process) wrongFall(s, next *Step) string {
+	if len(s.flows) > 0 && !slices.ContainsFunc(s.flows, func(f flow) bool { return f.to != next.name }) {
+		return fmt.Sprintf("it has no To, so it leads to %q, which is listed after it, whether its When holds or not; "+
+			"say with To where it leads otherwise", next.name)
+	}
+	if next.fails && p.hasFlowTo(next) {
+		return fmt.Sprintf("it has no To, and the step listed after it, %q, fails the process; "+
+			"say where it leads, with To(%[1]q) if that is meant, or with To another step or an End", next.name)
+	}
+	for _, split := range p.steps {
+		if split.kind == "parallelGateway" && p.crosses(split, s, next) {
+			return fmt.Sprintf("it has no To, and the step listed after it, %q, begins another branch of %q and would "+
+				"run twice; lead it with To to the Parallel that joins the branches, or to an End", next.name, split.name)
+		}
+	}
+	return ""
+}
+
+// crosses reports whether s is listed in one of the ways out of fork, and next begins another.
+// Ways may meet at an end or a join.
+func (p *Process) crosses(fork, s, next *Step) bool {
+	from, to := slices.Index(p.steps, fork), slices.Index(p.steps, s)
+	ways := flowTargets(fork)
+	return from < to && next.kind != "endEvent" && next.kind != "parallelGateway" && slices.Contains(ways, next.name) &&
+		slices.ContainsFunc(p.steps[from+1:to+1], func(step *Step) bool { return slices.Contains(ways, step.name) })
+}
+
+// warnings finds the ways of a choice that run on into another. That is how an
+// optional step is written, so it cannot be refused.
+func (p *Process) warnings() (problems bpmn.Problems) {
+	for i, s := range p.steps {
+		name, _ := p.following(i)
+		next := named(p.steps, name)
+		if next == nil {
+			continue
+		}
+		if n := slices.IndexFunc(p.steps, func(choice *Step) bool { return p.crosses(choice, s, next) }); n >= 0 {
+			problems = append(problems, bpmn.Problem{
+				File: p.id, Severity: bpmn.Warning, Code: "falls-through", Element: elementID(s.name),
+				Message: fmt.Sprintf("%q: it has no To, so it leads on to %q, which is another way out of %q; "+
+					"say where it leads, with To(%[2]q) if that is meant", s.name, name, p.steps[n].name),
+			})
+		}
+	}
+	return problems
 }
 
 // handledBy returns an earlier step whose error or timeout leads to the n-th, or nil.

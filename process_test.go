@@ -167,3 +167,48 @@ func TestABuiltProcessIsCheckedForSoundness(t *testing.T) {
 	equal(t, must(potoktest.New(t).DeployProcess(t.Context(), p)).Soundness, potok.Unsound)
 	refused(t, errOf(potoktest.New(t, potok.Options{Strict: true}).DeployProcess(t.Context(), p)), potok.ErrInvalid, "Join")
 }
+
+func TestSlipsThatWouldRunWronglyAreRefused(t *testing.T) {
+	type hidden struct{ cents int }
+	for text, build := range map[string]func(*potok.Process){
+		`"Hotel", begins another branch of "Fork"`: func(p *potok.Process) {
+			p.Parallel("Fork").To("Flight", "Hotel")
+			p.UserTask("Flight")
+			p.UserTask("Seat")
+			p.UserTask("Hotel")
+			p.Parallel("Join")
+		},
+		"whether its When holds or not": func(p *potok.Process) {
+			p.UserTask("Ask").When("cents > 5", "Approve")
+			p.UserTask("Approve")
+		},
+		`"Rejected", fails the process`: func(p *potok.Process) {
+			p.UserTask("Approve").To("Ship", "Rejected")
+			p.UserTask("Ship")
+			p.Fail("Rejected")
+		},
+		"give it a unit": func(p *potok.Process) { p.Sleep("Pause", 30) },
+		"no exported field": func(p *potok.Process) {
+			p.Do("Price", potok.Func(func(context.Context, potok.Job[none]) (hidden, error) { return hidden{cents: 1}, nil }))
+		},
+	} {
+		p := potok.NewProcess("p", "")
+		build(p)
+		if _, err := p.BPMN(); err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("got %v, want %s", err, text)
+		}
+	}
+}
+
+func TestAWayThatRunsIntoAnotherIsWarnedOf(t *testing.T) {
+	p := potok.NewProcess("p", "")
+	p.UserTask("Decide").To("Accept", "Reject")
+	accept := p.UserTask("Accept")
+	p.UserTask("Reject")
+	p.End("Done")
+	warnings := must(potoktest.New(t).DeployProcess(t.Context(), p)).Warnings
+	equal(t, p.Check().Problems, warnings)
+	equal(t, []string{warnings[0].Code, warnings[0].Element}, []string{"falls-through", "Accept"})
+	accept.To("Done")
+	equal(t, p.Check().Problems, nil)
+}

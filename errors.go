@@ -58,6 +58,8 @@ func (n *node) explain(err error) error {
 		return fault.New(ErrNotFound, "%v", err)
 	case errors.Is(err, fault.ErrExists), errors.Is(err, fault.ErrLeaseLost):
 		return fault.New(ErrState, "%v", err)
+	case errors.Is(err, db.ErrOtherDatabase):
+		return invalid("%v", err)
 	case n.closed.Load():
 		return ErrClosed
 	case !errors.Is(err, ErrUnavailable) && n.core.DB.Unavailable(err):

@@ -46,6 +46,7 @@ func TestStartInAPostgresSQLTransaction(t *testing.T) {
 	host := stdlib.OpenDBFromPool(pool)
 	startsOnlyOnCommit(t, engine, beginSQL(t, engine, host))
 	commandsOnlyOnCommit(t, engine, host)
+	completionStandsAgainstPlainCalls(t, engine, host)
 }
 
 func TestTwoEnginesShareTheWork(t *testing.T) {

@@ -14,7 +14,8 @@ import (
 // transaction usable.
 //
 // On SQLite an open transaction holds the only write lock, so until it ends call
-// the engine only through its Tx.
+// the engine only through its Tx. A plain call that writes would wait for that lock,
+// and give [ErrUnavailable] after ten seconds.
 type Tx struct {
 	engine *Engine
 	join   func(func(db.Tx) error) error
@@ -60,9 +61,9 @@ func (t Tx) Send(ctx context.Context, m Message) error {
 	return e.explain(t.join(func(tx db.Tx) error { return e.core.PublishIn(ctx, e.actor, tx, message) }))
 }
 
-// CompleteTask finishes a user task, as [Engine.CompleteTask] does. Of two
-// transactions that race, one gets [ErrNotFound]. If the task is cancelled before
-// the commit, the result is only kept in history.
+// CompleteTask finishes a user task, as [Engine.CompleteTask] does. If it races with
+// another completion, in a transaction or not, only one of them succeeds. Once it has
+// returned, a cancellation or a timeout comes after it, unless the transaction rolls back.
 func (t Tx) CompleteTask(ctx context.Context, task int64, result any) error {
 	return t.complete(ctx, engine.Completion{Key: task}, result)
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/potok/potok"
+	"github.com/potok/potok/internal/db/sqlitedb"
 	"github.com/potok/potok/sqlite"
 )
 
@@ -111,6 +113,75 @@ func TestStartInASQLiteTransaction(t *testing.T) {
 	host := must(sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(10000)"))
 	startsOnlyOnCommit(t, engine, beginSQL(t, engine, host))
 	commandsOnlyOnCommit(t, engine, host)
+	completionStandsAgainstPlainCalls(t, engine, host)
+}
+
+// completionStandsAgainstPlainCalls has a colleague act on a task that an open transaction has completed.
+func completionStandsAgainstPlainCalls(t *testing.T, engine *potok.Engine, host *sql.DB) {
+	ctx := patient(t)
+	p := potok.NewProcess("race", "")
+	p.UserTask("Decide").To("Accepted", "Rejected")
+	p.UserTask("Accepted").To("Done")
+	p.UserTask("Rejected")
+	p.End("Done")
+	must(engine.DeployProcess(ctx, p))
+	for i := range 12 {
+		cancels, commits := i%2 == 0, i%3 != 0
+		key := must(engine.Start(ctx, "race", nil))
+		task := must(engine.Tasks(ctx, potok.TaskFilter{Instance: key}))[0].Key
+		tx := must(host.BeginTx(ctx, nil))
+		check(engine.In(ctx, tx).CompleteTask(ctx, task, potok.Result{Next: "Rejected", Vars: potok.Vars{"by": "host"}}))
+		colleague := make(chan error)
+		go func() {
+			if cancels {
+				colleague <- engine.Cancel(ctx, key, "")
+			} else {
+				colleague <- engine.CompleteTask(ctx, task, potok.Next("Accepted"))
+			}
+		}()
+		time.Sleep(time.Duration(i) * 3 * time.Millisecond) // any order must give the same outcome
+		want, at := potok.Vars{}, []string{"Accepted"}
+		if commits {
+			want, at = potok.Vars{"by": "host"}, []string{"Rejected"}
+			check(tx.Commit())
+		} else {
+			check(tx.Rollback())
+		}
+		if err := <-colleague; commits && !cancels {
+			refused(t, err, potok.ErrNotFound, "user task")
+		} else {
+			check(err)
+		}
+		if in := must(engine.Instance(ctx, key)); cancels {
+			equal(t, in.State, potok.Cancelled)
+		} else {
+			equal(t, in.At, at)
+		}
+		equal(t, must(engine.Vars(ctx, key))["by"], want["by"])
+	}
+}
+
+func TestSlipsWithASQLiteTransactionAreNamed(t *testing.T) {
+	ctx, dir := patient(t), t.TempDir()
+	path, otherPath := filepath.Join(dir, "app.db"), filepath.Join(dir, "other.db")
+	engine := must(potok.Driver{}.Open(ctx, must(sqlitedb.Open(ctx, path, sqlitedb.Options{BusyWait: 100 * time.Millisecond}))))
+	defer engine.Close()
+	must(engine.Deploy(ctx, review))
+	check(must(sqlite.Open(ctx, otherPath)).Close())
+
+	other := must(sql.Open("sqlite", otherPath))
+	defer other.Close()
+	tx := must(other.BeginTx(ctx, nil))
+	refused(t, errOf(engine.StartTx(ctx, tx, "review", nil)), potok.ErrInvalid, "another database")
+	check(tx.Rollback())
+
+	host := must(sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(10000)"))
+	defer host.Close()
+	tx = must(host.BeginTx(ctx, nil))
+	refused(t, errOf(engine.Start(ctx, "review", nil)), potok.ErrUnavailable, "engine.In(ctx, tx)")
+	key := must(engine.StartTx(ctx, tx, "review", nil))
+	check(tx.Commit())
+	equal(t, keysOf(engine.Instances(ctx, potok.Filter{})), []int64{key})
 }
 
 func TestATransactionAnswersATasksForm(t *testing.T) {

@@ -23,6 +23,9 @@ var ErrClosed = errors.New("the database is closed")
 // ErrLocked means that another engine runs on the SQLite file.
 var ErrLocked = errors.New("another Potok server or program is using it")
 
+// ErrOtherDatabase means that a host's transaction is not on the engine's SQLite file.
+var ErrOtherDatabase = errors.New("the transaction is on another database")
+
 // Row is one row of a result.
 type Row interface{ Scan(dest ...any) error }
 

@@ -3,6 +3,7 @@
 package sqlitedb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -41,12 +43,16 @@ func init() {
 type Options struct {
 	// NoSync commits without waiting for the disk. A power cut can lose data.
 	NoSync bool
+	// BusyWait is how long a write waits for the file's lock. The default is 10 seconds.
+	BusyWait time.Duration
 }
 
 type file struct {
 	db.Reader
 	path, dsn string
 	temp      string // a folder to remove on closing
+	patience  time.Duration
+	identity  os.FileInfo
 
 	writes, reads, searches *sql.DB
 	conn                    *sql.Conn
@@ -118,7 +124,7 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	f := &file{path: path, turn: make(chan db.Tx, 1), closed: make(chan struct{})}
+	f := &file{path: path, patience: cmp.Or(opts.BusyWait, busyWait), turn: make(chan db.Tx, 1), closed: make(chan struct{})}
 	f.close = sync.OnceValue(func() error {
 		close(f.closed)
 		<-f.turn
@@ -133,7 +139,7 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	if opts.NoSync {
 		synchronous = "synchronous(OFF)"
 	}
-	f.dsn, err = address(path, busyWait, synchronous, "foreign_keys(1)", "cache_size(-16384)", "temp_store(MEMORY)",
+	f.dsn, err = address(path, f.patience, synchronous, "foreign_keys(1)", "cache_size(-16384)", "temp_store(MEMORY)",
 		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
 	if err != nil {
 		return nil, err
@@ -156,6 +162,9 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 		return nil, err
 	}
 	if err := useWAL(ctx, f.conn); err != nil {
+		return nil, err
+	}
+	if f.identity, err = os.Stat(path); err != nil {
 		return nil, err
 	}
 	f.Reader = dialect.Over(&prepared{on: f.reads})
@@ -210,7 +219,12 @@ func (f *file) Write(ctx context.Context, fn func(db.Tx) error) error {
 		return ctx.Err()
 	}
 	defer func() { f.turn <- tx }()
-	return transact(ctx, tx, "BEGIN IMMEDIATE", func() error { return fn(tx) })
+	err := transact(ctx, tx, "BEGIN IMMEDIATE", func() error { return fn(tx) })
+	if db.IsBusy(err) {
+		return fmt.Errorf("another transaction has held SQLite's write lock for %v; if this call was made inside "+
+			"that transaction, make it through engine.In(ctx, tx), or after the commit: %w", f.patience, err)
+	}
+	return err
 }
 
 func transact(ctx context.Context, tx db.Querier, begin string, fn func() error) error {
@@ -252,7 +266,19 @@ func (f *file) Read(ctx context.Context, fn func(db.Reader) error) error {
 
 func (f *file) Join(ctx context.Context, host *sql.Tx, fn func(db.Tx) error) error {
 	tx := dialect.Over(host)
+	paths, err := db.All(ctx, tx, db.Column[string], "SELECT file FROM pragma_database_list")
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(paths, f.isAt) {
+		return fmt.Errorf("%w, %s; the engine's is %s", db.ErrOtherDatabase, cmp.Or(paths[0], "in memory"), f.path)
+	}
 	return db.Savepoint(ctx, tx, func() error { return fn(tx) })
+}
+
+func (f *file) isAt(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && os.SameFile(info, f.identity)
 }
 
 func (f *file) Search() db.Reader { return dialect.Over(f.searches) }

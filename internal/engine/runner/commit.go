@@ -28,6 +28,7 @@ func (w *work) commit() error {
 	if w.usedView != nil {
 		w.change.Catalog = w.usedView.Epoch
 	}
+	w.yieldToHosts()
 	err := w.commitChange()
 	w.settleOffers(offers, err == nil)
 	if err != nil {

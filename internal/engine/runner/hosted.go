@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -51,13 +50,11 @@ func (rec *hostedRecord) completion() core.Command {
 	return core.CompleteTask{Key: rec.Key, Data: rec.data(), Next: rec.Next}
 }
 
-func hostedID(key int64) string { return "with " + strconv.FormatInt(key, 10) }
-
 func (r *Runner) queue(ctx context.Context, tx db.Tx, tenant string, rec hostedRecord) (queued bool, err error) {
 	now := core.At(r.Now())
 	defer r.workItems.expect()
 	return store.QueueWorkItem(ctx, tx, &store.WorkItem{
-		ID: hostedID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now, Record: store.Encode(rec),
+		ID: store.HostCommandID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now, Record: store.Encode(rec),
 	})
 }
 
@@ -97,8 +94,8 @@ type Completion struct {
 }
 
 // CompleteIn completes a job or a task if and only if tx commits. Of several
-// transactions that do so, only one can. A completion that cannot work is refused
-// now, and leaves tx usable.
+// transactions that do so, only one can, and a plain command cannot close the task
+// first. A completion that cannot work is refused now, and leaves tx usable.
 func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c Completion) error {
 	rec := hostedRecord{Key: c.Key, IsJob: c.IsJob, Variables: c.Variables, Documents: c.Documents, Next: c.Next, User: actor.Name}
 	place, err := r.dryRun(ctx, actor, &rec, !c.IsJob)
@@ -110,9 +107,14 @@ func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c
 	if err != nil || !queued {
 		return cmp.Or(err, notFound("%d has been completed by another transaction", c.Key))
 	}
-	// An earlier transaction's completion may have been carried out in between.
+	if !c.IsJob {
+		if err := r.store.ReserveTask(ctx, tx, c.Key); err != nil {
+			return err
+		}
+	}
+	// Another completion may have been carried out in between.
 	if _, err = r.dryRun(ctx, actor, &rec, false); err != nil {
-		return errors.Join(err, store.UnqueueWorkItem(ctx, tx, hostedID(c.Key)))
+		return errors.Join(err, store.UnqueueWorkItem(ctx, tx, store.HostCommandID(c.Key)))
 	}
 	return nil
 }
@@ -167,6 +169,7 @@ func (r *Runner) hostedCommand(ctx context.Context, c *store.WorkItem) ([]*store
 		if err := w.stillOpen(c); err != nil {
 			return err
 		}
+		w.fromHost = true
 		w.change.FinishWorkItem(c)
 		if rec.Message != "" {
 			return w.hostedMessage(c, &rec)
@@ -205,9 +208,29 @@ func (w *work) hostedMessage(c *store.WorkItem, rec *hostedRecord) error {
 	return err
 }
 
+// yieldToHosts lets the steps close a task only if no host's transaction has completed it. That host
+// has been told of its success, and has committed writes of its own that rely on it.
+func (w *work) yieldToHosts() {
+	if w.fromHost { // two of them might each yield to the other
+		return
+	}
+	var closed []int64
+	for _, t := range w.steps {
+		for i := range t.Tasks {
+			if task := &t.Tasks[i].Record; task.Ended != 0 || task.State == core.TaskCompleting {
+				closed = append(closed, task.Key)
+			}
+		}
+	}
+	if len(closed) > 0 {
+		w.yields = true
+		w.store.YieldToHosts(&w.change, closed)
+	}
+}
+
 // FinishCompletion carries out the completion of a job or task, if a host's transaction has queued one.
 func (r *Runner) FinishCompletion(ctx context.Context, key int64) error {
-	return r.store.Classify(r.workItems.runNow(ctx, hostedID(key)))
+	return r.store.Classify(r.workItems.runNow(ctx, store.HostCommandID(key)))
 }
 
 // maxCatchUp bounds the wait of a caller who may itself hold SQLite's write lock.

@@ -39,7 +39,9 @@ type work struct {
 	snapshot, wantsLock bool
 	// dryRun is work that is never committed.
 	dryRun bool
-	java   javaWork
+	// fromHost is work that a host's transaction has queued. yields is work that must let such work go first.
+	fromHost, yields bool
+	java             javaWork
 }
 
 // taken is a step, and its tree.
@@ -101,6 +103,9 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 		}
 		if w.java.ran && !w.java.repeatable {
 			return nil, ErrOutdated
+		}
+		if w.yields {
+			r.CatchUp(ctx)
 		}
 		if attempt > 1 {
 			time.Sleep(rand.N(time.Duration(min(attempt, 20)) * time.Millisecond))

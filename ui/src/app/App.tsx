@@ -2,7 +2,8 @@ import { QueryClientProvider, useQuery } from "@tanstack/preact-query";
 import { Router, useRoute } from "wouter-preact";
 import { ApiError, api } from "../api/client";
 import { queries, useList } from "../api/hooks";
-import { Async, Dialog, Failure } from "../kit";
+import { adoptLanguage } from "../i18n";
+import { Async, Dialog, Failure, lazy } from "../kit";
 import { Confirmation } from "../kit/Dialog";
 import { keepDraftsOf } from "../kit/draft";
 import { guardNavigation } from "../kit/leave";
@@ -12,11 +13,13 @@ import { m } from "./messages";
 import { Shell } from "./Shell";
 import { holds, type Me, SessionContext } from "./session";
 
+const LinkPages = lazy(() => import("../people/LinkPages"));
+
 export function App() {
   return (
     <QueryClientProvider client={queries}>
       <Router aroundNav={guardNavigation}>
-        <Gate />
+        {["/answer", "/password"].includes(location.pathname) ? <LinkPages /> : <Gate />}
         <Confirmation />
         <Toasts />
       </Router>
@@ -31,6 +34,7 @@ function Gate() {
   if (!me) return error && <Failure error={error} retry={refetch} />;
 
   keepDraftsOf(me.name);
+  adoptLanguage(me.language);
 
   // The page stays under the dialog, so that nothing typed is lost when a login ends.
   async function resume() {

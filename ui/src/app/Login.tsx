@@ -2,6 +2,7 @@ import { ApiError, api } from "../api/client";
 import { useAction, useGet } from "../api/hooks";
 import { language, languages, setLanguage } from "../i18n";
 import { Button, Form, Input, Notice, Segmented, useForm } from "../kit";
+import { p } from "../people/messages";
 import { m } from "./messages";
 
 export function LoginForm({ name = "", onLogin }: { name?: string; onLogin: () => unknown }) {
@@ -34,6 +35,7 @@ export function Login({ onLogin }: { onLogin: () => unknown }) {
       <div class="card">
         <LoginForm onLogin={onLogin} />
       </div>
+      <a href="/password">{p.forgot}</a>
       <p class="hint">{m.firstLogin}</p>
       <Segmented label={m.language} value={language} options={languages} onChange={setLanguage} />
     </main>

@@ -27,7 +27,7 @@ export function destinations({ workspace, can }: Session): Destination[] {
     : [];
   return [
     ...local,
-    ...(can("work") ? [{ title: m.inbox, href: "/inbox", icon: Inbox }] : []),
+    { title: m.inbox, href: "/inbox", icon: Inbox },
     ...(can("inspect") ? [{ title: m.operations, href: "/operations", icon: Activity }] : []),
     { title: m.settings, href: "/settings", icon: Settings },
   ];

@@ -1,9 +1,10 @@
-import { Datetime, Description, Errors, Label, Numberfield, useSingleLineTemplateEvaluation } from "@bpmn-io/form-js-viewer";
+import { Datetime, Description, Errors, Label, Numberfield, Textfield, useSingleLineTemplateEvaluation } from "@bpmn-io/form-js-viewer";
 import type { ComponentChildren, ComponentProps } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ExactNumber } from "../api/json";
 import { numberText, readNumber } from "../i18n/typed";
 import { classes } from "../kit";
+import { usePeople } from "../kit/PersonInput";
 import { m } from "./messages";
 import { fromMoment, hasZone, type Subtype, today, toMoment } from "./moments";
 
@@ -20,6 +21,7 @@ interface Props {
     appearance?: { prefixAdorner?: string; suffixAdorner?: string };
     serializeToString?: boolean;
     subtype?: Subtype;
+    properties?: { person?: unknown };
     dateLabel?: string;
     timeLabel?: string;
     timeSerializingFormat?: string;
@@ -184,4 +186,27 @@ function MomentControl(props: Props) {
 }
 MomentControl.config = { ...Datetime.config, sanitizeValue: ({ value }: { value: unknown }) => (typeof value === "string" ? value : null) };
 
-export const controls = { number: NumberControl, datetime: MomentControl };
+/** A text field that suggests people, if its custom property "person" says so. */
+function TextControl(props: Props) {
+  const Text = Textfield as unknown as (props: Props) => null;
+  return String(props.field.properties?.person) === "true" ? <PersonControl {...props} /> : <Text {...props} />;
+}
+TextControl.config = Textfield.config;
+
+function PersonControl(props: Props) {
+  const { field, domId, onChange } = props;
+  const value = String(props.value ?? "");
+  const list = `${domId}-people`;
+  return (
+    <Frame of={props} type="textfield">
+      <Box of={props} id={domId} label={field.label} input={{ list, value, onInput: (e) => onChange({ value: e.currentTarget.value }) }} />
+      <datalist id={list}>
+        {usePeople(value).map(([name, label]) => (
+          <option key={name} value={name} label={label} />
+        ))}
+      </datalist>
+    </Frame>
+  );
+}
+
+export const controls = { textfield: TextControl, number: NumberControl, datetime: MomentControl };

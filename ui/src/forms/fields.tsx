@@ -3,6 +3,7 @@ import { isNumber } from "../api/json";
 import { toLocalInput } from "../i18n/format";
 import { numberText, quoted, readNumber } from "../i18n/typed";
 import { Checkbox, Input, Select, Textarea } from "../kit";
+import { PersonInput } from "../kit/PersonInput";
 import { readJSON } from "../kit/Variables";
 import { m } from "./messages";
 import { toMoment } from "./moments";
@@ -103,6 +104,8 @@ export function TypedField({
       // A value that is no longer an option still shows.
       return <Select {...shared} options={[...options.set(control.value, options.get(control.value) ?? control.value)]} />;
     }
+    case "person":
+      return <PersonInput {...shared} />;
     case "number":
       return <Input {...shared} autoComplete="off" inputMode={Number(limits?.min) >= 0 ? "decimal" : undefined} />;
     case "date":

@@ -14,6 +14,11 @@ export function setLanguage(next: string) {
   location.reload();
 }
 
+/** Takes the language of a user's profile, unless one was chosen in this browser. */
+export function adoptLanguage(code = "") {
+  if (code in languages && code !== language && !localStorage.getItem("potok.language")) setLanguage(code);
+}
+
 /** Declares a feature's catalogue. The compiler makes the Russian one match the English. */
 export function messages<T>(en: T, ru: NoInfer<T>): T {
   return language === "ru" ? ru : en;

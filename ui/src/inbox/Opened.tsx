@@ -2,9 +2,11 @@ import "../tickets/ticket.css";
 import { ArrowUpRight, CheckCheck } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { ApiError, type Schemas } from "../api/client";
+import { ApiError, api, type Schemas } from "../api/client";
 import { type Result, useGet } from "../api/hooks";
 import { useSession } from "../app/session";
+import { Summary, saveAs } from "../everyday/Approval";
+import { TicketText } from "../everyday/TicketText";
 import { common } from "../i18n/common";
 import { Async, Button, Empty, Facts, Person } from "../kit";
 import { Attachments } from "../tickets/Attachments";
@@ -53,7 +55,21 @@ function Heading({ title, link, href }: { title: string; link: string; href: str
 export function OpenedTicketTask({ id, onDone }: Props) {
   return (
     <WhileOpen result={useGet("/inbox/{id}", { path: { id } })}>
-      {(task, state) => <WithTicket task={task} {...state} onDone={onDone} />}
+      {(task, state) =>
+        task.summary ? (
+          <div class="stack">
+            <Heading title={task.ticket.title} link="" href={false} />
+            <Summary
+              summary={task.summary}
+              requester={task.ticket.requester}
+              onFile={(file) => saveAs(api.url("/inbox/{id}/attachments/{attachment}", { path: { id, attachment: file.id } }), file.name)}
+            />
+            <TaskWork task={ticketTask(task)} detail={task} {...state} onDone={onDone} />
+          </div>
+        ) : (
+          <WithTicket task={task} {...state} onDone={onDone} />
+        )
+      }
     </WhileOpen>
   );
 }
@@ -69,7 +85,7 @@ function WithTicket({ task, ...work }: { task: Schemas["InboxTaskDetail"] } & Pi
       <Async result={result}>
         {(ticket) => (
           <>
-            {ticket.description && <p class="prose">{ticket.description}</p>}
+            {ticket.description && <TicketText ticket={ticket} text={ticket.description} />}
             <Facts
               facts={[
                 [tickets.requester, ticket.requester && <Person name={ticket.requester} />],

@@ -5,6 +5,7 @@ import { useRef, useState } from "preact/hooks";
 import type { Schemas } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useSession } from "../app/session";
+import { Approvers, HandOver, peopleOf, worded } from "../everyday/Approval";
 import { Answers, type FormHandle, formFieldSpec } from "../forms";
 import { common } from "../i18n/common";
 import { Badge, Button, classes, Form, Menu, Notice, Person, toast, useDisplayName, useDisplayNames } from "../kit";
@@ -21,16 +22,18 @@ export function TaskCard({ task, children }: { task: Task; children?: ComponentC
   const { me, can } = useSession();
   const claim = useAction(task.claim);
   const assign = useAction(task.assign);
-  const nameOf = useDisplayNames(task.candidates);
-  const assignable = task.workable && can("work", task.tenant);
+  const nameOf = useDisplayNames([...task.candidates, ...peopleOf(task.approval)]);
+  const assignable = !task.approval && task.workable && can("work", task.tenant);
   return (
-    <section class={classes("card task", task.workable && "workable")} aria-label={task.name}>
+    <section class={classes("card task", task.workable && "workable")} aria-label={task.name} data-workspace={task.tenant}>
       <header>
         <ListChecks />
         <div class="grow">
           <h3>{task.name}</h3>
           <div class="row wrap hint">
-            {task.assignee ? (
+            {task.approval ? (
+              <Approvers approval={task.approval} nameOf={nameOf} />
+            ) : task.assignee ? (
               <Person name={task.assignee} />
             ) : task.candidates.length > 0 ? (
               m.waitingFor(task.candidates.map(nameOf).join(", "))
@@ -56,6 +59,7 @@ export function TaskCard({ task, children }: { task: Task; children?: ComponentC
             <PersonChoices workspace={task.tenant} value={task.assignee} onSelect={assign.run} />
           </Menu>
         )}
+        {task.approval && (task.workable || can("operate", task.tenant)) && <HandOver workspace={task.tenant} onHandOver={task.assign} />}
         {!children && task.workable && <Button href={task.address}>{m.open}</Button>}
       </header>
       {children}
@@ -64,7 +68,7 @@ export function TaskCard({ task, children }: { task: Task; children?: ComponentC
 }
 
 /** The variables that the desk sets itself, and takes no change of. */
-const deskVariable = /^ticket(Id|Number|Title|Requester|Assignee|Priority)$/;
+const deskVariable = /^ticket(Id|Number|Title|Requester(Manager|Department|Language|TimeZone)?|Assignee|Priority)$/;
 
 type Detail = Partial<Pick<Schemas["InboxTaskDetail"], "description" | "form" | "formFields" | "variables" | "ways">>;
 
@@ -143,7 +147,7 @@ export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDo
         {!form && !formFields && !ways && task.workable && <p class="hint">{m.noForm}</p>}
         <div class="stack task-answers" onInput={noteEdit}>
           <Answers
-            schema={form}
+            schema={worded(form, task.approval)}
             fields={formFields?.map(formFieldSpec)}
             values={form ? variables : Object.fromEntries(own)}
             readOnly={!task.workable && !edited}
@@ -165,7 +169,7 @@ export function TaskWork({ task: given, detail, ticket, type, gone, onEdit, onDo
             {ticket?.suspended ? m.suspendedHint : `${m.gone}. ${m.notSent}`}
           </Notice>
         )}
-        {!ended && !task.workable && (task.suspended || task.assignee) && (
+        {!ended && !task.workable && (task.suspended || (task.assignee && !task.approval)) && (
           <Notice>{task.suspended ? m.suspendedHint : m.held(holder)}</Notice>
         )}
         {complete.error && !ended && <Notice tone="danger">{complete.error.message}</Notice>}

@@ -19,6 +19,7 @@ export interface Task {
   workable: boolean;
   /** Only a task without a ticket is listed while it is suspended. */
   suspended?: boolean;
+  approval?: Schemas["Approval"];
   claim(): Promise<unknown>;
   /** Hands it to a user, or with "" back to its candidates. */
   assign(user: string): Promise<unknown>;
@@ -26,7 +27,7 @@ export interface Task {
   complete(filled: Filled, next?: string): Promise<unknown>;
 }
 
-export function ticketTask(task: Schemas["InboxTask"]): Task {
+export function ticketTask(task: Schemas["InboxTask"] & { summary?: object }): Task {
   const { id, workspace, ticket } = task;
   const path = { id };
   return {
@@ -41,7 +42,7 @@ export function ticketTask(task: Schemas["InboxTask"]): Task {
     async complete({ data, files }, next) {
       checkSizes(files);
       // The files go first, so that whoever gets the next task has them. The server keeps one copy, however often it is tried.
-      const failed = await attach({ workspace, id: ticket.id }, files);
+      const failed = await attach({ workspace, id: ticket.id }, files, task.summary && id);
       if (failed.length > 0) throw new Error(failed.map(({ cause }) => cause).join(" "));
       await api.post("/inbox/{id}/complete", { path, body: { variables: data, next } });
     },

@@ -6,12 +6,16 @@ import { setTheme, theme } from "../app/theme";
 import { language, languages, setLanguage } from "../i18n";
 import { Button, Card, Facts, FormDialog, Input, Person, Select, useForm } from "../kit";
 import { useStore } from "../kit/store";
+import { p } from "../people/messages";
+import { Absence } from "../people/Profile";
 import { m } from "./messages";
 
 export function Account() {
   const { me, workspaces } = useSession();
   const roles = workspaces.map(({ name, roles }) => `${name}: ${roles.map((role) => m.roleNames[role]).join(", ")}`);
   const [changing, setChanging] = useState(false);
+  // Mail follows the choice too.
+  const chooseLanguage = (code: string) => void api.patch("/me", { body: { language: code } }).finally(() => setLanguage(code));
   return (
     <>
       <Card title={m.account} actions={me.hasPassword && <Button onClick={() => setChanging(true)}>{m.changePassword}</Button>}>
@@ -20,6 +24,8 @@ export function Account() {
             [m.user, <Person key="name" name={me.name} />],
             [m.userName, me.name],
             [m.email, me.email],
+            [p.manager, me.manager && <Person key="manager" name={me.manager} />],
+            [p.department, me.department],
             [m.groups, me.groups.join(", ")],
             [m.roles, me.admin ? m.admin : roles.join("; ")],
             [m.version, me.version],
@@ -29,9 +35,10 @@ export function Account() {
       <Card title={m.appearance}>
         <div class="columns">
           <Select<string> label={app.theme} value={useStore(theme)} options={app.themes} onChange={setTheme} />
-          <Select label={app.language} value={language} options={languages} onChange={setLanguage} />
+          <Select label={app.language} value={language} options={languages} onChange={chooseLanguage} />
         </div>
       </Card>
+      <Absence />
       {changing && <PasswordDialog onClose={() => setChanging(false)} />}
     </>
   );

@@ -19,6 +19,7 @@ import {
   useForm,
 } from "../kit";
 import { UserInput } from "../kit/UserInput";
+import { Invite } from "../people/Invite";
 import { merged } from "./edits";
 import { m } from "./messages";
 import { AddButton, DeleteButton, RowButton } from "./parts";
@@ -35,7 +36,17 @@ export function Members() {
   const [editing, setEditing] = useState<Grant>();
   const add = <AddButton onClick={() => setEditing({ tenant, roles: ["agent"] })}>{m.addMember}</AddButton>;
   return (
-    <Card flush title={m.members} hint={m.membersHint} actions={add}>
+    <Card
+      flush
+      title={m.members}
+      hint={m.membersHint}
+      actions={
+        <>
+          <Invite />
+          {add}
+        </>
+      }
+    >
       <ListTable
         label={m.members}
         list={grants}

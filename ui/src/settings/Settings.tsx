@@ -4,6 +4,8 @@ import { useEffect } from "preact/hooks";
 import { Link, Redirect, useLocation } from "wouter-preact";
 import { baseOf, type Session, useSession } from "../app/session";
 import { NotFound, Page } from "../kit";
+import { Ldap } from "../people/Ldap";
+import { p as people } from "../people/messages";
 import { Calendars } from "../sla/Calendars";
 import { m as sla } from "../sla/messages";
 import { Policies } from "../sla/Policies";
@@ -46,6 +48,7 @@ function sections({ me, workspace, can }: Session) {
       pages: [
         page(me.admin, desk.workspaces, "/settings/workspaces", Workspaces),
         page(me.admin, m.users, "/settings/users", Users),
+        page(me.admin, people.ldap, "/settings/ldap", Ldap),
         page(me.admin, m.groups, "/settings/groups", Groups),
         page(can("administer"), m.audit, "/settings/audit", Audit),
       ],

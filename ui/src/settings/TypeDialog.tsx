@@ -1,6 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import { api, type Schemas } from "../api/client";
 import { useWorkspace } from "../app/session";
+import { w } from "../everyday/messages";
 import { common } from "../i18n/common";
 import { Button, Checkbox, FormDialog, Input, Notice, Select, Textarea, useForm } from "../kit";
 import type { TicketType } from "../tickets/values";
@@ -17,7 +18,7 @@ function toRow({ name, label = "", type, required = false, options = [], source,
 
 type Row = ReturnType<typeof toRow>;
 
-function toValues({ key = "", name, description = "", processKey = "", formId = "", dueIn = "", fields = [] }: TicketType) {
+function toValues({ key = "", name, description = "", processKey = "", formId = "", dueIn = "", fields = [], ...more }: TicketType) {
   const rows = fields.map(toRow);
   return {
     key,
@@ -26,6 +27,11 @@ function toValues({ key = "", name, description = "", processKey = "", formId = 
     processKey,
     formId,
     dueIn,
+    category: more.category ?? "",
+    keywords: more.keywords ?? "",
+    requesterGroups: more.requesterGroups?.join(", ") ?? "",
+    staffGroups: more.staffGroups?.join(", ") ?? "",
+    noRating: !!more.noRating,
     own: rows.filter((row) => !row.source),
     derived: rows.filter((row) => row.source),
   };
@@ -54,7 +60,13 @@ export function TypeDialog({ type, others, onClose }: { type: TicketType; others
       options: row.type === "choice" ? lines(row.options) : undefined,
     }));
     setSaving(true);
-    const body = { ...rest, fields, revision: base.revision ?? 0 };
+    const body = {
+      ...rest,
+      requesterGroups: rest.requesterGroups.split(","),
+      staffGroups: rest.staffGroups.split(","),
+      fields,
+      revision: base.revision ?? 0,
+    };
     await api.put("/workspaces/{key}/types/{type}", { path: { key: workspace.key, type: key }, body }).catch((error) => {
       setSaving(false);
       throw error;
@@ -81,6 +93,19 @@ export function TypeDialog({ type, others, onClose }: { type: TicketType; others
         <DefinitionInput kind="form" label={m.form} hint={words.formHint} {...bind("formId")} />
         <Input label={m.dueIn} hint={m.dueInHint} class="mono" {...bind("dueIn")} />
       </div>
+      <div class="columns">
+        <Input
+          label={w.category}
+          suggestions={[...new Set(others.flatMap(({ category }) => category ?? []))].map((name) => [name, ""])}
+          {...bind("category")}
+        />
+        <Input label={w.keywords} {...bind("keywords")} />
+      </div>
+      <div class="columns">
+        <Input label={w.requesterGroups} hint={w.groupsHint} {...bind("requesterGroups")} />
+        <Input label={w.staffGroups} hint={w.staffGroupsHint} readOnly={!workspace.can("administer")} {...bind("staffGroups")} />
+      </div>
+      <Checkbox label={w.askRating} checked={!values.noRating} onChange={(ask) => set({ noRating: !ask })} />
       <section class="choices">
         <h3>
           {words.fromForms}
@@ -137,6 +162,7 @@ function differences(base: TicketType, theirs: TicketType) {
   const [was, now] = [toValues(base), toValues(theirs)];
   const labels = {
     ...{ name: common.name, description: m.description, processKey: m.process, formId: m.form, dueIn: m.dueIn },
+    ...{ category: w.category, keywords: w.keywords, requesterGroups: w.requesterGroups, staffGroups: w.staffGroups },
     ...{ own: words.ownFields, derived: words.fromForms },
   };
   const names = (Object.keys(labels) as (keyof typeof labels)[]).filter((name) => JSON.stringify(was[name]) !== JSON.stringify(now[name]));

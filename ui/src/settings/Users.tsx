@@ -5,6 +5,8 @@ import { checkSession, useGet, useList } from "../api/hooks";
 import { common } from "../i18n/common";
 import { Badge, Card, Checkbox, Empty, FormDialog, Input, ListTable, Person, SearchBox, useFilters, useForm } from "../kit";
 import { refreshPeople } from "../kit/people";
+import { p } from "../people/messages";
+import { blankProfile, ProfileFields } from "../people/Profile";
 import { m } from "./messages";
 import { AddButton, DeleteButton, RowButton } from "./parts";
 import { useEdits } from "./useEdits";
@@ -71,8 +73,8 @@ export function Users() {
   );
 }
 
-const blank = { displayName: "", email: "", admin: false, disabled: false, subject: "" };
-const labels = { displayName: m.displayName, email: m.email, admin: m.admin, disabled: m.disabled, subject: m.subject };
+const blank = { displayName: "", email: "", admin: false, disabled: false, subject: "", ...blankProfile };
+const labels = { ...p, displayName: m.displayName, email: m.email, admin: m.admin, disabled: m.disabled, subject: m.subject };
 
 function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
   const { values, bind, change, save } = useEdits<typeof blank>({ ...blank, ...user }, labels);
@@ -88,8 +90,8 @@ function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
         async () => ({ ...blank, ...(await api.get("/users/{name}", { path })) }),
       );
     } else {
-      const { displayName, email, admin } = values;
-      await api.post("/users", { body: { name: login.values.name.trim(), displayName, email, admin, password, external } });
+      const { disabled: _, subject: __, ...attributes } = values;
+      await api.post("/users", { body: { name: login.values.name.trim(), ...attributes, password, external } });
     }
     void refreshPeople();
     checkSession();
@@ -112,6 +114,7 @@ function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
           {...login.bind("password")}
         />
       )}
+      <ProfileFields bind={bind} />
       <Checkbox label={m.admin} hint={m.adminHint} checked={values.admin} onChange={change("admin")} />
       {user && <Checkbox label={m.disabled} hint={m.disabledHint} checked={values.disabled} onChange={change("disabled")} />}
     </FormDialog>

@@ -58,6 +58,7 @@ export const m = messages(
     options: "Options, one a line",
     fieldTypes: {
       text: "Text",
+      person: "Person",
       number: "Number",
       boolean: "Yes or no",
       date: "Date",
@@ -156,6 +157,7 @@ export const m = messages(
     options: "Варианты, по одному в строке",
     fieldTypes: {
       text: "Текст",
+      person: "Человек",
       number: "Число",
       boolean: "Да или нет",
       date: "Дата",

@@ -1,9 +1,11 @@
-import { Ban, Check, Mail, Pencil, RotateCcw, Tag, Trash2 } from "lucide-preact";
+import { ArrowRightLeft, Ban, Check, Mail, Merge, Pencil, RotateCcw, Tag, Trash2, UserRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "wouter-preact";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useSession, useWorkspace } from "../app/session";
+import { MergeDialog, MoveDialog, RequesterDialog } from "../everyday/dialogs";
+import { w } from "../everyday/messages";
 import { common } from "../i18n/common";
 import { Button, confirm, FormDialog, Input, Menu, MenuItem, Textarea, useForm } from "../kit";
 import { changedVariables, VariableEditor, type VariableRow } from "../kit/Variables";
@@ -16,7 +18,14 @@ export interface TicketDialog {
   onClose: () => void;
 }
 
-const dialogs = { text: TextDialog, status: StatusDialog, message: MessageDialog };
+const dialogs = {
+  text: TextDialog,
+  status: StatusDialog,
+  message: MessageDialog,
+  move: MoveDialog,
+  requester: RequesterDialog,
+  merge: MergeDialog,
+};
 
 export function Actions({ ticket }: { ticket: Ticket }) {
   const { me } = useSession();
@@ -27,6 +36,10 @@ export function Actions({ ticket }: { ticket: Ticket }) {
   const open = ticket.state === "open";
   const byHand = can("work") && !ticket.processKey;
   const toggle = useAction(() => update(ticket, { state: open ? "resolved" : "open" }));
+  const reopen = useAction(() => api.post("/workspaces/{key}/tickets/{id}/reopen", { path }));
+  const askToReopen = async () =>
+    (!ticket.processKey || (await confirm({ title: `${m.reopen} #${ticket.number}?`, text: w.reopenText, action: m.reopen }))) &&
+    reopen.run();
   const cancel = useAction(() => api.post("/workspaces/{key}/tickets/{id}/cancel", { path }));
   const remove = useAction(() => api.delete("/workspaces/{key}/tickets/{id}", { path }), {
     onDone: () => navigate(`${base}/tickets`, { replace: true }),
@@ -42,6 +55,11 @@ export function Actions({ ticket }: { ticket: Ticket }) {
           {open ? m.resolve : m.reopen}
         </Button>
       )}
+      {!open && !byHand && (
+        <Button icon={RotateCcw} busy={reopen.busy} onClick={askToReopen}>
+          {m.reopen}
+        </Button>
+      )}
       <Menu>
         <MenuItem icon={Pencil} onSelect={() => setDialog("text")}>
           {m.editTicket}
@@ -55,6 +73,19 @@ export function Actions({ ticket }: { ticket: Ticket }) {
           <MenuItem icon={Mail} onSelect={() => setDialog("message")}>
             {m.sendMessage}
           </MenuItem>
+        )}
+        {can("work") && (
+          <>
+            <MenuItem icon={ArrowRightLeft} onSelect={() => setDialog("move")}>
+              {w.move}
+            </MenuItem>
+            <MenuItem icon={UserRound} disabled={!open} onSelect={() => setDialog("requester")}>
+              {w.changeRequester}
+            </MenuItem>
+            <MenuItem icon={Merge} onSelect={() => setDialog("merge")}>
+              {w.merge}
+            </MenuItem>
+          </>
         )}
         {open && (
           <MenuItem icon={Ban} danger onSelect={ask(m.cancelTicket, m.cancelText, cancel.run)}>

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useSearch } from "wouter-preact";
 import { useGet } from "../api/hooks";
 import { useSession, useWorkspace } from "../app/session";
+import { w } from "../everyday/messages";
 import { common } from "../i18n/common";
 import { formatDay } from "../i18n/format";
 import { Button, classes, Empty, Menu, MenuItem, Notice, SearchBox, useDisplayName, useFilters } from "../kit";
@@ -17,6 +18,7 @@ const none = {
   search: "",
   status: "",
   type: "",
+  tag: "",
   priority: "",
   assignee: "",
   unassigned: "",
@@ -40,6 +42,7 @@ export function useTicketFilters() {
     search: text(values.search.trim()),
     status: text(values.status),
     type: text(values.type),
+    tag: values.tag ? [values.tag] : undefined,
     priority: priorities.filter((priority) => values.priority.split(",").includes(priority)),
     assignee: text(values.assignee),
     unassigned: flag(values.unassigned),
@@ -75,6 +78,7 @@ export function FilterBar({ filters: { values, set, query, any, clear }, onChoos
   const { me } = useSession();
   const { key, can } = useWorkspace();
   const types = useTicketTypes(key).data ?? [];
+  const tags = useGet("/workspaces/{key}/tags", { path: { key } }, { enabled: can("work") || can("inspect") }).data?.items ?? [];
   const toggled = (priority: Priority) => priorities.filter((other) => query.priority.includes(other) !== (other === priority)).join(",");
   const switches = [
     [m.overdue, "overdue", "1"],
@@ -147,6 +151,15 @@ export function FilterBar({ filters: { values, set, query, any, clear }, onChoos
                   onSelect={() => set({ type: type.key === values.type ? "" : type.key })}
                 >
                   {type.name}
+                </MenuItem>
+              ))}
+            </Filter>
+          )}
+          {tags.length > 0 && (
+            <Filter name={w.tag} chosen={values.tag}>
+              {tags.map(({ tag }) => (
+                <MenuItem key={tag} checked={tag === values.tag} onSelect={() => set({ tag: tag === values.tag ? "" : tag })}>
+                  {tag}
                 </MenuItem>
               ))}
             </Filter>

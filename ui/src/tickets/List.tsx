@@ -1,11 +1,15 @@
 import "./lists.css";
-import { ArrowDownUp, Download } from "lucide-preact";
-import { Link, useSearch } from "wouter-preact";
+import { ArrowDownUp, Download, ListChecks } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { Link, useLocation, useSearch } from "wouter-preact";
 import { api } from "../api/client";
 import { useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
+import { BulkBar } from "../everyday/Bulk";
+import { w } from "../everyday/messages";
+import { SavedMenu } from "../everyday/Saved";
 import { formatNumber } from "../i18n/format";
-import { Async, Avatar, Button, Menu, MenuItem, Page, Segmented, Time, useFilters } from "../kit";
+import { Async, Avatar, Button, Checkbox, Menu, MenuItem, Page, Segmented, Time, useFilters } from "../kit";
 import { useListKeys, VirtualList } from "../kit/VirtualList";
 import { TimeLeft } from "../sla/TimeLeft";
 import { FilterBar, type Hidden, HiddenMatches, NewTicketButton, NoTickets, useTicketCount, useTicketFilters } from "./Filters";
@@ -15,7 +19,7 @@ import { IncidentBadge, lastList, PriorityIcon, Status, type Ticket, ticketAddre
 type Sort = keyof typeof m.sorts;
 
 export default function TicketList() {
-  const { key, base } = useWorkspace();
+  const { key, base, can } = useWorkspace();
   const filters = useTicketFilters();
   const [view, setView] = useFilters({ state: "open" as keyof typeof m.states, sort: "-created" as Sort });
   const query = { ...filters.query, sort: view.sort, state: view.state === "all" ? undefined : view.state };
@@ -30,6 +34,11 @@ export default function TicketList() {
   const place = `${base}/tickets${search && `?${search}`}`;
   lastList.set(key, place);
   useListKeys();
+  const [, navigate] = useLocation();
+  const [chosen, setChosen] = useState<number[]>();
+  const listed = tickets.data?.map(({ number }) => number) ?? [];
+  const selected = listed.filter((number) => chosen?.includes(number));
+  const select = (number: number, on: boolean) => setChosen(on ? [...selected, number] : selected.filter((other) => other !== number));
 
   function chooseState(state: typeof view.state) {
     if (state === "open") filters.set({ outcome: "", closedAfter: "" });
@@ -37,6 +46,18 @@ export default function TicketList() {
   }
   const actions = (
     <>
+      {(can("work") || can("inspect")) && (
+        <SavedMenu kind="views" workspace={key} current={search} onUse={(saved) => navigate(`${base}/tickets?${saved}`)} />
+      )}
+      {can("work") && (
+        <Button
+          variant="ghost"
+          icon={ListChecks}
+          label={w.select}
+          aria-pressed={!!chosen}
+          onClick={() => setChosen(chosen ? undefined : [])}
+        />
+      )}
       <Menu trigger={{ variant: "ghost", icon: ArrowDownUp, label: m.sort }}>
         {Object.entries(m.sorts).map(([sort, name]) => (
           <MenuItem key={sort} checked={sort === view.sort} onSelect={() => setView({ sort: sort as Sort })}>
@@ -69,6 +90,7 @@ export default function TicketList() {
   ) : undefined;
   return (
     <Page title={m.tickets} badge={count} actions={actions} toolbar={toolbar} layout="fill">
+      {chosen && <BulkBar listed={listed} selected={selected} onSelect={setChosen} />}
       {!!tickets.data?.length && <HiddenMatches hidden={hidden} />}
       <Async result={tickets} empty={<NoTickets filters={filters} hidden={hidden} />}>
         {(items) => (
@@ -81,7 +103,21 @@ export default function TicketList() {
             estimate={44}
             more={tickets.more}
           >
-            {(ticket) => <TicketRow ticket={ticket} />}
+            {(ticket) =>
+              chosen ? (
+                <div class="selectable">
+                  <Checkbox
+                    bare
+                    label={w.selectOne(ticket.number)}
+                    checked={selected.includes(ticket.number)}
+                    onChange={(on) => select(ticket.number, on)}
+                  />
+                  <TicketRow ticket={ticket} />
+                </div>
+              ) : (
+                <TicketRow ticket={ticket} />
+              )
+            }
           </VirtualList>
         )}
       </Async>

@@ -5,9 +5,12 @@ import { Link, useLocation, useSearchParams } from "wouter-preact";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import { useWorkspace } from "../app/session";
+import { findServices } from "../everyday/catalogue";
+import { w } from "../everyday/messages";
+import { pastePictures } from "../everyday/TicketText";
 import { Answers, type FormHandle, newTicketFields } from "../forms";
 import { common } from "../i18n/common";
-import { Async, Button, FileButton, Form, Input, Notice, Page, Select, Textarea, toast, useLeaveGuard } from "../kit";
+import { Async, Button, FileButton, Form, Input, Notice, Page, SearchBox, Select, Textarea, toast, useLeaveGuard } from "../kit";
 import { dropDrafts, useDraft } from "../kit/draft";
 import { UserInput } from "../kit/UserInput";
 import { attachOrKeep, checkSizes, distinct, fits, tooLarge } from "./files";
@@ -63,22 +66,37 @@ export default function NewTicket() {
   );
 }
 
+/** The catalogue of services: by category, or as a search ranks them. */
 function Kinds({ kinds }: { kinds: TicketType[] }) {
   const { base } = useWorkspace();
+  const [search, setSearch] = useState("");
+  const found = findServices(kinds, search);
+  const grouped = !search.trim() && kinds.some(({ category }) => category);
+  const headingOf = ({ category }: TicketType) => (grouped ? category || w.otherServices : "");
+  const headings = [...new Set(found.map(headingOf))].sort(
+    (a, b) => Number(a === w.otherServices) - Number(b === w.otherServices) || a.localeCompare(b),
+  );
   return (
     <>
       <h2 class="headline">{m.whatKind}</h2>
-      <div class="kinds">
-        {kinds.map(({ key = "", name, description }) => (
-          <Link key={key} className="kind" href={`${base}/tickets/new?type=${encodeURIComponent(key)}`}>
-            <span class="grow">
-              <strong>{name}</strong>
-              <span class="hint">{description}</span>
-            </span>
-            <ChevronRight />
-          </Link>
-        ))}
-      </div>
+      <SearchBox label={w.findService} value={search} onChange={setSearch} />
+      {found.length === 0 && <Notice>{w.noService}</Notice>}
+      {headings.map((heading) => (
+        <div key={heading} class="kinds">
+          {heading && <h3>{heading}</h3>}
+          {found
+            .filter((kind) => headingOf(kind) === heading)
+            .map(({ key = "", name, description }) => (
+              <Link key={key} className="kind" href={`${base}/tickets/new?type=${encodeURIComponent(key)}`}>
+                <span class="grow">
+                  <strong>{name}</strong>
+                  <span class="hint">{description}</span>
+                </span>
+                <ChevronRight />
+              </Link>
+            ))}
+        </div>
+      ))}
     </>
   );
 }
@@ -117,6 +135,10 @@ function Details({ type, files }: { type?: TicketType; files: Files }) {
     if (target instanceof HTMLInputElement && target.files) pickers.set(target, [...target.files]);
   }
   const answers = useRef<FormHandle>();
+  function addPictures(pictures: File[], description: string) {
+    files.add(pictures);
+    setValues({ ...values, description });
+  }
 
   const create = useAction(
     async () => {
@@ -136,7 +158,12 @@ function Details({ type, files }: { type?: TicketType; files: Files }) {
   return (
     <Form class="stack" onSubmit={create.run}>
       <Input label={m.title} placeholder={m.titleHint} required autoFocus {...bind("title")} />
-      <Textarea label={m.description} placeholder={m.descriptionHint} {...bind("description")} />
+      <Textarea
+        label={m.description}
+        placeholder={m.descriptionHint}
+        {...bind("description")}
+        onPaste={(e) => pastePictures(e, addPictures)}
+      />
       {type && (
         <div class="stack" onChangeCapture={notePicker}>
           <Answers schema={type.form} fields={newTicketFields(type)} values={{}} draft={`${draft}/${type.key}`} handle={answers} />

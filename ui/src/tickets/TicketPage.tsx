@@ -1,25 +1,44 @@
 import "./ticket.css";
 import { Activity } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { useParams } from "wouter-preact";
+import { Redirect, useParams } from "wouter-preact";
 import type { Schemas } from "../api/client";
 import { useGet } from "../api/hooks";
-import { useSession, useWorkspace } from "../app/session";
+import { type Session, SessionContext, useSession, useWorkspace } from "../app/session";
 import { Diagram } from "../diagram";
+import { w } from "../everyday/messages";
+import { Rating } from "../everyday/Rating";
+import { Side } from "../everyday/Side";
+import { TicketText } from "../everyday/TicketText";
 import { TaskCard, TaskWork, type TaskWorkProps } from "../inbox/TaskWork";
 import { ticketTask } from "../inbox/task";
-import { Async, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
+import { Async, Badge, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
 import { Clocks } from "../sla/Clocks";
 import { Actions } from "./Actions";
 import { Attachments, UnsentFiles, useUpload } from "./Attachments";
 import { m } from "./messages";
 import { Fields, Properties } from "./Properties";
-import { lastList, pathOf, Status, type Ticket } from "./parts";
+import { lastList, pathOf, Status, type Ticket, ticketAddress } from "./parts";
 import { ReplyNotice } from "./ReplyNotice";
 import { Timeline } from "./Timeline";
 import { type TicketType, useTicketTypes } from "./values";
 
 export default function TicketPage() {
+  const session = useSession();
+  const { key } = useWorkspace();
+  const { id = "" } = useParams<{ id: string }>();
+  const ticket = useGet("/workspaces/{key}/tickets/{id}", { path: { key, id } }).data;
+  if (ticket && ticket.workspace !== key) return <Redirect to={ticketAddress(ticket.workspace, ticket.number)} replace />;
+  // Staff have only a requester's rights on their own ticket of a restricted type.
+  const can: Session["can"] = (right, tenant) => (!ticket?.limited || right === "request") && session.can(right, tenant);
+  return (
+    <SessionContext.Provider value={{ ...session, can }}>
+      <Shown />
+    </SessionContext.Provider>
+  );
+}
+
+function Shown() {
   const { key, base } = useWorkspace();
   const { id = "" } = useParams<{ id: string }>();
   const result = useGet("/workspaces/{key}/tickets/{id}", { path: { key, id } });
@@ -67,9 +86,10 @@ function Body({ ticket }: { ticket: Ticket }) {
             <span>
               {m.openedThis} <Time at={ticket.created} />
             </span>
+            {ticket.staffGroups && <Badge tone="warning">{w.restricted(ticket.staffGroups.join(", "))}</Badge>}
           </p>
         </header>
-        {ticket.description && <p class="prose">{ticket.description}</p>}
+        {ticket.description && <TicketText ticket={ticket} text={ticket.description} />}
         {ticket.incident && (
           <Notice tone="danger" action={inspect}>
             <strong>{m.stuck}</strong> {ticket.incident}
@@ -81,6 +101,7 @@ function Body({ ticket }: { ticket: Ticket }) {
           </Notice>
         )}
         <ReplyNotice ticket={ticket} />
+        <Rating ticket={ticket} />
         <UnsentFiles ticket={ticket} upload={upload} />
         {ticket.processKey && <Tasks ticket={ticket} type={type} />}
       </div>
@@ -89,6 +110,7 @@ function Body({ ticket }: { ticket: Ticket }) {
         <Clocks ticket={ticket} />
         <Fields ticket={ticket} type={type} />
         <Attachments ticket={ticket} upload={upload} />
+        <Side ticket={ticket} />
       </aside>
       <div class="ticket-rest stack">
         {ticket.processInstanceId ? (

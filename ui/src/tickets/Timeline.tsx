@@ -1,10 +1,29 @@
-import { Lock } from "lucide-preact";
+import { Eye, Lock } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { Link } from "wouter-preact";
-import { api, type Schemas } from "../api/client";
+import { api, multipart, type Schemas } from "../api/client";
 import { useAction, useList } from "../api/hooks";
 import { useSession } from "../app/session";
+import { w } from "../everyday/messages";
+import { SavedMenu } from "../everyday/Saved";
+import { pastePictures, TicketText } from "../everyday/TicketText";
 import { wordError } from "../i18n/errors";
-import { Async, Avatar, Badge, Button, Checkbox, classes, Form, More, PersonName, Textarea, Time, useDisplayNames } from "../kit";
+import {
+  Async,
+  Avatar,
+  Badge,
+  Button,
+  Checkbox,
+  classes,
+  Form,
+  More,
+  PersonName,
+  Textarea,
+  Time,
+  useDisplayName,
+  useDisplayNames,
+  useLeaveGuard,
+} from "../kit";
 import { useDraft } from "../kit/draft";
 import { m as sla, type Target } from "../sla/messages";
 import { afterSending } from "./edits";
@@ -26,7 +45,7 @@ export function Timeline({ ticket, type }: { ticket: Ticket; type?: TicketType }
               .filter((entry, i) => !repeats(entry, items[i - 1]))
               .map((entry) =>
                 entry.kind === "comment" ? (
-                  <Comment key={entry.id} entry={entry} />
+                  <Comment key={entry.id} entry={entry} ticket={ticket} />
                 ) : (
                   <Happening key={entry.id} entry={entry} ticket={ticket} type={type} />
                 ),
@@ -51,7 +70,7 @@ export function Comments({ ticket }: { ticket: Ticket }) {
         {(items) => (
           <ol class="timeline">
             {items.map((entry) => (
-              <Comment key={entry.id} entry={entry} />
+              <Comment key={entry.id} entry={entry} ticket={ticket} />
             ))}
           </ol>
         )}
@@ -61,7 +80,7 @@ export function Comments({ ticket }: { ticket: Ticket }) {
   );
 }
 
-function Comment({ entry }: { entry: Entry }) {
+function Comment({ entry, ticket }: { entry: Entry; ticket: Ticket }) {
   return (
     <li class={classes("comment", entry.internal && "internal")}>
       <div class="row wrap">
@@ -78,7 +97,7 @@ function Comment({ entry }: { entry: Entry }) {
           </Badge>
         )}
       </div>
-      <p class="prose">{entry.text}</p>
+      {entry.mail ? <p class="prose">{entry.text}</p> : <TicketText ticket={ticket} text={entry.text} />}
     </li>
   );
 }
@@ -92,7 +111,8 @@ function repeats(entry: Entry, previous?: Entry) {
   );
 }
 
-function showAnswer({ name, label, value, option }: Schemas["TicketAnswer"], type?: TicketType): string {
+function showAnswer({ name, label, value, option, shared }: Schemas["TicketAnswer"], type?: TicketType): string {
+  if (shared) return name === "decision" ? w.decided[value as keyof typeof w.decided] : `${w.reason}: ${value}`;
   if (!name) return [label, value].filter(Boolean).join(" → ");
   const [fieldLabel, shown] = showField(name, value, type);
   return `${label || fieldLabel}: ${option || shown}`;
@@ -117,7 +137,8 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
   const holderName = holder ? nameOf(holder) : m.unassigned;
   const ownAct =
     entry.kind === "task-assigned" && (holder === actor ? m.claimedTask : !holder && assigned?.from === actor && m.releasedTask);
-  function showChange({ field, to }: Schemas["FieldChange"]) {
+  function showChange({ field, from, to }: Schemas["FieldChange"]) {
+    if (field === "copy") return `${w.copy}: ${to ? `+ ${to}` : `− ${from}`}`;
     const [label, value] = showAttribute(field, to, type);
     return field === "description" ? label : `${label} → ${field === "assignee" ? holderName : value}`;
   }
@@ -136,6 +157,9 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
     "sla-warning": sla.targets[text as Target],
     "sla-breach": sla.targets[text as Target],
     opened: <Link href={ticketAddress(ticket.workspace, text)}>#{text}</Link>,
+    merged: <Link href={ticketAddress(ticket.workspace, text)}>#{text}</Link>,
+    absorbed: <Link href={ticketAddress(ticket.workspace, text)}>#{text}</Link>,
+    rated: w.outOf(text),
     "task-assigned": ownAct ? text : `${text} → ${holderName}`,
   };
   return (
@@ -158,33 +182,63 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
 }
 
 export function Composer({ ticket }: { ticket: Ticket }) {
-  const { can } = useSession();
+  const { can, me } = useSession();
+  const staff = !ticket.limited && (can("work", ticket.workspace) || can("inspect", ticket.workspace));
+  const requester = useDisplayName(ticket.requester);
   const [comment, setComment] = useDraft(`comment/${ticket.id}`, { text: "", internal: false });
+  const [previewing, setPreviewing] = useState(false);
+  // Pictures go with the comment, since only then is it certain whether they are internal.
+  const [pictures, setPictures] = useState<File[]>([]);
+  useLeaveGuard(pictures.some(({ name }) => comment.text.includes(name)));
+  const path = pathOf(ticket);
   const send = useAction(
-    () => api.post("/workspaces/{key}/tickets/{id}/comments", { path: pathOf(ticket), body: comment }).then(() => comment.text),
-    {
-      onDone: (sent) => setComment({ ...comment, text: afterSending(comment.text, sent) }),
+    async () => {
+      const query = { internal: comment.internal };
+      for (const picture of pictures.filter(({ name }) => comment.text.includes(name))) {
+        await api.post("/workspaces/{key}/tickets/{id}/attachments", { path, query, body: multipart("files", [picture]) });
+      }
+      await api.post("/workspaces/{key}/tickets/{id}/comments", { path, body: comment });
+      return comment.text;
     },
+    { onDone: (sent) => setComment({ ...comment, text: afterSending(comment.text, sent) }) },
   );
+  function addPictures(files: File[], text: string) {
+    setPictures([...pictures, ...files]);
+    setComment({ ...comment, text });
+  }
+  function insertReply(reply: string) {
+    const words: Record<string, unknown> = { requester, number: ticket.number, title: ticket.title, me: me.displayName || me.name };
+    const filled = reply.replace(/{(requester|number|title|me)}/g, (_, name) => String(words[name]));
+    setComment({ ...comment, text: [comment.text.trimEnd(), filled].filter(Boolean).join("\n\n") });
+  }
   return (
-    <Form class={classes("composer", comment.internal && "internal")} onSubmit={() => comment.text.trim() && send.run()}>
-      <Textarea
-        label={m.commentHint}
-        bare
-        placeholder={m.commentHint}
-        value={comment.text}
-        onChange={(text) => setComment({ ...comment, text })}
-      />
-      <div class="row spread">
-        <span>
-          {(can("work", ticket.workspace) || can("inspect", ticket.workspace)) && (
-            <Checkbox label={m.internalHint} checked={comment.internal} onChange={(internal) => setComment({ ...comment, internal })} />
-          )}
-        </span>
-        <Button type="submit" busy={send.busy}>
-          {m.comment}
-        </Button>
+    <div>
+      <Form class={classes("composer", comment.internal && "internal")} onSubmit={() => comment.text.trim() && send.run()}>
+        <Textarea
+          label={m.commentHint}
+          bare
+          placeholder={m.commentHint}
+          value={comment.text}
+          onChange={(text) => setComment({ ...comment, text })}
+          onPaste={(e) => pastePictures(e, addPictures)}
+        />
+        {previewing && <TicketText ticket={ticket} text={comment.text} />}
+        <div class="row spread">
+          <span>
+            {staff && (
+              <Checkbox label={m.internalHint} checked={comment.internal} onChange={(internal) => setComment({ ...comment, internal })} />
+            )}
+          </span>
+          <Button type="submit" busy={send.busy}>
+            {m.comment}
+          </Button>
+        </div>
+      </Form>
+      <div class="row">
+        <span class="hint grow">{w.markdownHint}</span>
+        <Button variant="ghost" icon={Eye} label={w.preview} aria-pressed={previewing} onClick={() => setPreviewing(!previewing)} />
+        {staff && <SavedMenu kind="replies" workspace={ticket.workspace} current={comment.text} onUse={insertReply} />}
       </div>
-    </Form>
+    </div>
   );
 }

@@ -27,13 +27,16 @@ export interface Unsent {
 }
 
 /** Sends files one by one, so that one which fails takes no other with it, and returns those that failed. */
-export async function attach(ticket: { workspace: string; id: string }, files: File[]): Promise<Unsent[]> {
+export async function attach(ticket: { workspace: string; id: string }, files: File[], task?: number): Promise<Unsent[]> {
   const failed: Unsent[] = [];
   const path = { key: ticket.workspace, id: ticket.id };
   for (const file of distinct(files)) {
     try {
       checkSizes([file]);
-      await api.post("/workspaces/{key}/tickets/{id}/attachments", { path, body: multipart("files", [file]) });
+      const body = multipart("files", [file]);
+      // A task's holder may be unable to open its ticket.
+      if (task) await api.post("/inbox/{id}/attachments", { path: { id: task }, body });
+      else await api.post("/workspaces/{key}/tickets/{id}/attachments", { path, body });
     } catch (error) {
       failed.push({ ticket: ticket.id, file, cause: fits(file) ? m.notAttached(file.name, (error as Error).message) : tooLarge(file) });
     }

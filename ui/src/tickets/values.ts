@@ -1,6 +1,7 @@
 import type { Schemas } from "../api/client";
 import { useList } from "../api/hooks";
 import { isNumber } from "../api/json";
+import { w } from "../everyday/messages";
 import { locale } from "../i18n";
 import { common } from "../i18n/common";
 import { formatTime } from "../i18n/format";
@@ -42,11 +43,16 @@ const attributes: Record<string, string> = {
   assignee: m.assignee,
   due: m.due,
   status: common.status,
+  type: common.type,
+  requester: m.requester,
+  tags: w.tags,
+  copy: w.copy,
 };
 
 /** Like showField, for anything that the timeline names: an attribute, or "fields." and a field's name. */
 export function showAttribute(field: string, value: unknown, type?: TicketType): [string, string] {
   if (field.startsWith("fields.")) return showField(field.slice("fields.".length), value, type);
+  if (field === "tags" && Array.isArray(value)) return [w.tags, showValue(value.join(", "))];
   const priority = field === "priority" && m.priorities[value as keyof typeof m.priorities];
   return [attributes[field] ?? field, priority || showValue(value, field === "due" ? "datetime" : undefined)];
 }

@@ -7,7 +7,7 @@ import { FormEditor as Editor } from "@bpmn-io/form-js-editor";
 import { useRef, useState } from "preact/hooks";
 import type { FormHandle } from "../../forms";
 import FormView from "../../forms/FormView";
-import { Button, Card, Segmented, useFilters } from "../../kit";
+import { Button, Card, Checkbox, Segmented, useFilters } from "../../kit";
 import { type EditorProps, type Mount, useEditor } from "./editor";
 import { m } from "./messages";
 
@@ -15,10 +15,31 @@ interface Panel {
   registerProvider(provider: object, priority: number): void;
 }
 
+interface FormField {
+  type?: string;
+  properties?: Record<string, string>;
+}
+
+/** Lets a text field ask for a person. It stays a text field, which every task list can show. */
+function withPersonChoice(field: FormField, editField: (field: FormField, key: string, value: unknown) => void) {
+  const { person, ...others } = field.properties ?? {};
+  const setValue = (on: boolean) => editField(field, "properties", on ? { ...others, person: "true" } : others);
+  const component = () => (
+    <div class="bio-properties-panel-entry">
+      <Checkbox label={m.personField} checked={person === "true"} onChange={setValue} />
+    </div>
+  );
+  return (groups: { id: string; entries: object[] }[]) =>
+    groups.map((group) =>
+      group.id === "general" && field.type === "textfield" ? { ...group, entries: [...group.entries, { id: "person", component }] } : group,
+    );
+}
+
 const mount: Mount<Editor> = ({ canvas, content, changed }) => {
   const editor = new Editor({ container: canvas, debounce: false });
   const openFirst = (groups: object[]) => groups.map((group, i) => ({ ...group, shouldOpen: i === 0 }));
   (editor.get("propertiesPanel") as Panel).registerProvider({ getGroups: () => openFirst }, 100);
+  (editor.get("propertiesPanel") as Panel).registerProvider({ getGroups: withPersonChoice }, 200);
   editor.on("commandStack.changed", changed);
   return {
     editor,

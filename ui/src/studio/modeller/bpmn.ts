@@ -16,6 +16,7 @@ import type { Element } from "diagram-js/lib/model/Types";
 import zeebe from "zeebe-bpmn-moddle/resources/zeebe.json";
 import { themed } from "../../diagram/canvas";
 import { withLayout } from "../../diagram/layout";
+import { approvalModule } from "./approval";
 import { type Dialect, withOneVendor } from "./dialect";
 import type { Mount } from "./editor";
 import { frame } from "./frame";
@@ -48,6 +49,7 @@ export const mountBPMN: Mount<Modeler> = ({ canvas, panel, content, dialect, cha
       CreateAppendAnythingModule,
       ...modules[dialect],
       propertiesModule(dialect),
+      approvalModule(dialect),
       translateModule,
     ],
   });

@@ -38,7 +38,7 @@ export const potokModdle = {
   types: [
     attributes(
       "FlowNode",
-      "status outcome waiting workingHours jobType retries decision resultVariable assignee candidateUsers candidateGroups form",
+      "status outcome waiting workingHours approval approvalReason approvalReminder jobType retries decision resultVariable assignee candidateUsers candidateGroups form",
     ),
     attributes("Message", "correlationKey"),
   ],
@@ -111,6 +111,9 @@ class Properties {
       property("status"),
       ...(is(this.element, "bpmn:EndEvent") ? [{ ...property("outcome"), options: m.outcomes }] : []),
       ...optional(holdsTokens, { ...property("waiting"), options: m.waits }),
+      ...optional(is(this.element, "bpmn:UserTask"), { ...property("approval"), options: m.approvals }),
+      ...optional(!!property("approval").get(), { ...property("approvalReason"), options: m.reasons }),
+      ...optional(!!property("approval").get(), property("approvalReminder")),
       ...optional(isTimer, property("workingHours")),
     ];
   }

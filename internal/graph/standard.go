@@ -22,6 +22,9 @@ func (c *compiler) standardNode(e *element, n *Node) {
 	if n.Kind == EndEvent {
 		properties = append(properties, "outcome")
 	}
+	if n.Kind == UserTask {
+		properties = append(properties, "approval", "approvalReason", "approvalReminder")
+	}
 	for _, name := range properties {
 		if text := c.ext(e, potok, name); text != "" {
 			if n.Properties == nil {

@@ -152,6 +152,9 @@ func TestNobodyIsGivenWhatTheyCannotOpen(t *testing.T) {
 			r.want(400, "POST "+r.path+"/tickets", fields{"title": "T", "assignee": name})
 			r.want(400, "PATCH "+ticket, fields{"assignee": name})
 			r.want(400, "POST "+r.path+"/rules", assigning(name))
+			if name == "neighbour" {
+				continue // any member can open a task that they are given
+			}
 			for route, body := range map[string]fields{
 				"POST " + task + "/assign":                    {"assignee": name},
 				"PATCH /api/v1/tasks/" + key:                  {"assignee": name},

@@ -12,10 +12,11 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-// TicketAnswer is what a person entered in a task, or the way that a process took at a gateway.
+// TicketAnswer is what a person entered in a task, the result of a decision, or the way that a
+// process took at a gateway.
 type TicketAnswer struct {
 	Name   string      `json:"name,omitempty" doc:"The variable. A gateway has none."`
-	Label  string      `json:"label,omitempty" doc:"The label in the form, or the name of the gateway."`
+	Label  string      `json:"label,omitempty" doc:"The label in the form, or the name of the gateway or of the decision's task."`
 	Value  value.Value `json:"value" doc:"The variable's value, or the name of the sequence flow."`
 	Option string      `json:"option,omitempty" doc:"The label of the chosen option."`
 	Shared bool        `json:"shared,omitempty" doc:"The requester sees it, although it is no field of theirs."`
@@ -122,7 +123,8 @@ func hideAnswers(entries []TicketEvent, requester access.Actor, kind *TicketType
 	}
 }
 
-// branches returns the named ways that the instance took at its gateways on the way to a stage.
+// branches returns what the instance decided on the way to a stage: the results of its decisions,
+// and the named ways that it took at its gateways.
 func (s *snapshot) branches(to stage) (taken []TicketAnswer) {
 	end := slices.IndexFunc(s.Visits, func(v Visit) bool { return v.ID == to.visit })
 	if i := slices.IndexFunc(s.Tasks, func(k EngineTask) bool { return k.ID == to.visit }); end < 0 && i >= 0 {
@@ -138,6 +140,12 @@ func (s *snapshot) branches(to stage) (taken []TicketAnswer) {
 		if statusOf(n) != "" || n.Kind == graph.UserTask && !s.models[at.Definition].hasStatus {
 			break // the stage before
 		}
+		if at.Active || at.Cancelled {
+			continue // it has decided nothing, wherever an operator has put the token since
+		}
+		if result, known := s.resultOf(i); known {
+			taken = append(taken, result)
+		}
 		if n.Kind != graph.ExclusiveGateway || len(n.Out) < 2 {
 			continue
 		}
@@ -147,6 +155,35 @@ func (s *snapshot) branches(to stage) (taken []TicketAnswer) {
 	}
 	slices.Reverse(taken)
 	return taken
+}
+
+// resultOf returns what a visit's decision gave. An engine shows only the present variables, so
+// it is not known once a later step may have changed it.
+func (s *snapshot) resultOf(visit int) (result TicketAnswer, known bool) {
+	at := s.Visits[visit]
+	n := s.models[at.Definition].nodes[at.Element]
+	if n.Decision == nil || at.Definition != s.Definition || n.Parent.Kind != graph.ProcessScope || len(n.Outputs) > 0 {
+		return result, false
+	}
+	name := n.Decision.ResultVariable
+	v, isSet := s.Variables[name]
+	if !isSet || slices.ContainsFunc(s.Visits[visit+1:], func(later Visit) bool {
+		return !later.Active && maySet(s.models[later.Definition].nodes[later.Element], name)
+	}) {
+		return result, false
+	}
+	return TicketAnswer{Name: name, Label: tidy(n.Name), Value: abridge(v)}, true
+}
+
+// maySet reports whether passing through an element may have set a variable.
+func maySet(n *graph.Node, name string) bool {
+	switch {
+	case n == nil || len(n.Outputs)+len(n.StartListeners)+len(n.EndListeners) > 0:
+		return true
+	case n.Decision != nil:
+		return n.Decision.ResultVariable == name
+	}
+	return !n.IsGateway() && (n.Kind != graph.EndEvent || n.Job != nil || n.Script != nil)
 }
 
 // flowTaken tells a gateway's choice from the visits after it, or returns nil if two flows lead there.

@@ -1,9 +1,11 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,8 +27,13 @@ func (d *Desk) checkRule(ctx context.Context, actor access.Actor, ws *Workspace,
 	c := actionChecker{d.rehearse(ctx, ws), r, types}
 	r.Actions = slices.Clone(r.Actions)
 	var faults []error
+	if err := c.checkSpelling(r.condition()); err != nil {
+		faults = append(faults, invalid("the condition: %v", err))
+	}
 	for i := range r.Actions {
-		if err := c.check(&r.Actions[i]); err != nil {
+		a := &r.Actions[i]
+		texts := append(slices.Sorted(maps.Values(a.Values)), a.Value)
+		if err := cmp.Or(c.checkSpelling(texts...), c.check(a)); err != nil {
 			faults = append(faults, invalid("action %d: %v", i+1, err))
 		}
 	}
@@ -37,6 +44,22 @@ type actionChecker struct {
 	*edit
 	checked *Rule
 	types   []TicketType
+}
+
+// checkSpelling refuses a name that is nearly a field's. It would be null, and the rule would do nothing.
+func (c actionChecker) checkSpelling(texts ...string) error {
+	fields := map[string]bool{}
+	for _, kind := range c.types {
+		for _, f := range kind.Fields {
+			fields[f.Name] = true
+		}
+	}
+	for _, text := range texts {
+		if err := rules.CheckSpelling(text, fields); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // check also writes a priority as tickets have it.

@@ -89,6 +89,11 @@ test("a type takes its fields from its forms, and what is typed is stored", asyn
   expect((await server.call("GET", "/workspaces/typed/tickets/1")).fields).toEqual({ price: 2500, needed: "2031-03-04" });
 
   const agent = await open("typed-agent", "/w/typed/tickets/1", { locale: "ru-RU" });
+  await expect(agent.locator(".fjs-select-display")).toHaveText("Выберите");
+  await expect(agent.locator(".fjs-repeat-render-add")).toHaveText("Добавить");
+  await agent.locator(".fjs-select-display").click();
+  await agent.getByText("Small").click();
+  await expect(agent.locator(".fjs-select-display")).toHaveText("Small");
   await agent.getByLabel("Price").fill("2.500");
   await agent.keyboard.press("Control+Enter");
   await expect(agent.getByText("«2.500» можно понять двояко. Запишите 2500 или 2,5000.")).toBeVisible();

@@ -82,11 +82,15 @@ func (c *catalog) checkReferences(ctx context.Context, files []desk.File) (probl
 	return problems
 }
 
-// CheckReferences returns a warning for each process, decision or form that a file uses and the workspace lacks.
+// CheckReferences returns a warning for each process, decision or form that a file uses and the workspace lacks,
+// and for each misspelt name in its conditions.
 func (s *Service) CheckReferences(ctx context.Context, actor access.Actor, workspace string, f desk.File) (bpmn.Problems, error) {
 	ws, err := s.Desk.ForModeller(ctx, actor, workspace)
 	if err != nil {
 		return nil, err
 	}
-	return append(s.catalog(ws).checkReferences(ctx, []desk.File{f}), s.Desk.CheckCalendars(ctx, ws, []desk.File{f})...), nil
+	variables, err := s.variables(ctx, workspace)
+	files := []desk.File{f}
+	return slices.Concat(s.catalog(ws).checkReferences(ctx, files), s.Desk.CheckCalendars(ctx, ws, files),
+		checkNames(ws, f, variables)), err
 }

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/form"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/lang/feel"
@@ -17,7 +19,7 @@ type ModelSetting struct {
 	Dialect graph.Dialect
 	Strict  bool
 	Zone    *time.Location
-	// Variables are the fields of the workspace's ticket types.
+	// Variables are the fields of the workspace's ticket types, and the keys of its forms.
 	Variables map[string]dmn.Variable
 }
 
@@ -27,8 +29,29 @@ func (s *Service) ModelSetting(ctx context.Context, actor access.Actor, workspac
 	if err != nil {
 		return ModelSetting{}, err
 	}
+	variables, err := s.variables(ctx, workspace)
+	return ModelSetting{ws.Engine.Dialect(), ws.Strict, s.Zone, variables}, err
+}
+
+// variables includes the keys of the drafts of forms, since a ticket type is made after the models that it names.
+func (s *Service) variables(ctx context.Context, workspace string) (map[string]dmn.Variable, error) {
+	const maxForms, maxFormLength = 200, 100_000
 	types, err := s.Desk.Types(ctx, access.System, workspace)
-	return ModelSetting{ws.Engine.Dialect(), ws.Strict, s.Zone, variablesOf(types)}, err
+	if err != nil {
+		return nil, err
+	}
+	forms, err := db.All(ctx, s.DB, scanDraft, draftSelect+"r.content"+draftFrom+`r.revision = d.revision
+		AND lower(d.name) LIKE '%.form' AND length(r.content) <= $2 ORDER BY d.id DESC LIMIT $3`,
+		workspace, maxFormLength, maxForms)
+	variables := variablesOf(types)
+	for _, draft := range forms {
+		for _, v := range (form.Form{Schema: normalised([]byte(draft.Content))}).Variables() {
+			if _, isField := variables[v.Name]; !isField {
+				variables[v.Name] = dmn.Variable{}
+			}
+		}
+	}
+	return variables, err
 }
 
 var kindsOfFields = map[string]feel.Kind{

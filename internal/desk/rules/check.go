@@ -9,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/feel"
+	"github.com/potok/potok/internal/spelling"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -55,6 +56,30 @@ func Check(text string) error {
 			if values != nil && !slices.Contains(values, text[1]) {
 				return fault.Errorf("%s.%s is never %s; it is one of %s", name, member, text[0], strings.Join(values, ", "))
 			}
+		}
+	}
+	return nil
+}
+
+// given are the names that an expression can read besides the fields.
+var given = []string{"ticket", "previous", "changed", "comment", "sla"}
+
+// CheckSpelling reports a name in a rule's value that is no field, but nearly one.
+// Any other name may be a field of a ticket without a type.
+func CheckSpelling(text string, fields map[string]bool) error {
+	const maxNames = 100 // each is compared with all fields
+	source, isFEEL := Source(text)
+	outline, ok := feel.OutlineOf(source, feel.Options{})
+	if !isFEEL || !ok || outline.Filters {
+		return nil
+	}
+	for _, name := range outline.Reads[:min(len(outline.Reads), maxNames)] {
+		if fields[name] || slices.Contains(given, name) {
+			continue
+		}
+		if meant := spelling.Closest(name, maps.Keys(fields)); meant != "" {
+			return fault.Errorf("no ticket type has the field %q; did you mean %q? If not, write %s",
+				name, meant, "ticket.fields."+name)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 const (
 	CodeUnknownName = "unknown-name"
 	CodeWrongType   = "wrong-type"
+	CodeComma       = "comma-in-number"
 	CodeOverlap     = "rules-overlap"
 	CodeGap         = "rules-gap"
 	CodeDeadRule    = "dead-rule"
@@ -189,6 +191,7 @@ func (r *reviewer) checkTable(e *element, x *xmltree.Element) {
 	for i := range inputs {
 		r.checkHead(e, &inputs[i])
 		r.checkNames(inputs[i], read)
+		r.checkCommas(inputs[i])
 		typed = r.checkInputTypes(inputs[i]) && typed
 	}
 	for i, col := range outputs {
@@ -268,6 +271,22 @@ func (r *reviewer) checkNames(col reviewedColumn, read map[string]bool) {
 			}
 			r.warn(e.xml, CodeUnknownName, "rule %d, %s: %.60s is read as a variable, and is null if there is none; "+
 				"write %.60q for the text, or add the variable as input data", i+1, col.what, name, name)
+		}
+	}
+}
+
+var (
+	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// commaInNumber matches what is unlikely to be a list: a comma in a bound, or before a leading zero.
+	commaInNumber = regexp.MustCompile(`[<>]=?\s*-?\d+,\d|\d,0\d`)
+)
+
+// checkCommas finds a number such as 1,000 or 2,5, which FEEL reads as two tests.
+func (r *reviewer) checkCommas(col reviewedColumn) {
+	for i, e := range col.entries {
+		if e.Plain && commaInNumber.MatchString(quotedText.ReplaceAllString(e.text, `""`)) {
+			r.warn(e.xml, CodeComma, "rule %d, %s: the comma in %.60q separates two tests, and is no part of a number; "+
+				"write numbers as 1000 or 2.5, or put a space after the comma", i+1, col.what, e.text)
 		}
 	}
 }

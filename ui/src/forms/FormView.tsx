@@ -6,6 +6,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Notice } from "../kit";
 import { submitAround } from "../kit/Dialog";
 import type { FormHandle } from "./Answers";
+import { translateCaptions } from "./captions";
 import { controls } from "./controls";
 import { type Component, type Data, Edits, forFormJS, withCurrentOptions } from "./edits";
 import { m, translate } from "./messages";
@@ -41,6 +42,7 @@ export default function FormView(props: Props) {
   const [open, setOpen] = useState<OpenForm>();
   const [error, setError] = useState<Error>();
 
+  useEffect(() => translateCaptions(container.current as HTMLDivElement), []);
   useEffect(() => {
     const { handle } = latest.current;
     const opening = new OpenForm(container.current as HTMLDivElement, () => latest.current);

@@ -43,6 +43,9 @@ function Shown() {
   const { id = "" } = useParams<{ id: string }>();
   const result = useGet("/workspaces/{key}/tickets/{id}", { path: { key, id } });
   const ticket = result.data;
+  // Until its type is here, a ticket would show keys and raw values in place of labels.
+  const types = useTicketTypes(key);
+  const labelled = types.data || types.error;
   return (
     <Page
       title={ticket ? `#${ticket.number}` : "…"}
@@ -57,7 +60,7 @@ function Shown() {
       actions={ticket && <Actions ticket={ticket} />}
       layout="fill"
     >
-      <Async result={result}>{(ticket) => <Body key={ticket.id} ticket={ticket} />}</Async>
+      <Async result={result}>{(ticket) => (labelled || !ticket.type ? <Body key={ticket.id} ticket={ticket} /> : <Loading />)}</Async>
     </Page>
   );
 }

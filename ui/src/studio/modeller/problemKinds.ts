@@ -51,6 +51,7 @@ export const problemKinds: Record<string, string> = messages(
     "unknown-reference": "Refers to nothing",
     "working-hours": "Working hours will not count",
     "wrong-type": "Wrong type",
+    "comma-in-number": "Comma in a number",
     xml: "Faulty XML",
   },
   {
@@ -102,6 +103,7 @@ export const problemKinds: Record<string, string> = messages(
     "unknown-reference": "Ссылка в никуда",
     "working-hours": "Рабочие часы не будут учтены",
     "wrong-type": "Не тот тип",
+    "comma-in-number": "Запятая в числе",
     xml: "Ошибка в XML",
   },
 );

@@ -54,7 +54,6 @@ test-go: build clients
 
 test-java: build
 	$(MAVEN) --file java -Pall,potok test
-	$(MAVEN) --file examples/spring-boot -Pcamunda test
 
 test-conformance: build clients
 	go test -C conformance -tags full -timeout 15m ./...

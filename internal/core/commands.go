@@ -158,6 +158,8 @@ type Adjust struct {
 	Due      *time.Time // of a timer, or the end of a job's pause
 	// KeepIncident leaves an incident open although Retries is above 0.
 	KeepIncident bool
+	// Recalculate evaluates a timer's expression anew. It counts from now, or FromCreation.
+	Recalculate, FromCreation bool
 }
 
 // Fire makes a timer fire, due or not. A failure that rolls back costs an

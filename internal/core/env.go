@@ -19,6 +19,7 @@ type env struct {
 	extra value.Vars // seen before any variable
 	event string
 	task  *wait
+	since time.Time // if set, when a timer begins to count
 
 	cancelled bool
 	missed    bool // a variable that was asked for does not exist

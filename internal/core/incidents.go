@@ -79,6 +79,11 @@ func (c Adjust) apply(s *step) error {
 	} else if c.Priority != nil {
 		w.Timer.Priority = *c.Priority
 	}
+	if c.Recalculate {
+		if err := s.recalculate(w, t, c.FromCreation); err != nil {
+			return err
+		}
+	}
 	if c.Due != nil && w.Job != nil {
 		w.Job.Available = At(*c.Due)
 	} else if c.Due != nil {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -29,7 +30,7 @@ func (s *step) planTimer(e *env, ev *graph.Event, workingHours string) (*Timer, 
 	if err != nil {
 		return nil, failed(ExpressionFailed, "timer", err)
 	}
-	due, ok := plan.First(s.in.Now)
+	due, ok := plan.First(cmp.Or(e.since, s.in.Now))
 	if !ok {
 		return nil, nil
 	}
@@ -38,6 +39,31 @@ func (s *step) planTimer(e *env, ev *graph.Event, workingHours string) (*Timer, 
 		timer.Cycle = text
 	}
 	return timer, nil
+}
+
+func (s *step) recalculate(w *wait, t *token, fromCreation bool) error {
+	n, e := s.element(t, w.Element), s.env(t)
+	var ev *graph.Event
+	var workingHours string
+	switch {
+	case w.Timer != nil && w.Timer.Kind == EventTimer:
+		ev, workingHours = n.Event(graph.Timer), n.WorkingHours
+	case w.Timer != nil && w.Timer.Kind == TaskTimeout:
+		ev = n.Task.Listeners[w.Index].Timer
+	default:
+		return fault.New(fault.ErrInvalid, "job %d is not a timer, so it has no date to work out anew", w.Key)
+	}
+	if fromCreation {
+		e.since = w.Created.Time().In(s.in.Now.Location())
+	}
+	planned, err := s.planTimer(e, ev, workingHours)
+	if err != nil {
+		return failure(n, err)
+	}
+	if planned != nil {
+		w.Timer.Due, w.Timer.Cycle = planned.Due, planned.Cycle
+	}
+	return nil
 }
 
 // timetable says when a timer is due, as a [schedule.Schedule] does.

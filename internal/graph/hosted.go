@@ -104,7 +104,8 @@ func (c *compiler) javaProgram(call expr.Call) *javaProgram {
 
 // hostExpression lets a JUEL expression see beans and the application's objects.
 func (c *compiler) hostExpression(local expr.Program) expr.Program {
-	if _, constant := local.(expr.Constant); constant || !c.hosted() {
+	// The external task that an error condition reads exists only in Potok.
+	if _, constant := local.(expr.Constant); constant || !c.hosted() || strings.Contains(local.Source(), "externalTask.") {
 		return local
 	}
 	p := c.javaProgram(expr.Call{Kind: "expression", Source: local.Source(), Want: expr.WantValue})

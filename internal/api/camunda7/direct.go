@@ -33,7 +33,7 @@ func (c *call) direct() *Direct {
 	return d
 }
 
-// handleDirect adds a route for a call that Camunda has only in Java. It is no part of the REST API.
+// handleDirect adds a route for the starter alone. It is no part of the REST API.
 func (d *door) handleDirect(route string, h handler) {
 	d.handle(route, func(c *call) (any, error) {
 		if c.direct() == nil {

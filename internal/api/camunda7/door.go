@@ -65,7 +65,7 @@ func newDoor(s Services) *door {
 	for _, add := range []func(){
 		d.addDeployments, d.addDefinitions, d.addDecisions, d.addInstances, d.addExecutions, d.addVariables,
 		d.addExternalTasks, d.addTasks, d.addEvents, d.addJobs, d.addIncidents, d.addHistory, d.addMigrations, d.addBatches,
-		d.addRetries,
+		d.addRetries, d.addIdentities,
 	} {
 		add()
 	}

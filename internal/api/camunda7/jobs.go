@@ -79,6 +79,9 @@ func (d *door) addJobs() {
 		}
 		return adjust(c, core.Adjust{Due: new(core.Time(body.DueDate).Time())})
 	}), ifMissing(failure))
+	d.handleDirect("POST /job/{id}/duedate/recalculate", func(c *call) (any, error) {
+		return adjust(c, core.Adjust{Recalculate: true, FromCreation: c.option("creationDateBased", true)})
+	})
 	d.handle("PUT /job/{id}/priority", withBody(func(c *call, body *jobChange) (any, error) {
 		if body.Priority == nil {
 			return nil, badRequest.say("Priority for job '%s' cannot be null.", c.id())

@@ -146,7 +146,7 @@ func (d *door) addVariableSearches() {
 		"variableNameLike":    named(func(a arg) query.Filter { return query.Like("name", a.text()) }),
 		"processInstanceIdIn": keyIn("instance"), "executionIdIn": keyIn("scope"), "activityInstanceIdIn": keyIn("scope"), "taskIdIn": ofTasks,
 	})
-	sorts := map[string]string{"variableName": "name", "activityInstanceId": "scope", "instanceId": "instance", "tenantId": "tenant"}
+	sorts := map[string]string{"variableId": "key", "variableName": "name", "activityInstanceId": "scope", "instanceId": "instance", "tenantId": "tenant"}
 	live := &listing{
 		noun: "Variable instance", idFilter: "variableId", sorts: sorts,
 		sources: []source{stored(d.Query.ScopedVariables, query.Open(),

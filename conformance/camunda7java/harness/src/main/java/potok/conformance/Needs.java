@@ -43,6 +43,8 @@ final class Needs {
                     "(ClockUtil|CollectionUtil|IoUtil|StringUtil|ReflectUtil|DateTimeUtil|Base64|HistoryLevel|EventType)\\..*",
                     "(Authentication|ActivityInstanceImpl|TransitionInstanceImpl)\\..*",
                     "ProcessEngineConfigurationImpl\\.(|getHistory|getHistoryLevel|[gs]etBeans|get\\w+Service|getJobExecutor)",
+                    "ProcessEngineConfigurationImpl\\.(HISTORYLEVEL_\\w+|setJavaSerializationFormatEnabled)",
+                    "BpmnParse\\.CAMUNDA_BPMN_EXTENSIONS_NS",
                     "JobExecutor\\.(start|shutdown|getWaitTimeInMillis)",
                     "Context\\.getProcessEngineConfiguration",
                     "TestHelper\\.(getBpmnProcessDefinitionResource|waitForJobExecutorToProcessAllJobs|areJobsAvailable)")

@@ -18,6 +18,7 @@ import org.camunda.bpm.engine.dmn.DecisionsEvaluationBuilder;
 import org.camunda.bpm.engine.exception.NotFoundException;
 import org.camunda.bpm.engine.variable.VariableMap;
 import org.camunda.bpm.engine.variable.Variables;
+import org.camunda.bpm.engine.variable.value.TypedValue;
 import potok.engine.wire.Json;
 
 /** Serves {@link DecisionService}. */
@@ -67,13 +68,14 @@ public final class Decisions extends Service {
             DmnDecisionResultEntriesImpl entries = new DmnDecisionResultEntriesImpl();
             row.keySet()
                     .forEach(name -> entries.putValue(
-                            name,
-                            row instanceof VariableMap typed
-                                    ? typed.getValueTyped(name)
-                                    : Variables.untypedValue(row.get(name))));
+                            name, row instanceof VariableMap typed ? typed.getValueTyped(name) : typed(row.get(name))));
             all.add(entries);
         }
         return new DmnDecisionResultImpl(all);
+    }
+
+    private static TypedValue typed(Object value) {
+        return value instanceof String text ? Variables.stringValue(text) : Variables.untypedValue(value);
     }
 
     static final class Evaluation extends Builder {

@@ -49,6 +49,8 @@ final class Records {
                     case "Task" -> new UserTask(api, type, json);
                     case "ProcessDefinition", "CalledProcessDefinition", "ProcessDefinitionStatistics" ->
                         new Definition(api, type, json);
+                    case "DecisionDefinition", "DecisionRequirementsDefinition" ->
+                        new Record(api, type, json.putNull("diagramResourceName"));
                     case "Resource" -> new File(api, type, json);
                     case "Authorization" -> new Authorizations.Entry(api, json);
                     case "Filter" -> new Filters.Entry(api, json);
@@ -75,7 +77,22 @@ final class Records {
                 return api.at("GET /process-definition/{processDefinitionId}", text("processDefinitionId"))
                         .send()
                         .get(property);
-            } else if ("variables".equals(property) || "endActivityId".equals(property)) {
+            } else if ("endActivityId".equals(property)) {
+                JsonNode last = api.at("GET /history/activity-instance")
+                        .with(
+                                "processInstanceId",
+                                getProcessInstanceId(),
+                                "sortBy",
+                                "occurrence",
+                                "sortOrder",
+                                "desc",
+                                "maxResults",
+                                1)
+                        .send();
+                return json.hasNonNull("endTime") && !last.isEmpty()
+                        ? last.get(0).get("activityId")
+                        : NullNode.getInstance();
+            } else if ("variables".equals(property)) {
                 return null;
             } else if (getProcessInstanceId() == null) {
                 return NullNode.getInstance();

@@ -28,11 +28,11 @@ import potok.engine.wire.Json;
 final class Refusals {
     /** Camunda's words for what does not exist, by the name that a route gives it. */
     private static final Map<String, String> MISSING = Map.of(
-            "taskId", "Cannot find task with id %s: task %<s doesn't exist",
+            "taskId", "Cannot find task with id %s: task %<s doesn't exist, task is null",
             "executionId", "execution %s doesn't exist",
             "processInstanceId", "No process instance found for id '%s'",
             "jobId", "No job found with id '%s'",
-            "externalTaskId", "Cannot find external task with id %s",
+            "externalTaskId", "Cannot find external task with id %s: externalTask is null",
             "processDefinitionId", "no deployed process definition found with id '%s'",
             "processDefinitionKey", "no processes deployed with key '%s'",
             "decisionDefinitionId", "no deployed decision definition found with id '%s'",

@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
+	"regexp"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -24,9 +24,11 @@ func (l *link) Unavailable(err error) bool { return errors.Is(err, errInjected) 
 
 func (l *link) Migrating(context.Context, func(*sql.DB) error) error { return nil }
 
+var sharedRead = regexp.MustCompile(`^WITH|FROM potok_(definitions|deployments) WHERE|potok_resources`)
+
 // read pauses, but not where the runner holds a mutex or shares the answer among callers.
 func (l *link) read(query string) error {
-	if !strings.HasPrefix(query, "WITH") && !strings.Contains(query, "FROM potok_definitions WHERE") && !strings.Contains(query, "potok_resources") {
+	if !sharedRead.MatchString(query) {
 		l.world.pause(0)
 	}
 	if l.dead || l.world.fault("failed read", 200) {

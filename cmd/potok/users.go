@@ -15,6 +15,8 @@ type usersCmd struct {
 	List     listUsersCmd   `cmd:"" default:"withargs" help:"List users."`
 	Add      addUserCmd     `cmd:"" help:"Create a user, and print their password."`
 	Remove   removeUserCmd  `cmd:"" help:"Delete a user with their keys and roles."`
+	Export   exportUserCmd  `cmd:"" help:"Save all that is held about a person."`
+	Erase    eraseUserCmd   `cmd:"" help:"Show or erase all that is held about a person."`
 	Password setPasswordCmd `cmd:"" help:"Give a user a new password."`
 	Relink   relinkCmd      `cmd:"" help:"Link a user to another subject of the OIDC provider."`
 	Grant    grantCmd       `cmd:"" help:"Set a user's roles in a tenant. No role removes them."`

@@ -23,9 +23,9 @@ func FormerName(name string) string {
 // so that the new user inherits nothing.
 type Holder interface {
 	// Release takes a user off their open work. It passes over what cannot be changed now.
-	Release(ctx context.Context, by access.Actor, name string) error
-	// Disown puts [FormerName] in place of the name.
-	Disown(ctx context.Context, tx db.Tx, name string) error
+	Release(ctx context.Context, by access.Actor, name, former string) error
+	// Disown puts former in place of the name. That is its [FormerName], or [Erased].
+	Disown(ctx context.Context, tx db.Tx, name, former string) error
 	// OpenWork describes something that Release had to pass over, or returns "".
 	OpenWork(ctx context.Context, r db.Reader, name string) (string, error)
 }
@@ -33,18 +33,18 @@ type Holder interface {
 // AddHolder must be called before the service is shared. Holders run in the order in which they were added.
 func (s *Service) AddHolder(h Holder) { s.holders = append(s.holders, h) }
 
-func (s *Service) release(ctx context.Context, actor access.Actor, name string) error {
+func (s *Service) release(ctx context.Context, actor access.Actor, name, former string) error {
 	for _, h := range s.holders {
-		if err := h.Release(ctx, actor, name); err != nil {
+		if err := h.Release(ctx, actor, name, former); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Service) disown(ctx context.Context, tx db.Tx, name string) error {
+func (s *Service) disown(ctx context.Context, tx db.Tx, name, former string) error {
 	for _, h := range s.holders {
-		if err := h.Disown(ctx, tx, name); err != nil {
+		if err := h.Disown(ctx, tx, name, former); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func (s *Service) DeleteUser(ctx context.Context, actor access.Actor, name strin
 	if _, err := readUser(ctx, s.db, name, ""); err != nil {
 		return err
 	}
-	if err := s.release(ctx, actor, name); err != nil {
+	if err := s.release(ctx, actor, name, FormerName(name)); err != nil {
 		return err
 	}
 	defer s.forget()
@@ -71,19 +71,7 @@ func (s *Service) DeleteUser(ctx context.Context, actor access.Actor, name strin
 		if err != nil {
 			return err
 		}
-		err = execAll(ctx, tx, name,
-			"DELETE FROM potok_users WHERE name = $1",
-			"UPDATE potok_users SET manager = '' WHERE manager = $1",
-			"UPDATE potok_users SET stand_in = '', away_from = '', away_until = '' WHERE stand_in = $1",
-			"DELETE FROM potok_group_members WHERE user_name = $1",
-			"DELETE FROM potok_claimed_groups WHERE user_name = $1",
-			"DELETE FROM potok_grants WHERE user_name = $1",
-			"DELETE FROM potok_api_keys WHERE user_name = $1",
-			"DELETE FROM potok_logins WHERE user_name = $1")
-		if err != nil {
-			return err
-		}
-		if err := s.disown(ctx, tx, name); err != nil {
+		if err := s.removeUser(ctx, tx, name, FormerName(name)); err != nil {
 			return err
 		}
 		entry := Entry{Action: "delete-user", Target: name, Changes: Differences(u.audited(), nil)}
@@ -94,11 +82,27 @@ func (s *Service) DeleteUser(ctx context.Context, actor access.Actor, name strin
 	})
 }
 
+func (s *Service) removeUser(ctx context.Context, tx db.Tx, name, former string) error {
+	err := execAll(ctx, tx, name,
+		"DELETE FROM potok_users WHERE name = $1",
+		"UPDATE potok_users SET manager = '' WHERE manager = $1",
+		"UPDATE potok_users SET stand_in = '', away_from = '', away_until = '' WHERE stand_in = $1",
+		"DELETE FROM potok_group_members WHERE user_name = $1",
+		"DELETE FROM potok_claimed_groups WHERE user_name = $1",
+		"DELETE FROM potok_grants WHERE user_name = $1",
+		"DELETE FROM potok_api_keys WHERE user_name = $1",
+		"DELETE FROM potok_logins WHERE user_name = $1")
+	if err != nil {
+		return err
+	}
+	return s.disown(ctx, tx, name, former)
+}
+
 // addUser stores a new user. If a deleted one had the name, it first takes away whatever still bears it.
 func (s *Service) addUser(ctx context.Context, actor access.Actor, u User, action string) error {
 	reused, err := vacated(ctx, s.db, u.Name)
 	if err == nil && reused {
-		err = s.release(ctx, actor, u.Name)
+		err = s.release(ctx, actor, u.Name, FormerName(u.Name))
 	}
 	if err != nil {
 		return err
@@ -136,7 +140,7 @@ func (s *Service) needNoLegacy(ctx context.Context, tx db.Tx, name string) error
 				"%s still names the deleted user %q; reassign or finish it, or choose another name", work, name)
 		}
 	}
-	return s.disown(ctx, tx, name)
+	return s.disown(ctx, tx, name, FormerName(name))
 }
 
 // DeleteTenant removes a tenant and its members' roles, together with what fn

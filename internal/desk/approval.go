@@ -362,7 +362,7 @@ func (d *Desk) reviewDue(ctx context.Context) error {
 }
 
 // disownSeats keeps the seats of a deleted user from passing to a namesake.
-func (d *Desk) disownSeats(ctx context.Context, tx db.Tx, b *db.Batch, name string) error {
+func (d *Desk) disownSeats(ctx context.Context, tx db.Tx, b *db.Batch, name, former string) error {
 	return db.Each(ctx, tx, func(row db.Row) error {
 		var id int64
 		var a approval
@@ -371,7 +371,7 @@ func (d *Desk) disownSeats(ctx context.Context, tx db.Tx, b *db.Batch, name stri
 			s := &a.Approvers[i]
 			for _, person := range []*string{&s.Name, &s.HandedTo, &s.StandIn, &s.DecidedBy} {
 				if *person == name {
-					*person = auth.FormerName(name)
+					*person = former
 				}
 			}
 		}

@@ -107,7 +107,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if err := d.Migrate(ctx, "desk_mail", mailSchema); err != nil {
 		return nil, err
 	}
-	if err := d.Migrate(ctx, "desk_imports", importsSchema); err != nil {
+	if err := d.Migrate(ctx, "desk_transfer", importsSchema, erasureSchema); err != nil {
 		return nil, err
 	}
 	if err := notify.Migrate(ctx, d); err != nil {
@@ -129,6 +129,7 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.every(ctx, "mail the monthly reports", time.Minute, d.mailReports) })
 	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
 	running.Go(func() { d.every(ctx, "review approvals", d.options.Poll, d.reviewDue) })
+	running.Go(func() { d.every(ctx, "erase what is due", 5*d.options.Poll, d.keepErasing) })
 	running.Wait()
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/desk/report"
@@ -18,11 +17,11 @@ import (
 
 // Release implements [auth.Holder]. A deleted user's open tickets become
 // unassigned, and processes stop knowing them as a requester.
-func (d *Desk) Release(ctx context.Context, by access.Actor, name string) error {
-	if err := d.db.Write(ctx, func(tx db.Tx) error { return d.disownRules(ctx, tx, name) }); err != nil {
+func (d *Desk) Release(ctx context.Context, by access.Actor, name, former string) error {
+	if err := d.db.Write(ctx, func(tx db.Tx) error { return d.disownRules(ctx, tx, name, former) }); err != nil {
 		return err
 	}
-	if err := d.releaseTasks(ctx, name); err != nil {
+	if err := d.releaseTasks(ctx, name, former); err != nil {
 		return err
 	}
 	// Closed tickets are read too, since the search index knows the requester.
@@ -38,7 +37,7 @@ func (d *Desk) Release(ctx context.Context, by access.Actor, name string) error 
 		ws, err := readWorkspace(ctx, d.db, t.Workspace, "")
 		if err == nil {
 			err = d.write(ctx, ws, by.Name, func(e *edit) error {
-				return e.change(t.ID, func(t *Ticket) error { return e.release(t, name) })
+				return e.change(t.ID, func(t *Ticket) error { return e.release(t, name, former) })
 			})
 		}
 		if err != nil && !errors.Is(err, fault.ErrNotFound) {
@@ -48,7 +47,7 @@ func (d *Desk) Release(ctx context.Context, by access.Actor, name string) error 
 	return nil
 }
 
-func (e *edit) release(t *Ticket, name string) error {
+func (e *edit) release(t *Ticket, name, former string) error {
 	if t.Assignee == name && t.State == StateOpen {
 		t.Assignee = ""
 	}
@@ -56,7 +55,7 @@ func (e *edit) release(t *Ticket, name string) error {
 		return err
 	}
 	before := *t
-	t.Requester = auth.FormerName(name)
+	t.Requester = former
 	e.push(&before, t)
 	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET requester = $2 WHERE key = $1", t.key, t.Requester); err != nil {
 		return err
@@ -72,7 +71,7 @@ func (d *Desk) tasksNaming() string {
 }
 
 // releaseTasks does in remote engines what the built-in one has done by itself, and reads the outcome.
-func (d *Desk) releaseTasks(ctx context.Context, name string) error {
+func (d *Desk) releaseTasks(ctx context.Context, name, former string) error {
 	tasks, err := db.All(ctx, d.db.Search(), scanTaskFor(access.System), d.tasksNaming(), name)
 	if err != nil {
 		return err
@@ -87,7 +86,7 @@ func (d *Desk) releaseTasks(ctx context.Context, name string) error {
 			return err
 		}
 		if ws.Engine.Kind != Builtin && k.Assignee == name {
-			err = d.releaseTask(ctx, ws, k)
+			err = d.releaseTask(ctx, ws, k, former)
 		}
 		if err == nil {
 			err = d.refresh(ctx, ws, k.Ticket.ID)
@@ -99,10 +98,10 @@ func (d *Desk) releaseTasks(ctx context.Context, name string) error {
 }
 
 // releaseTask gives a task back to its candidates. With none, it does not become everybody's.
-func (d *Desk) releaseTask(ctx context.Context, ws *Workspace, k InboxTask) error {
+func (d *Desk) releaseTask(ctx context.Context, ws *Workspace, k InboxTask, former string) error {
 	next := ""
 	if len(k.CandidateUsers)+len(k.CandidateGroups) == 0 {
-		next = auth.FormerName(k.Assignee)
+		next = former
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -124,25 +123,25 @@ func (d *Desk) OpenWork(ctx context.Context, r db.Reader, name string) (string, 
 }
 
 // Disown implements [auth.Holder].
-func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
+func (d *Desk) Disown(ctx context.Context, tx db.Tx, name, former string) error {
 	var b db.Batch
 	for _, column := range [][2]string{
 		{"potok_tickets", "requester"}, {"potok_tickets", "assignee"}, {"potok_ticket_events", "actor"},
 		{"potok_ticket_attachments", "author"}, {"potok_draft_revisions", "author"},
 		{"potok_ticket_ratings", "rater"}, {"potok_ticket_ratings", "assignee"},
 	} {
-		b.Exec(fmt.Sprintf("UPDATE %s SET %s = $2 WHERE %[2]s = $1", column[0], column[1]), name, auth.FormerName(name))
+		b.Exec(fmt.Sprintf("UPDATE %s SET %s = $2 WHERE %[2]s = $1", column[0], column[1]), name, former)
 	}
-	report.Disown(&b, name, auth.FormerName(name))
+	report.Disown(&b, name, former)
 	b.Exec("DELETE FROM potok_ticket_labels WHERE kind IN ('requested', 'approved') AND name = $1", name)
 	b.Exec("DELETE FROM potok_answer_links WHERE user_name = $1", name)
 	b.Exec("DELETE FROM potok_saved_items WHERE owner = $1", name)
-	if err := d.disownSeats(ctx, tx, &b, name); err != nil {
+	if err := d.disownSeats(ctx, tx, &b, name, former); err != nil {
 		return err
 	}
 	rename := func(v *value.Value) {
 		if text, _ := v.AsText(); text == name {
-			*v = value.Text(auth.FormerName(name))
+			*v = value.Text(former)
 		}
 	}
 	err := db.Each(ctx, tx, func(row db.Row) error {
@@ -166,14 +165,14 @@ func (d *Desk) Disown(ctx context.Context, tx db.Tx, name string) error {
 }
 
 // disownRules makes the rules that assign to a deleted user fail, on the timeline, until someone mends them.
-func (d *Desk) disownRules(ctx context.Context, tx db.Tx, name string) error {
+func (d *Desk) disownRules(ctx context.Context, tx db.Tx, name, former string) error {
 	var b db.Batch
 	err := db.Each(ctx, tx, func(row db.Row) error {
 		var r Rule
 		err := row.Scan(jsonColumn{&r}, &r.ID)
 		for i, a := range r.Actions {
 			if a.Kind == "assign" && strings.EqualFold(strings.Trim(a.Value, `=" `), name) {
-				r.Actions[i].Value = auth.FormerName(name)
+				r.Actions[i].Value = former
 				b.Exec("UPDATE potok_ticket_rules SET body = $2, revision = revision + 1 WHERE id = $1", r.ID, encode(r))
 			}
 		}

@@ -35,6 +35,11 @@ func TestTicketsOnPostgres(t *testing.T) {
 	ticketSuite(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}}, deskEngine{kind: "builtin", dialect: "zeebe"})
 }
 
+func TestAnErasureLeavesNoMarkerOnPostgres(t *testing.T) {
+	t.Parallel()
+	erasureLeavesNoMarker(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}})
+}
+
 func TestTicketsOnTheRealCamunda7(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("java"); err != nil {

@@ -57,6 +57,7 @@ func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
 		"a corrected process key":    parkedStartTakesTheCorrectedKey,
 		"deleting":                   deletingErasesTheInstance,
 		"approval":                   theManagerApprovesAndReopeningStartsAnew,
+		"erasing a person":           erasureReachesTheEngine,
 		"neighbours":                 neighboursKeepTheirKeys,
 		"others' instances":          pollLeavesOthersInstancesAlone,
 		"waiting for the customer":   clocksRestAtAMarkedStep,

@@ -9,6 +9,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine"
+	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 )
@@ -16,12 +17,18 @@ import (
 // engineRecords is the engine as an [auth.Holder].
 type engineRecords struct{ engine *engine.Engine }
 
-func (r engineRecords) Release(ctx context.Context, _ access.Actor, name string) error {
-	return r.engine.ReplaceUser(ctx, name, auth.FormerName(name))
+func (r engineRecords) Release(ctx context.Context, _ access.Actor, name, former string) error {
+	if err := r.engine.ReplaceUser(ctx, name, former); err != nil || former != auth.Erased {
+		return err
+	}
+	return store.RenameActor(ctx, r.engine.DB, name, former)
 }
 
-func (engineRecords) Disown(ctx context.Context, tx db.Tx, name string) error {
-	return store.RenameStarter(ctx, tx, name, auth.FormerName(name))
+func (engineRecords) Disown(ctx context.Context, tx db.Tx, name, former string) error {
+	if err := store.RenameStarter(ctx, tx, name, former); err != nil || former != auth.Erased {
+		return err
+	}
+	return ops.RenameCreator(ctx, tx, name, former)
 }
 
 func (engineRecords) OpenWork(ctx context.Context, r db.Reader, name string) (string, error) {

@@ -26,6 +26,7 @@ func (a *API) addRoutes() {
 	a.section("Tickets", a.everydayRoutes)
 	a.section("Inbox", a.answerRoutes)
 	a.section("Import", a.importRoutes)
+	a.section("Erasure", a.erasureRoutes)
 	a.section("Outbox", a.outboxRoutes)
 
 	a.section("Login", a.loginRoutes)

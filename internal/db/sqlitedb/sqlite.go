@@ -140,7 +140,7 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 		synchronous = "synchronous(OFF)"
 	}
 	f.dsn, err = address(path, f.patience, synchronous, "foreign_keys(1)", "cache_size(-16384)", "temp_store(MEMORY)",
-		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
+		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "secure_delete(1)")
 	if err != nil {
 		return nil, err
 	}

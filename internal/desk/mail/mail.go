@@ -129,13 +129,13 @@ func timeOf(millis int64) time.Time {
 }
 
 // Release implements [auth.Holder].
-func (*Service) Release(context.Context, access.Actor, string) error { return nil }
+func (*Service) Release(context.Context, access.Actor, string, string) error { return nil }
 
 // OpenWork implements [auth.Holder].
 func (*Service) OpenWork(context.Context, db.Reader, string) (string, error) { return "", nil }
 
 // Disown implements [auth.Holder].
-func (*Service) Disown(ctx context.Context, tx db.Tx, name string) error {
-	_, err := tx.Exec(ctx, "UPDATE potok_mails SET author = $2 WHERE author = $1", name, auth.FormerName(name))
+func (*Service) Disown(ctx context.Context, tx db.Tx, name, former string) error {
+	_, err := tx.Exec(ctx, "UPDATE potok_mails SET author = $2 WHERE author = $1", name, former)
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/access"
-	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/smtp"
@@ -122,13 +121,13 @@ func scanStored(row db.Row) (n stored, err error) {
 }
 
 // Release implements [auth.Holder].
-func (*Service) Release(context.Context, access.Actor, string) error { return nil }
+func (*Service) Release(context.Context, access.Actor, string, string) error { return nil }
 
 // OpenWork implements [auth.Holder].
 func (*Service) OpenWork(context.Context, db.Reader, string) (string, error) { return "", nil }
 
 // Disown implements [auth.Holder]. Whoever takes a deleted user's name gets none of their notices.
-func (*Service) Disown(ctx context.Context, tx db.Tx, name string) error {
+func (*Service) Disown(ctx context.Context, tx db.Tx, name, former string) error {
 	const addresses = " WHERE address IN (SELECT address FROM potok_sent_mails WHERE recipient = $1)"
 	var b db.Batch
 	b.Exec("DELETE FROM potok_blocked_addresses"+addresses, name)
@@ -137,6 +136,6 @@ func (*Service) Disown(ctx context.Context, tx db.Tx, name string) error {
 	b.Exec("DELETE FROM potok_demo_mails WHERE recipient = $1", name)
 	b.Exec("DELETE FROM potok_notices WHERE recipient = $1", name)
 	b.Exec("DELETE FROM potok_notice_choices WHERE user_name = $1", name)
-	b.Exec("UPDATE potok_notices SET actor = $2 WHERE actor = $1", name, auth.FormerName(name))
+	b.Exec("UPDATE potok_notices SET actor = $2 WHERE actor = $1", name, former)
 	return tx.Send(ctx, &b)
 }

@@ -52,3 +52,17 @@ func erase(ctx context.Context, engine Engine, r Row) error {
 		}
 	}
 }
+
+// Blank removes the variables and the errors of a ticket's rows that will not be sent again.
+func Blank(ctx context.Context, tx db.Tx, ticket string) error {
+	_, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET variables = '{}', last_error = '', status = 'DONE'
+		WHERE ticket_id = $1 AND status IN ('DONE', 'EXPIRED')`, ticket)
+	return err
+}
+
+// Unerased counts the instances of some tickets that are yet to be deleted, and those of them for which that has failed.
+func (o *Outbox) Unerased(ctx context.Context, tickets []string) (pending, failing int64, err error) {
+	err = o.db.Search().QueryRow(ctx, `SELECT count(*), count(*) FILTER (WHERE status <> 'NEW') FROM bd_process_start_outbox
+		WHERE kind = 'erase' AND status <> 'DONE' AND `+o.db.In("ticket_id", "$1"), tickets).Scan(&pending, &failing)
+	return pending, failing, err
+}

@@ -121,7 +121,7 @@ func (im *ticketImport) configure(o TicketOptions) (err error) {
 			return invalid("the translation %.80q is not WORD=MEANING", pair)
 		}
 		word, meaning := fold(pair[:equals]), strings.TrimSpace(pair[equals+1:])
-		if meaning != "" && stateWords[fold(meaning)]+priorityWords[fold(meaning)] == "" && im.typeNamed(meaning) == nil {
+		if !isBlank(meaning) && stateWords[fold(meaning)]+priorityWords[fold(meaning)] == "" && im.typeNamed(meaning) == nil {
 			return invalid("the translation %.80q gives neither a state, nor a priority, nor a ticket type", pair)
 		}
 		im.translated[word] = append(im.translated[word], meaning)

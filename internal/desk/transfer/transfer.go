@@ -8,6 +8,8 @@ import (
 
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/mail"
+	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -20,8 +22,10 @@ const (
 
 // Service has no state of its own. A method that takes an actor checks that actor's rights.
 type Service struct {
-	Desk *desk.Desk
-	Auth *auth.Service
+	Desk    *desk.Desk
+	Auth    *auth.Service
+	Mail    *mail.Service
+	Notices *notify.Service
 }
 
 func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }

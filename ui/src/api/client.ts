@@ -45,7 +45,8 @@ export class ApiError extends Error {
   }
 }
 
-function address(route: string, { path = {}, query = {} }: Request): string {
+/** The address of a route with its parameters. */
+export function address(route: string, { path = {}, query = {} }: Request): string {
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
     for (const item of [value ?? []].flat()) search.append(name, String(item));
@@ -65,7 +66,8 @@ function unanswered(): never {
   throw new ApiError(0);
 }
 
-async function exchange(method: Method, route: string, request: Request, signal?: AbortSignal): Promise<unknown> {
+/** Like send, but without an Idempotency-Key, for which a body is read whole. */
+export async function exchange(method: Method, route: string, request: Request, signal?: AbortSignal): Promise<unknown> {
   const { body, header } = request;
   const json = body !== undefined && !(body instanceof FormData || body instanceof Blob || typeof body === "string");
   const response = await fetch(address(route, request), {

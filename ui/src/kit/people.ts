@@ -3,7 +3,11 @@ import { api } from "../api/client";
 import { queries } from "../api/hooks";
 import { messages } from "../i18n";
 
-const m = messages({ deleted: (name: string) => `${name} (deleted)` }, { deleted: (name: string) => `${name} (удалён)` });
+// A person who has been erased has no name left.
+const m = messages(
+  { deleted: (name: string) => (name ? `${name} (deleted)` : "Erased person") },
+  { deleted: (name: string) => (name ? `${name} (удалён)` : "Стёртый пользователь") },
+);
 
 /** What ends the name of a deleted user, wherever it is still written. */
 const deletedMark = ":deleted";

@@ -10,6 +10,10 @@ import { Calendars } from "../sla/Calendars";
 import { m as sla } from "../sla/messages";
 import { Policies } from "../sla/Policies";
 import { s as slaSettings } from "../sla/settingsMessages";
+import { Import } from "../transfer/Import";
+import { m as transfer } from "../transfer/messages";
+import { PersonalData } from "../transfer/PersonalData";
+import { Retention } from "../transfer/Retention";
 import { Account } from "./Account";
 import { Audit } from "./Audit";
 import { m as desk } from "./deskMessages";
@@ -41,6 +45,8 @@ function sections({ me, workspace, can }: Session) {
         page(models, desk.rules, `${base}/rules`, Rules),
         page(models, slaSettings.calendars, `${base}/calendars`, Calendars),
         page(models, sla.sla, `${base}/sla`, Policies),
+        page(administers, transfer.import, `${base}/import`, Import),
+        page(administers, transfer.retention, `${base}/retention`, Retention),
       ],
     },
     {
@@ -50,6 +56,7 @@ function sections({ me, workspace, can }: Session) {
         page(me.admin, m.users, "/settings/users", Users),
         page(me.admin, people.ldap, "/settings/ldap", Ldap),
         page(me.admin, m.groups, "/settings/groups", Groups),
+        page(me.admin, transfer.personalData, "/settings/personal-data", PersonalData),
         page(can("administer"), m.audit, "/settings/audit", Audit),
       ],
     },

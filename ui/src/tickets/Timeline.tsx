@@ -29,6 +29,7 @@ import { m as sla, type Target } from "../sla/messages";
 import { afterSending } from "./edits";
 import { m } from "./messages";
 import { pathOf, statusName, type Ticket, ticketAddress } from "./parts";
+import { RedactButton } from "./Redact";
 import { showAttribute, showField, type TicketType } from "./values";
 
 type Entry = Schemas["TicketEvent"];
@@ -96,6 +97,7 @@ function Comment({ entry, ticket }: { entry: Entry; ticket: Ticket }) {
             {m.internal}
           </Badge>
         )}
+        <RedactButton ticket={ticket} entry={entry} />
       </div>
       {entry.mail ? <p class="prose">{entry.text}</p> : <TicketText ticket={ticket} text={entry.text} />}
     </li>
@@ -168,7 +170,7 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
         {!impersonal && <b>{entry.rule ? m.rule(entry.rule) : nameOf(actor) || m.theProcess}</b>}{" "}
         {over ? m.incidentOver : ownAct || m.events[kind]} <b>{objects[kind] ?? text}</b>
         {" · "}
-        <Time at={entry.time} />
+        <Time at={entry.time} /> <RedactButton ticket={ticket} entry={entry} />
       </p>
       {answers.length > 0 && (
         <ul class="answers">

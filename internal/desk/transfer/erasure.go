@@ -1,0 +1,185 @@
+package transfer
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/desk"
+	"github.com/potok/potok/internal/desk/notify"
+)
+
+// ErasureCounts say how much is held about a person. They are all that the audit log keeps of an erasure.
+type ErasureCounts struct {
+	Account      bool  `json:"account"`
+	Tickets      int   `json:"tickets" doc:"Those that they requested, which go whole."`
+	OpenTickets  int   `json:"openTickets" doc:"Those of them that are cancelled by it."`
+	OtherTickets int   `json:"otherTickets" doc:"Other people's, from which their words, files and name go."`
+	Comments     int64 `json:"comments"`
+	Files        int64 `json:"files"`
+	Mails        int   `json:"mails" doc:"The originals of those that they sent, or that name them."`
+	Notices      int   `json:"notices"`
+	Instances    int   `json:"instances" doc:"Process instances, with their variables and history."`
+	// LaterInstances belong to other people's open tickets.
+	LaterInstances int `json:"laterInstances" doc:"Those of other people's open tickets, which go when these close."`
+}
+
+// Erasure is what an erasure removes, or has removed.
+type Erasure struct {
+	ErasureCounts
+	Name    string       `json:"name,omitempty"`
+	Terms   []string     `json:"terms,omitempty" doc:"What is masked in other people's texts."`
+	Sample  []desk.Trace `json:"sample,omitempty" doc:"The first 100 of their own tickets."`
+	Pending int64        `json:"pending,omitempty" doc:"Instances that an engine has yet to delete. The outbox keeps trying."`
+}
+
+// holdings are all that the server has of a person.
+type holdings struct {
+	person                 *auth.DataSubject
+	traces                 *desk.Traces
+	sentMails, namingMails []int64
+	notices                []notify.HeldNotice
+}
+
+func (s *Service) gather(ctx context.Context, p *auth.DataSubject) (h holdings, err error) {
+	h.person = p
+	if h.traces, err = s.Desk.Traces(ctx, p); err != nil {
+		return h, err
+	}
+	if h.sentMails, h.namingMails, err = s.Mail.Held(ctx, p); err != nil {
+		return h, err
+	}
+	h.notices, err = s.Notices.Held(ctx, p)
+	return h, err
+}
+
+func (h holdings) counts() ErasureCounts {
+	own, others := h.traces.Own, h.traces.Others
+	c := ErasureCounts{Account: h.person.Account != nil, Tickets: len(own), OtherTickets: len(others),
+		Comments: h.traces.Comments, Files: h.traces.Files, Mails: len(h.sentMails) + len(h.namingMails), Notices: len(h.notices)}
+	for i, t := range slices.Concat(own, others) {
+		isOwn := i < len(own)
+		if isOwn && t.Open {
+			c.OpenTickets++
+		}
+		switch {
+		case !t.Driven:
+		case isOwn || !t.Open:
+			c.Instances++
+		default:
+			c.LaterInstances++
+		}
+	}
+	return c
+}
+
+// PreviewErasure says what [Service.Erase] would remove. It is for administrators of the server, as are Erase and Export.
+func (s *Service) PreviewErasure(ctx context.Context, actor access.Actor, name string) (Erasure, error) {
+	const sample = 100
+	p, err := s.Auth.DataSubject(ctx, actor, name)
+	if err != nil {
+		return Erasure{}, err
+	}
+	h, err := s.gather(ctx, p)
+	if err != nil {
+		return Erasure{}, err
+	}
+	own := h.traces.Own
+	return Erasure{ErasureCounts: h.counts(), Name: p.Names[0], Terms: p.Terms, Sample: own[:min(len(own), sample)]}, nil
+}
+
+// Erase removes all that is held about the person with a user name or an address. It takes many transactions, and
+// does not stop when its caller goes away. The account goes last, so after a failure another call finishes the work.
+func (s *Service) Erase(ctx context.Context, actor access.Actor, name string) (Erasure, error) {
+	p, err := s.Auth.DataSubject(ctx, actor, name)
+	if err != nil {
+		return Erasure{}, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := s.Auth.Shut(ctx, actor, p); err != nil {
+		return Erasure{}, err
+	}
+	h, err := s.gather(ctx, p)
+	if err != nil {
+		return Erasure{}, err
+	}
+	done := Erasure{ErasureCounts: h.counts()}
+	entry := auth.Entry{Action: "erase-person", Changes: auth.Differences(nil, done.ErasureCounts)}
+	for _, step := range []func() error{
+		func() error { return s.Desk.EraseOwn(ctx, h.traces) },
+		func() error { return s.Auth.Relieve(ctx, actor, p) },
+		func() error { return s.Desk.EraseFromOthers(ctx, h.traces, s.Mail) },
+		func() error { return s.Mail.Erase(ctx, slices.Concat(h.sentMails, h.namingMails)) },
+		func() error { return s.Notices.Erase(ctx, p) },
+		func() error { return s.Auth.Erase(ctx, actor, p, entry) },
+	} {
+		if err := step(); err != nil {
+			return Erasure{}, err
+		}
+	}
+	done.Pending, err = s.Desk.AwaitErasure(ctx, h.traces)
+	return done, err
+}
+
+// Export checks a request for all that is held about a person, and returns what writes it as a ZIP archive.
+func (s *Service) Export(ctx context.Context, actor access.Actor, name string) (func(io.Writer) error, error) {
+	p, err := s.Auth.DataSubject(ctx, actor, name)
+	if err != nil {
+		return nil, err
+	}
+	h, err := s.gather(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	person, err := s.Auth.Disclose(ctx, actor, p)
+	if err != nil {
+		return nil, err
+	}
+	return func(w io.Writer) error {
+		out := archive{zip.NewWriter(w)}
+		if err := s.writeExport(ctx, out, h, person); err != nil {
+			return err
+		}
+		return out.Close()
+	}, nil
+}
+
+func (s *Service) writeExport(ctx context.Context, out archive, h holdings, person auth.Disclosure) error {
+	for name, record := range map[string]any{"person.json": person, "notices.json": h.notices} {
+		content, _ := json.MarshalIndent(record, "", "  ") // they are plain types
+		if err := out.add(name, content); err != nil {
+			return err
+		}
+	}
+	for _, id := range h.sentMails {
+		original, err := s.Mail.Open(ctx, id)
+		if err == nil {
+			err = out.copy(fmt.Sprintf("mail/%d.eml", id), original)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.Desk.Disclose(ctx, h.traces, out.add)
+}
+
+type archive struct{ *zip.Writer }
+
+func (a archive) add(name string, content []byte) error {
+	return a.copy(name, bytes.NewReader(content))
+}
+
+func (a archive) copy(name string, content io.Reader) error {
+	file, err := a.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
+	if err == nil {
+		_, err = io.Copy(file, content)
+	}
+	return err
+}

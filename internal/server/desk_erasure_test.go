@@ -1,0 +1,262 @@
+package server_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/server"
+)
+
+// Everything that the erased person is called, or writes, has the marker in it.
+const marker = "zzmark"
+
+// A new table fails TestAnErasureLeavesNoMarker until the marker is put into it there, or it
+// goes with a ticket or a user by a foreign key, or it is listed here.
+const (
+	// tablesOfSettings hold nothing that a requester writes or is called.
+	tablesOfSettings = `allowed_calls calendars counters definitions drafts element_templates groups index_purges ldap
+		mailboxes notice_templates process_forms published_keys remote_steps resources secrets sla_agreements step_secrets
+		tenants ticket_forms ticket_reindex ticket_retention ticket_types triggers webhooks worker_contacts workspaces
+		causes claims requests operation_failures operation_retries operation_targets`
+	// tablesOfInstances are emptied with an instance, which the engine's own tests check, or within hours.
+	tablesOfInstances = `blocks cancelled_jobs candidates chores deliveries evaluations incidents jobs messages pages
+		subscriptions timers values`
+	// tablesOfNames have a user's name, which deleting or erasing the user replaces.
+	tablesOfNames = `blocked_addresses claimed_groups deleted_names deployments draft_revisions logins operations
+		report_subscribers ticket_rules`
+)
+
+// tablesWith says of every table whether any of its values has a text.
+func tablesWith(t *testing.T, n *node, text string) map[string]bool {
+	t.Helper()
+	d, found := server.DatabaseOf(n.Server), map[string]bool{}
+	err := db.Each(t.Context(), d, func(row db.Row) error {
+		table, err := db.Column[string](row)
+		found[table] = false
+		return err
+	}, d.Pick("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+		"SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()"))
+	for table := range found {
+		// PostgreSQL writes a whole row as text, with its bytes in hexadecimal.
+		query, args := "SELECT count(*) FROM "+table+" t WHERE CAST(t AS TEXT) ~* $1", []any{fmt.Sprintf("%s|%x", text, text)}
+		if !d.Postgres {
+			columns, _ := db.All(t.Context(), d, db.Column[string], "SELECT name FROM pragma_table_info($1)", table)
+			query, args = "SELECT count(*) FROM "+table+" WHERE 0", []any{fmt.Sprintf("%X", text), text}
+			for _, c := range columns {
+				query += fmt.Sprintf(` OR instr(hex("%[1]s"), $1) OR instr(lower("%[1]s"), $2)`, c)
+			}
+		}
+		count, failure := db.Column[int64](d.Search().QueryRow(t.Context(), query, args...))
+		if err != nil || failure != nil {
+			t.Fatal(table, err, failure)
+		}
+		found[table] = count > 0
+	}
+	return found
+}
+
+func marked(t *testing.T, n *node, text string) []string {
+	found := tablesWith(t, n, text)
+	maps.DeleteFunc(found, func(_ string, has bool) bool { return !has })
+	return slices.Sorted(maps.Keys(found))
+}
+
+func attach(c caller, ticket, name, content string) {
+	body := "--b\r\nContent-Disposition: form-data; name=\"files\"; filename=\"" + name + "\"\r\n\r\n" + content + "\r\n--b--\r\n"
+	c.with("Content-Type", "multipart/form-data; boundary=b").want(201, "POST "+ticket+"/attachments", body)
+}
+
+func handOver(c caller, workspace, from, rest string) {
+	c.with("Content-Type", "message/rfc822").want(200, "POST "+workspace+"/mail", "From: "+from+"\r\nTo: desk@example.com\r\n"+rest)
+}
+
+func TestAnErasureLeavesNoMarker(t *testing.T) {
+	t.Parallel()
+	erasureLeavesNoMarker(t, server.Config{})
+}
+
+func erasureLeavesNoMarker(t *testing.T, config server.Config) {
+	const name, address, fullName = marker + "user", marker + "@example.com", "Zoe Zzmarkova"
+	n := startNode(t, config)
+	n.caller = n.as("Bearer " + n.want(201, "POST /api/v1/api-keys", nil).text("secret"))
+	n.post(201, "/groups", fields{"name": "support"})
+	r := newDeskRun(t, n, deskEngine{kind: "builtin", dialect: "zeebe"})
+	r.deploy("user review|Review", "end over")
+	person := n.member(name, r.key, "agent")
+	n.member("ivan", r.key, "requester")
+	n.want(200, "PATCH /api/v1/users/"+name, fields{"displayName": fullName, "email": address})
+	n.want(200, "PATCH /api/v1/users/ivan", fields{"manager": name, "email": "ivan@example.com"})
+	n.want(204, "PUT /api/v1/groups/support/members/"+name, nil)
+	person.want(201, "POST "+r.path+"/views", fields{"name": marker, "text": "state=open"})
+	person.want(200, "PATCH /api/v1/notices/settings", `{"choices": [{"kind": "closed", "app": true, "mail": false}]}`)
+	open := func(c caller, ticket fields) string {
+		return r.path + "/tickets/" + c.want(201, "POST "+r.path+"/tickets", ticket).text("id")
+	}
+	complete := func(c caller, ticket, verdict string) {
+		c.want(204, "POST "+r.task(ticket, "Review")+"/complete", fields{"variables": fields{"verdict": verdict}})
+		r.reaches("GET "+ticket, nil, "state", "resolved")
+	}
+
+	// Their own tickets: an open one, a rated one, one by mail, and an imported one.
+	own := open(person, fields{"title": marker, "description": marker, "fields": fields{"long": strings.Repeat(marker, 400)}})
+	r.task(own, "Review")
+	r.want(201, "POST "+own+"/comments", fields{"text": "About " + marker})
+	attach(person, own, marker+".txt", marker)
+	rated := open(person, fields{"title": "Rated"})
+	complete(r.caller, rated, marker)
+	person.want(200, "PUT "+rated+"/rating", fields{"score": 5, "comment": marker})
+	handOver(r.caller, r.path, fullName+" <"+address+">", "Subject: "+marker+"\r\n\r\n"+marker)
+	const old = "number,title,requester,state\n90," + marker + "," + address + ",resolved"
+	r.want(200, "POST "+r.path+"/import", old)
+	// Other people's: they worked on one and hold one, and one only names them.
+	worked := open(r.caller, fields{"title": "Worked on", "requester": "ivan", "assignee": name})
+	person.want(201, "POST "+worked+"/comments", fields{"text": "My " + marker})
+	attach(person, worked, marker+".txt", marker)
+	complete(person, worked, marker)
+	held := open(r.caller, fields{"title": "Ask " + fullName, "requester": "ivan", "assignee": name, "fields": fields{"cc": address}})
+	r.task(held, "Review")
+	r.want(201, "POST "+held+"/comments", fields{"text": "Over to @" + name + ", or ZOE\nZZMARKOVA."})
+	handOver(r.caller, r.path, "ivan@example.com", "Cc: "+address+"\r\nSubject: Kept\r\n\r\nStays")
+
+	before := tablesWith(t, n, marker)
+	checkEveryTableIsAccountedFor(t, n, before)
+	checkExport(t, n.want(200, "GET /api/v1/users/"+address+"/export", nil).body, r.key)
+	n.want(200, "GET /api/v1/users/"+name+"/erasure", nil).has(t, "account", "true", "tickets", "4", "openTickets", "2",
+		"otherTickets", "3", "comments", "2", "files", "2", "mails", "2", "instances", "4", "laterInstances", "2")
+	n.want(409, "POST /api/v1/users/admin/erasure", nil)
+
+	n.want(200, "POST /api/v1/users/"+name+"/erasure", nil).has(t, "tickets", "4")
+	r.want(404, "GET "+own, nil)
+	r.want(200, "GET "+held, nil).has(t, "title", "Ask [erased]", "state", "open", "assignee", "", "fields.cc", "[erased]")
+	r.want(200, "GET "+held+"/comments", nil).has(t, "items.0.text", "Over to [erased], or [erased].")
+	r.want(200, "GET "+worked, nil).has(t, "title", "Worked on", "assignee", ":deleted")
+	r.want(200, "GET "+r.path+"/report", nil).has(t, "total.opened", "7", "total.backlog", "2")
+	n.want(200, "GET /api/v1/audit?action=erase-person", nil).has(t, "items.#", "1", "items.0.actor", "admin")
+	if again := r.want(200, "POST "+r.path+"/import", old).body; !strings.Contains(again, `"action":"erased"`) {
+		t.Errorf("an erased ticket came back: %s", again)
+	}
+	// The processes of the open tickets go on, and their history goes when they end.
+	complete(r.caller, held, "fine")
+	r.want(200, "POST "+r.path+"/tickets/"+r.want(200, "GET "+r.path+"/tickets?search=Kept", nil).text("items.0.id")+"/cancel", nil)
+	r.reaches("GET /api/v1/instances", nil, "items.#", "0")
+	r.reaches("GET "+r.path+"/outbox", nil, "items.#", "0")
+	if left := marked(t, n, marker); len(left) > 0 {
+		t.Errorf("the marker is still in %v", left)
+	}
+}
+
+func checkEveryTableIsAccountedFor(t *testing.T, n *node, marked map[string]bool) {
+	d := server.DatabaseOf(n.Server)
+	listed := strings.Fields(tablesOfSettings + " " + tablesOfInstances + " " + tablesOfNames)
+	for table, has := range marked {
+		short := strings.TrimPrefix(table, "potok_")
+		if has || d.Postgres || slices.Contains(listed, short) || strings.HasPrefix(short, "version_") ||
+			strings.HasPrefix(short, "ticket_words") {
+			continue
+		}
+		owners, err := db.Column[int64](d.QueryRow(t.Context(), `SELECT count(*) FROM pragma_foreign_key_list($1)
+			WHERE "table" IN ('potok_tickets', 'potok_users') AND on_delete = 'CASCADE'`, table))
+		if owners == 0 {
+			t.Errorf("%s is unknown to this test; if it can hold personal data, erase that and put the marker there (%v)", table, err)
+		}
+	}
+}
+
+func checkExport(t *testing.T, body, workspace string) {
+	archive, err := zip.NewReader(strings.NewReader(body), int64(len(body)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	holds := func(pattern, text string) bool {
+		return slices.ContainsFunc(archive.File, func(f *zip.File) bool {
+			matches, _ := path.Match(pattern, f.Name)
+			file, _ := f.Open()
+			content, _ := io.ReadAll(file)
+			return matches && bytes.Contains(content, []byte(text))
+		})
+	}
+	for pattern, text := range map[string]string{
+		"person.json": "Zzmarkova", "notices.json": "received", "mail/*.eml": "Subject: " + marker,
+		"tickets/" + workspace + "-1/ticket.json": "About " + marker, "tickets/*/ticket.json": "ticketRequester",
+		"tickets/*/*.txt": marker, "other-tickets/*/*.txt": marker, "other-tickets/*/ticket.json": "My " + marker,
+	} {
+		if !holds(pattern, text) {
+			t.Errorf("the export has no %s with %q", pattern, text)
+		}
+	}
+	if holds("*/*/*", "Worked on") {
+		t.Error("the export has the title of another person's ticket")
+	}
+}
+
+// erasureReachesTheEngine is a case of ticketSuite.
+func erasureReachesTheEngine(t *testing.T, r *deskRun) {
+	name := r.key + "-leaver"
+	r.node.member(name, r.key, "requester")
+	r.deploy("user review|Review", "end over")
+	var own []string
+	for range 2 {
+		own = append(own, r.path+"/tickets/"+r.want(201, "POST "+r.path+"/tickets", fields{"title": "Mine", "requester": name}).text("id"))
+	}
+	kept := r.newTicket(nil)
+	r.task(own[0], "Review")
+	r.task(kept, "Review")
+	r.want(204, "POST "+r.task(own[1], "Review")+"/complete", nil)
+	r.reaches("GET "+own[1], nil, "state", "resolved")
+	gone := r.instance(own[1])
+	r.want(200, "POST /api/v1/users/"+name+"/erasure", nil).has(t, "tickets", "2", "instances", "2")
+	r.reaches("GET "+r.path+"/outbox", nil, "items.#", "0")
+	r.direct.reaches("GET /engine-rest/history/process-instance?processDefinitionKey="+r.key, nil, "#", "1", "0.businessKey", path.Base(kept))
+	r.direct.reaches("GET /engine-rest/history/variable-instance?processInstanceId="+gone, nil, "#", "0")
+}
+
+func TestRedactionAndRetention(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, server.Config{})
+	n.post(201, "/workspaces", fields{"key": "it"})
+	const it = "/api/v1/workspaces/it"
+	const first, second = it + "/tickets/1", it + "/tickets/2"
+	admin := n.member("lead", "it", "administrator")
+	admin.want(201, "POST "+it+"/tickets", fields{"title": "Login", "description": "It is " + marker})
+	admin.want(201, "POST "+it+"/tickets", fields{"title": "Login again"})
+	comment := admin.want(201, "POST "+first+"/comments", fields{"text": "My password is " + marker}).text("id")
+	admin.want(201, "POST "+first+"/comments", fields{"text": "> My password is " + marker + "\nNever send that"})
+	attach(admin, first, marker+".txt", marker)
+	admin.want(200, "POST "+first+"/merge", fields{"into": "2"})
+	created := admin.want(200, "GET "+first+"/timeline", nil).text("items.0.id")
+	file := admin.want(200, "GET "+second+"/attachments", nil).text("items.0.id")
+	const old = "number,title,state,created,closed\n10,Old,resolved,2020-01-01,2020-01-02\n11,Old and open,open,2020-01-01,"
+
+	others := n.member("others", "it", "modeller", "operator", "agent", "requester", "worker")
+	for _, request := range []struct {
+		status int
+		route  string
+		body   any
+	}{
+		{204, "POST " + first + "/timeline/" + comment + "/redact", nil},
+		{204, "POST " + first + "/timeline/" + created + "/redact", nil},
+		{204, "POST " + second + "/attachments/" + file + "/redact", nil},
+		{200, "POST " + it + "/import/layout", old},
+		{200, "POST " + it + "/import", old},
+		{200, "GET " + it + "/retention?days=30", nil},
+	} {
+		others.want(403, request.route, request.body)
+		admin.want(request.status, request.route, request.body)
+	}
+	admin.want(200, "GET "+second+"/comments", nil).has(t, "items.#", "1", "items.0.text", "> [erased]\nNever send that")
+	admin.want(200, "GET "+it+"/retention?days=30", nil).has(t, "expired", "1")
+	others.want(403, "PUT "+it+"/retention", fields{"days": 30})
+	admin.want(204, "PUT "+it+"/retention", fields{"days": 30})
+	admin.reaches("GET "+it+"/tickets?count=true", nil, "total", "3")
+	admin.want(404, "GET "+it+"/tickets/10", nil)
+	admin.want(200, "GET "+it+"/report?from=2020-01-01", nil).has(t, "total.opened", "2", "total.closed", "1")
+	eventually(t, "the marker is gone", func() bool { return len(marked(t, n, marker)) == 0 })
+}

@@ -1,0 +1,40 @@
+import { expect, expectNoInjection, hostile, review, test } from "./fixtures";
+
+test("old tickets are mapped, previewed and imported, a comment is redacted, and their requester is erased", async ({ server, open }) => {
+  const key = "transfer";
+  await server.call("POST", "/workspaces", { key, name: "Transfer" });
+  const page = await open("admin", `/w/${key}/settings/import`);
+  const file = `Old desk;;;;;\nNumber;Betreff;Priority;Created;Requester;Comment
+7;${hostile.replaceAll('"', "'")};P1;01/02/2021;transfer-leaver@example.com;My password\n8;Badge;low;03/02/2021;;\nx y;Faulty;;;;\n`;
+  const chooser = page.waitForEvent("filechooser");
+  await page.getByRole("button", { name: "Choose a file" }).click();
+  await (await chooser).setFiles({ name: "old.csv", mimeType: "text/csv", buffer: Buffer.from(file) });
+  await page.getByLabel("Betreff").selectOption("title");
+  await expect(page.getByRole("alert")).toContainText('"01/02/2021" on line 3 is ambiguous');
+  await page.getByLabel("Dates").selectOption("dmy");
+  await page.getByLabel("Priority: P1").selectOption("urgent");
+  const start = page.getByRole("button", { name: "Import 2 rows" });
+  await expect(start).toBeVisible();
+  await expect(page.getByRole("table", { name: "Faulty rows" })).toContainText('"x y" is not a whole number');
+  await review(page, "import");
+  await start.click();
+  await expect(page.getByText("The import has finished.")).toBeVisible();
+  await expectNoInjection(page);
+  expect(await server.call("GET", `/workspaces/${key}/tickets/7`)).toMatchObject({ priority: "urgent", created: "2021-02-01T00:00:00Z" });
+
+  await page.goto(`${server.url}/w/${key}/tickets/7`);
+  await page.getByRole("button", { name: "Redact the comment" }).click();
+  await page.getByRole("button", { name: "Redact", exact: true }).click();
+  await expect(page.locator(".timeline")).toContainText("has been removed");
+
+  await page.goto(`${server.url}/settings/personal-data`);
+  await page.getByLabel("User name or e-mail address").fill("transfer-leaver@example.com");
+  await page.getByRole("button", { name: "Find", exact: true }).click();
+  await expect(page.getByRole("link", { name: /transfer #7/ })).toBeVisible();
+  await review(page, "personal-data");
+  await page.getByRole("button", { name: "Erase" }).click();
+  await page.getByLabel(/to confirm/).fill("transfer-leaver@example.com");
+  await page.getByRole("dialog").getByRole("button", { name: "Erase" }).click();
+  await expect(page.getByText("The person has been erased.")).toBeVisible();
+  expect((await server.call("GET", `/workspaces/${key}/tickets`)).items).toMatchObject([{ number: 8 }]);
+});

@@ -23,8 +23,8 @@ test("old tickets are mapped, previewed and imported, a comment is redacted, and
   expect(await server.call("GET", `/workspaces/${key}/tickets/7`)).toMatchObject({ priority: "urgent", created: "2021-02-01T00:00:00Z" });
 
   await page.goto(`${server.url}/w/${key}/tickets/7`);
-  await page.getByRole("button", { name: "Redact the comment" }).click();
-  await page.getByRole("button", { name: "Redact", exact: true }).click();
+  await page.locator(".comment").getByRole("button", { name: "Redact" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Redact" }).click();
   await expect(page.locator(".timeline")).toContainText("has been removed");
 
   await page.goto(`${server.url}/settings/personal-data`);

@@ -27,5 +27,5 @@ export function RedactButton({ ticket, entry }: { ticket: Ticket; entry: Schemas
   const title = m.titles[entry.kind as keyof typeof m.titles];
   if (!title || !can("administer", ticket.workspace) || (entry.kind === "created" && !ticket.description)) return null;
   const ask = async () => (await confirm({ title, text: m.text, action: m.action, danger: true })) && redact.run();
-  return <Button variant="ghost" small icon={Eraser} label={title} busy={redact.busy} onClick={ask} />;
+  return <Button variant="ghost" small icon={Eraser} label={m.action} busy={redact.busy} onClick={ask} />;
 }

@@ -132,14 +132,22 @@ function ImportFile({ workspace, kind, file, at }: { workspace: string; kind: Ki
               <>
                 <Select label={m.dateOrder} options={orAutomatic(Object.entries(m.dateOrders))} {...bind("dateOrder")} />
                 <Select label={m.decimal} options={orAutomatic(Object.entries(m.decimals))} {...bind("decimal")} />
-                <Select label={m.zone} options={[["", m.zoneDefault], ...asOptions(Intl.supportedValuesOf("timeZone"))]} {...bind("zone")} />
+                <Select
+                  label={m.zone}
+                  options={[["", m.zoneDefault], ...asOptions(Intl.supportedValuesOf("timeZone"))]}
+                  {...bind("zone")}
+                />
               </>
             )}
           </div>
           <div class="columns import-options">
             {layout.data?.columns.map(({ name, target, samples }, i, all) => {
               const column = name && all.filter((other) => other.name === name).length === 1 ? name : `#${i + 1}`;
-              const targets = new Set([...layout.data.targets, target, ...(kind === "tickets" && name ? [`fields.${name.replace(/^fields\./, "")}`] : [])]);
+              const targets = new Set([
+                ...layout.data.targets,
+                target,
+                ...(kind === "tickets" && name ? [`fields.${name.replace(/^fields\./, "")}`] : []),
+              ]);
               targets.delete("");
               return (
                 <Select
@@ -176,7 +184,9 @@ function ImportFile({ workspace, kind, file, at }: { workspace: string; kind: Ki
           {progress && !progress.finished && (
             <progress class="import-progress" aria-label={m.progress} value={progress.totals.done} max={progress.totals.rows} />
           )}
-          {real && !run.busy && <Notice tone={progress?.finished ? "success" : "warning"}>{progress?.finished ? m.finished : m.stopped}</Notice>}
+          {real && !run.busy && (
+            <Notice tone={progress?.finished ? "success" : "warning"}>{progress?.finished ? m.finished : m.stopped}</Notice>
+          )}
           {kind === "tickets" && (
             <UnknownWords workspace={workspace} unknown={progress?.unknown} words={words} disabled={real && run.busy} onChange={setWords} />
           )}

@@ -13,7 +13,12 @@ export function Outcomes({ progress: { totals, first, faulty, unknown = [] } }: 
     <>
       <div class="columns import-totals">
         {(Object.keys(m.totals) as (keyof typeof m.totals)[]).map((name) => (
-          <Stat key={name} label={m.totals[name]} value={formatNumber(totals[name])} tone={name === "failed" && totals.failed ? "danger" : undefined} />
+          <Stat
+            key={name}
+            label={m.totals[name]}
+            value={formatNumber(totals[name])}
+            tone={name === "failed" && totals.failed ? "danger" : undefined}
+          />
         ))}
       </div>
       {strangers.length > 0 && <Notice>{m.strangers(strangers.join(", "))}</Notice>}
@@ -49,7 +54,11 @@ function Rows({ label, rows }: { label: string; rows: Outcome[] }) {
         columns={[
           { title: m.line, align: "fit", cell: ({ line }) => line },
           { title: m.row, cell: describe },
-          { title: m.result, align: "fit", cell: ({ action }) => <Badge tone={action === "failed" ? "danger" : "neutral"}>{m.actions[action]}</Badge> },
+          {
+            title: m.result,
+            align: "fit",
+            cell: ({ action }) => <Badge tone={action === "failed" ? "danger" : "neutral"}>{m.actions[action]}</Badge>,
+          },
         ]}
       />
     </section>

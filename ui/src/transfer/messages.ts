@@ -124,10 +124,12 @@ export const m = messages(
     pending: (n: number) => `Instances that an engine has yet to delete: ${n}. The outbox keeps trying.`,
 
     retention: "Retention",
-    retentionHint: "A closed ticket that has not changed for this long is erased with its files, mail and process history. Reports keep its figures.",
+    retentionHint:
+      "A closed ticket that has not changed for this long is erased with its files, mail and process history. Reports keep its figures.",
     days: "Keep closed tickets for, in days",
     daysHint: "Leave it empty to keep them for ever.",
-    expire: (n: number) => plural(n, "# ticket is older than that, and will be erased now.", "# tickets are older than that, and will be erased now."),
+    expire: (n: number) =>
+      plural(n, "# ticket is older than that, and will be erased now.", "# tickets are older than that, and will be erased now."),
   },
   {
     import: "Импорт",
@@ -245,14 +247,16 @@ export const m = messages(
     export: "Выгрузить",
     erase: "Стереть",
     eraseTitle: (name) => `Стереть данные: ${name}`,
-    eraseText: "Учётная запись, заявки, комментарии, файлы и письма удалятся навсегда. В отчётах останутся обезличенные цифры. Отменить это нельзя.",
+    eraseText:
+      "Учётная запись, заявки, комментарии, файлы и письма удалятся навсегда. В отчётах останутся обезличенные цифры. Отменить это нельзя.",
     typeName: (name) => `Для подтверждения введите ${name}`,
     wrongName: "Имя не совпадает.",
     erased: "Данные человека стёрты.",
     pending: (n) => `Экземпляров, которые движку ещё предстоит удалить: ${n}. Очередь отправки повторяет попытки.`,
 
     retention: "Срок хранения",
-    retentionHint: "Закрытая заявка, которая столько времени не менялась, стирается вместе с файлами, письмами и историей процесса. Её цифры остаются в отчётах.",
+    retentionHint:
+      "Закрытая заявка, которая столько времени не менялась, стирается вместе с файлами, письмами и историей процесса. Её цифры остаются в отчётах.",
     days: "Сколько дней хранить закрытые заявки",
     daysHint: "Оставьте поле пустым, чтобы хранить их всегда.",
     expire: (n) => `Заявок старше этого срока, которые будут стёрты сейчас: ${n}.`,

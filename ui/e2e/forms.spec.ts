@@ -102,6 +102,18 @@ test("a type takes its fields from its forms, and what is typed is stored", asyn
   await agent.getByLabel("Reason").fill("Discount");
   await agent.keyboard.press("Control+Enter");
   await expect(page.getByRole("complementary")).toContainText(/Price2400\.5.*ReasonDiscount/);
+
+  // While the types are on their way, the page shows no keys in place of labels.
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await agent.route("**/types*", (route) => held.then(() => route.continue()));
+  await agent.reload();
+  await expect(agent.getByRole("heading", { name: "#1" })).toBeVisible();
+  await expect(agent.getByRole("complementary")).toHaveCount(0);
+  release();
+  await expect(agent.getByRole("complementary")).toContainText("SizeSmall");
 });
 
 test("a task sends only its edits, and a colleague's edit takes neither input nor focus", async ({ server, open }) => {

@@ -32,7 +32,7 @@ type TicketEvent struct {
 	Internal bool           `json:"internal"`
 	Text     string         `json:"text" doc:"The comment, the status, the name of the file, task or message, the number of the opened ticket, or the error. An incident without text is over."`
 	Changes  []FieldChange  `json:"changes,omitempty"`
-	Answers  []TicketAnswer `json:"answers,omitempty" doc:"What was entered in a completed task, or the ways taken at gateways before a status."`
+	Answers  []TicketAnswer `json:"answers,omitempty" doc:"What was entered in a completed task, or the decisions and ways taken before a status."`
 	Mail     *EntryMail     `json:"mail,omitempty" doc:"Set if it came by mail."`
 }
 

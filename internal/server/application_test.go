@@ -103,9 +103,14 @@ func (th *thread) borrowedBy(client caller) (reply <-chan answer) {
 		}
 		replies <- a
 	}()
-	th.exchange(fields{"type": "listen"}, nil).has(th.t, "type", "begin")
-	th.exchange(fields{"type": "ready"}, nil).has(th.t, "type", "invoke", "call.source", "shop.Price")
-	return replies
+	for {
+		th.exchange(fields{"type": "listen"}, nil).has(th.t, "type", "begin")
+		// A step may give the thread back unused.
+		if next := th.exchange(fields{"type": "ready"}, nil); next.text("type") != "end" {
+			next.has(th.t, "type", "invoke", "call.source", "shop.Price")
+			return replies
+		}
+	}
 }
 
 func setting(name, text string) []fields {

@@ -55,8 +55,6 @@ type Service struct {
 	Options
 	pool  pool
 	relay relay
-	// absent has the applications, with tenants, whose last search was in vain. The next is brief.
-	absent sync.Map
 	// requests is held for reading by each request that is under way.
 	requests sync.RWMutex
 }

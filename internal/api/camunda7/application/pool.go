@@ -36,6 +36,8 @@ type pool struct {
 	spares []*spare
 	// arrived is closed when one is added.
 	arrived chan struct{}
+	// absent has the applications, with tenants, whose last search was in vain. The next is brief.
+	absent sync.Map
 }
 
 // offer waits until the connection has been lent and returned, and reports whether it can be used again.
@@ -112,7 +114,7 @@ func (s *Service) Lend(ctx context.Context, name, tenant string) (engine.Loan, e
 		defer stop()
 		ask()
 		wait := patience
-		if _, absent := s.absent.Load([2]string{name, tenant}); absent {
+		if _, absent := s.pool.absent.Load([2]string{name, tenant}); absent {
 			wait = askEvery
 		}
 		for timeout, tick := time.After(wait), time.Tick(askEvery); found == nil; {
@@ -123,13 +125,13 @@ func (s *Service) Lend(ctx context.Context, name, tenant string) (engine.Loan, e
 			case <-tick:
 				ask()
 			case <-timeout:
-				s.absent.Store([2]string{name, tenant}, true)
+				s.pool.absent.Store([2]string{name, tenant}, true)
 				return nil, engine.NoApplication(name)
 			case <-ctx.Done():
 				return nil, ctx.Err()
 			}
 		}
 	}
-	s.absent.Delete([2]string{name, tenant})
+	s.pool.absent.Delete([2]string{name, tenant})
 	return loan{&session{service: s, link: found.link, name: name, actor: found.actor}, found}, nil
 }

@@ -144,6 +144,7 @@ func (r *relay) accept(s *stream, want uint64) {
 	}
 	r.mu.Unlock()
 	if !taken {
+		r.pool.absent.Clear() // the search may have been too brief
 		offered.end(false, nil)
 	}
 	<-offered.returned

@@ -73,7 +73,8 @@ func (s *Service) Sender(ctx context.Context, tenant, address string) (best Send
 // there is none, it first creates a user who is named by that address and has no password.
 func (s *Service) AdmitSender(ctx context.Context, tenant string, n NewUser) (access.Actor, error) {
 	sender, err := s.Sender(ctx, tenant, n.Email)
-	if n.Name = n.Email; err == nil && sender.Name == "" {
+	n.Name = n.Email
+	if err == nil && sender.Name == "" {
 		_, failure := s.CreateUser(ctx, access.System, n)
 		// Another mail of theirs may have been quicker.
 		if sender, err = s.Sender(ctx, tenant, n.Email); err == nil && sender.Name == "" {

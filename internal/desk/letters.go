@@ -64,7 +64,11 @@ type Filing struct {
 
 // ThreadTicket returns the ticket that a reply to the one with this id belongs to, in whichever workspace.
 func (d *Desk) ThreadTicket(ctx context.Context, id string) (*Ticket, error) {
-	t, err := scanTicket(d.db.QueryRow(ctx, "SELECT "+ticketColumns+" FROM potok_tickets t WHERE id = $1", id))
+	const query = "SELECT " + ticketColumns + " FROM potok_tickets t WHERE "
+	t, err := scanTicket(d.db.QueryRow(ctx, query+"id = $1", id))
+	for merges := 0; err == nil && t.mergedInto != 0 && merges < maxLinks; merges++ {
+		t, err = scanTicket(d.db.QueryRow(ctx, query+"key = $1", t.mergedInto))
+	}
 	return t, found(err, "ticket %.80s", id)
 }
 
@@ -106,7 +110,8 @@ func (d *Desk) FileLetter(
 	}
 	err = d.write(ctx, ws, l.Author.Name, func(e *edit) (err error) {
 		if !l.Imported.IsZero() {
-			if e.rules, e.quiet = []*Rule{}, true; l.Imported.Before(e.now) && l.Imported.Year() > 1970 {
+			e.rules, e.quiet = []*Rule{}, true
+			if l.Imported.Before(e.now) && l.Imported.Year() > 1970 {
 				e.now = l.Imported.UTC().Truncate(time.Millisecond)
 			}
 		}
@@ -147,7 +152,18 @@ func (e *edit) openByMail(l Letter) (f Filing, err error) {
 		if l.Settled {
 			return e.apply(t, TicketChange{State: new(StateResolved)})
 		}
-		return nil
+		if err := e.setCopy(t, l.Copy[:min(len(l.Copy), maxCopy)]); err != nil || l.Follows == "" {
+			return err
+		}
+		earlier, err := scanTicket(e.tx.QueryRow(e.ctx,
+			"SELECT "+ticketColumns+" FROM potok_tickets t WHERE id = $1", l.Follows))
+		if err == nil {
+			err = e.link(t, earlier, LinkFollows)
+		}
+		if errors.Is(err, fault.ErrInvalid) {
+			return nil // that ticket has all the links that it can have
+		}
+		return err
 	})
 }
 
@@ -172,6 +188,12 @@ func (e *edit) commentByMail(t *Ticket, l Letter) (f Filing, err error) {
 		return f, nil
 	}
 	t.heard(l.Author)
+	if l.Reopens && t.State == StateResolved && slices.Contains(t.audience(), l.Author.Name) {
+		if err := cmp.Or(e.noticeReply(t, l.Author), e.reopen(t)); err != nil || t.ProcessKey == "" {
+			return f, err
+		}
+		return f, e.setReplied(t, time.Time{}) // its new instance gives the work to someone
+	}
 	return f, e.noticeReply(t, l.Author)
 }
 
@@ -185,7 +207,7 @@ func (e *edit) attachLetter(t *Ticket, l Letter) ([]int64, error) {
 	ids, quiet := make([]int64, len(l.Files)), e.quiet
 	defer func() { e.quiet = quiet }()
 	for i, f := range l.Files {
-		if has >= maxAttachments || l.Internal {
+		if has >= maxAttachments {
 			break
 		}
 		e.quiet = quiet || f.Inline
@@ -212,7 +234,8 @@ func (d *Desk) FileBounce(
 	err = d.editTicket(ctx, filed.Ticket.Workspace, ticket, func(e *edit, t *Ticket) error {
 		e.automatic = true
 		entry, err := e.addEntry(t, TicketEvent{Kind: "not-delivered", Text: address + ": " + detail, Internal: true})
-		if filed.Entry = entry.ID; err != nil {
+		filed.Entry = entry.ID
+		if err != nil {
 			return err
 		}
 		return record(e.tx, filed)

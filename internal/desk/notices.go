@@ -20,7 +20,8 @@ const (
 
 // notify queues a notice about a ticket with this edit. Nobody is told of their own act.
 func (e *edit) notify(t *Ticket, n notify.Notice) error {
-	if n.Workspace, n.Ticket = t.Workspace, t.ID; e.rule == "" {
+	n.Workspace, n.Ticket = t.Workspace, t.ID
+	if e.rule == "" {
 		n.Actor = e.actor
 	}
 	ownAct := n.To == n.Actor && n.Address == "" && n.Kind != notify.Received && n.Link == ""
@@ -154,7 +155,8 @@ func (e *edit) announceComment(t *Ticket, entry TicketEvent) error {
 // announceTasks tells of the tasks that this edit has opened or handed on, once it is settled who holds them.
 func (e *edit) announceTasks(t *Ticket) error {
 	moved := e.movedTasks
-	if e.movedTasks = nil; len(moved) == 0 {
+	e.movedTasks = nil
+	if len(moved) == 0 {
 		return nil
 	}
 	tasks, err := readHoldings(e.ctx, e.tx, t.key)
@@ -191,6 +193,9 @@ func (e *edit) waitsFor(t *Ticket, h holding) ([]string, error) {
 }
 
 func (e *edit) noticeTask(t *Ticket, h holding, user string) error {
+	if user == e.actor && e.rule == "" && !e.rehearsing { // they have taken it, so they know of it
+		return notify.TaskSeen(e.ctx, e.tx, t.ID, h.id, user)
+	}
 	n := notify.Notice{Kind: notify.TaskWaits, To: user, Task: h.id}
 	// The name outlasts the task.
 	if err := e.tx.QueryRow(e.ctx, "SELECT name FROM potok_ticket_tasks WHERE id = $1", h.id).Scan(&n.Text); err != nil {

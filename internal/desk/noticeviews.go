@@ -36,7 +36,11 @@ func (d *Desk) ViewNotice(ctx context.Context, reader access.Actor, n notify.Not
 	case n.Kind == notify.Report:
 		err = d.viewReport(ctx, reader, n, &v)
 	case n.Kind.ForStaff():
-		if v.Path = "/w/" + n.Workspace + "/settings/mail"; !reader.Can(n.Workspace, access.Administer) {
+		v.Path = "/w/" + n.Workspace + "/settings/mail"
+		if n.Kind == notify.SetAside {
+			v.Path += "/set-aside"
+		}
+		if !reader.Can(n.Workspace, access.Administer) {
 			err = notify.ErrHidden
 		}
 	}
@@ -82,7 +86,8 @@ func (d *Desk) viewTicket(ctx context.Context, reader access.Actor, n notify.Not
 			return err
 		}
 		waits := err == nil && k.shows(reader) && (k.Assignee == "" || k.Assignee == reader.Name || n.Link != "" && k.Workable)
-		if v.Task, v.Text, v.Outdated = cmp.Or(k.Name, n.Text), "", !waits; waits {
+		v.Task, v.Text, v.Outdated = cmp.Or(k.Name, n.Text), "", !waits
+		if waits {
 			sees, v.Path = true, fmt.Sprint("/inbox/", k.ID)
 		}
 	}

@@ -52,6 +52,7 @@ func TestTicketsOnTheRealCamunda7(t *testing.T) {
 	t.Cleanup(camunda.Stop)
 	engine := deskEngine{"camunda7", "camunda", camunda.URL}
 	t.Run("suite", func(t *testing.T) { ticketSuite(t, server.Config{}, engine) })
+	t.Run("mail", func(t *testing.T) { testJourney(t, engine) })
 	t.Run("faults", func(t *testing.T) { startsOnceUnderFaults(t, dbtest.SQLite(t)(), engine, nil) })
 }
 

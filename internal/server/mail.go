@@ -13,7 +13,8 @@ import (
 func openMail(ctx context.Context, s *Server) (err error) {
 	url, from := cmp.Or(s.config.PublicURL, s.URL), ""
 	if s.smtp != nil {
-		if from = strings.ToLower(s.smtp.From.Address); s.config.PublicURL == "" {
+		from = strings.ToLower(s.smtp.From.Address)
+		if s.config.PublicURL == "" {
 			s.log.Warn("links in mail lead to the listening address; give --public-url", "url", url)
 		}
 	}

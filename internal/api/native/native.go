@@ -131,7 +131,7 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// This is what curl calls any body, unless it is told otherwise.
-	if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+	if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" && !a.streaming[pattern] {
 		r.Header.Set("Content-Type", "application/json")
 	}
 	r.URL.RawQuery = typedOffset.ReplaceAllString(r.URL.RawQuery, "${1}%2B${2}")

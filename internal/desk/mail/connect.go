@@ -136,7 +136,7 @@ func (s *Service) inspect(ctx context.Context, m *Mailbox) (folderState, error) 
 	newest, _ := c.Fetch(imap.SeqSetNum(state.messages), &imap.FetchOptions{ // a broken mail is no failure of the test
 		BodySection: []*imap.FetchItemBodySection{header}}).Collect()
 	if len(newest) > 0 && len(newest[0].BodySection) > 0 {
-		parsed, _ := parseSafely(bytes.NewReader(newest[0].BodySection[0].Bytes)) // it has no body
+		parsed, _ := parseSafely(bytes.NewReader(newest[0].BodySection[0].Bytes), 0) // it has no body
 		state.checker = parsed.Checker()
 	}
 	return state, nil

@@ -139,7 +139,8 @@ func (s *session) read(ctx context.Context) (err error) {
 	if p := &s.box.position; p.Validity != s.folder.UIDValidity {
 		if p.Validity != 0 && p.Last+1 >= p.FirstNew {
 			// The folder was rebuilt, so what came since shortly before the last fetch is read again.
-			if p.Existing = Skip; s.box.Fetched.Add(-24 * time.Hour).After(p.Since) {
+			p.Existing = Skip
+			if s.box.Fetched.Add(-24 * time.Hour).After(p.Since) {
 				p.Since = s.box.Fetched.Add(-24 * time.Hour)
 			}
 		}
@@ -284,7 +285,8 @@ func (s *session) download(ctx context.Context, set imap.UIDSet, size int64) (o 
 			}
 		}
 	}
-	if err = cmp.Or(err, fetch.Close()); o != nil && err != nil {
+	err = cmp.Or(err, fetch.Close())
+	if o != nil && err != nil {
 		return nil, errors.Join(err, s.discard(ctx, o))
 	}
 	if o != nil && size > MaxBytes {

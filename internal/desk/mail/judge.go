@@ -147,13 +147,15 @@ func (in *intake) fileLetter(ctx context.Context, l desk.Letter, t thread) (Mail
 	r := row{outcome: Ticket}
 	r.facts.Verified, r.facts.Automatic, r.facts.Damaged = in.verified(t), l.Automatic, in.Damaged
 	if l.Ticket != "" {
-		if r.outcome = Comment; !in.Forwarded() {
+		r.outcome = Comment
+		if !in.Forwarded() {
 			l.Text, r.facts.Quote = parse.Fold(in.Text)
 			r.facts.Quote = fmt.Sprintf("%.*s", maxQuote, r.facts.Quote)
 		}
 	}
 	follow := notify.Thread{References: in.References, Index: in.ThreadIndex}
-	if follow.Subject, _ = in.Topic(); in.ID != "" {
+	follow.Subject, _ = in.Topic()
+	if in.ID != "" {
 		follow.References = append(slices.Clone(in.References), in.ID)
 	}
 	if l.Ticket == "" && l.Imported.IsZero() {
@@ -170,7 +172,8 @@ func (in *intake) fileLetter(ctx context.Context, l desk.Letter, t thread) (Mail
 				r.facts.LeftOut = append(r.facts.LeftOut, fmt.Sprintf("%.100s", file.Name))
 				continue
 			}
-			if enclosed[file.ContentID] = strconv.FormatInt(f.Files[i], 10); file.Inline {
+			enclosed[file.ContentID] = strconv.FormatInt(f.Files[i], 10)
+			if file.Inline {
 				r.facts.Images = append(r.facts.Images, f.Files[i])
 			}
 		}
@@ -280,7 +283,8 @@ var (
 func (in *intake) hideLinks() {
 	all := in.Text + in.HTML
 	hadLink := slices.ContainsFunc(in.answers, func(m notify.SentMail) bool { return m.Secret })
-	if in.private = personalLink.MatchString(all) || hadLink && (in.Report != nil || longToken.MatchString(all)); in.private {
+	in.private = personalLink.MatchString(all) || hadLink && (in.Report != nil || longToken.MatchString(all))
+	if in.private {
 		in.Text, in.HTML = longToken.ReplaceAllString(in.Text, "…"), ""
 	}
 	if in.Report != nil {

@@ -108,11 +108,13 @@ func (m MailboxSettings) tidy() (MailboxSettings, error) {
 	if m.Security == "" && m.Port == 143 {
 		m.Security = "starttls"
 	}
-	if m.Security = cmp.Or(m.Security, "tls"); m.Security == "tls" {
+	m.Security = cmp.Or(m.Security, "tls")
+	if m.Security == "tls" {
 		m.Port = cmp.Or(m.Port, 993)
 	}
 	m.Port, m.Username = cmp.Or(m.Port, 143), strings.TrimSpace(m.Username)
-	if m.Folder = strings.TrimSpace(m.Folder); m.Folder == "" || strings.EqualFold(m.Folder, "INBOX") {
+	m.Folder = strings.TrimSpace(m.Folder)
+	if m.Folder == "" || strings.EqualFold(m.Folder, "INBOX") {
 		m.Folder = "INBOX"
 	}
 	m.Certificate = strings.TrimSpace(m.Certificate)
@@ -231,7 +233,8 @@ func (s *Service) SaveMailbox(
 		// "From now" is exact if the server says where its mail ends. Otherwise the mails' arrival times decide.
 		start := position{Existing: cmp.Or(in.Existing, Skip), Since: time.Now()}
 		if folder, err := s.inspect(ctx, &m); err == nil {
-			if start.Validity, start.FirstNew = folder.validity, folder.next; start.Existing == Skip {
+			start.Validity, start.FirstNew = folder.validity, folder.next
+			if start.Existing == Skip {
 				start.Last = folder.next - 1
 			}
 		}

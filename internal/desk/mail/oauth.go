@@ -82,7 +82,8 @@ func (s *Service) accessToken(ctx context.Context, m *Mailbox) (string, error) {
 	}
 	stored, _ := s.unseal(m.sealed) // then it has no token to replace
 	if old := m.secrets.RefreshToken; old != "" && token.RefreshToken != old {
-		if m.secrets.RefreshToken = token.RefreshToken; stored.RefreshToken == old {
+		m.secrets.RefreshToken = token.RefreshToken
+		if stored.RefreshToken == old {
 			stored.RefreshToken = token.RefreshToken
 			err = s.reseal(ctx, s.db, m, stored)
 		}
@@ -168,7 +169,8 @@ func (s *Service) FinishConsent(ctx context.Context, actor access.Actor, workspa
 	if err != nil {
 		return invalid("%v", noToken(err))
 	}
-	if m.secrets.RefreshToken = token.RefreshToken; token.RefreshToken == "" {
+	m.secrets.RefreshToken = token.RefreshToken
+	if token.RefreshToken == "" {
 		return invalid("the OAuth provider gave no refresh token; add offline_access to the scope")
 	}
 	return s.db.Write(ctx, func(tx db.Tx) error {

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -34,13 +35,18 @@ var errCutOff = errors.New("the mail did not arrive whole")
 
 func (s *Service) receive(ctx context.Context, workspace string, r io.Reader) (*original, error) {
 	o, hash := &original{}, sha256.New()
+	var buffer bytes.Buffer
 	for r = io.TeeReader(io.LimitReader(r, maxDrained), hash); ; {
-		piece, err := io.ReadAll(io.LimitReader(r, pieceBytes))
-		if o.size += int64(len(piece)); err != nil {
+		buffer.Reset()
+		_, err := buffer.ReadFrom(io.LimitReader(r, pieceBytes))
+		piece := buffer.Bytes()
+		o.size += int64(len(piece))
+		if err != nil {
 			return nil, errors.Join(errCutOff, err, s.discard(ctx, o))
 		}
 		if len(piece) < pieceBytes {
-			if o.sum = hash.Sum(nil); !o.tooLarge() {
+			o.sum = hash.Sum(nil)
+			if !o.tooLarge() {
 				o.tail = piece
 				return o, nil
 			}
@@ -55,7 +61,8 @@ func (s *Service) receive(ctx context.Context, workspace string, r io.Reader) (*
 			o.id, err = o.add(ctx, tx, workspace, piece)
 			return err
 		})
-		if o.pieces++; err != nil {
+		o.pieces++
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +70,8 @@ func (s *Service) receive(ctx context.Context, workspace string, r io.Reader) (*
 
 // add stores the next piece, and returns the mail's id. It leaves o as it is, since the transaction may be repeated.
 func (o *original) add(ctx context.Context, tx db.Tx, workspace string, piece []byte) (id int64, err error) {
-	if id = o.id; id == 0 {
+	id = o.id
+	if id == 0 {
 		err = tx.QueryRow(ctx, "INSERT INTO potok_mails (workspace, received) VALUES ($1, $2) RETURNING id",
 			workspace, time.Now().UnixMilli()).Scan(&id)
 	}
@@ -87,8 +95,8 @@ type pieceReader struct {
 	ctx context.Context
 	db  *db.DB
 	original
-	next int64
-	rest []byte
+	next         int64
+	buffer, rest []byte
 	// err is the database's, which a parser would take for a fault of the mail.
 	err error
 }
@@ -97,12 +105,20 @@ func (s *Service) open(ctx context.Context, o *original) *pieceReader {
 	return &pieceReader{ctx: ctx, db: s.db, original: *o}
 }
 
+// Scan takes a piece into the one buffer that all share.
+func (r *pieceReader) Scan(src any) error {
+	piece, _ := src.([]byte)
+	r.buffer = append(r.buffer[:0], piece...)
+	r.rest = r.buffer
+	return nil
+}
+
 func (r *pieceReader) Read(p []byte) (int, error) {
 	for ; len(r.rest) == 0 && r.err == nil; r.next++ {
 		switch {
 		case r.next < r.pieces:
 			r.err = r.db.QueryRow(r.ctx, "SELECT data FROM potok_mail_pieces WHERE mail = $1 AND position = $2",
-				r.id, r.next).Scan(&r.rest)
+				r.id, r.next).Scan(r)
 		case r.next == r.pieces:
 			r.rest = r.tail
 		default:

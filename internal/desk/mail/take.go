@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -113,6 +114,8 @@ func (s *Service) take(ctx context.Context, ws desk.Workspace, o *original, how 
 		select {
 		case s.large <- struct{}{}:
 			defer func() { <-s.large }()
+			defer shrink(o)
+			shrink(o)
 		case <-ctx.Done():
 			return result, ctx.Err()
 		}
@@ -121,6 +124,7 @@ func (s *Service) take(ctx context.Context, ws desk.Workspace, o *original, how 
 	if err := in.read(ctx); err != nil {
 		return result, err
 	}
+	shrink(o)
 	if how.releaser != nil {
 		return in.file(ctx)
 	}
@@ -137,10 +141,18 @@ func (s *Service) take(ctx context.Context, ws desk.Workspace, o *original, how 
 	return result, err
 }
 
+// shrink keeps the garbage of one stage of a very large mail from adding to the memory of the next.
+func shrink(o *original) {
+	if o.size > 8*pieceBytes {
+		debug.FreeOSMemory()
+	}
+}
+
 func (in *intake) read(ctx context.Context) (err error) {
 	source := in.open(ctx, in.original)
-	in.Mail, in.unreadable = parseSafely(source)
-	if in.unreadable = cmp.Or(in.failure, in.unreadable); source.err != nil {
+	in.Mail, in.unreadable = parseSafely(source, int(min(in.original.size, (in.original.pieces+1)*pieceBytes)))
+	in.unreadable = cmp.Or(in.failure, in.unreadable)
+	if source.err != nil {
 		return source.err
 	}
 	if in.original.tooLarge() && len(in.Files) > 0 {
@@ -163,20 +175,21 @@ func (in *intake) read(ctx context.Context) (err error) {
 	if in.answers, err = notify.FindSent(ctx, in.db, keys); err == nil && len(in.answers) == 0 && in.Report != nil {
 		in.answers, err = notify.FindSent(ctx, in.db, fmt.Sprint(in.References))
 	}
-	if in.answers = latestFirst(in.answers, in.References); err == nil {
+	in.answers = latestFirst(in.answers, in.References)
+	if err == nil {
 		in.hideLinks()
 	}
 	return err
 }
 
 // parseSafely keeps a mail that breaks a library from stopping the server each time it is fetched.
-func parseSafely(r io.Reader) (m *parse.Mail, err error) {
+func parseSafely(r io.Reader, size int) (m *parse.Mail, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			m, err = &parse.Mail{}, fmt.Errorf("the parser failed: %v", p)
 		}
 	}()
-	return parse.Read(r)
+	return parse.ReadSized(r, size)
 }
 
 // earlier returns the answer to a mail that has come before, or [db.ErrNoRows].

@@ -82,7 +82,8 @@ func (s *Service) word(ctx context.Context, l *letter) (c content, err error) {
 			it.view.Text = cmp.Or(words.targets[it.view.Text], it.view.Text)
 		}
 		values := placeholders(it.view, l.to, words)
-		if c.subject = fill(wording.Subject, values); wording.Subject == ticketSubject && l.thread.Subject != "" {
+		c.subject = fill(wording.Subject, values)
+		if wording.Subject == ticketSubject && l.thread.Subject != "" {
 			c.subject = "Re: " + l.thread.Subject
 		}
 		if isList && !tickets[it.view.Number] {
@@ -112,7 +113,7 @@ func (s *Service) word(ctx context.Context, l *letter) (c content, err error) {
 	}
 	if isList {
 		c.subject = fmt.Sprintf(words.digest, last.WorkspaceName, len(tickets))
-	} else if l.to.LogsIn && last.Path != "" && l.items[len(l.items)-1].Link == "" {
+	} else if l.to.LogsIn && last.Path != "" {
 		c.link(words.open, s.options.URL+last.Path)
 	}
 	if l.ticket != "" {

@@ -171,7 +171,8 @@ func (s *Service) reach(ctx context.Context, to addressee) (person Recipient, wh
 			return person, "", err
 		}
 	}
-	if person.Address = PlainAddress(cmp.Or(to.address, person.Address)); person.Address == "" {
+	person.Address = PlainAddress(cmp.Or(to.address, person.Address))
+	if person.Address == "" {
 		return person, NoAddress, nil
 	}
 	return person, "", nil
@@ -219,18 +220,15 @@ type letter struct {
 func (s *Service) gather(ctx context.Context, to Recipient, items []item) (letters []*letter, err error) {
 	byTicket := map[string]*letter{}
 	for _, it := range items {
-		alone := it.Ticket == "" || it.Kind == Rating
 		l := byTicket[it.Ticket]
-		if l == nil || alone {
+		if l == nil || it.Ticket == "" {
 			l = &letter{to: to, ticket: it.Ticket}
 			if l.thread, err = readThread(ctx, s.db, it.Ticket, to.Name); err != nil {
 				return nil, err
 			}
 			letters = append(letters, l)
 		}
-		if l.items = append(l.items, it); !alone {
-			byTicket[it.Ticket] = l
-		}
+		l.items, byTicket[it.Ticket] = append(l.items, it), l
 	}
 	brief := map[string][]*letter{}
 	for _, l := range letters {

@@ -145,7 +145,8 @@ func (s *Service) SendTest(ctx context.Context, actor access.Actor, workspace st
 		}
 		r.Address, failure = person.Address, s.options.SMTP.Send(ctx, m)
 	}
-	if r.OK = failure == nil; !r.OK {
+	r.OK = failure == nil
+	if !r.OK {
 		r.Error = failure.Error()
 	}
 	return r, nil

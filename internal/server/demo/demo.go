@@ -99,7 +99,8 @@ func (d Demo) addAccounts(ctx context.Context, password string) error {
 	var faults []error
 	for _, a := range Accounts {
 		if _, err := d.Auth.User(ctx, access.System, a.Name); err != nil {
-			_, err = d.Auth.CreateUser(ctx, access.System, auth.NewUser{Name: a.Name, DisplayName: strings.ToUpper(a.Name[:1]) + a.Name[1:], Password: password})
+			_, err = d.Auth.CreateUser(ctx, access.System, auth.NewUser{Name: a.Name, DisplayName: strings.ToUpper(a.Name[:1]) + a.Name[1:], Password: password,
+				Email: a.Name + "@example.com"})
 			faults = append(faults, err)
 		}
 		faults = append(faults, d.Auth.SetGrant(ctx, access.System, auth.Grant{Tenant: Workspace, User: a.Name, Roles: []access.Role{a.role}}))

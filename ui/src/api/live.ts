@@ -3,7 +3,7 @@ import { checkSession, delay, queries, refresh } from "./hooks";
 
 // A busy engine does not make ticket pages refresh: the desk announces its own changes.
 const engineTopics = ["instance", "task", "incident"];
-const deskRoutes = /^\/(workspaces|inbox)/;
+const deskRoutes = /^\/(workspaces|notices|inbox)/;
 
 const pause = 400;
 const safetyNet = 30_000;

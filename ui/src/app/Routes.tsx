@@ -15,6 +15,9 @@ import { baseOf, type Right, useSession } from "./session";
 const Home = lazy(() => import("../home/Home"));
 const Reports = lazy(() => import("../reports/Reports"));
 const Settings = lazy(() => import("../settings/Settings"));
+const Notices = lazy(() => import("../mail/Notices"));
+const DemoMail = lazy(() => import("../mail/DemoMail"));
+const MailConsent = lazy(() => import("../mail/Mailboxes"));
 const Modeller = lazy(() => import("../studio/Modeller"));
 const Operations = lazy(() => import("../studio/Operations"));
 
@@ -48,6 +51,15 @@ export function Routes() {
       <Route path="/inbox/engine/:id?">{can("work") ? <Inbox engine /> : bare(<Forbidden />)}</Route>
       <Route path="/inbox/:id?">
         <Inbox />
+      </Route>
+      <Route path="/notices">
+        <Notices />
+      </Route>
+      <Route path="/notices/mail">
+        <DemoMail />
+      </Route>
+      <Route path="/mail-consent">
+        <MailConsent />
       </Route>
       <Route path="/settings/*?">
         <Settings />

@@ -32,6 +32,7 @@ export function Sidebar({ onPalette, onShortcuts }: { onPalette: () => void; onS
       <place.icon />
       {place.title}
       {place.href === "/inbox" && <InboxCount />}
+      {place.href === "/notices" && <NoticeCount />}
     </Link>
   );
   return (
@@ -71,6 +72,11 @@ function InboxCount() {
   const query = { limit: 1, count: true };
   const total = (useGet("/inbox", { query }).data?.total ?? 0) + (useGet("/inbox/tickets", { query }).data?.total ?? 0);
   return total ? <span class="number nav-count">{formatNumber(total)}</span> : null;
+}
+
+function NoticeCount() {
+  const unseen = useGet("/notices/count", {}).data?.unseen;
+  return unseen ? <span class="number nav-count">{unseen > 99 ? "99+" : unseen}</span> : null;
 }
 
 const switcher = (picture: preact.ComponentChild, name: string) => ({

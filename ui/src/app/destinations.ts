@@ -1,4 +1,5 @@
-import { Activity, ChartColumn, House, Inbox, type LucideIcon, Settings, SquareKanban, Ticket, Workflow } from "lucide-preact";
+import { Activity, Bell, ChartColumn, House, Inbox, type LucideIcon, Settings, SquareKanban, Ticket, Workflow } from "lucide-preact";
+import { m as mail } from "../mail/messages";
 import { m } from "./messages";
 import { baseOf, type Right, type Session } from "./session";
 
@@ -29,6 +30,7 @@ export function destinations({ workspace, can }: Session): Destination[] {
     ...local,
     { title: m.inbox, href: "/inbox", icon: Inbox },
     ...(can("inspect") ? [{ title: m.operations, href: "/operations", icon: Activity }] : []),
+    { title: mail.notices, href: "/notices", icon: Bell },
     { title: m.settings, href: "/settings", icon: Settings },
   ];
 }

@@ -4,6 +4,10 @@ import { useEffect } from "preact/hooks";
 import { Link, Redirect, useLocation } from "wouter-preact";
 import { baseOf, type Session, useSession } from "../app/session";
 import { NotFound, Page } from "../kit";
+import { MailSettings } from "../mail/MailSettings";
+import { m as notices } from "../mail/messages";
+import { NoticeSettings } from "../mail/NoticeSettings";
+import { m as mail } from "../mail/setupMessages";
 import { Ldap } from "../people/Ldap";
 import { p as people } from "../people/messages";
 import { Calendars } from "../sla/Calendars";
@@ -34,13 +38,21 @@ function sections({ me, workspace, can }: Session) {
   const administers = !!workspace && can("administer", workspace.key);
   const models = !!workspace && can("model", workspace.key);
   return [
-    { heading: m.personal, pages: [page(true, m.account, "/settings/account", Account), page(true, m.keys, "/settings/keys", Keys)] },
+    {
+      heading: m.personal,
+      pages: [
+        page(true, m.account, "/settings/account", Account),
+        page(true, notices.notices, "/settings/notices", NoticeSettings),
+        page(true, m.keys, "/settings/keys", Keys),
+      ],
+    },
     {
       heading: workspace?.name,
       pages: [
         page(administers, desk.general, `${base}/general`, General),
         page(administers, desk.engine, `${base}/engine`, Engine),
         page(administers, m.members, `${base}/members`, Members),
+        page(administers, mail.mail, `${base}/mail`, MailSettings),
         page(models, desk.types, `${base}/types`, Types),
         page(models, desk.rules, `${base}/rules`, Rules),
         page(models, slaSettings.calendars, `${base}/calendars`, Calendars),

@@ -13,6 +13,7 @@ import { TicketText } from "../everyday/TicketText";
 import { TaskCard, TaskWork, type TaskWorkProps } from "../inbox/TaskWork";
 import { ticketTask } from "../inbox/task";
 import { Async, Badge, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
+import { OpeningMail, WhoWasTold } from "../mail/TicketMail";
 import { Clocks } from "../sla/Clocks";
 import { Actions } from "./Actions";
 import { Attachments, UnsentFiles, useUpload } from "./Attachments";
@@ -93,6 +94,7 @@ function Body({ ticket }: { ticket: Ticket }) {
           </p>
         </header>
         {ticket.description && <TicketText ticket={ticket} text={ticket.description} />}
+        <OpeningMail ticket={ticket} />
         {ticket.incident && (
           <Notice tone="danger" action={inspect}>
             <strong>{m.stuck}</strong> {ticket.incident}
@@ -124,6 +126,7 @@ function Body({ ticket }: { ticket: Ticket }) {
           ticket.processKey && ticket.state === "open" && !ticket.incident && <Notice>{m.starting}</Notice>
         )}
         <Timeline ticket={ticket} type={type} />
+        <WhoWasTold ticket={ticket} />
       </div>
     </article>
   );

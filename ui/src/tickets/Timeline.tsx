@@ -25,6 +25,7 @@ import {
   useLeaveGuard,
 } from "../kit";
 import { useDraft } from "../kit/draft";
+import { EntryMail } from "../mail/TicketMail";
 import { m as sla, type Target } from "../sla/messages";
 import { afterSending } from "./edits";
 import { m } from "./messages";
@@ -100,6 +101,7 @@ function Comment({ entry, ticket }: { entry: Entry; ticket: Ticket }) {
         <RedactButton ticket={ticket} entry={entry} />
       </div>
       {entry.mail ? <p class="prose">{entry.text}</p> : <TicketText ticket={ticket} text={entry.text} />}
+      <EntryMail ticket={ticket} entry={entry} />
     </li>
   );
 }
@@ -123,6 +125,7 @@ function showAnswer({ name, label, value, option, shared }: Schemas["TicketAnswe
 const tones: Partial<Record<Entry["kind"], string>> = {
   incident: "danger",
   undelivered: "danger",
+  "not-delivered": "danger",
   "rule-failed": "danger",
   overdue: "warning",
   "sla-warning": "warning",
@@ -147,7 +150,7 @@ function Happening({ entry, ticket, type }: { entry: Entry; ticket: Ticket; type
   const kind = entry.kind as keyof typeof m.events;
   const over = kind === "incident" && !text;
   const neutral = over || (kind === "resolved" && ticket.refused);
-  const impersonal = kind === "overdue" || kind.startsWith("sla-") || kind === "undelivered";
+  const impersonal = kind === "overdue" || kind.startsWith("sla-") || kind === "undelivered" || kind === "not-delivered";
   const objects: Partial<Record<Entry["kind"], preact.ComponentChild>> = {
     changed: changes.map(showChange).join("; "),
     status: statusName(text),

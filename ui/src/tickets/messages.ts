@@ -90,6 +90,7 @@ export const m = messages(
     rule: (name: string) => `Rule “${name}”`,
     events: {
       created: "opened the ticket",
+      "not-delivered": "Mail not delivered to",
       changed: "changed",
       status: "set the status to",
       attached: "attached",
@@ -214,6 +215,7 @@ export const m = messages(
     rule: (name) => `Правило «${name}»`,
     events: {
       created: "подаёт заявку",
+      "not-delivered": "Письмо не доставлено:",
       changed: "меняет",
       status: "ставит статус",
       attached: "прикрепляет",

@@ -12,6 +12,7 @@ import (
 	"math"
 	"mime"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/emersion/go-message"
@@ -50,8 +51,12 @@ type File struct {
 }
 
 // Read parses a mail. It fails if the header cannot be read, or nothing of the body. The mail then has what could be.
-func Read(r io.Reader) (*Mail, error) {
+func Read(r io.Reader) (*Mail, error) { return ReadSized(r, 0) }
+
+// ReadSized is like [Read] for a mail of known size, whose files it then holds in one allocation.
+func ReadSized(r io.Reader, size int) (*Mail, error) {
 	w := &walker{mail: &Mail{}, source: &io.LimitedReader{R: r, N: maxHeaderBytes}, textRoom: maxTextBytes}
+	w.files = bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	in := bufio.NewReader(w.source)
 	if start, _ := in.Peek(3); string(start) == "\uFEFF" {
 		_, _ = in.Discard(3) // they are buffered
@@ -69,7 +74,8 @@ func Read(r io.Reader) (*Mail, error) {
 	}
 	w.source.N = math.MaxInt64
 	m, all := w.mail, w.part(fields, in, 0)
-	if m.Text = strings.Trim(all.text, "\n"); all.rich {
+	m.Text = strings.Trim(all.text, "\n")
+	if all.rich {
 		m.HTML = all.html
 	}
 	if m.Damaged && strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && m.Report == nil {
@@ -85,6 +91,8 @@ type walker struct {
 	source   *io.LimitedReader
 	parts    int
 	textRoom int64
+	// files holds the data of all files, one after another.
+	files *bytes.Buffer
 	// returned is the beginning of each message that the mail encloses.
 	returned string
 }
@@ -122,7 +130,9 @@ func (w *walker) part(h textproto.Header, r io.Reader, depth int) body {
 	if isText && name == "" && disposition != "attachment" {
 		return w.text(kind, params, entity.Body)
 	}
-	data, err := io.ReadAll(entity.Body)
+	offset := w.files.Len()
+	_, err := w.files.ReadFrom(entity.Body)
+	data := slices.Clip(w.files.Bytes()[offset:])
 	w.mail.Damaged = w.mail.Damaged || err != nil
 	start := string(data[:min(len(data), 64<<10)])
 	switch kind {
@@ -152,7 +162,8 @@ func (w *walker) multipart(kind string, parts *textproto.MultipartReader, depth 
 		w.source.N = maxHeaderBytes
 		p, err := parts.NextPart()
 		w.source.N = math.MaxInt64
-		if w.parts++; err != nil || w.parts > maxParts || depth == maxDepth {
+		w.parts++
+		if err != nil || w.parts > maxParts || depth == maxDepth {
 			w.mail.Damaged = w.mail.Damaged || err != io.EOF //nolint:errorlint // a wrapped one is a missing end
 			return all
 		}
@@ -207,7 +218,8 @@ func unflow(text string, deleteSpace bool) string {
 				out.WriteString(strings.Repeat(">", depth) + " ")
 			}
 		}
-		if open = depth; !strings.HasSuffix(line, " ") || line == "-- " {
+		open = depth
+		if !strings.HasSuffix(line, " ") || line == "-- " {
 			line, open = line+"\n", -1
 		} else if deleteSpace {
 			line = line[:len(line)-1]

@@ -37,7 +37,8 @@ func readStatus(text string) *Report {
 	r := &Report{Failed: strings.HasPrefix(strings.ToLower(first["action"]), "failed"),
 		Diagnostic: strings.TrimPrefix(first["diagnostic-code"], "smtp; ")}
 	// Some servers give only the class in Status, and the cause in the diagnostic.
-	if r.Status = statusCode.FindString(first["status"]); r.Status == "" || strings.HasSuffix(r.Status, ".0.0") {
+	r.Status = statusCode.FindString(first["status"])
+	if r.Status == "" || strings.HasSuffix(r.Status, ".0.0") {
 		r.Status = cmp.Or(statusCode.FindString(r.Diagnostic), r.Status)
 	}
 	return r

@@ -32,12 +32,13 @@ type Engine struct {
 
 // node is what an engine shares with its narrowed copies.
 type node struct {
-	core    *engine.Engine
-	pool    *pool
-	hooks   hooks
-	unwatch func()
-	log     *slog.Logger
-	strict  bool
+	core      *engine.Engine
+	pool      *pool
+	hooks     hooks
+	unwatch   func()
+	stopSteps func()
+	log       *slog.Logger
+	strict    bool
 
 	closing sync.Once
 	closed  atomic.Bool
@@ -68,6 +69,8 @@ type Options struct {
 	// inside a step, possibly more than once, so it must be quick, change nothing
 	// and not call the engine.
 	Functions map[string]any
+	// Steps turn on the built-in HTTP and mail steps. By default Potok calls nothing.
+	Steps Steps
 	// Middleware wraps every attempt of every handler, the first outermost.
 	Middleware []Middleware
 	// OnIncident and OnEnd are called when this engine has committed an incident, or
@@ -85,6 +88,10 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 	if opts.Retention < 0 {
 		return nil, invalid("the retention cannot be negative")
 	}
+	stepOptions, err := opts.Steps.options()
+	if err != nil {
+		return nil, err
+	}
 	n := &node{log: cmp.Or(opts.Logger, slog.Default()), strict: opts.Strict}
 	n.core, err = engine.Open(ctx, d, engine.Options{
 		Now: driver.Now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts, Functions: functions,
@@ -98,6 +105,7 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 		n.unwatch = n.core.Watch(n.hooks.observe)
 	}
 	n.pool = newPool(worker.Local(n.core), n.log, opts.Middleware, 40*time.Millisecond)
+	n.stopSteps = n.serveSteps(stepOptions)
 	return n, nil
 }
 
@@ -108,6 +116,7 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 func (e *Engine) Shutdown(ctx context.Context) (err error) {
 	e.closing.Do(func() {
 		err = e.pool.Shutdown(ctx)
+		e.stopSteps()
 		e.unwatch()
 		e.hooks.idle.Wait()
 		e.closed.Store(true)

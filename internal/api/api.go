@@ -30,6 +30,8 @@ type Door struct {
 	Public func(r *http.Request) bool
 	// Streams reports whether the handler reads a POST's body as it arrives, with a limit of its own. Nil means none.
 	Streams func(r *http.Request) bool
+	// PublicBody, unless 0, is the largest body of such a request.
+	PublicBody int64
 	// Anonymous is the caller's name when authentication is off.
 	Anonymous string
 }

@@ -211,7 +211,7 @@ func (g *Gate) serve(door Door, w *recorder, r *http.Request) (seen *http.Reques
 	}
 	limit := g.Limits.Body
 	if public {
-		limit = maxPublicBody
+		limit = cmp.Or(door.PublicBody, maxPublicBody)
 	}
 	charged, err := g.readBody(w, r, limit)
 	defer g.bodies.give(charged)

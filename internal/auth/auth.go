@@ -8,7 +8,6 @@ package auth
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/secret"
 )
 
 func unauthenticated(format string, args ...any) error {
@@ -31,6 +31,8 @@ type Options struct {
 	OIDC OIDC
 	// Demo lets [DemoPassword] be set and used.
 	Demo bool
+	// Keys, unless nil, encrypt the key that signs tokens.
+	Keys *secret.Keyring
 }
 
 // Service is the directory of one database.
@@ -38,6 +40,7 @@ type Service struct {
 	db *db.DB
 	// signingKey signs access tokens. All nodes share it.
 	signingKey []byte
+	otherKey   bool
 	provider   *provider
 	demo       bool
 	holders    []Holder
@@ -75,14 +78,7 @@ func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
 	if o.OIDC.Issuer != "" {
 		s.provider = newProvider(o.OIDC)
 	}
-	_, err := d.Exec(ctx, "INSERT INTO potok_secrets VALUES ('tokens', $1) ON CONFLICT DO NOTHING", rand.Text()+rand.Text())
-	if err != nil {
-		return nil, err
-	}
-	var key string
-	err = d.QueryRow(ctx, "SELECT secret FROM potok_secrets WHERE name = 'tokens'").Scan(&key)
-	s.signingKey = []byte(key)
-	return s, err
+	return s, s.loadSigningKey(ctx, o.Keys)
 }
 
 // change commits fn together with its audit entry, which fn may amend.

@@ -92,3 +92,10 @@ func (s *Service) SetMember(ctx context.Context, actor access.Actor, group, user
 		return err
 	})
 }
+
+// MembersOf returns the active users of a group, here or as the OIDC provider last said. It may read within a transaction.
+func (s *Service) MembersOf(ctx context.Context, r db.Reader, group string) ([]string, error) {
+	return db.All(ctx, r, db.Column[string], `SELECT name FROM potok_users WHERE NOT disabled AND name IN (
+		SELECT user_name FROM potok_group_members WHERE group_name = $1
+		UNION SELECT user_name FROM potok_claimed_groups WHERE group_name = $1) ORDER BY name`, group)
+}

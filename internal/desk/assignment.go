@@ -212,6 +212,9 @@ func (e *edit) takeTasks(t *Ticket, open []EngineTask) error {
 		previous, known := holders[h.id]
 		if !known {
 			fresh = append(fresh, h)
+			if err := e.queueTask(t, h, open); err != nil {
+				return err
+			}
 		}
 		if !known || h.assignee != previous {
 			e.movedTasks = append(e.movedTasks, h.id)

@@ -135,6 +135,7 @@ func (c EngineConnection) shownTo(actor access.Actor) EngineConnection {
 type link struct {
 	Engine
 	connection string
+	lostKey    bool
 	models     sync.Map // *model by definition
 
 	checking    sync.Mutex
@@ -165,7 +166,7 @@ func (d *Desk) engine(ws *Workspace) *link {
 	if old, ok := d.engines.Load(ws.Key); ok && old.(*link).connection == connection {
 		return old.(*link)
 	}
-	l := &link{Engine: d.options.Connect(ws.Engine), connection: connection}
+	l := d.connect(ws.Engine)
 	d.engines.Store(ws.Key, l)
 	return l
 }
@@ -180,6 +181,9 @@ type EngineTest struct {
 
 // test calls the engine and, if that answers, checks the account's permissions.
 func (l *link) test(ctx context.Context, doubted bool) EngineTest {
+	if l.lostKey {
+		return EngineTest{Error: fault.Errorf("the engine's credentials cannot be decrypted; restore the server's key, or enter them again").Error()}
+	}
 	pinging, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	began := time.Now()
@@ -207,7 +211,7 @@ func (d *Desk) TestEngine(ctx context.Context, actor access.Actor, workspace str
 	if c, err = c.complete(workspace, ws.Engine); err != nil {
 		return EngineTest{}, err
 	}
-	return (&link{Engine: d.options.Connect(c)}).test(ctx, false), nil
+	return d.connect(c).test(ctx, false), nil
 }
 
 // WorkspaceHealth says whether tickets reach their engine.

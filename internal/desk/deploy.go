@@ -75,6 +75,9 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 			return Publication{}, err
 		}
 	}
+	if err := d.recordSteps(ctx, ws, files); err != nil {
+		return Publication{}, err
+	}
 	if err := d.recordForms(ctx, ws, files); err != nil {
 		return Publication{}, err
 	}

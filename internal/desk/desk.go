@@ -22,6 +22,7 @@ import (
 	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/desk/report"
 	"github.com/potok/potok/internal/desk/sla"
+	"github.com/potok/potok/internal/secret"
 )
 
 //go:embed schema.sql
@@ -44,6 +45,8 @@ type Options struct {
 	Outbox outbox.Timing
 	// CheckPeople refuses requesters and assignees who could not open what they are given.
 	CheckPeople bool
+	// Keys, unless nil, encrypt the credentials of engines.
+	Keys *secret.Keyring
 	// EmptyTenant, if set, removes what the built-in engine holds for a workspace that is being deleted.
 	EmptyTenant func(ctx context.Context, tenant string) error
 }
@@ -108,6 +111,12 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		return nil, err
 	}
 	if err := d.Migrate(ctx, "desk_transfer", importsSchema, erasureSchema); err != nil {
+		return nil, err
+	}
+	if err := desk.prepareSteps(ctx); err != nil {
+		return nil, err
+	}
+	if err := desk.encryptStored(ctx); err != nil {
 		return nil, err
 	}
 	if err := notify.Migrate(ctx, d); err != nil {

@@ -195,6 +195,9 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 	if err := e.startClocks(t); err != nil {
 		return nil, err
 	}
+	if t.ruleRuns != inserted.ruleRuns { // a rule may have commented
+		return t, e.reindex(t)
+	}
 	return t, e.index(t, nil)
 }
 

@@ -135,6 +135,7 @@ type arguments struct {
 	value    value.Value
 	values   value.Vars
 	warnings []string
+	facts    rules.Facts
 	// missing says that there is no value to set or assign. The ticket then keeps what it has.
 	missing bool
 }
@@ -148,7 +149,7 @@ func (e *edit) arguments(place string, a RuleAction, t *Ticket, cause trigger) (
 	if err != nil {
 		return args, err
 	}
-	args = arguments{value: result.Value, values: value.Vars{}, warnings: slices.Clone(result.Warnings)}
+	args = arguments{value: result.Value, values: value.Vars{}, warnings: slices.Clone(result.Warnings), facts: facts}
 	args.missing = result.Value.IsNull() && !rules.Clears(a.Value) && (a.Kind == "set" || a.Kind == "assign")
 	for _, name := range slices.Sorted(maps.Keys(a.Values)) {
 		named, err := e.evaluate(place+"/"+name, a.Values[name], facts)
@@ -189,6 +190,12 @@ func (e *edit) perform(a RuleAction, t *Ticket, args arguments) error {
 	switch a.Kind {
 	case "message":
 		return e.send(t, TicketMessage{args.value.String(), args.values})
+	case "comment":
+		return e.commentByRule(t, args)
+	case "notify":
+		return e.notifyPeople(t, args.value, args.values)
+	case "http":
+		return e.queueCall(t, a, args)
 	case "open":
 		return e.openFrom(t, NewTicket{Type: a.Type, Title: args.value.String(), Fields: args.values})
 	}
@@ -200,23 +207,43 @@ func (e *edit) perform(a RuleAction, t *Ticket, args arguments) error {
 	return e.record(&before, t)
 }
 
+func (e *edit) commentByRule(t *Ticket, args arguments) error {
+	entry, err := e.automaticComment(t, args.value, args.values)
+	if err != nil {
+		return err
+	}
+	if err := e.reindex(t); err != nil {
+		return err
+	}
+	return e.fire(t, trigger{event: onCommented, comment: entry})
+}
+
 func (e *edit) openFrom(parent *Ticket, n NewTicket) error {
 	if parent == nil {
 		_, err := e.create(n, 1)
 		return err
 	}
-	if parent.generation >= maxGeneration {
-		return invalid("this ticket ends a chain of %d that rules opened, so it opens no other", maxGeneration)
-	}
 	e.opened++
 	if e.opened > maxOpened {
 		return invalid("rules have opened %d tickets at once, and open no more", maxOpened)
 	}
-	parent.ruleRuns = min(parent.ruleRuns+openingCost, max(parent.ruleRuns, maxRuleRuns))
-	n.Requester, n.Description = parent.Requester, fmt.Sprintf("#%d: %s", parent.Number, parent.Title)
+	if parent.generation < maxGeneration {
+		parent.ruleRuns = min(parent.ruleRuns+openingCost, max(parent.ruleRuns, maxRuleRuns))
+	}
+	_, err := e.openChild(parent, n)
+	return err
+}
+
+// openChild opens a ticket for the requester of another, and notes it there.
+func (e *edit) openChild(parent *Ticket, n NewTicket) (*Ticket, error) {
+	if parent.generation >= maxGeneration {
+		return nil, invalid("this ticket ends a chain of %d that rules opened, so it opens no other", maxGeneration)
+	}
+	n.Requester = parent.Requester
+	n.Description = strings.TrimSpace(fmt.Sprintf("#%d: %s\n\n%s", parent.Number, parent.Title, n.Description))
 	t, err := e.create(n, parent.generation+1)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return e.note(parent, TicketEvent{Kind: "opened", Text: strconv.FormatInt(t.Number, 10)})
+	return t, e.note(parent, TicketEvent{Kind: "opened", Text: strconv.FormatInt(t.Number, 10)})
 }

@@ -46,11 +46,11 @@ type Rule struct {
 
 // RuleAction is one thing that a rule does. A value that begins with = is FEEL, and any other is text.
 type RuleAction struct {
-	Kind   string            `json:"kind" enum:"set,assign,message,open"`
+	Kind   string            `json:"kind" enum:"set,assign,message,open,comment,notify,http"`
 	Field  string            `json:"field,omitempty" doc:"For set: a field's name, or ticket.priority, ticket.due, ticket.title or ticket.status."`
-	Value  string            `json:"value,omitempty" doc:"The new value, the assignee, the name of the message, or the title of the new ticket. With = before it, it is FEEL."`
+	Value  string            `json:"value,omitempty" doc:"The new value, the assignee, the name of the message, the title of the new ticket, the text of the comment or notice, or the URL. With = before it, it is FEEL."`
 	Type   string            `json:"type,omitempty" doc:"For open: the type of the new ticket."`
-	Values map[string]string `json:"values,omitempty" doc:"The variables of the message, or the fields of the new ticket. Each is like value."`
+	Values map[string]string `json:"values,omitempty" doc:"The variables of the message, the fields of the new ticket, or the other inputs of the built-in step. Each is like value."`
 }
 
 // settable are the attributes that a rule can set.
@@ -82,7 +82,7 @@ func (r *Rule) check(zone *time.Location) error {
 	}
 	for i, a := range r.Actions {
 		err := a.check()
-		if r.Event == onSchedule && !r.EachTicket && a.Kind != "open" {
+		if r.Event == onSchedule && !r.EachTicket && a.Kind != "open" && a.Kind != "http" {
 			err = fault.Errorf("it needs a ticket; set eachTicket")
 		}
 		if err != nil {
@@ -110,7 +110,7 @@ func (r *Rule) plan(zone *time.Location) error {
 
 func (a RuleAction) check() error {
 	switch {
-	case !slices.Contains([]string{"set", "assign", "message", "open"}, a.Kind):
+	case !slices.Contains([]string{"set", "assign", "message", "open", "comment", "notify", "http"}, a.Kind):
 		return fault.Errorf("there is no kind %.40q", a.Kind)
 	case a.Kind == "set" && strings.HasPrefix(a.Field, "ticket.") && !slices.Contains(settable, a.Field):
 		return fault.Errorf("it can set a field or %s, but not %s", strings.Join(settable, ", "), a.Field)

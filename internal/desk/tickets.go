@@ -19,6 +19,7 @@ import (
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/schedule"
+	"github.com/potok/potok/internal/steps"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -88,6 +89,8 @@ type Ticket struct {
 	// slaDue is that of SLA, whoever is looking. news is for the clocks, at the end of an edit.
 	slaDue time.Time
 	news   clockNews
+
+	Unserved []steps.UnservedStep `json:"unserved,omitempty" doc:"The steps at which it waits for a worker that does not come. Only when staff get the one ticket."`
 
 	// schema.sql says what these are.
 	key, statusRank, generation, ruleRuns, snapshots int64

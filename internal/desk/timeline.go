@@ -61,6 +61,9 @@ func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
 		answers) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
 		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes), entry.Text,
 		encode(entry.Answers)).Scan(&entry.ID)
+	if err == nil {
+		err = e.queueEntry(t, entry)
+	}
 	if err != nil {
 		return entry, err
 	}

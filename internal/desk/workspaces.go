@@ -159,7 +159,7 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 	ws := Workspace{Key: n.Key, Name: cmp.Or(strings.TrimSpace(n.Name), n.Key), ProcessKey: strings.TrimSpace(n.ProcessKey), Strict: n.Strict, Created: now(),
 		Zone: strings.TrimSpace(n.Zone)}
 	var err error
-	ws.Engine, err = cmp.Or(n.Engine, &EngineConnection{Kind: Builtin}).complete(n.Key, EngineConnection{})
+	ws.Engine, err = d.completeEngine(cmp.Or(n.Engine, &EngineConnection{Kind: Builtin}), n.Key, EngineConnection{})
 	if err := errors.Join(ws.check(), err); err != nil {
 		return Workspace{}, err
 	}
@@ -226,7 +226,7 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 		ws.Name = cmp.Or(strings.TrimSpace(*cmp.Or(c.Name, &ws.Name)), key)
 		ws.ProcessKey, ws.Strict = strings.TrimSpace(*cmp.Or(c.ProcessKey, &ws.ProcessKey)), *cmp.Or(c.Strict, &ws.Strict)
 		ws.Zone = strings.TrimSpace(*cmp.Or(c.Zone, &ws.Zone))
-		ws.Engine, err = cmp.Or(c.Engine, &old).complete(key, old)
+		ws.Engine, err = d.completeEngine(cmp.Or(c.Engine, &old), key, old)
 		if err = errors.Join(ws.check(), err); err == nil && (ws.Engine.Kind != old.Kind || ws.Engine.TenantID() != old.TenantID()) {
 			err = cmp.Or(needIdle(ctx, tx, key, "move to another engine or tenant"), forgetKeys(ctx, tx, key))
 		}

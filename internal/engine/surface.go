@@ -48,6 +48,8 @@ type runnerVerbs interface {
 	Unlock(ctx context.Context, actor access.Actor, f Fence) error
 	GiveBack(ctx context.Context, jobs []Job) error
 	Standings(ctx context.Context, actor access.Actor, jobs []int64) (out JobStandings, err error)
+	Contacts() []Contact
+	JobLoads(ctx context.Context) ([]store.JobLoad, error)
 
 	// Within a host's transaction
 	StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req Start) (int64, error)
@@ -73,6 +75,7 @@ type runnerVerbs interface {
 type (
 	Completion   = runner.Completion
 	Condition    = runner.Condition
+	Contact      = runner.Contact
 	Correlation  = runner.Correlation
 	Delivery     = runner.Delivery
 	Ended        = runner.Ended

@@ -93,10 +93,20 @@ func (c *compiler) standardJob(e *element, n *Node) *Job {
 	if strings.HasPrefix(implementation, "##") {
 		implementation = ""
 	}
-	return &Job{
+	job := &Job{
 		Type:  c.value(e, "job type", cmp.Or(c.ext(e, potok, "jobType"), implementation, n.ID)),
 		Retry: Retry{Attempts: c.number(e, "retries", c.ext(e, potok, "retries"))},
 	}
+	for input := range c.extensions(e, potok, "input") {
+		target := c.required(input, "target")
+		path := strings.Split(target, ".")
+		job.Inputs = append(job.Inputs,
+			Mapping{Target: path[0], Path: path[1:], Source: c.value(input, "input "+target, attr(input, "source"))})
+	}
+	for header := range c.extensions(e, potok, "header") {
+		job.Headers = append(job.Headers, Header{c.required(header, "key"), expr.Literal(header.Attr("value"))})
+	}
+	return job
 }
 
 // standardResult names the variable that gets the result of a script or a decision.

@@ -17,9 +17,9 @@ var layers = []struct{ name, packages string }{
 	{"Tests", `internal/durability internal/simulation internal/layout internal/testenv/runpeer`},
 	{"Programs", `cmd/... examples/... web internal/server/...`},
 	{"Doors", `internal/api/... internal/webapp`},
-	{"Desk", `internal/desk/... internal/steps/... internal/importer/...`},
+	{"Desk", `internal/desk/... internal/importer/...`},
 	{"Library", `. sqlite postgres potoktest`},
-	{"Engine", `internal/engine internal/worker/... internal/client/...`},
+	{"Engine", `internal/engine internal/steps/... internal/worker/... internal/client/...`},
 	{"Runtime", `internal/engine/runner internal/engine/ops`},
 	{"Catalog", `internal/engine/catalog internal/engine/query`},
 	{"Storage", `internal/engine/store internal/auth/... internal/secret internal/idempotency internal/live`},
@@ -27,7 +27,7 @@ var layers = []struct{ name, packages string }{
 	{"Core", `internal/core/...`},
 	{"Compiler", `internal/graph`},
 	{"Languages", `internal/lang/...`},
-	{"Ground", `bpmn internal/access internal/calendar/... internal/db/... internal/fault/... internal/markdown
+	{"Ground", `bpmn internal/access internal/calendar/... internal/db/... internal/egress internal/fault/... internal/markdown
 		internal/namespace internal/schedule internal/smtp/... internal/spelling
 		internal/testenv/... internal/value internal/xmltree`},
 }

@@ -17,12 +17,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/potok/potok/internal/fault"
 )
 
 var (
 	// ErrNoKey means that the server was given no key, which only happens on PostgreSQL.
-	ErrNoKey = errors.New("the server has no key to encrypt secrets with; " +
-		"give every node the same --secret-key or --secret-key-file")
+	ErrNoKey = fault.New(fault.ErrState,
+		"the server has no key to encrypt secrets with; give every node the same --secret-key or --secret-key-file")
 	// ErrOtherKey means that a value was encrypted under a key that the server does not have.
 	ErrOtherKey = errors.New("it was encrypted under a key that this server does not have; " +
 		"restore that key, or enter the value again")
@@ -143,4 +145,9 @@ func (k *Keyring) Decrypt(stored string) (string, error) {
 		return "", fmt.Errorf("its encrypted value is damaged; enter it again: %w", err)
 	}
 	return string(data), nil
+}
+
+// IsCurrent reports whether text is encrypted under the first key.
+func (k *Keyring) IsCurrent(text string) bool {
+	return k != nil && strings.HasPrefix(text, prefix+k.current)
 }

@@ -3,7 +3,6 @@ package secret
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -18,7 +17,7 @@ func (k *Keyring) Rotate(ctx context.Context, d *db.DB, table, column string) er
 }
 
 func (k *Keyring) reencrypt(stored string) string {
-	if strings.HasPrefix(stored, prefix+k.current) {
+	if k.IsCurrent(stored) {
 		return stored
 	}
 	plain, err := k.Decrypt(stored)

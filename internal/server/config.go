@@ -34,6 +34,7 @@ type Config struct {
 
 	Encryption `group:"Storage"`
 
+	AllowCall []string      `group:"Calls and mail" placeholder:"HOST[:PORT]" help:"Hosts that HTTP steps, rules and webhooks of every tenant may call. By default Potok calls none."`
 	SMTPURL   string        `group:"Calls and mail" name:"smtp-url" placeholder:"URL" help:"Mail server to send through, as smtp://user:password@host:587 or smtps://user:password@host."`
 	MailFrom  string        `group:"Calls and mail" placeholder:"ADDRESS" help:"Sender of the server's mail, such as 'Service desk <desk@example.com>'."`
 	MailDelay time.Duration `group:"Calls and mail" placeholder:"TIME" help:"How long a person's mail waits for further notices, so that a burst becomes one mail (default 10s)."`

@@ -21,13 +21,11 @@ func (s *Server) localDemo() bool {
 
 // setUpDemo fills the desk before the server answers, so it runs the desk by itself for that long.
 func (s *Server) setUpDemo(ctx context.Context) error {
-	work := func(ctx context.Context) { demo.Work(ctx, s.Engine, s.log) }
-	s.background(work)
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	running.Go(func() { work(ctx) })
+	running.Go(func() { s.serveSteps(ctx) })
 	running.Go(func() { s.Desk.Run(ctx) })
 
 	password := auth.DemoPassword

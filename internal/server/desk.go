@@ -18,11 +18,14 @@ import (
 func openDesk(ctx context.Context, s *Server) (err error) {
 	zone := s.Engine.Now().Location()
 	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log,
-		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Changed: s.deskChanged})
+		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Keys: s.keys, Changed: s.deskChanged})
 	if err != nil {
 		return err
 	}
 	s.Drafts = &drafts.Service{Desk: s.Desk, DB: s.db, Zone: zone, Changed: s.deskChanged}
+	if err := s.openSteps(ctx); err != nil {
+		return err
+	}
 	s.Auth.AddHolder(s.Desk)
 	s.Engine.CheckAssignees(s.checkAssignee)
 	if !s.config.NoAuth {

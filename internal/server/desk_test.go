@@ -154,6 +154,7 @@ func TestTheDemoCanBeWorkedAndRestarted(t *testing.T) {
 	requester.reaches("GET "+waiting, nil, "status", "Triage")
 
 	stuck := it + "/tickets/" + operator.want(200, "GET "+it+"/tickets?incident=true", nil).text("items.0.id")
+	n.member("erp-owner", "it", "agent") // whom the step could not find
 	operator.want(204, "POST /api/v1/incidents/"+operator.want(200, "GET /api/v1/incidents", nil).text("items.0.key")+"/retry", nil)
 	operator.reaches("GET "+stuck, nil, "status", "Resolved")
 }

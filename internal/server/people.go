@@ -53,5 +53,5 @@ func (s *Server) emptyTenant(ctx context.Context, tenant string) error {
 	if err := s.Engine.DeleteTenant(ctx, tenant); err != nil {
 		return err
 	}
-	return s.Ops.ForgetTenant(ctx, tenant)
+	return errors.Join(s.Ops.ForgetTenant(ctx, tenant), s.forgetSteps(ctx, tenant))
 }

@@ -134,6 +134,26 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"retryIncident":  {"o", "/incidents/{incident}/retry", `{"variables": {"a": 1}}`},
 	"updateIncident": {"o", "/incidents/{incident}", `{"annotation": "known"}`},
 
+	"listSecrets":            {"m", "/secrets?tenant=acme", ""},
+	"putSecret":              {"", "/secrets/KEY", `{"tenant": "acme", "value": "v", "hosts": ["127.0.0.1"]}`},
+	"deleteSecret":           {"", "/secrets/{secret}?tenant=acme", ""},
+	"getAllowedHosts":        {"m", "/allowed-hosts?tenant=acme", ""},
+	"setAllowedHosts":        {"", "/allowed-hosts", `{"tenant": "acme", "hosts": []}`},
+	"listJobTypes":           {reader, "/job-types?tenant=acme", ""},
+	"listElementTemplates":   {"m", "/element-templates?tenant=acme", ""},
+	"importElementTemplates": {"m", "/element-templates", `{"tenant": "acme", "content": "[]"}`},
+	"deleteElementTemplate":  {"m", "/element-templates/any?tenant=acme", ""},
+	"listWebhooks":           {"", "/webhooks?tenant=acme", ""},
+	"createWebhook":          {"", "/webhooks", offWebhook},
+	"replaceWebhook":         {"", "/webhooks/{webhook}", offWebhook},
+	"deleteWebhook":          {"", "/webhooks/{webhook}?tenant=acme", ""},
+	"listWebhookDeliveries":  {"", "/webhook-deliveries?tenant=acme", ""},
+	"resendWebhookDelivery":  {"", "/webhook-deliveries/1/resend?tenant=acme", ""},
+	"listInboundWebhooks":    {"", "/inbound-webhooks?tenant=acme", ""},
+	"createInboundWebhook":   {"", "/inbound-webhooks", inboundWebhook},
+	"replaceInboundWebhook":  {"", "/inbound-webhooks/{inbound}", inboundWebhook},
+	"deleteInboundWebhook":   {"", "/inbound-webhooks/{inbound}?tenant=acme", ""},
+
 	"createOperation":       {"o", "/operations", `{"kind": "suspend", "keys": [{instance}], "filter": {"tenant": "acme"}}`},
 	"listOperations":        {"o", "/operations", ""},
 	"getOperation":          {"o", "/operations/{operation}", ""},
@@ -141,6 +161,11 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"stopOperation":         {"o", "/operations/{operation}/stop", ""},
 	"checkMigration":        {"o", "/migrations/check", `{"source": {definition}, "target": {next}}`},
 }
+
+const (
+	offWebhook     = `{"tenant": "acme", "name": "w", "url": "http://127.0.0.1/", "events": ["ticket.created"], "disabled": true}`
+	inboundWebhook = `{"tenant": "acme", "name": "w", "action": "start", "target": "waits"}`
+)
 
 // records makes what a request needs, each record once.
 type records struct {
@@ -171,6 +196,13 @@ func (r records) make(name string) string {
 		user := send(201, "/users", `{"name": "{new}"}`).text("name")
 		r.want(204, "PUT /api/v1/grants", fields{"tenant": "acme", "user": user, "roles": []string{"worker"}})
 		return user
+	case "{secret}":
+		r.want(204, r.fill("PUT /api/v1/secrets/{new}"), routeRights["putSecret"].body)
+		return r.fill("{new}")
+	case "{webhook}":
+		return send(201, "/webhooks", offWebhook).text("id")
+	case "{inbound}":
+		return send(201, "/inbound-webhooks", inboundWebhook).text("id")
 	case "{group}":
 		return send(201, "/groups", `{"name": "{new}"}`).text("name")
 	case "{apiKey}":
@@ -344,6 +376,10 @@ func judge(id string, got answer, allowed bool, name string) (problem string) {
 		return ""
 	case allowed && foreign && strings.Contains(got.body, "acme"):
 		return "it shows another tenant"
+	case id == "resendWebhookDelivery" && got.status != map[bool]int{true: 404, false: 403}[allowed]: // there is none
+		return "it should be looked up only for an administrator"
+	case id == "resendWebhookDelivery":
+		return ""
 	case allowed && got.status/100 != 2 && (id != "stopOperation" || got.status != 409):
 		return "it should be allowed"
 	case allowed, got.status == 403, got.status == 404:

@@ -159,8 +159,11 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 
 func (s *Server) wire(ctx context.Context) error {
 	c := &s.config
-	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC), Demo: s.localDemo()})
+	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC), Demo: s.localDemo(), Keys: s.keys})
 	if err != nil {
+		return err
+	}
+	if err := s.reviewKey(directory); err != nil {
 		return err
 	}
 	e := s.engine

@@ -96,7 +96,11 @@ func (a *API) ticketRoutes() {
 		})
 	reply(a, op{id: "getTicket", route: "GET /workspaces/{key}/tickets/{id}", summary: "Get a ticket"},
 		func(ctx context.Context, actor access.Actor, in *ByTicket) (*desk.Ticket, error) {
-			return a.Desk.Ticket(ctx, actor, in.Workspace, in.ID)
+			t, err := a.Desk.Ticket(ctx, actor, in.Workspace, in.ID)
+			if err != nil {
+				return nil, err
+			}
+			return t, a.addUnserved(ctx, actor, t)
 		})
 	reply(a, op{id: "updateTicket", route: "PATCH /workspaces/{key}/tickets/{id}", summary: "Change a ticket"},
 		func(ctx context.Context, actor access.Actor, in *onTicket[desk.TicketChange]) (*desk.Ticket, error) {

@@ -70,8 +70,7 @@ func (a *API) instanceReads() {
 		}) (Page[Instance], error) {
 			return search(ctx, actor, a.Query.Instances, in.Listing, in.conditions(), "-started", instanceOf)
 		})
-	getRoute(a, op{id: "getInstance", route: "GET /instances/{key}", summary: "Get an instance"},
-		func() *query.Collection[core.Instance] { return a.Query.Instances }, instanceOf)
+	reply(a, op{id: "getInstance", route: "GET /instances/{key}", summary: "Get an instance"}, a.getInstance)
 }
 
 func (a *API) historyReads() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/steps"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -29,11 +30,13 @@ type Instance struct {
 	Ended         time.Time      `json:"ended,omitzero"`
 	EndElement    string         `json:"endElement,omitempty"`
 	Reason        string         `json:"reason,omitempty" doc:"Why it was cancelled."`
+
+	Unserved []steps.UnservedStep `json:"unserved,omitempty" doc:"The steps at which it waits for a worker that does not come. Only when the one instance is got."`
 }
 
 func instanceOf(i core.Instance) Instance {
 	return Instance{i.Key, i.Root, i.Parent, i.CallerElement, i.Definition, i.Process, i.Version, i.Tenant, i.BusinessKey, i.Tags,
-		string(i.State), i.Suspended, i.Incidents, i.Tokens, i.Started.Time(), i.StartedBy, i.Ended.Time(), i.EndElement, i.Reason}
+		string(i.State), i.Suspended, i.Incidents, i.Tokens, i.Started.Time(), i.StartedBy, i.Ended.Time(), i.EndElement, i.Reason, nil}
 }
 
 // Place says where a job, task, timer, subscription or incident belongs.

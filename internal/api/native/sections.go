@@ -13,6 +13,8 @@ func (a *API) addRoutes() {
 	a.section("Decisions", a.evaluationReads, a.decisionCommands)
 	a.section("Bulk operations", a.bulkRoutes)
 	a.section("Statistics", a.statisticsRoutes)
+	a.section("Built-in steps", a.stepRoutes, a.templateRoutes)
+	a.section("Webhooks", a.webhookRoutes, a.inboundRoutes)
 
 	a.section("Workspaces", a.workspaceRoutes)
 	a.section("Drafts", a.draftRoutes)

@@ -8,11 +8,14 @@ import (
 	"github.com/potok/potok/internal/desk/mail"
 	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/desk/transfer"
+	"github.com/potok/potok/internal/desk/webhook"
+	"github.com/potok/potok/internal/desk/webhook/inbound"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/live"
+	"github.com/potok/potok/internal/steps"
 )
 
 // Services are what the routes call. Routes use them only while they answer a
@@ -30,4 +33,10 @@ type Services struct {
 	Drafts   *drafts.Service
 	Transfer *transfer.Service
 	Requests *idempotency.Store
+
+	Steps        *steps.Service
+	StepSettings *steps.Store
+	Work         *desk.WorkCheck
+	Webhooks     *webhook.Service
+	Inbound      *inbound.Service
 }

@@ -24,6 +24,8 @@ const keptRevisions = 100
 type Service struct {
 	Desk *desk.Desk
 	DB   *db.DB
+	// Work, unless nil, warns of steps and tasks that nobody could do.
+	Work *desk.WorkCheck
 	// Zone is that of dates without an offset.
 	Zone *time.Location
 	// Changed hears of every commit, and must not block.

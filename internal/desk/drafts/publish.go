@@ -19,6 +19,7 @@ func (s *Service) Deploy(ctx context.Context, actor access.Actor, workspace stri
 		return p, err
 	}
 	p.Problems = append(p.Problems, s.catalog(ws).checkReferences(ctx, files)...)
+	p.Problems = append(p.Problems, s.Work.Check(ctx, ws, files)...)
 	return p, nil
 }
 

@@ -92,5 +92,5 @@ func (s *Service) CheckReferences(ctx context.Context, actor access.Actor, works
 	variables, err := s.variables(ctx, workspace)
 	files := []desk.File{f}
 	return slices.Concat(s.catalog(ws).checkReferences(ctx, files), s.Desk.CheckCalendars(ctx, ws, files),
-		checkNames(ws, f, variables)), err
+		checkNames(ws, f, variables), s.Work.Check(ctx, ws, files)), err
 }

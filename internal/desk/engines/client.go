@@ -176,3 +176,10 @@ func Refusal(status int, message string) error {
 	}
 	return desk.Refused(kind, "%.4000s", message)
 }
+
+const (
+	// Worker is the name under which the desk holds the jobs of built-in steps.
+	Worker = "potok-desk"
+	// JobWait is how long a request for such jobs waits for the first.
+	JobWait = 5 * time.Second
+)

@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/graph"
 )
 
 // dispatcher brings jobs and the workers that wait on this node together.
@@ -27,6 +28,8 @@ type dispatcher struct {
 	mu     sync.Mutex
 	queues map[string]*jobQueue
 	polled time.Time
+	// asked holds what workers have asked for since [Runner.Contacts] last looked.
+	asked map[Contact]bool
 	// sending is the size of the jobs that feeds hold, or have just handed out.
 	sending int
 	token   atomic.Int64
@@ -143,6 +146,7 @@ func (d *dispatcher) pollIfDue() {
 func (t *Topic) admits(j *core.Job) bool {
 	f := &t.Filter
 	return among(t.Tenants, j.Tenant) && f.VersionTag == "" && len(f.Variables) == 0 &&
+		(!f.Connectors || j.Kind == graph.ConnectorJob) &&
 		(f.BusinessKey == "" || f.BusinessKey == j.BusinessKey) &&
 		(len(f.Definitions) == 0 || slices.Contains(f.Definitions, j.Definition)) &&
 		(len(f.Processes) == 0 || slices.Contains(f.Processes, j.Process))

@@ -16,6 +16,7 @@ import (
 type Feed struct {
 	r           *Runner
 	worker      string
+	unlisted    bool
 	subscribers []*subscriber
 	wake        chan struct{}
 
@@ -39,7 +40,7 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 		return nil, err
 	}
 	d := &r.dispatch
-	f := &Feed{r: r, worker: req.Worker, room: min(req.Max, MaxJobs), wake: make(chan struct{}, 1)}
+	f := &Feed{r: r, worker: req.Worker, unlisted: req.Unlisted, room: min(req.Max, MaxJobs), wake: make(chan struct{}, 1)}
 	f.settled.L = &d.mu
 	for _, topic := range req.Topics {
 		var err error
@@ -63,6 +64,7 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 			d.queues[t.Type] = t.queue
 		}
 		t.queue.subscribers = append(t.queue.subscribers, t)
+		d.noteContact(t)
 	}
 	return f, nil
 }

@@ -59,6 +59,8 @@ type JobRequest struct {
 	Topics []Topic
 	// Max is the number of jobs that it has room for.
 	Max int
+	// Unlisted keeps the request out of [Runner.Contacts].
+	Unlisted bool
 }
 
 // Job is a job that has been handed out. Finish it with [Runner.Fenced].

@@ -7,6 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -25,11 +26,13 @@ type JobFilter struct {
 	VersionTag  string
 	// Variables must equal those of the job's process instance.
 	Variables value.Vars
+	// Connectors admits only Camunda 7's connectors and mail tasks, and no external task with such a topic.
+	Connectors bool
 }
 
 // IsZero reports whether the filter admits every job.
 func (f JobFilter) IsZero() bool {
-	return f.BusinessKey == "" && f.VersionTag == "" && len(f.Definitions)+len(f.Processes)+len(f.Variables) == 0
+	return f.BusinessKey == "" && f.VersionTag == "" && !f.Connectors && len(f.Definitions)+len(f.Processes)+len(f.Variables) == 0
 }
 
 // where builds a list of conditions and their arguments.
@@ -86,6 +89,9 @@ func (s *Store) Ready(ctx context.Context, jobType, tenant string, f JobFilter, 
 	}
 	if f.VersionTag != "" {
 		w.and("(SELECT version_tag FROM potok_definitions d WHERE d.key = j.definition) = " + w.arg(f.VersionTag))
+	}
+	if f.Connectors {
+		w.and("j.kind = " + w.arg(int64(graph.ConnectorJob)))
 	}
 	w.variables("j.instance", f.Variables)
 	return db.All(ctx, s.reader(len(f.Variables) > 0), func(row db.Row) (r Ready, err error) {
@@ -168,4 +174,23 @@ func (s *Store) NextJob(ctx context.Context) (core.Time, error) {
 func (s *Store) ReadyJobs(ctx context.Context, now core.Time, limit int) ([]string, error) {
 	return writeAll(ctx, s.db, db.Column[string], "UPDATE potok_jobs SET due = 0 WHERE "+
 		s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $2")+" RETURNING type", int64(now), limit)
+}
+
+// JobLoad counts the open jobs of one type in one tenant.
+type JobLoad struct {
+	Type, Tenant string
+	// Waiting are ready to be handed out, and Held have a worker.
+	Open, Waiting, Held int64
+	// Oldest is when the oldest of those that wait was made, or 0.
+	Oldest core.Time
+}
+
+// JobLoads counts all open jobs but user tasks.
+func (s *Store) JobLoads(ctx context.Context) ([]JobLoad, error) {
+	return db.All(ctx, s.db.Search(), func(row db.Row) (l JobLoad, err error) {
+		err = row.Scan(&l.Type, &l.Tenant, &l.Open, &l.Waiting, &l.Held, (*int64)(&l.Oldest))
+		return l, err
+	}, `SELECT type, tenant, count(*), count(*) FILTER (WHERE due = 0), count(*) FILTER (WHERE due > 0 AND worker <> ''),
+		coalesce(min(created) FILTER (WHERE due = 0), 0) FROM potok_jobs WHERE kind <> $1 GROUP BY type, tenant`,
+		int64(graph.UserTaskJob))
 }

@@ -39,6 +39,12 @@ func UnknownFunctions(p expr.Program) []string {
 	return nil
 }
 
+// Is reports whether p is FEEL.
+func Is(p expr.Program) bool {
+	_, ok := p.(*program)
+	return ok
+}
+
 type program struct {
 	source  string
 	root    node

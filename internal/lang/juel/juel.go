@@ -37,6 +37,12 @@ func Compile(source string) (expr.Program, error) {
 	return newProgram(source, parts[0]), nil
 }
 
+// Is reports whether p is JUEL, and more than plain text.
+func Is(p expr.Program) bool {
+	_, ok := p.(*program)
+	return ok
+}
+
 func newProgram(source string, root node) *program {
 	p := &program{source: source, root: root}
 	p.inspect(root)

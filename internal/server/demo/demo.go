@@ -61,7 +61,7 @@ type Demo struct {
 }
 
 // SetUp creates the workspace with its accounts, models and tickets, unless it
-// exists. The desk and [Work] must be running. An account that exists already is left as it is.
+// exists. The desk and its steps must be running. An account that exists already is left as it is.
 func (d Demo) SetUp(ctx context.Context, password string) (created bool, err error) {
 	_, err = d.Desk.CreateWorkspace(ctx, access.System, desk.NewWorkspace{Key: Workspace, Name: "IT service desk", ProcessKey: "incident"})
 	if errors.Is(err, fault.ErrState) {

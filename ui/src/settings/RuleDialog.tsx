@@ -176,7 +176,7 @@ function ActionInputs({ action, set }: { action: Inputs; set: (change: Partial<I
           />
         )}
       </div>
-      {(kind === "message" || kind === "open") && (
+      {kind !== "set" && kind !== "assign" && (
         <Textarea label={m.values[kind]} hint={m.valuesHint} class="mono" rows={1} value={action.text} onChange={(text) => set({ text })} />
       )}
     </>

@@ -1,4 +1,7 @@
 import "./settings.css";
+import { Calls } from "../steps/Calls";
+import { m as steps } from "../steps/messages";
+import { Webhooks } from "../steps/Webhooks";
 import { type ComponentType, Fragment } from "preact";
 import { useEffect } from "preact/hooks";
 import { Link, Redirect, useLocation } from "wouter-preact";
@@ -55,6 +58,8 @@ function sections({ me, workspace, can }: Session) {
         page(administers, mail.mail, `${base}/mail`, MailSettings),
         page(models, desk.types, `${base}/types`, Types),
         page(models, desk.rules, `${base}/rules`, Rules),
+        page(models, steps.calls, `${base}/calls`, Calls),
+        page(administers, steps.webhooks, `${base}/webhooks`, Webhooks),
         page(models, slaSettings.calendars, `${base}/calendars`, Calendars),
         page(models, sla.sla, `${base}/sla`, Policies),
         page(administers, transfer.import, `${base}/import`, Import),

@@ -31,3 +31,4 @@ declare module "dmn-js/lib/Modeler" {
     destroy(): void;
   }
 }
+declare module "bpmn-js-element-templates";

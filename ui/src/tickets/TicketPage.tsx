@@ -1,4 +1,5 @@
 import "./ticket.css";
+import { Unserved } from "../steps/Status";
 import { Activity } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Redirect, useParams } from "wouter-preact";
@@ -100,6 +101,7 @@ function Body({ ticket }: { ticket: Ticket }) {
             <strong>{m.stuck}</strong> {ticket.incident}
           </Notice>
         )}
+        <Unserved steps={ticket.unserved} />
         {ticket.suspended && (
           <Notice tone="warning" action={inspect}>
             <strong>{m.suspended}</strong> {m.suspendedHint}

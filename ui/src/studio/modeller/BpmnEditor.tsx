@@ -4,7 +4,15 @@ import type Modeler from "bpmn-js/lib/Modeler";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type Overlays from "diagram-js/lib/features/overlays/Overlays";
 import type { Element } from "diagram-js/lib/model/Types";
-import { useEffect } from "preact/hooks";
+import type { Element as Shape } from "bpmn-js/lib/model/Types";
+import { useWorkspace } from "../../app/session";
+import { Button, Loading } from "../../kit";
+import { m as steps } from "../../steps/messages";
+import { type Template, useTemplates } from "../../steps/templates";
+import { TemplateChooser, withTemplates } from "./elementTemplates";
+import { StepDialog } from "./StepDialog";
+import { kindOf, setUpStep } from "./steps";
+import { useEffect, useState } from "preact/hooks";
 import { ZoomButtons } from "../../diagram/Viewer";
 import { mountBPMN } from "./bpmn";
 import { type EditorProps, type Problem, useEditor } from "./editor";
@@ -13,8 +21,24 @@ import { m } from "./messages";
 import { Player } from "./Player";
 
 export default function BpmnEditor(props: EditorProps) {
+  const templates = useTemplates(useWorkspace().key, false);
+  return templates ? <Editor {...props} templates={templates} /> : <Loading />;
+}
+
+/** Follows an event of the editor that names an element. */
+function useElement(editor: Modeler | undefined, event: string) {
+  const [element, setElement] = useState<Shape>();
+  useEffect(() => editor?.on(event, ({ element, newSelection }: { element?: Shape; newSelection?: Shape[] }) => setElement(element ?? newSelection?.[0])), [editor, event]);
+  return [element, setElement] as const;
+}
+
+function Editor(props: EditorProps & { templates: Template[] }) {
   const { problems, playing, onStop } = props;
-  const { canvas, panel, editor } = useEditor(props, mountBPMN);
+  const { canvas, panel, editor } = useEditor(props, (context) => mountBPMN(context, withTemplates(props.templates, props.dialect)));
+  const [selected] = useElement(editor, "selection.changed");
+  const [step, setStep] = useElement(editor, setUpStep);
+  const [templated, setTemplated] = useElement(editor, "elementTemplates.select");
+  const kind = step && kindOf(step);
   useEffect(() => editor && flag(editor, problems), [editor, problems]);
   return (
     <div class="editor">
@@ -23,7 +47,18 @@ export default function BpmnEditor(props: EditorProps) {
         {editor && <ZoomButtons canvas={editor.get("canvas")} onFit={frame} />}
         {editor && playing && <Player key={playing.message} modeler={editor} finding={playing} onClose={onStop} />}
       </div>
-      <section ref={panel} class="editor-panel" aria-label={m.propertiesPanel} />
+      <section class="editor-panel step-panel" aria-label={m.propertiesPanel}>
+        {selected && kindOf(selected) && (
+          <Button class="step-set-up" variant="primary" onClick={() => setStep(selected)}>
+            {steps.setUp}
+          </Button>
+        )}
+        <div ref={panel} class="step-properties" />
+      </section>
+      {editor && step && kind && (
+        <StepDialog editor={editor} element={step} kind={kind} dialect={props.dialect} xml={props.current()} onClose={() => setStep(undefined)} />
+      )}
+      {editor && templated && <TemplateChooser editor={editor} element={templated} onClose={() => setTemplated(undefined)} />}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import Modeler from "bpmn-js/lib/Modeler";
+import { stepsModule } from "./steps";
 import { CreateAppendAnythingModule } from "bpmn-js-create-append-anything";
 import {
   BpmnPropertiesPanelModule,
@@ -36,11 +37,18 @@ export function prepareBPMN(content: string, dialect: Dialect): { xml: string; e
   return { xml, extensions: { camunda: { ...camunda, uri } } };
 }
 
-export const mountBPMN: Mount<Modeler> = ({ canvas, panel, content, dialect, changed }) => {
+/** Further modules of the editor, with their settings. */
+interface Extras {
+  modules?: object[];
+  settings?: object;
+}
+
+export const mountBPMN = ({ canvas, panel, content, dialect, changed }: Parameters<Mount<Modeler>>[0], extras: Extras = {}): ReturnType<Mount<Modeler>> => {
   const { xml, extensions } = prepareBPMN(content, dialect);
   const editor = new Modeler({
     container: canvas,
     ...themed,
+    ...extras.settings,
     propertiesPanel: { parent: panel, layout: { groups: { general: { open: true } } } },
     moddleExtensions: extensions,
     additionalModules: [
@@ -50,6 +58,8 @@ export const mountBPMN: Mount<Modeler> = ({ canvas, panel, content, dialect, cha
       ...modules[dialect],
       propertiesModule(dialect),
       approvalModule(dialect),
+      stepsModule(dialect),
+      ...(extras.modules ?? []),
       translateModule,
     ],
   });

@@ -28,6 +28,8 @@ const attributes = (type: string, names: string) => ({
   properties: names.split(" ").map((name) => ({ name, isAttr: true, type: "String" })),
 });
 
+const extension = (name: string, names: string) => ({ name, superClass: ["Element"], properties: attributes(name, names).properties });
+
 /** Potok's own attributes, which say in a plain BPMN model what the standard leaves open. */
 export const potokModdle = {
   name: "Potok",
@@ -41,6 +43,8 @@ export const potokModdle = {
       "status outcome waiting workingHours approval approvalReason approvalReminder jobType retries decision resultVariable assignee candidateUsers candidateGroups form",
     ),
     attributes("Message", "correlationKey"),
+    extension("Input", "target source"),
+    extension("Header", "key value"),
   ],
 };
 

@@ -1,3 +1,4 @@
+import { FailureDetails, Unserved } from "../../steps/Status";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
 import { useGet, useList } from "../../api/hooks";
@@ -75,6 +76,8 @@ function Inspector({ instance, model }: { instance: Instance; model: Model }) {
       layout="fill"
     >
       {instance.incidents > 0 && <InstanceIncidents instance={instance} model={model} />}
+      {instance.incidents > 0 && <FailureDetails instance={instance.key} />}
+      <Unserved steps={instance.unserved} />
       <div class="stage">
         <Diagram xml={shown.xml} {...drawing} onSelect={goToVisit} />
       </div>

@@ -1,3 +1,4 @@
+import { JobTypes } from "../../steps/Status";
 import { Workflow } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
@@ -113,6 +114,7 @@ export function Overview() {
             }
           />
         </Card>
+        <JobTypes tenantName={tenantName} />
       </div>
     </Section>
   );

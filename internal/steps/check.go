@@ -1,0 +1,98 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+
+	"github.com/potok/potok/internal/egress"
+	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/lang/expr"
+)
+
+// Obstacle is a reason why a step could not be done as things stand.
+type Obstacle struct{ Code, Message string }
+
+// required are the inputs without which a step cannot work.
+var required = map[string]string{
+	HTTP: "url", camunda8HTTP: "url", camunda7HTTP: "url", Mail: "to", mailSend: "to", camunda8Mail: "data.smtpAction.to",
+	Comment: "text", Notify: "text", OpenTicket: "title",
+}
+
+// writtenOrigin is the scheme and the whole host at the beginning of a text or an expression.
+var writtenOrigin = regexp.MustCompile(`^\s*(?:[$#]\{\s*)?["']?(https?://[\w.:\[\]-]+)(?:[/?]|["']?\s*$)`)
+
+// Check lists what would keep the built-in step of an element from working in a tenant.
+func (s *Service) Check(ctx context.Context, tenant string, n *graph.Node) (found []Obstacle, err error) {
+	note := func(code, format string, args ...any) {
+		if o := (Obstacle{code, fmt.Sprintf(format, args...)}); !slices.Contains(found, o) {
+			found = append(found, o)
+		}
+	}
+	allowed, err := s.allowed(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
+	mappings, _ := mappingsOf(n)
+	sources := map[string]string{}
+	for _, h := range specOf(n).Headers {
+		if c, ok := h.Value.(expr.Constant); ok {
+			sources[h.Name] = c.Source()
+		}
+	}
+	for _, m := range mappings {
+		if m.Source != nil {
+			sources[nameOf(m)] = m.Source.Source()
+		}
+	}
+	if name := required[TypeOf(n)]; name != "" && sources[name] == "" && sources["data"] == "" {
+		note("step-input", "it needs the input %s", name)
+	}
+	if _, err := compile(sources["resultExpression"]); err != nil {
+		note("step-input", "its result expression is not valid FEEL: %v", err)
+	}
+	if _, err := compile(sources["errorExpression"]); err != nil {
+		note("step-input", "its error expression is not valid FEEL: %v", err)
+	}
+	address, tokenAddress := writtenAddress(sources["url"]), writtenAddress(sources["authentication.oauthTokenEndpoint"])
+	for _, a := range []string{address, tokenAddress} {
+		if err := allowed.Check(a); a != "" && err != nil && needs[TypeOf(n)] == needsHost {
+			note("host-not-allowed", "%v", err)
+		}
+	}
+	for _, m := range mappings {
+		to := address
+		if pathOf(m)[0] == "authentication" && sources["authentication.type"] == oauth {
+			to = tokenAddress
+		}
+		for _, match := range placeholder.FindAllStringSubmatch(sources[nameOf(m)], -1) {
+			secret, err := s.options.Settings.Secret(ctx, tenant, match[1])
+			switch {
+			case errors.Is(err, fault.ErrNotFound), errors.Is(err, fault.ErrState):
+				note("secret-missing", "%v", err)
+			case err != nil:
+				return nil, err
+			case to != "" && !secret.Hosts.Has(to):
+				note("secret-host", "%v", checkSecrets([]Secret{secret}, to))
+			}
+		}
+	}
+	return found, nil
+}
+
+// writtenAddress returns the host and the port of a URL's source, or "" if it computes them.
+func writtenAddress(source string) string {
+	match := writtenOrigin.FindStringSubmatch(source)
+	if match == nil {
+		return ""
+	}
+	u, err := url.Parse(match[1])
+	if err != nil {
+		return ""
+	}
+	return egress.Address(u)
+}

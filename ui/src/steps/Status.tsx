@@ -1,0 +1,81 @@
+import "./steps.css";
+import type { Schemas } from "../api/client";
+import { useGet } from "../api/hooks";
+import { formatNumber } from "../i18n/format";
+import { Badge, Card, Notice, Table, Time } from "../kit";
+import { m } from "./messages";
+
+/** Says where a ticket or an instance waits for a worker that does not come. */
+export function Unserved({ steps }: { steps?: Schemas["UnservedStep"][] | null }) {
+  return (
+    <>
+      {steps?.map(({ element, name, type, remedy }) => (
+        <Notice key={`${element} ${type}`} tone="warning">
+          <strong>{m.unserved(name)}</strong> {m.remedies[remedy](type)}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+/** A request or a reply. */
+export function Exchanged({ title, text }: { title: string; text?: string }) {
+  if (!text) return null;
+  return (
+    <section aria-label={title}>
+      <h3>{title}</h3>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to be able to scroll it. */}
+      <pre class="mono exchange" tabIndex={0}>
+        {text}
+      </pre>
+    </section>
+  );
+}
+
+/** What an instance's failed jobs have reported, which for an HTTP step is its request and the reply. */
+export function FailureDetails({ instance }: { instance: number }) {
+  const failed = useGet("/jobs", { query: { instance } }).data?.items.filter((job) => job.incident && job.details);
+  if (!failed?.length) return null;
+  return (
+    <details class="toolbar">
+      <summary>{m.failedRequest}</summary>
+      {failed.slice(0, 3).map((job) => (
+        <Exchanged key={job.key} title={job.element} text={job.details} />
+      ))}
+    </details>
+  );
+}
+
+export function JobTypes({ tenantName }: { tenantName: (tenant: string) => string }) {
+  const types = useGet("/job-types", {}, { every: 10_000, live: false }).data?.items;
+  const t = m.jobTypes;
+  if (!types?.length) return null;
+  const server = ({ builtIn, worker, remedy, type }: Schemas["JobType"]) =>
+    remedy ? (
+      <>
+        <Badge tone="warning">{t.nothing}</Badge>
+        <span class="hint">{m.remedies[remedy](type)}</span>
+      </>
+    ) : builtIn ? (
+      t.builtIn
+    ) : (
+      worker
+    );
+  return (
+    <Card title={t.title} flush>
+      <Table
+        label={t.title}
+        rows={types}
+        rowKey={({ type, tenant }) => `${tenant} ${type}`}
+        columns={[
+          { title: t.type, cell: ({ type }) => <span class="mono">{type}</span> },
+          { title: t.workspace, optional: true, cell: ({ tenant }) => tenantName(tenant) },
+          { title: t.served, cell: server },
+          { title: t.contact, optional: true, cell: ({ lastContact }) => lastContact && <Time at={lastContact} /> },
+          { title: t.open, optional: true, align: "end", cell: ({ open }) => formatNumber(open) },
+          { title: t.waiting, align: "end", cell: ({ waiting }) => formatNumber(waiting) },
+        ]}
+      />
+    </Card>
+  );
+}

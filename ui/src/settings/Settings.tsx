@@ -1,7 +1,4 @@
 import "./settings.css";
-import { Calls } from "../steps/Calls";
-import { m as steps } from "../steps/messages";
-import { Webhooks } from "../steps/Webhooks";
 import { type ComponentType, Fragment } from "preact";
 import { useEffect } from "preact/hooks";
 import { Link, Redirect, useLocation } from "wouter-preact";
@@ -21,6 +18,9 @@ import { Import } from "../transfer/Import";
 import { m as transfer } from "../transfer/messages";
 import { PersonalData } from "../transfer/PersonalData";
 import { Retention } from "../transfer/Retention";
+import { Calls } from "../steps/Calls";
+import { m as steps } from "../steps/messages";
+import { Webhooks } from "../steps/Webhooks";
 import { Account } from "./Account";
 import { Audit } from "./Audit";
 import { m as desk } from "./deskMessages";

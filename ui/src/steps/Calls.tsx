@@ -4,7 +4,22 @@ import { api, type Schemas } from "../api/client";
 import { useAction, useGet, useList } from "../api/hooks";
 import { useSession, useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
-import { Async, Badge, Button, Card, Empty, FileButton, Form, FormDialog, Input, ListTable, Notice, Table, Textarea, useForm } from "../kit";
+import {
+  Async,
+  Badge,
+  Button,
+  Card,
+  Empty,
+  FileButton,
+  Form,
+  FormDialog,
+  Input,
+  ListTable,
+  Notice,
+  Table,
+  Textarea,
+  useForm,
+} from "../kit";
 import { AddButton, DeleteButton, lines, RowButton } from "../settings/parts";
 import { m } from "./messages";
 import { dialectOfTemplate, useTemplates } from "./templates";
@@ -76,7 +91,11 @@ function Secrets({ tenant, editable }: Props) {
             ),
           },
           { title: m.secretHosts, cell: ({ hosts }) => <span class="mono">{hosts.join(", ")}</span> },
-          { title: "", align: "fit", cell: ({ name }) => editable && <DeleteButton name={name} text={m.deleteSecret} onDelete={remove(name)} /> },
+          {
+            title: "",
+            align: "fit",
+            cell: ({ name }) => editable && <DeleteButton name={name} text={m.deleteSecret} onDelete={remove(name)} />,
+          },
         ]}
       />
       {editing && <SecretDialog tenant={tenant} {...editing} onClose={() => setEditing(undefined)} />}

@@ -4,7 +4,23 @@ import { api, type Schemas } from "../api/client";
 import { useAction, useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
 import { common } from "../i18n/common";
-import { Badge, Button, Card, Checkbox, CopyButton, Dialog, Empty, FormDialog, Input, ListTable, Notice, Select, Textarea, Time, useForm } from "../kit";
+import {
+  Badge,
+  Button,
+  Card,
+  Checkbox,
+  CopyButton,
+  Dialog,
+  Empty,
+  FormDialog,
+  Input,
+  ListTable,
+  Notice,
+  Select,
+  Textarea,
+  Time,
+  useForm,
+} from "../kit";
 import { AddButton, DeleteButton, RowButton } from "../settings/parts";
 import { m } from "./messages";
 import { Exchanged } from "./Status";
@@ -13,8 +29,18 @@ type Inbound = Schemas["InboundWebhook"];
 type Outgoing = Schemas["Webhook"];
 
 const events: Outgoing["events"] = [
-  "ticket.created", "ticket.changed", "ticket.commented", "ticket.overdue", "ticket.resolved", "ticket.cancelled", "ticket.reopened",
-  "task.created", "task.assigned", "task.completed", "incident.raised", "incident.resolved",
+  "ticket.created",
+  "ticket.changed",
+  "ticket.commented",
+  "ticket.overdue",
+  "ticket.resolved",
+  "ticket.cancelled",
+  "ticket.reopened",
+  "task.created",
+  "task.assigned",
+  "task.completed",
+  "incident.raised",
+  "incident.resolved",
 ];
 
 const named = <T extends Inbound | Outgoing>(edit: (hook: T) => void) => ({
@@ -34,7 +60,9 @@ export function Webhooks() {
   const [outgoing, setOutgoing] = useState<Outgoing>();
   const [secret, setSecret] = useState<string>();
   const empty = <Empty icon={Webhook} title={m.noWebhooks} />;
-  const remove = (name: string, onDelete: () => Promise<unknown>) => <DeleteButton name={name} text={m.deleteWebhook} onDelete={onDelete} />;
+  const remove = (name: string, onDelete: () => Promise<unknown>) => (
+    <DeleteButton name={name} text={m.deleteWebhook} onDelete={onDelete} />
+  );
   const addInbound = () => setInbound({ id: "", path: "", tenant, name: "", action: "ticket" });
   const addOutgoing = () => setOutgoing({ id: 0, tenant, name: "", url: "", events: ["ticket.created"] });
   return (
@@ -48,7 +76,11 @@ export function Webhooks() {
           columns={[
             named<Inbound>(setInbound),
             { title: m.action, cell: ({ action, target }) => `${m.actions[action]} ${target ?? ""}` },
-            { title: "", align: "fit", cell: ({ id, name }) => remove(name, () => api.delete("/inbound-webhooks/{id}", { path: { id }, query })) },
+            {
+              title: "",
+              align: "fit",
+              cell: ({ id, name }) => remove(name, () => api.delete("/inbound-webhooks/{id}", { path: { id }, query })),
+            },
           ]}
         />
       </Card>
@@ -104,10 +136,13 @@ function InboundDialog({ hook, onSecret, onClose }: DialogProps<Inbound>) {
   const { values: body, bind, set } = useForm({ target: "", condition: "", mapping: "", key: "", deliveryId: "", ...hook });
   const { action } = body;
   async function save() {
-    const { path, secret } = await (hook.id ? api.put("/inbound-webhooks/{id}", { path: { id: hook.id }, body }) : api.post("/inbound-webhooks", { body }));
+    const { path, secret } = await (hook.id
+      ? api.put("/inbound-webhooks/{id}", { path: { id: hook.id }, body })
+      : api.post("/inbound-webhooks", { body }));
     onSecret(secret && `${location.origin}${path}?secret=${secret}`);
   }
-  const example = action === "ticket" ? "{title: body.alert, description: body.text, fields: {host: body.host}}" : "{orderId: body.order.id}";
+  const example =
+    action === "ticket" ? "{title: body.alert, description: body.text, fields: {host: body.host}}" : "{orderId: body.order.id}";
   return (
     <FormDialog title={hook.name || m.newInbound} wide onClose={onClose} onSubmit={save}>
       <Input label={common.name} required {...bind("name")} />
@@ -161,11 +196,20 @@ function Deliveries({ tenant, names }: { tenant: string; names: Map<number, stri
         rowKey={({ id }) => id}
         empty={<Empty icon={Send} title={m.noDeliveries} />}
         columns={[
-          { title: common.name, cell: (d) => <RowButton onClick={() => setShown(d)}>{[names.get(d.webhook ?? 0), d.type].filter(Boolean).join(" · ")}</RowButton> },
+          {
+            title: common.name,
+            cell: (d) => (
+              <RowButton onClick={() => setShown(d)}>{[names.get(d.webhook ?? 0), d.type].filter(Boolean).join(" · ")}</RowButton>
+            ),
+          },
           { title: common.created, optional: true, cell: ({ created }) => <Time at={created} /> },
           { title: m.outcome, cell: ({ state }) => <Badge tone={tones[state]}>{m.states[state]}</Badge> },
           { title: m.attempts, optional: true, align: "end", cell: ({ attempts }) => attempts },
-          { title: "", align: "fit", cell: ({ id }) => <Button variant="ghost" small icon={RotateCw} label={m.resend} onClick={() => resend.run(id)} /> },
+          {
+            title: "",
+            align: "fit",
+            cell: ({ id }) => <Button variant="ghost" small icon={RotateCw} label={m.resend} onClick={() => resend.run(id)} />,
+          },
         ]}
       />
       {shown && (

@@ -32,7 +32,11 @@ export const forms: Record<Kind, StepField[]> = {
   "potok:http": [
     { name: "method", label: t.method, options: { "": "GET", POST: "POST", PUT: "PUT", PATCH: "PATCH", DELETE: "DELETE" } },
     { name: "url", label: t.url, example: "https://hr.example.com/api/accounts", required: true },
-    { name: "authentication.type", label: t.authentication, options: { "": t.none, bearer: t.bearer, basic: t.basic, apiKey: t.apiKey, [oauth]: t.oauth } },
+    {
+      name: "authentication.type",
+      label: t.authentication,
+      options: { "": t.none, bearer: t.bearer, basic: t.basic, apiKey: t.apiKey, [oauth]: t.oauth },
+    },
     credential("bearer", "token", t.token),
     credential("basic", "username", t.username),
     credential("basic", "password", t.password),
@@ -49,7 +53,12 @@ export const forms: Record<Kind, StepField[]> = {
     { name: "queryParameters", label: t.query, kind: "pairs" },
     { name: "headers", label: t.headers, kind: "pairs" },
     { name: "resultExpression", label: t.resultExpression, kind: "setting", example: "={account: response.body.id}" },
-    { name: "errorExpression", label: t.errorExpression, kind: "setting", example: '=if error.code = "409" then bpmnError("TAKEN") else null' },
+    {
+      name: "errorExpression",
+      label: t.errorExpression,
+      kind: "setting",
+      example: '=if error.code = "409" then bpmnError("TAKEN") else null',
+    },
     resultVariable,
     { name: "readTimeoutInSeconds", label: t.timeout, kind: "setting", example: "20" },
     { name: "retryBackoff", label: t.backoff, kind: "setting", example: "PT30S" },

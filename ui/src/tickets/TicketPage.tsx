@@ -1,5 +1,4 @@
 import "./ticket.css";
-import { Unserved } from "../steps/Status";
 import { Activity } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Redirect, useParams } from "wouter-preact";
@@ -16,6 +15,7 @@ import { ticketTask } from "../inbox/task";
 import { Async, Badge, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
 import { OpeningMail, WhoWasTold } from "../mail/TicketMail";
 import { Clocks } from "../sla/Clocks";
+import { Unserved } from "../steps/Status";
 import { Actions } from "./Actions";
 import { Attachments, UnsentFiles, useUpload } from "./Attachments";
 import { m } from "./messages";

@@ -1,24 +1,24 @@
 import "bpmn-js/dist/assets/bpmn-font/css/bpmn-embedded.css";
 import "./editors.css";
 import type Modeler from "bpmn-js/lib/Modeler";
+import type { Element as Shape } from "bpmn-js/lib/model/Types";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type Overlays from "diagram-js/lib/features/overlays/Overlays";
 import type { Element } from "diagram-js/lib/model/Types";
-import type { Element as Shape } from "bpmn-js/lib/model/Types";
+import { useEffect, useState } from "preact/hooks";
 import { useWorkspace } from "../../app/session";
+import { ZoomButtons } from "../../diagram/Viewer";
 import { Button, Loading } from "../../kit";
 import { m as steps } from "../../steps/messages";
 import { type Template, useTemplates } from "../../steps/templates";
-import { TemplateChooser, withTemplates } from "./elementTemplates";
-import { StepDialog } from "./StepDialog";
-import { kindOf, setUpStep } from "./steps";
-import { useEffect, useState } from "preact/hooks";
-import { ZoomButtons } from "../../diagram/Viewer";
 import { mountBPMN } from "./bpmn";
 import { type EditorProps, type Problem, useEditor } from "./editor";
+import { TemplateChooser, withTemplates } from "./elementTemplates";
 import { frame } from "./frame";
 import { m } from "./messages";
 import { Player } from "./Player";
+import { StepDialog } from "./StepDialog";
+import { kindOf, setUpStep } from "./steps";
 
 export default function BpmnEditor(props: EditorProps) {
   const templates = useTemplates(useWorkspace().key, false);
@@ -28,7 +28,13 @@ export default function BpmnEditor(props: EditorProps) {
 /** Follows an event of the editor that names an element. */
 function useElement(editor: Modeler | undefined, event: string) {
   const [element, setElement] = useState<Shape>();
-  useEffect(() => editor?.on(event, ({ element, newSelection }: { element?: Shape; newSelection?: Shape[] }) => setElement(element ?? newSelection?.[0])), [editor, event]);
+  useEffect(
+    () =>
+      editor?.on(event, ({ element, newSelection }: { element?: Shape; newSelection?: Shape[] }) =>
+        setElement(element ?? newSelection?.[0]),
+      ),
+    [editor, event],
+  );
   return [element, setElement] as const;
 }
 
@@ -56,7 +62,14 @@ function Editor(props: EditorProps & { templates: Template[] }) {
         <div ref={panel} class="step-properties" />
       </section>
       {editor && step && kind && (
-        <StepDialog editor={editor} element={step} kind={kind} dialect={props.dialect} xml={props.current()} onClose={() => setStep(undefined)} />
+        <StepDialog
+          editor={editor}
+          element={step}
+          kind={kind}
+          dialect={props.dialect}
+          xml={props.current()}
+          onClose={() => setStep(undefined)}
+        />
       )}
       {editor && templated && <TemplateChooser editor={editor} element={templated} onClose={() => setTemplated(undefined)} />}
     </div>

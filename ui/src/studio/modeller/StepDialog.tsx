@@ -19,8 +19,12 @@ const ticketVariables = ["ticketNumber", "ticketTitle", "ticketRequester", "tick
 
 /** The variables that a model's steps and tasks set, as far as its text shows. */
 function setInModel(xml: string) {
-  const named = [...xml.matchAll(/(?:resultVariable="|key="resultVariable" value="|:output [^>]*target="|outputParameter name=")([\p{L}\p{N}_]+)/gu)];
-  const results = [...xml.matchAll(/resultExpression"[^{]*\{([^"<]*)/g)].flatMap(([, body = ""]) => [...body.matchAll(/([\p{L}_][\p{L}\p{N}_]*)\s*:/gu)]);
+  const named = [
+    ...xml.matchAll(/(?:resultVariable="|key="resultVariable" value="|:output [^>]*target="|outputParameter name=")([\p{L}\p{N}_]+)/gu),
+  ];
+  const results = [...xml.matchAll(/resultExpression"[^{]*\{([^"<]*)/g)].flatMap(([, body = ""]) => [
+    ...body.matchAll(/([\p{L}_][\p{L}\p{N}_]*)\s*:/gu),
+  ]);
   return [...named, ...results].map(([, name = ""]) => name);
 }
 
@@ -57,7 +61,9 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
 
   const sourceOf = (name: string) => inputs.find(([other]) => other === name)?.[1] ?? "";
   const put = (name: string, source: string) =>
-    setInputs((all) => (all.some(([other]) => other === name) ? all.map((old) => (old[0] === name ? [name, source] : old)) : [...all, [name, source]]));
+    setInputs((all) =>
+      all.some(([other]) => other === name) ? all.map((old) => (old[0] === name ? [name, source] : old)) : [...all, [name, source]],
+    );
   const applies = ({ only }: StepField) => !only || only === sourceOf("authentication.type");
   const isKept = ([name]: Inputs[0]) => !name.endsWith(".") && !forms[kind].some((field) => field.name === name && !applies(field));
   const write = () => writeInputs(element, dialect, inputs.filter(isKept), editor.get("modeling"), editor.get("bpmnFactory"));
@@ -81,7 +87,13 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
     return (
       <div class="step-value">
         {field?.kind === "long" ? <Textarea {...control} rows={3} /> : <Input {...control} />}
-        <Select label={m.insert(label)} bare options={picks} value="" onChange={(pick) => onChange(inserted(source, pick, dialect === "camunda7"))} />
+        <Select
+          label={m.insert(label)}
+          bare
+          options={picks}
+          value=""
+          onChange={(pick) => onChange(inserted(source, pick, dialect === "camunda7"))}
+        />
       </div>
     );
   }
@@ -99,7 +111,11 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
           ([target, source], i) =>
             target.startsWith(prefix) && (
               <div key={i} class="row">
-                <Input label={common.name} value={target.slice(prefix.length)} onChange={(typed) => change(i, [prefix + typed.trim(), source])} />
+                <Input
+                  label={common.name}
+                  value={target.slice(prefix.length)}
+                  onChange={(typed) => change(i, [prefix + typed.trim(), source])}
+                />
                 {value(m.value, source, (source) => change(i, [target, source]))}
                 <Button variant="ghost" small icon={X} label={common.remove} onClick={() => setInputs(inputs.toSpliced(i, 1))} />
               </div>
@@ -119,9 +135,14 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
     const { name, label, options } = field;
     const [source, onChange] = [sourceOf(name), (source: string) => put(name, source)];
     if (field.kind === "pairs") return pairs(field);
-    if (field.kind === "flag") return <Checkbox key={name} label={label} checked={source === "true"} onChange={(on) => onChange(on ? "true" : "")} />;
-    if (field.kind === "setting") return <Input key={name} label={label} class="mono" placeholder={field.example} value={source} onChange={onChange} />;
-    if (options) return <Select key={name} label={label} options={{ ...options, [source]: options[source] ?? source }} value={source} onChange={onChange} />;
+    if (field.kind === "flag")
+      return <Checkbox key={name} label={label} checked={source === "true"} onChange={(on) => onChange(on ? "true" : "")} />;
+    if (field.kind === "setting")
+      return <Input key={name} label={label} class="mono" placeholder={field.example} value={source} onChange={onChange} />;
+    if (options)
+      return (
+        <Select key={name} label={label} options={{ ...options, [source]: options[source] ?? source }} value={source} onChange={onChange} />
+      );
     return <div key={name}>{value(label, source, onChange, field)}</div>;
   }
 

@@ -1,5 +1,4 @@
 import Modeler from "bpmn-js/lib/Modeler";
-import { stepsModule } from "./steps";
 import { CreateAppendAnythingModule } from "bpmn-js-create-append-anything";
 import {
   BpmnPropertiesPanelModule,
@@ -22,6 +21,7 @@ import { type Dialect, withOneVendor } from "./dialect";
 import type { Mount } from "./editor";
 import { frame } from "./frame";
 import { potokModdle, propertiesModule } from "./properties";
+import { stepsModule } from "./steps";
 import { translateModule } from "./translate";
 
 const modules = {
@@ -43,7 +43,10 @@ interface Extras {
   settings?: object;
 }
 
-export const mountBPMN = ({ canvas, panel, content, dialect, changed }: Parameters<Mount<Modeler>>[0], extras: Extras = {}): ReturnType<Mount<Modeler>> => {
+export const mountBPMN = (
+  { canvas, panel, content, dialect, changed }: Parameters<Mount<Modeler>>[0],
+  extras: Extras = {},
+): ReturnType<Mount<Modeler>> => {
   const { xml, extensions } = prepareBPMN(content, dialect);
   const editor = new Modeler({
     container: canvas,

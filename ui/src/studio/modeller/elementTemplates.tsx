@@ -16,12 +16,16 @@ export function withTemplates(all: Template[], dialect: Dialect) {
     events.on("elementTemplates.errors", ({ errors }) => errors[0] && toast(errors[0].message, "danger"));
   report.$inject = ["eventBus"];
   const own =
-    dialect === "camunda8" ? [CloudElementTemplatesPropertiesProviderModule, CreateAppendElementTemplatesModule] : [ElementTemplatesPropertiesProviderModule];
+    dialect === "camunda8"
+      ? [CloudElementTemplatesPropertiesProviderModule, CreateAppendElementTemplatesModule]
+      : [ElementTemplatesPropertiesProviderModule];
   return { modules: [{ __init__: [report] }, ...own], settings: { elementTemplates } };
 }
 
 export function TemplateChooser({ editor, element, onClose }: { editor: Modeler; element: Element; onClose: () => void }) {
-  const templates = editor.get<{ getLatest(of: Element): Template[]; applyTemplate(to: Element, template: Template): void }>("elementTemplates");
+  const templates = editor.get<{ getLatest(of: Element): Template[]; applyTemplate(to: Element, template: Template): void }>(
+    "elementTemplates",
+  );
   const apply = (template: Template) => {
     templates.applyTemplate(element, template);
     onClose();

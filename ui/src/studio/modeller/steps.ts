@@ -29,9 +29,17 @@ interface Place {
   holder?: [type: string, list: string];
 }
 
-const parameter: Place = { type: "camunda:InputParameter", name: "name", source: "value", holder: ["camunda:InputOutput", "inputParameters"] };
+const parameter: Place = {
+  type: "camunda:InputParameter",
+  name: "name",
+  source: "value",
+  holder: ["camunda:InputOutput", "inputParameters"],
+};
 const places: Record<Dialect, { input: Place; header?: Place }> = {
-  bpmn: { input: { type: "potok:Input", name: "target", source: "source" }, header: { type: "potok:Header", name: "key", source: "value" } },
+  bpmn: {
+    input: { type: "potok:Input", name: "target", source: "source" },
+    header: { type: "potok:Header", name: "key", source: "value" },
+  },
   camunda7: { input: parameter },
   camunda8: {
     input: { type: "zeebe:Input", name: "target", source: "source", holder: ["zeebe:IoMapping", "inputParameters"] },
@@ -43,7 +51,11 @@ const extensionsOf = (element: Element): ModdleElement[] => getBusinessObject(el
 
 function itemsAt(element: Element, { type, holder }: Place): ModdleElement[] {
   if (!holder) return extensionsOf(element).filter((item) => is(item, type));
-  return extensionsOf(element).find((item) => is(item, holder[0]))?.get(holder[1]) ?? [];
+  return (
+    extensionsOf(element)
+      .find((item) => is(item, holder[0]))
+      ?.get(holder[1]) ?? []
+  );
 }
 
 /** Returns which built-in step an element is, if any. */
@@ -77,7 +89,8 @@ export function writeInputs(element: Element, dialect: Dialect, inputs: Inputs, 
     ];
     const [type, list] = place.holder ?? [place.type];
     const outputParameters = values.find((item) => is(item, type))?.outputParameters;
-    const holder = list && (items.length || outputParameters) && create(type, { [list]: items, ...(outputParameters && { outputParameters }) });
+    const holder =
+      list && (items.length || outputParameters) && create(type, { [list]: items, ...(outputParameters && { outputParameters }) });
     values = [...values.filter((item) => !is(item, type)), ...(holder ? [holder] : items)];
   }
   container.values = values;
@@ -89,7 +102,9 @@ function newStep(kind: Kind, dialect: Dialect, factory: BpmnFactory): ModdleElem
   const task = factory.create("bpmn:ServiceTask", { name: m.kinds[kind], ...attributes });
   if (dialect === "camunda8") {
     task.extensionElements = Object.assign(factory.create("bpmn:ExtensionElements"), { $parent: task });
-    task.extensionElements.values = [Object.assign(factory.create("zeebe:TaskDefinition", { type: kind }), { $parent: task.extensionElements })];
+    task.extensionElements.values = [
+      Object.assign(factory.create("zeebe:TaskDefinition", { type: kind }), { $parent: task.extensionElements }),
+    ];
   }
   return task;
 }
@@ -122,14 +137,21 @@ export function stepsModule(dialect: Dialect) {
   ) {
     const entry = (kind: Kind) => {
       const start = (event: Event) =>
-        create.start(event, elements.createShape({ type: "bpmn:ServiceTask", businessObject: newStep(kind, dialect, factory) }), { isNewStep: true });
-      return [`create.${kind.replace(":", "-")}`, { group: "steps", html: entryHTML(kind), title: m.kinds[kind], action: { click: start, dragstart: start } }];
+        create.start(event, elements.createShape({ type: "bpmn:ServiceTask", businessObject: newStep(kind, dialect, factory) }), {
+          isNewStep: true,
+        });
+      return [
+        `create.${kind.replace(":", "-")}`,
+        { group: "steps", html: entryHTML(kind), title: m.kinds[kind], action: { click: start, dragstart: start } },
+      ];
     };
     palette.registerProvider({ getPaletteEntries: () => Object.fromEntries((Object.keys(m.kinds) as Kind[]).map(entry)) });
     const setUp = (element: Element) => events.fire(setUpStep, { element });
     contextPad.registerProvider({
       getContextPadEntries: (element: Element) =>
-        kindOf(element) ? { "set-up": { group: "edit", className: "bpmn-icon-service", title: m.setUp, action: { click: () => setUp(element) } } } : {},
+        kindOf(element)
+          ? { "set-up": { group: "edit", className: "bpmn-icon-service", title: m.setUp, action: { click: () => setUp(element) } } }
+          : {},
     });
     // The low priority runs it once the shape is there.
     events.on("create.end", 250, ({ context }: { context: { isNewStep?: boolean; canExecute?: unknown; shape: Element } }) => {

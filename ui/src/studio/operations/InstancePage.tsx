@@ -1,10 +1,10 @@
-import { FailureDetails, Unserved } from "../../steps/Status";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
 import { useGet, useList } from "../../api/hooks";
 import { Diagram } from "../../diagram";
 import { formatTime } from "../../i18n/format";
 import { Async, Button, Notice, Page, Segmented, useFilters } from "../../kit";
+import { FailureDetails, Unserved } from "../../steps/Status";
 import { Stepper } from "../Stepper";
 import { isNotable, type Moment, replay } from "./history";
 import { InstanceActions, InstanceIncidents } from "./InstanceActions";

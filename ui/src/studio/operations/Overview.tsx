@@ -1,4 +1,3 @@
-import { JobTypes } from "../../steps/Status";
 import { Workflow } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
@@ -7,6 +6,7 @@ import { baseOf, useSession } from "../../app/session";
 import { common } from "../../i18n/common";
 import { formatNumber } from "../../i18n/format";
 import { Badge, Button, Card, Empty, ListTable, SearchBox, Stat, type Tone, useFilters } from "../../kit";
+import { JobTypes } from "../../steps/Status";
 import { filterOf } from "./filters";
 import { m } from "./messages";
 import { type Definition, titleOf } from "./model";

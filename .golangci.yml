@@ -14,6 +14,12 @@ linters:
       - linters: [bodyclose] # it does not see that a test's helper has read and closed the body
         path: _test\.go
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: false
   exclusions:
     paths: [node_modules]

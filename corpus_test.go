@@ -38,11 +38,14 @@ func (r *fieldRun) restartAt(element string) {
 }
 
 func (r *fieldRun) await(element string) {
-	eventually(r.t, "it waits at "+element, func() bool { return slices.Contains(must(r.engine.Instance(r.ctx, r.key)).At, element) })
+	eventually(r.t, "it waits at "+element,
+		func() bool { return slices.Contains(must(r.engine.Instance(r.ctx, r.key)).At, element) })
 }
 
 func (r *fieldRun) answer(jobType string, fn func(potok.Job[potok.Vars]) potok.Vars) {
-	check(potok.Handle(r.engine, jobType, func(_ context.Context, job potok.Job[potok.Vars]) (potok.Vars, error) { return fn(job), nil }))
+	check(potok.Handle(r.engine, jobType, func(_ context.Context, job potok.Job[potok.Vars]) (potok.Vars, error) {
+		return fn(job), nil
+	}))
 }
 
 func (r *fieldRun) complete(element string, vars potok.Vars) {
@@ -79,10 +82,14 @@ func TestFieldOrderWithMessages(t *testing.T) {
 
 func TestFieldEmailWithAJobForItsUserTask(t *testing.T) {
 	runFieldModel(t, "field-camunda8/get-started/go/send-email.bpmn", func(r *fieldRun) {
-		r.answer("io.camunda.zeebe:userTask", func(potok.Job[potok.Vars]) potok.Vars { return potok.Vars{"message_content": "Hello"} })
+		r.answer("io.camunda.zeebe:userTask", func(potok.Job[potok.Vars]) potok.Vars {
+			return potok.Vars{"message_content": "Hello"}
+		})
 		r.key = must(r.engine.Start(r.ctx, "send-email", nil))
 		r.restartAt("sendEmailTask")
-		r.answer("email", func(job potok.Job[potok.Vars]) potok.Vars { return potok.Vars{"sent": job.Input["message_content"]} })
+		r.answer("email", func(job potok.Job[potok.Vars]) potok.Vars {
+			return potok.Vars{"sent": job.Input["message_content"]}
+		})
 		equal(r.t, r.endsAt("EndEvent")["sent"], "Hello")
 	})
 }
@@ -91,7 +98,8 @@ func TestFieldTaskStartedByMessage(t *testing.T) {
 	runFieldModel(t, "field-camunda7/hmcts-wa/wa-task-initiation-ia-asylum.bpmn", func(r *fieldRun) {
 		r.answer("idempotencyCheck", func(potok.Job[potok.Vars]) potok.Vars { return potok.Vars{"isDuplicate": false} })
 		due := time.Date(2040, time.May, 1, 12, 0, 0, 0, time.UTC)
-		r.key = must(r.engine.Send(r.ctx, potok.Message{Name: "createTaskMessage", Vars: potok.Vars{"name": "Review appeal", "dueDate": due}}))[0]
+		r.key = must(r.engine.Send(r.ctx,
+			potok.Message{Name: "createTaskMessage", Vars: potok.Vars{"name": "Review appeal", "dueDate": due}}))[0]
 		r.restartAt("processTask")
 		task := must(r.engine.Tasks(r.ctx, potok.TaskFilter{}))[0]
 		equal(r.t, []any{task.Name, task.Due}, []any{"Review appeal", due})
@@ -102,13 +110,17 @@ func TestFieldTaskStartedByMessage(t *testing.T) {
 
 func TestFieldComplaintWithBeans(t *testing.T) {
 	runFieldModel(t, "field-camunda7/hocs/COMP/COMP_CCH_RETURNS.bpmn", func(r *fieldRun) {
-		r.key = must(r.engine.Start(r.ctx, "COMP_CCH_RETURNS", potok.Vars{"CaseUUID": "case-1"}, potok.StartOptions{BusinessKey: "stage-1"}))
+		r.key = must(r.engine.Start(r.ctx, "COMP_CCH_RETURNS", potok.Vars{"CaseUUID": "case-1"},
+			potok.StartOptions{BusinessKey: "stage-1"}))
 		r.complete("Validate_Input", potok.Vars{"valid": false})
 		r.complete("Validate_Input", potok.Vars{"valid": true, "CchCompType": "Service"})
 		r.restartAt("ServiceTask_1ipast6")
 		r.answer("bpmnService.updateTeamByStageAndTexts", func(potok.Job[potok.Vars]) potok.Vars { return nil })
-		r.answer("bpmnService.updateValue", func(job potok.Job[potok.Vars]) potok.Vars { return potok.Vars{"seen": job.Input["arguments"]} })
-		equal(r.t, r.endsAt("EndEvent_COMP_CCH_RETURNS")["seen"], any([]any{"case-1", "stage-1", "CompType", "Service"}))
+		r.answer("bpmnService.updateValue", func(job potok.Job[potok.Vars]) potok.Vars {
+			return potok.Vars{"seen": job.Input["arguments"]}
+		})
+		equal(r.t, r.endsAt("EndEvent_COMP_CCH_RETURNS")["seen"],
+			any([]any{"case-1", "stage-1", "CompType", "Service"}))
 	})
 }
 
@@ -127,9 +139,12 @@ func TestFieldCaseNoteWithCalls(t *testing.T) {
 		r.key = must(r.engine.Send(r.ctx, potok.Message{Name: "ADD_CASE_NOTE"}))[0]
 		r.restartAt("NotifyRoboticsOnContinuousFeed")
 		callees()
-		r.answer("processCaseEvent", func(job potok.Job[potok.Vars]) potok.Vars { return potok.Vars{"event": job.Input["caseEvent"]} })
+		r.answer("processCaseEvent", func(job potok.Job[potok.Vars]) potok.Vars {
+			return potok.Vars{"event": job.Input["caseEvent"]}
+		})
 		vars := r.endsAt("Event_0r8yo0r")
 		// Only the first call passes its variables back.
-		equal(r.t, []any{vars["event"], vars["StartBusinessProcess"], vars["EndBusinessProcess"]}, []any{"NOTIFY_RPA_ON_CONTINUOUS_FEED", true, nil})
+		equal(r.t, []any{vars["event"], vars["StartBusinessProcess"], vars["EndBusinessProcess"]},
+			[]any{"NOTIFY_RPA_ON_CONTINUOUS_FEED", true, nil})
 	})
 }

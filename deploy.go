@@ -111,7 +111,8 @@ func (e *Engine) Revert(ctx context.Context, process string, version int) (Deplo
 	if version < 1 {
 		return Deployment{}, invalid("versions count from 1")
 	}
-	def, err := e.core.Definition(ctx, e.actor, engine.ProcessKind, engine.Ref{Tenant: e.tenant, ID: process, Version: version})
+	def, err := e.core.Definition(ctx, e.actor, engine.ProcessKind,
+		engine.Ref{Tenant: e.tenant, ID: process, Version: version})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
@@ -127,7 +128,8 @@ func (e *Engine) Revert(ctx context.Context, process string, version int) (Deplo
 }
 
 func (e *Engine) deploy(ctx context.Context, files []catalog.File, repeats catalog.Repeats) (Deployment, error) {
-	deployed, err := e.core.Deploy(ctx, e.actor, catalog.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
+	deployed, err := e.core.Deploy(ctx, e.actor,
+		catalog.Deployment{Tenant: e.tenant, Files: files, Strict: e.strict, Repeats: repeats})
 	if err != nil {
 		return Deployment{}, e.explain(err)
 	}
@@ -136,7 +138,8 @@ func (e *Engine) deploy(ctx context.Context, files []catalog.File, repeats catal
 		Warnings: deployed.Warnings, Soundness: Soundness(deployed.Soundness.Verdict),
 	}
 	if len(d.Superseded) > 0 {
-		e.log.WarnContext(ctx, "newer versions are deployed, and stay the latest; to go back, call Revert", "files", d.Superseded)
+		e.log.WarnContext(ctx, "newer versions are deployed, and stay the latest; to go back, call Revert", "files",
+			d.Superseded)
 	}
 	for _, def := range deployed.Definitions {
 		if def.Kind == engine.ProcessKind {
@@ -171,7 +174,8 @@ func (e *Engine) DeployFS(ctx context.Context, fsys fs.FS, patterns ...string) (
 			return Deployment{}, err
 		}
 		if size += len(data); len(data) > xmltree.MaxBytes || size > catalog.MaxDeploymentBytes {
-			return Deployment{}, invalid("%s is over the limit of %d MiB for a file, or %d MiB for a deployment", name, xmltree.MaxBytes>>20, catalog.MaxDeploymentBytes>>20)
+			return Deployment{}, invalid("%s is over the limit of %d MiB for a file, or %d MiB for a deployment", name,
+				xmltree.MaxBytes>>20, catalog.MaxDeploymentBytes>>20)
 		}
 		files = append(files, File{name, data})
 	}
@@ -226,7 +230,8 @@ func (f faulty) Unwrap() []error { return []error{ErrInvalid, f.Problems} }
 
 // definition returns a version of a process, or with 0 the latest.
 func (e *Engine) definition(ctx context.Context, tenant, process string, version int) (*core.Definition, error) {
-	d, err := e.core.Definition(ctx, e.actor, engine.ProcessKind, engine.Ref{Tenant: tenant, ID: process, Version: version})
+	d, err := e.core.Definition(ctx, e.actor, engine.ProcessKind,
+		engine.Ref{Tenant: tenant, ID: process, Version: version})
 	if err != nil {
 		return nil, e.explain(err)
 	}

@@ -95,7 +95,8 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 	n := &node{log: cmp.Or(opts.Logger, slog.Default()), strict: opts.Strict}
 	n.core, err = engine.Open(ctx, d, engine.Options{
 		Now: driver.Now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts, Functions: functions,
-		Retention: ops.Retention{MaxAge: opts.Retention, Cleanup: opts.HistoryCleanup}, NoListenerWait: driver.NoListenerWait,
+		Retention:      ops.Retention{MaxAge: opts.Retention, Cleanup: opts.HistoryCleanup},
+		NoListenerWait: driver.NoListenerWait,
 	})
 	if err != nil {
 		return nil, err

@@ -52,7 +52,8 @@ func TestStartAndList(t *testing.T) {
 		once := potok.StartOptions{BusinessKey: "R-1", IdempotencyKey: "request-1"}
 		a := must(engine.Start(ctx, "review", potok.Vars{"amount": 5}, once))
 		equal(t, must(engine.Start(ctx, "review", nil, once)), a)
-		refused(t, errOf(engine.Start(ctx, "review", nil, potok.StartOptions{BusinessKey: "R-1", Unique: true})), potok.ErrState, "R-1")
+		refused(t, errOf(engine.Start(ctx, "review", nil, potok.StartOptions{BusinessKey: "R-1", Unique: true})),
+			potok.ErrState, "R-1")
 		refused(t, errOf(engine.Start(ctx, "review", 5)), potok.ErrInvalid, "not int")
 		b, c := must(engine.Start(ctx, "review", nil)), must(engine.Start(ctx, "p", nil))
 		check(engine.SetVars(ctx, b, potok.Vars{"amount": 7}))
@@ -90,7 +91,8 @@ func TestStartAndList(t *testing.T) {
 func TestUserTasksAndRoles(t *testing.T) {
 	engine, ctx := potoktest.New(t), t.Context()
 	must(engine.Deploy(ctx, review))
-	first, second, clerk := engine.As("manager-1", "manager"), engine.As("manager-2", "manager"), engine.As("clerk-1", "clerk")
+	first, second, clerk := engine.As("manager-1", "manager"), engine.As("manager-2", "manager"),
+		engine.As("clerk-1", "clerk")
 	key := must(clerk.Start(ctx, "review", nil))
 	equal(t, len(must(clerk.Tasks(ctx, potok.TaskFilter{}))), 0)
 	task := must(first.Tasks(ctx, potok.TaskFilter{Instance: key, Role: "manager", Unassigned: true}))[0]
@@ -140,7 +142,8 @@ func TestMessagesAndSignals(t *testing.T) {
 	refused(t, errOf(engine.Send(ctx, potok.Message{Name: "paid", Key: "O-1"})), potok.ErrNotFound, "nothing waits")
 	in := engine.Expect(must(engine.Send(ctx, potok.Message{Name: "ordered", BusinessKey: "O-1"}))[0]).WaitsAt("pay")
 	equal(t, must(engine.Send(ctx, potok.Message{Name: "shipped", Key: "O-1", TTL: time.Hour})), nil)
-	equal(t, must(engine.Send(ctx, potok.Message{Name: "paid", Key: "O-1", Vars: potok.Vars{"cents": 5}})), []int64{in.Key})
+	equal(t, must(engine.Send(ctx, potok.Message{Name: "paid", Key: "O-1", Vars: potok.Vars{"cents": 5}})),
+		[]int64{in.Key})
 	in.WaitsAt("close")
 	check(engine.Signal(ctx, "closing", potok.Vars{"day": "Friday"}))
 	in.Is(potok.Completed).HasVars(potok.Vars{"cents": 5, "day": "Friday"})
@@ -177,14 +180,16 @@ func TestFunctions(t *testing.T) {
 	engine.MustStart("p", potok.Vars{"amount": 100}).WaitsAt("review")
 	engine.MustStart("p", potok.Vars{"amount": 1}).WaitsAt("pay")
 	for amount, text := range map[any]string{-1: "a negative amount", 0: "panicked", "much": "argument 1"} {
-		if _, err := engine.Start(t.Context(), "p", potok.Vars{"amount": amount}); err == nil || !strings.Contains(err.Error(), text) {
+		if _, err := engine.Start(t.Context(), "p", potok.Vars{"amount": amount}); err == nil ||
+			!strings.Contains(err.Error(), text) {
 			t.Errorf("amount %v: got %v, want %q", amount, err, text)
 		}
 	}
 }
 
 func TestScriptsCanBeTurnedOff(t *testing.T) {
-	script := potok.File{Name: "p.bpmn", Data: []byte(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="test">
+	script := potok.File{Name: "p.bpmn",
+		Data: []byte(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="test">
   <process id="p" isExecutable="true">
     <startEvent id="s"/>
     <sequenceFlow id="f" sourceRef="s" targetRef="js"/>
@@ -200,10 +205,13 @@ func TestScriptsCanBeTurnedOff(t *testing.T) {
 
 func TestTheLibraryLinksLittle(t *testing.T) {
 	for pkg, unwanted := range map[string][]string{
-		"./sqlite":   {"grpc", "protobuf", "danielgtaylor", "internal/webapp", "prometheus", "jackc/pgx", "internal/api"},
-		"./postgres": {"grpc", "protobuf", "danielgtaylor", "internal/webapp", "prometheus", "modernc.org/sqlite", "internal/api"},
+		"./sqlite": {"grpc", "protobuf", "danielgtaylor", "internal/webapp", "prometheus", "jackc/pgx",
+			"internal/api"},
+		"./postgres": {"grpc", "protobuf", "danielgtaylor", "internal/webapp", "prometheus", "modernc.org/sqlite",
+			"internal/api"},
 	} {
-		for dep := range strings.FieldsSeq(string(must(exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()))) {
+		for dep := range strings.FieldsSeq(
+			string(must(exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()))) {
 			if slices.ContainsFunc(unwanted, func(part string) bool { return strings.Contains(dep, part) }) {
 				t.Errorf("%s links %s", pkg, dep)
 			}
@@ -215,7 +223,8 @@ func TestTextThatIsNotUTF8DoesNoHarm(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, open func() *potok.Engine) {
 		engine, ctx, odd := open(), patient(t), "a\xff\x00b"
 		must(engine.Deploy(ctx, review))
-		refused(t, errOf(engine.Start(ctx, "review", nil, potok.StartOptions{BusinessKey: odd})), potok.ErrInvalid, "UTF-8")
+		refused(t, errOf(engine.Start(ctx, "review", nil, potok.StartOptions{BusinessKey: odd})), potok.ErrInvalid,
+			"UTF-8")
 		key := must(engine.As(odd).Start(ctx, "review", potok.Vars{"text": odd}))
 		check(engine.Close())
 		engine = open()

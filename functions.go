@@ -14,7 +14,8 @@ func adaptFunctions(functions map[string]any) (map[string]expr.Function, error) 
 	for name, fn := range functions {
 		f := reflect.ValueOf(fn)
 		if f.Kind() != reflect.Func || f.IsNil() || !givesValue(f.Type()) {
-			return nil, invalid("function %q is a %T; give a func that returns a value, or a value and an error", name, fn)
+			return nil, invalid("function %q is a %T; give a func that returns a value, or a value and an error", name,
+				fn)
 		}
 		adapted[name] = func(args []value.Value) (value.Value, error) { return call(name, f, args) }
 	}

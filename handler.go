@@ -87,7 +87,9 @@ type Host interface {
 // are used up or the error is [Permanent].
 //
 // A job also comes again if the program dies while it runs, so fn must be safe to repeat.
-func Handle[In, Out any](host Host, jobType string, fn func(context.Context, Job[In]) (Out, error), opts ...HandlerOptions) error {
+func Handle[In, Out any](
+	host Host, jobType string, fn func(context.Context, Job[In]) (Out, error), opts ...HandlerOptions,
+) error {
 	if strings.TrimSpace(jobType) == "" || fn == nil {
 		return invalid("a handler needs a job type and a function")
 	}
@@ -135,7 +137,8 @@ func holdsVars(t reflect.Type) bool {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return t.Kind() == reflect.Struct || t.Kind() == reflect.Map || t.Kind() == reflect.Interface || t == reflect.TypeFor[json.RawMessage]()
+	return t.Kind() == reflect.Struct || t.Kind() == reflect.Map || t.Kind() == reflect.Interface ||
+		t == reflect.TypeFor[json.RawMessage]()
 }
 
 // hidesAllFields reports whether t is a struct with fields, none of which JSON can reach.
@@ -145,7 +148,8 @@ func hidesAllFields(t reflect.Type) bool {
 	}
 	pointer := reflect.PointerTo(t)
 	if t.Kind() != reflect.Struct || t.NumField() == 0 ||
-		pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		pointer.Implements(reflect.TypeFor[json.Marshaler]()) ||
+		pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		return false
 	}
 	return !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
@@ -173,22 +177,25 @@ func rawJobOf(j *worker.Job) rawJob {
 // withInput returns the job as a handler with that type of input gets it.
 func withInput[In any](j rawJob) Job[In] {
 	return Job[In]{
-		Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Attempts: j.Attempts, Cause: j.Cause,
-		Instance: j.Instance, Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey, Tenant: j.Tenant,
+		Key: j.Key, Documents: j.Documents, Headers: j.Headers, Attempt: j.Attempt, Attempts: j.Attempts,
+		Cause:    j.Cause,
+		Instance: j.Instance, Type: j.Type, Process: j.Process, Element: j.Element, BusinessKey: j.BusinessKey,
+		Tenant: j.Tenant,
 	}
 }
 
 func newHandler[In, Out any](fn func(context.Context, Job[In]) (Out, error), o HandlerOptions) handler {
 	_, blind := any(*new(In)).(struct{})
-	return handler{HandlerOptions: o, reads: namesRead(reflect.TypeFor[In]()), run: func(ctx context.Context, j rawJob) (any, error) {
-		job := withInput[In](j)
-		if !blind {
-			if err := decode(j.Input.Object().Bytes(), &job.Input); err != nil {
-				return nil, Permanent(fmt.Errorf("the variables do not fit the handler's input: %w", err))
+	return handler{HandlerOptions: o, reads: namesRead(reflect.TypeFor[In]()),
+		run: func(ctx context.Context, j rawJob) (any, error) {
+			job := withInput[In](j)
+			if !blind {
+				if err := decode(j.Input.Object().Bytes(), &job.Input); err != nil {
+					return nil, Permanent(fmt.Errorf("the variables do not fit the handler's input: %w", err))
+				}
 			}
-		}
-		return fn(ctx, job)
-	}}
+			return fn(ctx, job)
+		}}
 }
 
 // withCause returns h as the handler of an undo, which is told why the process failed.

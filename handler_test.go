@@ -24,7 +24,9 @@ var oneJob = model("bpmn", `process p
   s -> work -> e
   refusal -> apologise`)
 
-func serve(t *testing.T, fn func(context.Context, potok.Job[potok.Vars]) (potok.Result, error), opts ...potok.HandlerOptions) *potoktest.Engine {
+func serve(
+	t *testing.T, fn func(context.Context, potok.Job[potok.Vars]) (potok.Result, error), opts ...potok.HandlerOptions,
+) *potoktest.Engine {
 	engine := potoktest.New(t)
 	must(engine.Deploy(t.Context(), oneJob))
 	check(potok.Handle(engine, "work", fn, opts...))
@@ -43,10 +45,12 @@ func TestTypedInputAndOutput(t *testing.T) {
 	engine := potoktest.New(t)
 	must(engine.Deploy(t.Context(), oneJob))
 	check(potok.Handle(engine, "work", func(_ context.Context, job potok.Job[in]) (out, error) {
-		equal(t, []any{job.Type, job.Process, job.Element, job.BusinessKey, job.Attempt}, []any{"work", "p", "work", "B-1", 1})
+		equal(t, []any{job.Type, job.Process, job.Element, job.BusinessKey, job.Attempt},
+			[]any{"work", "p", "work", "B-1", 1})
 		return out{job.Input.ID, len(job.Input.Items)}, nil
 	}))
-	key := must(engine.Start(t.Context(), "p", in{1<<62 + 1, []string{"a", "b"}}, potok.StartOptions{BusinessKey: "B-1"}))
+	key := must(engine.Start(t.Context(), "p", in{1<<62 + 1, []string{"a", "b"}},
+		potok.StartOptions{BusinessKey: "B-1"}))
 	vars := must(engine.Wait(patient(t), key))
 	equal(t, vars["echo"], any(json.Number("4611686018427387905")))
 	var got out
@@ -92,14 +96,16 @@ func servesOnlyWhatIsRead(t *testing.T, engine *potok.Engine, host potok.Host) {
 		return potok.Vars{"seen": job.Input.seen}, nil
 	}))
 	for i := range jobs {
-		check(potok.Handle(host, fmt.Sprint("j", i), func(_ context.Context, job potok.Job[*picky]) (potok.Vars, error) {
-			if i == jobs-1 {
-				runtime.ReadMemStats(&after)
-			}
-			return potok.Vars{"amount": job.Input.Amount + job.Input.Shadow + job.Input.Inner.Shadow}, nil
-		}, potok.HandlerOptions{Concurrency: 1}))
+		check(potok.Handle(host, fmt.Sprint("j", i),
+			func(_ context.Context, job potok.Job[*picky]) (potok.Vars, error) {
+				if i == jobs-1 {
+					runtime.ReadMemStats(&after)
+				}
+				return potok.Vars{"amount": job.Input.Amount + job.Input.Shadow + job.Input.Inner.Shadow}, nil
+			}, potok.HandlerOptions{Concurrency: 1}))
 	}
-	key := must(engine.Start(t.Context(), "p", potok.Vars{"amount": 5, "outer": 1, "inner": 10, "large": strings.Repeat("x", size)}))
+	key := must(engine.Start(t.Context(), "p",
+		potok.Vars{"amount": 5, "outer": 1, "inner": 10, "large": strings.Repeat("x", size)}))
 	vars := must(engine.Wait(patient(t), key))
 	equal(t, []any{vars["seen"], vars["amount"]}, []any{json.Number("4"), json.Number("1105")})
 	if used := after.TotalAlloc - before.TotalAlloc; used > jobs*size/2 {
@@ -119,7 +125,8 @@ func TestHandleRefusesMistakes(t *testing.T) {
 	refused(t, potok.Handle(engine, "", ok), potok.ErrInvalid, "needs a job type")
 	refused(t, potok.Handle(engine, "x", ok, potok.HandlerOptions{Concurrency: 1001}), potok.ErrInvalid, "limit")
 	refused(t, potok.Handle(engine, "x", ok, potok.HandlerOptions{Lease: 30}), potok.ErrInvalid, "at least 100ms")
-	refused(t, potok.Handle(engine, "x", func(context.Context, potok.Job[none]) (string, error) { return "", nil }), potok.ErrInvalid, "not string")
+	refused(t, potok.Handle(engine, "x", func(context.Context, potok.Job[none]) (string, error) { return "", nil }),
+		potok.ErrInvalid, "not string")
 	check(engine.Close())
 	refused(t, potok.Handle(engine, "x", ok), potok.ErrClosed, "")
 	refused(t, errOf(engine.Start(t.Context(), "p", nil)), potok.ErrClosed, "")
@@ -179,7 +186,8 @@ func TestOutcomes(t *testing.T) {
 	}, potok.HandlerOptions{Timeout: 20 * time.Millisecond})
 	for do, text := range map[string]string{
 		"panic": "panic: boom", "exit": "runtime.Goexit", "hang": "deadline exceeded", "permanent": "wrapped: hopeless",
-		"binary": "bytes", "uncaught": "other", "unfit": `variable "c"`, "astray": `no flow leads from work to "nowhere"`,
+		"binary": "bytes", "uncaught": "other", "unfit": `variable "c"`,
+		"astray": `no flow leads from work to "nowhere"`,
 	} {
 		in := engine.MustStart("p", potok.Vars{"do": do})
 		engine.Advance(time.Minute)
@@ -274,7 +282,9 @@ func TestAHandlerThatIgnoresItsTimeoutUsesUpItsAttempts(t *testing.T) {
 			<-ctx.Done()
 			return none{}, nil
 		}, potok.HandlerOptions{
-			Timeout: 10 * time.Millisecond, Lease: 300 * time.Millisecond, Backoff: func(int) time.Duration { return 0 },
+			Timeout: 10 * time.Millisecond, Lease: 300 * time.Millisecond, Backoff: func(int) time.Duration {
+				return 0
+			},
 		})).Attempts(2)
 		must(engine.DeployProcess(ctx, p))
 		key := must(engine.Start(ctx, "p", nil))

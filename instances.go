@@ -55,8 +55,9 @@ type Instance struct {
 
 func instanceOf(in core.Instance) Instance {
 	return Instance{
-		Key: in.Key, Parent: in.Parent, Process: in.Process, Version: in.Version, BusinessKey: in.BusinessKey, Tenant: in.Tenant,
-		State: stateOf(in), Suspended: in.Suspended, At: slices.Sorted(maps.Keys(in.Tokens)), Incidents: in.Incidents,
+		Key: in.Key, Parent: in.Parent, Process: in.Process, Version: in.Version, BusinessKey: in.BusinessKey,
+		Tenant: in.Tenant,
+		State:  stateOf(in), Suspended: in.Suspended, At: slices.Sorted(maps.Keys(in.Tokens)), Incidents: in.Incidents,
 		Started: in.Started.Time(), Ended: in.Ended.Time(), StartedBy: in.StartedBy, Reason: in.Reason,
 	}
 }
@@ -118,7 +119,9 @@ type Page struct {
 }
 
 // list returns the records of a collection that meet the conditions.
-func list[Record, Item any](ctx context.Context, e *Engine, from *query.Collection[Record], c conditions, page Page, convert func(Record) Item) ([]Item, error) {
+func list[Record, Item any](
+	ctx context.Context, e *Engine, from *query.Collection[Record], c conditions, page Page, convert func(Record) Item,
+) ([]Item, error) {
 	if page.Limit < 0 {
 		return nil, invalid("the limit of a page cannot be negative")
 	}
@@ -161,7 +164,9 @@ func (e *Engine) Vars(ctx context.Context, instance int64) (Vars, error) {
 }
 
 // ofInstance lists the records of one instance, or returns ErrNotFound if there is no such instance.
-func ofInstance[Record, Item any](ctx context.Context, e *Engine, from *query.Collection[Record], instance int64, convert func(Record) Item) ([]Item, error) {
+func ofInstance[Record, Item any](
+	ctx context.Context, e *Engine, from *query.Collection[Record], instance int64, convert func(Record) Item,
+) ([]Item, error) {
 	items, err := list(ctx, e, from, conditions{query.Eq("instance", instance)}, Page{}, convert)
 	if err == nil && len(items) == 0 {
 		_, err = e.Instance(ctx, instance)
@@ -204,7 +209,10 @@ type Event struct {
 // History returns all that has happened in an instance, in order.
 func (e *Engine) History(ctx context.Context, instance int64) ([]Event, error) {
 	return ofInstance(ctx, e, e.core.Query.Events, instance, func(ev query.Event) Event {
-		event := Event{Time: ev.Time.Time(), Kind: ev.Kind.String(), Element: ev.Element, Name: ev.Name, Text: ev.Text, User: ev.User}
+		event := Event{
+			Time: ev.Time.Time(), Kind: ev.Kind.String(), Element: ev.Element, Name: ev.Name, Text: ev.Text,
+			User: ev.User,
+		}
 		if ev.Value != nil {
 			event.Value = ev.Value.Bytes()
 		} else if ev.Decision != nil {

@@ -58,7 +58,8 @@ func (e *Engine) Move(ctx context.Context, instance int64, m Move) error {
 	if len(m.From)+len(m.To) == 0 {
 		return invalid("the move names no element")
 	}
-	return e.explain(e.core.MoveTokens(ctx, e.actor, core.Modify{Instance: instance, Moves: m.moves(), Annotation: m.Reason}))
+	return e.explain(e.core.MoveTokens(ctx, e.actor,
+		core.Modify{Instance: instance, Moves: m.moves(), Annotation: m.Reason}))
 }
 
 // Migration says to which definition instances go.
@@ -165,7 +166,8 @@ func (e *Engine) DeleteHistoryAll(ctx context.Context, f Filter) (Operation, err
 
 func (e *Engine) submit(ctx context.Context, f Filter, change ops.Change) (Operation, error) {
 	e.core.CatchUp(ctx)
-	op, err := e.core.Ops.Submit(ctx, e.actor, ops.Request{Change: change, Instances: query.And(f.conditions()...), All: f.All})
+	op, err := e.core.Ops.Submit(ctx, e.actor,
+		ops.Request{Change: change, Instances: query.And(f.conditions()...), All: f.All})
 	return e.operationOf(ctx, op, err)
 }
 

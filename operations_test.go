@@ -67,9 +67,11 @@ func TestOperatingInBulk(t *testing.T) {
 		equal(t, done(engine.MoveAll(ctx, odd, potok.Move{From: []string{"a"}, To: []string{"b"}})), [2]int{3, 0})
 
 		must(engine.DeployProcess(ctx, line("a", "c")))
-		refused(t, errOf(engine.MigrateAll(ctx, all, potok.Migration{Elements: map[string]string{"b": "z"}})), potok.ErrInvalid, "z")
+		refused(t, errOf(engine.MigrateAll(ctx, all, potok.Migration{Elements: map[string]string{"b": "z"}})),
+			potok.ErrInvalid, "z")
 		equal(t, done(engine.MigrateAll(ctx, all, potok.Migration{})), [2]int{3, 3})
-		equal(t, done(engine.MigrateAll(ctx, all, potok.Migration{Elements: map[string]string{"b": "c"}})), [2]int{3, 0})
+		equal(t, done(engine.MigrateAll(ctx, all, potok.Migration{Elements: map[string]string{"b": "c"}})),
+			[2]int{3, 0})
 		equal(t, count(potok.Filter{Version: 2, At: "c"}), 3)
 
 		var mended atomic.Bool

@@ -30,7 +30,9 @@ func (p *pool) attach(process string, handlers map[string]handler) error {
 	untyped := make(map[string]worker.Handler, len(handlers))
 	for jobType, h := range handlers {
 		run := h.wrapped(p.middleware).run
-		w := worker.Handler{Reads: h.reads, Concurrency: h.Concurrency, Timeout: h.Timeout, Lease: h.Lease, Backoff: h.Backoff}
+		w := worker.Handler{
+			Reads: h.reads, Concurrency: h.Concurrency, Timeout: h.Timeout, Lease: h.Lease, Backoff: h.Backoff,
+		}
 		w.Work = func(ctx context.Context, job *worker.Job) core.Outcome {
 			result, err := run(ctx, rawJobOf(job))
 			return outcomeOf(&w, job, result, err)

@@ -29,7 +29,8 @@ func (p *Process) linked() []*Step {
 func (p *Process) escapesOf(s *Step) []escape {
 	escapes := slices.Clone(s.escapes)
 	for _, m := range p.messages {
-		if !s.waits() || s.kind == "receiveTask" && s.name == m.name || len(m.from) > 0 && !slices.Contains(m.from, s.name) {
+		if !s.waits() || s.kind == "receiveTask" && s.name == m.name ||
+			len(m.from) > 0 && !slices.Contains(m.from, s.name) {
 			continue
 		}
 		for _, e := range m.escapes {
@@ -88,7 +89,8 @@ func smallestLeftBlock(steps []*Step) (smallest *block) {
 			continue
 		}
 		// A Fail abandons every branch by itself.
-		if len(s.escapes) > 0 || slices.ContainsFunc(b.exits, func(name string) bool { return !named(steps, name).fails }) {
+		if len(s.escapes) > 0 ||
+			slices.ContainsFunc(b.exits, func(name string) bool { return !named(steps, name).fails }) {
 			smallest = b
 		}
 	}
@@ -103,7 +105,9 @@ func blockFrom(steps []*Step, split *Step) *block {
 	common := reach(steps, []string{split.flows[0].to}, flowTargets, split)
 	for _, branch := range split.flows[1:] {
 		onward := reach(steps, []string{branch.to}, flowTargets, split)
-		common = slices.DeleteFunc(common, func(s *Step) bool { return s.kind != "parallelGateway" || !slices.Contains(onward, s) })
+		common = slices.DeleteFunc(common, func(s *Step) bool {
+			return s.kind != "parallelGateway" || !slices.Contains(onward, s)
+		})
 	}
 	if len(common) == 0 {
 		return nil
@@ -135,11 +139,14 @@ func blockFrom(steps []*Step, split *Step) *block {
 func (b *block) fold(steps []*Step) []*Step {
 	// No step's own name has two spaces in a row.
 	within := func(name string) string { return name + "  in " + b.split.name }
-	fork := &Step{kind: "parallelGateway", name: within(b.split.name + " split"), label: b.split.name, flows: b.split.flows}
+	fork := &Step{
+		kind: "parallelGateway", name: within(b.split.name + " split"), label: b.split.name, flows: b.split.flows,
+	}
 	join := &Step{kind: "parallelGateway", name: within(b.join.name), label: b.join.name, flows: []flow{{}}}
 	sub := &Step{
-		kind: "subProcess", name: within("block"), label: b.split.name, flows: []flow{{to: b.join.name}}, escapes: b.split.escapes,
-		inner: slices.Concat([]*Step{fork}, b.members, []*Step{join}),
+		kind: "subProcess", name: within("block"), label: b.split.name, flows: []flow{{to: b.join.name}},
+		escapes: b.split.escapes,
+		inner:   slices.Concat([]*Step{fork}, b.members, []*Step{join}),
 	}
 	for _, s := range sub.inner {
 		redirect := func(to *string) {

@@ -59,14 +59,18 @@ type exporter struct {
 }
 
 func export(p *Process) *bpmn.Document {
-	x := &exporter{process: p, doc: bpmn.New(), taken: map[string]bool{p.id: true}, ids: map[string]string{}, roots: map[[2]string]string{}}
+	x := &exporter{process: p, doc: bpmn.New(), taken: map[string]bool{
+		p.id: true,
+	}, ids: map[string]string{}, roots: map[[2]string]string{}}
 	x.doc.Declare("potok", bpmn.PotokNamespace)
 	x.doc.Declare("xsi", schemaInstance)
 	for _, s := range p.steps {
 		x.ids[s.name], x.undoes = x.newID(s.name), x.undoes || s.undo != nil
 	}
-	x.doc.Root().SetAttr("id", x.newID(p.id+".definitions")).SetAttr("expressionLanguage", "https://www.omg.org/spec/DMN/20191111/FEEL/")
-	process := add(x.doc.Root(), "process").SetAttr("id", p.id).SetAttr("name", cmp.Or(p.name, p.id)).SetAttr("isExecutable", "true")
+	x.doc.Root().SetAttr("id", x.newID(p.id+".definitions")).SetAttr("expressionLanguage",
+		"https://www.omg.org/spec/DMN/20191111/FEEL/")
+	process := add(x.doc.Root(), "process").SetAttr("id", p.id).SetAttr("name", cmp.Or(p.name, p.id)).
+		SetAttr("isExecutable", "true")
 	x.inside(process, func() {
 		x.steps(x.starts(), p.linked())
 		if x.undoes {

@@ -48,7 +48,8 @@ func (d *drawing) write(doc *bpmn.Document, newID func(string) string) {
 	boxes := d.place(row)
 	for _, n := range d.nodes {
 		b := boxes[n.Attr("id")]
-		setPoint(draw("BPMNShape", n).Add(dc, "Bounds"), b.x, b.y).SetAttr("width", strconv.Itoa(b.w)).SetAttr("height", strconv.Itoa(b.h))
+		setPoint(draw("BPMNShape", n).Add(dc, "Bounds"), b.x, b.y).SetAttr("width", strconv.Itoa(b.w)).
+			SetAttr("height", strconv.Itoa(b.h))
 	}
 	above, below := row-50, row+70
 	for _, f := range d.flows {
@@ -56,10 +57,12 @@ func (d *drawing) write(doc *bpmn.Document, newID func(string) string) {
 		points := [][2]int{{from.x + from.w, row}, {to.x, row}}
 		if from.y > row {
 			below += trackGap
-			points = [][2]int{{from.middle(), from.y + from.h}, {from.middle(), below}, {to.x - shapeGap/3, below}, {to.x - shapeGap/3, row}, {to.x, row}}
+			points = [][2]int{{from.middle(), from.y + from.h}, {from.middle(), below}, {to.x - shapeGap/3, below},
+				{to.x - shapeGap/3, row}, {to.x, row}}
 		} else if to.x != from.x+from.w+shapeGap {
 			above -= trackGap
-			points = [][2]int{{from.middle(), from.y}, {from.middle(), above}, {to.middle(), above}, {to.middle(), to.y}}
+			points = [][2]int{{from.middle(), from.y}, {from.middle(), above}, {to.middle(), above},
+				{to.middle(), to.y}}
 		}
 		edge := draw("BPMNEdge", f)
 		for _, p := range points {

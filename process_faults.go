@@ -13,12 +13,14 @@ import (
 
 // waits reports whether a token can rest at the step, so that an event can take it away.
 func (s *Step) waits() bool {
-	return slices.Contains([]string{"userTask", "serviceTask", "receiveTask", "callActivity", "intermediateCatchEvent"}, s.kind)
+	return slices.Contains([]string{"userTask", "serviceTask", "receiveTask", "callActivity", "intermediateCatchEvent"},
+		s.kind)
 }
 
 // targets returns the names of the steps that s leads to by itself, by a flow or an escape.
 func (s *Step) targets() []string {
-	return append(each(s.flows, func(f flow) string { return f.to }), each(s.escapes, func(e escape) string { return e.to })...)
+	return append(each(s.flows, func(f flow) string { return f.to }),
+		each(s.escapes, func(e escape) string { return e.to })...)
 }
 
 // faults finds those that the compiler could not put in the builder's terms.
@@ -26,12 +28,14 @@ func (p *Process) faults() (problems bpmn.Problems) {
 	fail := func(name, fault string) {
 		if fault != "" {
 			problems = append(problems, bpmn.Problem{
-				File: p.id, Severity: bpmn.Error, Code: "invalid", Element: elementID(name), Message: fmt.Sprintf("%q: %s", name, fault),
+				File: p.id, Severity: bpmn.Error, Code: "invalid", Element: elementID(name),
+				Message: fmt.Sprintf("%q: %s", name, fault),
 			})
 		}
 	}
 	if p.id != elementID(p.id) {
-		fail(p.id, `this is not a valid process id; begin with a letter, and use only letters, digits, "_", "-" and "."`)
+		fail(p.id,
+			`this is not a valid process id; begin with a letter, and use only letters, digits, "_", "-" and "."`)
 	} else if len(p.steps) == 0 {
 		fail(p.id, "the process has no steps")
 	}
@@ -68,7 +72,8 @@ func (p *Process) faults() (problems bpmn.Problems) {
 	}
 	if len(problems) == 0 {
 		for _, split := range unguardedSplits(p.linked()) {
-			fail(split, "Timeout and OnError need a block: branches that meet again at a Parallel, and are entered only here")
+			fail(split,
+				"Timeout and OnError need a block: branches that meet again at a Parallel, and are entered only here")
 		}
 	}
 	return problems
@@ -140,7 +145,8 @@ func (p *Process) following(i int) (name, fault string) {
 			return "", ""
 		}
 		return "", fmt.Sprintf("it has no To, and the step listed after it, %q, handles an error or a timeout of %q; "+
-			"say where it leads, with To(%[1]q) if that is meant, or with To another step or an End", next.name, failing.name)
+			"say where it leads, with To(%[1]q) if that is meant, or with To another step or an End", next.name,
+			failing.name)
 	}
 	return "", ""
 }
@@ -158,7 +164,8 @@ func (p *Process) wrongFall(s, next *Step) string {
 	for _, split := range p.steps {
 		if split.kind == "parallelGateway" && p.crosses(split, s, next) {
 			return fmt.Sprintf("it has no To, and the step listed after it, %q, begins another branch of %q and would "+
-				"run twice; lead it with To to the Parallel that joins the branches, or to an End", next.name, split.name)
+				"run twice; lead it with To to the Parallel that joins the branches, or to an End", next.name,
+				split.name)
 		}
 	}
 	return ""

@@ -41,9 +41,11 @@ func TestABuiltProcessRuns(t *testing.T) {
 	engine.MustDeployProcess(everything())
 	equal(t, must(engine.DeployProcess(t.Context(), everything())).Unchanged, true)
 
-	small := engine.MustStart("order", potok.Vars{"amount": 5}).WaitsAt("Charge", "Cool off").Throw("Charge", "declined")
+	small := engine.MustStart("order", potok.Vars{"amount": 5}).WaitsAt("Charge", "Cool off").
+		Throw("Charge", "declined")
 	large := engine.MustStart("order", potok.Vars{"amount": 500}).WaitsAt("Проверить заказ")
-	equal(t, must(engine.Tasks(t.Context(), potok.TaskFilter{Instance: large.Key}))[0].Roles, []string{"sales, north", "manager"})
+	equal(t, must(engine.Tasks(t.Context(), potok.TaskFilter{Instance: large.Key}))[0].Roles,
+		[]string{"sales, north", "manager"})
 	engine.Advance(90 * time.Minute)
 	small.WaitsAt("Confirmed").Send("Confirmed", nil).WaitsAt("approve").Complete("approve", nil).Is(potok.Completed)
 	large.WaitsAt("Проверить заказ")
@@ -51,7 +53,8 @@ func TestABuiltProcessRuns(t *testing.T) {
 	large.Is(potok.Completed).HasNotPassed("Charge")
 
 	engine.MustStart("order", potok.Vars{"amount": 500}).Complete("Проверить заказ", nil).WaitsAt("Charge", "Cool off")
-	engine.MustStart("order", potok.Vars{"amount": 500}).Complete("Проверить заказ", potok.Next("end")).Is(potok.Completed)
+	engine.MustStart("order", potok.Vars{"amount": 500}).Complete("Проверить заказ", potok.Next("end")).
+		Is(potok.Completed)
 }
 
 func TestExportIsCleanAndDrawn(t *testing.T) {
@@ -85,7 +88,8 @@ func TestAMessageMovesTheInstanceFromWhereverItWaits(t *testing.T) {
 		in.Send("Withdrawn", nil, note{"why"}).WaitsAt("Refund")
 	}
 	thinking := func() *potoktest.Instance {
-		return engine.MustStart("claim", nil).Complete("File", nil).Complete("Assess", nil).Send("Documents", nil).WaitsAt("Think")
+		return engine.MustStart("claim", nil).Complete("File", nil).Complete("Assess", nil).Send("Documents", nil).
+			WaitsAt("Think")
 	}
 	thinking().Send("Withdrawn", nil).WaitsAt("Refund")
 	undisturbed, in := thinking(), engine.MustStart("claim", nil)
@@ -142,7 +146,8 @@ func TestMistakesAreReportedTogether(t *testing.T) {
 	p.OnMessage("Stop", "A")
 	check(potok.Handle(p, "Nap", func(context.Context, potok.Job[none]) (none, error) { return none{}, nil }))
 	_, err := potoktest.New(t).DeployProcess(t.Context(), p)
-	for _, text := range []string{"not a valid process id", `no step "Bee"`, "a name of its own", "Attempts is for", "only a step that waits", "with Parallel", "not a service task"} {
+	for _, text := range []string{"not a valid process id", `no step "Bee"`, "a name of its own", "Attempts is for",
+		"only a step that waits", "with Parallel", "not a service task"} {
 		refused(t, err, potok.ErrInvalid, text)
 	}
 	problems, _ := errors.AsType[bpmn.Problems](err)
@@ -165,7 +170,8 @@ func TestABuiltProcessIsCheckedForSoundness(t *testing.T) {
 	equal(t, report.Soundness, potok.Unsound)
 	equal(t, []string{report.Problems[0].Code, report.Problems[0].Element}, []string{"deadlock", "Join"})
 	equal(t, must(potoktest.New(t).DeployProcess(t.Context(), p)).Soundness, potok.Unsound)
-	refused(t, errOf(potoktest.New(t, potok.Options{Strict: true}).DeployProcess(t.Context(), p)), potok.ErrInvalid, "Join")
+	refused(t, errOf(potoktest.New(t, potok.Options{Strict: true}).DeployProcess(t.Context(), p)), potok.ErrInvalid,
+		"Join")
 }
 
 func TestSlipsThatWouldRunWronglyAreRefused(t *testing.T) {
@@ -189,7 +195,8 @@ func TestSlipsThatWouldRunWronglyAreRefused(t *testing.T) {
 		},
 		"give it a unit": func(p *potok.Process) { p.Sleep("Pause", 30) },
 		"no exported field": func(p *potok.Process) {
-			p.Do("Price", potok.Func(func(context.Context, potok.Job[none]) (hidden, error) { return hidden{cents: 1}, nil }))
+			p.Do("Price",
+				potok.Func(func(context.Context, potok.Job[none]) (hidden, error) { return hidden{cents: 1}, nil }))
 		},
 	} {
 		p := potok.NewProcess("p", "")

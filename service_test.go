@@ -111,7 +111,8 @@ func TestTimesAndNilSlicesInStructsMeanWhatTheySay(t *testing.T) {
 	soon := engine.Now().Add(time.Hour + 123).In(time.FixedZone("", -11*3600))
 	given := order{stamps{&soon}, soon, []line{{At: soon}}, nil, "2030-01-01T00:00:00Z"}
 	for i, condition := range []string{
-		`due > now()`, `Made - now() < duration("PT2H")`, `lines[1].at > now()`, `count(notes) = 0`, `lines[1].tags = []`,
+		`due > now()`, `Made - now() < duration("PT2H")`, `lines[1].at > now()`, `count(notes) = 0`,
+		`lines[1].tags = []`,
 		`text instance of string`,
 	} {
 		for _, nested := range []bool{false, true} {
@@ -138,7 +139,9 @@ func TestTimesAndNilSlicesInStructsMeanWhatTheySay(t *testing.T) {
 func TestMiddlewareSnoozesAndHooks(t *testing.T) {
 	var d diary
 	engine := potoktest.New(t, potok.Options{
-		Middleware: []potok.Middleware{func(ctx context.Context, job potok.Job[none], next func(context.Context) error) error {
+		Middleware: []potok.Middleware{func(ctx context.Context, job potok.Job[none], next func(
+			context.Context,
+		) error) error {
 			err := next(ctx)
 			d.note(fmt.Sprintf("attempt %d of %d: %v", job.Attempt, job.Attempts, err))
 			return err
@@ -160,5 +163,6 @@ func TestMiddlewareSnoozesAndHooks(t *testing.T) {
 	check(engine.Cancel(t.Context(), in.HasIncident("Poll", "gone").Key, ""))
 	check(engine.Close())
 	snooze := "attempt 1 of 2: snoozed for 1h0m0s"
-	equal(t, d.take(), []string{snooze, snooze, snooze, "attempt 1 of 2: gone", "attempt 2 of 2: gone", "incident at Poll", "ended cancelled"})
+	equal(t, d.take(), []string{snooze, snooze, snooze, "attempt 1 of 2: gone", "attempt 2 of 2: gone",
+		"incident at Poll", "ended cancelled"})
 }

@@ -28,8 +28,10 @@ type Task struct {
 
 func taskOf(t core.Task) Task {
 	return Task{
-		Key: t.Key, Instance: t.Instance, Process: t.Process, Element: t.Element, BusinessKey: t.BusinessKey, Tenant: t.Tenant,
-		Name: t.Name, Description: t.Description, Assignee: t.Assignee, CandidateUsers: t.CandidateUsers, Roles: t.CandidateGroups,
+		Key: t.Key, Instance: t.Instance, Process: t.Process, Element: t.Element, BusinessKey: t.BusinessKey,
+		Tenant: t.Tenant,
+		Name:   t.Name, Description: t.Description, Assignee: t.Assignee, CandidateUsers: t.CandidateUsers,
+		Roles:    t.CandidateGroups,
 		Priority: t.Priority, Created: t.Created.Time(), Due: t.Due.Time(), FormKey: t.FormKey,
 	}
 }
@@ -71,12 +73,14 @@ func (e *Engine) Claim(ctx context.Context, task int64) error {
 	if e.actor.Name == "" {
 		return invalid("a task is claimed by a user; call As first")
 	}
-	return e.explain(e.core.UpdateTask(ctx, e.actor, core.UpdateTask{Key: task, Claim: true, TaskChange: core.TaskChange{Assignee: &e.actor.Name}}))
+	return e.explain(e.core.UpdateTask(ctx, e.actor,
+		core.UpdateTask{Key: task, Claim: true, TaskChange: core.TaskChange{Assignee: &e.actor.Name}}))
 }
 
 // Assign gives a task to a user, or with "" back to its candidates.
 func (e *Engine) Assign(ctx context.Context, task int64, user string) error {
-	return e.explain(e.core.UpdateTask(ctx, e.actor, core.UpdateTask{Key: task, TaskChange: core.TaskChange{Assignee: &user}}))
+	return e.explain(e.core.UpdateTask(ctx, e.actor,
+		core.UpdateTask{Key: task, TaskChange: core.TaskChange{Assignee: &user}}))
 }
 
 // CompleteTask finishes a user task, with variables or a [Result], and runs the
@@ -116,7 +120,8 @@ func (e *Engine) Amend(ctx context.Context, instance int64, document any) error 
 	}
 	if len(tasks) > 1 {
 		names := strings.Join(each(tasks, func(t Task) string { return t.Element }), ", ")
-		return fault.New(ErrState, "instance %d has several open user tasks (%s); complete one by its key", instance, names)
+		return fault.New(ErrState, "instance %d has several open user tasks (%s); complete one by its key", instance,
+			names)
 	}
 	result, ok := document.(Result)
 	if !ok {

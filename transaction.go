@@ -28,7 +28,9 @@ func (e *Engine) In(ctx context.Context, tx *sql.Tx) Tx {
 }
 
 // StartTx is [Engine.In] and [Tx.Start] in one call.
-func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, process string, vars any, opts ...StartOptions) (int64, error) {
+func (e *Engine) StartTx(
+	ctx context.Context, tx *sql.Tx, process string, vars any, opts ...StartOptions,
+) (int64, error) {
 	return e.In(ctx, tx).Start(ctx, process, vars, opts...)
 }
 

@@ -80,7 +80,8 @@ func commandsOnlyOnCommit(t *testing.T, engine *potok.Engine, host *sql.DB) {
 	task := must(engine.Tasks(ctx, potok.TaskFilter{Instance: key}))[0].Key
 
 	approve := func(tx potok.Tx) error { return tx.CompleteTask(ctx, task, nil) }
-	refused(t, within(true, func(tx potok.Tx) error { return tx.CompleteTask(ctx, task, potok.Next("Nowhere")) }), potok.ErrInvalid, "Nowhere")
+	refused(t, within(true, func(tx potok.Tx) error { return tx.CompleteTask(ctx, task, potok.Next("Nowhere")) }),
+		potok.ErrInvalid, "Nowhere")
 	check(within(false, approve))
 	equal(t, at(), []string{"Approve"})
 	check(within(true, approve))
@@ -102,7 +103,8 @@ func beginSQL(t *testing.T, engine *potok.Engine, host *sql.DB) func() hostTx {
 	t.Cleanup(func() { check(host.Close()) })
 	return func() hostTx {
 		tx := must(host.BeginTx(t.Context(), nil))
-		return hostTx{func(process string) (int64, error) { return engine.StartTx(t.Context(), tx, process, nil) }, tx.Commit, tx.Rollback}
+		return hostTx{func(process string) (int64, error) { return engine.StartTx(t.Context(), tx, process, nil) },
+			tx.Commit, tx.Rollback}
 	}
 }
 
@@ -130,7 +132,8 @@ func completionStandsAgainstPlainCalls(t *testing.T, engine *potok.Engine, host 
 		key := must(engine.Start(ctx, "race", nil))
 		task := must(engine.Tasks(ctx, potok.TaskFilter{Instance: key}))[0].Key
 		tx := must(host.BeginTx(ctx, nil))
-		check(engine.In(ctx, tx).CompleteTask(ctx, task, potok.Result{Next: "Rejected", Vars: potok.Vars{"by": "host"}}))
+		check(engine.In(ctx, tx).CompleteTask(ctx, task,
+			potok.Result{Next: "Rejected", Vars: potok.Vars{"by": "host"}}))
 		colleague := make(chan error)
 		go func() {
 			if cancels {
@@ -164,7 +167,8 @@ func completionStandsAgainstPlainCalls(t *testing.T, engine *potok.Engine, host 
 func TestSlipsWithASQLiteTransactionAreNamed(t *testing.T) {
 	ctx, dir := patient(t), t.TempDir()
 	path, otherPath := filepath.Join(dir, "app.db"), filepath.Join(dir, "other.db")
-	engine := must(potok.Driver{}.Open(ctx, must(sqlitedb.Open(ctx, path, sqlitedb.Options{BusyWait: 100 * time.Millisecond}))))
+	engine := must(potok.Driver{}.Open(ctx,
+		must(sqlitedb.Open(ctx, path, sqlitedb.Options{BusyWait: 100 * time.Millisecond}))))
 	defer engine.Close()
 	must(engine.Deploy(ctx, review))
 	check(must(sqlite.Open(ctx, otherPath)).Close())

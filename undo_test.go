@@ -139,7 +139,8 @@ func TestUndoRunsBackwardsAndIsToldTheCause(t *testing.T) {
 	start(fate{Fails: "ship2"}).Complete("Check", nil).Is(potok.Failed)
 	equal(t, d.take()[3:], undone(potok.Exhausted+" at Ship", "recall2", "recall1", "refund", "release"))
 
-	start(fate{Fails: "refund"}).Complete("Check", potok.Next("Rejected")).Is(potok.Active).HasIncident("Undo Charge", "broken")
+	start(fate{Fails: "refund"}).Complete("Check", potok.Next("Rejected")).Is(potok.Active).HasIncident("Undo Charge",
+		"broken")
 	equal(t, len(must(engine.Instances(t.Context(), potok.Filter{State: potok.Failed}))), 4)
 	equal(t, len(must(engine.Instances(t.Context(), potok.Filter{State: potok.Terminated}))), 0)
 }
@@ -162,7 +163,8 @@ func TestAnErrorLeavesAParallelBlock(t *testing.T) {
 	engine.MustDeployProcess(p)
 	start := func() *potoktest.Instance { return engine.MustStart("p", nil).WaitsAt("Label", "Charge", "Sign") }
 
-	start().Complete("Label", nil).Complete("Charge", nil).Complete("Sign", nil).Is(potok.Completed).HasNotPassed("Late")
+	start().Complete("Label", nil).Complete("Charge", nil).Complete("Sign", nil).Is(potok.Completed).
+		HasNotPassed("Late")
 	start().Throw("Charge", "declined").WaitsAt("Apologise").Complete("Apologise", nil).Is(potok.Completed)
 	start().Complete("Sign", potok.Next("Apologise")).WaitsAt("Apologise")
 	d.take()
@@ -199,7 +201,8 @@ func TestAFailedCallIsCaughtOrFailsItsCaller(t *testing.T) {
 		engine.MustDeployProcess(p)
 	}
 	engine.MustStart("careful", nil).WaitsAt("Explain")
-	equal(t, must(engine.Instance(t.Context(), engine.MustStart("careless", nil).Is(potok.Failed).Key)).Reason, "Declined")
+	equal(t, must(engine.Instance(t.Context(), engine.MustStart("careless", nil).Is(potok.Failed).Key)).Reason,
+		"Declined")
 }
 
 func TestNothingFallsIntoTheHandlingOfAFailure(t *testing.T) {
@@ -210,7 +213,8 @@ func TestNothingFallsIntoTheHandlingOfAFailure(t *testing.T) {
 		p := potok.NewProcess("p", "")
 		guard(p.ServiceTask("Ship", nil))
 		p.ServiceTask("Refund", nil)
-		refused(t, errOf(potoktest.New(t).DeployProcess(t.Context(), p)), potok.ErrInvalid, `"Refund", handles an error or a timeout of "Ship"`)
+		refused(t, errOf(potoktest.New(t).DeployProcess(t.Context(), p)), potok.ErrInvalid,
+			`"Refund", handles an error or a timeout of "Ship"`)
 		if p.Check().Soundness == potok.Sound {
 			t.Errorf("%s: the model is called sound", name)
 		}

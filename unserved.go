@@ -46,7 +46,8 @@ func (e *Engine) withUnserved(ctx context.Context, d Deployment) (Deployment, er
 
 // typesAhead returns the job types that the instances of all but one version may still need.
 func (e *Engine) typesAhead(ctx context.Context, process string, version int) (types []string, err error) {
-	others := query.And(query.Open(), query.Eq("tenant", e.tenant), query.Eq("process", process), query.Ne("version", version))
+	others := query.And(query.Open(), query.Eq("tenant", e.tenant), query.Eq("process", process),
+		query.Ne("version", version))
 	versions, err := e.core.Query.Instances.Group(ctx, access.System, others, "definition")
 	if err != nil {
 		return nil, err

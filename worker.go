@@ -37,7 +37,8 @@ func NewWorker(server string, opts ...WorkerOptions) (*Worker, error) {
 	o := one(opts)
 	if o.Client == nil {
 		o.Client = &http.Client{Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true,
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute,
+			ForceAttemptHTTP2: true,
 		}}
 	}
 	c, err := client.New(server, client.Options{APIKey: o.APIKey, HTTP: o.Client})

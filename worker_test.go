@@ -34,10 +34,12 @@ func (f *flaky) RoundTrip(r *http.Request) (*http.Response, error) {
 func startServer(t *testing.T) (url, key string, engine *potok.Engine) {
 	database := dbtest.URL(t)
 	s := must(server.Start(t.Context(), server.Config{
-		Storage: server.Storage{Database: database}, Listen: "127.0.0.1:0", GRPCListen: "off", AdminPassword: "test secret", Out: io.Discard, Log: t.Output(),
+		Storage: server.Storage{Database: database}, Listen: "127.0.0.1:0", GRPCListen: "off",
+		AdminPassword: "test secret", Out: io.Discard, Log: t.Output(),
 	}))
 	t.Cleanup(func() { check(s.Close()) })
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/api/v1/api-keys", strings.NewReader(`{"user": "admin"}`)))
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/api/v1/api-keys",
+		strings.NewReader(`{"user": "admin"}`)))
 	request.SetBasicAuth("admin", "test secret")
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
@@ -83,17 +85,23 @@ func TestWorkerServesAServer(t *testing.T) {
 			}
 		}
 		doc, err := potok.Newest[note](job.Documents)
-		return potok.Result{Next: "Other", Vars: potok.Vars{"read": doc.Text + job.BusinessKey}, Documents: []any{note{"reply"}}}, err
-	}, potok.HandlerOptions{Concurrency: 3, Lease: 3 * time.Second, Backoff: func(int) time.Duration { return time.Millisecond }}))
+		return potok.Result{
+			Next: "Other", Vars: potok.Vars{"read": doc.Text + job.BusinessKey}, Documents: []any{note{"reply"}},
+		}, err
+	}, potok.HandlerOptions{Concurrency: 3, Lease: 3 * time.Second, Backoff: func(int) time.Duration {
+		return time.Millisecond
+	}}))
 	worker := must(potok.NewWorker(url+"/api/v1/", potok.WorkerOptions{
-		APIKey: apiKey, Client: &http.Client{Transport: &flaky{}}, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		APIKey: apiKey, Client: &http.Client{Transport: &flaky{}},
+		Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}))
 	check(worker.Serve(p))
 	defer worker.Close()
 
 	keys := map[string]int64{}
 	for _, do := range []string{"slow", "plain", "retry", "throw", "astray"} {
-		keys[do] = must(engine.Start(ctx, "p", potok.Vars{"Do": do}, potok.StartOptions{BusinessKey: do, Documents: []any{note{"for "}}}))
+		keys[do] = must(engine.Start(ctx, "p", potok.Vars{"Do": do},
+			potok.StartOptions{BusinessKey: do, Documents: []any{note{"for "}}}))
 	}
 	for _, do := range []string{"plain", "retry", "slow"} {
 		equal(t, must(engine.Wait(ctx, keys[do]))["read"], any("for "+do))
@@ -101,7 +109,8 @@ func TestWorkerServesAServer(t *testing.T) {
 	}
 	equal(t, slowCalls.Load(), 1)
 	equal(t, must(engine.Wait(ctx, keys["throw"]))["thrown"], true)
-	eventually(t, "the incident is raised", func() bool { return must(engine.Instance(ctx, keys["astray"])).Incidents == 1 })
+	eventually(t, "the incident is raised",
+		func() bool { return must(engine.Instance(ctx, keys["astray"])).Incidents == 1 })
 	equal(t, strings.Contains(must(engine.Incidents(ctx, potok.Filter{}))[0].Message, `"Nowhere"`), true)
 	refused(t, errOf(potok.NewWorker("localhost:8080")), potok.ErrInvalid, "URL")
 }

@@ -21,11 +21,15 @@ const originals = 1000
 // and copies their rows under new keys, times and references. The encoded state
 // and history of a copy still name the original's keys, so it can be searched
 // for and takes its room, but cannot be run on.
-func (b *bench) multiply(ctx context.Context, s *store, count int64, review func(*rest.Client, context.Context, int64) error) error {
+func (b *bench) multiply(
+	ctx context.Context, s *store, count int64, review func(*rest.Client, context.Context, int64) error,
+) error {
 	each := min(count, originals)
 	run := func(first, last int64) error {
 		return serve(ctx, b.potok, s, func(e server) error {
-			return load.Each(ctx, b.callers, last-first+1, func(ctx context.Context, n int64) error { return review(e.Client, ctx, first+n-1) })
+			return load.Each(ctx, b.callers, last-first+1, func(ctx context.Context, n int64) error {
+				return review(e.Client, ctx, first+n-1)
+			})
 		})
 	}
 	if err := run(1, each); err != nil {
@@ -39,7 +43,8 @@ func (b *bench) multiply(ctx context.Context, s *store, count int64, review func
 
 // copied names the tables that a review writes to, and the key that each is ordered by.
 var copied = [][2]string{
-	{"instances", "key"}, {"history", "root"}, {"variables", "instance"}, {"tasks", "key"}, {"candidates", "task"}, {"timers", "key"},
+	{"instances", "key"}, {"history", "root"}, {"variables", "instance"}, {"tasks", "key"}, {"candidates", "task"},
+	{"timers", "key"},
 }
 
 func copyRows(ctx context.Context, s *store, copies int64) (err error) {
@@ -69,8 +74,10 @@ func copyRows(ctx context.Context, s *store, copies int64) (err error) {
 			values[i] = copyOf(d.Dialect, column)
 		}
 		statements = append(statements, fmt.Sprintf(`INSERT INTO potok_%s (%s) SELECT %s
-			FROM (SELECT CAST($1 AS BIGINT) AS shift, CAST($2 AS BIGINT) AS age, CAST($3 AS TEXT) AS suffix) c CROSS JOIN potok_%[1]s
-			WHERE %[4]s < %[5]d ORDER BY %[4]s`, t[0], strings.Join(columns, ", "), strings.Join(values, ", "), t[1], span))
+			FROM (SELECT CAST($1 AS BIGINT) AS shift, CAST($2 AS BIGINT) AS age,
+			CAST($3 AS TEXT) AS suffix) c CROSS JOIN potok_%[1]s
+			WHERE %[4]s < %[5]d ORDER BY %[4]s`, t[0], strings.Join(columns, ", "), strings.Join(values, ", "), t[1],
+			span))
 	}
 	var batch db.Batch
 	batch.Exec("UPDATE potok_counters SET value = value + $1 WHERE name = 'key'", span*(copies+1))
@@ -102,7 +109,8 @@ func copyOf(d db.Dialect, column string) string {
 		return "CASE WHEN name = 'reference' THEN text || c.suffix ELSE text END"
 	case column == "value":
 		quoted := `'"' || text || c.suffix || '"'`
-		return "CASE WHEN name = 'reference' THEN " + d.Pick("CAST("+quoted+" AS BLOB)", "convert_to("+quoted+", 'UTF8')") + " ELSE value END"
+		return "CASE WHEN name = 'reference' THEN " + d.Pick("CAST("+quoted+" AS BLOB)",
+			"convert_to("+quoted+", 'UTF8')") + " ELSE value END"
 	}
 	return column
 }

@@ -25,7 +25,8 @@ var growths = []struct {
 }
 
 func (b *bench) growth(ctx context.Context) (*table, error) {
-	t := &table{title: "Growth", columns: []string{"Job", "Size", "Time, ms", "Time × last", "CPU, ms", "CPU × last", "Peak memory, MB", "Memory × last"}}
+	t := &table{title: "Growth", columns: []string{"Job", "Size", "Time, ms", "Time × last", "CPU, ms", "CPU × last",
+		"Peak memory, MB", "Memory × last"}}
 	for _, g := range growths {
 		for _, k := range kinds {
 			var last []float64
@@ -40,7 +41,8 @@ func (b *bench) growth(ctx context.Context) (*table, error) {
 				if err != nil {
 					return nil, fmt.Errorf("%s, %d on %s: %w", g.title, size, k, err)
 				}
-				figures := []float64{millis(result.Rounds[0].Elapsed), millis(result.Rounds[0].CPU), megabytes(result.Memory)}
+				figures := []float64{millis(result.Rounds[0].Elapsed), millis(result.Rounds[0].CPU),
+					megabytes(result.Memory)}
 				row := []any{g.title + ", " + string(k), humanize.Comma(int64(size))}
 				for i, figure := range figures {
 					if row = append(row, figure, nil); last != nil && last[i] > 0 {
@@ -154,7 +156,8 @@ func (b *bench) soak(ctx context.Context, k kind, snapshot bool) (*table, error)
 				return err
 			}
 			defer conn.Close(ctx)
-			if _, err := conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM pg_class"); err != nil {
+			if _, err := conn.Exec(ctx,
+				"BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM pg_class"); err != nil {
 				return err
 			}
 		}

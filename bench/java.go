@@ -32,7 +32,8 @@ func (b *bench) java(ctx context.Context) (*table, error) {
 	}
 	if !b.noPeers {
 		err = b.scratch(ctx, onPostgres, func(s *store) error {
-			return measure(camundaName+", embedded", "jdbc:postgresql://"+b.pg.Addr()+"/"+s.name+"?user=potok", b.plan(s))
+			return measure(camundaName+", embedded", "jdbc:postgresql://"+b.pg.Addr()+"/"+s.name+"?user=potok",
+				b.plan(s))
 		})
 		if err != nil {
 			return nil, err
@@ -82,7 +83,8 @@ func runJava(ctx context.Context, classPath []string, address string, plan load.
 		return r, err
 	}
 	// The first report comes once the engine has started.
-	for _, length := range slices.Concat([]time.Duration{0, plan.Warmup}, slices.Repeat([]time.Duration{plan.Round}, plan.Rounds)) {
+	for _, length := range slices.Concat([]time.Duration{0, plan.Warmup},
+		slices.Repeat([]time.Duration{plan.Round}, plan.Rounds)) {
 		r, err := round(length)
 		if err != nil {
 			return result, err

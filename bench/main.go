@@ -60,10 +60,12 @@ func parse(args []string) (s settings, chosen []benchCase, err error) {
 	flags.BoolVar(&s.quick, "quick", false, "short runs and small stores: "+quickFlags)
 	flags.BoolVar(&s.json, "json", false, "print JSON in place of Markdown")
 	flags.BoolVar(&s.noPeers, "no-peers", false, "measure Potok alone")
-	flags.StringVar(&s.work, "work", "", "a `folder` that keeps the filled stores for later runs (default: a temporary one)")
+	flags.StringVar(&s.work, "work", "",
+		"a `folder` that keeps the filled stores for later runs (default: a temporary one)")
 	flags.IntVar(&s.callers, "callers", 64, "callers, each with one instance under way")
 	flags.DurationVar(&s.warmup, "warmup", 3*time.Second, "load before the first round")
-	flags.DurationVar(&s.jvmWarmup, "jvm-warmup", 2*time.Minute, "the same for a JVM's first work; half of it for its second")
+	flags.DurationVar(&s.jvmWarmup, "jvm-warmup", 2*time.Minute,
+		"the same for a JVM's first work; half of it for its second")
 	flags.DurationVar(&s.round, "round", 3*time.Second, "the length of a round")
 	flags.IntVar(&s.rounds, "rounds", 5, "rounds to take medians of")
 	flags.IntVar(&s.turns, "turns", 5, "postgres, sqlite, slow-commit: how often each side runs its rounds")
@@ -72,7 +74,8 @@ func parse(args []string) (s settings, chosen []benchCase, err error) {
 	flags.Int64Var(&s.open, "open", 2000, "queries: running instances beside the finished ones")
 	flags.IntVar(&s.growthSize, "growth", 1000, "growth: the first size; ten and a hundred times it follow")
 	flags.DurationVar(&s.idle, "idle", 10*time.Second, "waiting: how long to watch an idle server")
-	flags.DurationVar(&s.soakSpan, "soak", 10*time.Minute, "soak: the length of a run; history is kept for a tenth of it")
+	flags.DurationVar(&s.soakSpan, "soak", 10*time.Minute,
+		"soak: the length of a run; history is kept for a tenth of it")
 	_ = flags.Parse(args) // exits on an error
 	if s.quick {
 		_ = flags.Parse(append(strings.Fields(quickFlags), args...))

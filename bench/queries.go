@@ -44,7 +44,8 @@ func (b *bench) queries(ctx context.Context) (*table, error) {
 		}
 		all = append(all, ours)
 	}
-	t := &table{title: fmt.Sprintf("Queries in ms, by the number of finished instances, with %s running", humanize.Comma(b.open)), columns: []string{"Query"}}
+	t := &table{title: fmt.Sprintf("Queries in ms, by the number of finished instances, with %s running",
+		humanize.Comma(b.open)), columns: []string{"Query"}}
 	for _, a := range all {
 		t.columns = append(t.columns, a.heading+", "+humanize.Comma(a.finished))
 	}
@@ -59,14 +60,15 @@ func (b *bench) queries(ctx context.Context) (*table, error) {
 }
 
 func (b *bench) askCamunda(ctx context.Context) (answers, error) {
-	s, err := b.stocked(ctx, onPostgres, fmt.Sprintf("camunda_%.0fs_%d", b.peerLoad.Seconds(), b.open), camundaName, func(s *store) error {
-		return serve(ctx, b.camunda, s, func(e server) error {
-			if _, err := load.Run(ctx, load.Plan{Callers: b.callers, Warmup: b.peerLoad}, e.Finish); err != nil {
-				return err
-			}
-			return load.Each(ctx, b.callers, b.open, e.Leave)
+	s, err := b.stocked(ctx, onPostgres, fmt.Sprintf("camunda_%.0fs_%d", b.peerLoad.Seconds(), b.open), camundaName,
+		func(s *store) error {
+			return serve(ctx, b.camunda, s, func(e server) error {
+				if _, err := load.Run(ctx, load.Plan{Callers: b.callers, Warmup: b.peerLoad}, e.Finish); err != nil {
+					return err
+				}
+				return load.Each(ctx, b.callers, b.open, e.Leave)
+			})
 		})
-	})
 	if err != nil {
 		return answers{}, err
 	}
@@ -87,7 +89,9 @@ func (b *bench) askPotok(ctx context.Context, k kind, finished int64) (answers, 
 }
 
 // ask goes through the queries once to warm up, if at all, and once to time them.
-func (b *bench) ask(ctx context.Context, heading string, start starter, s *store, warmup time.Duration) (a answers, err error) {
+func (b *bench) ask(
+	ctx context.Context, heading string, start starter, s *store, warmup time.Duration,
+) (a answers, err error) {
 	err = serve(ctx, start, s, func(e server) error {
 		spans := []time.Duration{warmup / time.Duration(len(rest.Queries)), b.round / 10}
 		if warmup == 0 {

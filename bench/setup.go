@@ -63,7 +63,9 @@ func setUp(ctx context.Context, s settings) (_ *bench, err error) {
 	if _, err := os.Stat(lock); err == nil {
 		return nil, fmt.Errorf("another run is using %s; if none is, remove %s", b.work, lock)
 	}
-	if b.pg, err = pgserver.Launch(pgserver.Options{Dir: filepath.Join(b.work, "postgres"), Settings: postgresSettings}); err != nil {
+	if b.pg, err = pgserver.Launch(pgserver.Options{
+		Dir: filepath.Join(b.work, "postgres"), Settings: postgresSettings,
+	}); err != nil {
 		return nil, err
 	}
 	if b.postmaster, err = b.pg.PID(); err != nil {
@@ -121,7 +123,8 @@ func (b *bench) order(s *store) load.Order {
 func (b *bench) side(ctx context.Context, name string, order load.Order) (result load.Result, err error) {
 	if b.built[name] == "" {
 		binary := filepath.Join(b.work, "side-"+name)
-		if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "./sides/"+name).CombinedOutput(); err != nil {
+		if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "./sides/"+name).
+			CombinedOutput(); err != nil {
 			return result, fmt.Errorf("build %s: %w\n%s", name, err, out)
 		}
 		b.built[name] = binary

@@ -23,7 +23,8 @@ type entry struct {
 }
 
 func speedTable(title, ratio string) *table {
-	return &table{title: title, columns: []string{"Engine", "Instances/s", ratio, "CPU s per 1,000", "Peak memory, MB", "p50, ms", "p99, ms"}}
+	return &table{title: title, columns: []string{"Engine", "Instances/s", ratio, "CPU s per 1,000", "Peak memory, MB",
+		"p50, ms", "p99, ms"}}
 }
 
 // compare adds runs to a table, each with its rate as a multiple of the first's.
@@ -35,7 +36,8 @@ func (t *table) compare(runs ...entry) {
 			ratio = rate / runs[0].Median(load.Round.Rate)
 		}
 		t.add(r.name, rate, ratio, r.Median(load.Round.Cost), megabytes(r.Memory),
-			r.Median(func(r load.Round) float64 { return millis(r.P50) }), r.Median(func(r load.Round) float64 { return millis(r.P99) }))
+			r.Median(func(r load.Round) float64 { return millis(r.P50) }),
+			r.Median(func(r load.Round) float64 { return millis(r.P99) }))
 	}
 }
 
@@ -46,7 +48,8 @@ func (b *bench) embedded(ctx context.Context, k kind, delay time.Duration, sides
 		var runs []entry
 		runs, err = b.turn(ctx, k, delay, sides)
 		for i, run := range runs {
-			pooled[i].Rounds, pooled[i].Memory = append(pooled[i].Rounds, run.Rounds...), max(pooled[i].Memory, run.Memory)
+			pooled[i].Rounds, pooled[i].Memory = append(pooled[i].Rounds, run.Rounds...),
+				max(pooled[i].Memory, run.Memory)
 		}
 	}
 	return pooled, err
@@ -93,7 +96,8 @@ func (b *bench) sqlite(ctx context.Context) (*table, error) {
 
 func (b *bench) slowCommit(ctx context.Context) (*table, error) {
 	t := speedTable("Three steps, Go handlers, 2 ms added to each commit", "Times the peer")
-	runs, err := b.embedded(ctx, onPostgres, commitDelay, [2]string{"dbos", dbosName}, [2]string{"potok", "Potok, PostgreSQL"})
+	runs, err := b.embedded(ctx, onPostgres, commitDelay, [2]string{"dbos", dbosName},
+		[2]string{"potok", "Potok, PostgreSQL"})
 	if err != nil {
 		return nil, err
 	}

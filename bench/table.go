@@ -28,7 +28,8 @@ type table struct {
 func (t *table) add(cells ...any) { t.rows = append(t.rows, cells) }
 
 func (t *table) markdown() string {
-	lines := []string{"### " + t.title, "", "| " + strings.Join(t.columns, " | ") + " |", "| --- |" + strings.Repeat(" ---: |", len(t.columns)-1)}
+	lines := []string{"### " + t.title, "", "| " + strings.Join(t.columns, " | ") + " |",
+		"| --- |" + strings.Repeat(" ---: |", len(t.columns)-1)}
 	for _, row := range t.rows {
 		line := "|"
 		for _, cell := range row {

@@ -71,7 +71,8 @@ func TestElements(t *testing.T) {
 		t.Fatal(err)
 	}
 	task := doc.Find("refund").Children()[0]
-	if task.Name() != "userTask" || task.Namespace() != bpmn.Namespace || task.Line() != 4 || task.Attr("name") != "Approve" {
+	if task.Name() != "userTask" || task.Namespace() != bpmn.Namespace || task.Line() != 4 ||
+		task.Attr("name") != "Approve" {
 		t.Errorf("got <%s> of line %d", task.Name(), task.Line())
 	}
 	task.Remove()
@@ -108,7 +109,8 @@ func TestWarningsAreNotAnError(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	const root = `<b:definitions xmlns:b="` + bpmn.Namespace + `"`
 	f.Add([]byte(refund))
-	f.Add([]byte(`<?xml version="1.0" encoding="ISO-8859-1"?><!--c-->` + root + " b:a='\xfc&#10;'><x xmlns='u'><![CDATA[<]]><?p i?></x></b:definitions>"))
+	f.Add([]byte(`<?xml version="1.0" encoding="ISO-8859-1"?><!--c-->` + root +
+		" b:a='\xfc&#10;'><x xmlns='u'><![CDATA[<]]><?p i?></x></b:definitions>"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		doc, err := bpmn.Parse("fuzz", data)
 		if err != nil {

@@ -45,7 +45,9 @@ func New() *Document {
 func Parse(name string, data []byte) (*Document, error) {
 	root, fault := xmltree.ParseAs(data, "BPMN 2.0", Namespace, "definitions")
 	if fault != nil {
-		return nil, Problems{{File: name, Severity: Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message}}
+		return nil, Problems{{
+			File: name, Severity: Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message,
+		}}
 	}
 	return &Document{root}, nil
 }

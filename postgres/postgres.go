@@ -53,7 +53,9 @@ func connect(ctx context.Context, c Config) (*db.DB, error) {
 
 // StartTx is [potok.Engine.StartTx] for a transaction of pgx: it starts an
 // instance if and only if tx commits.
-func StartTx(ctx context.Context, engine *potok.Engine, tx pgx.Tx, process string, vars any, opts ...potok.StartOptions) (int64, error) {
+func StartTx(
+	ctx context.Context, engine *potok.Engine, tx pgx.Tx, process string, vars any, opts ...potok.StartOptions,
+) (int64, error) {
 	return In(ctx, engine, tx).Start(ctx, process, vars, opts...)
 }
 

@@ -45,7 +45,9 @@ func (vs visits) waiting() (leaves visits) {
 			busy[v.Parent], busy[v.Instance] = true, true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(vs), func(v query.Element) bool { return v.State != core.Active || busy[v.Key] || busy[v.Called] })
+	return slices.DeleteFunc(slices.Clone(vs), func(v query.Element) bool {
+		return v.State != core.Active || busy[v.Key] || busy[v.Called]
+	})
 }
 
 func (vs visits) passed() visits {
@@ -84,7 +86,8 @@ func (in *Instance) check(holds bool, format string, args ...any) *Instance {
 	}
 	record, all := in.look()
 	var report strings.Builder
-	fmt.Fprintf(&report, "instance %d of %s should %s\nit is %s", in.Key, record.Process, fmt.Sprintf(format, args...), record.State)
+	fmt.Fprintf(&report, "instance %d of %s should %s\nit is %s", in.Key, record.Process, fmt.Sprintf(format, args...),
+		record.State)
 	if record.State == core.Active {
 		fmt.Fprintf(&report, ", and waits at %v", all.waiting())
 	}
@@ -133,7 +136,9 @@ func (in *Instance) HasNotPassed(elements ...string) *Instance {
 	in.engine.t.Helper()
 	_, all := in.look()
 	known := map[string]bool{}
-	for _, v := range slices.CompactFunc(slices.Clone(all), func(a, b query.Element) bool { return a.Definition == b.Definition }) {
+	for _, v := range slices.CompactFunc(slices.Clone(all), func(a, b query.Element) bool {
+		return a.Definition == b.Definition
+	}) {
 		for id, n := range v.Node.Process.Nodes {
 			known[id], known[n.Name] = true, true
 		}
@@ -199,7 +204,9 @@ func (in *Instance) Complete(element string, result any) *Instance {
 	if isJob {
 		return in.finishJob(key, core.CompleteJob{Key: key, Data: data, Next: next})
 	}
-	completion := engine.TaskCompletion{CompleteTask: core.CompleteTask{Key: key, Data: data, Next: next}, Form: engine.SkipForm}
+	completion := engine.TaskCompletion{
+		CompleteTask: core.CompleteTask{Key: key, Data: data, Next: next}, Form: engine.SkipForm,
+	}
 	return in.goesOn(e.core.CompleteTask(e.t.Context(), access.System, completion))
 }
 

@@ -139,7 +139,8 @@ func (e *Engine) Settle() {
 		before := e.steps.Load()
 		e.must(e.core.Settle(ctx))
 		jobs, err := e.core.Query.Jobs.List(ctx, access.System, query.And(
-			query.In("type", potok.Driver{}.Handled(e.Engine)...), query.Missing("incident"), query.Eq("suspended", false),
+			query.In("type", potok.Driver{}.Handled(e.Engine)...), query.Missing("incident"),
+			query.Eq("suspended", false),
 			query.Not(query.Gt("available", e.Now())),
 		))
 		e.must(err)

@@ -34,7 +34,8 @@ func TestFalseAssertionsFail(t *testing.T) {
 	p.UserTask("Answer")
 	engine.MustDeployProcess(p)
 	in := engine.MustStart("ticket", potok.Vars{"n": 1}).Complete("Triage", nil).Complete("Assign", nil)
-	in.WaitsAt("Answer").HasPassed("Triage", "Assign").HasNotPassed("Answer").Is(potok.Active).HasVars(potok.Vars{"n": 1})
+	in.WaitsAt("Answer").HasPassed("Triage", "Assign").HasNotPassed("Answer").Is(potok.Active).
+		HasVars(potok.Vars{"n": 1})
 
 	for want, assert := range map[string]func(){
 		"should wait at [\"Triage\"]\nit is active, and waits at [Answer]\nit has passed [start, Triage, Assign]": func() { in.WaitsAt("Triage") },

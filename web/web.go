@@ -62,8 +62,9 @@ func New(ctx context.Context, engine *potok.Engine, o Options) (*Handler, error)
 	}
 	if o.App != nil {
 		if _, err := fs.Stat(o.App, "index.html"); err != nil {
-			return nil, fmt.Errorf("%w: web.Options.App must have index.html at its root; for an embed.FS, use fs.Sub: %w",
-				potok.ErrInvalid, err)
+			return nil,
+				fmt.Errorf("%w: web.Options.App must have index.html at its root; for an embed.FS, use fs.Sub: %w",
+					potok.ErrInvalid, err)
 		}
 	}
 	host := server.Host{App: o.App, User: func(r *http.Request) auth.HostUser { return auth.HostUser(o.User(r)) }}

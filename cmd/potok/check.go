@@ -104,7 +104,8 @@ func (r *checked) refuse(code, message string) {
 }
 
 func (c *checkCmd) checkModel(r *checked, data []byte) {
-	model, problems := graph.Compile(r.File, data, graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts})
+	model, problems := graph.Compile(r.File, data,
+		graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts})
 	r.Problems = append(r.Problems, problems...)
 	if model == nil {
 		return
@@ -142,7 +143,9 @@ func (c *checkCmd) checkResource(file catalog.File, all []string) bpmn.Problems 
 			files = append(files, catalog.File{Name: name, Data: data})
 		}
 	}
-	together := slices.DeleteFunc(catalog.Check(files, opts).Problems, func(p bpmn.Problem) bool { return p.File != file.Name && p.File != "" })
+	together := slices.DeleteFunc(catalog.Check(files, opts).Problems, func(p bpmn.Problem) bool {
+		return p.File != file.Name && p.File != ""
+	})
 	if len(together) < len(alone) {
 		return together
 	}
@@ -176,7 +179,8 @@ func (c *checkCmd) print(con *console, r checked) error {
 		if job.Dynamic {
 			job.Kind += ", by expression"
 		}
-		fmt.Fprintf(table, "  job type\t%s\t%s\tat %s\n", scenario.Quote(job.Name), job.Kind, strings.Join(job.Elements, ", "))
+		fmt.Fprintf(table, "  job type\t%s\t%s\tat %s\n", scenario.Quote(job.Name), job.Kind,
+			strings.Join(job.Elements, ", "))
 	}
 	for _, f := range r.Functions {
 		fmt.Fprintf(table, "  function\t%s\t\tat %s\n", scenario.Quote(f.Name), strings.Join(f.Elements, ", "))

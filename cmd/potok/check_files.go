@@ -52,7 +52,8 @@ func expandFolders(paths []string) (files []string, err error) {
 		}
 		before := len(files)
 		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && (hasEnding(name, ".bpmn", ".bpmn20.xml") || isDecisionFile(name) || isFormFile(name)) {
+			if err == nil && !entry.IsDir() &&
+				(hasEnding(name, ".bpmn", ".bpmn20.xml") || isDecisionFile(name) || isFormFile(name)) {
 				files = append(files, filepath.Join(path, name))
 			}
 			return err
@@ -107,7 +108,8 @@ func (f inputFlags) variables() (value.Vars, error) {
 			return nil, fmt.Errorf("%s is larger than the limit of %d MiB", f.VarFile, xmltree.MaxBytes>>20)
 		}
 		if err := json.Unmarshal(asUTF8(data), &vars); err != nil || vars == nil {
-			return nil, fmt.Errorf(`%s is not a JSON object such as {"amount": 120}: %w`, f.VarFile, cmp.Or(err, errors.New("it is null")))
+			return nil, fmt.Errorf(`%s is not a JSON object such as {"amount": 120}: %w`, f.VarFile,
+				cmp.Or(err, errors.New("it is null")))
 		}
 	}
 	return vars, assignAll(vars, "--var", f.Var)

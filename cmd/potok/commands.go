@@ -6,15 +6,18 @@ import "github.com/alecthomas/kong"
 func commands() []kong.Option {
 	const models, server, remote = "Models", "Server", "Operating a running server"
 	return []kong.Option{
-		command[checkCmd]("check", models, "Say whether files would deploy, whether they can get stuck, and which jobs they need served."),
+		command[checkCmd]("check", models,
+			"Say whether files would deploy, whether they can get stuck, and which jobs they need served."),
 		command[decideCmd]("decide", models, "Evaluate a DMN decision and print the result as JSON."),
-		command[evalCmd]("eval", models, "Evaluate a FEEL expression, or JUEL within ${...}, and print the result as JSON."),
+		command[evalCmd]("eval", models,
+			"Evaluate a FEEL expression, or JUEL within ${...}, and print the result as JSON."),
 		command[runCmd]("run", models, "Walk through a process on a virtual clock, with no set-up."),
 
 		command[backupCmd]("backup", server, "Copy a SQLite store, also while the server runs."),
 		command[exportAppCmd]("export-app", server, "Write the web app's files, for a Go program that serves them."),
 		command[openAPICmd]("openapi", server, "Print the OpenAPI document of /api/v1."),
-		command[resetAdminCmd]("reset-admin", server, "Give an administrator a new password, straight in the database."),
+		command[resetAdminCmd]("reset-admin", server,
+			"Give an administrator a new password, straight in the database."),
 		command[serveCmd]("serve", server, "Run the server."),
 		command[versionCmd]("version", server, "Print the version."),
 
@@ -24,7 +27,8 @@ func commands() []kong.Option {
 		command[historyCmd]("history", remote, "Print what has happened in an instance."),
 		command[importCmd]("import", remote, "Import tickets or users from CSV or .xlsx."),
 		command[incidentsCmd]("incidents", remote, "List open incidents, or show one."),
-		command[instancesCmd]("instances", remote, "List instances, or show one with its tokens, incidents and variables."),
+		command[instancesCmd]("instances", remote,
+			"List instances, or show one with its tokens, incidents and variables."),
 		command[jobsCmd]("jobs", remote, "List open jobs, or show one."),
 		command[keysCmd]("keys", remote, "Manage API keys."),
 		command[migrateCmd]("migrate", remote, "Move instances to another version of their process."),

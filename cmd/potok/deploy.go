@@ -69,8 +69,9 @@ func (c *startCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	instance, err := c.call(ctx, "POST /instances", given(object{"process": c.Process, "version": c.ProcessVersion, "tenant": c.Tenant,
-		"businessKey": c.BusinessKey, "variables": vars, "waitSeconds": int(math.Ceil(c.Wait.Seconds()))}))
+	instance, err := c.call(ctx, "POST /instances",
+		given(object{"process": c.Process, "version": c.ProcessVersion, "tenant": c.Tenant,
+			"businessKey": c.BusinessKey, "variables": vars, "waitSeconds": int(math.Ceil(c.Wait.Seconds()))}))
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,8 @@ func (c *importFile) run(ctx context.Context, con *console, path string, query o
 		defer opened.Close()
 		file = opened
 	}
-	maps.Copy(query, object{"dryRun": c.DryRun, "map": c.Map, "encoding": c.Encoding, "sheet": c.Sheet, "headerLine": c.HeaderLine})
+	maps.Copy(query,
+		object{"dryRun": c.DryRun, "map": c.Map, "encoding": c.Encoding, "sheet": c.Sheet, "headerLine": c.HeaderLine})
 	answer, err := c.open(ctx, "POST "+path+given(query).query(), file)
 	if refusal, ok := errors.AsType[*client.Refusal](err); ok && refusal.Status == http.StatusBadRequest {
 		for _, hint := range importHints {
@@ -128,11 +129,13 @@ func (c *importFile) print(con *console, p transfer.ImportProgress) error {
 		return json.NewEncoder(con.out).Encode(p)
 	}
 	if len(p.LeftOut) > 0 {
-		fmt.Fprintf(con.err, "These columns are left out: %s. --map COLUMN=TARGET takes one in.\n", cell(strings.Join(p.LeftOut, ", ")))
+		fmt.Fprintf(con.err, "These columns are left out: %s. --map COLUMN=TARGET takes one in.\n",
+			cell(strings.Join(p.LeftOut, ", ")))
 	}
 	for _, o := range p.Outcomes {
 		if o.Problem != nil {
-			fmt.Fprintf(con.err, "%s: line %d: %s\n", c.File, o.Line, cell(strings.ReplaceAll(o.Problem.Text, "\n", "; ")))
+			fmt.Fprintf(con.err, "%s: line %d: %s\n", c.File, o.Line,
+				cell(strings.ReplaceAll(o.Problem.Text, "\n", "; ")))
 		} else if c.DryRun {
 			fmt.Fprintf(con.out, "line %d: %s\n", o.Line, describeOutcome(o))
 		}
@@ -145,7 +148,8 @@ func (c *importFile) print(con *console, p transfer.ImportProgress) error {
 	if c.DryRun {
 		format = "Rows: %d. To create: %d. To update: %d. Unchanged: %d. Faulty: %d. Nothing was stored.\n"
 	}
-	_, err := fmt.Fprintf(con.out, format, p.Totals.Rows, p.Totals.Created, p.Totals.Updated, p.Totals.Unchanged, p.Totals.Failed)
+	_, err := fmt.Fprintf(con.out, format, p.Totals.Rows, p.Totals.Created, p.Totals.Updated, p.Totals.Unchanged,
+		p.Totals.Failed)
 	return err
 }
 

@@ -14,7 +14,8 @@ import (
 func given(o object) object {
 	maps.DeleteFunc(o, func(_ string, v any) bool {
 		value := reflect.ValueOf(v)
-		return v == nil || value.IsZero() || (value.Kind() == reflect.Slice || value.Kind() == reflect.Map) && value.Len() == 0
+		return v == nil || value.IsZero() || (value.Kind() == reflect.Slice || value.Kind() == reflect.Map) &&
+			value.Len() == 0
 	})
 	return o
 }
@@ -42,7 +43,10 @@ type processFlags struct {
 }
 
 func (f processFlags) filter(o object) object {
-	maps.Copy(o, object{"process": f.Process, "version": f.ProcessVersion, "businessKey": f.BusinessKey, "element": f.Element, "variable": f.Where})
+	maps.Copy(o, object{
+		"process": f.Process, "version": f.ProcessVersion, "businessKey": f.BusinessKey, "element": f.Element,
+		"variable": f.Where,
+	})
 	return f.tenantFlag.filter(o)
 }
 
@@ -88,7 +92,8 @@ type definitionsCmd struct {
 }
 
 func (c *definitionsCmd) Run(ctx context.Context, con *console) error {
-	return c.inspect(ctx, con, "/definitions", c.filter(object{"id": c.ID, "latest": c.Latest}), definitionColumns+" deployed")
+	return c.inspect(ctx, con, "/definitions", c.filter(object{"id": c.ID, "latest": c.Latest}),
+		definitionColumns+" deployed")
 }
 
 type instancesCmd struct {
@@ -99,7 +104,8 @@ type instancesCmd struct {
 
 func (c *instancesCmd) Run(ctx context.Context, con *console) error {
 	if c.Key == 0 {
-		return c.list(ctx, con, "/instances", c.filter(object{"state": c.State}), "key process version tenant businessKey state suspended incidents started tokens")
+		return c.list(ctx, con, "/instances", c.filter(object{"state": c.State}),
+			"key process version tenant businessKey state suspended incidents started tokens")
 	}
 	path := fmt.Sprint("GET /instances/", c.Key)
 	instance, err := c.call(ctx, path, nil)
@@ -117,7 +123,8 @@ func (c *instancesCmd) Run(ctx context.Context, con *console) error {
 		}
 		instance[part.name] = reply[part.member]
 	}
-	return c.show(con, instance, [2]string{"tokens", "key element type name started called"}, [2]string{"incidents", "key element kind message"})
+	return c.show(con, instance, [2]string{"tokens", "key element type name started called"},
+		[2]string{"incidents", "key element kind message"})
 }
 
 type incidentsCmd struct {
@@ -127,7 +134,8 @@ type incidentsCmd struct {
 }
 
 func (c *incidentsCmd) Run(ctx context.Context, con *console) error {
-	return c.inspect(ctx, con, "/incidents", c.filter(object{"instance": c.Instance}), "key instance process tenant element kind created message")
+	return c.inspect(ctx, con, "/incidents", c.filter(object{"instance": c.Instance}),
+		"key instance process tenant element kind created message")
 }
 
 type tasksCmd struct {
@@ -161,5 +169,6 @@ type historyCmd struct {
 
 func (c *historyCmd) Run(ctx context.Context, con *console) error {
 	all := listing{remote: c.remote}
-	return all.list(ctx, con, fmt.Sprintf("/instances/%d/history", c.Key), nil, "time user kind element name value text")
+	return all.list(ctx, con, fmt.Sprintf("/instances/%d/history", c.Key), nil,
+		"time user kind element name value text")
 }

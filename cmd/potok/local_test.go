@@ -45,8 +45,11 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 
 func TestAScenarioMayBeSavedInAnyUsualWay(t *testing.T) {
 	dir := t.TempDir()
-	for _, text := range []string{"start\rexpect completed", "\uFEFFstart\r\nexpect completed\r\n", "\xff\xfe" + strings.Join(strings.Split("start\nexpect completed", ""), "\x00") + "\x00"} {
-		for name, data := range map[string][]byte{"/s.txt": []byte(text), "/p.bpmn": sketch.XML("process p\n  start s\n  s -> a", "bpmn")} {
+	for _, text := range []string{"start\rexpect completed", "\uFEFFstart\r\nexpect completed\r\n",
+		"\xff\xfe" + strings.Join(strings.Split("start\nexpect completed", ""), "\x00") + "\x00"} {
+		for name, data := range map[string][]byte{
+			"/s.txt": []byte(text), "/p.bpmn": sketch.XML("process p\n  start s\n  s -> a", "bpmn"),
+		} {
 			if err := os.WriteFile(dir+name, data, 0o600); err != nil {
 				t.Fatal(err)
 			}

@@ -66,7 +66,8 @@ func (c *selecting) bulk(ctx context.Context, con *console, kind string, body ob
 func (r *remote) follow(ctx context.Context, con *console, operation object) (err error) {
 	key := operation.text("key")
 	progress := func() string {
-		return fmt.Sprintf("Operation %s (%s) %s: %s of %s done, %s skipped, %s failed", key, operation.text("kind"), operation.text("state"),
+		return fmt.Sprintf("Operation %s (%s) %s: %s of %s done, %s skipped, %s failed", key, operation.text("kind"),
+			operation.text("state"),
 			operation.text("done"), operation.text("total"), operation.text("skipped"), operation.text("failed"))
 	}
 	for pause, shown := 20*time.Millisecond, ""; operation["state"] == "running"; pause = min(2*pause, time.Second) {
@@ -230,12 +231,14 @@ func (c *migrateCmd) definitions(ctx context.Context) (source any, target object
 	} else if c.Process == "" {
 		err = errors.New("give the keys of instances, or --process")
 	} else {
-		instance, err = c.first(ctx, "/instances", c.filter(object{"state": "active", "sort": "version"}), "no running instance matches")
+		instance, err = c.first(ctx, "/instances", c.filter(object{"state": "active", "sort": "version"}),
+			"no running instance matches")
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	wanted := given(object{"kind": "process", "id": cmp.Or(c.ToProcess, fmt.Sprint(instance["process"])), "version": c.ToVersion, "latest": c.ToVersion == 0})
+	wanted := given(object{"kind": "process", "id": cmp.Or(c.ToProcess,
+		fmt.Sprint(instance["process"])), "version": c.ToVersion, "latest": c.ToVersion == 0})
 	wanted["tenant"] = instance["tenant"]
 	target, err = c.first(ctx, "/definitions", wanted, fmt.Sprintf("that version of %q is not deployed", wanted["id"]))
 	if err == nil && target["key"] == instance["definition"] {

@@ -115,7 +115,9 @@ func withCure(err error) error {
 }
 
 // fetch follows the pages of a list up to limit items, or to its end if limit is 0.
-func (r *remote) fetch(ctx context.Context, path string, filter object, limit int) (items []object, more bool, err error) {
+func (r *remote) fetch(
+	ctx context.Context, path string, filter object, limit int,
+) (items []object, more bool, err error) {
 	params := object{"limit": api.MaxPageSize}
 	maps.Copy(params, filter)
 	for items = []object{}; ; {
@@ -165,7 +167,8 @@ func (r *remote) show(con *console, record object, tables ...[2]string) error {
 	}
 	w := tabwriter.NewWriter(con.out, 0, 0, 2, ' ', 0)
 	for _, name := range slices.Sorted(maps.Keys(record)) {
-		if text := record.text(name); text != "" && !slices.ContainsFunc(tables, func(t [2]string) bool { return t[0] == name }) {
+		if text := record.text(name); text != "" &&
+			!slices.ContainsFunc(tables, func(t [2]string) bool { return t[0] == name }) {
 			fmt.Fprintf(w, "%s\t%s\n", name, text)
 		}
 	}

@@ -19,8 +19,9 @@ func TestRemoteCommands(t *testing.T) {
 	params := scriptParams(t, "testdata/remote")
 	writeModels := params.Setup
 	params.Setup = func(env *testscript.Env) error {
-		s, err := server.Start(context.Background(), server.Config{Listen: "127.0.0.1:0", GRPCListen: "off", AdminPassword: "first-secret",
-			Storage: server.Storage{Data: filepath.Join(env.WorkDir, "data")}})
+		s, err := server.Start(context.Background(),
+			server.Config{Listen: "127.0.0.1:0", GRPCListen: "off", AdminPassword: "first-secret",
+				Storage: server.Storage{Data: filepath.Join(env.WorkDir, "data")}})
 		if err != nil {
 			return err
 		}
@@ -30,7 +31,8 @@ func TestRemoteCommands(t *testing.T) {
 		return writeModels(env)
 	}
 	params.Cmds["call"] = func(ts *testscript.TestScript, fails bool, args []string) {
-		params.Cmds["potok"](ts, fails, append(append(args, "--server", ts.Getenv("SERVER")), strings.Fields(ts.Getenv("LOGIN"))...))
+		params.Cmds["potok"](ts, fails,
+			append(append(args, "--server", ts.Getenv("SERVER")), strings.Fields(ts.Getenv("LOGIN"))...))
 	}
 	params.Cmds["keep"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
@@ -44,7 +46,8 @@ func TestRemoteCommands(t *testing.T) {
 
 func TestAnEmptyFilterIsRefused(t *testing.T) {
 	var out strings.Builder
-	status := execute(t.Context(), []string{"cancel", "--server", "127.0.0.1:0", "--process", "order", "--business-key", ""}, &console{nil, &out, &out})
+	status := execute(t.Context(), []string{"cancel", "--server", "127.0.0.1:0", "--process", "order", "--business-key",
+		""}, &console{nil, &out, &out})
 	if status != 2 || !strings.Contains(out.String(), "--business-key is empty") {
 		t.Errorf("status %d: %s", status, &out)
 	}

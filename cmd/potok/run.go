@@ -32,7 +32,8 @@ type runCmd struct {
 }
 
 func (runCmd) Help() string {
-	return "Stand-ins complete jobs and tasks, deliver awaited messages, and replace processes and decisions that are missing. " +
+	return "Stand-ins complete jobs and tasks, deliver awaited messages, and replace processes and decisions that " +
+		"are missing. " +
 		"The clock jumps to the next timer when nothing else can move."
 }
 
@@ -91,7 +92,8 @@ func (c *runCmd) Run(con *console) (err error) {
 	} else {
 		err = c.walk(player, processes)
 	}
-	result := walked{State: "waiting", Path: append([]string{}, player.Path...), Variables: player.Output(), Reason: player.Summary()}
+	result := walked{State: "waiting", Path: append([]string{},
+		player.Path...), Variables: player.Output(), Reason: player.Summary()}
 	if player.Root != 0 {
 		result.State = player.State()
 	}

@@ -111,10 +111,12 @@ func (c *addUserCmd) enrol(ctx context.Context) error {
 		}
 	}
 	for _, group := range c.Group {
-		if _, err := c.call(ctx, "POST /groups", object{"name": group}); err != nil && !hasStatus(err, http.StatusConflict) {
+		if _, err := c.call(ctx, "POST /groups", object{"name": group}); err != nil &&
+			!hasStatus(err, http.StatusConflict) {
 			return err
 		}
-		if _, err := c.call(ctx, fmt.Sprintf("PUT /groups/%s/members/%s", url.PathEscape(group), url.PathEscape(c.Name)), nil); err != nil {
+		if _, err := c.call(ctx,
+			fmt.Sprintf("PUT /groups/%s/members/%s", url.PathEscape(group), url.PathEscape(c.Name)), nil); err != nil {
 			return err
 		}
 	}

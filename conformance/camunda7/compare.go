@@ -42,7 +42,8 @@ func (c *comparer) reference(ctx context.Context) (_ lockstep.Engine, err error)
 		return lockstep.Engine(strings.TrimSuffix(c.opts.Camunda, "/")), nil
 	}
 	if c.camunda == nil {
-		if c.camunda, err = peer.StartCamunda7(ctx, peer.Camunda7Options{Args: []string{"--max-activities=2000"}}); err != nil {
+		if c.camunda, err = peer.StartCamunda7(ctx,
+			peer.Camunda7Options{Args: []string{"--max-activities=2000"}}); err != nil {
 			return "", err
 		}
 	}
@@ -86,7 +87,9 @@ func (c *comparer) compare(ctx context.Context, src source) (r result, err error
 	if err != nil && ctx.Err() == nil && c.potok != nil {
 		// Potok crashed, hung or kept the model. That fails this model, and the next gets a fresh one.
 		log := slices.Collect(strings.Lines(c.potok.Log()))
-		r.difference = &lockstep.Difference{Kind: "breakdown", Got: []string{err.Error(), strings.Join(log[:min(len(log), 40)], "")}}
+		r.difference = &lockstep.Difference{
+			Kind: "breakdown", Got: []string{err.Error(), strings.Join(log[:min(len(log), 40)], "")},
+		}
 		c.potok.Stop()
 		c.potok, err = nil, nil
 	}

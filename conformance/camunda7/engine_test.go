@@ -44,7 +44,8 @@ func testSelf(t *testing.T, engine lockstep.Engine) {
 		var out strings.Builder
 		opts.Dir, opts.Cache = "testdata", cache
 		ok, err := run(t.Context(), opts, &out)
-		if !ok || err != nil || !strings.Contains(out.String(), "8 of 8 elements") || !strings.HasSuffix(out.String(), "\n1 passed, 0 failed, 0 skipped\n") {
+		if !ok || err != nil || !strings.Contains(out.String(), "8 of 8 elements") ||
+			!strings.HasSuffix(out.String(), "\n1 passed, 0 failed, 0 skipped\n") {
 			t.Fatalf("got %t, %v:\n%s", ok, err, &out)
 		}
 	}
@@ -57,7 +58,8 @@ func testSample(t *testing.T, engine lockstep.Engine) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Sample: 50, Camunda: string(engine), Known: guide}, &out)
+	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Sample: 50, Camunda: string(engine), Known: guide},
+		&out)
 	if !ok || err != nil {
 		t.Fatalf("got %t, %v:\n%s", ok, err, &out)
 	}
@@ -88,7 +90,8 @@ func testChanges(t *testing.T, engine lockstep.Engine) {
 		{"amount + 1", "missing", "status of complete: 500, not success"},
 		{`camunda:topic="pay"`, "", "deployment"},
 	} {
-		d, err := lockstep.Replay(t.Context(), engine, model(bytes.ReplaceAll(data, []byte(c.from), []byte(c.to))), recording)
+		d, err := lockstep.Replay(t.Context(), engine, model(bytes.ReplaceAll(data, []byte(c.from), []byte(c.to))),
+			recording)
 		if err != nil || d == nil || d.Kind != c.kind {
 			t.Errorf("%s to %s: got %+v, %v; want a difference of kind %q", c.from, c.to, d, err, c.kind)
 		}
@@ -96,7 +99,9 @@ func testChanges(t *testing.T, engine lockstep.Engine) {
 }
 
 func testSandbox(t *testing.T, engine lockstep.Engine) {
-	mock := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a script called out") }))
+	mock := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a script called out")
+	}))
 	defer mock.Close()
 	file := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(file, []byte("#!/bin/sh\n"), 0o700); err != nil {
@@ -115,7 +120,8 @@ func testSandbox(t *testing.T, engine lockstep.Engine) {
 			    <scriptTask id="script" scriptFormat="javascript"><script>%s</script></scriptTask>
 			  </process>
 			</definitions>`, script)))
-		if err != nil || len(recording.Runs) == 0 || !strings.Contains(recording.Runs[0].Steps[0].Message, "the sandbox denies") {
+		if err != nil || len(recording.Runs) == 0 ||
+			!strings.Contains(recording.Runs[0].Steps[0].Message, "the sandbox denies") {
 			t.Errorf("%s: got %+v, %v", script, recording, err)
 		}
 	}

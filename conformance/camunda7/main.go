@@ -39,7 +39,8 @@ type options struct {
 
 func main() {
 	var opts options
-	cli := kong.Parse(&opts, kong.Name("camunda7"), kong.Description("Compare Potok with Camunda 7 on the models under DIR."))
+	cli := kong.Parse(&opts, kong.Name("camunda7"),
+		kong.Description("Compare Potok with Camunda 7 on the models under DIR."))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	ok, err := run(ctx, opts, os.Stdout)
 	stop()

@@ -137,7 +137,8 @@ func (h harness) run(ctx context.Context, engine string, names []string) (result
 	// The tests' own camunda.cfg.xml comes before that of potok-test, and after the set-up classes.
 	path = slices.Insert(path, 1, tests)
 	cmd := exec.CommandContext(ctx, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx2g",
-		"-Dengine="+engine, "-Dpotok.binary="+h.binary, "-Djava.io.tmpdir="+h.dir, "-Dpolyglot.engine.WarnInterpreterOnly=false",
+		"-Dengine="+engine, "-Dpotok.binary="+h.binary, "-Djava.io.tmpdir="+h.dir,
+		"-Dpolyglot.engine.WarnInterpreterOnly=false",
 		"-cp", strings.Join(path, string(os.PathListSeparator)), "potok.conformance.Main", tests, list)
 	var problems bytes.Buffer
 	cmd.Dir, cmd.Stderr = h.dir, &problems

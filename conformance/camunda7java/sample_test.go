@@ -11,7 +11,8 @@ import (
 
 // sample has a class for each way in which a model calls Java. Every test in them that runs must pass.
 var sample = []string{
-	"servicetask.JavaServiceTaskTest", "servicetask.ServiceTaskVariablesTest", "callactivity.CallActivityDelegateMappingTest",
+	"servicetask.JavaServiceTaskTest", "servicetask.ServiceTaskVariablesTest",
+	"callactivity.CallActivityDelegateMappingTest",
 	"executionlistener.ExecutionListenerBpmnModelExecutionContextTest", "tasklistener.CustomTaskAssignmentTest",
 }
 

@@ -25,7 +25,8 @@ import (
 
 const password = "a password for tests"
 
-var camunda = flag.String("camunda", "", "run against this /engine-rest of an empty Camunda 7 instead, which checks the tests themselves")
+var camunda = flag.String("camunda", "",
+	"run against this /engine-rest of an empty Camunda 7 instead, which checks the tests themselves")
 
 // engine is a server, as its administrator sees it.
 type engine struct {
@@ -94,14 +95,17 @@ func installed(t *testing.T, path string) string {
 func TestClients(t *testing.T) {
 	e := engine{rest: *camunda}
 	if e.rest == "" {
-		server, err := peer.StartPotok(t.Context(), peer.PotokOptions{Auth: true, Args: []string{"--admin-password", password}})
+		server, err := peer.StartPotok(t.Context(),
+			peer.PotokOptions{Auth: true, Args: []string{"--admin-password", password}})
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer server.Stop()
 		e.root, e.rest = server.URL, server.EngineREST()
 	}
-	for name, test := range map[string]func(engine){"javascript": testJavaScript, "java": testJava, "pycamunda": testPycamunda, "modeler": testModeler} {
+	for name, test := range map[string]func(engine){
+		"javascript": testJavaScript, "java": testJava, "pycamunda": testPycamunda, "modeler": testModeler,
+	} {
 		t.Run(name, func(t *testing.T) {
 			e.t = t
 			defer e.clear()
@@ -128,7 +132,8 @@ func testJava(e engine) {
 	if err != nil {
 		e.t.Fatal(err)
 	}
-	e.work("java", "-ea", "-XX:TieredStopAtLevel=1", "-cp", "java/target/classes"+string(filepath.ListSeparator)+string(libraries), "potok.clients.Worker")
+	e.work("java", "-ea", "-XX:TieredStopAtLevel=1", "-cp",
+		"java/target/classes"+string(filepath.ListSeparator)+string(libraries), "potok.clients.Worker")
 }
 
 func testPycamunda(e engine) {
@@ -173,8 +178,10 @@ func (e engine) work(command ...string) {
 		e.t.Fatalf("the light parcel has %d tasks", len(tasks))
 	}
 	for path, want := range map[string]string{
-		"weight": `{"type":"Double","value":1.5,"valueInfo":{}}`, "sent": `{"type":"Date","value":"2030-03-01T09:30:00.000+0000","valueInfo":{}}`,
-		"box?deserializeValue=false": `{"type":"Json","value":"{\"open\":false}","valueInfo":{}}`, "label/data": "to Zoë",
+		"weight":                     `{"type":"Double","value":1.5,"valueInfo":{}}`,
+		"sent":                       `{"type":"Date","value":"2030-03-01T09:30:00.000+0000","valueInfo":{}}`,
+		"box?deserializeValue=false": `{"type":"Json","value":"{\"open\":false}","valueInfo":{}}`,
+		"label/data":                 "to Zoë",
 	} {
 		e.want("/process-instance/"+tasks[0].ProcessInstanceID+"/variables/"+path, want)
 	}

@@ -17,7 +17,8 @@ func TestNode(t *testing.T) {
 	t.Parallel()
 	folder := filepath.Dir(installed(t, "node/node_modules"))
 	for _, c := range []struct{ script, auth string }{
-		{"sdk-grpc", "OAUTH"}, {"sdk-grpc", "BASIC"}, {"sdk-rest", "OAUTH"}, {"cluster-api", "OAUTH"}, {"cluster-api", "BASIC"},
+		{"sdk-grpc", "OAUTH"}, {"sdk-grpc", "BASIC"}, {"sdk-rest", "OAUTH"}, {"cluster-api", "OAUTH"},
+		{"cluster-api", "BASIC"},
 	} {
 		t.Run(c.script+" with "+c.auth, func(t *testing.T) {
 			t.Parallel()
@@ -46,7 +47,8 @@ func classpath(t *testing.T) string {
 
 func TestJava(t *testing.T) {
 	t.Parallel()
-	java := []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classpath(t), "potok.clients.Journey"}
+	java := []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classpath(t),
+		"potok.clients.Journey"}
 	for name, env := range map[string][]string{"default settings": nil, "streaming with OAuth": {"STREAMING=true"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,7 +64,8 @@ func TestPyzeebe(t *testing.T) {
 	python := installed(t, "python/.venv/bin/python")
 	p := start(t, true)
 	address, certificate := behindTLS(t, p.GRPC)
-	p.run([]string{"GRPC_TLS=" + address, "CERTIFICATE=" + certificate, "OAUTHLIB_INSECURE_TRANSPORT=1"}, python, "python/journey.py")
+	p.run([]string{"GRPC_TLS=" + address, "CERTIFICATE=" + certificate, "OAUTHLIB_INSECURE_TRANSPORT=1"}, python,
+		"python/journey.py")
 	p.checkOrders()
 }
 
@@ -70,7 +73,8 @@ func TestPyzeebe(t *testing.T) {
 func behindTLS(t *testing.T, backend string) (address, certificate string) {
 	lender := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
 	lender.Close()
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: lender.TLS.Certificates, NextProtos: []string{"h2"}})
+	listener, err := tls.Listen("tcp", "127.0.0.1:0",
+		&tls.Config{Certificates: lender.TLS.Certificates, NextProtos: []string{"h2"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,5 +98,6 @@ func behindTLS(t *testing.T, backend string) (address, certificate string) {
 			go pipe(back, front)
 		}
 	}()
-	return listener.Addr().String(), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	return listener.Addr().
+		String(), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
 }

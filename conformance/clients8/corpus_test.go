@@ -119,7 +119,9 @@ func (d *driver) deploy(path string) (refusal string) {
 }
 
 func defines(model *element, id string) bool {
-	return slices.ContainsFunc(model.where("id", id), func(e *element) bool { return e.XMLName.Local == "process" || e.XMLName.Local == "decision" })
+	return slices.ContainsFunc(model.where("id", id), func(e *element) bool {
+		return e.XMLName.Local == "process" || e.XMLName.Local == "decision"
+	})
 }
 
 // missing returns the processes and decisions that are called, but not deployed.
@@ -160,13 +162,17 @@ func (d *driver) begin(process string) {
 		return
 	}
 	model := d.model.where("id", process)[0]
-	event := model.Children[slices.IndexFunc(model.Children, func(e *element) bool { return e.XMLName.Local == "startEvent" })]
+	event := model.Children[slices.IndexFunc(model.Children, func(e *element) bool {
+		return e.XMLName.Local == "startEvent"
+	})]
 	if name := d.name(event, "message"); name != "" {
 		d.must("POST /v2/messages/correlation", fields{"name": strings.Trim(name, `= "`), "tenantId": d.tenant}, nil)
 	} else if name := d.name(event, "signal"); name != "" {
 		d.must("POST /v2/signals/broadcast", fields{"signalName": strings.Trim(name, `= "`), "tenantId": d.tenant}, nil)
 	} else { // a timer
-		request["startInstructions"] = []fields{{"elementId": d.model.where("sourceRef", event.attr("id"))[0].attr("targetRef")}}
+		request["startInstructions"] = []fields{{
+			"elementId": d.model.where("sourceRef", event.attr("id"))[0].attr("targetRef"),
+		}}
 		d.must("POST /v2/process-instances", request, nil)
 	}
 }
@@ -175,7 +181,8 @@ const maxRounds = 100
 
 func (d *driver) drive(process string) (outcome, detail string) {
 	d.begin(process)
-	instances := d.find("process-instances", fields{"processDefinitionId": process, "parentProcessInstanceKey": fields{"$exists": false}})
+	instances := d.find("process-instances",
+		fields{"processDefinitionId": process, "parentProcessInstanceKey": fields{"$exists": false}})
 	if len(instances) == 0 {
 		return unexplained, process + " did not start"
 	}
@@ -216,7 +223,10 @@ func (d *driver) workJobs() (worked bool) {
 	for _, open := range d.find("jobs", fields{"state": "CREATED"}) {
 		var reply struct{ Jobs []fields }
 		d.must("POST /v2/jobs/activation",
-			fields{"type": open["type"], "timeout": 600_000, "maxJobsToActivate": 100, "requestTimeout": -1, "tenantIds": []string{d.tenant}}, &reply)
+			fields{
+				"type": open["type"], "timeout": 600_000, "maxJobsToActivate": 100, "requestTimeout": -1,
+				"tenantIds": []string{d.tenant},
+			}, &reply)
 		for _, job := range reply.Jobs {
 			result := fields{"isCompletionConditionFulfilled": job["kind"] == "AD_HOC_SUB_PROCESS"}
 			d.post(fields{"result": result}, "POST /v2/jobs/%s/completion", job["jobKey"])
@@ -239,7 +249,8 @@ func (d *driver) mend() bool {
 	for _, incident := range d.find("incidents", fields{"state": "ACTIVE"}) {
 		id := incident["elementId"].(string)
 		if sets := guesses(d.model.expressions(id)); d.tried[id] < len(sets) {
-			d.post(fields{"variables": sets[d.tried[id]]}, "PUT /v2/element-instances/%s/variables", incident["elementInstanceKey"])
+			d.post(fields{"variables": sets[d.tried[id]]}, "PUT /v2/element-instances/%s/variables",
+				incident["elementInstanceKey"])
 			d.post(nil, "POST /v2/incidents/%s/resolution", incident["incidentKey"])
 			d.tried[id]++
 			return true
@@ -254,7 +265,8 @@ func (d *driver) trigger() bool {
 	for _, s := range d.find("message-subscriptions", nil) {
 		if id := s["elementId"].(string); d.tried["message "+id] < maxRounds/4 {
 			d.tried["message "+id]++
-			d.must("POST /v2/messages/correlation", fields{"name": s["messageName"], "correlationKey": s["correlationKey"], "tenantId": d.tenant}, nil)
+			d.must("POST /v2/messages/correlation",
+				fields{"name": s["messageName"], "correlationKey": s["correlationKey"], "tenantId": d.tenant}, nil)
 			return true
 		}
 	}
@@ -279,7 +291,9 @@ func (d *driver) explainStop() (outcome, detail string) {
 		at := &element{Children: d.model.where("id", id)}
 		calls := len(at.all("calledElement"))+len(at.all("calledDecision")) > 0
 		switch kind := incident["errorType"]; {
-		case calls && slices.ContainsFunc(d.missing(), func(id string) bool { return strings.Contains(message, id) || strings.HasPrefix(id, "=") }):
+		case calls && slices.ContainsFunc(d.missing(), func(id string) bool {
+			return strings.Contains(message, id) || strings.HasPrefix(id, "=")
+		}):
 			outcome = "calls what the corpus lacks"
 		case kind == "UNHANDLED_ERROR_EVENT" && len(at.all("errorEventDefinition")) > 0:
 			outcome = "throws an error for a caller to catch"

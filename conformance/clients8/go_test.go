@@ -34,8 +34,9 @@ func TestGo(t *testing.T) {
 	p.must("PUT /api/v1/grants", fields{"tenant": "", "user": "client", "roles": []string{"modeller", "operator"}}, nil)
 	client := sure(zbc.NewClient(&zbc.ClientConfig{GatewayAddress: p.GRPC, UsePlaintextConnection: true,
 		CredentialsProvider: sure(zbc.NewOAuthCredentialsProvider(&zbc.OAuthProviderConfig{
-			ClientID: "client", ClientSecret: p.secret, Audience: "zeebe-api", AuthorizationServerURL: p.URL + "/oauth/token",
-			Cache: sure(zbc.NewOAuthYamlCredentialsCache(filepath.Join(t.TempDir(), "credentials"))),
+			ClientID: "client", ClientSecret: p.secret, Audience: "zeebe-api",
+			AuthorizationServerURL: p.URL + "/oauth/token",
+			Cache:                  sure(zbc.NewOAuthYamlCredentialsCache(filepath.Join(t.TempDir(), "credentials"))),
 		}))}))
 	defer client.Close()
 
@@ -51,7 +52,8 @@ func TestGo(t *testing.T) {
 			if variables := sure(job.GetVariablesAsMap()); variables["card"] == "expired" {
 				sure(jobs.NewFailJobCommand().JobKey(job.Key).Retries(0).ErrorMessage("the card has expired").Send(ctx))
 			} else {
-				sure(sure(jobs.NewCompleteJobCommand().JobKey(job.Key).VariablesFromMap(fields{"receipt": "paid 7"})).Send(ctx))
+				sure(sure(jobs.NewCompleteJobCommand().JobKey(job.Key).VariablesFromMap(fields{"receipt": "paid 7"})).
+					Send(ctx))
 			}
 		},
 		"ship": func(jobs worker.JobClient, job entities.Job) {
@@ -61,18 +63,21 @@ func TestGo(t *testing.T) {
 		defer client.NewJobWorker().JobType(jobType).Handler(handle).RequestTimeout(time.Second).Open().Close()
 	}
 
-	sure(sure(client.NewPublishMessageCommand().MessageName("paid").CorrelationKey("7").TimeToLive(time.Hour).VariablesFromMap(fields{"amount": 12})).Send(ctx))
+	sure(sure(client.NewPublishMessageCommand().MessageName("paid").CorrelationKey("7").TimeToLive(time.Hour).
+		VariablesFromMap(fields{"amount": 12})).Send(ctx))
 	order := sure(sure(client.NewCreateInstanceCommand().BPMNProcessId("order").LatestVersion().
 		VariablesFromMap(fields{"orderId": "7", "card": "expired"})).Send(ctx)).ProcessInstanceKey
 	incident := p.until("incidents", fields{"processInstanceKey": order})
 	key := func(name string) int64 { return sure(strconv.ParseInt(incident[name].(string), 10, 64)) }
-	sure(sure(client.NewSetVariablesCommand().ElementInstanceKey(order).VariablesFromMap(fields{"card": "new"})).Send(ctx))
+	sure(sure(client.NewSetVariablesCommand().ElementInstanceKey(order).VariablesFromMap(fields{"card": "new"})).
+		Send(ctx))
 	sure(client.NewUpdateJobRetriesCommand().JobKey(key("jobKey")).Retries(1).Send(ctx))
 	sure(client.NewResolveIncidentCommand().IncidentKey(key("incidentKey")).Send(ctx))
 	p.until("process-instances", fields{"processInstanceKey": order, "state": "COMPLETED"})
 	p.checkOrders()
 
-	quote := sure(sure(client.NewCreateInstanceCommand().BPMNProcessId("quote").LatestVersion().VariablesFromMap(fields{"total": 500})).
+	quote := sure(sure(client.NewCreateInstanceCommand().BPMNProcessId("quote").LatestVersion().
+		VariablesFromMap(fields{"total": 500})).
 		WithResult().FetchVariables("percent").Send(ctx))
 	if quote.Variables != `{"percent":5}` {
 		t.Errorf("the quote is %s", quote.Variables)

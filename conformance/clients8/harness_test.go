@@ -64,7 +64,8 @@ func start(t *testing.T, auth bool, flags ...string) *potok {
 		t.Fatal(err)
 	}
 	p := &potok{t: t, tenants: []string{"<default>"}}
-	p.Server, err = peer.StartPotok(t.Context(), peer.PotokOptions{Binary: program, Auth: auth, Args: append(flags, "--admin-password", password)})
+	p.Server, err = peer.StartPotok(t.Context(),
+		peer.PotokOptions{Binary: program, Auth: auth, Args: append(flags, "--admin-password", password)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +80,8 @@ func start(t *testing.T, auth bool, flags ...string) *potok {
 		p.must("POST /api/v1/users", fields{"name": "client"}, nil)
 		for _, tenant := range p.tenants {
 			p.must("POST /api/v1/tenants", fields{"id": tenant}, nil)
-			p.must("PUT /api/v1/grants", fields{"tenant": tenant, "user": "client", "roles": []string{"modeller", "operator"}}, nil)
+			p.must("PUT /api/v1/grants",
+				fields{"tenant": tenant, "user": "client", "roles": []string{"modeller", "operator"}}, nil)
 		}
 		var key struct{ Secret string }
 		p.must("POST /api/v1/api-keys", fields{"user": "client"}, &key)
@@ -167,9 +169,11 @@ func (p *potok) run(env []string, program ...string) {
 func (p *potok) checkOrders() {
 	p.t.Helper()
 	for _, tenant := range p.tenants {
-		orders := p.search("process-instances", fields{"tenantId": tenant, "processDefinitionId": "order", "state": "COMPLETED", "variables": []fields{
-			{"name": "receipt", "value": `"paid 7"`}, {"name": "backordered", "value": "true"}, {"name": "amount", "value": "12"},
-		}})
+		orders := p.search("process-instances",
+			fields{"tenantId": tenant, "processDefinitionId": "order", "state": "COMPLETED", "variables": []fields{
+				{"name": "receipt", "value": `"paid 7"`}, {"name": "backordered", "value": "true"},
+				{"name": "amount", "value": "12"},
+			}})
 		if len(orders) != 1 {
 			p.t.Errorf("tenant %s has %d finished orders, want 1", tenant, len(orders))
 		}

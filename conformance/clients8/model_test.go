@@ -70,7 +70,8 @@ func (e *element) expressions(id string) (found []string) {
 			for _, a := range inner.Attrs {
 				texts = append(texts, a.Value)
 			}
-			found = append(found, slices.DeleteFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "=") })...)
+			found = append(found,
+				slices.DeleteFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "=") })...)
 		}
 	}
 	return found

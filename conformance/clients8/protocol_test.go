@@ -36,12 +36,14 @@ var leftOut = []string{
 func TestProtocol(t *testing.T) {
 	t.Parallel()
 	jars := filepath.SplitList(classpath(t))
-	jar := sure(zip.OpenReader(jars[slices.IndexFunc(jars, func(path string) bool { return strings.Contains(path, "gateway-protocol") })]))
+	jar := sure(zip.OpenReader(
+		jars[slices.IndexFunc(jars, func(path string) bool { return strings.Contains(path, "gateway-protocol") })]))
 	defer jar.Close()
 	theirs := service(t, jar, "gateway.proto")
 	ours := service(t, os.DirFS(filepath.Join(testenv.Root(t), "internal", "api", "camunda8", "wire")), "gateway.proto")
 	if ours.FullName() != theirs.FullName() || ours.Methods().Len() != theirs.Methods().Len() {
-		t.Fatalf("%s has %d calls, and %s has %d", ours.FullName(), ours.Methods().Len(), theirs.FullName(), theirs.Methods().Len())
+		t.Fatalf("%s has %d calls, and %s has %d", ours.FullName(), ours.Methods().Len(), theirs.FullName(),
+			theirs.Methods().Len())
 	}
 	for i := range theirs.Methods().Len() {
 		want := theirs.Methods().Get(i)
@@ -60,7 +62,9 @@ func sameMessage(t *testing.T, ours, theirs protoreflect.MessageDescriptor) {
 		want := theirs.Fields().Get(i)
 		switch got := ours.Fields().ByNumber(want.Number()); {
 		case got == nil:
-			if !slices.ContainsFunc(leftOut, func(name string) bool { return strings.HasSuffix(string(want.FullName()), "."+name) }) {
+			if !slices.ContainsFunc(leftOut, func(name string) bool {
+				return strings.HasSuffix(string(want.FullName()), "."+name)
+			}) {
 				t.Errorf("%s lacks %s", ours.Name(), want.FullName())
 			}
 		case got.Kind() != want.Kind() || got.IsList() != want.IsList():

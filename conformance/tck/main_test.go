@@ -10,7 +10,8 @@ import (
 func TestWrongAnswersFail(t *testing.T) {
 	dir := t.TempDir()
 	testCase := func(id, decision, attributes, value string) string {
-		return `<testCase id="` + id + `"><resultNode name="` + decision + `" ` + attributes + `><expected>` + value + `</expected></resultNode></testCase>`
+		return `<testCase id="` + id + `"><resultNode name="` + decision + `" ` + attributes + `><expected>` + value +
+			`</expected></resultNode></testCase>`
 	}
 	for name, text := range map[string]string{
 		"m.dmn": `<definitions xmlns="https://www.omg.org/spec/DMN/20230324/MODEL/">

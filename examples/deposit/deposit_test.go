@@ -21,13 +21,15 @@ func TestPaths(t *testing.T) {
 	apply := potok.Result{Documents: []any{Application{"customer"}}}
 
 	engine.MustStart("deposit", nil, potok.StartOptions{Documents: []any{Payment{100}}}).
-		Complete("Init", apply).Is(potok.Completed).HasPassed("Init", "Payment", "Process", "Final").HasNotPassed("Signatory")
+		Complete("Init", apply).Is(potok.Completed).HasPassed("Init", "Payment", "Process", "Final").
+		HasNotPassed("Signatory")
 	engine.MustStart("deposit", nil).Complete("Init", apply).WaitsAt("Signatory").
 		Complete("Signatory", potok.Next("Process")).HasPassed("Signatory", "Process", "Final")
 	engine.MustStart("deposit", nil).Complete("Init", apply).
 		Complete("Signatory", potok.Next("Final")).Is(potok.Completed).HasNotPassed("Process")
 	engine.MustStart("deposit", nil).Complete("Init", apply).
-		Send("PaymentReceived", nil, Payment{100}).HasPassed("Payment", "Payment", "Process", "Final").HasNotPassed("Signatory")
+		Send("PaymentReceived", nil, Payment{100}).HasPassed("Payment", "Payment", "Process", "Final").
+		HasNotPassed("Signatory")
 }
 
 // TestMain lets the test binary be the program, with a bank that may hang.
@@ -73,17 +75,21 @@ func killAt(t *testing.T, dir, bank, input, marker string) (output string) {
 }
 
 func TestSurvivesKillAtEachWaitAndInAHandler(t *testing.T) {
-	for input, document := range map[string]string{"pay": `Payment {"Cents":10000}`, "approve": `Signature {"Approved":true}`} {
+	for input, document := range map[string]string{
+		"pay": `Payment {"Cents":10000}`, "approve": `Signature {"Approved":true}`,
+	} {
 		t.Run(input, func(t *testing.T) {
 			dir := t.TempDir()
 			killAt(t, dir, "works", "", "waiting at Init")
 			killAt(t, dir, "works", "apply customer\n", "waiting at Signatory")
 			first := killAt(t, dir, "hangs", input+"\n", "bank request")
 			var request int64
-			if _, err := fmt.Sscanf(first, "waiting at Signatory; type approve, reject or pay\nbank request %d", &request); err != nil {
+			if _, err := fmt.Sscanf(first, "waiting at Signatory; type approve, reject or pay\nbank request %d",
+				&request); err != nil {
 				t.Fatalf("after a restart the program printed:\n%s", first)
 			}
-			want := fmt.Sprintf("bank request %d\nApplication {\"Customer\":\"customer\"}\n%s\nAccount {\"Number\":\"D-%06[1]d\"}\nfinished\n", request, document)
+			want := fmt.Sprintf("bank request %d\nApplication {\"Customer\":\"customer\"}\n%s\nAccount "+
+				"{\"Number\":\"D-%06[1]d\"}\nfinished\n", request, document)
 			if got := killAt(t, dir, "works", "", "finished"); got != want {
 				t.Errorf("after the last restart it printed:\n%s\nand not:\n%s", got, want)
 			}

@@ -75,7 +75,8 @@ func act(ctx context.Context, engine *potok.Engine, key int64, line string) erro
 	case "reject":
 		return signatory.Amend(ctx, key, potok.Next("Final", Signature{Approved: false}))
 	case "pay":
-		_, err := engine.Send(ctx, potok.Message{Name: "PaymentReceived", Instance: key, Documents: []any{Payment{Cents: 10_000}}})
+		_, err := engine.Send(ctx,
+			potok.Message{Name: "PaymentReceived", Instance: key, Documents: []any{Payment{Cents: 10_000}}})
 		return err
 	}
 	return errors.New("unknown command")

@@ -34,7 +34,9 @@ type service struct {
 }
 
 // open keeps the engine's tables beside the shop's own, so that one transaction can write both.
-func open(ctx context.Context, patience time.Duration, opts potok.Options, handlers potok.HandlerOptions) (s service, err error) {
+func open(
+	ctx context.Context, patience time.Duration, opts potok.Options, handlers potok.HandlerOptions,
+) (s service, err error) {
 	if s.engine, err = sqlite.Open(ctx, "orders.db", opts); err != nil {
 		return s, err
 	}

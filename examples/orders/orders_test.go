@@ -61,7 +61,10 @@ func TestMain(m *testing.M) {
 	}
 	ctx := context.Background()
 	s, err := open(ctx, 2*time.Second,
-		potok.Options{Logger: slog.New(slog.DiscardHandler), Middleware: []potok.Middleware{misfortune(rand.New(rand.NewPCG(seed, 0)), seed > 0)}},
+		potok.Options{
+			Logger:     slog.New(slog.DiscardHandler),
+			Middleware: []potok.Middleware{misfortune(rand.New(rand.NewPCG(seed, 0)), seed > 0)},
+		},
 		potok.HandlerOptions{Backoff: func(int) time.Duration { return time.Millisecond }})
 	if err != nil {
 		log.Fatal(err)
@@ -136,7 +139,8 @@ func TestTheTakingsAreCountedEachNight(t *testing.T) {
 	}
 	defer s.Close()
 	defer s.engine.Close()
-	if _, err := s.Exec(`INSERT INTO orders VALUES ('A', 4200, 1); INSERT INTO effects VALUES (1, 'A', 'charged', '', datetime('now'))`); err != nil {
+	if _, err := s.Exec(`INSERT INTO orders VALUES ('A', 4200, 1); INSERT INTO effects
+		VALUES (1, 'A', 'charged', '', datetime('now'))`); err != nil {
 		t.Fatal(err)
 	}
 	engine := potoktest.New(t)

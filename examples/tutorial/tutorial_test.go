@@ -69,7 +69,8 @@ func runBlocks(t *testing.T, page string, n int) {
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	script = withOutput.ReplaceAllStringFunc(script, func(match string) string {
 		m := withOutput.FindStringSubmatch(match)
-		return fmt.Sprintf("expect %s %s\n", quote(m[1]), quote(strings.TrimSpace(strings.ReplaceAll(m[2], "# → ", ""))))
+		return fmt.Sprintf("expect %s %s\n", quote(m[1]),
+			quote(strings.TrimSpace(strings.ReplaceAll(m[2], "# → ", ""))))
 	})
 
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)

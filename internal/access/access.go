@@ -60,8 +60,9 @@ const (
 
 // grants lists the actions of each role but Administrator, who has all.
 var grants = map[Role][]Action{
-	Modeller:  {ReadDefinitions, Deploy, Start, Publish, Evaluate, ReadInstances, ReadOwn, Request},
-	Operator:  {ReadDefinitions, Start, Publish, Evaluate, ReadInstances, ReadOwn, SetVariables, Operate, WorkJobs, WorkTasks, ManageTasks, Request},
+	Modeller: {ReadDefinitions, Deploy, Start, Publish, Evaluate, ReadInstances, ReadOwn, Request},
+	Operator: {ReadDefinitions, Start, Publish, Evaluate, ReadInstances, ReadOwn, SetVariables, Operate, WorkJobs,
+		WorkTasks, ManageTasks, Request},
 	Agent:     {ReadDefinitions, Start, ReadOwn, WorkTasks, Request},
 	Requester: {Request},
 	Worker:    {ReadDefinitions, Start, Publish, Evaluate, ReadOwn, SetVariables, WorkJobs},
@@ -98,7 +99,8 @@ func (a Actor) Allow(tenant string, action Action) error {
 		return nil
 	}
 	if tenant == "" {
-		return fault.New(fault.ErrForbidden, "forbidden: %q may not %s in the default tenant", a.Name, fault.Term(action))
+		return fault.New(fault.ErrForbidden, "forbidden: %q may not %s in the default tenant", a.Name,
+			fault.Term(action))
 	}
 	return fault.New(fault.ErrForbidden, "forbidden: %q may not %s in tenant %q", a.Name, fault.Term(action), tenant)
 }

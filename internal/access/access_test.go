@@ -19,10 +19,12 @@ func TestRolesHoldInTheirTenantAlone(t *testing.T) {
 		want   bool
 	}{
 		{"", access.Request, true}, {"", access.ReadDefinitions, false},
-		{"shop", access.Deploy, true}, {"shop", access.WorkJobs, true}, {"shop", access.Operate, false}, {"shop", access.Administer, false},
+		{"shop", access.Deploy, true}, {"shop", access.WorkJobs, true}, {"shop", access.Operate, false},
+		{"shop", access.Administer, false},
 		{"bank", access.Administer, true}, {"other", access.Request, false},
 	} {
-		if err := ann.Allow(c.tenant, c.action); (err == nil) != c.want || err != nil && !errors.Is(err, fault.ErrForbidden) {
+		if err := ann.Allow(c.tenant, c.action); (err == nil) != c.want ||
+			err != nil && !errors.Is(err, fault.ErrForbidden) {
 			t.Errorf("%s in %q: got %v", c.action, c.tenant, err)
 		}
 		if !access.System.Can(c.tenant, c.action) || (access.Actor{}).Can(c.tenant, c.action) {

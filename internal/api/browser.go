@@ -16,7 +16,8 @@ const SessionCookie = "potok_session"
 // origin with a server that asks for no credentials.
 func (g *Gate) checkHost(r *http.Request) error {
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
-	if net.ParseIP(host) != nil || host == "localhost" || strings.HasSuffix(host, ".localhost") || slices.Contains(g.Hosts, host) {
+	if net.ParseIP(host) != nil || host == "localhost" || strings.HasSuffix(host, ".localhost") ||
+		slices.Contains(g.Hosts, host) {
 		return nil
 	}
 	return forbidden("without authentication the server does not answer to the name %q; add it with --allow-host", host)

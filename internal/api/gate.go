@@ -76,7 +76,9 @@ func (g *Gate) Load() (working, waiting int64) { return g.working.used.Load(), g
 // value and its peer's address and port. [Actor] and [Wait] work on the context
 // it returns. Unless there is an error, which [Explain] classifies, call done
 // when the call ends.
-func (g *Gate) Admit(ctx context.Context, authorization, peer string) (admitted context.Context, done func(), err error) {
+func (g *Gate) Admit(
+	ctx context.Context, authorization, peer string,
+) (admitted context.Context, done func(), err error) {
 	c, err := g.enter(g.address(peer, nil))
 	if err != nil {
 		return nil, nil, err
@@ -140,7 +142,9 @@ func (c *call) identifyByHost(r *http.Request) (err error) {
 // Guard returns the door's handler behind the gate.
 func (g *Gate) Guard(door Door) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, r *http.Request) {
-		began, w := time.Now(), &recorder{ResponseWriter: raw, replies: &g.replies, repeatable: r.Method == http.MethodGet, prepared: func() {}}
+		began, w := time.Now(), &recorder{
+			ResponseWriter: raw, replies: &g.replies, repeatable: r.Method == http.MethodGet, prepared: func() {},
+		}
 		defer func() { w.prepared() }()
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
@@ -164,13 +168,15 @@ func (g *Gate) Guard(door Door) http.Handler {
 		}
 		// The query string stays out of the log: it can hold codes and variables.
 		if g.Log.Enabled(r.Context(), slog.LevelDebug) {
-			g.Log.Debug("request", "method", r.Method, "path", r.URL.Path, "status", status, "took", took, "user", Actor(r.Context()).Name)
+			g.Log.Debug("request", "method", r.Method, "path", r.URL.Path, "status", status, "took", took, "user",
+				Actor(r.Context()).Name)
 		}
 	})
 }
 
 func refuse(door Door, w http.ResponseWriter, r *http.Request, refusal *Refusal) {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(refusalDelay)) // only test recorders lack deadlines
+	// only test recorders lack deadlines
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(refusalDelay))
 	refusal.SetHeaders(w.Header())
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", challenge(r))
@@ -205,7 +211,8 @@ func (g *Gate) serve(door Door, w *recorder, r *http.Request) (seen *http.Reques
 		c.actor.Name = door.Anonymous
 	}
 	if r.Method == http.MethodPost && door.Streams != nil && door.Streams(r) {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(streamTimeout)) // only test recorders lack deadlines
+		// only test recorders lack deadlines
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(streamTimeout))
 		door.Handler.ServeHTTP(w, r)
 		return r, nil
 	}

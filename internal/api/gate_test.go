@@ -20,7 +20,9 @@ import (
 // testDoor holds /work until release is closed, and /wait until its wait ends.
 func testDoor(release chan struct{}) Door {
 	return Door{
-		Refuse: func(w http.ResponseWriter, _ *http.Request, r *Refusal) { http.Error(w, "door: "+r.Message, r.Status) },
+		Refuse: func(w http.ResponseWriter, _ *http.Request, r *Refusal) {
+			http.Error(w, "door: "+r.Message, r.Status)
+		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.Path {
 			case "/work":
@@ -113,7 +115,8 @@ func TestAPanicIsLoggedAndHidden(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
 		w := send(NewGate(Options{Log: slog.New(slog.NewTextHandler(&log, nil))}).Guard(testDoor(nil)), "/panic", nil)
-		if wantStatus(t, "panic", w, 500); strings.Contains(w.Body.String(), "secret") || !strings.Contains(log.String(), "secret") {
+		if wantStatus(t, "panic", w, 500); strings.Contains(w.Body.String(), "secret") ||
+			!strings.Contains(log.String(), "secret") {
 			t.Errorf("reply %q, log %q", w.Body, log.String())
 		}
 	})
@@ -128,7 +131,8 @@ func TestAWaitEndsWithItsCredentials(t *testing.T) {
 		}
 		_, err = service.CreateUser(ctx, access.System, auth.NewUser{Name: "robot"})
 		key, err2 := service.CreateKey(ctx, access.System, auth.NewAPIKey{User: "robot"})
-		stream := send(NewGate(Options{Auth: service}).Guard(testDoor(nil)), "/wait", nil, fmt.Sprint("Bearer ", key.Secret))
+		stream := send(NewGate(Options{Auth: service}).Guard(testDoor(nil)), "/wait", nil,
+			fmt.Sprint("Bearer ", key.Secret))
 		time.Sleep(time.Minute)
 		wantStatus(t, "with a good key", stream, 0)
 		if err := errors.Join(err, err2, service.RevokeKey(ctx, access.System, key.ID)); err != nil {

@@ -23,16 +23,19 @@ func TokenDoor(service *auth.Service) Door {
 				return
 			}
 			if grant.Type != "client_credentials" {
-				refuseToken(w, "unsupported_grant_type", &Refusal{Status: http.StatusBadRequest, Message: "grant_type must be client_credentials"})
+				refuseToken(w, "unsupported_grant_type",
+					&Refusal{Status: http.StatusBadRequest, Message: "grant_type must be client_credentials"})
 				return
 			}
-			token, err := service.IssueToken(r.Context(), grant.Client, grant.Secret, grant.Audience, Address(r.Context()))
+			token, err := service.IssueToken(r.Context(), grant.Client, grant.Secret, grant.Audience,
+				Address(r.Context()))
 			if err != nil {
 				refuseToken(w, "", Explain(r.Context(), err))
 				return
 			}
 			writeJSON(w, http.StatusOK, map[string]any{
-				"access_token": token, "token_type": "Bearer", "expires_in": int(auth.TokenLife.Seconds()), "scope": grant.Scope})
+				"access_token": token, "token_type": "Bearer", "expires_in": int(auth.TokenLife.Seconds()),
+				"scope": grant.Scope})
 		}),
 	}
 }
@@ -79,7 +82,8 @@ func refuseToken(w http.ResponseWriter, code string, refusal *Refusal) {
 		code = "server_error"
 	}
 	refusal.SetHeaders(w.Header())
-	writeJSON(w, refusal.Status, map[string]string{"error": cmp.Or(code, "invalid_request"), "error_description": refusal.Message})
+	writeJSON(w, refusal.Status,
+		map[string]string{"error": cmp.Or(code, "invalid_request"), "error_description": refusal.Message})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

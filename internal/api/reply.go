@@ -71,7 +71,8 @@ func (w *recorder) Write(p []byte) (int, error) {
 	if size := int64(len(p)); size > smallReply {
 		defer w.replies.give(size)
 		// One reply alone is always sent, whatever its size.
-		if others := w.replies.used.Add(size) - size; others > 0 && others+size > w.replies.limit && w.repeatable && !w.begun {
+		if others := w.replies.used.Add(size) - size; others > 0 && others+size > w.replies.limit && w.repeatable &&
+			!w.begun {
 			w.shed = true
 		}
 	}

@@ -27,10 +27,11 @@ func (s stalled) Write(p []byte) (int, error) {
 
 func TestUnreadRepliesAreBounded(t *testing.T) {
 	large := make([]byte, 5<<20)
-	guarded := api.NewGate(api.Options{Limits: api.Limits{Body: 1 << 20}}).Guard(api.Door{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.WriteHeader(http.StatusAccepted)
-		_, _ = w.Write(large[:map[string]int{"/large": len(large), "/small": 100}[r.URL.Path]])
-	})})
+	guarded := api.NewGate(api.Options{Limits: api.Limits{Body: 1 << 20}}).
+		Guard(api.Door{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(http.StatusAccepted)
+			_, _ = w.Write(large[:map[string]int{"/large": len(large), "/small": 100}[r.URL.Path]])
+		})})
 	want := func(status int, method, path string) {
 		t.Helper()
 		w := httptest.NewRecorder()
@@ -78,13 +79,14 @@ func TestReadsTakeTurns(t *testing.T) {
 		var entered atomic.Int64
 		wait, finish := make(chan struct{}), make(chan struct{})
 		defer close(finish)
-		guarded := api.NewGate(api.Options{}).Guard(api.Door{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-			entered.Add(1)
-			<-wait
-			_, stop, _ := api.Wait(r.Context())
-			defer stop()
-			<-finish
-		})})
+		guarded := api.NewGate(api.Options{}).
+			Guard(api.Door{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				entered.Add(1)
+				<-wait
+				_, stop, _ := api.Wait(r.Context())
+				defer stop()
+				<-finish
+			})})
 		for range 100 {
 			go guarded.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("GET", "http://localhost/", nil))
 		}

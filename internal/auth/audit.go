@@ -29,8 +29,9 @@ type Entry struct {
 // Record adds an entry to the audit log, within the transaction of the change
 // that it tells of. It fills in ID, Time and Actor, and shortens long texts.
 func Record(ctx context.Context, tx db.Querier, actor access.Actor, e Entry) error {
-	return authdb.Record(ctx, tx, actor, authdb.Entry{Action: e.Action, Tenant: e.Tenant, Target: e.Target, Detail: e.Detail,
-		Changes: plainJSON(append([]AuditChange{}, e.Changes...))})
+	return authdb.Record(ctx, tx, actor,
+		authdb.Entry{Action: e.Action, Tenant: e.Tenant, Target: e.Target, Detail: e.Detail,
+			Changes: plainJSON(append([]AuditChange{}, e.Changes...))})
 }
 
 // AuditFilter narrows the audit log.
@@ -45,7 +46,8 @@ type AuditFilter struct {
 
 // lastEntryOf is the id of the last entry that concerns a deleted holder of a name, or 0.
 func lastEntryOf(g register, column string) string {
-	return "coalesce((SELECT last_entry FROM potok_deleted_names WHERE kind = '" + g.kind + "' AND name = " + column + "), 0)"
+	return "coalesce((SELECT last_entry FROM potok_deleted_names WHERE kind = '" + g.kind + "' AND name = " + column +
+		"), 0)"
 }
 
 // Audit lists entries, newest first, of the tenants that the actor administers.

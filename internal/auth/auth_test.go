@@ -59,30 +59,39 @@ func TestRolesComeFromGrantsAndGroups(t *testing.T) {
 			s.CreateGroup(ctx, root, Group{Name: "support"}),
 			s.SetMember(ctx, root, "support", "ann", true),
 			s.SetGrant(ctx, root, Grant{Tenant: "acme", Group: "support", Roles: []access.Role{access.Agent}}),
-			s.SetGrant(ctx, root, Grant{Tenant: "acme", User: "ann", Roles: []access.Role{access.Worker, access.Administrator}}),
+			s.SetGrant(ctx, root,
+				Grant{Tenant: "acme", User: "ann", Roles: []access.Role{access.Worker, access.Administrator}}),
 		), nil)
 		ann := must(s.Authenticate(ctx, basic("ann", password), here))
-		expected := access.Actor{Name: "ann", Groups: []string{"support"}, Roles: map[string][]access.Role{"acme": {access.Administrator, access.Agent, access.Worker}}}
+		expected := access.Actor{Name: "ann", Groups: []string{"support"}, Roles: map[string][]access.Role{
+			"acme": {access.Administrator, access.Agent, access.Worker},
+		}}
 		if !reflect.DeepEqual(ann, expected) {
 			t.Errorf("got %+v, want %+v", ann, expected)
 		}
 
 		must(s.CreateUser(ctx, root, NewUser{Name: "bob", DisplayName: "Борис"}))
-		want(t, "grant in another tenant", s.SetGrant(ctx, ann, Grant{User: "ann", Roles: access.Roles}), fault.ErrForbidden)
-		want(t, "promote herself", second(s.UpdateUser(ctx, ann, "ann", UserChange{UserAttributes: UserAttributes{Admin: new(true)}})), fault.ErrForbidden)
+		want(t, "grant in another tenant", s.SetGrant(ctx, ann, Grant{User: "ann", Roles: access.Roles}),
+			fault.ErrForbidden)
+		want(t, "promote herself",
+			second(s.UpdateUser(ctx, ann, "ann", UserChange{UserAttributes: UserAttributes{Admin: new(true)}})),
+			fault.ErrForbidden)
 		want(t, "take another's key", second(s.CreateKey(ctx, ann, NewAPIKey{User: "bob"})), fault.ErrForbidden)
 		if users := must(s.Users(ctx, ann, UserFilter{}, Page[string]{Limit: 9})); len(users) != 1 {
 			t.Errorf("ann sees users outside her tenant: %v", users)
 		}
-		want(t, "grant in her tenant", s.SetGrant(ctx, ann, Grant{Tenant: "acme", User: "bob", Roles: []access.Role{access.Agent}}), nil)
-		if users := must(s.Users(ctx, ann, UserFilter{Text: "борис"}, Page[string]{Limit: 9})); len(users) != 1 || users[0].Name != "bob" {
+		want(t, "grant in her tenant",
+			s.SetGrant(ctx, ann, Grant{Tenant: "acme", User: "bob", Roles: []access.Role{access.Agent}}), nil)
+		if users := must(s.Users(ctx, ann, UserFilter{Text: "борис"}, Page[string]{Limit: 9})); len(users) != 1 ||
+			users[0].Name != "bob" {
 			t.Errorf("search found %v", users)
 		}
 		var log []string
 		for _, e := range must(s.Audit(ctx, ann, AuditFilter{}, Page[int64]{Limit: 9})) {
 			log = append(log, e.Actor+" "+e.Action+" "+e.Target)
 		}
-		if !slices.Equal(log, []string{"ann set-roles user bob", "root set-roles user ann", "root set-roles group support", "root create-tenant acme"}) {
+		if !slices.Equal(log, []string{"ann set-roles user bob", "root set-roles user ann",
+			"root set-roles group support", "root create-tenant acme"}) {
 			t.Errorf("ann's audit log: %q", log)
 		}
 
@@ -98,7 +107,8 @@ func TestCredentialsDieWithTheirSource(t *testing.T) {
 	withAnn(t, func(t *testing.T, s *Service, open func() *db.DB) {
 		ctx := t.Context()
 		key := must(s.CreateKey(ctx, root, NewAPIKey{User: "ann"}))
-		byKey := []string{"Bearer " + key.Secret, "bearer " + key.Secret, basic("ann", key.Secret), basic(key.ID, key.Secret),
+		byKey := []string{"Bearer " + key.Secret, "bearer " + key.Secret, basic("ann", key.Secret),
+			basic(key.ID, key.Secret),
 			"Bearer " + must(s.IssueToken(ctx, "ann", key.Secret, "zeebe", here))}
 		byPassword := []string{basic("ann", password), "Bearer " + must(s.IssueToken(ctx, "ann", password, "", here))}
 		login := must(s.Login(ctx, "ann", password, here))
@@ -114,8 +124,10 @@ func TestCredentialsDieWithTheirSource(t *testing.T) {
 		other := must(Open(ctx, open(), Options{}))
 		check(other, slices.Concat(byKey, byPassword), nil)
 		want(t, "session on another node", second(other.Session(ctx, login.Token)), nil)
-		check(s, []string{"", "Bearer", "Bearer x.y.z", "Basic !", "Digest x", byKey[0] + "x", byKey[4][:len(byKey[4])-4] + "AAAA",
-			basic("root", key.Secret), basic("ann", ""), basic("nobody", password), basic("", "")}, fault.ErrUnauthenticated)
+		check(s, []string{"", "Bearer", "Bearer x.y.z", "Basic !", "Digest x", byKey[0] + "x",
+			byKey[4][:len(byKey[4])-4] + "AAAA",
+			basic("root", key.Secret), basic("ann", ""), basic("nobody", password), basic("", "")},
+			fault.ErrUnauthenticated)
 
 		must(s.UpdateUser(ctx, root, "ann", UserChange{Password: new("another one")}))
 		check(s, byPassword, fault.ErrUnauthenticated)
@@ -138,7 +150,8 @@ func TestSecretsAreNotStored(t *testing.T) {
 		ctx := t.Context()
 		key, login := must(s.CreateKey(ctx, root, NewAPIKey{User: "ann"})), must(s.Login(ctx, "ann", password, here))
 		stored := strings.Join(must(db.All(ctx, s.db, db.Column[string], `SELECT password FROM potok_users
-			UNION ALL SELECT id || digest FROM potok_api_keys UNION ALL SELECT digest FROM potok_logins UNION ALL SELECT target || detail FROM potok_audit`)), " ")
+			UNION ALL SELECT id || digest FROM potok_api_keys UNION ALL SELECT digest FROM potok_logins
+			UNION ALL SELECT target || detail FROM potok_audit`)), " ")
 		for _, secret := range []string{password, key.Secret[len(key.Secret)-20:], login.Token} {
 			if strings.Contains(stored, secret) {
 				t.Errorf("the database holds %q", secret)
@@ -209,7 +222,8 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 		for _, d := range []*db.DB{open(), open(), open()} {
 			nodes.Go(func() {
 				secret := NewPassword()
-				if must(must(Open(t.Context(), d, Options{})).Bootstrap(t.Context(), secret)) && winner.Swap(&secret) != nil {
+				if must(must(Open(t.Context(), d, Options{})).
+					Bootstrap(t.Context(), secret)) && winner.Swap(&secret) != nil {
 					t.Error("two nodes created the administrator")
 				}
 			})
@@ -218,7 +232,8 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 		s := must(Open(t.Context(), open(), Options{}))
 		admin := must(s.Authenticate(t.Context(), basic("admin", *winner.Load()), here))
 		want(t, "delete oneself", s.DeleteUser(t.Context(), admin, "admin"), fault.ErrState)
-		must(s.UpdateUser(t.Context(), root, "admin", UserChange{UserAttributes: UserAttributes{Admin: new(false), Disabled: new(true)}}))
+		must(s.UpdateUser(t.Context(), root, "admin",
+			UserChange{UserAttributes: UserAttributes{Admin: new(false), Disabled: new(true)}}))
 		want(t, "recover", s.Recover(t.Context(), "admin", "мой пароль"), nil)
 		if !must(s.Authenticate(t.Context(), basic("admin", "мои\u0306 пароль"), here)).Admin {
 			t.Error("the recovered user is no administrator")
@@ -229,9 +244,11 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 func TestBadNamesAreRefused(t *testing.T) {
 	s := must(Open(t.Context(), dbtest.SQLite(t)(), Options{}))
 	for _, name := range []string{"", " ann", "a:b", "a,b", "a\x00", "a\nb", "\xff", "..", strings.Repeat("я", 256)} {
-		want(t, fmt.Sprintf("user %.9q", name), second(s.CreateUser(t.Context(), root, NewUser{Name: name})), fault.ErrInvalid)
+		want(t, fmt.Sprintf("user %.9q", name), second(s.CreateUser(t.Context(), root, NewUser{Name: name})),
+			fault.ErrInvalid)
 	}
-	want(t, "short password", second(s.CreateUser(t.Context(), root, NewUser{Name: "ann", Password: "short"})), fault.ErrInvalid)
+	want(t, "short password", second(s.CreateUser(t.Context(), root, NewUser{Name: "ann", Password: "short"})),
+		fault.ErrInvalid)
 	want(t, "tenant", s.CreateTenant(t.Context(), root, Tenant{ID: "<default>"}), fault.ErrInvalid)
 	want(t, "role", s.SetGrant(t.Context(), root, Grant{User: "ann", Roles: []access.Role{"boss"}}), fault.ErrInvalid)
 }

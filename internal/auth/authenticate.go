@@ -28,12 +28,15 @@ func (s *Service) Authenticate(ctx context.Context, authorization, address strin
 
 // AuthenticateAt is Authenticate for a stream that was opened at the given time.
 // An access token need only have been unexpired then. All else must still hold.
-func (s *Service) AuthenticateAt(ctx context.Context, authorization, address string, opened time.Time) (access.Actor, error) {
+func (s *Service) AuthenticateAt(
+	ctx context.Context, authorization, address string, opened time.Time,
+) (access.Actor, error) {
 	scheme, credential, _ := strings.Cut(authorization, " ")
 	credential = strings.TrimSpace(credential)
 	switch bearer := strings.EqualFold(scheme, "Bearer"); {
 	case authorization == "":
-		return access.Actor{}, unauthenticated("this needs credentials: send an Authorization header with Basic, or Bearer and an API key")
+		return access.Actor{}, unauthenticated(
+			"this needs credentials: send an Authorization header with Basic, or Bearer and an API key")
 	case bearer && strings.HasPrefix(credential, keyPrefix):
 		key, err := s.verifyKey(ctx, credential)
 		if err != nil {
@@ -155,7 +158,8 @@ func (s *Service) readAccount(ctx context.Context, r db.Reader, name string, cla
 	if err != nil {
 		return account{}, err
 	}
-	groups, err := db.All(ctx, r, db.Column[string], "SELECT group_name FROM potok_group_members WHERE user_name = $1", name)
+	groups, err := db.All(ctx, r, db.Column[string], "SELECT group_name FROM potok_group_members WHERE user_name = $1",
+		name)
 	if err != nil {
 		return account{}, err
 	}
@@ -168,7 +172,8 @@ func (s *Service) readAccount(ctx context.Context, r db.Reader, name string, cla
 		actor.Roles[tenant] = union(actor.Roles[tenant], splitRoles(roles))
 		return err
 	}, `SELECT tenant, roles FROM potok_grants WHERE user_name = $1 UNION ALL
-		SELECT tenant, roles FROM potok_grants WHERE user_name = '' AND `+s.db.In("group_name", "$2"), name, actor.Groups)
+		SELECT tenant, roles FROM potok_grants WHERE user_name = '' AND `+s.db.In("group_name", "$2"), name,
+		actor.Groups)
 	return account{actor, u.password, u.Disabled}, err
 }
 

@@ -118,7 +118,8 @@ func (s *Service) addUser(ctx context.Context, actor access.Actor, u User, actio
 		var b db.Batch
 		b.Exec(`INSERT INTO potok_users (name, display_name, email, password, admin, disabled, external, subject,
 			created, folded) VALUES ($1, $2, $3, $4, $5, FALSE, $6, nullif($7, ''), $8, $9)`,
-			u.Name, u.DisplayName, u.Email, u.password, u.Admin, u.External, u.link, u.Created.UnixMilli(), authdb.Fold(u.Name))
+			u.Name, u.DisplayName, u.Email, u.password, u.Admin, u.External, u.link, u.Created.UnixMilli(),
+			authdb.Fold(u.Name))
 		u.storeProfile(&b)
 		return tx.Send(ctx, &b)
 	})

@@ -42,7 +42,9 @@ func (l ListedUser) Check() error {
 
 // Enrol creates a user without a password, or brings one up to date. It takes away no group or role,
 // and creates the groups that are missing. With dryRun it only says whether there is anything to do.
-func (s *Service) Enrol(ctx context.Context, actor access.Actor, l ListedUser, dryRun bool) (created, changed bool, err error) {
+func (s *Service) Enrol(
+	ctx context.Context, actor access.Actor, l ListedUser, dryRun bool,
+) (created, changed bool, err error) {
 	if err := cmp.Or(needAdmin(actor, "create users"), l.Check()); err != nil {
 		return false, false, err
 	}
@@ -53,7 +55,10 @@ func (s *Service) Enrol(ctx context.Context, actor access.Actor, l ListedUser, d
 	}
 	if err == nil && created && !dryRun {
 		_, err = s.CreateUser(ctx, actor,
-			NewUser{Name: u.Name, DisplayName: u.DisplayName, Email: u.Email, Profile: u.Profile, External: s.provider != nil})
+			NewUser{
+				Name: u.Name, DisplayName: u.DisplayName, Email: u.Email, Profile: u.Profile,
+				External: s.provider != nil,
+			})
 	}
 	if err != nil {
 		return false, false, err
@@ -89,7 +94,8 @@ func (u User) towards(wanted User, disabled *bool) (c UserAttributes) {
 }
 
 func (s *Service) join(ctx context.Context, actor access.Actor, l ListedUser, dryRun bool) (changed bool, err error) {
-	held, err := db.All(ctx, s.db, db.Column[string], "SELECT group_name FROM potok_group_members WHERE user_name = $1", l.Name)
+	held, err := db.All(ctx, s.db, db.Column[string], "SELECT group_name FROM potok_group_members WHERE user_name = $1",
+		l.Name)
 	if err != nil {
 		return false, err
 	}
@@ -115,7 +121,9 @@ func (s *Service) join(ctx context.Context, actor access.Actor, l ListedUser, dr
 	return changed, nil
 }
 
-func (s *Service) addRoles(ctx context.Context, actor access.Actor, l ListedUser, dryRun bool) (changed bool, err error) {
+func (s *Service) addRoles(
+	ctx context.Context, actor access.Actor, l ListedUser, dryRun bool,
+) (changed bool, err error) {
 	var held string
 	err = s.db.QueryRow(ctx, "SELECT roles FROM potok_grants WHERE user_name = $1 AND group_name = '' AND tenant = $2",
 		l.Name, l.Tenant).Scan(&held)

@@ -65,7 +65,8 @@ func (s *Service) eraseName(ctx context.Context, tx db.Tx, name string) error {
 			return err
 		}
 		if work != "" {
-			return fault.New(fault.ErrState, "%s still names the person; reassign or finish it, and erase them again", work)
+			return fault.New(fault.ErrState, "%s still names the person; reassign or finish it, and erase them again",
+				work)
 		}
 	}
 	if err := s.removeUser(ctx, tx, name, Erased); err != nil {
@@ -127,7 +128,8 @@ type Disclosure struct {
 // Disclose notes in the audit log that the person's data is being exported.
 func (s *Service) Disclose(ctx context.Context, actor access.Actor, p *DataSubject) (d Disclosure, err error) {
 	d.Name, d.Account = p.Names[0], p.Account
-	d.Groups, err = db.All(ctx, s.db, db.Column[string], `SELECT group_name FROM potok_group_members WHERE user_name = $1
+	d.Groups, err = db.All(ctx, s.db, db.Column[string],
+		`SELECT group_name FROM potok_group_members WHERE user_name = $1
 		UNION SELECT group_name FROM potok_claimed_groups WHERE user_name = $1`, d.Name)
 	if err != nil {
 		return d, err

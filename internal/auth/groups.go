@@ -16,7 +16,8 @@ type Group struct {
 }
 
 func needGroup(ctx context.Context, r db.Reader, name, lock string) error {
-	return found(r.QueryRow(ctx, "SELECT name FROM potok_groups WHERE name = $1"+lock, name).Scan(new(string)), "group", name)
+	return found(r.QueryRow(ctx, "SELECT name FROM potok_groups WHERE name = $1"+lock, name).Scan(new(string)), "group",
+		name)
 }
 
 // CreateGroup adds an empty group.
@@ -32,7 +33,8 @@ func (s *Service) CreateGroup(ctx context.Context, actor access.Actor, g Group) 
 		if err := s.needFree(ctx, tx, groupNames, g.Name); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2, $3)", g.Name, g.DisplayName, authdb.Fold(g.Name))
+		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2, $3)", g.Name, g.DisplayName,
+			authdb.Fold(g.Name))
 		return err
 	})
 }
@@ -93,7 +95,8 @@ func (s *Service) SetMember(ctx context.Context, actor access.Actor, group, user
 	})
 }
 
-// MembersOf returns the active users of a group, here or as the OIDC provider last said. It may read within a transaction.
+// MembersOf returns the active users of a group, here or as the OIDC provider last said. It may read within a
+// transaction.
 func (s *Service) MembersOf(ctx context.Context, r db.Reader, group string) ([]string, error) {
 	return db.All(ctx, r, db.Column[string], `SELECT name FROM potok_users WHERE NOT disabled AND name IN (
 		SELECT user_name FROM potok_group_members WHERE group_name = $1

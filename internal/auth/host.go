@@ -26,14 +26,17 @@ func (s *Service) Vouched(ctx context.Context, u HostUser) (access.Actor, error)
 		groups[i] = group
 	}
 	claims := map[string]any{"preferred_username": u.Name, "name": u.DisplayName, "email": u.Email, "groups": groups}
-	who := &identity{provider: &provider{}, subject: u.Name, link: linkOf("host", u.Name), sources: []map[string]any{claims}}
-	name, err := s.subjects.get(fmt.Sprintf("%q", []any{who.link, u.DisplayName, u.Email, u.Groups}), func() (string, error) {
-		name, err := s.admit(ctx, who)
-		if err != nil {
-			return "", err
-		}
-		return name, s.refresh(ctx, name, who)
-	})
+	who := &identity{
+		provider: &provider{}, subject: u.Name, link: linkOf("host", u.Name), sources: []map[string]any{claims},
+	}
+	name, err := s.subjects.get(fmt.Sprintf("%q", []any{who.link, u.DisplayName, u.Email, u.Groups}),
+		func() (string, error) {
+			name, err := s.admit(ctx, who)
+			if err != nil {
+				return "", err
+			}
+			return name, s.refresh(ctx, name, who)
+		})
 	if err != nil {
 		return access.Actor{}, err
 	}

@@ -65,7 +65,8 @@ func mayManageKeys(actor access.Actor, user string) error {
 
 // CreateKey returns a new key with its secret, of which only a digest is kept.
 func (s *Service) CreateKey(ctx context.Context, actor access.Actor, n NewAPIKey) (APIKey, error) {
-	k := APIKey{ID: strings.ToLower(rand.Text()[:12]), User: cmp.Or(n.User, actor.Name), Name: n.Name, Created: now(), Expires: n.Expires.UTC()}
+	k := APIKey{ID: strings.ToLower(rand.Text()[:12]), User: cmp.Or(n.User,
+		actor.Name), Name: n.Name, Created: now(), Expires: n.Expires.UTC()}
 	if err := cmp.Or(mayManageKeys(actor, k.User), checkText("key name", k.Name)); err != nil {
 		return APIKey{}, err
 	}
@@ -83,7 +84,8 @@ func (s *Service) CreateKey(ctx context.Context, actor access.Actor, n NewAPIKey
 			return err
 		}
 		var count int
-		if err := tx.QueryRow(ctx, "SELECT count(*) FROM potok_api_keys WHERE user_name = $1", k.User).Scan(&count); err != nil {
+		if err := tx.QueryRow(ctx, "SELECT count(*) FROM potok_api_keys WHERE user_name = $1", k.User).
+			Scan(&count); err != nil {
 			return err
 		}
 		if count >= maxKeysPerUser {
@@ -123,7 +125,9 @@ func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id string) 
 var errBadKey = unauthenticated("the API key is wrong, revoked or expired")
 
 func (s *Service) liveKey(ctx context.Context, id string) (storedKey, error) {
-	k, err := s.keys.get(id, func() (storedKey, error) { return scanKey(s.db.QueryRow(ctx, selectKey+"WHERE id = $1", id)) })
+	k, err := s.keys.get(id, func() (storedKey, error) {
+		return scanKey(s.db.QueryRow(ctx, selectKey+"WHERE id = $1", id))
+	})
 	if errors.Is(err, db.ErrNoRows) || err == nil && !k.Expires.IsZero() && time.Now().After(k.Expires) {
 		return storedKey{}, errBadKey
 	}

@@ -42,7 +42,9 @@ func (s *Service) Login(ctx context.Context, name, password, address string) (Lo
 	return s.begin(ctx, name, nil, passwordLoginLife, address)
 }
 
-func (s *Service) begin(ctx context.Context, name string, claimed []string, life time.Duration, address string) (Login, error) {
+func (s *Service) begin(
+	ctx context.Context, name string, claimed []string, life time.Duration, address string,
+) (Login, error) {
 	actor, err := s.actor(ctx, name, claimed)
 	if err != nil {
 		return Login{}, err
@@ -52,8 +54,10 @@ func (s *Service) begin(ctx context.Context, name string, claimed []string, life
 		var b db.Batch
 		b.Exec("DELETE FROM potok_logins WHERE expires < $1", now().UnixMilli())
 		b.Exec(`DELETE FROM potok_logins WHERE user_name = $1 AND digest NOT IN (
-			SELECT digest FROM potok_logins WHERE user_name = $1 ORDER BY expires DESC LIMIT $2)`, name, maxLoginsPerUser-1)
-		b.Exec("INSERT INTO potok_logins VALUES ($1, $2, $3, $4)", digest(l.Token), name, strings.Join(claimed, "\n"), l.Expires.UnixMilli())
+			SELECT digest FROM potok_logins WHERE user_name = $1 ORDER BY expires DESC LIMIT $2)`, name,
+			maxLoginsPerUser-1)
+		b.Exec("INSERT INTO potok_logins VALUES ($1, $2, $3, $4)", digest(l.Token), name, strings.Join(claimed, "\n"),
+			l.Expires.UnixMilli())
 		if err := tx.Send(ctx, &b); err != nil {
 			return err
 		}
@@ -65,7 +69,8 @@ func (s *Service) begin(ctx context.Context, name string, claimed []string, life
 func (s *Service) Session(ctx context.Context, token string) (access.Actor, error) {
 	id := digest(token)
 	l, err := s.logins.get(id, func() (l login, err error) {
-		err = s.db.QueryRow(ctx, "SELECT user_name, claimed, expires FROM potok_logins WHERE digest = $1", id).Scan(&l.user, &l.claimed, &l.expires)
+		err = s.db.QueryRow(ctx, "SELECT user_name, claimed, expires FROM potok_logins WHERE digest = $1", id).
+			Scan(&l.user, &l.claimed, &l.expires)
 		return l, err
 	})
 	switch {

@@ -32,7 +32,8 @@ func checkUserName(name string) error {
 }
 
 func checkText(what fault.Term, text string) error {
-	if utf8.RuneCountInString(text) > maxName || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+	if utf8.RuneCountInString(text) > maxName || !utf8.ValidString(text) ||
+		strings.ContainsFunc(text, unicode.IsControl) {
 		return fault.New(fault.ErrInvalid, "%s %.40q has a control character or more than %d characters",
 			what, text, maxName)
 	}

@@ -24,7 +24,8 @@ func TestNamesThatLookAlikeAreOneName(t *testing.T) {
 		}
 		want(t, "tenant", s.CreateTenant(ctx, root, Tenant{ID: "acme"}), nil)
 		want(t, "tenant's twin", s.CreateTenant(ctx, root, Tenant{ID: "Acme"}), fault.ErrState)
-		if a, b := must(s.Login(ctx, "Ann", password, here)), must(s.Authenticate(ctx, basic("ANN", password), here)); a.Actor.Name+b.Name != "annann" {
+		if a, b := must(s.Login(ctx, "Ann", password, here)),
+			must(s.Authenticate(ctx, basic("ANN", password), here)); a.Actor.Name+b.Name != "annann" {
 			t.Errorf("logged in as %q and %q", a.Actor.Name, b.Name)
 		}
 		var racing sync.WaitGroup
@@ -47,16 +48,20 @@ func TestAStoreWithTwinNamesOpens(t *testing.T) {
 		ctx, d := t.Context(), open()
 		want(t, "first schema", d.Migrate(ctx, "auth", authdb.Schema), nil)
 		for _, name := range []string{"Olga", "olga"} {
-			must(d.Exec(ctx, "INSERT INTO potok_users VALUES ($1, '', '', $2, FALSE, FALSE, FALSE, NULL, 1)", name, hashPassword("password of "+name)))
+			must(d.Exec(ctx, "INSERT INTO potok_users VALUES ($1, '', '', $2, FALSE, FALSE, FALSE, NULL, 1)", name,
+				hashPassword("password of "+name)))
 		}
-		must(d.Exec(ctx, "INSERT INTO potok_audit (at, actor, action, target, detail) VALUES (1, 'root', 'delete-user', 'john', '')"))
+		must(d.Exec(
+			ctx, "INSERT INTO potok_audit (at, actor, action, target, detail) VALUES (1, 'root', 'delete-user', "+
+				"'john', '')"))
 		s := must(Open(ctx, d, Options{}))
 		for _, name := range []string{"Olga", "olga"} {
 			if got := must(s.Login(ctx, name, "password of "+name, here)).Actor.Name; got != name {
 				t.Errorf("%s logged in as %s", name, got)
 			}
 		}
-		want(t, "an ambiguous spelling", second(s.Login(ctx, "OLGA", "password of olga", here)), fault.ErrUnauthenticated)
+		want(t, "an ambiguous spelling", second(s.Login(ctx, "OLGA", "password of olga", here)),
+			fault.ErrUnauthenticated)
 		want(t, "delete one", s.DeleteUser(ctx, root, "Olga"), nil)
 		want(t, "a third", second(s.CreateUser(ctx, root, NewUser{Name: "OLGA"})), fault.ErrState)
 		if !must(vacated(ctx, d, "john")) {

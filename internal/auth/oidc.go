@@ -101,7 +101,8 @@ func (s *Service) BeginProviderLogin(callback string) (location, secret string, 
 		return "", "", err
 	}
 	secret = rand.Text()
-	return config.AuthCodeURL(digest("state"+secret), oidc.Nonce(digest("nonce"+secret)), oauth2.S256ChallengeOption(digest("pkce"+secret))), secret, nil
+	return config.AuthCodeURL(digest("state"+secret), oidc.Nonce(digest("nonce"+secret)),
+		oauth2.S256ChallengeOption(digest("pkce"+secret))), secret, nil
 }
 
 // ProviderReply is what a browser brings back from the provider.
@@ -120,9 +121,11 @@ func (s *Service) FinishProviderLogin(ctx context.Context, r ProviderReply) (Log
 	if r.Secret == "" || subtle.ConstantTimeCompare([]byte(r.State), []byte(digest("state"+r.Secret))) != 1 {
 		return Login{}, unauthenticated("this login did not begin in this browser, or took too long; log in again")
 	}
-	reply, err := config.Exchange(oidc.ClientContext(ctx, s.provider.client), r.Code, oauth2.VerifierOption(digest("pkce"+r.Secret)))
+	reply, err := config.Exchange(oidc.ClientContext(ctx, s.provider.client), r.Code,
+		oauth2.VerifierOption(digest("pkce"+r.Secret)))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return Login{}, unauthenticated("the OIDC provider refused the login: %s", cmp.Or(refused.ErrorCode, refused.Response.Status))
+		return Login{}, unauthenticated("the OIDC provider refused the login: %s",
+			cmp.Or(refused.ErrorCode, refused.Response.Status))
 	} else if err != nil {
 		return Login{}, fmt.Errorf("%w: %w", ErrProvider, err)
 	}

@@ -42,7 +42,8 @@ func NewPassword() string { return strings.ToLower(rand.Text()) }
 
 func checkPassword(password string) error {
 	if n := utf8.RuneCountInString(password); n < MinPassword || n > MaxPassword {
-		return fault.New(fault.ErrInvalid, "a password has %d to %d characters; this one has %d", MinPassword, MaxPassword, n)
+		return fault.New(fault.ErrInvalid, "a password has %d to %d characters; this one has %d", MinPassword,
+			MaxPassword, n)
 	}
 	if strings.HasPrefix(password, keyPrefix) {
 		return fault.New(fault.ErrInvalid, "a password may not start with %q, which marks an API key", keyPrefix)

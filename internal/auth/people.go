@@ -33,7 +33,8 @@ const holdsGrant = `(g.user_name = u.name OR g.group_name IN (
 // requester does not learn of another, unless they are colleagues.
 func (s *Service) People(ctx context.Context, actor access.Actor, names []string) ([]Person, error) {
 	asStaff, all := actor.Tenants(access.ReadDefinitions) // every role but the requester's
-	return db.All(ctx, s.db.Search(), scanPerson, `SELECT name, display_name FROM potok_users u WHERE `+s.db.In("name", "$1")+` AND ($2 OR name = $3 OR admin
+	return db.All(ctx, s.db.Search(), scanPerson,
+		`SELECT name, display_name FROM potok_users u WHERE `+s.db.In("name", "$1")+` AND ($2 OR name = $3 OR admin
 		OR name IN (SELECT manager FROM potok_users WHERE name = $3) OR manager = $3 AND $3 <> ''
 		OR EXISTS (SELECT 1 FROM potok_grants g WHERE `+s.db.In("g.tenant", "$4")+` AND `+holdsGrant+`
 			AND (g.roles <> 'requester' OR `+s.db.In("g.tenant", "$5")+` OR `+isColleague("$3")+`)))

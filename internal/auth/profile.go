@@ -177,8 +177,11 @@ func (s *Service) Find(ctx context.Context, r db.Reader, typed string) (User, er
 	return users[0], nil
 }
 
-// GroupMembers lists the active members of a tenant who are in one of the groups, here or as the OIDC provider last said.
-func (s *Service) GroupMembers(ctx context.Context, r db.Reader, tenant string, groups []string, limit int) ([]string, error) {
+// GroupMembers lists the active members of a tenant who are in one of the groups, here or as the OIDC provider last
+// said.
+func (s *Service) GroupMembers(
+	ctx context.Context, r db.Reader, tenant string, groups []string, limit int,
+) ([]string, error) {
 	if len(groups) == 0 {
 		return nil, nil
 	}

@@ -49,7 +49,8 @@ func TestAnAbsenceCoversWholeDaysOfThePersonsZone(t *testing.T) {
 
 func TestAPasswordLinkWorksOnceAndOnlyForItsAddress(t *testing.T) {
 	withAnn(t, func(t *testing.T, s *Service, _ func() *db.DB) {
-		ctx, lead := t.Context(), access.Actor{Name: "lead", Roles: map[string][]access.Role{"": {access.Administrator}}}
+		ctx, lead := t.Context(),
+			access.Actor{Name: "lead", Roles: map[string][]access.Role{"": {access.Administrator}}}
 		var sent []string
 		send := func(_ db.Tx, _, token string) error { sent = append(sent, token); return nil }
 		invited := must(s.Invite(ctx, lead, "", Invitation{Email: " New <New@example.com> "}, send))
@@ -62,8 +63,10 @@ func TestAPasswordLinkWorksOnceAndOnlyForItsAddress(t *testing.T) {
 		login := must(s.SetPasswordByLink(ctx, invited.Token, password, here))
 		want(t, "a repeat", second(s.SetPasswordByLink(ctx, invited.Token, "another one", here)), fault.ErrNotFound)
 
-		again := must(s.Invite(ctx, lead, "", Invitation{Email: "new@example.com", Roles: []access.Role{access.Agent}}, send))
-		if roles := fmt.Sprint(must(s.Actor(ctx, again.User)).Roles[""]); again.Token != "" || roles != "[agent requester]" {
+		again := must(s.Invite(ctx, lead, "", Invitation{Email: "new@example.com", Roles: []access.Role{access.Agent}},
+			send))
+		if roles := fmt.Sprint(must(s.Actor(ctx, again.User)).Roles[""]); again.Token != "" ||
+			roles != "[agent requester]" {
 			t.Errorf("inviting a user again gave %+v and the roles %s", again, roles)
 		}
 
@@ -81,7 +84,8 @@ func TestAPasswordLinkWorksOnceAndOnlyForItsAddress(t *testing.T) {
 		want(t, "the old login", second(s.Session(ctx, login.Token)), fault.ErrUnauthenticated)
 
 		want(t, "reset", s.RequestReset(ctx, again.User, here, send), nil)
-		must(s.UpdateUser(ctx, root, again.User, UserChange{UserAttributes: UserAttributes{Email: new("b@example.com")}}))
+		must(s.UpdateUser(ctx, root, again.User,
+			UserChange{UserAttributes: UserAttributes{Email: new("b@example.com")}}))
 		want(t, "a link to the old address", second(s.PasswordLinkOwner(ctx, sent[3])), fault.ErrNotFound)
 	})
 }
@@ -91,7 +95,9 @@ func TestAnImportFollowsTheDirectory(t *testing.T) {
 		ctx := t.Context()
 		must(s.CreateUser(ctx, root, NewUser{Name: "root", Admin: true}))
 		want(t, "group", s.CreateGroup(ctx, root, Group{Name: "hr"}), nil)
-		ann := ImportedUser{Name: "ANN", Groups: []string{"HR", "unknown"}, Profile: Profile{Manager: "bob", TimeZone: "?"}}
+		ann := ImportedUser{
+			Name: "ANN", Groups: []string{"HR", "unknown"}, Profile: Profile{Manager: "bob", TimeZone: "?"},
+		}
 		bob := ImportedUser{Name: "bob"}
 		run := func(result string, people ...ImportedUser) {
 			t.Helper()

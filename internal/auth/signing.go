@@ -40,7 +40,8 @@ func (s *Service) readSigningKey(ctx context.Context, keys *secret.Keyring, name
 			return err
 		}
 	}
-	if _, err := s.db.Exec(ctx, "INSERT INTO potok_secrets VALUES ($1, $2) ON CONFLICT DO NOTHING", name, key); err != nil {
+	if _, err := s.db.Exec(ctx, "INSERT INTO potok_secrets VALUES ($1, $2) ON CONFLICT DO NOTHING", name,
+		key); err != nil {
 		return err
 	}
 	if err := s.db.QueryRow(ctx, "SELECT secret FROM potok_secrets WHERE name = $1", name).Scan(&key); err != nil {

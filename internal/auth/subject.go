@@ -89,7 +89,8 @@ func (s *Service) findTerms(ctx context.Context, p *DataSubject, displayName str
 	var addressShared, nameShared bool
 	others := "EXISTS (SELECT 1 FROM potok_users WHERE name <> $1 AND "
 	err := s.db.Search().QueryRow(ctx, "SELECT "+others+"("+s.db.Lower("email")+" = $2 OR folded = $2)), "+
-		others+s.db.Lower("display_name")+" = $3)", name, p.Address, strings.ToLower(displayName)).Scan(&addressShared, &nameShared)
+		others+s.db.Lower("display_name")+" = $3)", name, p.Address, strings.ToLower(displayName)).Scan(&addressShared,
+		&nameShared)
 	if addressShared {
 		p.Address = ""
 	}

@@ -26,7 +26,8 @@ var tenantID = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 // CheckTenantID refuses what cannot be the id of a new tenant.
 func CheckTenantID(id string) error {
 	if !tenantID.MatchString(id) || utf8.RuneCountInString(id) > 64 {
-		return fault.New(fault.ErrInvalid, "tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", id)
+		return fault.New(fault.ErrInvalid,
+			"tenant id %.80q is not 1 to 64 letters, digits, dots, dashes and underscores", id)
 	}
 	return nil
 }
@@ -78,7 +79,8 @@ func (s *Service) Tenants(ctx context.Context, actor access.Actor, p Page[*strin
 	return db.All(ctx, s.db.Search(), func(row db.Row) (t Tenant, err error) {
 		err = row.Scan(&t.ID, &t.Name)
 		return t, err
-	}, "SELECT id, name FROM potok_tenants WHERE ($1 OR id > $2) AND ($3 OR "+s.db.In("id", "$4")+") ORDER BY id LIMIT $5",
+	}, "SELECT id, name FROM potok_tenants WHERE ($1 OR id > $2) AND ($3 OR "+s.db.In("id",
+		"$4")+") ORDER BY id LIMIT $5",
 		p.After == nil, after, actor.Admin, slices.Collect(maps.Keys(actor.Roles)), p.Limit)
 }
 
@@ -196,7 +198,8 @@ func (s *Service) Grants(ctx context.Context, actor access.Actor, f GrantFilter,
 		err = row.Scan(&g.ID, &g.Tenant, &g.User, &g.Group, &roles)
 		g.Roles = splitRoles(roles)
 		return g, err
-	}, `SELECT id, tenant, user_name, group_name, roles FROM potok_grants WHERE id > $1 AND ($2 OR `+s.db.In("tenant", "$3")+`)
+	}, `SELECT id, tenant, user_name, group_name, roles FROM potok_grants WHERE id > $1 AND ($2 OR `+s.db.In("tenant",
+		"$3")+`)
 		AND ($4 = '' OR user_name = $4) AND ($5 = '' OR group_name = $5) ORDER BY id LIMIT $6`,
 		p.After, all, tenants, f.User, f.Group, p.Limit)
 }

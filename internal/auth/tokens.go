@@ -51,7 +51,8 @@ func (s *Service) IssueToken(ctx context.Context, client, secret, audience, addr
 		}
 		c.Password = stamp(a.password)
 	}
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: s.signingKey}, (&jose.SignerOptions{}).WithType("JWT"))
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: s.signingKey},
+		(&jose.SignerOptions{}).WithType("JWT"))
 	if err != nil {
 		return "", err
 	}

@@ -59,13 +59,15 @@ type UserChange struct {
 	Was      UserAttributes `json:"was,omitzero" doc:"The values that the caller read. If one has changed since: 409."`
 }
 
-const selectUser = `SELECT name, display_name, email, password, admin, disabled, external, coalesce(subject, ''), created,
+const selectUser = `SELECT name, display_name, email, password, admin, disabled, external, coalesce(subject, ''),
+	created,
 	manager, department, language, time_zone, stand_in, away_from, away_until
 	FROM potok_users u `
 
 func scanUser(row db.Row) (u User, err error) {
 	var created int64
-	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &u.link, &created,
+	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &u.link,
+		&created,
 		&u.Manager, &u.Department, &u.Language, &u.TimeZone, &u.StandIn, &u.AwayFrom, &u.AwayUntil)
 	u.HasPassword, u.Created = u.password != "", time.UnixMilli(created).UTC()
 	_, u.Subject, _ = strings.Cut(u.link, " ")
@@ -78,7 +80,8 @@ func readUser(ctx context.Context, r db.Reader, name, lock string) (User, error)
 }
 
 func (u User) check() error {
-	return errors.Join(checkUserName(u.Name), checkText("display name", u.DisplayName), checkText("e-mail address", u.Email),
+	return errors.Join(checkUserName(u.Name), checkText("display name", u.DisplayName),
+		checkText("e-mail address", u.Email),
 		u.Profile.check())
 }
 
@@ -245,7 +248,8 @@ func (s *Service) updateUser(ctx context.Context, actor access.Actor, name strin
 		return tx.Send(ctx, &b)
 	})
 	if db.IsUnique(err) {
-		err = fault.New(fault.ErrState, "the subject %q is linked to another user; unlink or delete that one", u.Subject)
+		err = fault.New(fault.ErrState, "the subject %q is linked to another user; unlink or delete that one",
+			u.Subject)
 	}
 	return u, err
 }
@@ -283,10 +287,12 @@ const FirstAdmin = "admin"
 // that start together, one alone gets created == true.
 func (s *Service) Bootstrap(ctx context.Context, password string) (created bool, err error) {
 	var admins int
-	if err := s.db.QueryRow(ctx, "SELECT count(*) FROM potok_users WHERE admin").Scan(&admins); err != nil || admins > 0 {
+	if err := s.db.QueryRow(ctx, "SELECT count(*) FROM potok_users WHERE admin").Scan(&admins); err != nil ||
+		admins > 0 {
 		return false, err
 	}
-	_, err = s.CreateUser(ctx, access.System, NewUser{Name: FirstAdmin, DisplayName: "Administrator", Password: password, Admin: true})
+	_, err = s.CreateUser(ctx, access.System,
+		NewUser{Name: FirstAdmin, DisplayName: "Administrator", Password: password, Admin: true})
 	if errors.Is(err, fault.ErrState) {
 		return false, nil
 	}

@@ -148,7 +148,8 @@ func TestHoursAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
 	_, plain, err := read(`{'zone': ' UTC', 'hours': {'Monday': ['14.00 – 18.00, 9-13', ''], 'TUES': ['22:00-0:00']},
 		'days': {'1.1.2027': null}, 'names': {'1.1.2027': ' New Year '}}`)
-	want := "{UTC map[mon:[09:00-13:00 14:00-18:00] tue:[22:00-24:00]] map[2027-01-01:[]] map[2027-01-01:New Year]} <nil>"
+	want := "{UTC map[mon:[09:00-13:00 14:00-18:00] tue:[22:00-24:00]] map[2027-01-01:[]] map[2027-01-01:New " +
+		"Year]} <nil>"
 	if got := fmt.Sprint(plain, err); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

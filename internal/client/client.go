@@ -126,5 +126,6 @@ func refusalOf(response *http.Response) error {
 }
 
 func foreign(response *http.Response) string {
-	return fmt.Sprintf("%s answered %s, and not as a Potok server does", response.Request.URL.Redacted(), response.Status)
+	return fmt.Sprintf("%s answered %s, and not as a Potok server does", response.Request.URL.Redacted(),
+		response.Status)
 }

@@ -14,7 +14,8 @@ func activatable(n *graph.Node) (nodes []*graph.Node) {
 		if c.Inner != nil {
 			inner = c.Inner
 		}
-		if len(c.In) == 0 && c.Kind != graph.BoundaryEvent && c.Kind != graph.EventSubprocess && !inner.ForCompensation {
+		if len(c.In) == 0 && c.Kind != graph.BoundaryEvent && c.Kind != graph.EventSubprocess &&
+			!inner.ForCompensation {
 			nodes = append(nodes, c)
 		}
 	}

@@ -43,7 +43,8 @@ func planTask(e *env, n *graph.Node) (*Task, error) {
 			if err != nil {
 				return nil, failed(ExpressionFailed, a.name, err)
 			}
-			task.CandidateUsers, task.CandidateGroups = union(users, task.CandidateUsers), union(groups, task.CandidateGroups)
+			task.CandidateUsers, task.CandidateGroups = union(users, task.CandidateUsers),
+				union(groups, task.CandidateGroups)
 		}
 	}
 	var err error
@@ -200,16 +201,19 @@ func (c TaskChange) applyTo(task *Task) error {
 	assign(&next.FollowUp, c.FollowUp)
 	assign(&next.Priority, c.Priority)
 	if len(next.CandidateUsers) > maxCandidates || len(next.CandidateGroups) > maxCandidates {
-		return fault.New(fault.ErrInvalid, "a user task takes at most %d candidate users and as many groups", maxCandidates)
+		return fault.New(fault.ErrInvalid, "a user task takes at most %d candidate users and as many groups",
+			maxCandidates)
 	}
 	if clip(next.Description, maxDetails) != next.Description {
-		return fault.New(fault.ErrInvalid, "a user task's description must be UTF-8 text of at most %d bytes, without a NUL", maxDetails)
+		return fault.New(fault.ErrInvalid,
+			"a user task's description must be UTF-8 text of at most %d bytes, without a NUL", maxDetails)
 	}
 	if next.Priority != int(int32(next.Priority)) {
 		return fault.New(fault.ErrInvalid, "the priority %d does not fit in 32 bits", next.Priority)
 	}
 	next.CandidateUsers, next.CandidateGroups = union(next.CandidateUsers, nil), union(next.CandidateGroups, nil)
-	for _, name := range slices.Concat([]string{next.Name, next.Assignee, next.Owner}, next.CandidateUsers, next.CandidateGroups) {
+	for _, name := range slices.Concat([]string{next.Name, next.Assignee, next.Owner}, next.CandidateUsers,
+		next.CandidateGroups) {
 		if err := checkName("a user task's name, assignee, owner or candidate", name); err != nil {
 			return err
 		}

@@ -107,7 +107,8 @@ func TestLoopWithoutEndStopsAfterAMinute(t *testing.T) {
 
 func TestLongMultiInstanceActivityRunsToItsEnd(t *testing.T) {
 	for _, how := range []string{"", "sequential", "sequential camunda:asyncBefore=true"} {
-		r, res, err := startSlowRun(t, "process p\n  start s\n  script x result=r is=${work.slow()} times=1000 "+how+"\n  s -> x")
+		r, res, err := startSlowRun(t,
+			"process p\n  start s\n  script x result=r is=${work.slow()} times=1000 "+how+"\n  s -> x")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -30,7 +30,8 @@ func (tr *Tree) encode(v any) []byte {
 
 func (tr *Tree) decode(data []byte, v any) {
 	if len(data) == 0 || data[0] != format {
-		tr.abort(fault.New(fault.ErrInternal, "instance %d: a part of its state is missing or has an unknown format", tr.root))
+		tr.abort(fault.New(fault.ErrInternal, "instance %d: a part of its state is missing or has an unknown format",
+			tr.root))
 	}
 	if err := decoding.Unmarshal(data[1:], v); err != nil {
 		tr.abort(fmt.Errorf("%w: instance %d: decode state: %w", fault.ErrInternal, tr.root, err))

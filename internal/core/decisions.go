@@ -55,7 +55,8 @@ func mapResult(o expr.Outcome, mapping graph.ResultMapping) (value.Value, error)
 		case mapping == graph.SingleResult || mapping == graph.ResultList:
 			items = append(items, row.Object())
 		case len(row) > 1:
-			return value.Value{}, errors.New("its result has several outputs, but the task's mapping takes one; map it as singleResult or resultList")
+			return value.Value{}, errors.New("its result has several outputs, but the task's mapping takes one; map " +
+				"it as singleResult or resultList")
 		default:
 			for _, v := range row {
 				items = append(items, v)
@@ -66,7 +67,8 @@ func mapResult(o expr.Outcome, mapping graph.ResultMapping) (value.Value, error)
 	case mapping == graph.CollectEntries || mapping == graph.ResultList:
 		return value.List(items), nil
 	case len(o.Rows) > 1:
-		return value.Value{}, errors.New("several rules matched, but the task's mapping takes one; map it as collectEntries or resultList")
+		return value.Value{}, errors.New(
+			"several rules matched, but the task's mapping takes one; map it as collectEntries or resultList")
 	case len(items) == 0:
 		return value.Value{}, nil
 	}

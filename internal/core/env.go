@@ -65,7 +65,8 @@ func (e *env) Context() expr.Context {
 		BusinessKey: s.process(t).Info.BusinessKey, Tenant: def.Tenant,
 		Element: n.ID, ElementName: n.Name, Flow: t.Flow, Event: e.event, Cancelled: e.cancelled,
 		User: s.in.User, Groups: s.in.Groups, Root: s.root,
-		Deployment: def.Deployment, Process: def.ID, ProcessName: def.Name, Version: def.Version, VersionTag: def.VersionTag,
+		Deployment: def.Deployment, Process: def.ID, ProcessName: def.Name, Version: def.Version,
+		VersionTag: def.VersionTag,
 	}
 	if !t.isProcess() {
 		c.Parent, c.ParentElement = t.Parent, s.node(s.token(t.Parent)).ID

@@ -65,7 +65,10 @@ func (s *step) arm(t *token, nodes []*graph.Node) error {
 		case graph.Conditional:
 			s.checks = append(s.checks, w.Key)
 		case graph.Message:
-			s.emit(t, Event{Kind: MessageAwaited, Key: w.Key, Scope: t.Key, Element: w.Element, Name: w.Sub.Name, Text: w.Sub.CorrelationKey})
+			s.emit(t, Event{
+				Kind: MessageAwaited, Key: w.Key, Scope: t.Key, Element: w.Element, Name: w.Sub.Name,
+				Text: w.Sub.CorrelationKey,
+			})
 		}
 	}
 	return nil
@@ -207,7 +210,9 @@ func (c Deliver) apply(s *step) error {
 }
 
 func (s *step) deliver(w *wait, t *token, message int64, payload value.Vars) *token {
-	e := Event{Key: w.Key, Scope: t.Key, Element: w.Element, Name: w.Sub.Name, Text: w.Sub.CorrelationKey, Number: message}
+	e := Event{
+		Key: w.Key, Scope: t.Key, Element: w.Element, Name: w.Sub.Name, Text: w.Sub.CorrelationKey, Number: message,
+	}
 	switch w.Sub.Kind {
 	case graph.Message:
 		e.Kind = MessageReceived

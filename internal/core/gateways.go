@@ -33,7 +33,9 @@ func (s *step) route(t *token) error {
 		return err
 	}
 	if len(flows) == 0 {
-		return &Failure{Kind: ConditionFailed, Cause: errors.New("no outgoing flow has a true condition, and none is the default")}
+		return &Failure{
+			Kind: ConditionFailed, Cause: errors.New("no outgoing flow has a true condition, and none is the default"),
+		}
 	}
 	t.Routes = nil
 	for _, f := range flows {
@@ -107,13 +109,15 @@ func (s *step) steer(t *token, name string) error {
 	if len(options) == 0 {
 		return fault.New(fault.ErrInvalid, "no flow leads from %s to %q, or anywhere else", n.Label(), name)
 	}
-	return fault.New(fault.ErrInvalid, "no flow leads from %s to %q; its flows lead to %s", n.Label(), name, strings.Join(options, ", "))
+	return fault.New(fault.ErrInvalid, "no flow leads from %s to %q; its flows lead to %s", n.Label(), name,
+		strings.Join(options, ", "))
 }
 
 // join makes t wait at a merging gateway, and fires that if it is enabled.
 func (s *step) join(t *token) error {
 	n := s.node(t)
-	if len(n.In) < 2 || n.Kind != graph.ParallelGateway && n.Kind != graph.InclusiveGateway && n.Kind != graph.ComplexGateway {
+	if len(n.In) < 2 || n.Kind != graph.ParallelGateway && n.Kind != graph.InclusiveGateway &&
+		n.Kind != graph.ComplexGateway {
 		t.Phase = entering
 		return nil
 	}

@@ -11,7 +11,10 @@ func (s *step) raise(t *token, element string, incident *Incident) *wait {
 	incident.Message = clip(incident.Message, maxMessage)
 	w := s.addWait(t, &wait{Element: element, Incident: incident})
 	s.noteInstance(t).Incidents++
-	s.emit(t, Event{Kind: IncidentRaised, Key: w.Key, Scope: t.Key, Element: element, Name: string(incident.Kind), Text: incident.Message})
+	s.emit(t, Event{
+		Kind: IncidentRaised, Key: w.Key, Scope: t.Key, Element: element, Name: string(incident.Kind),
+		Text: incident.Message,
+	})
 	return w
 }
 
@@ -105,7 +108,8 @@ func (c Resolve) apply(s *step) error {
 	default:
 		retries, _ := source.attempts()
 		if *retries == 0 && c.Retries <= 0 {
-			return fault.New(fault.ErrState, "job %d has no retries left; give it some before resolving its incident", source.Key)
+			return fault.New(fault.ErrState, "job %d has no retries left; give it some before resolving its incident",
+				source.Key)
 		}
 		*retries = max(*retries, c.Retries)
 	}

@@ -29,7 +29,8 @@ func (c Start) apply(s *step) error {
 		starts = []*graph.Node{n}
 	}
 	if len(starts) == 0 && len(c.At) == 0 {
-		return fault.New(fault.ErrState, "process %q has no start event without a trigger; start it by one of its events", def.ID)
+		return fault.New(fault.ErrState,
+			"process %q has no start event without a trigger; start it by one of its events", def.ID)
 	}
 	for _, id := range c.StopAfter {
 		n := def.Nodes[id]
@@ -55,7 +56,10 @@ func (c Start) apply(s *step) error {
 		}
 	}
 	if c.Message != "" {
-		s.emit(t, Event{Kind: MessageReceived, Scope: t.Key, Element: first.ID, Name: c.Message, Text: c.CorrelationKey, Number: c.MessageKey})
+		s.emit(t, Event{
+			Kind: MessageReceived, Scope: t.Key, Element: first.ID, Name: c.Message, Text: c.CorrelationKey,
+			Number: c.MessageKey,
+		})
 	}
 	s.bring(t, t, c.Data)
 	return s.setInitiator(t, first)
@@ -174,7 +178,10 @@ func (s *step) call(t *token) error {
 	case len(def.Root.Starts) == 0:
 		return &Failure{Kind: CallFailed, Cause: fmt.Errorf("process %q has no start event without a trigger", def.ID)}
 	case parent.Depth+1 >= MaxCallDepth:
-		return &Failure{Kind: LimitReached, Cause: fmt.Errorf("calls are nested deeper than the limit of %d; does %q call itself without end?", MaxCallDepth, def.ID)}
+		return &Failure{
+			Kind: LimitReached, Cause: fmt.Errorf(
+				"calls are nested deeper than the limit of %d; does %q call itself without end?", MaxCallDepth, def.ID),
+		}
 	}
 	vars, _, err := s.transfer(t, c.In, false)
 	if err != nil {

@@ -132,7 +132,8 @@ func (s *step) catchException(t *token, thrown *expr.Exception) (caught bool, er
 	}
 	c := s.findMatch(t, graph.Error, func(guarded *token, nodes []*graph.Node) *catcher {
 		for _, n := range nodes {
-			if ev := n.Event(graph.Error); ev != nil && ev.Name != nil && slices.Contains(thrown.Classes, ev.Name.Source()) {
+			if ev := n.Event(graph.Error); ev != nil && ev.Name != nil &&
+				slices.Contains(thrown.Classes, ev.Name.Source()) {
 				return &catcher{guarded, n, ev}
 			}
 		}

@@ -172,7 +172,8 @@ func (c CompleteJob) apply(s *step) error {
 	s.dropWait(w, t)
 	if n.Kind == graph.AdHocSubprocess {
 		if c.Fulfilled && len(c.Activate) > 0 {
-			return fault.New(fault.ErrInvalid, "a result cannot both activate elements and fulfil the completion condition")
+			return fault.New(fault.ErrInvalid,
+				"a result cannot both activate elements and fulfil the completion condition")
 		}
 		return s.activate(t, c.Activate, c.Fulfilled, c.CancelRemaining)
 	}
@@ -214,7 +215,8 @@ func (s *step) throwDeclared(w *wait, t *token) (thrown bool, err error) {
 	}
 	for _, ev := range workSpec(n).Errors {
 		about := value.Vars{
-			"topicName": value.Text(w.Job.Type), "retries": value.Int(int64(w.Job.Retries)), "activityId": value.Text(n.ID),
+			"topicName": value.Text(w.Job.Type), "retries": value.Int(int64(w.Job.Retries)),
+			"activityId":   value.Text(n.ID),
 			"errorMessage": optionalText(w.Job.Error), "errorDetails": optionalText(w.Job.Details),
 		}
 		e := s.env(t)

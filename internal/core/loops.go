@@ -106,7 +106,9 @@ func loopItems(e *env, loop *graph.Loop) (items []value.Value, total int, err er
 	case err != nil:
 		return nil, 0, failed(ExpressionFailed, "loop cardinality", err)
 	case n < 0 || n > MaxLoopItems:
-		return nil, 0, &Failure{Kind: LimitReached, Cause: fmt.Errorf("it would have %d instances; the limit is 0 to %d", n, MaxLoopItems)}
+		return nil, 0, &Failure{
+			Kind: LimitReached, Cause: fmt.Errorf("it would have %d instances; the limit is 0 to %d", n, MaxLoopItems),
+		}
 	case loop.Collection != nil && int(n) > len(items):
 		return nil, 0, fmt.Errorf("the loop cardinality is %d, but the collection has %d items", n, len(items))
 	}
@@ -128,7 +130,8 @@ func (s *step) setCounters(body *token) error {
 		return nil
 	}
 	c := s.counters(body)
-	return s.setAll(body, value.Vars{"nrOfInstances": c[0], "nrOfActiveInstances": c[1], "nrOfCompletedInstances": c[2]}, true)
+	return s.setAll(body,
+		value.Vars{"nrOfInstances": c[0], "nrOfActiveInstances": c[1], "nrOfCompletedInstances": c[2]}, true)
 }
 
 // spawnIteration creates one instance. A parallel body then queues behind it,

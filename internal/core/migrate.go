@@ -27,7 +27,8 @@ func CheckPlan(from, to *graph.Process, plan Plan) (Plan, error) {
 		case b == nil:
 			faults = append(faults, fault.Errorf("the target has no element %q", next))
 		case !alike(a, b):
-			faults = append(faults, fault.Errorf("%s %s cannot become %s %s: they wait in different ways", a.Type, a.Label(), b.Type, b.Label()))
+			faults = append(faults, fault.Errorf("%s %s cannot become %s %s: they wait in different ways", a.Type,
+				a.Label(), b.Type, b.Label()))
 		case a.Outer() != a:
 			full.Elements[a.Outer().ID] = b.Outer().ID
 		}
@@ -133,7 +134,8 @@ func (m *migration) checkTokens() error {
 		dissolves := n.Kind == graph.Subprocess && t.Phase == waiting
 		if m.mapped(t.Node) == nil && !dissolves && !seen[t.Node] {
 			seen[t.Node] = true
-			faults = append(faults, fault.Errorf("it has a token at %s %s, which the plan does not map", n.Type, n.Label()))
+			faults = append(faults,
+				fault.Errorf("it has a token at %s %s, which the plan does not map", n.Type, n.Label()))
 		}
 		if t.Entry != nil {
 			faults = append(faults, fault.Errorf("%s is still being entered", n.Label()))
@@ -303,7 +305,9 @@ func (m *migration) scopeFor(n *graph.Node, above *token) (*token, error) {
 		return above, nil
 	}
 	if n == nil || n.Kind != graph.Subprocess {
-		return nil, fault.Errorf("it would leave %s, which the plan keeps around it, or enter a scope that is not a plain subprocess", m.node(above).Label())
+		return nil, fault.Errorf(
+			"it would leave %s, which the plan keeps around it, or enter a scope that is not a plain subprocess",
+			m.node(above).Label())
 	}
 	parent, err := m.scopeFor(n.Parent, above)
 	if err != nil {
@@ -339,7 +343,8 @@ func (m *migration) moveWaits(t *token) error {
 			m.cancelWait(w, t, "")
 		} else if !w.isEvent() {
 			w.Element = t.Node
-		} else if next := m.mapped(w.Element); slices.Contains(wanted, next) && !slices.Contains(m.plan.Rearm, w.Element) {
+		} else if next := m.mapped(w.Element); slices.Contains(wanted, next) &&
+			!slices.Contains(m.plan.Rearm, w.Element) {
 			w.Element, kept[next] = next.ID, true
 		} else {
 			m.cancelWait(w, t, "")

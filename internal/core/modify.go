@@ -167,7 +167,8 @@ func (s *step) victims(instance *token, m Move) (tokens []*token, err error) {
 	if m.Token != 0 {
 		t := s.token(m.Token)
 		if t == nil || !t.visible() || t.Instance != instance.Key {
-			return nil, fault.New(fault.ErrInvalid, "process instance %d has no active element instance %d", instance.Key, m.Token)
+			return nil, fault.New(fault.ErrInvalid, "process instance %d has no active element instance %d",
+				instance.Key, m.Token)
 		}
 		return []*token{t}, nil
 	}
@@ -206,7 +207,8 @@ func target(def *Definition, m Move) (*graph.Node, *graph.Flow, error) {
 	case m.Kind != StartAfter:
 		return nil, nil, fault.New(fault.ErrInvalid, "the move at %q has no kind", m.Element)
 	case len(n.Outer().Out) != 1:
-		return nil, nil, fault.New(fault.ErrInvalid, "cannot start after %s: it has %d outgoing flows, not one", n.Label(), len(n.Outer().Out))
+		return nil, nil, fault.New(fault.ErrInvalid, "cannot start after %s: it has %d outgoing flows, not one",
+			n.Label(), len(n.Outer().Out))
 	}
 	f := n.Outer().Out[0]
 	return f.Target, f, nil
@@ -228,7 +230,8 @@ func (s *step) insert(instance *token, m Move) error {
 			return t.Phase != waiting || m.Ancestor != 0 && t.Key != m.Ancestor
 		})
 		if len(found) > 1 {
-			return fault.New(fault.ErrInvalid, "%s is active %d times; name the ancestor in which %s is to start", outer.Label(), len(found), n.Label())
+			return fault.New(fault.ErrInvalid, "%s is active %d times; name the ancestor in which %s is to start",
+				outer.Label(), len(found), n.Label())
 		}
 		if len(found) == 0 {
 			e.Path = slices.Insert(e.Path, 0, outer.ID)
@@ -245,7 +248,8 @@ func (s *step) insert(instance *token, m Move) error {
 		return nil
 	}
 	if m.Ancestor == 0 {
-		return fault.New(fault.ErrState, "process instance %d waits for a listener or an incident, and cannot take a token now", instance.Key)
+		return fault.New(fault.ErrState,
+			"process instance %d waits for a listener or an incident, and cannot take a token now", instance.Key)
 	}
 	return fault.New(fault.ErrInvalid, "element instance %d is not an active scope around %s", m.Ancestor, n.Label())
 }

@@ -97,7 +97,8 @@ func (s *step) nextPhase(t *token) phase {
 		return p.instead
 	}
 	if p.next == 0 {
-		s.abort(fault.New(fault.ErrInternal, "token %d is in phase %d, which no other follows by itself", t.Key, t.Phase))
+		s.abort(fault.New(fault.ErrInternal, "token %d is in phase %d, which no other follows by itself", t.Key,
+			t.Phase))
 	}
 	return p.next
 }

@@ -56,9 +56,11 @@ func (a Attachment) check() error {
 	for _, part := range []struct {
 		name, text string
 		limit      int
-	}{{"name", a.Name, MaxName}, {"type", a.Type, MaxName}, {"description", a.Description, maxDetails}, {"URL", a.URL, maxDetails}} {
+	}{{"name", a.Name, MaxName}, {"type", a.Type, MaxName}, {"description", a.Description, maxDetails},
+		{"URL", a.URL, maxDetails}} {
 		if len(part.text) > part.limit {
-			return fault.New(fault.ErrInvalid, "the attachment's %s has %d bytes; the limit is %d", part.name, len(part.text), part.limit)
+			return fault.New(fault.ErrInvalid, "the attachment's %s has %d bytes; the limit is %d", part.name,
+				len(part.text), part.limit)
 		}
 		if !utf8.ValidString(part.text) {
 			return fault.New(fault.ErrInvalid, "the attachment's %s is not UTF-8", part.name)
@@ -66,11 +68,13 @@ func (a Attachment) check() error {
 	}
 	switch {
 	case len(a.Content) > MaxAttachment:
-		return fault.New(fault.ErrInvalid, "the attachment has %d bytes; the limit is %d MiB, so attach a link to it", len(a.Content), MaxAttachment>>20)
+		return fault.New(fault.ErrInvalid, "the attachment has %d bytes; the limit is %d MiB, so attach a link to it",
+			len(a.Content), MaxAttachment>>20)
 	case a.URL != "" && len(a.Content) > 0:
 		return fault.New(fault.ErrInvalid, "an attachment is a file or a link, not both")
 	case runsScript(a.URL):
-		return fault.New(fault.ErrInvalid, "the attachment's URL could run as a script; link to a document, or attach it as a file")
+		return fault.New(fault.ErrInvalid,
+			"the attachment's URL could run as a script; link to a document, or attach it as a file")
 	}
 	return nil
 }
@@ -103,5 +107,7 @@ func (c Detach) apply(s *step) error {
 func (e Event) Attachment() Attachment {
 	encoded, _ := e.Value.AsText()
 	content, _ := base64.StdEncoding.DecodeString(encoded) // Attach encoded it
-	return Attachment{Name: e.Name, Description: e.Text, Type: e.Value.Info["type"], URL: e.Value.Info["url"], Content: content}
+	return Attachment{
+		Name: e.Name, Description: e.Text, Type: e.Value.Info["type"], URL: e.Value.Info["url"], Content: content,
+	}
 }

@@ -101,14 +101,15 @@ type EventKind uint8
 // The kinds of event, with what Key is and the fields that they fill. All have
 // Instance, and all but those of an instance have Element.
 const (
-	InstanceStarted    EventKind = iota + 1 // instance; Scope is the calling token, Number the definition, Name the process
-	InstanceCompleted                       // instance
-	InstanceCancelled                       // instance; Text is the reason
-	InstanceTerminated                      // instance
-	InstanceSuspended                       // instance
-	InstanceResumed                         // instance
-	InstanceMigrated                        // instance; Number is the new definition
-	InstanceModified                        // instance; Text is the annotation
+	// instance; Scope is the calling token, Number the definition, Name the process
+	InstanceStarted    EventKind = iota + 1
+	InstanceCompleted            // instance
+	InstanceCancelled            // instance; Text is the reason
+	InstanceTerminated           // instance
+	InstanceSuspended            // instance
+	InstanceResumed              // instance
+	InstanceMigrated             // instance; Number is the new definition
+	InstanceModified             // instance; Text is the annotation
 
 	FlowTaken         // the new token; Element is the flow, Scope the parent token
 	ElementEntered    // token; Scope is the parent token
@@ -149,9 +150,10 @@ const (
 	IncidentResolved // incident
 	IncidentDropped  // incident
 
-	DecisionEvaluated // evaluation; Scope is the token, Number the decision's key, Name its id, Decision, Text if it failed
-	Commented         // comment; Scope is the task or 0, Text
-	TaskDenied        // task; Name is the listener, Text the reason
+	// evaluation; Scope is the token, Number the decision's key, Name its id, Decision, Text if it failed
+	DecisionEvaluated
+	Commented  // comment; Scope is the task or 0, Text
+	TaskDenied // task; Name is the listener, Text the reason
 
 	CommentEdited     // comment; Scope is the task or 0, Text
 	CommentDeleted    // comment; Scope is the task or 0

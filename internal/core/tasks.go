@@ -187,7 +187,8 @@ func (c CompleteJob) correctTask(s *step, job *wait, t *token) (denied bool, err
 	if !c.Deny {
 		before := *w.Task
 		err := c.Corrections.applyTo(w.Task)
-		w.Task.Changed = slices.Compact(slices.Sorted(slices.Values(append(differences(&before, w.Task), w.Task.Changed...))))
+		w.Task.Changed = slices.Compact(
+			slices.Sorted(slices.Values(append(differences(&before, w.Task), w.Task.Changed...))))
 		return false, err
 	}
 	switch {

@@ -150,7 +150,8 @@ func (s *step) queueCancelListeners(t *token, task *wait, end bool, why cause) {
 	s.link(root, &root.Children, last)
 	if task != nil {
 		t.Waits = slices.DeleteFunc(t.Waits, func(key int64) bool { return key == task.Key })
-		task.Token, task.Task.State, task.Task.Reason, last.Waits = last.Key, TaskCancelling, why.reason, []int64{task.Key}
+		task.Token, task.Task.State, task.Task.Reason, last.Waits = last.Key, TaskCancelling, why.reason,
+			[]int64{task.Key}
 		s.noteWait(Updated, task, last)
 	}
 	s.push(last)

@@ -104,7 +104,9 @@ type catcher struct {
 // findCatcher climbs from a token through its scopes and its callers. At each
 // level an event subprocess comes before a boundary event.
 func (s *step) findCatcher(from *token, kind graph.EventKind, code string) *catcher {
-	return s.findMatch(from, kind, func(t *token, nodes []*graph.Node) *catcher { return s.match(t, nodes, kind, code) })
+	return s.findMatch(from, kind, func(t *token, nodes []*graph.Node) *catcher {
+		return s.match(t, nodes, kind, code)
+	})
 }
 
 // exhaustionCatcher returns the event that asks to hear of it when the job w has
@@ -243,7 +245,9 @@ func (s *step) hand(t *token, c *catcher, code, message string, vars value.Vars)
 	}
 	if name := c.event.CauseVariable; name != "" {
 		thrower := cmp.Or(s.node(t).Name, t.Node)
-		caught[name] = value.Vars{"code": value.Text(code), "message": value.Text(message), "step": value.Text(thrower)}.Object()
+		caught[name] = value.Vars{
+			"code": value.Text(code), "message": value.Text(message), "step": value.Text(thrower),
+		}.Object()
 	}
 	return s.setAll(s.happen(c.token, c.node, vars), caught, false)
 }
@@ -258,7 +262,8 @@ func (c Throw) apply(s *step) error {
 	case w.Task != nil && w.Task.State != TaskOpen:
 		return errTaskBusy(w)
 	case w.Job != nil && w.Role != doesWork && (s.rules(t).ListenersCannotThrow || !t.visible()):
-		return fault.New(fault.ErrState, "job %d is a listener, which cannot throw a BPMN error; fail it instead", w.Key)
+		return fault.New(fault.ErrState, "job %d is a listener, which cannot throw a BPMN error; fail it instead",
+			w.Key)
 	}
 	if err := checkName("the code", c.Code); err != nil {
 		return err

@@ -95,7 +95,9 @@ func (s *step) addTimer(t *token, element string, index int, timer *Timer) *wait
 		timer.Retries = attempts
 	}
 	w := s.addWait(t, &wait{Element: element, Index: index, Timer: timer})
-	s.emit(t, Event{Kind: TimerSet, Key: w.Key, Scope: t.Key, Element: element, Name: string(timer.Kind), Number: int64(timer.Due)})
+	s.emit(t, Event{
+		Kind: TimerSet, Key: w.Key, Scope: t.Key, Element: element, Name: string(timer.Kind), Number: int64(timer.Due),
+	})
 	return w
 }
 
@@ -112,7 +114,8 @@ func (s *step) spendTimer(w *wait, t *token, repeat bool) {
 		s.abort(failure(s.element(t, w.Element), err))
 	}
 	if due, ok := plan.Next(old.Fired+1, old.Due.Time(), s.in.Now); ok {
-		s.addTimer(t, w.Element, w.Index, &Timer{Kind: old.Kind, Due: At(due), Priority: old.Priority, Cycle: old.Cycle, Fired: old.Fired + 1})
+		s.addTimer(t, w.Element, w.Index,
+			&Timer{Kind: old.Kind, Due: At(due), Priority: old.Priority, Cycle: old.Cycle, Fired: old.Fired + 1})
 	}
 }
 
@@ -167,7 +170,10 @@ func (c FailTimer) apply(s *step) error {
 		}
 	}
 	timer.Failures++
-	s.emit(t, Event{Kind: TimerFailure, Key: w.Key, Element: w.Element, Name: string(timer.Kind), Text: timer.Error, Number: int64(max(left, 0))})
+	s.emit(t, Event{
+		Kind: TimerFailure, Key: w.Key, Element: w.Element, Name: string(timer.Kind), Text: timer.Error,
+		Number: int64(max(left, 0)),
+	})
 	s.setRetries(w, t, left, false)
 	return nil
 }

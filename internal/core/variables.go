@@ -53,7 +53,8 @@ func (tr *Tree) valueOf(v variable) value.Value {
 
 func (tr *Tree) variableRecord(t *token, name string, v variable) Variable {
 	return Variable{
-		Key: v.Key, Root: tr.root, Instance: t.Instance, Scope: t.Key, Name: name, Value: tr.valueOf(v), Digest: v.Digest,
+		Key: v.Key, Root: tr.root, Instance: t.Instance, Scope: t.Key, Name: name, Value: tr.valueOf(v),
+		Digest: v.Digest,
 	}
 }
 

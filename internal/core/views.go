@@ -206,7 +206,9 @@ func (tr *Tree) Tokens(instance int64) (tokens []Token, err error) {
 // task or a job, or only its local ones. Nil names ask for all. A job also sees
 // its Own, which have no key.
 func (tr *Tree) Variables(scope int64, local bool, names []string) ([]Variable, error) {
-	return tr.VariablesWhere(scope, local, func(name string) bool { return names == nil || slices.Contains(names, name) })
+	return tr.VariablesWhere(scope, local, func(name string) bool {
+		return names == nil || slices.Contains(names, name)
+	})
 }
 
 // VariablesWhere is like Variables, with a test of their names.

@@ -188,7 +188,8 @@ func (d *DB) DeleteInBatches(ctx context.Context, table, column, where string, a
 		if err != nil || len(keys) == 0 {
 			return err
 		}
-		if _, err := d.Exec(ctx, "DELETE"+rows+" AND "+d.In(column, list), append(slices.Clip(args), keys)...); err != nil {
+		if _, err := d.Exec(ctx, "DELETE"+rows+" AND "+d.In(column, list),
+			append(slices.Clip(args), keys)...); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,8 @@ func withNotes(t *testing.T, d *db.DB, names ...string) *db.DB {
 
 func wantNames(t *testing.T, r db.Reader, want []string, where string, args ...any) {
 	t.Helper()
-	got, err := db.All(t.Context(), r, db.Column[string], "SELECT name FROM potok_notes WHERE "+where+" ORDER BY name", args...)
+	got, err := db.All(t.Context(), r, db.Column[string], "SELECT name FROM potok_notes WHERE "+where+" ORDER BY name",
+		args...)
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("%s with %q: got %q, %v; want %q", where, args, got, err, want)
 	}
@@ -58,13 +59,15 @@ func TestNodesMigrateTogether(t *testing.T) {
 		nodes.Wait()
 		d := open()
 		wantNames(t, d, []string{"second"}, "true")
-		if got, err := db.All(t.Context(), d, db.Column[string], "SELECT CAST(a AS TEXT) FROM potok_pairs"); !slices.Equal(got, []string{d.Pick("1", "2")}) {
+		if got, err := db.All(t.Context(), d, db.Column[string],
+			"SELECT CAST(a AS TEXT) FROM potok_pairs"); !slices.Equal(got, []string{d.Pick("1", "2")}) {
 			t.Errorf("lines for one database: got %v, %v", got, err)
 		}
 		if err := d.Migrate(t.Context(), "test", notes); !errors.Is(err, db.ErrNewerSchema) {
 			t.Errorf("an older program: got %v", err)
 		}
-		if err := d.Migrate(t.Context(), "test", append(versions, "DELETE FROM potok_notes; SELECT * FROM nowhere")...); err == nil {
+		if err := d.Migrate(t.Context(), "test",
+			append(versions, "DELETE FROM potok_notes; SELECT * FROM nowhere")...); err == nil {
 			t.Error("a broken version was accepted")
 		}
 		wantNames(t, d, []string{"second"}, "true")
@@ -78,7 +81,9 @@ func TestTransactions(t *testing.T) {
 			_, err := tx.Exec(ctx, add, name)
 			return err
 		}
-		if err := d.Write(ctx, func(tx db.Tx) error { return errors.Join(insert(tx, "lost"), insert(tx, "a")) }); !db.IsUnique(err) || d.Unavailable(err) {
+		if err := d.Write(ctx, func(tx db.Tx) error {
+			return errors.Join(insert(tx, "lost"), insert(tx, "a"))
+		}); !db.IsUnique(err) || d.Unavailable(err) {
 			t.Errorf("a repeated name: got %v", err)
 		}
 		func() {
@@ -88,7 +93,8 @@ func TestTransactions(t *testing.T) {
 		var changed int64
 		var seen []string
 		must(t, d.Write(ctx, func(tx db.Tx) error {
-			if err := db.Savepoint(ctx, tx, func() error { return errors.Join(insert(tx, "undone"), insert(tx, "a")) }); !db.IsUnique(err) {
+			if err := db.Savepoint(ctx, tx,
+				func() error { return errors.Join(insert(tx, "undone"), insert(tx, "a")) }); !db.IsUnique(err) {
 				t.Errorf("in a savepoint: got %v", err)
 			}
 			var b db.Batch
@@ -110,7 +116,8 @@ func TestTransactions(t *testing.T) {
 			wantNames(t, r, []string{"a", "b"}, "true")
 			return err
 		}))
-		if _, err := db.Column[string](d.QueryRow(ctx, "SELECT name FROM potok_notes WHERE false")); !errors.Is(err, db.ErrNoRows) {
+		if _, err := db.Column[string](d.QueryRow(ctx, "SELECT name FROM potok_notes WHERE false")); !errors.Is(err,
+			db.ErrNoRows) {
 			t.Errorf("no rows: got %v", err)
 		}
 		stopped, cancel := context.WithCancel(ctx)

@@ -30,7 +30,8 @@ func (d *DB) Migrate(ctx context.Context, name string, versions ...string) error
 	table := "potok_version_" + name
 	check := func(found int64) error {
 		if found > int64(len(versions)) {
-			return fmt.Errorf("%w: its %s tables have version %d and this program knows up to %d; run the newer program",
+			return fmt.Errorf(
+				"%w: its %s tables have version %d and this program knows up to %d; run the newer program",
 				ErrNewerSchema, name, found, len(versions))
 		}
 		return nil
@@ -43,7 +44,8 @@ func (d *DB) Migrate(ctx context.Context, name string, versions ...string) error
 	}
 	err = d.Migrating(ctx, func(conn *sql.DB) error {
 		provider, err := goose.NewProvider(goose.Dialect(d.Pick("sqlite3", "postgres")), conn, nil,
-			goose.WithTableName(table), goose.WithDisableGlobalRegistry(true), goose.WithGoMigrations(d.steps(versions)...))
+			goose.WithTableName(table), goose.WithDisableGlobalRegistry(true),
+			goose.WithGoMigrations(d.steps(versions)...))
 		if err != nil {
 			return err
 		}

@@ -38,7 +38,9 @@ func (d *Desk) editEach(ctx context.Context, refs []ref, fn func(*edit, *Ticket)
 
 // alarmOverdue tells the rules, once, of each ticket that has passed its due time.
 func (d *Desk) alarmOverdue(ctx context.Context) error {
-	refs, err := db.All(ctx, d.db, scanRef, "SELECT key, workspace, id FROM potok_tickets WHERE state = 'open' AND NOT alarmed AND due <= $1 ORDER BY due LIMIT $2",
+	refs, err := db.All(ctx, d.db,
+		scanRef, "SELECT key, workspace, id FROM potok_tickets WHERE state = 'open' AND NOT alarmed AND due <= $1 "+
+			"ORDER BY due LIMIT $2",
 		millis(now()), pageSize)
 	if err != nil {
 		return err
@@ -53,7 +55,8 @@ func (d *Desk) alarmOverdue(ctx context.Context) error {
 }
 
 func (d *Desk) fireSchedules(ctx context.Context) error {
-	refs, err := db.All(ctx, d.db, scanRef, "SELECT id, workspace, '' FROM potok_ticket_rules WHERE due > 0 AND due <= $1", millis(now()))
+	refs, err := db.All(ctx, d.db, scanRef,
+		"SELECT id, workspace, '' FROM potok_ticket_rules WHERE due > 0 AND due <= $1", millis(now()))
 	for _, r := range refs {
 		err = errors.Join(err, d.fireSchedule(ctx, r.workspace, r.key))
 	}
@@ -86,7 +89,8 @@ func (d *Desk) fireSchedule(ctx context.Context, workspace string, id int64) err
 		if next, ok := s.Next(fired+1, r.NextRun, e.now); ok {
 			due = millis(next)
 		}
-		_, err = e.tx.Exec(ctx, "UPDATE potok_ticket_rules SET due = $2, fired = fired + 1, run_below = $3 WHERE id = $1",
+		_, err = e.tx.Exec(ctx,
+			"UPDATE potok_ticket_rules SET due = $2, fired = fired + 1, run_below = $3 WHERE id = $1",
 			id, due, below)
 		if err != nil || r.EachTicket {
 			return err

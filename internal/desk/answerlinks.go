@@ -59,7 +59,8 @@ type linkTarget struct {
 func (d *Desk) followLink(ctx context.Context, token string) (l linkTarget, err error) {
 	var user string
 	err = d.db.QueryRow(ctx, `SELECT l.user_name, t.workspace, t.id, coalesce(l.task, 0) FROM potok_answer_links l
-		JOIN potok_tickets t ON t.key = l.ticket WHERE l.digest = $1 AND l.expires > $2`, tokenDigest(token), millis(now())).
+		JOIN potok_tickets t ON t.key = l.ticket WHERE l.digest = $1 AND l.expires > $2`, tokenDigest(token),
+		millis(now())).
 		Scan(&user, &l.workspace, &l.ticket, &l.task)
 	if err == nil {
 		l.actor, err = d.auth.Lookup(ctx, d.db, user)

@@ -111,7 +111,9 @@ func (e *edit) withoutAnswers(t *Ticket, changes []FieldChange) ([]FieldChange, 
 			answered["fields."+a.Name] = digest(a.Value)
 		}
 	}
-	return slices.DeleteFunc(changes, func(c FieldChange) bool { return answered[c.Field] == digest(abridge(c.To)) }), err
+	return slices.DeleteFunc(changes, func(c FieldChange) bool {
+		return answered[c.Field] == digest(abridge(c.To))
+	}), err
 }
 
 // hideAnswers leaves a requester their own answers, and those that are fields which they see.

@@ -132,7 +132,8 @@ func (e *edit) takeApprovals(t *Ticket, open []EngineTask) error {
 	var b db.Batch
 	for _, k := range open {
 		if k.approval != nil {
-			b.Exec("UPDATE potok_ticket_tasks SET approval = $3, review = 1 WHERE ticket = $1 AND engine_id = $2 AND review = 0",
+			b.Exec("UPDATE potok_ticket_tasks SET approval = $3, review = 1 WHERE ticket = $1 AND engine_id = $2 "+
+				"AND review = 0",
 				t.key, k.ID, encode(k.approval))
 		}
 	}
@@ -200,7 +201,8 @@ func (e *edit) warnOfApproval(t *Ticket, k InboxTask, kind, text string) error {
 	return e.note(t, TicketEvent{Kind: kind, Text: text, Internal: true})
 }
 
-// namedApprovers lists whom the task names, but for the requester. If that leaves nobody, the requester's manager decides.
+// namedApprovers lists whom the task names, but for the requester. If that leaves nobody, the requester's manager
+// decides.
 func (e *edit) namedApprovers(t *Ticket, k InboxTask) ([]string, error) {
 	all, err := e.auth.GroupMembers(e.ctx, e.tx, t.Workspace, k.CandidateGroups, maxApprovers+1)
 	if err != nil {

@@ -84,7 +84,8 @@ func (o office) todo(actor access.Actor) int64 {
 // tokens returns those of the links that a user has been sent.
 func (o office) tokens(user, kind string) []string {
 	return must(db.All(o.ctx, o.db, db.Column[string],
-		"SELECT substr(link, 9) FROM potok_notices WHERE recipient = $1 AND kind = $2 AND link <> '' ORDER BY id", user, kind))
+		"SELECT substr(link, 9) FROM potok_notices WHERE recipient = $1 AND kind = $2 AND link <> '' ORDER BY id", user,
+		kind))
 }
 
 var yes = vars(`{'decision': 'approve'}`)
@@ -104,7 +105,8 @@ func TestAManagerWithNoRoleSeesOnlyTheTaskAndAnswersOnceByLink(t *testing.T) {
 		token := o.tokens("boss", "task")[0]
 		for range 3 { // a mail scanner
 			seen := must(o.ReadLink(o.ctx, token)).Task
-			o.equal(fmt.Sprint(seen.Summary.Description, len(seen.Summary.Files), seen.Variables["salary"].IsNull()), "For meetings1 true")
+			o.equal(fmt.Sprint(seen.Summary.Description, len(seen.Summary.Files), seen.Variables["salary"].IsNull()),
+				"For meetings1 true")
 		}
 		must(o.LinkFile(o.ctx, token, quote.ID))
 		o.refused(failure(o.LinkFile(o.ctx, token, memo.ID)), fault.ErrNotFound, "")
@@ -119,7 +121,8 @@ func TestAManagerWithNoRoleSeesOnlyTheTaskAndAnswersOnceByLink(t *testing.T) {
 		o.ok(answer(`{'decision': 'reject', 'remark': 'Too dear'}`))
 		o.refused(answer(`{'decision': 'approve'}`), fault.ErrNotFound, "link") // the scanner repeats the POST
 		o.refused(o.Complete(o.ctx, boss, task, yes), fault.ErrNotFound, "")
-		o.equal(o.now(ticket).Fields, "{'approved':false,'decidedBy':'boss','decision':'reject','remark':'Too dear','salary':1}")
+		o.equal(o.now(ticket).
+			Fields, "{'approved':false,'decidedBy':'boss','decision':'reject','remark':'Too dear','salary':1}")
 		told := must(o.Timeline(o.ctx, requester, ws, "1", "task-completed", auth.Page[int64]{Limit: 9}))[0]
 		o.equal(told.Actor+" "+told.Answers[1].Value.String(), "boss Too dear")
 
@@ -153,7 +156,8 @@ func TestAllMustApproveWithStandInsAndReminders(t *testing.T) {
 	inOffice(t, func(t *testing.T, o office) {
 		ann, bob, eve := o.hire("ann", access.Requester, "board"), o.hire("bob", ""), o.hire("eve", "")
 		o.hire("elsewhere", "", "board")
-		o.drive(approvalTask(`candidateGroups="board" candidateUsers="Bob@example.com"`, "approval=all", "approvalReminder=PT0.2S"))
+		o.drive(approvalTask(`candidateGroups="board" candidateUsers="Bob@example.com"`, "approval=all",
+			"approvalReminder=PT0.2S"))
 		ticket, task := o.request(requester)
 		o.ok(o.Complete(o.ctx, ann, task, yes))
 		o.refused(o.Complete(o.ctx, ann, task, yes), fault.ErrNotFound, "")
@@ -197,10 +201,12 @@ func TestNobodyApprovesTheirOwnRequest(t *testing.T) {
 		ticket, task = o.request(requester)
 		o.ok(o.Complete(o.ctx, lead, task, yes))
 		o.refused(o.Complete(o.ctx, lead, task, yes), fault.ErrState, "decided")
-		o.refused(failure(o.UpdateTicket(o.ctx, lead, ws, ticket.ID, desk.TicketChange{Requester: new("lead")})), fault.ErrState, "approved")
+		o.refused(failure(o.UpdateTicket(o.ctx, lead, ws, ticket.ID, desk.TicketChange{Requester: new("lead")})),
+			fault.ErrState, "approved")
 
 		misspelt := desk.File{Name: "p.bpmn", Data: []byte(approvalTask(`assignee="chief"`, "approval=every"))}
-		if _, err := o.Deploy(o.ctx, admin, ws, []desk.File{misspelt}); err == nil || !strings.Contains(err.Error(), "one, any or all") {
+		if _, err := o.Deploy(o.ctx, admin, ws, []desk.File{misspelt}); err == nil ||
+			!strings.Contains(err.Error(), "one, any or all") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -218,7 +224,8 @@ func TestOnlyTheRequesterRatesAndALinkWorksOnce(t *testing.T) {
 		must(o.ReadLink(o.ctx, token))
 		o.equal(o.now(ticket).Rating == nil, "true")
 		o.ok(o.AnswerLink(o.ctx, desk.LinkAnswer{Token: token, Rating: &desk.NewRating{Score: 2}}))
-		o.refused(o.AnswerLink(o.ctx, desk.LinkAnswer{Token: token, Rating: &desk.NewRating{Score: 1}}), fault.ErrNotFound, "link")
+		o.refused(o.AnswerLink(o.ctx, desk.LinkAnswer{Token: token, Rating: &desk.NewRating{Score: 1}}),
+			fault.ErrNotFound, "link")
 		o.refused(rate(admin, 5), fault.ErrForbidden, "requester")
 		o.equal(fmt.Sprint(o.now(ticket).State, o.now(ticket).Rating.Score), "resolved2")
 

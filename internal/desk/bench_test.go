@@ -46,17 +46,21 @@ func measure(b *testing.B, name string, once func()) {
 	})
 }
 
-var sample = parse[desk.NewTicket](`{'title': 'The printer on the third floor is on fire', 'fields': {'floor': 3, 'room': 'Kitchen'}}`)
+var sample = parse[desk.NewTicket](
+	`{'title': 'The printer on the third floor is on fire', 'fields': {'floor': 3, 'room': 'Kitchen'}}`)
 
 func BenchmarkCreate(b *testing.B) {
 	onBoth(b, func(b *testing.B, r *rig) {
 		gone := httptest.NewServer(nil)
 		gone.Close()
 		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: "no-process"}))
-		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: "engine-down", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: desk.Camunda7, URL: gone.URL}}))
+		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{
+			Key: "engine-down", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: desk.Camunda7, URL: gone.URL},
+		}))
 		r.drive(userTask(""))
 		r.run()
-		for _, workspace := range [][2]string{{"no-process", "no-process"}, {"engine-down", "engine-down"}, {"engine-up", ws}} {
+		for _, workspace := range [][2]string{{"no-process", "no-process"}, {"engine-down", "engine-down"},
+			{"engine-up", ws}} {
 			measure(b, workspace[0], func() { must(r.CreateTicket(r.ctx, admin, workspace[1], sample)) })
 		}
 	})
@@ -81,19 +85,28 @@ func BenchmarkStart(b *testing.B) {
 func (r *rig) fill(n int) {
 	r.ok(r.db.Write(r.ctx, func(tx db.Tx) error {
 		var b db.Batch
-		numbers := fmt.Sprintf("WITH RECURSIVE n (i) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < %d) ", n)
+		numbers := fmt.Sprintf(
+			"WITH RECURSIVE n (i) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < %d) ", n)
 		created := fmt.Sprintf("(%d + i * 60000)", time.Now().Add(-time.Duration(n)*time.Minute).UnixMilli())
 		open := fmt.Sprintf("(i > %d AND i %% 2 = 0)", n-n/25)
-		b.Exec(numbers + `INSERT INTO potok_tickets (key, id, workspace, number, type, state, status, status_rank, priority, requester, assignee, due, created,
-			updated, closed, alarmed, generation, rule_runs, process_key, instance, followed, sightings, mark, status_visit, incident, title, seen, fields, description)
-			SELECT i, 'ticket-' || (100000000 + i), 'it', i, 'type' || (i % 7), CASE WHEN ` + open + ` THEN 'open' WHEN i % 41 = 0 THEN 'cancelled' ELSE 'resolved' END,
-			CASE WHEN ` + open + ` THEN 'Stage ' || (i % 5) ELSE 'Resolved' END, 1, i * 7 % 11 % 4, 'user' || (i % 9973), 'agent' || (i % 53), ` + created + ` + 86400000, ` + created + `, ` +
-			created + ` + 30000, CASE WHEN ` + open + ` THEN 9007199254740991 ELSE ` + created + ` + 30000 END, TRUE, 0, 0, '', '', FALSE, 0, '', '', '', 'Ticket ' || i, '{}',
+		b.Exec(numbers + `INSERT INTO potok_tickets (key, id, workspace, number, type, state, status, status_rank,
+			priority, requester, assignee, due, created,
+			updated, closed, alarmed, generation, rule_runs, process_key, instance, followed, sightings, mark,
+			status_visit, incident, title, seen, fields, description)
+			SELECT i, 'ticket-' || (100000000 + i), 'it', i, 'type' || (i % 7), CASE WHEN ` + open +
+			` THEN 'open' WHEN i % 41 = 0 THEN 'cancelled' ELSE 'resolved' END,
+			CASE WHEN ` +
+			open +
+			` THEN 'Stage ' || (i % 5) ELSE 'Resolved' END, 1, i * 7 % 11 % 4, 'user' || (i % 9973), 'agent' || (i % 53), ` + created + ` + 86400000, ` + created + `, ` +
+			created + ` + 30000, CASE WHEN ` + open + ` THEN 9007199254740991 ELSE ` + created +
+			` + 30000 END, TRUE, 0, 0, '', '', FALSE, 0, '', '', '', 'Ticket ' || i, '{}',
 			'{"floor":3,"room":"Kitchen"}', 'The printer on the third floor prints every second page blank since the update on Monday, and then asks for paper.' FROM n`)
 		mark := r.Mark(ws).Term("")
-		words := fmt.Sprintf("'%s %s %[3]s' || i || ' %[3]scommon' || (i %% 4) || ' %[3]susual' || (i * 13 %% 101) || ' %[3]srare' || (i * 31 %% 4999)", mark+"printer", mark+"заявк", mark)
+		words := fmt.Sprintf("'%s %s %[3]s' || i || ' %[3]scommon' || (i %% 4) || ' %[3]susual' || (i * 13 %% 101) "+
+			"|| ' %[3]srare' || (i * 31 %% 4999)", mark+"printer", mark+"заявк", mark)
 		words += " || CASE WHEN i % 9973 = 77 THEN ' " + r.Mark(ws).RequesterTerm("user77") + "' ELSE '' END"
-		b.Exec(numbers + "INSERT INTO potok_ticket_words (rowid, words) SELECT i, " + r.db.Pick(words, "array_to_tsvector(string_to_array("+words+", ' '))") + " FROM n")
+		b.Exec(numbers + "INSERT INTO potok_ticket_words (rowid, words) SELECT i, " + r.db.Pick(words,
+			"array_to_tsvector(string_to_array("+words+", ' '))") + " FROM n")
 		return tx.Send(r.ctx, &b)
 	}))
 	if r.db.Postgres { // as autovacuum would
@@ -126,7 +139,9 @@ func BenchmarkMillion(b *testing.B) {
 			{name: "overdue", filter: filter{Overdue: true}},
 			{name: "assignee-open", filter: filter{State: "open", Assignee: "agent7"}},
 			{name: "board-column", filter: filter{Status: "Resolved", ActiveSince: time.Now().Add(-24 * time.Hour)}},
-			{name: "old-week", filter: filter{CreatedAfter: time.Now().Add(-time.Duration(n) * time.Minute), CreatedBefore: time.Now().Add(-time.Duration(n-10000) * time.Minute)}},
+			{name: "old-week", filter: filter{CreatedAfter: time.Now().
+				Add(-time.Duration(n) * time.Minute), CreatedBefore: time.Now().
+				Add(-time.Duration(n-10000) * time.Minute)}},
 			{name: "requester", user: "user77"},
 			{name: "search-word-of-all", filter: filter{Search: "printers"}},
 			{name: "search-russian", filter: filter{Search: "заявки usual7"}},
@@ -146,12 +161,14 @@ func BenchmarkMillion(b *testing.B) {
 			}
 			measure(b, c.name, func() {
 				page := auth.Page[desk.TicketPosition]{Limit: 51, After: desk.TicketPosition{0, c.after}}
-				if found := must(r.Tickets(r.ctx, actor, ws, c.filter, cmp.Or(c.order, "-created"), page)); len(found) == 0 && !c.none {
+				if found := must(r.Tickets(r.ctx, actor, ws, c.filter, cmp.Or(c.order, "-created"),
+					page)); len(found) == 0 && !c.none {
 					panic(c.name + " finds nothing")
 				}
 			})
 		}
-		measure(b, "board", func() { must(r.Board(r.ctx, agent, ws, filter{ActiveSince: time.Now().Add(-7 * 24 * time.Hour)})) })
+		measure(b, "board",
+			func() { must(r.Board(r.ctx, agent, ws, filter{ActiveSince: time.Now().Add(-7 * 24 * time.Hour)})) })
 		measure(b, "statistics", func() { must(r.Statistics(r.ctx, agent, ws, 14, "")) })
 	})
 }

@@ -71,7 +71,8 @@ func (e *edit) raiseAlarm(t *Ticket) error {
 func addAlarm(f rules.Facts, alarm *sla.Alarm, zone *time.Location) {
 	if alarm != nil {
 		f.Variables["sla"] = value.Vars{
-			"target": value.Text(string(alarm.Target)), "policy": value.Text(alarm.Policy), "due": localTime(alarm.Due, zone),
+			"target": value.Text(string(alarm.Target)), "policy": value.Text(alarm.Policy),
+			"due": localTime(alarm.Due, zone),
 		}.Object()
 	}
 }

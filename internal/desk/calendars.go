@@ -59,7 +59,8 @@ func (d *Desk) changeTerms(
 		return err
 	}
 	err := d.configure(ctx, actor, workspace, action, func(tx db.Tx, entry *auth.Entry) error {
-		if _, err := tx.Exec(ctx, "UPDATE potok_workspaces SET terms = terms + 1 WHERE key = $1", workspace); err != nil {
+		if _, err := tx.Exec(ctx, "UPDATE potok_workspaces SET terms = terms + 1 WHERE key = $1",
+			workspace); err != nil {
 			return err
 		}
 		return fn(tx, entry)
@@ -227,7 +228,8 @@ func (d *Desk) PutAgreement(
 		if a.Revision != nil && *a.Revision != *old.Revision {
 			return fault.New(fault.ErrState, "someone has saved the service levels meanwhile; open them again")
 		}
-		types, err := db.All(ctx, tx, db.Column[string], "SELECT key FROM potok_ticket_types WHERE workspace = $1", workspace)
+		types, err := db.All(ctx, tx, db.Column[string], "SELECT key FROM potok_ticket_types WHERE workspace = $1",
+			workspace)
 		if err != nil {
 			return err
 		}
@@ -262,8 +264,9 @@ func (d *Desk) CheckCalendars(ctx context.Context, ws *Workspace, files []File) 
 					warning = fmt.Sprintf("the workspace has no calendar %.80q; add it, or correct the name", name)
 				}
 				if warning != "" {
-					problems = append(problems, bpmn.Problem{File: f.Name, Severity: bpmn.Warning, Code: "working-hours",
-						Element: n.ID, Line: n.Line, Message: n.Label() + ": " + warning})
+					problems = append(problems,
+						bpmn.Problem{File: f.Name, Severity: bpmn.Warning, Code: "working-hours",
+							Element: n.ID, Line: n.Line, Message: n.Label() + ": " + warning})
 				}
 			}
 		}

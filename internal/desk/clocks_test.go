@@ -47,7 +47,8 @@ func TestDueTimesFollowPriorityConditionAndCalendar(t *testing.T) {
 			"{'name': 'VIP', 'condition': 'vip = true', 'resolution': 'PT2H'}," +
 			"{'name': 'Urgent', 'priorities': ['urgent'], 'calendar': 'office', 'resolution': 'PT2H'}," +
 			"{'name': 'Usual', 'calendar': 'office', 'resolution': 'PT4H'}]}")
-		ticket := r.at(time.Date(2026, 3, 27, 17, 0, 0, 0, berlin)).Create(requester, desk.NewTicket{Title: "A", Requester: "requester"})
+		ticket := r.at(time.Date(2026, 3, 27, 17, 0, 0, 0, berlin)).
+			Create(requester, desk.NewTicket{Title: "A", Requester: "requester"})
 		due := func(t *desk.Ticket) string { return t.SLA.Due.In(berlin).Format("Mon 15:04") }
 		r.equal(due(ticket), "Mon 11:00")
 		r.equal(due(r.update(ticket, `{'priority': 'urgent'}`)), "Mon 09:00")
@@ -59,8 +60,10 @@ func TestDueTimesFollowPriorityConditionAndCalendar(t *testing.T) {
 		r.equal(must(r.Ticket(r.ctx, requester, ws, ticket.ID)).SLA, "<nil>")
 		r.refused(failure(r.Clocks(r.ctx, requester, ws, ticket.ID)), fault.ErrForbidden, "")
 		r.refused(r.DeleteCalendar(r.ctx, admin, ws, "office"), fault.ErrState, "use the calendar")
-		r.refused(failure(r.PutAgreement(r.ctx, admin, ws, parse[sla.Agreement](`{'revision': 0}`))), fault.ErrState, "meanwhile")
-		r.refused(failure(r.PutCalendar(r.ctx, admin, ws, parse[sla.NamedCalendar](officeHours+`, 'revision': 1}`))), fault.ErrState, "meanwhile")
+		r.refused(failure(r.PutAgreement(r.ctx, admin, ws, parse[sla.Agreement](`{'revision': 0}`))), fault.ErrState,
+			"meanwhile")
+		r.refused(failure(r.PutCalendar(r.ctx, admin, ws, parse[sla.NamedCalendar](officeHours+`, 'revision': 1}`))),
+			fault.ErrState, "meanwhile")
 
 		r.update(ticket, `{'state': 'resolved'}`)
 		r.promise(`{'policies': [{'name': 'Lax', 'resolution': 'PT90000H'}]}`)
@@ -71,7 +74,9 @@ func TestDueTimesFollowPriorityConditionAndCalendar(t *testing.T) {
 
 func TestOnlyAPersonsPublicReplyIsAResponse(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
-		r.promise(`{'waitingStatuses': ['on hold'], 'policies': [{'name': 'P', 'firstResponse': 'PT1H', 'nextResponse': 'PT2H'}]}`)
+		r.promise(
+			`{'waitingStatuses': ['on hold'], 'policies': [{'name': 'P', 'firstResponse': 'PT1H', 'nextResponse': 'PT2H'}]}`,
+		)
 		ticket := must(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Title: "A"}))
 		must(r.Comment(r.ctx, requester, ws, ticket.ID, desk.NewTicketComment{Text: "Well?"}))
 		must(r.Comment(r.ctx, agent, ws, ticket.ID, desk.NewTicketComment{Text: "Hm", Internal: true}))
@@ -86,7 +91,9 @@ func TestOnlyAPersonsPublicReplyIsAResponse(t *testing.T) {
 func TestAlarmsAreRaisedOnceAndListsSortByTimeLeft(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		forgotten := r.ago(100*time.Hour).Create(agent, desk.NewTicket{Title: "Forgotten", Assignee: "agent"})
-		r.promise(`{'waitingStatuses': ['Waiting'], 'policies': [{'name': 'P', 'firstResponse': 'PT4H', 'resolution': 'PT5H'}]}`)
+		r.promise(
+			`{'waitingStatuses': ['Waiting'], 'policies': [{'name': 'P', 'firstResponse': 'PT4H', 'resolution': 'PT5H'}]}`,
+		)
 		must(r.PutRule(r.ctx, admin, ws, parse[desk.Rule]("{'name': 'Note', 'event': 'sla-breach', 'actions': "+
 			"[{'kind': 'set', 'field': 'ticket.title', 'value': '=ticket.title + ` ` + sla.target'}]}")))
 		opened := func(ago time.Duration, n desk.NewTicket) *desk.Ticket {
@@ -123,7 +130,8 @@ func TestAlarmsAreRaisedOnceAndListsSortByTimeLeft(t *testing.T) {
 }
 
 func workingTimer(calendar, timer string) string {
-	return model(`<userTask id="work"><extensionElements><z:userTask/></extensionElements></userTask><endEvent id="end"/>
+	return model(
+		`<userTask id="work"><extensionElements><z:userTask/></extensionElements></userTask><endEvent id="end"/>
 		<boundaryEvent id="slow" attachedToRef="work" cancelActivity="false"><extensionElements><z:properties>
 		<z:property name="workingHours" value="`+calendar+`"/></z:properties></extensionElements>
 		<timerEventDefinition>`+timer+`</timerEventDefinition></boundaryEvent><endEvent id="told"/>`,
@@ -134,7 +142,8 @@ func TestATimerCountsWorkingHours(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		file := func(model string) desk.File { return desk.File{Name: "p.bpmn", Data: []byte(model)} }
 		cycle := workingTimer("rare", `<timeCycle>R2/PT90M</timeCycle>`)
-		r.equal(strings.Contains(fmt.Sprint(must(r.Deploy(r.ctx, admin, ws, []desk.File{file(cycle)})).Problems), `no calendar "rare"`), "true")
+		r.equal(strings.Contains(fmt.Sprint(must(r.Deploy(r.ctx, admin, ws, []desk.File{file(cycle)})).Problems),
+			`no calendar "rare"`), "true")
 		for timer, want := range map[string]string{
 			`<timeDuration>P2D</timeDuration>`: "in hours", `<timeCycle>0 0 9 * * *</timeCycle>`: "cannot count",
 		} {
@@ -158,6 +167,7 @@ func TestATimerCountsWorkingHours(t *testing.T) {
 
 		r.ok(r.DeleteCalendar(r.ctx, admin, ws, "rare"))
 		stuck := r.open(`{'title': 'B'}`)
-		r.until("it names the calendar", func() bool { return strings.Contains(r.now(stuck).Incident, `no calendar "rare"`) })
+		r.until("it names the calendar",
+			func() bool { return strings.Contains(r.now(stuck).Incident, `no calendar "rare"`) })
 	})
 }

@@ -84,7 +84,8 @@ func (c EngineConnection) complete(workspace string, old EngineConnection) (Engi
 	}
 	c.URL, c.TokenURL = strings.TrimRight(strings.TrimSpace(c.URL), "/"), strings.TrimSpace(c.TokenURL)
 	if !plainURL(c.URL) || strings.Contains(c.URL, "?") {
-		return c, invalid("the engine's URL must look like http://host:8080%s; credentials go in username and password", suffix)
+		return c, invalid("the engine's URL must look like http://host:8080%s; credentials go in username and password",
+			suffix)
 	}
 	if u, _ := url.Parse(c.URL); u.Path == "" {
 		c.URL += suffix
@@ -104,13 +105,15 @@ func (c EngineConnection) complete(workspace string, old EngineConnection) (Engi
 	moved := c.URL != old.URL || c.TokenURL != old.TokenURL
 	if c.Username != "" && c.Password == "" && old.Password != "" {
 		if moved || c.Username != old.Username {
-			return c, invalid("give the engine's password again: the stored one is not sent to a new address or with a new username")
+			return c, invalid(
+				"give the engine's password again: the stored one is not sent to a new address or with a new username")
 		}
 		c.Password = old.Password
 	}
 	if c.ClientID != "" && c.ClientSecret == "" && old.ClientSecret != "" {
 		if moved || c.ClientID != old.ClientID {
-			return c, invalid("give the engine's client secret again: the stored one is not sent to a new address or with a new client id")
+			return c, invalid("give the engine's client secret again: the stored one is not sent to a new address or " +
+				"with a new client id")
 		}
 		c.ClientSecret = old.ClientSecret
 	}
@@ -119,7 +122,8 @@ func (c EngineConnection) complete(workspace string, old EngineConnection) (Engi
 
 func plainURL(text string) bool {
 	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil && u.Fragment == ""
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil &&
+		u.Fragment == ""
 }
 
 // shownTo returns what the actor may know of c.
@@ -182,7 +186,8 @@ type EngineTest struct {
 // test calls the engine and, if that answers, checks the account's permissions.
 func (l *link) test(ctx context.Context, doubted bool) EngineTest {
 	if l.lostKey {
-		return EngineTest{Error: fault.Errorf("the engine's credentials cannot be decrypted; restore the server's key, or enter them again").Error()}
+		return EngineTest{Error: fault.Errorf(
+			"the engine's credentials cannot be decrypted; restore the server's key, or enter them again").Error()}
 	}
 	pinging, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
@@ -200,7 +205,9 @@ func (l *link) test(ctx context.Context, doubted bool) EngineTest {
 }
 
 // TestEngine calls an engine without saving it. The workspace, if it exists, lends its secrets.
-func (d *Desk) TestEngine(ctx context.Context, actor access.Actor, workspace string, c EngineConnection) (EngineTest, error) {
+func (d *Desk) TestEngine(
+	ctx context.Context, actor access.Actor, workspace string, c EngineConnection,
+) (EngineTest, error) {
 	if err := needAdmin(actor, "test engines"); err != nil {
 		return EngineTest{}, err
 	}

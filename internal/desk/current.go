@@ -47,7 +47,9 @@ func (d *Desk) catchUp(ctx context.Context, ws *Workspace, k InboxTask) (carried
 		return nil, err
 	}
 	edits, err := outbox.Edits(ctx, d.db, k.Ticket.ID, now())
-	edits = slices.DeleteFunc(edits, func(r outbox.Row) bool { return r.Attempts < 2 || time.Since(r.Updated) > editMemory })
+	edits = slices.DeleteFunc(edits, func(r outbox.Row) bool {
+		return r.Attempts < 2 || time.Since(r.Updated) > editMemory
+	})
 	if err != nil || len(edits) == 0 {
 		return nil, err
 	}
@@ -106,7 +108,9 @@ func overlay(under, over value.Vars) value.Vars {
 func (d *Desk) taskVariables(ctx context.Context, ws *Workspace, t *Ticket, shown value.Vars) (value.Vars, error) {
 	since := now().Add(-ws.Engine.lag())
 	edits, err := outbox.Edits(ctx, d.db, t.ID, since)
-	edits = slices.DeleteFunc(edits, func(r outbox.Row) bool { return r.Status == outbox.Done && !r.Updated.After(since) })
+	edits = slices.DeleteFunc(edits, func(r outbox.Row) bool {
+		return r.Status == outbox.Done && !r.Updated.After(since)
+	})
 	vars := overlay(shown, t.valuesOf(edits))
 	maps.DeleteFunc(vars, func(name string, _ value.Value) bool { return servesDelivery(name) })
 	return vars, err
@@ -176,7 +180,8 @@ func (e *edit) takeVariables(t *Ticket, s *snapshot) error {
 		}
 		switch {
 		case digest(fields[name]) == sum:
-		case !open && (sum == before || h.pending && slices.Contains(h.sent, sum)): // the edit came too late for the process
+			// the edit came too late for the process
+		case !open && (sum == before || h.pending && slices.Contains(h.sent, sum)):
 			continue
 		case open && h.pending, open && h.unseen && (sum == before || slices.Contains(h.sent, sum)):
 			t.mark = "" // look again

@@ -110,7 +110,9 @@ func (d *Desk) decide(ctx context.Context, ws *Workspace, actor access.Actor, k 
 			return err
 		}
 		// An approver who gives no reason does not erase that of another.
-		maps.DeleteFunc(vars, func(name string, v value.Value) bool { return v.String() == "" && !a.Variables[name].IsNull() })
+		maps.DeleteFunc(vars, func(name string, v value.Value) bool {
+			return v.String() == "" && !a.Variables[name].IsNull()
+		})
 		a.Variables = overlay(a.Variables, vars)
 		entry := TicketEvent{Kind: "decided", Text: k.Name, Answers: answers}
 		if a.outcome() != "" {
@@ -282,7 +284,8 @@ func (d *Desk) GuardApproval(
 	case err != nil:
 		return err
 	case completes || actor.Name == requester || !actor.Can(workspace, access.ManageTasks):
-		return fault.New(fault.ErrForbidden, "a ticket's approval is decided and handed on in the inbox, at /api/v1/inbox")
+		return fault.New(fault.ErrForbidden,
+			"a ticket's approval is decided and handed on in the inbox, at /api/v1/inbox")
 	}
 	return nil
 }

@@ -26,7 +26,8 @@ func (c deliverer) Engine(ctx context.Context, workspace string) (outbox.Engine,
 }
 
 func (c deliverer) Attach(ctx context.Context, tx db.Tx, r outbox.Row) (bool, error) {
-	n, err := tx.Exec(ctx, "UPDATE potok_tickets SET instance = $2, followed = (state = 'open') WHERE id = $1 AND run = $3",
+	n, err := tx.Exec(ctx,
+		"UPDATE potok_tickets SET instance = $2, followed = (state = 'open') WHERE id = $1 AND run = $3",
 		r.Ticket, r.Instance, r.Run)
 	return n > 0, err
 }
@@ -123,14 +124,16 @@ func (d *Desk) Outbox(ctx context.Context, actor access.Actor, f outbox.Filter) 
 func (d *Desk) eraseInstances(ctx context.Context, ws *Workspace) error {
 	err := d.outbox.EraseAll(ctx, d.engine(ws), ws.Key)
 	if errors.Is(err, outbox.ErrRefused) {
-		return fault.New(fault.ErrState, "the engine refuses to delete the instances of the workspace's tickets: %v", err)
+		return fault.New(fault.ErrState, "the engine refuses to delete the instances of the workspace's tickets: %v",
+			err)
 	}
 	return fromEngine(err)
 }
 
 // needOpenTicket refuses to send an expired message to a process that has ended.
 func (d *Desk) needOpenTicket(ctx context.Context, workspace string, row int64) error {
-	rows, err := d.outbox.List(ctx, outbox.Filter{Workspace: workspace, Status: outbox.Expired, Before: row + 1, Limit: 1})
+	rows, err := d.outbox.List(ctx,
+		outbox.Filter{Workspace: workspace, Status: outbox.Expired, Before: row + 1, Limit: 1})
 	if err != nil || len(rows) == 0 || rows[0].ID != row {
 		return err
 	}

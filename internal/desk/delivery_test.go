@@ -30,14 +30,17 @@ func TestATicketWritesItsStartToTheOutbox(t *testing.T) {
 		ticket := r.open(`{'title': 't', 'fields': {'a': 1}}`)
 		var id, businessKey, process, tenant, status, variables string
 		r.ok(r.db.QueryRow(r.ctx, `SELECT ticket_id, business_key, process_definition_key, tenant_id, status, variables
-			FROM bd_process_start_outbox WHERE process_instance_id IS NULL`).Scan(&id, &businessKey, &process, &tenant, &status, &variables))
-		r.equal([]any{id == ticket.ID, businessKey == ticket.ID, process, tenant, status, strings.HasPrefix(variables, `{"a":1,`)}, "[true true p it NEW true]")
+			FROM bd_process_start_outbox WHERE process_instance_id IS NULL`).
+			Scan(&id, &businessKey, &process, &tenant, &status, &variables))
+		r.equal([]any{id == ticket.ID, businessKey == ticket.ID, process, tenant, status,
+			strings.HasPrefix(variables, `{"a":1,`)}, "[true true p it NEW true]")
 
 		// One that is cancelled before a worker has tried never starts.
 		must(r.CancelTicket(r.ctx, agent, ws, r.open(`{'title': 'never'}`).ID))
 		r.run()
 		r.until("it is delivered", func() bool { return len(r.rows("")) == 0 })
-		r.equal([]any{r.instances(core.Active), r.instances(core.Cancelled), r.rows(outbox.Done)[1].Instance == r.now(ticket).ProcessInstanceID}, "[1 0 true]")
+		r.equal([]any{r.instances(core.Active), r.instances(core.Cancelled),
+			r.rows(outbox.Done)[1].Instance == r.now(ticket).ProcessInstanceID}, "[1 0 true]")
 	})
 }
 
@@ -84,10 +87,13 @@ func TestARowThatHasItsInstanceIsOnlyFinished(t *testing.T) {
 		r.hook(hooked{started: func() { t.Error("the process was started again") }})
 		r.drive(userTask(""))
 		ticket := r.open(`{'title': 't'}`)
-		must(r.db.Exec(r.ctx, "UPDATE bd_process_start_outbox SET process_instance_id = '12345', attempts = 1, locked_by = 'a dead worker'"))
+		must(r.db.Exec(
+			r.ctx, "UPDATE bd_process_start_outbox SET process_instance_id = '12345', attempts = 1, locked_by = 'a "+
+				"dead worker'"))
 		r.run()
 		r.until("the ticket has it", func() bool { return r.now(ticket).ProcessInstanceID == "12345" })
-		r.until("it is missed", func() bool { return strings.Contains(r.now(ticket).Incident, "does not know process instance 12345") })
+		r.until("it is missed",
+			func() bool { return strings.Contains(r.now(ticket).Incident, "does not know process instance 12345") })
 	})
 }
 
@@ -120,10 +126,13 @@ func TestAMessageThatNothingWaitsForExpiresAndCanBeSentAgain(t *testing.T) {
 			<receiveTask id="wait" messageRef="m"/><endEvent id="end"/>`, "start>work", "work>wait", "wait>end"))
 		r.run()
 		ticket := r.open(`{'title': 't'}`)
-		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping", Variables: vars(`{'a': 'old', 'b': 'sent'}`)}))
+		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID,
+			desk.TicketMessage{Name: "ping", Variables: vars(`{'a': 'old', 'b': 'sent'}`)}))
 		r.update(ticket, `{'fields': {'a': 'later'}}`)
-		r.until("it has expired", func() bool { return r.entries(agent, ticket, "undelivered") != nil && r.now(ticket).Status == "Work" })
-		r.equal(r.entries(agent, ticket, "undelivered"), "[message ping expired: the process does not wait for the message]")
+		r.until("it has expired",
+			func() bool { return r.entries(agent, ticket, "undelivered") != nil && r.now(ticket).Status == "Work" })
+		r.equal(r.entries(agent, ticket, "undelivered"),
+			"[message ping expired: the process does not wait for the message]")
 		r.ok(r.Complete(r.ctx, admin, must(r.Tasks(r.ctx, admin, ws, ticket.ID))[0].ID, nil))
 		r.equal(must(r.RetryOutbox(r.ctx, admin, ws, 0)), "0")
 		r.equal(must(r.RetryOutbox(r.ctx, admin, ws, r.rows(outbox.Expired)[0].ID)), "1")
@@ -140,7 +149,8 @@ func TestAMessageDoesNotAgeUnderAnIncident(t *testing.T) {
 		ticket := r.open(`{'title': 't'}`)
 		r.until("it is stuck", func() bool { return r.now(ticket).Incident != "" })
 		r.ok(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping"}))
-		r.until("several lives have passed", func() bool { return time.Since(r.rows("")[0].Created) > 3*quick.Outbox.MessageLife })
+		r.until("several lives have passed",
+			func() bool { return time.Since(r.rows("")[0].Created) > 3*quick.Outbox.MessageLife })
 		r.equal(len(r.rows(outbox.Expired)), "0")
 		r.update(ticket, `{'fields': {'go': true}}`)
 		incident := must(r.query.Incidents.First(r.ctx, admin, query.Open())).Key
@@ -174,7 +184,9 @@ func TestARefusedEditKeepsTheTaskOpenUntilItIsCorrected(t *testing.T) {
 func TestAnEditOnItsWayIsNotUndone(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		var away atomic.Bool
-		r.hook(hooked{started: func() {}, setting: func() error { return map[bool]error{true: context.DeadlineExceeded}[away.Load()] }})
+		r.hook(hooked{started: func() {}, setting: func() error {
+			return map[bool]error{true: context.DeadlineExceeded}[away.Load()]
+		}})
 		r.drive(userTask(""))
 		r.run()
 		ticket := r.open(`{'title': 't', 'fields': {'a': 'old', 'b': 'old'}}`)
@@ -182,7 +194,8 @@ func TestAnEditOnItsWayIsNotUndone(t *testing.T) {
 		instance := must(r.query.Instances.First(r.ctx, admin, query.Open())).Key
 		away.Store(true)
 		r.update(ticket, `{'fields': {'a': 'edited'}}`)
-		r.ok(r.engine.SetVariables(r.ctx, admin, core.SetVariables{Scope: instance, Data: core.Data{Variables: vars(`{'b': 'by the process'}`)}}))
+		r.ok(r.engine.SetVariables(r.ctx, admin,
+			core.SetVariables{Scope: instance, Data: core.Data{Variables: vars(`{'b': 'by the process'}`)}}))
 		r.until("the process's change is there", func() bool { return r.now(ticket).Fields["b"].String() != "old" })
 		r.equal(r.now(ticket).Fields, "{'a':'edited','b':'by the process'}")
 
@@ -200,7 +213,9 @@ func TestASilentEngineDelaysNoOtherWorkspace(t *testing.T) {
 			<-r.ctx.Done()
 		}))
 		t.Cleanup(silent.Close)
-		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: "a", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: desk.Camunda7, URL: silent.URL}}))
+		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{
+			Key: "a", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: desk.Camunda7, URL: silent.URL},
+		}))
 		for range 40 {
 			must(r.CreateTicket(r.ctx, admin, "a", desk.NewTicket{Title: "t"}))
 		}

@@ -62,7 +62,8 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 		return Publication{}, err
 	case errors.Is(err, outbox.ErrRefused):
 		release()
-		return Publication{}, append(c.problems, bpmn.Problem{Severity: bpmn.Error, Code: "engine-refused", Message: err.Error()})
+		return Publication{}, append(c.problems,
+			bpmn.Problem{Severity: bpmn.Error, Code: "engine-refused", Message: err.Error()})
 	case err != nil:
 		return Publication{}, fromEngine(err)
 	}
@@ -70,7 +71,9 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 		c.problems[i].Severity = bpmn.Warning
 	}
 	for id, schema := range c.forms {
-		if _, err := d.db.Exec(ctx, "INSERT INTO potok_ticket_forms (workspace, id, body) VALUES ($1, $2, $3) ON CONFLICT (workspace, id) DO UPDATE SET body = excluded.body",
+		if _, err := d.db.Exec(
+			ctx, "INSERT INTO potok_ticket_forms (workspace, id, body) VALUES ($1, $2, $3) ON CONFLICT (workspace, "+
+				"id) DO UPDATE SET body = excluded.body",
 			workspace, id, schema); err != nil {
 			return Publication{}, err
 		}
@@ -83,7 +86,8 @@ func (d *Desk) Deploy(ctx context.Context, actor access.Actor, workspace string,
 	}
 	d.options.Changed(Change{Topic: TopicWorkspace, Workspace: workspace})
 	_, err = d.outbox.Retry(ctx, workspace, 0)
-	return Publication{append([]PublishedDefinition{}, definitions...), c.verdict, append([]bpmn.Problem{}, c.problems...)}, err
+	return Publication{append([]PublishedDefinition{}, definitions...), c.verdict,
+		append([]bpmn.Problem{}, c.problems...)}, err
 }
 
 // inspection is what the desk learns from files by itself.
@@ -97,7 +101,8 @@ type inspection struct {
 }
 
 func (c *inspection) refuse(file, code, message string) {
-	c.fatal, c.problems = true, append(c.problems, bpmn.Problem{File: file, Severity: bpmn.Error, Code: code, Message: message})
+	c.fatal, c.problems = true,
+		append(c.problems, bpmn.Problem{File: file, Severity: bpmn.Error, Code: code, Message: message})
 }
 
 // inspect also gives each file the name that engines expect.
@@ -130,13 +135,16 @@ func inspect(ws *Workspace, files []File) *inspection {
 	for _, m := range models {
 		for _, w := range m.Warnings {
 			c.problems = append(c.problems, bpmn.Problem{
-				File: w.File, Severity: bpmn.Warning, Code: w.Code, Element: w.Element, Line: w.Line, Message: w.Message,
+				File: w.File, Severity: bpmn.Warning, Code: w.Code, Element: w.Element, Line: w.Line,
+				Message: w.Message,
 			})
 		}
 	}
 	faults, _ := errors.AsType[dmn.Problems](err)
 	for _, p := range faults {
-		c.problems = append(c.problems, bpmn.Problem{File: p.File, Severity: bpmn.Error, Code: "decision", Element: p.Element, Line: p.Line, Message: p.Message})
+		c.problems = append(c.problems, bpmn.Problem{
+			File: p.File, Severity: bpmn.Error, Code: "decision", Element: p.Element, Line: p.Line, Message: p.Message,
+		})
 	}
 	return c
 }
@@ -146,10 +154,12 @@ func (c *inspection) model(ws *Workspace, f File) {
 	c.problems = append(c.problems, problems...)
 	if own := ws.Engine.Dialect(); model != nil && own != graph.Standard && model.Dialect != own {
 		c.problems = append(c.problems, bpmn.Problem{File: f.Name, Severity: bpmn.Warning, Code: "dialect",
-			Message: "the model is written for " + string(model.Dialect) + ", whose extensions this workspace's " + string(own) + " engine ignores"})
+			Message: "the model is written for " + string(model.Dialect) + ", whose extensions this workspace's " +
+				string(own) + " engine ignores"})
 	}
 	if problems.Err() != nil {
-		c.verdict, c.fatal = c.verdict.And(soundness.Unknown), c.fatal || ws.Strict || model == nil || len(model.Processes) == 0
+		c.verdict, c.fatal = c.verdict.And(soundness.Unknown), c.fatal || ws.Strict || model == nil ||
+			len(model.Processes) == 0
 		return
 	}
 	if faults := checkApprovals(f.Name, model); faults != nil {
@@ -157,7 +167,8 @@ func (c *inspection) model(ws *Workspace, f File) {
 	}
 	report := soundness.CheckModel(model, soundness.Options{})
 	findings := report.Problems(f.Name, ws.Strict)
-	c.verdict, c.problems, c.fatal = c.verdict.And(report.Verdict), append(c.problems, findings...), c.fatal || findings.Err() != nil
+	c.verdict, c.problems, c.fatal = c.verdict.And(report.Verdict), append(c.problems, findings...), c.fatal ||
+		findings.Err() != nil
 }
 
 func (c *inspection) form(f File) {

@@ -11,8 +11,9 @@ import (
 
 func TestAStrictWorkspaceRefusesADeadlock(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
-		stuck := []desk.File{{Name: "p.bpmn", Data: []byte(model(`<userTask id="a"/><parallelGateway id="join"/><task id="b"/><endEvent id="end"/>`,
-			"start>a", "a>join", "b>join", "join>b", "join>end"))}}
+		stuck := []desk.File{{Name: "p.bpmn",
+			Data: []byte(model(`<userTask id="a"/><parallelGateway id="join"/><task id="b"/><endEvent id="end"/>`,
+				"start>a", "a>join", "b>join", "join>b", "join>end"))}}
 		r.equal(must(r.Deploy(r.ctx, admin, ws, stuck)).Soundness, "unsound")
 		must(r.UpdateWorkspace(r.ctx, admin, ws, desk.WorkspaceChange{Strict: new(true)}))
 		problems, _ := errors.AsType[bpmn.Problems](failure(r.Deploy(r.ctx, admin, ws, stuck)))

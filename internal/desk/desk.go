@@ -95,7 +95,8 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
 	desk.worker = box.Worker(deliverer{desk}, o.Outbox, o.Log)
-	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema, deliverySchema); err != nil {
+	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema,
+		deliverySchema); err != nil {
 		return nil, err
 	}
 	if err := d.Migrate(ctx, "everyday", everydaySchema); err != nil {

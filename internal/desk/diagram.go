@@ -17,10 +17,13 @@ func diagramOnly(source []byte) string {
 	var strip func(*xmltree.Element)
 	strip = func(e *xmltree.Element) {
 		e.Children = slices.DeleteFunc(e.Children, func(c *xmltree.Element) bool {
-			return c.Space == bpmn.Namespace && slices.Contains([]string{"extensionElements", "script", "conditionExpression", "condition", "documentation"}, c.Name)
+			return c.Space == bpmn.Namespace && slices.Contains([]string{"extensionElements", "script",
+				"conditionExpression", "condition", "documentation"}, c.Name)
 		})
 		if e.Space == bpmn.Namespace {
-			e.Attrs = slices.DeleteFunc(e.Attrs, func(a xmltree.Attr) bool { return a.Space != "" && a.Space != xmltree.XMLNS })
+			e.Attrs = slices.DeleteFunc(e.Attrs, func(a xmltree.Attr) bool {
+				return a.Space != "" && a.Space != xmltree.XMLNS
+			})
 		}
 		for _, c := range e.Children {
 			strip(c)

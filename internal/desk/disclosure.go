@@ -97,7 +97,9 @@ func (d *Desk) concerningIn(ctx context.Context, traces *Traces, t *Ticket, time
 		entry.Changes, entry.Answers = slices.Clone(entry.Changes), slices.Clone(entry.Answers)
 		return !p.Is(entry.Actor) && !maskEntry(p, &entry, kind)
 	})
-	return map[string]any{"workspace": t.Workspace, "number": t.Number, "attributes": attributes, "timeline": timeline}, err
+	return map[string]any{
+		"workspace": t.Workspace, "number": t.Number, "attributes": attributes, "timeline": timeline,
+	}, err
 }
 
 // discloseProcess says why, if the engine cannot show the instance.

@@ -114,7 +114,8 @@ func (e *edit) tell(c Change) {
 }
 
 func (e *edit) row(t *Ticket, kind outbox.Kind, vars value.Vars) outbox.Row {
-	return outbox.Row{Kind: kind, Workspace: t.Workspace, Ticket: t.ID, Process: t.ProcessKey, Tenant: e.ws.Engine.TenantID(), Variables: vars,
+	return outbox.Row{Kind: kind, Workspace: t.Workspace, Ticket: t.ID, Process: t.ProcessKey,
+		Tenant: e.ws.Engine.TenantID(), Variables: vars,
 		Run: t.run}
 }
 
@@ -126,7 +127,8 @@ func (e *edit) typeOf(t *Ticket) (*TicketType, error) {
 // draftTicket checks n, and writes nothing.
 func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
 	t := &Ticket{Workspace: e.ws.Key, Type: n.Type, Fields: value.Vars{}, State: StateOpen, Status: statusNew,
-		Priority: cmp.Or(n.Priority, "normal"), Requester: strings.TrimSpace(n.Requester), Created: e.now, Updated: e.now, ProcessKey: e.ws.ProcessKey}
+		Priority: cmp.Or(n.Priority, "normal"), Requester: strings.TrimSpace(n.Requester), Created: e.now,
+		Updated: e.now, ProcessKey: e.ws.ProcessKey}
 	kind, err := readType(e.ctx, e.tx, e.ws.Key, n.Type)
 	if errors.Is(err, fault.ErrNotFound) {
 		err = invalid("%v", err)
@@ -148,7 +150,8 @@ func (e *edit) draftTicket(n NewTicket) (*Ticket, error) {
 		}
 	}
 	maps.Copy(fields, n.Fields)
-	return t, e.apply(t, TicketChange{Title: &n.Title, Description: &n.Description, Assignee: &n.Assignee, Due: &n.Due, Fields: fields})
+	return t, e.apply(t,
+		TicketChange{Title: &n.Title, Description: &n.Description, Assignee: &n.Assignee, Due: &n.Due, Fields: fields})
 }
 
 func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
@@ -161,11 +164,14 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 		return nil, err
 	}
 	t.seen = digests(t.Fields)
-	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_tickets ("+changing+`, id, workspace, number, type, requester, created, generation, process_key, instance,
+	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_tickets ("+changing+
+		`, id, workspace, number, type, requester, created, generation, process_key, instance,
 		staff_groups, profile)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, '',
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
+		$23, $24, $25, $26, $27, '',
 		$28, $29) RETURNING key`,
-		append(t.changing(), t.ID, t.Workspace, t.Number, t.Type, t.Requester, millis(t.Created), generation, t.ProcessKey,
+		append(t.changing(), t.ID, t.Workspace, t.Number, t.Type, t.Requester, millis(t.Created), generation,
+			t.ProcessKey,
 			encodeList(t.StaffGroups), encode(t.profile))...).Scan(&t.key)
 	if err != nil {
 		return nil, err
@@ -228,13 +234,16 @@ const changing = `state, status, status_rank, priority, assignee, due, updated, 
 	sightings, mark, status_visit, incident, title, seen, fields, description`
 
 func (t *Ticket) changing() []any {
-	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee, dueMillis(t.Due), millis(t.Updated), dueMillis(t.Closed),
-		t.alarmed, t.ruleRuns, t.followed, t.snapshots, t.mark, t.statusVisit, t.Incident, t.Title, encode(t.seen), string(t.Fields.Object().JSON), t.Description}
+	return []any{string(t.State), t.Status, t.statusRank, slices.Index(priorities, t.Priority), t.Assignee,
+		dueMillis(t.Due), millis(t.Updated), dueMillis(t.Closed),
+		t.alarmed, t.ruleRuns, t.followed, t.snapshots, t.mark, t.statusVisit, t.Incident, t.Title, encode(t.seen),
+		string(t.Fields.Object().JSON), t.Description}
 }
 
 func (e *edit) store(t *Ticket) error {
 	_, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET ("+changing+
-		") = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) WHERE key = $20", append(t.changing(), t.key)...)
+		") = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) WHERE key = $20",
+		append(t.changing(), t.key)...)
 	return err
 }
 
@@ -294,7 +303,8 @@ func (e *edit) record(before, t *Ticket) error {
 	}
 	// A change of status has entries of its own, unless a person made it.
 	shown := slices.DeleteFunc(slices.Clone(changes), func(c FieldChange) bool {
-		return c.Field == "state" || c.Field == "incident" || c.Field == "status" && (t.ProcessKey != "" || t.State != before.State)
+		return c.Field == "state" || c.Field == "incident" ||
+			c.Field == "status" && (t.ProcessKey != "" || t.State != before.State)
 	})
 	shown, err := e.withoutAnswers(t, shown)
 	if err != nil {
@@ -308,7 +318,8 @@ func (e *edit) record(before, t *Ticket) error {
 		entries = append(entries, TicketEvent{Kind: "incident", Text: t.Incident, Internal: true})
 	}
 	if t.State != before.State {
-		entries = append(entries, TicketEvent{Kind: strings.Replace(string(t.State), string(StateOpen), "reopened", 1), Text: t.Status})
+		entries = append(entries,
+			TicketEvent{Kind: strings.Replace(string(t.State), string(StateOpen), "reopened", 1), Text: t.Status})
 	}
 	e.touch(t)
 	for _, entry := range entries {
@@ -352,8 +363,10 @@ func differences(before, after *Ticket) []FieldChange {
 }
 
 func (t *Ticket) editable() value.Vars {
-	return value.Vars{"title": value.Text(t.Title), "description": value.Text(t.Description), "priority": value.Text(string(t.Priority)),
-		"assignee": value.Text(t.Assignee), "due": timeValue(t.Due), "state": value.Text(string(t.State)), "status": value.Text(t.Status),
+	return value.Vars{"title": value.Text(t.Title), "description": value.Text(t.Description),
+		"priority": value.Text(string(t.Priority)),
+		"assignee": value.Text(t.Assignee), "due": timeValue(t.Due), "state": value.Text(string(t.State)),
+		"status":   value.Text(t.Status),
 		"incident": value.Bool(t.Incident != ""), "type": value.Text(t.Type), "requester": value.Text(t.Requester),
 		"tags": value.Raw([]byte(encodeList(t.Tags)))}
 }

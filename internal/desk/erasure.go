@@ -31,7 +31,8 @@ const erasureBatch = 50
 func (d *Desk) eachTrace(ctx context.Context, traces []Trace, fn func(*edit, *Ticket) error) error {
 	for len(traces) > 0 {
 		first, n := traces[0], 1
-		for n < min(len(traces), erasureBatch) && !first.Open && !traces[n].Open && traces[n].Workspace == first.Workspace {
+		for n < min(len(traces), erasureBatch) && !first.Open && !traces[n].Open &&
+			traces[n].Workspace == first.Workspace {
 			n++
 		}
 		ws, err := readWorkspace(ctx, d.db, first.Workspace, "")
@@ -93,13 +94,16 @@ func (e *edit) erase(t *Ticket) error {
 
 // eraseRuns queues the deletion of every instance that a ticket has had.
 func (e *edit) eraseRuns(t *Ticket) error {
-	return cmp.Or(outbox.EraseEarlier(e.ctx, e.tx, t.ID, t.run), e.withdraw(t, outbox.Erase), outbox.Blank(e.ctx, e.tx, t.ID))
+	return cmp.Or(outbox.EraseEarlier(e.ctx, e.tx, t.ID, t.run), e.withdraw(t, outbox.Erase),
+		outbox.Blank(e.ctx, e.tx, t.ID))
 }
 
 // EraseFromOthers takes a person's comments, files, answers and mentions out of other people's tickets.
 // The history of a process cannot be edited, so it is deleted: now, or when its ticket closes.
 func (d *Desk) EraseFromOthers(ctx context.Context, traces *Traces, mails Mails) error {
-	return d.eachTrace(ctx, traces.Others, func(e *edit, t *Ticket) error { return e.eraseFrom(t, traces.person, mails) })
+	return d.eachTrace(ctx, traces.Others, func(e *edit, t *Ticket) error {
+		return e.eraseFrom(t, traces.person, mails)
+	})
 }
 
 func (e *edit) eraseFrom(t *Ticket, p *auth.DataSubject, mails Mails) error {
@@ -136,7 +140,8 @@ func (e *edit) eraseFrom(t *Ticket, p *auth.DataSubject, mails Mails) error {
 		return err
 	}
 	e.push(&before, t)
-	r.batch.Exec("UPDATE potok_tickets SET profile = $2, tags = $3 WHERE key = $1", t.key, encode(t.profile), encodeList(t.Tags))
+	r.batch.Exec("UPDATE potok_tickets SET profile = $2, tags = $3 WHERE key = $1", t.key, encode(t.profile),
+		encodeList(t.Tags))
 	if err := r.maskRating(p); err != nil {
 		return err
 	}
@@ -221,7 +226,8 @@ func (d *Desk) finishErasures(ctx context.Context) error {
 	closed, err := db.All(ctx, d.db, scanTrace, `SELECT t.workspace, t.id FROM potok_pending_erasures p
 		CROSS JOIN potok_tickets t WHERE t.key = p.ticket AND p.field = '' AND t.state <> 'open'`)
 	return cmp.Or(err, d.eachTrace(ctx, closed, func(e *edit, t *Ticket) error {
-		fields, err := db.All(ctx, e.tx, db.Column[string], "SELECT field FROM potok_pending_erasures WHERE ticket = $1", t.key)
+		fields, err := db.All(ctx, e.tx, db.Column[string],
+			"SELECT field FROM potok_pending_erasures WHERE ticket = $1", t.key)
 		if err != nil || len(fields) == 0 || t.State == StateOpen {
 			return err
 		}

@@ -17,7 +17,9 @@ import (
 
 // Export checks a request for tickets as CSV, and returns what writes them. The
 // fields of types get a column each, and all others share the last, as JSON.
-func (d *Desk) Export(ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder) (func(io.Writer) error, error) {
+func (d *Desk) Export(
+	ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder,
+) (func(io.Writer) error, error) {
 	types, err := d.Types(ctx, actor, workspace)
 	if err != nil {
 		return nil, err
@@ -25,7 +27,8 @@ func (d *Desk) Export(ctx context.Context, actor access.Actor, workspace string,
 	if f, err = d.withFigure(ctx, actor, workspace, f); err != nil {
 		return nil, err
 	}
-	header := []string{"number", "id", "type", "title", "state", "status", "priority", "requester", "assignee", "created", "due", "closed", "description",
+	header := []string{"number", "id", "type", "title", "state", "status", "priority", "requester", "assignee",
+		"created", "due", "closed", "description",
 		"refused"}
 	var fields []string
 	for _, t := range types {
@@ -66,8 +69,10 @@ func (t *Ticket) record(fields []string) []string {
 		}
 		return at.Format(time.RFC3339)
 	}
-	cells := []string{strconv.FormatInt(t.Number, 10), t.ID, t.Type, t.Title, string(t.State), t.Status, string(t.Priority),
-		t.Requester, t.Assignee, stamp(t.Created), stamp(t.Due), stamp(t.Closed), t.Description, strconv.FormatBool(t.Refused)}
+	cells := []string{strconv.FormatInt(t.Number, 10), t.ID, t.Type, t.Title, string(t.State), t.Status,
+		string(t.Priority),
+		t.Requester, t.Assignee, stamp(t.Created), stamp(t.Due), stamp(t.Closed), t.Description,
+		strconv.FormatBool(t.Refused)}
 	for i, cell := range cells {
 		cells[i] = harmless(cell)
 	}
@@ -96,7 +101,8 @@ func harmless(cell string) string {
 		if start && strings.ContainsRune("=+-@＝＋－＠", r) || i == 0 && (r == '\t' || r == '\r') {
 			b.WriteByte('\'')
 		}
-		start = strings.ContainsRune(";\t\r\n", r) || start && (r == '"' || unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf))
+		start = strings.ContainsRune(";\t\r\n", r) ||
+			start && (r == '"' || unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf))
 		b.WriteRune(r)
 	}
 	return b.String()

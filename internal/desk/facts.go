@@ -36,7 +36,8 @@ func (c trigger) facts(t *Ticket, kind *TicketType, zone *time.Location) rules.F
 	addAlarm(f, c.alarm, zone)
 	if c.comment != nil {
 		f.Variables["comment"] = value.Vars{
-			"text": value.Text(c.comment.Text), "author": value.Text(c.comment.Actor), "internal": value.Bool(c.comment.Internal),
+			"text": value.Text(c.comment.Text), "author": value.Text(c.comment.Actor),
+			"internal": value.Bool(c.comment.Internal),
 		}.Object()
 	}
 	return f

@@ -39,9 +39,12 @@ var fieldKinds = map[string]fault.Term{
 func (t *Ticket) attributes() value.Vars {
 	return value.Vars{
 		"ticketId": value.Text(t.ID), "ticketNumber": value.Int(t.Number), "ticketTitle": value.Text(t.Title),
-		"ticketRequester": value.Text(t.Requester), "ticketAssignee": value.Text(t.Assignee), "ticketPriority": value.Text(string(t.Priority)),
-		"ticketRequesterManager": value.Text(t.profile.Manager), "ticketRequesterDepartment": value.Text(t.profile.Department),
-		"ticketRequesterLanguage": value.Text(t.profile.Language), "ticketRequesterTimeZone": value.Text(t.profile.TimeZone),
+		"ticketRequester": value.Text(t.Requester), "ticketAssignee": value.Text(t.Assignee),
+		"ticketPriority":            value.Text(string(t.Priority)),
+		"ticketRequesterManager":    value.Text(t.profile.Manager),
+		"ticketRequesterDepartment": value.Text(t.profile.Department),
+		"ticketRequesterLanguage":   value.Text(t.profile.Language),
+		"ticketRequesterTimeZone":   value.Text(t.profile.TimeZone),
 	}
 }
 
@@ -73,7 +76,8 @@ func checkSize(fields value.Vars) error {
 		size += len(name) + len(v.JSON)
 	}
 	if len(fields) > maxFields || size > maxFieldBytes {
-		return invalid("there are %d fields of %d bytes in all; the limits are %d and %d", len(fields), size, maxFields, maxFieldBytes)
+		return invalid("there are %d fields of %d bytes in all; the limits are %d and %d", len(fields), size, maxFields,
+			maxFieldBytes)
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ const (
 
 // KindOf returns "" for a file that is not a model, a decision or a form.
 func KindOf(name string) string {
-	name = strings.NewReplacer(".bpmn20.xml", ".bpmn", ".bpmn.xml", ".bpmn", ".dmn11.xml", ".dmn", ".dmn.xml", ".dmn").Replace(strings.ToLower(name))
+	name = strings.NewReplacer(".bpmn20.xml", ".bpmn", ".bpmn.xml", ".bpmn", ".dmn11.xml", ".dmn", ".dmn.xml", ".dmn").
+		Replace(strings.ToLower(name))
 	if kind := strings.TrimPrefix(path.Ext(name), "."); kind == "bpmn" || kind == "dmn" || kind == "form" {
 		return kind
 	}

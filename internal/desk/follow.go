@@ -62,7 +62,8 @@ func (d *Desk) followMoves(ctx context.Context) {
 		}
 		d.moved.instances = nil
 		d.moved.mu.Unlock()
-		refs, err := db.All(ctx, d.db, scanRef, "SELECT key, workspace, id FROM potok_tickets WHERE "+d.db.In("instance", "$1")+" AND followed", ids)
+		refs, err := db.All(ctx, d.db, scanRef,
+			"SELECT key, workspace, id FROM potok_tickets WHERE "+d.db.In("instance", "$1")+" AND followed", ids)
 		d.report(ctx, "find the tickets that moved", err)
 		var group errgroup.Group
 		group.SetLimit(readers)
@@ -86,7 +87,8 @@ func (d *Desk) pollEngines(ctx context.Context) {
 	var busy, failing sync.Map // of workspaces
 	d.every(ctx, "poll the engines", d.options.Poll/2, func(ctx context.Context) error {
 		due, err := db.All(ctx, d.db, scanWorkspace, "SELECT "+workspaceColumns+
-			" FROM potok_workspaces w WHERE next_poll <= $1 AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = w.key AND followed)", millis(now()))
+			" FROM potok_workspaces w WHERE next_poll <= $1 AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace "+
+			"= w.key AND followed)", millis(now()))
 		for _, ws := range due {
 			if _, already := busy.LoadOrStore(ws.Key, true); already {
 				continue
@@ -106,7 +108,8 @@ func (d *Desk) pollEngines(ctx context.Context) {
 // pollOnce polls on the one node that takes the lease. The pause after it grows
 // with the time that summarising took, so polling is a small part of an engine's load.
 func (d *Desk) pollOnce(ctx context.Context, ws *Workspace) error {
-	n, err := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $3 WHERE key = $1 AND next_poll <= $2", ws.Key, millis(now()), millis(now().Add(pollLease)))
+	n, err := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $3 WHERE key = $1 AND next_poll <= $2", ws.Key,
+		millis(now()), millis(now().Add(pollLease)))
 	if err != nil || n == 0 {
 		return err
 	}
@@ -117,7 +120,8 @@ func (d *Desk) pollOnce(ctx context.Context, ws *Workspace) error {
 	} else if ws.Engine.Kind == Builtin {
 		pause *= 10 // it only finds what a crash kept from Moved
 	}
-	_, release := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $2 WHERE key = $1", ws.Key, millis(now().Add(pause)))
+	_, release := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $2 WHERE key = $1", ws.Key,
+		millis(now().Add(pause)))
 	return errors.Join(err, release)
 }
 
@@ -129,7 +133,8 @@ func (d *Desk) poll(ctx context.Context, ws *Workspace) (summarising time.Durati
 			err = row.Scan(&t.key, &t.ID, &t.ProcessInstanceID, &t.mark, timeColumn{&t.Closed})
 			after, instances = t.key, append(instances, t.ProcessInstanceID)
 			return t, err
-		}, "SELECT key, id, instance, mark, closed FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 ORDER BY key LIMIT $3", ws.Key, after, pollBatch)
+		}, "SELECT key, id, instance, mark, closed FROM potok_tickets WHERE workspace = $1 AND followed AND key > $2 "+
+			"ORDER BY key LIMIT $3", ws.Key, after, pollBatch)
 		if err != nil || len(tickets) == 0 {
 			return summarising, errors.Join(faults, err)
 		}

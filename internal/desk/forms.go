@@ -120,7 +120,9 @@ func (f *taskForm) detail(actor access.Actor, at time.Time) *InboxTaskDetail {
 }
 
 // checkAnswers returns the variables with which the actor's answers complete the task.
-func (d *Desk) checkAnswers(ctx context.Context, actor access.Actor, f *taskForm, answers value.Vars) (value.Vars, error) {
+func (d *Desk) checkAnswers(
+	ctx context.Context, actor access.Actor, f *taskForm, answers value.Vars,
+) (value.Vars, error) {
 	isStaff, asked := f.ticket.Staff(actor), map[string]bool{}
 	for _, v := range f.Variables() {
 		asked[v.Name] = true
@@ -218,7 +220,8 @@ func (d *Desk) admitUntyped(ctx context.Context, ws *Workspace, n NewTicket) err
 	types, err := readTypes(ctx, d.db, ws.Key)
 	for _, kind := range types {
 		if ws.ProcessKey != "" && kind.ProcessKey == ws.ProcessKey && kind.needsAnswers() {
-			return invalid("this workspace's process needs the fields of a ticket type; choose one, such as %q", kind.Key)
+			return invalid("this workspace's process needs the fields of a ticket type; choose one, such as %q",
+				kind.Key)
 		}
 	}
 	return err

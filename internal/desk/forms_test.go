@@ -57,14 +57,16 @@ func TestFieldsFollowFromForms(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		r.shop()
 		const asked = "item:text:set:set amount:number:set:set urgent:boolean:see:set"
-		r.equal(r.fieldsOf(agent, "buy"), "[note:text:none:set "+asked+" approved:boolean:none:see reason:text:none:see]")
+		r.equal(r.fieldsOf(agent, "buy"),
+			"[note:text:none:set "+asked+" approved:boolean:none:see reason:text:none:see]")
 		r.equal(r.fieldsOf(requester, "buy"), "["+asked+"]")
 
 		r.publishForm("order", orderForm+",{'type':'select','key':'size','values':[{'value':'s','label':'Small'}]}")
 		ticket := must(r.request(`{'title':'a','type':'buy','fields':{'item':'Desk','amount':5,'size':'s'}}`))
 		task := r.firstTask(ticket)
 		r.refused(r.Complete(r.ctx, agent, task, nil), fault.ErrInvalid, `"reason" is required`)
-		r.refused(r.Complete(r.ctx, agent, task, vars(`{'reason':'x','amount':1}`)), fault.ErrInvalid, "cannot be changed")
+		r.refused(r.Complete(r.ctx, agent, task, vars(`{'reason':'x','amount':1}`)), fault.ErrInvalid,
+			"cannot be changed")
 		r.ok(r.Complete(r.ctx, agent, task, vars(`{'reason':'Too dear'}`)))
 		r.equal(r.now(ticket).Fields, "{'amount':5,'approved':false,'item':'Desk','reason':'Too dear','size':'s'}")
 
@@ -75,7 +77,8 @@ func TestFieldsFollowFromForms(t *testing.T) {
 		r.publishForm("order", orderForm)
 		r.equal(r.fieldsOf(requester, "buy"), "["+asked+" reason:text:see:see]")
 		r.refused(failure(r.PutType(r.ctx, admin, ws, *kind)), fault.ErrState, "someone else")
-		r.refused(failure(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key':'buy','name':'B','revision':0}`))), fault.ErrState, "exists")
+		r.refused(failure(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key':'buy','name':'B','revision':0}`))),
+			fault.ErrState, "exists")
 	})
 }
 
@@ -84,8 +87,12 @@ func TestStartFormsAndComputedFormsGiveFields(t *testing.T) {
 		r.publishForm("order", orderForm)
 		r.publishForm("Desk", reviewForm)
 		r.putType(`{'key':'buy','name':'Buy','processKey':'p'}`)
-		r.drive(strings.Replace(userTask(`<z:formDefinition formId="=item"/>`), `<startEvent id="start"/>`,
-			`<startEvent id="start"><extensionElements><z:formDefinition formId="order"/></extensionElements></startEvent>`, 1))
+		r.drive(strings.Replace(
+			userTask(`<z:formDefinition formId="=item"/>`),
+			`<startEvent id="start"/>`,
+			`<startEvent id="start"><extensionElements><z:formDefinition formId="order"/></extensionElements></startEvent>`,
+			1,
+		))
 		r.run()
 		r.equal(must(r.Type(r.ctx, requester, ws, "buy")).Form != nil, "true")
 		ticket := must(r.request(`{'title':'a','type':'buy','fields':{'item':'Desk','amount':5}}`))
@@ -110,9 +117,11 @@ func TestNobodySetsAFieldThatIsNotTheirs(t *testing.T) {
 		}
 		ticket := r.open(`{'title':'a','type':'buy','fields':{'amount':1,'note':'x'}}`)
 		for change, text := range map[string]string{`{'approved':true}`: "not by hand", `{'amount':-7}`: "at least 1"} {
-			r.refused(failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, desk.TicketChange{Fields: vars(change)})), fault.ErrInvalid, text)
+			r.refused(failure(r.UpdateTicket(r.ctx, agent, ws, ticket.ID, desk.TicketChange{Fields: vars(change)})),
+				fault.ErrInvalid, text)
 		}
-		r.refused(r.SendMessage(r.ctx, agent, ws, ticket.ID, desk.TicketMessage{Name: "ping", Variables: vars(`{'approved':true}`)}),
+		r.refused(r.SendMessage(r.ctx, agent, ws, ticket.ID,
+			desk.TicketMessage{Name: "ping", Variables: vars(`{'approved':true}`)}),
 			fault.ErrInvalid, "not by hand")
 		r.equal(r.update(ticket, `{'fields':{'urgent':true}}`).Fields["urgent"], "true")
 	})
@@ -140,7 +149,8 @@ func TestARequesterSeesOnlyTheirFields(t *testing.T) {
 		for place, shown := range map[string]any{
 			"ticket": *must(r.Ticket(r.ctx, requester, ws, typed.ID)), "CSV": csv.String(), "timeline": timeline,
 			"edit": *must(r.UpdateTicket(r.ctx, requester, ws, typed.ID, desk.TicketChange{Title: new("c")})),
-			"list": *must(r.Tickets(r.ctx, requester, ws, desk.TicketFilter{}, "created", auth.Page[desk.TicketPosition]{Limit: 9}))[0],
+			"list": *must(r.Tickets(r.ctx, requester, ws, desk.TicketFilter{}, "created",
+				auth.Page[desk.TicketPosition]{Limit: 9}))[0],
 		} {
 			if text := fmt.Sprint(shown); strings.Contains(text, "hush") || !strings.Contains(text, "Chair") {
 				t.Errorf("the %s shows %s", place, text)

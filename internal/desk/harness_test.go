@@ -49,8 +49,9 @@ type rig struct {
 	connect func(desk.EngineConnection) desk.Engine
 }
 
-var quick = desk.Options{Poll: 40 * time.Millisecond, Outbox: outbox.Timing{Poll: 10 * time.Millisecond, Backoff: 2 * time.Millisecond,
-	MessageLife: 300 * time.Millisecond}}
+var quick = desk.Options{Poll: 40 * time.Millisecond,
+	Outbox: outbox.Timing{Poll: 10 * time.Millisecond, Backoff: 2 * time.Millisecond,
+		MessageLife: 300 * time.Millisecond}}
 
 func newRig(t testing.TB, database *db.DB, o desk.Options) *rig {
 	r := &rig{t: t, ctx: t.Context(), db: database}
@@ -178,7 +179,8 @@ func model(elements string, flows ...string) string {
 }
 
 func userTask(extensions string) string {
-	return model(`<userTask id="work" name="Work"><extensionElements><z:userTask/>`+extensions+`</extensionElements></userTask><endEvent id="end"/>`, "start>work", "work>end")
+	return model(`<userTask id="work" name="Work"><extensionElements><z:userTask/>`+extensions+
+		`</extensionElements></userTask><endEvent id="end"/>`, "start>work", "work>end")
 }
 
 // drive deploys a model and makes it the workspace's.

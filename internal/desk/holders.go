@@ -102,7 +102,8 @@ func (d *Desk) SetFileInternal(
 		}
 		e.touch(t)
 		_, err = e.tx.Exec(ctx, `UPDATE potok_ticket_events SET internal = $3
-			WHERE ticket = $1 AND kind = 'attached' AND text = $2 AND ($3 OR time = $4)`, t.key, name, internal, created)
+			WHERE ticket = $1 AND kind = 'attached' AND text = $2 AND ($3 OR time = $4)`, t.key, name, internal,
+			created)
 		return err
 	})
 	return err

@@ -153,7 +153,8 @@ func (r *ImportRow) timeline() []TicketEvent {
 
 func insertPastEntry(b *db.Batch, t *Ticket, entry TicketEvent) {
 	b.Exec(`INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text)
-		VALUES ($1, $2, $3, $4, '', $5, 'null', $6)`, t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Internal, entry.Text)
+		VALUES ($1, $2, $3, $4, '', $5, 'null', $6)`, t.key, millis(entry.Time), entry.Kind, entry.Actor,
+		entry.Internal, entry.Text)
 }
 
 func searchable(entries []TicketEvent) (comments []NewTicketComment) {
@@ -252,7 +253,8 @@ func (im *Import) addCommentsOfOne(e *edit, rows []*ImportRow) error {
 	}
 	// A ticket that nobody has worked on here gets the timeline and the figures that one file would have given it.
 	var imported int64
-	err = e.tx.QueryRow(e.ctx, "SELECT coalesce(min(imported), 0) FROM potok_imported_rows WHERE ticket = $1 AND title <> 0",
+	err = e.tx.QueryRow(e.ctx,
+		"SELECT coalesce(min(imported), 0) FROM potok_imported_rows WHERE ticket = $1 AND title <> 0",
 		t.key).Scan(&imported)
 	untouched := millis(t.Updated) <= imported && !slices.ContainsFunc(timeline, func(h TicketEvent) bool {
 		return !slices.Contains([]string{"created", "comment", string(t.State)}, h.Kind) || h.Rule != ""
@@ -291,7 +293,8 @@ func sortByTime(entries []TicketEvent) {
 // readTimeline returns all of a ticket's entries.
 func readTimeline(ctx context.Context, r db.Reader, t *Ticket) ([]TicketEvent, error) {
 	return db.All(ctx, r, func(row db.Row) (e TicketEvent, err error) {
-		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes}, &e.Text,
+		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes},
+			&e.Text,
 			jsonColumn{&e.Answers})
 		return e, err
 	}, `SELECT id, time, kind, actor, rule, internal, changes, text, answers FROM potok_ticket_events

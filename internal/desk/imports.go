@@ -69,7 +69,8 @@ type importedTicket struct {
 }
 
 func identityOf(title string, created time.Time) importedTicket {
-	return importedTicket{crc32.ChecksumIEEE([]byte(strings.ToLower(strings.Join(strings.Fields(title), " ")))), millis(created)}
+	return importedTicket{crc32.ChecksumIEEE([]byte(strings.ToLower(strings.Join(strings.Fields(title), " ")))),
+		millis(created)}
 }
 
 // resembles allows for a title that was edited, and for a spreadsheet that has dropped the seconds or the zone.
@@ -152,7 +153,8 @@ func (im *Import) Add(ctx context.Context, rows []*ImportRow) error {
 		return nil
 	}
 	if err = im.store(ctx, fresh); db.IsUnique(err) {
-		return fault.New(fault.ErrState, "another import is writing the same tickets; run this one again when it has ended")
+		return fault.New(fault.ErrState,
+			"another import is writing the same tickets; run this one again when it has ended")
 	}
 	return err
 }
@@ -195,7 +197,8 @@ func (im *Import) readHeld(ctx context.Context, rows []*ImportRow) (map[string]h
 		held[origin] = h
 		return err
 	}, `SELECT origin, r.title, r.created, coalesce(number, 0), coalesce(id, '') FROM potok_imported_rows r
-		LEFT JOIN potok_tickets t ON t.key = r.ticket WHERE r.workspace = $1 AND `+d.In("origin", "$2"), im.ws.Key, origins)
+		LEFT JOIN potok_tickets t ON t.key = r.ticket WHERE r.workspace = $1 AND `+d.In("origin", "$2"), im.ws.Key,
+		origins)
 }
 
 func (im *Import) decide(r *ImportRow, held map[string]heldRow) (ImportAction, error) {
@@ -222,7 +225,8 @@ func (im *Import) decide(r *ImportRow, held map[string]heldRow) (ImportAction, e
 	case done || r.FollowUp == "" && isEarlier:
 		action = ImportUnchanged
 	case r.FollowUp != "" && !isStored && !isEarlier:
-		return "", invalid("the comment's ticket is neither in the workspace nor in an earlier row that can be imported")
+		return "",
+			invalid("the comment's ticket is neither in the workspace nor in an earlier row that can be imported")
 	case r.FollowUp != "":
 		return ImportUpdate, r.checkComments()
 	default:
@@ -323,7 +327,8 @@ func checkPast(at time.Time) error {
 
 func (r *ImportRow) checkComments() error {
 	for _, c := range r.Comments {
-		err := cmp.Or(checkName("the comment", c.Text, maxText), checkText("the author", c.Actor, maxName), checkPast(c.Time))
+		err := cmp.Or(checkName("the comment", c.Text, maxText), checkText("the author", c.Actor, maxName),
+			checkPast(c.Time))
 		if err != nil {
 			return err
 		}
@@ -333,6 +338,7 @@ func (r *ImportRow) checkComments() error {
 
 // hasImports reports whether the keys of a workspace's tickets may not follow the times of their creation.
 func (d *Desk) hasImports(ctx context.Context, workspace string) (yes bool, err error) {
-	err = d.db.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM potok_imported_rows WHERE workspace = $1)", workspace).Scan(&yes)
+	err = d.db.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM potok_imported_rows WHERE workspace = $1)", workspace).
+		Scan(&yes)
 	return yes, err
 }

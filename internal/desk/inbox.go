@@ -49,7 +49,8 @@ type InboxTicket struct {
 
 const (
 	taskDue    = "CASE WHEN k.due < t.deadline THEN k.due ELSE t.deadline END"
-	taskSelect = "SELECT k.id, k.workspace, k.engine_id, k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, " + taskDue +
+	taskSelect = "SELECT k.id, k.workspace, k.engine_id, k.definition, k.element, k.name, k.assignee, k.users, " +
+		"k.groups, k.priority, " + taskDue +
 		", k.created, k.suspended, t.id, t.number, t.title, t.status, t.priority, t.requester" +
 		", k.approval, k.offered, t.staff_groups"
 	taskFrom = "potok_ticket_tasks k CROSS JOIN potok_tickets t"
@@ -59,7 +60,8 @@ const (
 func scanTaskFor(actor access.Actor) func(db.Row) (InboxTask, error) {
 	return func(row db.Row) (k InboxTask, err error) {
 		var priority int
-		err = row.Scan(&k.ID, &k.Workspace, &k.engineID, &k.definition, &k.Element, &k.Name, &k.Assignee, jsonColumn{&k.CandidateUsers}, jsonColumn{&k.CandidateGroups},
+		err = row.Scan(&k.ID, &k.Workspace, &k.engineID, &k.definition, &k.Element, &k.Name, &k.Assignee,
+			jsonColumn{&k.CandidateUsers}, jsonColumn{&k.CandidateGroups},
 			&k.Priority, timeColumn{&k.Due}, timeColumn{&k.Created}, &k.Suspended,
 			&k.Ticket.ID, &k.Ticket.Number, &k.Ticket.Title, &k.Ticket.Status, &priority, &k.Ticket.Requester,
 			jsonColumn{&k.approval}, &k.offered, jsonColumn{&k.staffGroups})
@@ -103,7 +105,8 @@ type InboxPosition [4]int64
 
 // Position returns the task's place: by the ticket's priority, its own, and then its due time.
 func (k InboxTask) Position() InboxPosition {
-	return InboxPosition{-int64(slices.Index(priorities, k.Ticket.Priority)), -int64(k.Priority), dueMillis(k.Due), k.ID}
+	return InboxPosition{-int64(slices.Index(priorities, k.Ticket.Priority)), -int64(k.Priority), dueMillis(k.Due),
+		k.ID}
 }
 
 // order sorts by the parts of a position, given as SQL, and begins after a position if that is set.
@@ -163,11 +166,14 @@ func (d *Desk) selectTasks(actor access.Actor, f InboxFilter) *selection {
 }
 
 // Inbox lists the actor's tasks in all workspaces.
-func (d *Desk) Inbox(ctx context.Context, actor access.Actor, f InboxFilter, p auth.Page[InboxPosition]) ([]InboxTask, error) {
+func (d *Desk) Inbox(
+	ctx context.Context, actor access.Actor, f InboxFilter, p auth.Page[InboxPosition],
+) ([]InboxTask, error) {
 	s := d.selectTasks(actor, f)
 	order := f.order(s, [4]string{"-t.priority", "-k.priority", taskDue, "k.id"}, p.After)
 	limit := s.args.add(p.Limit)
-	return db.All(ctx, d.db.Search(), scanTaskFor(actor), taskSelect+s.sql()+" ORDER BY "+order+" LIMIT "+limit, s.args...)
+	return db.All(ctx, d.db.Search(), scanTaskFor(actor), taskSelect+s.sql()+" ORDER BY "+order+" LIMIT "+limit,
+		s.args...)
 }
 
 // CountInbox counts what Inbox lists.
@@ -183,7 +189,8 @@ func (d *Desk) Tasks(ctx context.Context, actor access.Actor, workspace, id stri
 	if err != nil {
 		return nil, err
 	}
-	return db.All(ctx, d.db, scanTaskFor(actor), taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.ticket = $1 ORDER BY k.id LIMIT 1000", t.key)
+	return db.All(ctx, d.db, scanTaskFor(actor),
+		taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.ticket = $1 ORDER BY k.id LIMIT 1000", t.key)
 }
 
 // mirrorTasks makes a ticket's stored tasks those that its engine lists.
@@ -194,17 +201,24 @@ func (e *edit) mirrorTasks(t *Ticket, open []EngineTask) error {
 	for i, k := range open {
 		ids[i] = k.ID
 		// An assignment made here stands until the engine shows it, or has had time to.
-		b.Count(&changed[i], `INSERT INTO potok_ticket_tasks AS k (ticket, workspace, engine_id, definition, element, name, assignee, users, groups, priority, due, created,
-			offered) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $14) ON CONFLICT (ticket, engine_id) DO UPDATE
-			SET (definition, element, name, assignee, users, groups, priority, due, assigned) = ($4, $5, $6, $7, $8, $9, $10, $11, 0),
+		b.Count(&changed[i], `INSERT INTO potok_ticket_tasks AS k (ticket, workspace, engine_id, definition, element,
+			name, assignee, users, groups, priority, due, created,
+			offered) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $14)
+			ON CONFLICT (ticket, engine_id) DO UPDATE
+			SET (definition, element, name, assignee, users, groups, priority, due, assigned) = ($4, $5, $6, $7, $8, $9,
+			$10, $11, 0),
 			offered = k.offered OR $14
 			WHERE NOT k.unsent AND (k.assigned <= $13 OR k.assignee = $7)
-			AND (k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, k.due, k.assigned) <> ($4, $5, $6, $7, $8, $9, $10, $11, 0)`,
-			t.key, t.Workspace, k.ID, k.Definition, k.Element, cmp.Or(tidy(k.Name), k.Element), k.Assignee, encode(append([]string{}, k.CandidateUsers...)),
-			encode(append([]string{}, k.CandidateGroups...)), k.Priority, dueMillis(k.Due), millis(k.Created), millis(e.now.Add(-e.ws.Engine.lag())),
+			AND (k.definition, k.element, k.name, k.assignee, k.users, k.groups, k.priority, k.due, k.assigned) <> ($4,
+			$5, $6, $7, $8, $9, $10, $11, 0)`,
+			t.key, t.Workspace, k.ID, k.Definition, k.Element, cmp.Or(tidy(k.Name), k.Element), k.Assignee,
+			encode(append([]string{}, k.CandidateUsers...)),
+			encode(append([]string{}, k.CandidateGroups...)), k.Priority, dueMillis(k.Due), millis(k.Created),
+			millis(e.now.Add(-e.ws.Engine.lag())),
 			k.Assignee == "" || len(k.CandidateUsers)+len(k.CandidateGroups) > 0)
 	}
-	b.Count(&changed[len(open)], "DELETE FROM potok_ticket_tasks WHERE ticket = $1 AND NOT "+e.db.In("engine_id", "$2"), t.key, ids)
+	b.Count(&changed[len(open)], "DELETE FROM potok_ticket_tasks WHERE ticket = $1 AND NOT "+e.db.In("engine_id", "$2"),
+		t.key, ids)
 	b.Query(func(db.Row) error {
 		t.mark = "" // read it again until that is settled
 		return nil

@@ -90,7 +90,8 @@ func (e *edit) reindex(t *Ticket) error {
 		err := row.Scan(&c.Text, &c.Internal)
 		comments, size = append(comments, c), size+len(c.Text)
 		return err
-	}, "SELECT text, internal FROM potok_ticket_events WHERE ticket = $1 AND kind = 'comment' ORDER BY id DESC LIMIT $2",
+	}, "SELECT text, internal FROM potok_ticket_events WHERE ticket = $1 AND kind = 'comment' ORDER BY id "+
+		"DESC LIMIT $2",
 		t.key, indexedComments)
 	if err != nil && !errors.Is(err, errEnoughText) {
 		return err

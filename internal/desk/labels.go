@@ -42,7 +42,8 @@ func (e *edit) labels(t *Ticket, kind label) ([]string, error) {
 func (e *edit) relabel(t *Ticket, kind label, before, after []string) error {
 	var b db.Batch
 	for _, name := range without(before, after) {
-		b.Exec("DELETE FROM potok_ticket_labels WHERE kind = $1 AND name = $2 AND ticket = $3", string(kind), name, t.key)
+		b.Exec("DELETE FROM potok_ticket_labels WHERE kind = $1 AND name = $2 AND ticket = $3", string(kind), name,
+			t.key)
 	}
 	for _, name := range without(after, before) {
 		b.Exec("INSERT INTO potok_ticket_labels VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", string(kind), name, t.key)
@@ -120,7 +121,8 @@ func (e *edit) setCopy(t *Ticket, people []string) error {
 	}
 	e.touch(t) // for those who leave
 	t.Copy = after
-	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET copied = $2 WHERE key = $1", t.key, encodeList(after)); err != nil {
+	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET copied = $2 WHERE key = $1", t.key,
+		encodeList(after)); err != nil {
 		return err
 	}
 	var changes []FieldChange

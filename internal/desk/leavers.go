@@ -57,7 +57,8 @@ func (e *edit) release(t *Ticket, name, former string) error {
 	before := *t
 	t.Requester = former
 	e.push(&before, t)
-	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET requester = $2 WHERE key = $1", t.key, t.Requester); err != nil {
+	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET requester = $2 WHERE key = $1", t.key,
+		t.Requester); err != nil {
 		return err
 	}
 	return e.reindex(t)
@@ -173,7 +174,8 @@ func (d *Desk) disownRules(ctx context.Context, tx db.Tx, name, former string) e
 		for i, a := range r.Actions {
 			if a.Kind == "assign" && strings.EqualFold(strings.Trim(a.Value, `=" `), name) {
 				r.Actions[i].Value = former
-				b.Exec("UPDATE potok_ticket_rules SET body = $2, revision = revision + 1 WHERE id = $1", r.ID, encode(r))
+				b.Exec("UPDATE potok_ticket_rules SET body = $2, revision = revision + 1 WHERE id = $1", r.ID,
+					encode(r))
 			}
 		}
 		return err

@@ -132,7 +132,9 @@ func (d *Desk) FileLetter(
 }
 
 func (e *edit) openByMail(l Letter) (f Filing, err error) {
-	n := NewTicket{Title: cut(l.Title, maxTitle), Description: cut(l.Text, maxText), Requester: l.Author.Name, unasked: true}
+	n := NewTicket{
+		Title: cut(l.Title, maxTitle), Description: cut(l.Text, maxText), Requester: l.Author.Name, unasked: true,
+	}
 	if kind, err := typeOrNone(e.ctx, e.tx, e.ws.Key, e.ws.Mail.TicketType); err != nil {
 		return f, err
 	} else if kind != nil {

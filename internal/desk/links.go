@@ -58,7 +58,8 @@ func (d *Desk) Links(ctx context.Context, actor access.Actor, workspace, id stri
 			links = append(links, l)
 		}
 		return err
-	}, `SELECT l.kind, l.other = $1, t.id, t.workspace, t.number, t.title, t.state, t.requester, t.copied, t.staff_groups
+	}, `SELECT l.kind, l.other = $1, t.id, t.workspace, t.number, t.title, t.state, t.requester, t.copied,
+		t.staff_groups
 		FROM potok_ticket_links l JOIN potok_tickets t ON t.key = l.ticket + l.other - $1
 		WHERE l.ticket = $1 OR l.other = $1 ORDER BY t.key`, t.key)
 }

@@ -74,7 +74,8 @@ func (m MailSenders) check() error {
 	}
 	for _, domain := range m.Domains {
 		if !domainPattern.MatchString(domain) {
-			return invalid("acceptMailFrom is members, anyone, or a list of domains such as example.com; %.80q is none", domain)
+			return invalid("acceptMailFrom is members, anyone, or a list of domains such as example.com; %.80q is none",
+				domain)
 		}
 	}
 	return nil

@@ -84,7 +84,8 @@ func (e *edit) absorb(t, duplicate *Ticket, inCopy bool) error {
 	if err := e.note(t, entry); err != nil {
 		return err
 	}
-	const insert = "INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text, answers) "
+	const insert = "INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, " +
+		"text, answers) "
 	var b db.Batch
 	b.Exec(insert+"VALUES ($1, $2, 'comment', $3, '', $4, 'null', $5, 'null')", t.key, millis(duplicate.Created),
 		duplicate.Requester, hidden, strings.TrimSpace(duplicate.Title+"\n\n"+duplicate.Description))

@@ -78,24 +78,29 @@ func (d *Desk) reserveKeys(ctx context.Context, ws *Workspace, files []File) (re
 				return err
 			}
 			if owner != "" {
-				problems = append(problems, bpmn.Problem{File: k.file, Severity: bpmn.Error, Code: "key-taken", Element: k.key,
-					Message: fmt.Sprintf("workspace %q has the %s %q in the same engine and tenant, and this would replace it; "+
-						"choose another id, or give each workspace a tenant of its own", owner, k.kind, k.key)})
+				problems = append(problems,
+					bpmn.Problem{File: k.file, Severity: bpmn.Error, Code: "key-taken", Element: k.key,
+						Message: fmt.Sprintf(
+							"workspace %q has the %s %q in the same engine and tenant, and this would replace it; "+
+								"choose another id, or give each workspace a tenant of its own", owner, k.kind, k.key)})
 				continue
 			}
-			n, err := tx.Exec(ctx, "INSERT INTO potok_published_keys (workspace, kind, key) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+			n, err := tx.Exec(ctx,
+				"INSERT INTO potok_published_keys (workspace, kind, key) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
 				ws.Key, k.kind, k.key)
 			if err != nil {
 				return err
 			}
 			if n > 0 {
-				undo.Exec("DELETE FROM potok_published_keys WHERE workspace = $1 AND kind = $2 AND key = $3", ws.Key, k.kind, k.key)
+				undo.Exec("DELETE FROM potok_published_keys WHERE workspace = $1 AND kind = $2 AND key = $3", ws.Key,
+					k.kind, k.key)
 			}
 		}
 		return problems.Err()
 	})
 	return func() {
-		d.report(ctx, "give back the keys of a refused publication", d.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &undo) }))
+		d.report(ctx, "give back the keys of a refused publication",
+			d.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &undo) }))
 	}, err
 }
 
@@ -117,16 +122,21 @@ func (d *Desk) lockNeighbours(ctx context.Context, tx db.Tx, ws *Workspace) (nei
 
 // ownerOf returns the neighbour that has a key, or "". A process that was deployed in some
 // other way belongs to those whose tickets have run it.
-func (d *Desk) ownerOf(ctx context.Context, tx db.Tx, ws *Workspace, neighbours []string, k publishedKey) (string, error) {
+func (d *Desk) ownerOf(
+	ctx context.Context, tx db.Tx, ws *Workspace, neighbours []string, k publishedKey,
+) (string, error) {
 	if len(neighbours) == 0 {
 		return "", nil
 	}
 	concerned := append([]string{ws.Key}, neighbours...)
 	owners, err := db.All(ctx, tx, db.Column[string], "SELECT workspace FROM potok_published_keys WHERE "+
-		d.db.In("workspace", "$1")+" AND kind = $2 AND key = $3 ORDER BY workspace = $4", concerned, k.kind, k.key, ws.Key)
+		d.db.In("workspace", "$1")+" AND kind = $2 AND key = $3 ORDER BY workspace = $4", concerned, k.kind, k.key,
+		ws.Key)
 	if err == nil && len(owners) == 0 && k.kind == "process" {
-		owners, err = db.All(ctx, tx, db.Column[string], "SELECT key FROM potok_workspaces w WHERE "+d.db.In("key", "$1")+
-			` AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = w.key AND process_key = $2 AND instance <> '')
+		owners, err = db.All(ctx, tx, db.Column[string],
+			"SELECT key FROM potok_workspaces w WHERE "+d.db.In("key", "$1")+
+				` AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = w.key AND process_key = $2
+					AND instance <> '')
 			ORDER BY key <> $3`, concerned, k.key, ws.Key)
 	}
 	if err != nil || len(owners) == 0 || owners[0] == ws.Key {

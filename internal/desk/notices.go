@@ -198,7 +198,8 @@ func (e *edit) noticeTask(t *Ticket, h holding, user string) error {
 	}
 	n := notify.Notice{Kind: notify.TaskWaits, To: user, Task: h.id}
 	// The name outlasts the task.
-	if err := e.tx.QueryRow(e.ctx, "SELECT name FROM potok_ticket_tasks WHERE id = $1", h.id).Scan(&n.Text); err != nil {
+	if err := e.tx.QueryRow(e.ctx, "SELECT name FROM potok_ticket_tasks WHERE id = $1", h.id).
+		Scan(&n.Text); err != nil {
 		return err
 	}
 	// Staff who pick tasks from a queue go to the app. Those whom a task was given to may answer by a link.

@@ -85,7 +85,8 @@ func (d *Desk) viewTicket(ctx context.Context, reader access.Actor, n notify.Not
 		if err != nil && !errors.Is(err, db.ErrNoRows) {
 			return err
 		}
-		waits := err == nil && k.shows(reader) && (k.Assignee == "" || k.Assignee == reader.Name || n.Link != "" && k.Workable)
+		waits := err == nil && k.shows(reader) &&
+			(k.Assignee == "" || k.Assignee == reader.Name || n.Link != "" && k.Workable)
 		v.Task, v.Text, v.Outdated = cmp.Or(k.Name, n.Text), "", !waits
 		if waits {
 			sees, v.Path = true, fmt.Sprint("/inbox/", k.ID)
@@ -125,7 +126,8 @@ func (d *Desk) viewEntry(ctx context.Context, reader access.Actor, t *Ticket, id
 		v.Quotes, v.HTML = true, markdown.HTML(v.Text, nil)
 	case kind == "attached":
 		v.File.Name = v.Text
-		return d.db.QueryRow(ctx, `SELECT id, size FROM potok_ticket_attachments WHERE ticket = $1 AND name = $2 AND NOT internal
+		return d.db.QueryRow(ctx,
+			`SELECT id, size FROM potok_ticket_attachments WHERE ticket = $1 AND name = $2 AND NOT internal
 			ORDER BY id DESC LIMIT 1`, t.key, v.Text).Scan(&v.File.ID, &v.File.Size)
 	}
 	return nil

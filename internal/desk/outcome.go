@@ -105,7 +105,8 @@ func (d *Desk) Statuses(ctx context.Context, actor access.Actor, workspace strin
 		err = row.Scan(&s.Status, &s.Closed)
 		return s, err
 	}, `WITH RECURSIVE s (name, n) AS (SELECT (SELECT min(status)`+own+`), 1
-			UNION ALL SELECT (SELECT min(status)`+own+` AND status > name), n + 1 FROM s WHERE name IS NOT NULL AND n < $2)
+			UNION ALL SELECT (SELECT min(status)`+own+
+		` AND status > name), n + 1 FROM s WHERE name IS NOT NULL AND n < $2)
 		SELECT name, name NOT IN (SELECT status || ''`+own+` AND state = 'open') FROM s WHERE name IS NOT NULL
 		ORDER BY 2, (SELECT status_rank`+own+` AND status = name ORDER BY key DESC LIMIT 1), 1`, workspace, maxStatuses)
 }

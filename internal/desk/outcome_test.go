@@ -36,7 +36,8 @@ func TestAnEndEventGivesTheOutcome(t *testing.T) {
 			{"Spam rejected", "outcome", "success", "[Spam rejected false]"},
 		} {
 			r.drive(model(fmt.Sprintf(`<endEvent id="end" name=%q><extensionElements><z:properties>
-				<z:property name=%q value=%q/></z:properties></extensionElements></endEvent>`, c.name, c.property, c.value), "start>end"))
+				<z:property name=%q value=%q/></z:properties></extensionElements></endEvent>`, c.name, c.property,
+				c.value), "start>end"))
 			ticket := r.open(`{'title': 'a'}`)
 			r.until("it has ended", func() bool { return r.now(ticket).State == desk.StateResolved })
 			r.equal([]any{r.now(ticket).Status, r.now(ticket).Refused}, c.want)
@@ -61,7 +62,8 @@ func TestEveryFigureEqualsItsList(t *testing.T) {
 			return r.numbers(agent, desk.TicketFilter{Outcome: outcome, ClosedAfter: s.Since}, "created")
 		}
 		r.equal([]int64{s.Resolved, s.Refused, s.Cancelled, s.Open, s.Days[0].Open}, "[2 1 1 1 0]")
-		r.equal([]any{listed("resolved"), listed("refused"), listed("cancelled"), listed("")}, "[[1 2] [3] [5] [1 2 3 5]]")
+		r.equal([]any{listed("resolved"), listed("refused"), listed("cancelled"), listed("")},
+			"[[1 2] [3] [5] [1 2 3 5]]")
 		r.equal(must(r.Statuses(r.ctx, agent, ws)),
 			"[{In progress false} {Archived true} {Delivered true} {Resolved true} {Cancelled true} {Rejected true}]")
 		r.refused(failure(r.Statuses(r.ctx, requester, ws)), fault.ErrForbidden, "may not")

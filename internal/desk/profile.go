@@ -71,7 +71,8 @@ func (d *Desk) needMember(ctx context.Context, r db.Reader, workspace, typed str
 		return "", err
 	}
 	if !person.Can(workspace, access.Request) {
-		return "", invalid("%.80q is not the user name or the address of an active member of workspace %q", typed, workspace)
+		return "", invalid("%.80q is not the user name or the address of an active member of workspace %q", typed,
+			workspace)
 	}
 	return person.Name, nil
 }
@@ -95,7 +96,8 @@ func (d *Desk) resolvePerson(
 func (d *Desk) resolvePeople(ctx context.Context, f *taskForm, vars value.Vars) (err error) {
 	for _, v := range f.Variables() {
 		if answer, given := vars[v.Name]; given && v.Type == "person" && err == nil {
-			vars[v.Name], err = d.resolvePerson(ctx, d.db, f.task.Workspace, cmp.Or(v.Label, v.Name), answer, f.vars[v.Name])
+			vars[v.Name], err = d.resolvePerson(ctx, d.db, f.task.Workspace, cmp.Or(v.Label, v.Name), answer,
+				f.vars[v.Name])
 		}
 	}
 	return err

@@ -73,7 +73,8 @@ func (s *snapshot) stages() (all []stage) {
 	}
 	if s.State != StateOpen {
 		for _, v := range slices.Backward(s.Visits) {
-			if n := root.nodes[v.Element]; v.Definition == s.Definition && n != nil && n.Kind == graph.EndEvent && endsProcess(n) {
+			if n := root.nodes[v.Element]; v.Definition == s.Definition && n != nil && n.Kind == graph.EndEvent &&
+				endsProcess(n) {
 				return []stage{{v.ID, cmp.Or(tidy(n.Name), statusResolved), lastRank}}
 			}
 		}
@@ -102,7 +103,9 @@ func (e *edit) reconcile(t *Ticket, s *snapshot) error {
 		// It stays followed, in case the engine's address is wrong for a while.
 		t.followed = t.State == StateOpen
 		if t.followed {
-			t.Incident = fmt.Sprintf("The engine does not know process instance %s. It may have been deleted with its history.", t.ProcessInstanceID)
+			t.Incident = fmt.Sprintf(
+				"The engine does not know process instance %s. It may have been deleted with its history.",
+				t.ProcessInstanceID)
 		}
 		return nil
 	}

@@ -80,7 +80,8 @@ func readFiles(ctx context.Context, r db.Reader, t *Ticket) ([]TicketAttachment,
 	return db.All(ctx, r, func(row db.Row) (a TicketAttachment, err error) {
 		err = row.Scan(&a.ID, &a.Name, &a.Type, &a.Size, &a.Author, timeColumn{&a.Created})
 		return a, err
-	}, "SELECT id, name, type, size, author, created FROM potok_ticket_attachments WHERE ticket = $1 ORDER BY id", t.key)
+	}, "SELECT id, name, type, size, author, created FROM potok_ticket_attachments WHERE ticket = $1 ORDER BY id",
+		t.key)
 }
 
 func (r *redaction) removeFiles(unwanted func(TicketAttachment) bool) error {
@@ -108,7 +109,9 @@ func (r *redaction) forgetFile(f TicketAttachment) {
 
 // unquoted gives a text the same form however a mail program has wrapped and quoted it.
 func unquoted(text string) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool { return strings.Trim(word, ">") == "" }), " ")
+	return strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool {
+		return strings.Trim(word, ">") == ""
+	}), " ")
 }
 
 // quotes reports whether a text has the beginning or the end of a removed one.
@@ -116,7 +119,8 @@ func (r *redaction) quotes(text string) bool {
 	const enough = 40 // bytes
 	text = unquoted(text)
 	return slices.ContainsFunc(r.passages, func(p string) bool {
-		return p != "" && (strings.Contains(text, p[:min(len(p), enough)]) || strings.Contains(text, p[max(0, len(p)-enough):]))
+		return p != "" &&
+			(strings.Contains(text, p[:min(len(p), enough)]) || strings.Contains(text, p[max(0, len(p)-enough):]))
 	})
 }
 
@@ -142,7 +146,8 @@ func (r *redaction) commit(mails Mails) error {
 		}
 		if encode(entry) != r.stored[i] {
 			r.removed = append(r.removed, entry.ID)
-			r.batch.Exec("UPDATE potok_ticket_events SET kind = $2, text = $3, changes = $4, answers = $5 WHERE id = $1",
+			r.batch.Exec(
+				"UPDATE potok_ticket_events SET kind = $2, text = $3, changes = $4, answers = $5 WHERE id = $1",
 				entry.ID, entry.Kind, entry.Text, encode(entry.Changes), encode(entry.Answers))
 		}
 	}
@@ -161,7 +166,9 @@ func (r *redaction) commit(mails Mails) error {
 
 // RedactEntry removes a comment for good. Given the entry of the ticket's creation it removes the
 // description, and given that of a file, the file. It is for a workspace's administrators.
-func (d *Desk) RedactEntry(ctx context.Context, actor access.Actor, workspace, id string, entry int64, mails Mails) error {
+func (d *Desk) RedactEntry(
+	ctx context.Context, actor access.Actor, workspace, id string, entry int64, mails Mails,
+) error {
 	return d.redact(ctx, actor, workspace, id, mails, func(r *redaction) (func(*redaction) error, error) {
 		i := slices.IndexFunc(r.entries, func(e TicketEvent) bool { return e.ID == entry })
 		if i < 0 {
@@ -179,12 +186,15 @@ func (d *Desk) RedactEntry(ctx context.Context, actor access.Actor, workspace, i
 			r.removeDescription(target)
 			return removingComment(target), nil
 		}
-		return nil, fault.New(fault.ErrState, "entry %d is neither a comment, nor a file, nor the ticket's creation", entry)
+		return nil, fault.New(fault.ErrState, "entry %d is neither a comment, nor a file, nor the ticket's creation",
+			entry)
 	})
 }
 
 // RedactFile removes a file for good, with its name and the mail that brought it.
-func (d *Desk) RedactFile(ctx context.Context, actor access.Actor, workspace, id string, file int64, mails Mails) error {
+func (d *Desk) RedactFile(
+	ctx context.Context, actor access.Actor, workspace, id string, file int64, mails Mails,
+) error {
 	return d.redact(ctx, actor, workspace, id, mails, func(r *redaction) (func(*redaction) error, error) {
 		files, err := r.files()
 		i := slices.IndexFunc(files, func(f TicketAttachment) bool { return f.ID == file })
@@ -245,7 +255,8 @@ func (d *Desk) redact(
 // redactMerged follows merges in both directions, since each has copied comments and files.
 func (e *edit) redactMerged(t *Ticket, remove func(*redaction) error, mails Mails) error {
 	for keys, i := []int64{t.key}, 0; i < len(keys); i++ {
-		merged, err := db.All(e.ctx, e.tx, scanTicket, "SELECT "+ticketColumns+` FROM potok_tickets t WHERE workspace = $2 AND (
+		merged, err := db.All(e.ctx, e.tx, scanTicket,
+			"SELECT "+ticketColumns+` FROM potok_tickets t WHERE workspace = $2 AND (
 			key = (SELECT merged_into FROM potok_tickets WHERE key = $1)
 			OR merged_into = $1 AND key IN (SELECT ticket FROM potok_ticket_links WHERE other = $1
 				UNION SELECT other FROM potok_ticket_links WHERE ticket = $1))`+e.db.ForUpdate(), keys[i], t.Workspace)

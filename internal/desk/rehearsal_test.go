@@ -19,7 +19,8 @@ import (
 func TestNoExpressionRunsInATransaction(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, open func() *db.DB) {
 		r := newRig(t, open(), quick)
-		r.rule("'event': 'created', 'condition': 'matches(ticket.title, `^(?=a)(a+)+$`)', 'actions': [{'kind': 'assign'}]")
+		r.rule(
+			"'event': 'created', 'condition': 'matches(ticket.title, `^(?=a)(a+)+$`)', 'actions': [{'kind': 'assign'}]")
 		r.rule(`'event': 'created', 'actions': [{'kind': 'set', 'field': 'seen', 'value': '=ticket.number'}]`)
 		opened := make(chan *desk.Ticket, 1)
 		go func() { opened <- r.open(`{'title': '` + strings.Repeat("a", 60) + `!'}`) }()
@@ -37,18 +38,22 @@ func TestNoExpressionRunsInATransaction(t *testing.T) {
 			t.Errorf("an expression runs in a transaction:\n%s", evaluating)
 		}
 		ticket := <-opened
-		r.equal([]any{ticket.Fields, len(r.entries(agent, ticket, "rule-failed")), len(r.entries(agent, ticket, "created"))}, "[map[seen:1] 1 1]")
+		r.equal([]any{ticket.Fields, len(r.entries(agent, ticket, "rule-failed")),
+			len(r.entries(agent, ticket, "created"))}, "[map[seen:1] 1 1]")
 	})
 }
 
 func TestRulesActOnCurrentValuesUnderRaces(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		r.rule(`'event': 'commented', 'actions': [{'kind': 'set', 'field': 'n', 'value': '=n + 1'}]`)
-		r.rule(`'event': 'created', 'actions': [{'kind': 'set', 'field': 'own', 'value': '=[ticket.number, ticket.id]'}]`)
+		r.rule(
+			`'event': 'created', 'actions': [{'kind': 'set', 'field': 'own', 'value': '=[ticket.number, ticket.id]'}]`)
 		counter := r.open(`{'title': 'counter', 'fields': {'n': 0}}`)
 		var writers sync.WaitGroup
 		for range 12 {
-			writers.Go(func() { must(r.Comment(r.ctx, agent, ws, counter.ID, desk.NewTicketComment{Text: "one more"})) })
+			writers.Go(func() {
+				must(r.Comment(r.ctx, agent, ws, counter.ID, desk.NewTicketComment{Text: "one more"}))
+			})
 			writers.Go(func() {
 				t := r.open(`{'title': 'another'}`)
 				r.equal(t.Fields["own"], fmt.Sprintf(`[%d,%q]`, t.Number, t.ID))
@@ -79,9 +84,11 @@ func TestAChainOfRulesCostsOneRehearsal(t *testing.T) {
 		r.rule(`'event': 'changed', 'actions': [{'kind': 'set', 'field': 'm', 'value': '=n * 10'}]`)
 		r.rule(`'event': 'created', 'actions': [{'kind': 'set', 'field': 'number', 'value': '=ticket.number'}]`)
 		writes := &countedWrites{Driver: r.db.Driver}
-		counted := must(desk.Open(r.ctx, &db.DB{Dialect: r.db.Dialect, Driver: writes}, must(auth.Open(r.ctx, r.db, auth.Options{})), quick))
+		counted := must(desk.Open(r.ctx, &db.DB{Dialect: r.db.Dialect, Driver: writes},
+			must(auth.Open(r.ctx, r.db, auth.Options{})), quick))
 		writes.n = 0
-		ticket := must(counted.CreateTicket(r.ctx, agent, ws, parse[desk.NewTicket](`{'title': 'a', 'fields': {'n': 1}}`)))
+		ticket := must(counted.CreateTicket(r.ctx, agent, ws,
+			parse[desk.NewTicket](`{'title': 'a', 'fields': {'n': 1}}`)))
 		r.equal([]any{ticket.Fields, writes.n}, "[map[m:20 n:2 number:1] 2]")
 		second, third := must(r.Ticket(r.ctx, agent, ws, "2")), must(r.Ticket(r.ctx, agent, ws, "3"))
 		r.equal([]any{second.Fields["number"], third.Fields["number"], second.Title == third.Title}, "[2 3 false]")
@@ -95,9 +102,13 @@ func TestRulesSeeTimesInTheZoneOfNow(t *testing.T) {
 		r := newRig(t, open(), o)
 		must(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key': 'trip', 'name': 'Trip',
 			'fields': [{'name': 'leaves', 'type': 'datetime'}, {'name': 'seen', 'type': 'json'}]}`)))
-		r.rule(`'event': 'changed', 'actions': [{'kind': 'set', 'field': 'seen', 'value': '=[date(ticket.due), ticket.due.hour, ` +
-			`date(previous.due), date and time(leaves).day, ticket.created.time offset = now().time offset, ticket.updated.hour = now().hour]'}]`)
-		ticket := r.open(`{'type': 'trip', 'title': 'a', 'due': '2031-01-30T20:00:00', 'fields': {'leaves': '2031-01-31T23:00:00'}}`)
-		r.equal(r.update(ticket, `{'due': '2031-01-31T20:00:00'}`).Fields["seen"], `["2031-01-31",20,"2031-01-30",31,true,true]`)
+		r.rule(
+			`'event': 'changed', 'actions': [{'kind': 'set', 'field': 'seen', 'value': '=[date(ticket.due), ticket.due.hour, ` +
+				`date(previous.due), date and time(leaves).day, ticket.created.time offset = now().time offset, ticket.updated.hour = now().hour]'}]`,
+		)
+		ticket := r.open(
+			`{'type': 'trip', 'title': 'a', 'due': '2031-01-30T20:00:00', 'fields': {'leaves': '2031-01-31T23:00:00'}}`)
+		r.equal(r.update(ticket, `{'due': '2031-01-31T20:00:00'}`).Fields["seen"],
+			`["2031-01-31",20,"2031-01-30",31,true,true]`)
 	})
 }

@@ -42,7 +42,8 @@ func (d *Desk) recordSteps(ctx context.Context, ws *Workspace, files []File) err
 				if !steps.IsBuiltIn(t.Type) || t.Kind != graph.WorkerJob || t.Type == "mail" {
 					continue
 				}
-				_, err := d.db.Exec(ctx, "INSERT INTO potok_remote_steps VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", ws.Key, t.Type, p.ID)
+				_, err := d.db.Exec(ctx, "INSERT INTO potok_remote_steps VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+					ws.Key, t.Type, p.ID)
 				if err != nil {
 					return err
 				}
@@ -130,7 +131,8 @@ func (r remoteJobs) Prepare(ctx context.Context, job *steps.Job) error {
 		return err
 	}
 	publishers, err := db.All(ctx, r.db, scanWorkspace, "SELECT "+workspaceColumns+
-		" FROM potok_workspaces WHERE key IN (SELECT workspace FROM potok_remote_steps WHERE type = $1 AND process = $2) ORDER BY key",
+		" FROM potok_workspaces WHERE key IN (SELECT workspace FROM potok_remote_steps WHERE type = $1 AND process = "+
+		"$2) ORDER BY key",
 		r.jobType, job.Process)
 	if err != nil {
 		return err

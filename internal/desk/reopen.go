@@ -105,7 +105,9 @@ type TicketMove struct {
 
 // MoveTicket changes a ticket's type or workspace. If that changes the process or the workspace of an
 // open ticket, its instance is cancelled and a new one starts.
-func (d *Desk) MoveTicket(ctx context.Context, actor access.Actor, workspace, id string, m TicketMove) (*Ticket, error) {
+func (d *Desk) MoveTicket(
+	ctx context.Context, actor access.Actor, workspace, id string, m TicketMove,
+) (*Ticket, error) {
 	to, err := d.enter(ctx, actor, cmp.Or(m.Workspace, workspace), access.Request)
 	if err != nil {
 		return nil, err
@@ -218,7 +220,8 @@ func (e *edit) changeRequester(t *Ticket, typed string) error {
 	case t.State != StateOpen:
 		return fault.New(fault.ErrState, "the requester of ticket %d can be changed only while it is open", t.Number)
 	case slices.Contains(approvers, name):
-		return fault.New(fault.ErrState, "%q has approved ticket %d, and so cannot become its requester", name, t.Number)
+		return fault.New(fault.ErrState, "%q has approved ticket %d, and so cannot become its requester", name,
+			t.Number)
 	}
 	e.touch(t) // for the former requester
 	former := t.Requester

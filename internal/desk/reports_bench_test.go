@@ -21,10 +21,13 @@ func BenchmarkReport(b *testing.B) {
 			INSERT INTO potok_ticket_figures (ticket, workspace, created, closed, outcome, type, team, agent, priority,
 			responded, response_time, resolution_time, rating, events, process, steps)
 			SELECT i, 'it', at, CASE WHEN i %% 50 = 0 THEN 9007199254740991 ELSE at + 86400000 END,
-			CASE WHEN i %% 50 = 0 THEN 0 ELSE 1 END, 'type' || (i %% 7), 'team' || (i %% 11), 'agent' || (i %% 53), i %% 4,
+			CASE WHEN i %% 50 = 0 THEN 0 ELSE 1 END, 'type' || (i %% 7), 'team' || (i %% 11), 'agent' || (i %% 53),
+			i %% 4,
 			at + 3600000, i * 7919 %% 3600000, i * 104729 %% 28800000, i %% 6,
 			'firstResponseMet=' || (at + 3600000) || ' resolutionMet=' || (at + 86400000) || ' nextResponseMissed=' || (at + 7200000),
-			'incident', '{"triage":' || (i * 31 %% 999999) || ',"fix":' || (i * 37 %% 9999999) || ',"notify":40,"confirm":90000}' FROM n`,
+			'incident',
+			'{"triage":' || (i * 31 %% 999999) || ',"fix":' || (i * 37 %% 9999999) || ',"notify":40,"confirm":90000}'
+			FROM n`,
 			first.UnixMilli(), n)))
 		if r.db.Postgres { // as autovacuum would
 			must(r.db.Exec(r.ctx, "VACUUM ANALYZE potok_ticket_figures"))

@@ -24,9 +24,11 @@ const quarter = 15 * time.Minute
 // history plays tickets around the ends of March 2026, in which summer time begins. All happens on the quarter hour.
 func (r *rig) history(random *rand.Rand, n int) {
 	for range n {
-		at := time.Date(2026, 2, 25, 0, 0, 0, 0, berlin).AddDate(0, 0, 29*random.IntN(2)).Add(time.Duration(random.IntN(700)) * quarter)
+		at := time.Date(2026, 2, 25, 0, 0, 0, 0, berlin).AddDate(0, 0, 29*random.IntN(2)).
+			Add(time.Duration(random.IntN(700)) * quarter)
 		ticket := r.at(at).Create(requester, desk.NewTicket{Title: "T", Requester: "requester",
-			Type: []string{"", "question"}[random.IntN(2)], Priority: []desk.Priority{"normal", "urgent"}[random.IntN(2)],
+			Type:     []string{"", "question"}[random.IntN(2)],
+			Priority: []desk.Priority{"normal", "urgent"}[random.IntN(2)],
 			Assignee: []string{"", "agent", "=other"}[random.IntN(3)]})
 		open := true
 		for range random.IntN(8) {
@@ -74,7 +76,8 @@ func (r *rig) recount(t *desk.Ticket, from, to time.Time) counted {
 		allowed, used time.Duration
 		missed, owed  bool
 	}
-	reply, whole := &clock{target: "firstResponse", allowed: 2 * time.Hour}, &clock{target: "resolution", allowed: 10 * time.Hour}
+	reply, whole := &clock{target: "firstResponse", allowed: 2 * time.Hour},
+		&clock{target: "resolution", allowed: 10 * time.Hour}
 	stop := func(k *clock, at time.Time) {
 		if k != nil && !k.missed {
 			mark(k.target+"Met", at)
@@ -122,7 +125,8 @@ func (r *rig) recount(t *desk.Ticket, from, to time.Time) counted {
 		}
 	}
 	mark("opened", t.Created)
-	c.figures["backlog"], c.resolution = t.Created.Before(to) && (t.State == desk.StateOpen || !t.Closed.Before(to)), whole.used
+	c.figures["backlog"], c.resolution = t.Created.Before(to) && (t.State == desk.StateOpen || !t.Closed.Before(to)),
+		whole.used
 	if t.State == desk.StateResolved {
 		stop(whole, t.Closed)
 	}
@@ -161,7 +165,8 @@ func TestReportsEqualACountOfTheRawTickets(t *testing.T) {
 		r.history(rand.New(rand.NewPCG(1, 18)), 120)
 		from, to := time.Date(2026, 3, 1, 0, 0, 0, 0, berlin), time.Date(2026, 4, 1, 0, 0, 0, 0, berlin)
 		var all []counted
-		for _, ticket := range must(r.Tickets(r.ctx, agent, ws, desk.TicketFilter{}, "created", auth.Page[desk.TicketPosition]{Limit: 999})) {
+		for _, ticket := range must(r.Tickets(r.ctx, agent, ws, desk.TicketFilter{}, "created",
+			auth.Page[desk.TicketPosition]{Limit: 999})) {
 			all = append(all, r.recount(ticket, from, to))
 		}
 		march := must(r.Report(r.ctx, agent, ws, report.Scope{From: "2026-03-01"}))
@@ -170,7 +175,9 @@ func TestReportsEqualACountOfTheRawTickets(t *testing.T) {
 			f, behind := group.Figures, map[string][]int64{}
 			var responses, resolutions []float64
 			for _, c := range all {
-				if map[string]string{"type": c.Type, "agent": c.Assignee, "priority": string(c.Priority)}[group.By] != group.Group {
+				if map[string]string{
+					"type": c.Type, "agent": c.Assignee, "priority": string(c.Priority),
+				}[group.By] != group.Group {
 					continue
 				}
 				for figure, counts := range c.figures {
@@ -188,19 +195,25 @@ func TestReportsEqualACountOfTheRawTickets(t *testing.T) {
 			r.equal(f.ResponseTime, spread(responses))
 			r.equal(f.ResolutionTime, spread(resolutions))
 			for figure, got := range map[string]int64{
-				"opened": f.Opened, "closed": f.Closed, "resolved": f.Resolved, "refused": f.Refused, "cancelled": f.Cancelled,
-				"backlog": f.Backlog, "reopened": f.Reopened, "responded": f.Responded, "slaMet": f.SLA.Met, "slaMissed": f.SLA.Missed,
+				"opened": f.Opened, "closed": f.Closed, "resolved": f.Resolved, "refused": f.Refused,
+				"cancelled": f.Cancelled,
+				"backlog":   f.Backlog, "reopened": f.Reopened, "responded": f.Responded, "slaMet": f.SLA.Met,
+				"slaMissed":        f.SLA.Missed,
 				"firstResponseMet": f.FirstResponse.Met, "firstResponseMissed": f.FirstResponse.Missed,
 				"nextResponseMet": f.NextResponse.Met, "nextResponseMissed": f.NextResponse.Missed,
 				"resolutionMet": f.Resolution.Met, "resolutionMissed": f.Resolution.Missed,
 			} {
-				filter := desk.TicketFilter{Figure: figure, Scope: report.Scope{From: march.From, To: march.To, By: group.By, Group: group.Group}}
+				filter := desk.TicketFilter{Figure: figure, Scope: report.Scope{
+					From: march.From, To: march.To, By: group.By, Group: group.Group,
+				}}
 				var listed []int64
-				for _, t := range must(r.Tickets(r.ctx, agent, ws, filter, "created", auth.Page[desk.TicketPosition]{Limit: 999})) {
+				for _, t := range must(r.Tickets(r.ctx, agent, ws, filter, "created",
+					auth.Page[desk.TicketPosition]{Limit: 999})) {
 					listed = append(listed, t.Number)
 				}
 				if got != int64(len(listed)) || !slices.Equal(listed, behind[figure]) || got == 0 && group.By == "" {
-					t.Errorf("%s of %s %q is %d with %v, want %v", figure, group.By, group.Group, got, listed, behind[figure])
+					t.Errorf("%s of %s %q is %d with %v, want %v", figure, group.By, group.Group, got, listed,
+						behind[figure])
 				}
 			}
 		}
@@ -221,8 +234,10 @@ func TestReportsEqualACountOfTheRawTickets(t *testing.T) {
 		csv := string(must(r.ExportReport(r.ctx, agent, ws, report.Scope{From: "01.03.2026"}, "groups")).Data)
 		r.equal([]bool{strings.Contains(csv, fmt.Sprintf("\r\ntotal,,%d,%d,", march.Total.Opened, march.Total.Closed)),
 			strings.Contains(csv, "agent,'=other,")}, "[true true]")
-		r.refused(failure(r.Report(r.ctx, agent, ws, report.Scope{From: "2026-03-02", To: "2026-03-01"})), fault.ErrInvalid, "before it begins")
-		r.refused(failure(r.CountTickets(r.ctx, requester, ws, desk.TicketFilter{Figure: "slaMissed"})), fault.ErrForbidden, "")
+		r.refused(failure(r.Report(r.ctx, agent, ws, report.Scope{From: "2026-03-02", To: "2026-03-01"})),
+			fault.ErrInvalid, "before it begins")
+		r.refused(failure(r.CountTickets(r.ctx, requester, ws, desk.TicketFilter{Figure: "slaMissed"})),
+			fault.ErrForbidden, "")
 	})
 }
 
@@ -232,7 +247,8 @@ func TestTheMonthlyReportIsMailedOnceInItsReadersLanguage(t *testing.T) {
 		must(directory.CreateUser(r.ctx, admin, auth.NewUser{Name: "agent"}))
 		must(directory.SetPreferences(r.ctx, agent, auth.Preferences{Language: new("ru")}))
 		r.refused(r.SubscribeToReport(r.ctx, admin, ws, "agent", true), fault.ErrInvalid, "who sees all tickets")
-		r.ok(directory.SetGrant(r.ctx, admin, auth.Grant{Tenant: ws, User: "agent", Roles: []access.Role{access.Agent}}))
+		r.ok(directory.SetGrant(r.ctx, admin,
+			auth.Grant{Tenant: ws, User: "agent", Roles: []access.Role{access.Agent}}))
 		must(r.UpdateWorkspace(r.ctx, admin, ws, desk.WorkspaceChange{Zone: new("Europe/Berlin")}))
 		r.ok(r.SubscribeToReport(r.ctx, agent, ws, "agent", true))
 		due := must(r.ReportSubscribers(r.ctx, agent, ws))[0].Due.In(berlin)
@@ -250,7 +266,8 @@ func TestTheMonthlyReportIsMailedOnceInItsReadersLanguage(t *testing.T) {
 
 		notice := notify.Notice{Kind: notify.Report, To: "agent", Workspace: ws, Text: first}
 		text := must(r.ViewNotice(r.ctx, agent, notice)).Text
-		if !strings.Contains(text, "Открыто: 1\n") || !strings.Contains(text, "• срочный: открыто 1, закрыто 0, остаток 1") {
+		if !strings.Contains(text, "Открыто: 1\n") ||
+			!strings.Contains(text, "• срочный: открыто 1, закрыто 0, остаток 1") {
 			t.Error(text)
 		}
 		r.refused(failure(r.ViewNotice(r.ctx, requester, notice)), notify.ErrHidden, "")
@@ -278,8 +295,10 @@ func TestReportsFollowRestrictionsRatingsMovesAndDeletions(t *testing.T) {
 		r.equal([]any{total(agent, ws).Rated, *total(agent, ws).MeanRating}, "[2 3.5]")
 
 		must(r.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: "other"}))
-		must(r.PutAgreement(r.ctx, admin, "other", parse[sla.Agreement](`{'policies': [{'name': 'P', 'resolution': 'PT2H'}]}`)))
+		must(r.PutAgreement(r.ctx, admin, "other",
+			parse[sla.Agreement](`{'policies': [{'name': 'P', 'resolution': 'PT2H'}]}`)))
 		moved := must(r.MoveTicket(r.ctx, admin, ws, r.open(`{'title': 'B'}`).ID, desk.TicketMove{Workspace: "other"}))
-		r.equal([]any{total(admin, ws).Backlog, total(admin, "other").Backlog, moved.SLA.Due.Sub(moved.Created)}, "[0 1 2h0m0s]")
+		r.equal([]any{total(admin, ws).Backlog, total(admin, "other").Backlog, moved.SLA.Due.Sub(moved.Created)},
+			"[0 1 2h0m0s]")
 	})
 }

@@ -96,7 +96,8 @@ func (d *Desk) narrowToVisible(
 	ctx context.Context, actor access.Actor, workspace string, s *selection, f *TicketFilter,
 ) error {
 	var restricts, copied bool
-	err := d.db.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = $1 AND staff_groups <> '[]'),
+	err := d.db.QueryRow(ctx,
+		`SELECT EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = $1 AND staff_groups <> '[]'),
 		EXISTS (`+labelled(labelCopy, "$2")+")", workspace, actor.Name).Scan(&restricts, &copied)
 	own := func() string { return "t.key IN " + concerning(s.args.add(workspace), s.args.add(actor.Name)) }
 	switch isStaff := staff(actor, workspace); {
@@ -121,7 +122,8 @@ func (d *Desk) narrowToVisible(
 
 // offeredTo reports whether the actor finds the type in the catalogue. Staff open any type for others.
 func (t *TicketType) offeredTo(actor access.Actor, workspace string) bool {
-	return admitted(actor, workspace, t.RequesterGroups) || staff(rightsWithin(actor, workspace, t.StaffGroups), workspace)
+	return admitted(actor, workspace, t.RequesterGroups) ||
+		staff(rightsWithin(actor, workspace, t.StaffGroups), workspace)
 }
 
 // knownTo reports whether the actor may read the type.

@@ -26,7 +26,8 @@ const expired = " FROM potok_tickets WHERE workspace = $1 AND closed < $2 AND up
 func daysAgo(days int64) int64 { return millis(now().AddDate(0, 0, -int(days))) }
 
 func readRetention(ctx context.Context, r db.Reader, workspace string) (days int64, err error) {
-	err = r.QueryRow(ctx, "SELECT coalesce(max(days), 0) FROM potok_ticket_retention WHERE workspace = $1", workspace).Scan(&days)
+	err = r.QueryRow(ctx, "SELECT coalesce(max(days), 0) FROM potok_ticket_retention WHERE workspace = $1", workspace).
+		Scan(&days)
 	return days, err
 }
 
@@ -38,7 +39,9 @@ func checkRetention(days int64) error {
 }
 
 // Retention returns a workspace's period or, if days is not 0, what that period would erase.
-func (d *Desk) Retention(ctx context.Context, actor access.Actor, workspace string, days int64) (r TicketRetention, err error) {
+func (d *Desk) Retention(
+	ctx context.Context, actor access.Actor, workspace string, days int64,
+) (r TicketRetention, err error) {
 	_, err = d.enter(ctx, actor, workspace, access.Administer)
 	if r.Days = days; err == nil && days == 0 {
 		r.Days, err = readRetention(ctx, d.db, workspace)
@@ -63,15 +66,18 @@ func (d *Desk) SetRetention(ctx context.Context, actor access.Actor, workspace s
 		if err != nil {
 			return err
 		}
-		entry.Target, entry.Changes = workspace, auth.Differences(TicketRetention{Days: old}, TicketRetention{Days: days})
-		_, err = tx.Exec(ctx, "INSERT INTO potok_ticket_retention VALUES ($1, $2) ON CONFLICT (workspace) DO UPDATE SET days = $2",
+		entry.Target, entry.Changes = workspace,
+			auth.Differences(TicketRetention{Days: old}, TicketRetention{Days: days})
+		_, err = tx.Exec(ctx,
+			"INSERT INTO potok_ticket_retention VALUES ($1, $2) ON CONFLICT (workspace) DO UPDATE SET days = $2",
 			workspace, days)
 		return err
 	})
 }
 
 func (d *Desk) expireTickets(ctx context.Context) error {
-	workspaces, err := db.All(ctx, d.db, db.Column[string], "SELECT workspace FROM potok_ticket_retention WHERE days > 0")
+	workspaces, err := db.All(ctx, d.db, db.Column[string],
+		"SELECT workspace FROM potok_ticket_retention WHERE days > 0")
 	for _, workspace := range workspaces {
 		err = errors.Join(err, d.expireIn(ctx, workspace))
 	}
@@ -100,7 +106,8 @@ func (d *Desk) expireBatch(ctx context.Context, workspace string) (erased int, e
 		return 0, err
 	}
 	before := daysAgo(days)
-	old, err := db.All(ctx, d.db.Search(), scanTrace, "SELECT workspace, id"+expired+" LIMIT $3", workspace, before, erasureBatch)
+	old, err := db.All(ctx, d.db.Search(), scanTrace, "SELECT workspace, id"+expired+" LIMIT $3", workspace, before,
+		erasureBatch)
 	if err != nil {
 		return 0, err
 	}

@@ -25,7 +25,9 @@ func TestARuleThatIsSureToFailIsRefused(t *testing.T) {
 		put := func(rule string) error {
 			return failure(r.PutRule(r.ctx, admin, ws, parse[desk.Rule](`{'name': 'r', `+rule+`}`)))
 		}
-		when := func(condition string) string { return "'condition': '" + condition + "', " + onCreation(set("a", "b")) }
+		when := func(condition string) string {
+			return "'condition': '" + condition + "', " + onCreation(set("a", "b"))
+		}
 		const order = "{'kind': 'open', 'value': 'a', 'type': 'order'"
 		for rule, text := range map[string]string{
 			onCreation(set("ticket.priority", "extreme")):                 "use low, normal, high or urgent",
@@ -66,7 +68,8 @@ func TestNullClearsNothingUnlessItIsMeant(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		r.rule(onCreation(set("total", "=prise * 2") + "," + set("ticket.due", "=if price > 9 then `P1D` else null") +
 			", {'kind': 'assign', 'value': '=[][1]'}," + set("draft", "= null") + "," + set("seen", "=true")))
-		ticket := r.open(`{'title': 'a', 'assignee': 'agent', 'due': 'P2D', 'fields': {'price': 5, 'total': 7, 'draft': 1}}`)
+		ticket := r.open(
+			`{'title': 'a', 'assignee': 'agent', 'due': 'P2D', 'fields': {'price': 5, 'total': 7, 'draft': 1}}`)
 		r.equal(ticket.Fields, "{'price':5,'seen':true,'total':7}")
 		r.equal([]any{ticket.Assignee, ticket.Due.Sub(ticket.Created)}, "[agent 48h0m0s]")
 		r.equal(fmt.Sprintf("%.24s", r.entries(agent, ticket, "rule-failed")[0]), "=prise * 2 gave no value")
@@ -105,17 +108,23 @@ func TestTryingARuleChangesNothing(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		ticket := r.update(r.open(`{'title': 'a', 'fields': {'n': 1}}`), `{'priority': 'high', 'fields': {'n': 2}}`)
 		try := func(rule string) *desk.RuleTrialResult {
-			return must(r.TryRule(r.ctx, admin, ws, parse[desk.RuleTrial](`{'ticket': '#1', 'rule': {'name': 'r', `+rule+`}}`)))
+			return must(r.TryRule(r.ctx, admin, ws,
+				parse[desk.RuleTrial](`{'ticket': '#1', 'rule': {'name': 'r', `+rule+`}}`)))
 		}
-		tried := try("'event': 'changed', 'condition': 'previous.priority = `normal` and previous.fields.n = 1', 'actions': [" +
-			set("n", "=n * 10") + "," + set("m", "=none") + ", {'kind': 'open', 'value': '=string(n)'}, " +
-			"{'kind': 'message', 'value': 'ping'}, {'kind': 'assign'}]")
+		tried := try(
+			"'event': 'changed', 'condition': 'previous.priority = `normal` and previous.fields.n = 1', 'actions': [" +
+				set("n", "=n * 10") + "," + set("m", "=none") + ", {'kind': 'open', 'value': '=string(n)'}, " +
+				"{'kind': 'message', 'value': 'ping'}, {'kind': 'assign'}]")
 		r.equal([]any{tried.Holds, len(tried.Actions), tried.Actions[0].Changes[0].To, tried.Actions[1].Skipped,
-			tried.Actions[2].Value, tried.Actions[3].Error}, "[true 4 20 true 20 ticket 1 has no running process to take the message]")
+			tried.Actions[2].Value, tried.Actions[3].Error},
+			"[true 4 20 true 20 ticket 1 has no running process to take the message]")
 		tried = try("'event': 'commented', 'condition': 'amonut > 1', 'actions': [{'kind': 'assign'}]")
 		r.equal([]any{tried.Holds, tried.NoEvent, len(tried.Warnings) > 0}, "[false true true]")
-		r.equal(try(`'event': 'schedule', 'schedule': 'R/P1D', 'actions': [{'kind': 'open', 'value': 'x'}]`).Actions[0].Value, "x")
-		r.equal([]any{r.now(ticket).Fields, r.count(), len(r.entries(agent, ticket, "")), r.open(`{'title': 'b'}`).Number},
+		r.equal(try(
+			`'event': 'schedule', 'schedule': 'R/P1D', 'actions': [{'kind': 'open', 'value': 'x'}]`).Actions[0].Value,
+			"x")
+		r.equal([]any{r.now(ticket).Fields, r.count(), len(r.entries(agent, ticket, "")),
+			r.open(`{'title': 'b'}`).Number},
 			"[map[n:2] 1 2 2]")
 	})
 }
@@ -132,7 +141,8 @@ func TestAScheduledRunOutlivesItsNode(t *testing.T) {
 			}
 			return all
 		}
-		r.rule(`'event': 'schedule', 'schedule': 'R1/PT0.01S', 'eachTicket': true, 'actions': [` + set("n", "=n + 1") + `]`)
+		r.rule(`'event': 'schedule', 'schedule': 'R1/PT0.01S', 'eachTicket': true, 'actions': [` + set("n",
+			"=n + 1") + `]`)
 		life, die := context.WithCancel(r.ctx)
 		defer die()
 		dying := must(desk.Open(r.ctx, r.db, must(auth.Open(r.ctx, r.db, auth.Options{})),

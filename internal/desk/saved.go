@@ -39,7 +39,8 @@ func (d *Desk) SavedItems(ctx context.Context, actor access.Actor, workspace str
 	return db.All(ctx, d.db, func(row db.Row) (s Saved, err error) {
 		err = row.Scan(&s.ID, &s.Name, &s.Text, &s.Shared)
 		return s, err
-	}, `SELECT id, name, text, owner = '' FROM potok_saved_items WHERE workspace = $1 AND kind = $2 AND owner IN ('', $3)
+	}, `SELECT id, name, text, owner = '' FROM potok_saved_items WHERE workspace = $1 AND kind = $2
+		AND owner IN ('', $3)
 		ORDER BY name, id`, workspace, string(kind), actor.Name)
 }
 
@@ -58,7 +59,8 @@ func (d *Desk) Save(ctx context.Context, actor access.Actor, workspace string, k
 	err := d.db.Write(ctx, func(tx db.Tx) error {
 		var others int
 		err := tx.QueryRow(ctx, `SELECT count(*) FROM potok_saved_items
-			WHERE workspace = $1 AND kind = $2 AND owner = $3 AND id <> $4`, workspace, string(kind), owner, s.ID).Scan(&others)
+			WHERE workspace = $1 AND kind = $2 AND owner = $3 AND id <> $4`, workspace, string(kind), owner, s.ID).
+			Scan(&others)
 		if err != nil || others >= maxSaved {
 			return cmp.Or(err, invalid("there are %d saved already, which is the limit", maxSaved))
 		}
@@ -81,7 +83,8 @@ func (d *Desk) DeleteSaved(ctx context.Context, actor access.Actor, workspace st
 	if _, err := d.enterAsStaff(ctx, actor, workspace); err != nil {
 		return err
 	}
-	n, err := d.db.Exec(ctx, "DELETE FROM potok_saved_items WHERE workspace = $1 AND kind = $2 AND id = $3 AND owner IN ('', $4)",
+	n, err := d.db.Exec(ctx,
+		"DELETE FROM potok_saved_items WHERE workspace = $1 AND kind = $2 AND id = $3 AND owner IN ('', $4)",
 		workspace, string(kind), id, actor.Name)
 	if n == 0 {
 		return found(cmp.Or(err, db.ErrNoRows), "saved item %d", id)

@@ -51,7 +51,10 @@ func (o TicketOrder) column() string { return strings.TrimPrefix(string(o), "-")
 
 // Position returns the place of a ticket in this order.
 func (o TicketOrder) Position(t *Ticket) TicketPosition {
-	values := map[string]int64{"created": millis(t.Created), "updated": millis(t.Updated), "due": dueMillis(t.Due), "priority": int64(slices.Index(priorities, t.Priority))}
+	values := map[string]int64{
+		"created": millis(t.Created), "updated": millis(t.Updated), "due": dueMillis(t.Due),
+		"priority": int64(slices.Index(priorities, t.Priority)),
+	}
 	values["deadline"] = t.deadline()
 	return TicketPosition{values[o.column()], t.key}
 }
@@ -77,7 +80,9 @@ func (s *selection) and(condition string, arg any) {
 	s.where = append(s.where, strings.ReplaceAll(condition, "?", s.args.add(arg)))
 }
 
-func (d *Desk) selectTickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter) (*selection, error) {
+func (d *Desk) selectTickets(
+	ctx context.Context, actor access.Actor, workspace string, f TicketFilter,
+) (*selection, error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
 	if err != nil {
 		return nil, err
@@ -136,7 +141,8 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 		return dialect.Pick("likelihood("+condition+", "+share+")", condition)
 	}
 	for _, c := range []struct{ condition, share, arg string }{
-		{"t.status = ?", "0.2", f.Status}, {"t.type = ?", "0.3", f.Type}, {"t.requester = ?", "0.001", f.Requester}, {"t.assignee = ?", "0.02", f.Assignee},
+		{"t.status = ?", "0.2", f.Status}, {"t.type = ?", "0.3", f.Type}, {"t.requester = ?", "0.001", f.Requester},
+		{"t.assignee = ?", "0.02", f.Assignee},
 	} {
 		if c.arg != "" {
 			s.and(likely(c.condition, c.share), c.arg)
@@ -184,7 +190,10 @@ func (f TicketFilter) narrow(s *selection, dialect db.Dialect) {
 }
 
 // Tickets lists the tickets that the actor may see.
-func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder, p auth.Page[TicketPosition]) ([]*Ticket, error) {
+func (d *Desk) Tickets(
+	ctx context.Context, actor access.Actor, workspace string, f TicketFilter, order TicketOrder,
+	p auth.Page[TicketPosition],
+) ([]*Ticket, error) {
 	s, err := d.selectTickets(ctx, actor, workspace, f)
 	if err != nil {
 		return nil, err
@@ -231,7 +240,8 @@ func (d *Desk) Tickets(ctx context.Context, actor access.Actor, workspace string
 // preferOrder has SQLite walk the index of the order if there are too many matches to sort.
 func (d *Desk) preferOrder(ctx context.Context, s *selection, order TicketOrder) error {
 	var many bool
-	err := d.db.Search().QueryRow(ctx, "SELECT EXISTS (SELECT 1"+s.sql()+" LIMIT 1 OFFSET 20000)", s.args...).Scan(&many)
+	err := d.db.Search().QueryRow(ctx, "SELECT EXISTS (SELECT 1"+s.sql()+" LIMIT 1 OFFSET 20000)", s.args...).
+		Scan(&many)
 	if many {
 		s.from = "potok_tickets t INDEXED BY potok_tickets_" + order.column()
 	}
@@ -242,7 +252,9 @@ func (d *Desk) preferOrder(ctx context.Context, s *selection, order TicketOrder)
 }
 
 // CountTickets counts the tickets that the actor may see.
-func (d *Desk) CountTickets(ctx context.Context, actor access.Actor, workspace string, f TicketFilter) (n int64, err error) {
+func (d *Desk) CountTickets(
+	ctx context.Context, actor access.Actor, workspace string, f TicketFilter,
+) (n int64, err error) {
 	s, err := d.selectTickets(ctx, actor, workspace, f)
 	if err == nil {
 		err = d.db.Search().QueryRow(ctx, "SELECT count(*)"+s.sql(), s.args...).Scan(&n)
@@ -270,5 +282,6 @@ func (d *Desk) Board(ctx context.Context, actor access.Actor, workspace string, 
 	return db.All(ctx, d.db.Search(), func(row db.Row) (c BoardColumn, err error) {
 		err = row.Scan(&c.Status, &c.Count, &c.Closed)
 		return c, err
-	}, "SELECT t.status || '', count(*), max(t.closed) < "+strconv.FormatInt(never, 10)+s.sql()+" GROUP BY 1 ORDER BY min(t.status_rank), 1 LIMIT "+limit, s.args...)
+	}, "SELECT t.status || '', count(*), max(t.closed) < "+strconv.FormatInt(never,
+		10)+s.sql()+" GROUP BY 1 ORDER BY min(t.status_rank), 1 LIMIT "+limit, s.args...)
 }

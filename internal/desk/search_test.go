@@ -32,7 +32,8 @@ func TestSearchFindsWordsAsPeopleTypeThem(t *testing.T) {
 			must(r.CreateTicket(r.ctx, agent, ws, desk.NewTicket{Title: title}))
 		}
 		for want, searches := range map[string][]string{
-			"[1]":   {"installa", "installatio", "installa rout", "installed", "Wroclaw", "WROCŁAW", "wi fi", "wifi router"},
+			"[1]": {"installa", "installatio", "installa rout", "installed", "Wroclaw", "WROCŁAW", "wi fi",
+				"wifi router"},
 			"[1 2]": {"wifi", "wi-fi", "Wi‑Fi", "ＷｉＦｉ", "wi"},
 			"[2]":   {"obrien", "o'brien", "strasse", "tromso", "izmir", "οδος", "ΟΔΟΣ", "1.5"},
 			"[3]":   {"打印机", "坏", "行", "vpn", "打印机 vpn"},
@@ -40,7 +41,8 @@ func TestSearchFindsWordsAsPeopleTypeThem(t *testing.T) {
 			"[5]":   {"เครื่องพิมพ์", "เสีย", "สาม"},
 			"[6]":   {"프린터", "고장"},
 			"[7]":   {"установк", "software", "email", "inv2031004", "INV-2031", "مطبعة"},
-			"[]":    {"15", "印打", "打印纸", "สามารถ", "stallation", strings.Repeat("打印", 250), strings.Repeat("abc-", 125)},
+			"[]": {"15", "印打", "打印纸", "สามารถ", "stallation", strings.Repeat("打印", 250),
+				strings.Repeat("abc-", 125)},
 		} {
 			for _, search := range searches {
 				r.finds(agent, search, want)
@@ -63,7 +65,8 @@ func TestASortedSearchDropsNothing(t *testing.T) {
 		var out bytes.Buffer
 		r.ok(must(r.Export(r.ctx, agent, ws, filter, "due"))(&out))
 		records := must(csv.NewReader(&out).ReadAll())
-		r.equal([]any{len(records), records[1][3], records[2][3], records[5201][3]}, "[5202 Printerless office Ticket 1 Ticket 5200]")
+		r.equal([]any{len(records), records[1][3], records[2][3], records[5201][3]},
+			"[5202 Printerless office Ticket 1 Ticket 5200]")
 	})
 }
 
@@ -94,12 +97,17 @@ func TestTicketsAndRulesOfTheFirstReleaseAreUpgraded(t *testing.T) {
 				`"actions":[{"kind":"set","field":"ticket.priority","value":"Urgent"}]}')`,
 		}
 		for i := 1; i <= 60; i++ {
-			words := "'0000instal 0000wi 0000fi 0000fraud " + search.Workspace(0).RequesterTerm(fmt.Sprint("user", i)) + "'"
-			statements = append(statements, fmt.Sprintf(`INSERT INTO potok_tickets (id, workspace, number, type, state, status,
-				status_rank, priority, requester, assignee, due, created, updated, closed, alarmed, generation, rule_runs, process_key,
+			words := "'0000instal 0000wi 0000fi 0000fraud " + search.Workspace(0).
+				RequesterTerm(fmt.Sprint("user", i)) + "'"
+			statements = append(statements,
+				fmt.Sprintf(`INSERT INTO potok_tickets (id, workspace, number, type, state, status,
+				status_rank, priority, requester, assignee, due, created, updated, closed, alarmed, generation,
+				rule_runs, process_key,
 				instance, followed, sightings, mark, status_visit, incident, title, seen, fields, description)
-				VALUES ('t%[1]d', 'old', %[1]d, '', 'resolved', '%[2]s', 1048576, 1, 'user%[1]d', '', 1, 1, 1, 1, TRUE, 0, 0, '',
-				'', FALSE, 0, '', '', '', 'Installation of Wi-Fi', '{}', '{"note":"fraud"}', '')`, i, []string{"Done", "Rejected"}[i%2]),
+				VALUES ('t%[1]d', 'old', %[1]d, '', 'resolved', '%[2]s', 1048576, 1, 'user%[1]d', '', 1, 1, 1, 1, TRUE,
+				0, 0, '',
+				'', FALSE, 0, '', '', '', 'Installation of Wi-Fi', '{}', '{"note":"fraud"}', '')`, i,
+					[]string{"Done", "Rejected"}[i%2]),
 				fmt.Sprintf("INSERT INTO potok_ticket_words (rowid, words) VALUES (%d, %s)", i,
 					database.Pick(words, "array_to_tsvector(string_to_array("+words+", ' '))")),
 				fmt.Sprintf(`INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text)
@@ -114,9 +122,11 @@ func TestTicketsAndRulesOfTheFirstReleaseAreUpgraded(t *testing.T) {
 		}
 		owner := access.Actor{Name: "user7", Roles: map[string][]access.Role{"old": {access.Requester}}}
 		r.equal(count(admin, desk.TicketFilter{Search: "installation wi-fi"}), "60")
-		r.equal([]int64{count(owner, desk.TicketFilter{Search: "fraud"}), count(owner, desk.TicketFilter{Search: "wifi"})}, "[0 1]")
+		r.equal([]int64{count(owner, desk.TicketFilter{Search: "fraud"}),
+			count(owner, desk.TicketFilter{Search: "wifi"})}, "[0 1]")
 		r.run()
-		r.until("all are indexed anew", func() bool { return count(admin, desk.TicketFilter{Search: "installa wifi grumpy"}) == 60 })
+		r.until("all are indexed anew",
+			func() bool { return count(admin, desk.TicketFilter{Search: "installa wifi grumpy"}) == 60 })
 		r.equal(count(admin, desk.TicketFilter{Outcome: "refused"}), "30")
 		r.equal(must(r.CreateTicket(r.ctx, admin, "old", desk.NewTicket{Title: "a"})).Priority, "urgent")
 	})
@@ -126,10 +136,12 @@ func TestSearchShowsEachOnlyWhatTheyMayRead(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		define := func(room, note string) {
 			must(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key': 't', 'name': 'T', 'fields': [
-				{'name': 'room', 'type': 'text', 'requester': '`+room+`'}, {'name': 'note', 'type': 'text', 'requester': '`+note+`'}]}`)))
+				{'name': 'room', 'type': 'text', 'requester': '`+room+
+				`'}, {'name': 'note', 'type': 'text', 'requester': '`+note+`'}]}`)))
 		}
 		define("set", "none")
-		ticket := must(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Type: "t", Title: "Printer", Fields: vars(`{'room': 'kitchen'}`)}))
+		ticket := must(r.CreateTicket(r.ctx, requester, ws,
+			desk.NewTicket{Type: "t", Title: "Printer", Fields: vars(`{'room': 'kitchen'}`)}))
 		r.update(ticket, `{'fields': {'note': 'fraud'}}`)
 		long := strings.Repeat("and ", 5000) + "grumpy 打印机"
 		must(r.Comment(r.ctx, agent, ws, ticket.ID, desk.NewTicketComment{Text: long, Internal: true}))

@@ -38,7 +38,9 @@ type TicketDay struct {
 }
 
 // Statistics covers the last days, as they fall in a time zone or else in the workspace's.
-func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace string, days int, zoneName string) (s TicketStatistics, err error) {
+func (d *Desk) Statistics(
+	ctx context.Context, actor access.Actor, workspace string, days int, zoneName string,
+) (s TicketStatistics, err error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
 	if err != nil {
 		return s, err
@@ -61,7 +63,9 @@ func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace str
 	next := len(visible.args) + 1
 	var waited float64
 	err = d.db.Read(ctx, func(r db.Reader) error {
-		err := r.QueryRow(ctx, fmt.Sprintf(`SELECT count(*), count(*) FILTER (WHERE deadline < $%d), count(*) FILTER (WHERE assignee = ''),
+		err := r.QueryRow(
+			ctx, fmt.Sprintf(
+				`SELECT count(*), count(*) FILTER (WHERE deadline < $%d), count(*) FILTER (WHERE assignee = ''),
 			count(*) FILTER (WHERE incident <> '') %s AND state = 'open'`, next, visible.sql()),
 			append(visible.args, millis(today))...).Scan(&s.Open, &s.Overdue, &s.Unassigned, &s.Incidents)
 		perDay := fmt.Sprintf(`SELECT (SELECT count(*) %[1]s AND created >= $%[2]d AND created < $%[3]d),
@@ -74,7 +78,8 @@ func (d *Desk) Statistics(ctx context.Context, actor access.Actor, workspace str
 			var took float64
 			err = r.QueryRow(ctx, perDay, append(visible.args, midnight(i), midnight(i+1))...).
 				Scan(&day.Created, &day.Resolved, &day.Refused, &day.Cancelled, &took)
-			day.Date, day.Open = time.Date(today.Year(), today.Month(), today.Day()-days+1+i, 12, 0, 0, 0, zone).Format(time.DateOnly), open
+			day.Date, day.Open = time.Date(today.Year(), today.Month(), today.Day()-days+1+i, 12, 0, 0, 0, zone).
+				Format(time.DateOnly), open
 			open += day.Resolved + day.Refused + day.Cancelled - day.Created
 			s.Refused, s.Cancelled = s.Refused+day.Refused, s.Cancelled+day.Cancelled
 			s.Created, s.Resolved, waited = s.Created+day.Created, s.Resolved+day.Resolved, waited+took

@@ -36,7 +36,8 @@ func (d *Desk) DoStep(ctx context.Context, job *steps.Job, in value.Vars) (value
 	id := cmp.Or(job.Variables["ticketId"].String(), job.BusinessKey)
 	ws, err := readWorkspace(ctx, d.db, job.Tenant, "")
 	if id == "" || errors.Is(err, fault.ErrNotFound) {
-		return nil, invalid("a ticket step needs a process that a ticket has started; a called process needs its variable ticketId")
+		return nil, invalid(
+			"a ticket step needs a process that a ticket has started; a called process needs its variable ticketId")
 	}
 	if err != nil {
 		return nil, err
@@ -111,7 +112,9 @@ func changeOfStep(jobType string, in value.Vars) (c TicketChange) {
 }
 
 // stepResult gets the step's own ticket, or the one that it opened.
-func (d *Desk) stepResult(ctx context.Context, ws *Workspace, t *Ticket, jobType string, in value.Vars) (value.Vars, error) {
+func (d *Desk) stepResult(
+	ctx context.Context, ws *Workspace, t *Ticket, jobType string, in value.Vars,
+) (value.Vars, error) {
 	switch jobType {
 	case steps.OpenTicket:
 		if isTrue(in["wait"]) && t.State == StateOpen {
@@ -136,7 +139,8 @@ func (e *edit) automaticComment(t *Ticket, text value.Value, options value.Vars)
 	if err := checkName("the comment", text.String(), maxText); err != nil {
 		return nil, err
 	}
-	entry, err := e.addEntry(t, TicketEvent{Kind: "comment", Text: text.String(), Internal: isTrue(options["internal"])})
+	entry, err := e.addEntry(t,
+		TicketEvent{Kind: "comment", Text: text.String(), Internal: isTrue(options["internal"])})
 	return &entry, err
 }
 
@@ -191,7 +195,9 @@ func (e *edit) notifyPeople(t *Ticket, text value.Value, who value.Vars) error {
 
 // queueCall has a rule's HTTP call made after the commit. The ticket may be nil.
 func (e *edit) queueCall(t *Ticket, a RuleAction, args arguments) error {
-	call := steps.Call{Sources: maps.Collect(maps.All(a.Values)), Values: maps.Clone(args.values), Variables: value.Vars{}}
+	call := steps.Call{
+		Sources: maps.Collect(maps.All(a.Values)), Values: maps.Clone(args.values), Variables: value.Vars{},
+	}
 	call.Sources["url"], call.Values["url"] = a.Value, args.value
 	maps.Copy(call.Variables, args.facts.Variables)
 	for name, members := range args.facts.Tickets {
@@ -212,7 +218,8 @@ func (d *Desk) CallFailed(ctx context.Context, workspace, ticket, rule, cause st
 // webhookEvents gives the event for each kind of timeline entry that has one.
 var webhookEvents = map[string]string{
 	"created": "ticket.created", "changed": "ticket.changed", "status": "ticket.changed", "comment": "ticket.commented",
-	"resolved": "ticket.resolved", "cancelled": "ticket.cancelled", "reopened": "ticket.reopened", "overdue": "ticket.overdue",
+	"resolved": "ticket.resolved", "cancelled": "ticket.cancelled", "reopened": "ticket.reopened",
+	"overdue":       "ticket.overdue",
 	"task-assigned": "task.assigned", "task-completed": "task.completed", "incident": "incident.raised",
 }
 
@@ -230,7 +237,8 @@ func (e *edit) queueEvent(t *Ticket, event, member string, about any) error {
 		return nil
 	}
 	data := map[string]any{"ticket": t, member: about}
-	return webhook.Queue(e.ctx, e.tx, webhook.Event{Type: event, Tenant: t.Workspace, Ticket: t.ID, Time: e.now, Data: data})
+	return webhook.Queue(e.ctx, e.tx,
+		webhook.Event{Type: event, Tenant: t.Workspace, Ticket: t.ID, Time: e.now, Data: data})
 }
 
 // queueTask queues the webhooks for a task that the ticket has just got.
@@ -242,6 +250,7 @@ func (e *edit) queueTask(t *Ticket, h holding, open []EngineTask) error {
 
 // HasTicket reports whether a business key is the id of a ticket.
 func (d *Desk) HasTicket(ctx context.Context, workspace, id string) (bool, error) {
-	n, err := db.Column[int](d.db.QueryRow(ctx, "SELECT count(*) FROM potok_tickets WHERE id = $1 AND workspace = $2", id, workspace))
+	n, err := db.Column[int](d.db.QueryRow(ctx, "SELECT count(*) FROM potok_tickets WHERE id = $1 AND workspace = $2",
+		id, workspace))
 	return n > 0, err
 }

@@ -21,8 +21,9 @@ func (e *edit) takeSuspension(t *Ticket, s *snapshot) error {
 			tasks = append(tasks, k.ID)
 		}
 	}
-	n, err := e.tx.Exec(e.ctx, "UPDATE potok_ticket_tasks SET suspended = NOT suspended WHERE ticket = $1 AND suspended <> ("+
-		e.db.In("engine_id", "$2")+")", t.key, tasks)
+	n, err := e.tx.Exec(e.ctx,
+		"UPDATE potok_ticket_tasks SET suspended = NOT suspended WHERE ticket = $1 AND suspended <> ("+
+			e.db.In("engine_id", "$2")+")", t.key, tasks)
 	if err != nil || n == 0 && suspended == t.Suspended {
 		return err
 	}

@@ -27,7 +27,8 @@ type InboxTaskDetail struct {
 
 // openTask returns a task that the actor may see.
 func (d *Desk) openTask(ctx context.Context, actor access.Actor, id int64) (*Workspace, InboxTask, error) {
-	k, err := scanTaskFor(actor)(d.db.QueryRow(ctx, taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.id = $1", id))
+	k, err := scanTaskFor(actor)(d.db.QueryRow(ctx, taskSelect+" FROM "+taskFrom+" WHERE "+taskOpen+" AND k.id = $1",
+		id))
 	if errors.Is(err, db.ErrNoRows) || err == nil && !k.shows(actor) {
 		err = fault.New(fault.ErrNotFound, "no open task of yours has the id %d", id)
 	}
@@ -176,7 +177,10 @@ func (d *Desk) CompleteBy(ctx context.Context, actor access.Actor, id int64, nex
 }
 
 // work calls the engine, records that on the ticket, and reads what followed.
-func (d *Desk) work(ctx context.Context, ws *Workspace, actor access.Actor, k InboxTask, call func(context.Context) error, record func(*edit, *Ticket) error) error {
+func (d *Desk) work(
+	ctx context.Context, ws *Workspace, actor access.Actor, k InboxTask, call func(context.Context) error,
+	record func(*edit, *Ticket) error,
+) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
 	// Until the record is written, no reading may put the consequences before it on the timeline.

@@ -145,11 +145,14 @@ func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
 	var priority int
 	err := row.Scan(jsonColumn{&t.SLA}, timeColumn{&t.slaDue},
-		&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation, &t.ProcessKey, &t.ProcessInstanceID,
-		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated}, timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
+		&t.key, &t.ID, &t.Workspace, &t.Number, &t.Type, &t.Requester, timeColumn{&t.Created}, &t.generation,
+		&t.ProcessKey, &t.ProcessInstanceID,
+		&t.State, &t.Status, &t.statusRank, &priority, &t.Assignee, timeColumn{&t.Due}, timeColumn{&t.Updated},
+		timeColumn{&t.Closed}, &t.alarmed, &t.ruleRuns, &t.followed,
 		&t.snapshots, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
 		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description,
-		&t.run, &t.mergedInto, jsonColumn{&t.StaffGroups}, jsonColumn{&t.Tags}, jsonColumn{&t.Copy}, jsonColumn{&t.profile})
+		&t.run, &t.mergedInto, jsonColumn{&t.StaffGroups}, jsonColumn{&t.Tags}, jsonColumn{&t.Copy},
+		jsonColumn{&t.profile})
 	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
 	t.Suspended = t.Suspended && t.State == StateOpen
 	return t, err
@@ -161,7 +164,8 @@ func readTicket(ctx context.Context, r db.Reader, workspace, id, lock string) (*
 	if number, err := strconv.ParseInt(id, 10, 64); err == nil {
 		column, arg = "number", number
 	}
-	t, err := scanTicket(r.QueryRow(ctx, "SELECT "+ticketColumns+" FROM potok_tickets t WHERE workspace = $1 AND "+column+" = $2"+lock, workspace, arg))
+	t, err := scanTicket(r.QueryRow(ctx,
+		"SELECT "+ticketColumns+" FROM potok_tickets t WHERE workspace = $1 AND "+column+" = $2"+lock, workspace, arg))
 	return t, found(err, "ticket %.80s", id)
 }
 
@@ -196,7 +200,9 @@ func (d *Desk) Ticket(ctx context.Context, actor access.Actor, workspace, id str
 }
 
 // act runs fn on a ticket that the actor may see, and saves what fn changes.
-func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string, fn func(*edit, *Ticket) error) (*Ticket, error) {
+func (d *Desk) act(
+	ctx context.Context, actor access.Actor, workspace, id string, fn func(*edit, *Ticket) error,
+) (*Ticket, error) {
 	ws, t, err := d.openTicket(ctx, actor, workspace, id)
 	if err != nil {
 		return nil, err
@@ -221,7 +227,9 @@ func (d *Desk) act(ctx context.Context, actor access.Actor, workspace, id string
 
 // CreateTicket opens a ticket, and queues the start of its process in the same
 // transaction. It calls no engine.
-func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace string, n NewTicket) (t *Ticket, err error) {
+func (d *Desk) CreateTicket(
+	ctx context.Context, actor access.Actor, workspace string, n NewTicket,
+) (t *Ticket, err error) {
 	ws, err := d.enter(ctx, actor, workspace, access.Request)
 	n.Requester = cmp.Or(strings.TrimSpace(n.Requester), actor.Name)
 	if err == nil && (n.Requester != actor.Name || n.Assignee != "" || n.Due != "") {
@@ -251,12 +259,15 @@ func (d *Desk) CreateTicket(ctx context.Context, actor access.Actor, workspace s
 
 // UpdateTicket changes a ticket. Changed fields go on to its process. A
 // requester may change only the title and the description.
-func (d *Desk) UpdateTicket(ctx context.Context, actor access.Actor, workspace, id string, c TicketChange) (*Ticket, error) {
+func (d *Desk) UpdateTicket(
+	ctx context.Context, actor access.Actor, workspace, id string, c TicketChange,
+) (*Ticket, error) {
 	if err := d.admitEdit(ctx, actor, workspace, id, c.Fields); err != nil {
 		return nil, err
 	}
 	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		textOnly := len(c.Fields) == 0 && c.Priority == nil && c.Assignee == nil && c.Due == nil && c.Status == nil && c.State == nil &&
+		textOnly := len(c.Fields) == 0 && c.Priority == nil && c.Assignee == nil && c.Due == nil && c.Status == nil &&
+			c.State == nil &&
 			c.Requester == nil && len(c.AddTags)+len(c.RemoveTags) == 0
 		if err := t.allowWork(actor); err != nil && (!textOnly || t.Requester != actor.Name) {
 			return err
@@ -284,7 +295,8 @@ func (e *edit) apply(t *Ticket, c TicketChange) error {
 			return fault.New(fault.ErrState, "ticket %d has been merged into another; go on there", t.Number)
 		}
 		if t.ProcessKey != "" {
-			return fault.New(fault.ErrState, "the status of ticket %d follows its process; complete its tasks, or cancel it", t.Number)
+			return fault.New(fault.ErrState,
+				"the status of ticket %d follows its process; complete its tasks, or cancel it", t.Number)
 		}
 		if state := *cmp.Or(c.State, &t.State); state == StateResolved && t.State != state {
 			t.end(state, statusResolved, e.now)
@@ -301,7 +313,8 @@ func (e *edit) apply(t *Ticket, c TicketChange) error {
 	assignee := t.Assignee
 	t.Priority, t.Assignee = *cmp.Or(c.Priority, &t.Priority), strings.TrimSpace(*cmp.Or(c.Assignee, &t.Assignee))
 	faults := []error{checkName("the title", t.Title, maxTitle), checkText("the description", t.Description, maxText),
-		checkName("the status", t.Status, maxName), checkText("the assignee", t.Assignee, maxName), checkText("the requester", t.Requester, maxName)}
+		checkName("the status", t.Status, maxName), checkText("the assignee", t.Assignee, maxName),
+		checkText("the requester", t.Requester, maxName)}
 	faults = append(faults, e.checkAssignee(t, assignee))
 	if !slices.Contains(priorities, t.Priority) {
 		faults = append(faults, invalid("the priority is %.40q; use low, normal, high or urgent", t.Priority))
@@ -425,7 +438,8 @@ func (e *edit) send(t *Ticket, m TicketMessage) error {
 	if t.ProcessKey == "" || t.State != StateOpen {
 		return fault.New(fault.ErrState, "ticket %d has no running process to take the message", t.Number)
 	}
-	if err := errors.Join(checkName("the name of the message", m.Name, maxName), checkVariables(m.Variables)); err != nil {
+	if err := errors.Join(checkName("the name of the message", m.Name, maxName),
+		checkVariables(m.Variables)); err != nil {
 		return err
 	}
 	row := e.row(t, outbox.Message, m.Variables)

@@ -20,20 +20,24 @@ import (
 func TestATicketWithoutAProcessIsWorkedByHand(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		ticket := r.open(`{'title': ' Chair ', 'fields': {'a': 1, 'b': 2}}`)
-		r.equal([]any{ticket.Number, ticket.Title, ticket.Status, ticket.Requester, ticket.Priority}, "[1 Chair New agent normal]")
+		r.equal([]any{ticket.Number, ticket.Title, ticket.Status, ticket.Requester, ticket.Priority},
+			"[1 Chair New agent normal]")
 		r.equal(must(r.Outbox(r.ctx, admin, outbox.Filter{Workspace: ws, Limit: 9})), "[]")
 		r.equal(r.update(ticket, `{'fields': {'a': null, 'c': [3]}}`).Fields, "{'b':2,'c':[3]}")
 		r.equal(r.update(ticket, `{'state': 'resolved'}`).Status, "Resolved")
 		r.refused(failure(r.CancelTicket(r.ctx, agent, ws, "1")), fault.ErrState, "resolved already")
 		r.equal(r.update(ticket, `{'state': 'open', 'status': 'On order'}`).Closed.IsZero(), "true")
-		r.equal([]any{r.entries(agent, ticket, "resolved"), r.entries(agent, ticket, "reopened")}, "[[Resolved] [On order]]")
-		r.refused(r.SendMessage(r.ctx, agent, ws, "1", desk.TicketMessage{Name: "x"}), fault.ErrState, "no running process")
+		r.equal([]any{r.entries(agent, ticket, "resolved"), r.entries(agent, ticket, "reopened")},
+			"[[Resolved] [On order]]")
+		r.refused(r.SendMessage(r.ctx, agent, ws, "1", desk.TicketMessage{Name: "x"}), fault.ErrState,
+			"no running process")
 	})
 }
 
 func TestBadTicketsAreRefused(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
-		must(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key': 'order', 'name': 'Order', 'dueIn': 'PT8H', 'fields': [
+		must(r.PutType(r.ctx, admin, ws,
+			parse[desk.TicketType](`{'key': 'order', 'name': 'Order', 'dueIn': 'PT8H', 'fields': [
 			{'name': 'price', 'type': 'number', 'required': true}, {'name': 'size', 'type': 'choice', 'options': ['S', 'L']},
 			{'name': 'by', 'type': 'date'}, {'name': 'at', 'type': 'datetime'}, {'name': 'gift', 'type': 'boolean'}]}`)))
 		for ticket, text := range map[string]string{
@@ -52,11 +56,14 @@ func TestBadTicketsAreRefused(t *testing.T) {
 		} {
 			r.refused(failure(r.CreateTicket(r.ctx, agent, ws, parse[desk.NewTicket](ticket))), fault.ErrInvalid, text)
 		}
-		good := r.open(`{'title': 'a', 'type': 'order', 'fields': {'price': ' 1.50 ', 'size': '', 'gift': 'true', 'at': '2030-01-31T12:00:00+03:00'}}`)
+		good := r.open(
+			`{'title': 'a', 'type': 'order', 'fields': {'price': ' 1.50 ', 'size': '', 'gift': 'true', 'at': '2030-01-31T12:00:00+03:00'}}`,
+		)
 		r.equal(good.Fields, "{'at':'2030-01-31T09:00:00Z','gift':true,'price':1.50}")
 		r.equal([]any{good.Number, good.Due.Sub(good.Created)}, "[1 8h0m0s]")
 		r.refused(r.DeleteType(r.ctx, admin, ws, "order"), fault.ErrState, "open tickets")
-		r.refused(failure(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "x", Name: "X", FormID: "absent"})), fault.ErrInvalid, "publish it first")
+		r.refused(failure(r.PutType(r.ctx, admin, ws, desk.TicketType{Key: "x", Name: "X", FormID: "absent"})),
+			fault.ErrInvalid, "publish it first")
 	})
 }
 
@@ -66,7 +73,8 @@ func TestARequesterSeesOnlyTheirOwn(t *testing.T) {
 		own := must(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Title: "My printer"}))
 		must(r.Comment(r.ctx, agent, ws, "2", desk.NewTicketComment{Text: "grumpy user", Internal: true}))
 		must(r.Comment(r.ctx, agent, ws, "2", desk.NewTicketComment{Text: "On my way"}))
-		file := must(r.Attach(r.ctx, agent, ws, "1", []desk.File{{Name: `C:\docs\план.html`, Data: []byte("<html>")}}))[0]
+		file := must(r.Attach(r.ctx, agent, ws, "1",
+			[]desk.File{{Name: `C:\docs\план.html`, Data: []byte("<html>")}}))[0]
 		r.equal([]any{file.Name, file.Type}, "[план.html text/html; charset=utf-8]")
 
 		r.equal(r.numbers(requester, desk.TicketFilter{Search: "printer"}, "-created"), "[2]")
@@ -77,7 +85,8 @@ func TestARequesterSeesOnlyTheirOwn(t *testing.T) {
 		r.equal(must(r.Statistics(r.ctx, requester, ws, 2, "")).Open, "1")
 		for _, err := range []error{
 			failure(r.Ticket(r.ctx, requester, ws, "1")), failure(r.CancelTicket(r.ctx, requester, ws, "1")),
-			failure(r.Attachment(r.ctx, requester, ws, "1", file.ID)), failure(r.Attachment(r.ctx, requester, ws, "2", file.ID)),
+			failure(r.Attachment(r.ctx, requester, ws, "1", file.ID)),
+			failure(r.Attachment(r.ctx, requester, ws, "2", file.ID)),
 			failure(r.Comment(r.ctx, requester, ws, "1", desk.NewTicketComment{Text: "hi"})),
 			failure(r.Ticket(r.ctx, access.Actor{Name: "requester"}, ws, "2")),
 		} {
@@ -87,7 +96,8 @@ func TestARequesterSeesOnlyTheirOwn(t *testing.T) {
 			failure(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Title: "x", Requester: "agent"})),
 			failure(r.UpdateTicket(r.ctx, requester, ws, "2", desk.TicketChange{Fields: vars(`{'approved': true}`)})),
 			failure(r.Comment(r.ctx, requester, ws, "2", desk.NewTicketComment{Text: "hi", Internal: true})),
-			r.SendMessage(r.ctx, requester, ws, "2", desk.TicketMessage{Name: "approved"}), r.DeleteTicket(r.ctx, agent, ws, "2"),
+			r.SendMessage(r.ctx, requester, ws, "2", desk.TicketMessage{Name: "approved"}),
+			r.DeleteTicket(r.ctx, agent, ws, "2"),
 		} {
 			r.refused(err, fault.ErrForbidden, "may not")
 		}
@@ -106,8 +116,10 @@ func TestSearchFindsOtherFormsOfAWord(t *testing.T) {
 		r.update(renamed, `{'title': 'Сломанные принтеры'}`)
 		must(r.Comment(r.ctx, agent, ws, "3", desk.NewTicketComment{Text: "The printer crashed"}))
 		for search, want := range map[string]string{
-			"printer": "[3 1]", "CRASHES printers": "[3 1]", "cafe": "[1]", "e-404": "[1]", "prin": "[3 1]", "old": "[]", "#2": "[2]",
-			"заявки": "[2]", "ЗАЯВОК ошибок": "[2]", "четвертом": "[2]", "сломанный принтер": "[3]", "принт": "[3]", "printer заявка": "[]",
+			"printer": "[3 1]", "CRASHES printers": "[3 1]", "cafe": "[1]", "e-404": "[1]", "prin": "[3 1]",
+			"old": "[]", "#2": "[2]",
+			"заявки": "[2]", "ЗАЯВОК ошибок": "[2]", "четвертом": "[2]", "сломанный принтер": "[3]", "принт": "[3]",
+			"printer заявка":    "[]",
 			`"printer" OR * -x`: "[]", `printer' & !(`: "[3 1]", "%": "[]", " ": "[3 2 1]",
 		} {
 			if got := fmt.Sprint(r.numbers(agent, desk.TicketFilter{Search: search}, "-created")); got != want {
@@ -128,7 +140,8 @@ func TestSearchByBeginningsAndCommonWords(t *testing.T) {
 			"usu":     3000,    // more words than are listed one by one
 			"zzzz":    0, "яяяя": 0,
 		} {
-			r.equal([]any{search, must(r.CountTickets(r.ctx, agent, ws, desk.TicketFilter{Search: search}))}, fmt.Sprint([]any{search, want}))
+			r.equal([]any{search, must(r.CountTickets(r.ctx, agent, ws, desk.TicketFilter{Search: search}))},
+				fmt.Sprint([]any{search, want}))
 		}
 	})
 }
@@ -141,39 +154,53 @@ func TestListsAreFilteredSortedAndSummed(t *testing.T) {
 		r.update(r.open(`{'title': 'four', 'priority': 'high'}`), `{'status': 'Asking'}`)
 		must(r.CancelTicket(r.ctx, agent, ws, r.open(`{'title': 'five', 'priority': 'low'}`).ID))
 		r.ok(r.Backdate(r.ctx, ws, old.ID, time.Now().Add(-72*time.Hour), 24*time.Hour))
-		for order, want := range map[desk.TicketOrder]string{"created": "[1 2 3 4 5]", "-priority": "[3 4 1 2 5]", "due": "[2 1 3 4 5]", "updated": "[2 1 3 4 5]"} {
+		for order, want := range map[desk.TicketOrder]string{
+			"created": "[1 2 3 4 5]", "-priority": "[3 4 1 2 5]", "due": "[2 1 3 4 5]", "updated": "[2 1 3 4 5]",
+		} {
 			r.equal(r.numbers(agent, desk.TicketFilter{}, order), want)
 		}
 		yesterday := time.Now().Add(-24 * time.Hour)
 		for want, filter := range map[string]desk.TicketFilter{
-			"[1 3 4]": {State: "open"}, "[2 5]": {State: "closed"}, "[1]": {Overdue: true}, "[3 4]": {Unassigned: true, Priority: []string{"high", "urgent"}},
-			"[4]": {Status: "Asking"}, "[2]": {CreatedBefore: yesterday}, "[1 3 4 5]": {ActiveSince: yesterday}, "[]": {Assignee: "agent", State: "cancelled"},
+			"[1 3 4]": {State: "open"}, "[2 5]": {State: "closed"}, "[1]": {Overdue: true},
+			"[3 4]": {Unassigned: true, Priority: []string{"high", "urgent"}},
+			"[4]":   {Status: "Asking"}, "[2]": {CreatedBefore: yesterday}, "[1 3 4 5]": {ActiveSince: yesterday},
+			"[]": {Assignee: "agent", State: "cancelled"},
 		} {
 			r.equal(r.numbers(agent, filter, "created"), want)
 		}
-		r.equal(must(r.Board(r.ctx, agent, ws, desk.TicketFilter{})), "[{New 2 false} {Asking 1 false} {Resolved 1 true} {Cancelled 1 true}]")
+		r.equal(must(r.Board(r.ctx, agent, ws, desk.TicketFilter{})),
+			"[{New 2 false} {Asking 1 false} {Resolved 1 true} {Cancelled 1 true}]")
 		s := must(r.Statistics(r.ctx, agent, ws, 7, "UTC"))
-		r.equal([]int64{s.Open, s.Overdue, s.Unassigned, s.Created, s.Resolved, s.MeanSeconds, s.Days[0].Open, s.Days[6].Open}, "[3 1 2 5 1 86400 0 3]")
+		r.equal([]int64{s.Open, s.Overdue, s.Unassigned, s.Created, s.Resolved, s.MeanSeconds, s.Days[0].Open,
+			s.Days[6].Open}, "[3 1 2 5 1 86400 0 3]")
 	})
 }
 
 func TestNoCellOfAnExportIsAFormula(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
-		must(r.PutType(r.ctx, admin, ws, parse[desk.TicketType](`{'key': 't', 'name': 'T', 'fields': [{'name': 'n', 'type': 'number'}, {'name': 's', 'type': 'text'}]}`)))
-		for _, text := range []string{"=1+1", "+1", "-1+2", "@SUM(A1)", "\t=1", " \u200b=1", "＝1", "a;=1+1", "a\r\n=1", `a;"=1`} {
-			must(r.CreateTicket(r.ctx, agent, ws, desk.NewTicket{Type: "t", Title: "x" + text, Description: text, Requester: text,
-				Fields: value.Vars{"s": value.Text(text), "n": value.Int(-5)}}))
+		must(r.PutType(r.ctx, admin,
+			ws, parse[desk.TicketType](
+				`{'key': 't', 'name': 'T', 'fields': [{'name': 'n', 'type': 'number'}, {'name': 's', 'type': 'text'}]}`,
+			)))
+		for _, text := range []string{"=1+1", "+1", "-1+2", "@SUM(A1)", "\t=1", " \u200b=1", "＝1", "a;=1+1", "a\r\n=1",
+			`a;"=1`} {
+			must(r.CreateTicket(r.ctx, agent, ws,
+				desk.NewTicket{Type: "t", Title: "x" + text, Description: text, Requester: text,
+					Fields: value.Vars{"s": value.Text(text), "n": value.Int(-5)}}))
 		}
 		r.open("{'title': 'Привет, `мир`', 'fields': {'loose': 1}}")
 		var out bytes.Buffer
 		r.ok(must(r.Export(r.ctx, agent, ws, desk.TicketFilter{}, "-created"))(&out))
 		records := must(csv.NewReader(strings.NewReader(strings.TrimPrefix(out.String(), "\uFEFF"))).ReadAll())
 		n := slices.Index(records[0], "fields.n")
-		r.equal([]any{len(records), records[1][3], records[1][len(records[1])-1], records[2][n]}, `[12 Привет, "мир" {"loose":1} -5]`)
+		r.equal([]any{len(records), records[1][3], records[1][len(records[1])-1], records[2][n]},
+			`[12 Привет, "мир" {"loose":1} -5]`)
 		// Whatever separator the spreadsheet expects.
 		for _, record := range records {
-			for cell := range strings.FieldsFuncSeq(strings.Join(slices.Delete(record, n, n+1), ";"), func(r rune) bool { return strings.ContainsRune(";\t\r\n", r) }) {
-				if text := strings.TrimLeft(cell, " \u200b\""); text != "" && strings.ContainsRune("=+-@＝", []rune(text)[0]) {
+			for cell := range strings.FieldsFuncSeq(strings.Join(slices.Delete(record, n, n+1), ";"),
+				func(r rune) bool { return strings.ContainsRune(";\t\r\n", r) }) {
+				if text := strings.TrimLeft(cell, " \u200b\""); text != "" &&
+					strings.ContainsRune("=+-@＝", []rune(text)[0]) {
 					t.Errorf("the cell %q can be a formula", cell)
 				}
 			}
@@ -185,8 +212,10 @@ func TestTheInboxIsOrderedByPriorityAndDueTime(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		r.drive(userTask(`<z:assignmentDefinition candidateUsers="=users" candidateGroups="=groups"/>`))
 		r.run()
-		for _, ticket := range []string{`'priority': 'low', 'fields': {'users': [], 'groups': []}`, `'fields': {'users': ['agent'], 'groups': []}`,
-			`'due': 'P1D', 'fields': {'users': [], 'groups': ['a%', 'support']}`, `'priority': 'urgent', 'fields': {'users': ['agents'], 'groups': ['a']}`} {
+		for _, ticket := range []string{`'priority': 'low', 'fields': {'users': [], 'groups': []}`,
+			`'fields': {'users': ['agent'], 'groups': []}`,
+			`'due': 'P1D', 'fields': {'users': [], 'groups': ['a%', 'support']}`,
+			`'priority': 'urgent', 'fields': {'users': ['agents'], 'groups': ['a']}`} {
 			r.open(`{'title': 't', ` + ticket + `}`)
 		}
 		r.until("all have a task", func() bool { return must(r.CountInbox(r.ctx, admin, desk.InboxFilter{})) == 4 })
@@ -208,14 +237,23 @@ func TestTheInboxIsOrderedByPriorityAndDueTime(t *testing.T) {
 
 func TestARequesterAnswersOnlyWhatIsAsked(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
-		must(r.Deploy(r.ctx, admin, ws, []desk.File{{Name: "f.FORM", Data: []byte("\uFEFF" + `{"id": "f", "components": [{"type": "group", "components": [{"key": "works"}]}]}`)}}))
-		r.drive(userTask(`<z:assignmentDefinition assignee="=ticketRequester"/><z:formDefinition formId="f"/><z:ioMapping><z:input source="hush" target="secret"/></z:ioMapping>`))
+		must(r.Deploy(r.ctx, admin,
+			ws, []desk.File{{
+				Name: "f.FORM", Data: []byte("\uFEFF" +
+					`{"id": "f", "components": [{"type": "group", "components": [{"key": "works"}]}]}`),
+			}}))
+		r.drive(
+			userTask(
+				`<z:assignmentDefinition assignee="=ticketRequester"/><z:formDefinition formId="f"/><z:ioMapping><z:input source="hush" target="secret"/></z:ioMapping>`,
+			))
 		r.run()
 		ticket := must(r.CreateTicket(r.ctx, requester, ws, desk.NewTicket{Title: "t"}))
 		r.until("it has a task", func() bool { return r.now(ticket).Status == "Work" })
 		task := must(r.Inbox(r.ctx, requester, desk.InboxFilter{}, auth.Page[desk.InboxPosition]{Limit: 9}))[0].ID
-		r.equal([]any{must(r.Task(r.ctx, requester, task)).Variables["secret"], must(r.Task(r.ctx, admin, task)).Variables["secret"]}, "[ hush]")
-		r.refused(r.Complete(r.ctx, requester, task, vars(`{'works': true, 'approved': true}`)), fault.ErrInvalid, `does not ask for "approved"`)
+		r.equal([]any{must(r.Task(r.ctx, requester, task)).Variables["secret"],
+			must(r.Task(r.ctx, admin, task)).Variables["secret"]}, "[ hush]")
+		r.refused(r.Complete(r.ctx, requester, task, vars(`{'works': true, 'approved': true}`)), fault.ErrInvalid,
+			`does not ask for "approved"`)
 		r.ok(r.Complete(r.ctx, requester, task, vars(`{'works': true}`)))
 		r.equal(r.now(ticket).Fields, "{'works':true}")
 		r.equal(must(r.Ticket(r.ctx, requester, ws, ticket.ID)).Fields, "{}")

@@ -57,9 +57,11 @@ func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
 	for i, c := range entry.Changes {
 		entry.Changes[i].From, entry.Changes[i].To = abridge(c.From), abridge(c.To)
 	}
-	err := e.tx.QueryRow(e.ctx, `INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text,
+	err := e.tx.QueryRow(e.ctx,
+		`INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text,
 		answers) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
-		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes), entry.Text,
+		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes),
+		entry.Text,
 		encode(entry.Answers)).Scan(&entry.ID)
 	if err == nil {
 		err = e.queueEntry(t, entry)
@@ -80,7 +82,9 @@ func abridge(v value.Value) value.Value {
 }
 
 // Timeline lists what happened to a ticket, oldest first: everything, or with kind only that.
-func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, kind string, p auth.Page[int64]) ([]TicketEvent, error) {
+func (d *Desk) Timeline(
+	ctx context.Context, actor access.Actor, workspace, id, kind string, p auth.Page[int64],
+) ([]TicketEvent, error) {
 	_, t, err := d.openTicket(ctx, actor, workspace, id)
 	if err != nil {
 		return nil, err
@@ -104,13 +108,17 @@ func (d *Desk) Timeline(ctx context.Context, actor access.Actor, workspace, id, 
 	return shown[:min(len(shown), p.Limit)], err
 }
 
-func (d *Desk) readEntries(ctx context.Context, t *Ticket, internal bool, kind string, p auth.Page[int64]) ([]TicketEvent, error) {
+func (d *Desk) readEntries(
+	ctx context.Context, t *Ticket, internal bool, kind string, p auth.Page[int64],
+) ([]TicketEvent, error) {
 	return db.All(ctx, d.db, func(row db.Row) (e TicketEvent, err error) {
-		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes}, &e.Text,
+		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes},
+			&e.Text,
 			jsonColumn{&e.Answers})
 		return e, err
 	}, `SELECT id, time, kind, actor, rule, internal, changes, text, answers FROM potok_ticket_events
-		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key, p.After, internal, kind, p.Limit)
+		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key,
+		p.After, internal, kind, p.Limit)
 }
 
 // NewTicketComment is a comment to add.
@@ -120,7 +128,9 @@ type NewTicketComment struct {
 }
 
 // Comment adds a comment to a ticket's timeline.
-func (d *Desk) Comment(ctx context.Context, actor access.Actor, workspace, id string, c NewTicketComment) (entry TicketEvent, err error) {
+func (d *Desk) Comment(
+	ctx context.Context, actor access.Actor, workspace, id string, c NewTicketComment,
+) (entry TicketEvent, err error) {
 	if err := checkName("the comment", c.Text, maxText); err != nil {
 		return entry, err
 	}
@@ -153,7 +163,9 @@ type TicketAttachment struct {
 
 // Attach adds files to a ticket: all of them, or none. One that it has already,
 // by name and content, is not added again.
-func (d *Desk) Attach(ctx context.Context, actor access.Actor, workspace, id string, files []File) (added []TicketAttachment, err error) {
+func (d *Desk) Attach(
+	ctx context.Context, actor access.Actor, workspace, id string, files []File,
+) (added []TicketAttachment, err error) {
 	_, err = d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) (err error) {
 		added, err = e.attachAll(t, files, false)
 		if err != nil || actor.Name != t.Requester {
@@ -206,7 +218,8 @@ func baseName(name string) string {
 }
 
 func (e *edit) attach(t *Ticket, f File, internal bool) (TicketAttachment, error) {
-	a := TicketAttachment{Name: baseName(f.Name), Type: http.DetectContentType(f.Data), Size: int64(len(f.Data)), Author: e.actor, Created: e.now,
+	a := TicketAttachment{Name: baseName(f.Name), Type: http.DetectContentType(f.Data), Size: int64(len(f.Data)),
+		Author: e.actor, Created: e.now,
 		Internal: internal}
 	if err := checkName("the name of the file", a.Name, maxName); err != nil {
 		return a, err
@@ -224,7 +237,9 @@ func (e *edit) attach(t *Ticket, f File, internal bool) (TicketAttachment, error
 	if !errors.Is(err, db.ErrNoRows) {
 		return a, err
 	}
-	err = e.tx.QueryRow(e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+	err = e.tx.QueryRow(
+		e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal) "+
+			"VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
 		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), f.Data, internal).Scan(&a.ID)
 	if err != nil {
 		return a, err
@@ -250,7 +265,9 @@ func (d *Desk) readAttachments(ctx context.Context, t *Ticket, internal bool) ([
 }
 
 // Attachment returns a file's name, type and data.
-func (d *Desk) Attachment(ctx context.Context, actor access.Actor, workspace, id string, attachment int64) (a TicketAttachment, err error) {
+func (d *Desk) Attachment(
+	ctx context.Context, actor access.Actor, workspace, id string, attachment int64,
+) (a TicketAttachment, err error) {
 	_, t, err := d.openTicket(ctx, actor, workspace, id)
 	if err != nil {
 		return a, err
@@ -258,9 +275,12 @@ func (d *Desk) Attachment(ctx context.Context, actor access.Actor, workspace, id
 	return d.readAttachment(ctx, t, attachment, t.Staff(actor))
 }
 
-func (d *Desk) readAttachment(ctx context.Context, t *Ticket, attachment int64, internal bool) (a TicketAttachment, err error) {
+func (d *Desk) readAttachment(
+	ctx context.Context, t *Ticket, attachment int64, internal bool,
+) (a TicketAttachment, err error) {
 	err = d.db.QueryRow(ctx, `SELECT name, type, data FROM potok_ticket_attachments
-		WHERE ticket = $1 AND id = $2 AND ($3 OR NOT internal)`, t.key, attachment, internal).Scan(&a.Name, &a.Type, &a.Data)
+		WHERE ticket = $1 AND id = $2 AND ($3 OR NOT internal)`, t.key, attachment, internal).Scan(&a.Name, &a.Type,
+		&a.Data)
 	return a, found(err, "attachment %d", attachment)
 }
 
@@ -269,7 +289,8 @@ func (d *Desk) Detach(ctx context.Context, actor access.Actor, workspace, id str
 	_, err := d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
 		var name, author string
 		var internal bool
-		err := e.tx.QueryRow(ctx, `DELETE FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2 AND ($3 OR NOT internal)
+		err := e.tx.QueryRow(ctx,
+			`DELETE FROM potok_ticket_attachments WHERE ticket = $1 AND id = $2 AND ($3 OR NOT internal)
 			RETURNING name, author, internal`, t.key, attachment, t.Staff(actor)).Scan(&name, &author, &internal)
 		if err == nil && author != actor.Name {
 			err = t.allowWork(actor)

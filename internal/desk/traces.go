@@ -37,11 +37,12 @@ type Trace struct {
 // Traces reads every ticket and every timeline entry of the server.
 func (d *Desk) Traces(ctx context.Context, p *auth.DataSubject) (*Traces, error) {
 	r, in := d.db.Search(), func(column string) string { return d.db.In(column, "$1") }
-	keys, err := db.All(ctx, r, db.Column[int64], "SELECT key FROM potok_tickets WHERE "+in("requester")+" OR "+in("assignee")+
-		" UNION SELECT ticket FROM potok_ticket_events WHERE "+in("actor")+
-		" UNION SELECT ticket FROM potok_ticket_attachments WHERE "+in("author")+
-		" UNION SELECT ticket FROM potok_ticket_labels WHERE kind <> 'tag' AND "+in("name")+
-		" UNION SELECT ticket FROM potok_ticket_tasks WHERE "+in("assignee"), p.Names)
+	keys, err := db.All(ctx, r, db.Column[int64],
+		"SELECT key FROM potok_tickets WHERE "+in("requester")+" OR "+in("assignee")+
+			" UNION SELECT ticket FROM potok_ticket_events WHERE "+in("actor")+
+			" UNION SELECT ticket FROM potok_ticket_attachments WHERE "+in("author")+
+			" UNION SELECT ticket FROM potok_ticket_labels WHERE kind <> 'tag' AND "+in("name")+
+			" UNION SELECT ticket FROM potok_ticket_tasks WHERE "+in("assignee"), p.Names)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +62,8 @@ func (d *Desk) Traces(ctx context.Context, p *auth.DataSubject) (*Traces, error)
 			traces.Others = append(traces.Others, t)
 		}
 		return err
-	}, "SELECT workspace, number, title, state = 'open', process_key <> '', id, key, requester FROM potok_tickets WHERE "+
+	}, "SELECT workspace, number, title, state = 'open', process_key <> '', id, key, requester FROM "+
+		"potok_tickets WHERE "+
 		in("key")+" ORDER BY workspace, number", append(keys, naming...))
 	if err != nil {
 		return nil, err
@@ -70,8 +72,9 @@ func (d *Desk) Traces(ctx context.Context, p *auth.DataSubject) (*Traces, error)
 	theirs := func(author string) string {
 		return d.db.In("ticket", "$1") + " AND (" + d.db.In("ticket", "$2") + " OR " + d.db.In(author, "$3") + "))"
 	}
-	return traces, r.QueryRow(ctx, "SELECT (SELECT count(*) FROM potok_ticket_events WHERE kind = 'comment' AND "+theirs("actor")+
-		", (SELECT count(*) FROM potok_ticket_attachments WHERE "+theirs("author"), keys, own, p.Names).
+	return traces, r.QueryRow(ctx,
+		"SELECT (SELECT count(*) FROM potok_ticket_events WHERE kind = 'comment' AND "+theirs("actor")+
+			", (SELECT count(*) FROM potok_ticket_attachments WHERE "+theirs("author"), keys, own, p.Names).
 		Scan(&traces.Comments, &traces.Files)
 }
 
@@ -82,7 +85,8 @@ func (d *Desk) ticketsNaming(ctx context.Context, p *auth.DataSubject) (keys []i
 		return nil, err
 	}
 	var args []any
-	where := p.MayBeIn(d.db.Dialect, "title || ' ' || description || fields || profile || incident || status || tags", &args)
+	where := p.MayBeIn(d.db.Dialect, "title || ' ' || description || fields || profile || incident || status || tags",
+		&args)
 	err = db.Each(ctx, d.db.Search(), func(row db.Row) error {
 		t, err := scanTicket(row)
 		if err == nil && maskTicket(p, t, kinds[[2]string{t.Workspace, t.Type}]) {
@@ -205,11 +209,13 @@ func maskEntry(p *auth.DataSubject, entry *TicketEvent, kind *TicketType) bool {
 	entry.Text = m.text(entry.Text, false)
 	for i, c := range entry.Changes {
 		name, isField := strings.CutPrefix(c.Field, "fields.")
-		isName := isField && kind.asksPerson(name) || slices.Contains([]string{"assignee", "requester", "copy"}, c.Field)
+		isName := isField && kind.asksPerson(name) ||
+			slices.Contains([]string{"assignee", "requester", "copy"}, c.Field)
 		entry.Changes[i].From, entry.Changes[i].To = m.value(c.From, isName), m.value(c.To, isName)
 	}
 	for i, a := range entry.Answers {
-		entry.Answers[i].Value, entry.Answers[i].Option = m.value(a.Value, kind.asksPerson(a.Name)), m.text(a.Option, false)
+		entry.Answers[i].Value, entry.Answers[i].Option = m.value(a.Value, kind.asksPerson(a.Name)),
+			m.text(a.Option, false)
 	}
 	return m.changed
 }

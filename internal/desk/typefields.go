@@ -114,7 +114,8 @@ func (d *Desk) deriveTypes(ctx context.Context, workspace string, change *db.Bat
 				return err
 			}
 			if after := encode(t); after != before {
-				b.Exec("UPDATE potok_ticket_types SET body = $3 WHERE workspace = $1 AND key = $2", workspace, t.Key, after)
+				b.Exec("UPDATE potok_ticket_types SET body = $3 WHERE workspace = $1 AND key = $2", workspace, t.Key,
+					after)
 			}
 		}
 		return errors.Join(err, tx.Send(ctx, &b))
@@ -139,7 +140,8 @@ func readUses(ctx context.Context, r db.Reader, workspace, process string) ([]fo
 	return db.All(ctx, r, func(row db.Row) (use formUse, err error) {
 		err = row.Scan(jsonColumn{&use})
 		return use, err
-	}, "SELECT body FROM potok_process_forms WHERE workspace = $1 AND process = $2 ORDER BY element", workspace, process)
+	}, "SELECT body FROM potok_process_forms WHERE workspace = $1 AND process = $2 ORDER BY element", workspace,
+		process)
 }
 
 // readSchema returns nil if no such form is published.

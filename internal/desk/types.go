@@ -86,7 +86,8 @@ func (t *TicketType) check() error {
 		switch {
 		case named[f.Name]:
 			faults = append(faults, invalid("two fields are named %q", f.Name))
-		case !slices.Contains([]FieldRight{"", Set, See, Hidden}, f.Requester), f.Staff != "" && f.Staff != Set && f.Staff != See:
+		case !slices.Contains([]FieldRight{"", Set, See, Hidden}, f.Requester), f.Staff != "" && f.Staff != Set &&
+			f.Staff != See:
 			faults = append(faults, invalid("field %q: requester is set, see or none, and staff is set or see", f.Name))
 		case f.Source != "":
 		case fieldKinds[f.Type] == "":
@@ -108,7 +109,8 @@ func readType(ctx context.Context, r db.Reader, workspace, key string) (*TicketT
 		return nil, nil
 	}
 	t := &TicketType{}
-	err := r.QueryRow(ctx, "SELECT body FROM potok_ticket_types WHERE workspace = $1 AND key = $2", workspace, key).Scan(jsonColumn{t})
+	err := r.QueryRow(ctx, "SELECT body FROM potok_ticket_types WHERE workspace = $1 AND key = $2", workspace, key).
+		Scan(jsonColumn{t})
 	return t, found(err, "ticket type %.80q", key)
 }
 
@@ -141,7 +143,8 @@ func (d *Desk) showType(ctx context.Context, actor access.Actor, workspace strin
 // readForm returns nil if no such form is published.
 func readForm(ctx context.Context, r db.Reader, workspace, id string) (*value.Value, error) {
 	form := &value.Value{}
-	err := r.QueryRow(ctx, "SELECT body FROM potok_ticket_forms WHERE workspace = $1 AND id = $2", workspace, id).Scan(jsonColumn{form})
+	err := r.QueryRow(ctx, "SELECT body FROM potok_ticket_forms WHERE workspace = $1 AND id = $2", workspace, id).
+		Scan(jsonColumn{form})
 	if errors.Is(err, db.ErrNoRows) {
 		return nil, nil
 	}

@@ -49,7 +49,9 @@ func (t *TicketType) needsAnswers() bool {
 // showTo removes from a type the fields that the actor does not see.
 func (t *TicketType) showTo(actor access.Actor, workspace string) {
 	if !staff(actor, workspace) && !actor.Can(workspace, access.Deploy) {
-		t.Fields = slices.DeleteFunc(slices.Clone(t.Fields), func(f TicketField) bool { return !t.RequesterSees(f.Name) })
+		t.Fields = slices.DeleteFunc(slices.Clone(t.Fields), func(f TicketField) bool {
+			return !t.RequesterSees(f.Name)
+		})
 	}
 }
 

@@ -118,7 +118,8 @@ func (r workReview) task(t *graph.TaskSpec) (found []steps.Obstacle) {
 				return steps.Obstacle{}, err
 			}
 			return steps.Obstacle{Code: "empty-group", Message: fmt.Sprintf(
-				"the candidate group %.80q has no members who have a role in this workspace; add some, or correct its name", group)}, nil
+				"the candidate group %.80q has no members who have a role in this workspace; add some, or "+
+					"correct its name", group)}, nil
 		}))
 	}
 	for _, user := range spelledOut(append(slices.Clone(t.CandidateUsers), t.Assignee)...) {
@@ -127,7 +128,9 @@ func (r workReview) task(t *graph.TaskSpec) (found []steps.Obstacle) {
 				return steps.Obstacle{}, nil
 			}
 			return steps.Obstacle{Code: "assignee", Message: fmt.Sprintf(
-				"%.80q could not open this task; check the user name, or give them a role in this workspace", user)}, nil
+					"%.80q could not open this task; check the user name, or give them a role in this workspace",
+					user)},
+				nil
 		}))
 	}
 	return found
@@ -146,7 +149,9 @@ type StepTrial struct {
 }
 
 // Try makes the call of an HTTP step. Of any other it shows what would be done.
-func (c *WorkCheck) Try(ctx context.Context, actor access.Actor, workspace string, trial StepTrial) (steps.StepTrialResult, error) {
+func (c *WorkCheck) Try(
+	ctx context.Context, actor access.Actor, workspace string, trial StepTrial,
+) (steps.StepTrialResult, error) {
 	ws, err := c.Desk.enter(ctx, actor, workspace, access.Deploy)
 	if err != nil {
 		return steps.StepTrialResult{}, err

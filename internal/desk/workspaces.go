@@ -98,7 +98,8 @@ func needAdmin(actor access.Actor, doing fault.Term) error {
 
 func checkKey(what fault.Term, key string) error {
 	if !keyPattern.MatchString(key) {
-		return invalid("%s %.80q must be 1 to 64 Latin letters, digits, dots, dashes and underscores, and begin with a letter or a digit", what, key)
+		return invalid("%s %.80q must be 1 to 64 Latin letters, digits, dots, dashes and underscores, and begin with "+
+			"a letter or a digit", what, key)
 	}
 	return nil
 }
@@ -111,7 +112,8 @@ func checkProcessKey(key string) error {
 }
 
 func (ws *Workspace) check() error {
-	return errors.Join(checkKey("the workspace key", ws.Key), checkText("the name", ws.Name, maxName), checkProcessKey(ws.ProcessKey),
+	return errors.Join(checkKey("the workspace key", ws.Key), checkText("the name", ws.Name, maxName),
+		checkProcessKey(ws.ProcessKey),
 		checkZone(ws.Zone))
 }
 
@@ -130,12 +132,14 @@ const workspaceColumns = "key, id, name, process_key, strict, engine, created, z
 
 func scanWorkspace(row db.Row) (*Workspace, error) {
 	ws := &Workspace{}
-	return ws, row.Scan(&ws.Key, &ws.id, &ws.Name, &ws.ProcessKey, &ws.Strict, jsonColumn{&ws.Engine}, timeColumn{&ws.Created},
+	return ws, row.Scan(&ws.Key, &ws.id, &ws.Name, &ws.ProcessKey, &ws.Strict, jsonColumn{&ws.Engine},
+		timeColumn{&ws.Created},
 		&ws.Zone, &ws.terms, jsonColumn{&ws.AcceptMailFrom}, jsonColumn{&ws.Mail})
 }
 
 func readWorkspace(ctx context.Context, r db.Reader, key, lock string) (*Workspace, error) {
-	ws, err := scanWorkspace(r.QueryRow(ctx, "SELECT "+workspaceColumns+" FROM potok_workspaces WHERE key = $1"+lock, key))
+	ws, err := scanWorkspace(r.QueryRow(ctx, "SELECT "+workspaceColumns+" FROM potok_workspaces WHERE key = $1"+lock,
+		key))
 	return ws, found(err, "workspace %.80q", key)
 }
 
@@ -156,7 +160,8 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 	if err := needAdmin(actor, "create workspaces"); err != nil {
 		return Workspace{}, err
 	}
-	ws := Workspace{Key: n.Key, Name: cmp.Or(strings.TrimSpace(n.Name), n.Key), ProcessKey: strings.TrimSpace(n.ProcessKey), Strict: n.Strict, Created: now(),
+	ws := Workspace{Key: n.Key, Name: cmp.Or(strings.TrimSpace(n.Name), n.Key),
+		ProcessKey: strings.TrimSpace(n.ProcessKey), Strict: n.Strict, Created: now(),
 		Zone: strings.TrimSpace(n.Zone)}
 	var err error
 	ws.Engine, err = d.completeEngine(cmp.Or(n.Engine, &EngineConnection{Kind: Builtin}), n.Key, EngineConnection{})
@@ -167,8 +172,10 @@ func (d *Desk) CreateWorkspace(ctx context.Context, actor access.Actor, n NewWor
 		if err := d.auth.AdoptTenant(ctx, tx, actor, ws.Key); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, '', '')",
-			ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created), ws.Zone)
+		_, err := tx.Exec(ctx,
+			"INSERT INTO potok_workspaces ("+workspaceColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, '', '')",
+			ws.Key, rand.Int64N(wordMarks), ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), millis(ws.Created),
+			ws.Zone)
 		if err == nil {
 			err = setMail(ctx, tx, &ws, n.AcceptMailFrom, n.Mail)
 		}
@@ -201,13 +208,16 @@ func (d *Desk) Workspaces(ctx context.Context, actor access.Actor, p auth.Page[s
 	return db.All(ctx, d.db.Search(), func(row db.Row) (Workspace, error) {
 		ws, err := scanWorkspace(row)
 		return ws.shownTo(actor), err
-	}, "SELECT "+workspaceColumns+" FROM potok_workspaces WHERE key > $1 AND ($2 OR "+d.db.In("key", "$3")+") ORDER BY key LIMIT $4",
+	}, "SELECT "+workspaceColumns+" FROM potok_workspaces WHERE key > $1 AND ($2 OR "+d.db.In("key",
+		"$3")+") ORDER BY key LIMIT $4",
 		p.After, actor.Admin, slices.Collect(maps.Keys(actor.Roles)), p.Limit)
 }
 
 // UpdateWorkspace changes a workspace. While tickets are in progress, its engine
 // can get a new address or credentials, but not a new kind or tenant.
-func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key string, c WorkspaceChange) (Workspace, error) {
+func (d *Desk) UpdateWorkspace(
+	ctx context.Context, actor access.Actor, key string, c WorkspaceChange,
+) (Workspace, error) {
 	ws, err := d.enter(ctx, actor, key, access.Administer)
 	if err == nil && c.Engine != nil {
 		err = needAdmin(actor, "set a workspace's engine")
@@ -224,14 +234,18 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 		}
 		old, before := ws.Engine, ws.audited()
 		ws.Name = cmp.Or(strings.TrimSpace(*cmp.Or(c.Name, &ws.Name)), key)
-		ws.ProcessKey, ws.Strict = strings.TrimSpace(*cmp.Or(c.ProcessKey, &ws.ProcessKey)), *cmp.Or(c.Strict, &ws.Strict)
+		ws.ProcessKey, ws.Strict = strings.TrimSpace(*cmp.Or(c.ProcessKey, &ws.ProcessKey)),
+			*cmp.Or(c.Strict, &ws.Strict)
 		ws.Zone = strings.TrimSpace(*cmp.Or(c.Zone, &ws.Zone))
 		ws.Engine, err = d.completeEngine(cmp.Or(c.Engine, &old), key, old)
-		if err = errors.Join(ws.check(), err); err == nil && (ws.Engine.Kind != old.Kind || ws.Engine.TenantID() != old.TenantID()) {
+		if err = errors.Join(ws.check(), err); err == nil &&
+			(ws.Engine.Kind != old.Kind || ws.Engine.TenantID() != old.TenantID()) {
 			err = cmp.Or(needIdle(ctx, tx, key, "move to another engine or tenant"), forgetKeys(ctx, tx, key))
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5, zone = $6 WHERE key = $1",
+			_, err = tx.Exec(
+				ctx, "UPDATE potok_workspaces SET name = $2, process_key = $3, strict = $4, engine = $5, zone = $6 "+
+					"WHERE key = $1",
 				key, ws.Name, ws.ProcessKey, ws.Strict, encode(ws.Engine), ws.Zone)
 		}
 		if err == nil {
@@ -255,11 +269,15 @@ func (d *Desk) UpdateWorkspace(ctx context.Context, actor access.Actor, key stri
 // needIdle refuses what would leave instances behind in the engine.
 func needIdle(ctx context.Context, tx db.Tx, key string, doing fault.Term) error {
 	var running int64
-	if err := tx.QueryRow(ctx, "SELECT count(*) FROM potok_tickets WHERE workspace = $1 AND state = 'open' AND process_key <> ''", key).Scan(&running); err != nil {
+	if err := tx.QueryRow(ctx,
+		"SELECT count(*) FROM potok_tickets WHERE workspace = $1 AND state = 'open' AND process_key <> ''", key).
+		Scan(&running); err != nil {
 		return err
 	}
 	if running > 0 {
-		return fault.New(fault.ErrState, "workspace %q cannot %s while %d of its tickets are in progress; finish or cancel them first", key, doing, running)
+		return fault.New(fault.ErrState,
+			"workspace %q cannot %s while %d of its tickets are in progress; finish or cancel them first", key, doing,
+			running)
 	}
 	busy, err := outbox.Busy(ctx, tx, key)
 	if busy {
@@ -295,13 +313,16 @@ func (d *Desk) DeleteWorkspace(ctx context.Context, actor access.Actor, key stri
 			return err
 		}
 	}
-	entry := auth.Entry{Action: "delete-workspace", Tenant: &key, Target: key, Changes: auth.Differences(ws.audited(), nil)}
+	entry := auth.Entry{
+		Action: "delete-workspace", Tenant: &key, Target: key, Changes: auth.Differences(ws.audited(), nil),
+	}
 	err := d.auth.DeleteTenant(ctx, actor, entry, func(tx db.Tx) error {
 		if err := lockIdle(tx); err != nil {
 			return err
 		}
 		var b db.Batch
-		b.Exec("DELETE FROM potok_ticket_words WHERE rowid IN (SELECT key FROM potok_tickets WHERE workspace = $1)", key)
+		b.Exec("DELETE FROM potok_ticket_words WHERE rowid IN (SELECT key FROM potok_tickets WHERE workspace = $1)",
+			key)
 		b.Exec("DELETE FROM potok_workspaces WHERE key = $1", key)
 		if err := tx.Send(ctx, &b); err != nil {
 			return err

@@ -67,7 +67,8 @@ type node struct {
 
 func (n *node) start() {
 	n.t.Helper()
-	n.cmd = exec.Command(binary, append([]string{"serve", "--no-auth", "--grpc-listen", "off", "--listen", n.addr}, n.args...)...)
+	n.cmd = exec.Command(binary,
+		append([]string{"serve", "--no-auth", "--grpc-listen", "off", "--listen", n.addr}, n.args...)...)
 	n.cmd.Stdout, n.cmd.Stderr = n.log, n.log
 	check(n.t, n.cmd.Start())
 	eventually(n.t, "the server", func() bool {
@@ -102,7 +103,9 @@ const model = `process load
 var steps = []string{"one", "two", "three"}
 
 func newCluster(t *testing.T, nodes int, args ...string) *cluster {
-	c := &cluster{t: t, client: &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}}
+	c := &cluster{
+		t: t, client: &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 1000}},
+	}
 	t.Cleanup(c.client.CloseIdleConnections)
 	for range nodes {
 		addr, err := peer.FreeAddr()
@@ -146,7 +149,8 @@ func (c *cluster) call(ctx context.Context, method, path, idempotencyKey string,
 		data, _ := json.Marshal(in)
 		body = bytes.NewReader(data)
 	}
-	req, _ := http.NewRequestWithContext(ctx, method, fmt.Sprintf("http://%s/api/v1%s", c.nodes[rand.IntN(len(c.nodes))].addr, path), body)
+	req, _ := http.NewRequestWithContext(ctx, method,
+		fmt.Sprintf("http://%s/api/v1%s", c.nodes[rand.IntN(len(c.nodes))].addr, path), body)
 	req.Header.Set("Content-Type", "application/json")
 	if idempotencyKey != "" {
 		req.Header.Set("Idempotency-Key", idempotencyKey)

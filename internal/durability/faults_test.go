@@ -64,7 +64,9 @@ func TestPostgresRestartsAndCutsConnections(t *testing.T) {
 			l.flows()
 			conn, err := pgx.Connect(t.Context(), pg.URL)
 			check(t, err)
-			_, err = conn.Exec(t.Context(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()")
+			_, err = conn.Exec(
+				t.Context(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'client "+
+					"backend' AND pid <> pg_backend_pid()")
 			check(t, errors.Join(err, conn.Close(t.Context())))
 		}
 	}
@@ -93,7 +95,8 @@ func TestFullDisk(t *testing.T) {
 	dir := cmp.Or(*smallDisk, t.TempDir())
 	c := newCluster(t, 1, "--data", dir)
 	limit := func(size uint64) {
-		check(t, unix.Prlimit(c.nodes[0].cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+		check(t, unix.Prlimit(c.nodes[0].cmd.Process.Pid, unix.RLIMIT_FSIZE,
+			&unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 	}
 	fill, free := func() { limit(4096) }, func() { limit(unix.RLIM_INFINITY) }
 	if ballast := filepath.Join(dir, "ballast"); *smallDisk != "" {
@@ -122,7 +125,8 @@ func TestTenTimesCapacity(t *testing.T) {
 	for range 10 * capacity {
 		callers.Go(func() {
 			for range 20 {
-				switch status := c.call(t.Context(), "POST", "/instances", "", object{"process": "flood"}, nil); status {
+				switch status := c.call(t.Context(), "POST", "/instances", "", object{"process": "flood"},
+					nil); status {
 				case 201:
 					accepted.Add(1)
 				case 429, 503:
@@ -166,7 +170,8 @@ func TestRunawayTenantStarvesNobody(t *testing.T) {
 		c.insist(t.Context(), "POST", "/instances", "", object{"process": "spin", "tenant": "noisy"}, &runaway)
 	}
 	c.load().verify()
-	if status := c.call(t.Context(), "POST", fmt.Sprintf("/instances/%d/cancel", runaway.Key), "", object{}, nil); status/100 != 2 {
+	if status := c.call(t.Context(), "POST", fmt.Sprintf("/instances/%d/cancel", runaway.Key), "", object{},
+		nil); status/100 != 2 {
 		t.Errorf("cancelling a runaway got the status %d", status)
 	}
 }

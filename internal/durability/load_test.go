@@ -66,7 +66,8 @@ func (l *load) startInstances() {
 		}
 		var out struct{ Key int64 }
 		id := l.sent.Add(1)
-		if status := l.insist(l.ctx, "POST", "/instances", fmt.Sprint(id), object{"process": "load"}, &out); status/100 == 2 {
+		if status := l.insist(l.ctx, "POST", "/instances", fmt.Sprint(id), object{"process": "load"},
+			&out); status/100 == 2 {
 			l.note(out.Key, "start", id)
 		} else if status != 0 {
 			l.t.Errorf("a start got the status %d", status)
@@ -80,7 +81,8 @@ func (l *load) work(step string) {
 		var out struct {
 			Items []struct{ Key, Instance, Lease int64 }
 		}
-		l.insist(l.ctx, "POST", "/jobs/activate", "", object{"type": step, "limit": 16, "leaseSeconds": lease.Seconds(), "waitSeconds": 1}, &out)
+		l.insist(l.ctx, "POST", "/jobs/activate", "",
+			object{"type": step, "limit": 16, "leaseSeconds": lease.Seconds(), "waitSeconds": 1}, &out)
 		var batch sync.WaitGroup
 		for _, j := range out.Items {
 			batch.Go(func() {
@@ -146,7 +148,8 @@ func (l *load) verify() {
 		after, more = all.Next, all.Next != ""
 	}
 	if stored != len(l.told) || int64(stored) != l.sent.Load() {
-		t.Fatalf("%d starts were sent and %d acknowledged, but %d instances are stored", l.sent.Load(), len(l.told), stored)
+		t.Fatalf("%d starts were sent and %d acknowledged, but %d instances are stored", l.sent.Load(), len(l.told),
+			stored)
 	}
 	t.Logf("%d instances ended once, with all %d acknowledged completions", stored, l.completions.Load())
 }
@@ -166,7 +169,9 @@ func (l *load) verifyInstance(key int64) {
 			l.t.Fatalf("instance %d has attempt %d at %q, but %d was acknowledged", key, e.Value, e.Name, told)
 		}
 	}
-	for kind, want := range map[string]int{"job-completed": 3, "variable-created": 3, "variable-updated": 0, "timer-fired": 1, "instance-completed": 1} {
+	for kind, want := range map[string]int{
+		"job-completed": 3, "variable-created": 3, "variable-updated": 0, "timer-fired": 1, "instance-completed": 1,
+	} {
 		if counts[kind] != want {
 			l.t.Fatalf("the history of instance %d has %s %d times", key, kind, counts[kind])
 		}

@@ -23,7 +23,8 @@ func (l List) Check(address string) error {
 	if l.Has(address) {
 		return nil
 	}
-	return fmt.Errorf("the host %s is %w; an administrator can allow it in Settings, or with --allow-call", address, ErrNotAllowed)
+	return fmt.Errorf("the host %s is %w; an administrator can allow it in Settings, or with --allow-call", address,
+		ErrNotAllowed)
 }
 
 // Dial connects to an address that the list admits. It resolves a name once and dials what it has checked, so a name
@@ -41,7 +42,8 @@ func (l List) Dial(ctx context.Context, resolver Resolver, address string) (net.
 		return !IsPublic(ip) && !l.Has(net.JoinHostPort(ip.String(), port))
 	})
 	if len(admitted) == 0 {
-		return nil, fmt.Errorf("%s leads to the private address %s, which is %w; an administrator of the server can allow it too",
+		return nil, fmt.Errorf(
+			"%s leads to the private address %s, which is %w; an administrator of the server can allow it too",
 			host, ips[0].Unmap(), ErrNotAllowed)
 	}
 	for i, ip := range admitted {

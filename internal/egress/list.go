@@ -39,7 +39,8 @@ func Parse(entries []string) (List, error) {
 		rule, ok := parseRule(entry)
 		if !ok {
 			return nil, fault.New(fault.ErrInvalid,
-				"%.80q is not a host; write it like api.example.com, *.example.com, 10.0.0.5:8080 or 10.1.0.0/16", entry)
+				"%.80q is not a host; write it like api.example.com, *.example.com, 10.0.0.5:8080 or 10.1.0.0/16",
+				entry)
 		}
 		if !slices.Contains(list, rule) {
 			list = append(list, rule)
@@ -129,7 +130,8 @@ func (l List) Has(address string) bool {
 	})
 }
 
-// special are the ranges that are not global, besides those that package netip knows. The IPv6 ones can carry an IPv4 address.
+// special are the ranges that are not global, besides those that package netip knows. The IPv6 ones can carry an IPv4
+// address.
 var special = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("192.0.0.0/24"),
 	netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("240.0.0.0/4"), netip.MustParsePrefix("::/96"),

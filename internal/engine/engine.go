@@ -182,11 +182,16 @@ func audit(ctx context.Context, tx db.Tx, actor access.Actor, act runner.Act) er
 // announce tells the event streams what a step changed.
 func (e *Engine) announce(r *core.Result) {
 	place := func(topic string, p *core.Place, state string) {
-		e.Live.Publish(live.Change{Topic: topic, Tenant: p.Tenant, Key: p.Key, Instance: p.Instance, Definition: p.Definition, State: state})
+		e.Live.Publish(live.Change{
+			Topic: topic, Tenant: p.Tenant, Key: p.Key, Instance: p.Instance, Definition: p.Definition, State: state,
+		})
 	}
 	for i := range r.Instances {
 		in := &r.Instances[i].Record
-		e.Live.Publish(live.Change{Topic: "instance", Tenant: in.Tenant, Key: in.Key, Instance: in.Key, Definition: in.Definition, State: string(in.State), Owner: in.StartedBy})
+		e.Live.Publish(live.Change{
+			Topic: "instance", Tenant: in.Tenant, Key: in.Key, Instance: in.Key, Definition: in.Definition,
+			State: string(in.State), Owner: in.StartedBy,
+		})
 	}
 	if len(r.Instances) == 0 && len(r.Events) > 0 {
 		// Its record is as it was, but its variables, jobs or history are not.

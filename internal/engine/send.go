@@ -21,7 +21,8 @@ type recordKind struct {
 }
 
 func kindOf[T any](name string, view func(*core.Tree, int64) (T, error), queued bool) recordKind {
-	return recordKind{name, func(tree *core.Tree, key int64) bool { _, err := view(tree, key); return err == nil }, queued}
+	return recordKind{name, func(tree *core.Tree, key int64) bool { _, err := view(tree, key); return err == nil },
+		queued}
 }
 
 var (
@@ -35,7 +36,9 @@ var (
 
 // with calls fn with the tree that holds a record, and commits the steps that fn
 // takes, all or none. It calls fn again if what that saw was out of date.
-func (e *Engine) with(ctx context.Context, by access.Actor, kind recordKind, key int64, fn func(*runner.Tx) error) error {
+func (e *Engine) with(
+	ctx context.Context, by access.Actor, kind recordKind, key int64, fn func(*runner.Tx) error,
+) error {
 	found := false
 	checked := func(tx *runner.Tx) error {
 		found = kind.has == nil || kind.has(tx.Tree, key)

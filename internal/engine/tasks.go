@@ -77,7 +77,9 @@ func variablesAfter(res *core.Result, instance int64, vars value.Vars) value.Var
 
 // UpdateTask claims, assigns or changes an open task.
 func (e *Engine) UpdateTask(ctx context.Context, by access.Actor, c core.UpdateTask) error {
-	return e.changeTask(ctx, by, c.Key, false, func(tx *runner.Tx, _ core.Task) (*core.Result, error) { return tx.Step(c) })
+	return e.changeTask(ctx, by, c.Key, false, func(tx *runner.Tx, _ core.Task) (*core.Result, error) {
+		return tx.Step(c)
+	})
 }
 
 // UpdateTaskBy is [Engine.UpdateTask] for a change that depends on what the task is now.
@@ -151,7 +153,9 @@ func (e *Engine) Detach(ctx context.Context, by access.Actor, c core.Detach) err
 }
 
 // OpenTask returns an open task with the variables that it sees.
-func (e *Engine) OpenTask(ctx context.Context, by access.Actor, key int64) (task core.Task, vars value.Vars, err error) {
+func (e *Engine) OpenTask(
+	ctx context.Context, by access.Actor, key int64,
+) (task core.Task, vars value.Vars, err error) {
 	err = e.with(ctx, by, openTask, key, func(tx *runner.Tx) (err error) {
 		if task, err = tx.Task(key); err != nil {
 			return err

@@ -11,7 +11,8 @@ import (
 )
 
 func TestAnErrorHasItsKindAndItsCause(t *testing.T) {
-	err := fmt.Errorf("save: %w", fault.New(fault.ErrState, "read %q: %w", "a", fault.New(fault.ErrNotFound, "%w", io.EOF)))
+	err := fmt.Errorf("save: %w",
+		fault.New(fault.ErrState, "read %q: %w", "a", fault.New(fault.ErrNotFound, "%w", io.EOF)))
 	if err.Error() != `save: read "a": EOF` || !errors.Is(err, io.EOF) || fault.KindOf(err).Status != 409 {
 		t.Errorf("got %q of the kind %v", err, fault.KindOf(err))
 	}
@@ -33,7 +34,8 @@ func TestDescribe(t *testing.T) {
 		"a list of 1":     {errors.Join(nil, empty), described},
 		"a foreign error": {io.EOF, m{Text: "EOF"}},
 		"added words":     {fmt.Errorf("save: %w", empty), m{Text: "save: the title is empty"}},
-		"a list":          {errors.Join(empty, io.EOF), m{"the title is empty\nEOF", "", []m{described, {Text: "EOF"}}}},
+		"a list": {errors.Join(empty, io.EOF),
+			m{"the title is empty\nEOF", "", []m{described, {Text: "EOF"}}}},
 		"a cause": {
 			fault.Errorf("action %d: %w", 2, empty),
 			m{"action 2: the title is empty", "action %d: %w", []m{{Text: "2"}, described}},

@@ -12,7 +12,8 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "add the codes that have no Russian wording, and drop wordings that have no code")
+var update = flag.Bool("update", false,
+	"add the codes that have no Russian wording, and drop wordings that have no code")
 
 const (
 	russianFile = "../../ui/src/i18n/errors.ru.json"

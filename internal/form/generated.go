@@ -45,7 +45,8 @@ func (s Submission) typed(f graph.FormField, v value.Value) (_ value.Value, take
 			return value.Value{Type: value.Boolean}, nil
 		}
 		yes := strings.EqualFold(text, "true")
-		return value.Bool(yes), unless(s.Camunda7 || yes || text == "" || strings.EqualFold(text, "false"), "true or false")
+		return value.Bool(yes), unless(s.Camunda7 || yes || text == "" || strings.EqualFold(text, "false"),
+			"true or false")
 	case "date":
 		return s.date(f, v)
 	case "enum":

@@ -51,7 +51,9 @@ func componentOf(field graph.FormField) map[string]any {
 	if initial != "" {
 		c["defaultValue"] = value
 	}
-	for name, as := range map[string]string{"min": "min", "max": "max", "minlength": "minLength", "maxlength": "maxLength"} {
+	for name, as := range map[string]string{
+		"min": "min", "max": "max", "minlength": "minLength", "maxlength": "maxLength",
+	} {
 		if n, err := strconv.ParseInt(field.Constraints[name], 10, 64); err == nil {
 			if name == "max" {
 				n-- // Camunda's max is the first value that it refuses

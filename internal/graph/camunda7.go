@@ -19,7 +19,8 @@ func (c *compiler) camunda7Process(e *element) {
 	p.VersionTag = c.ext(e, camunda, "versionTag")
 	p.NotStartable = !c.flag(e, camunda, "isStartableInTasklist", true)
 	if p.HistoryTTL = c.ext(e, camunda, "historyTimeToLive"); !timeToLive.MatchString(p.HistoryTTL) {
-		c.fail(e, codeInvalid, `historyTimeToLive is %q; write a number of days, such as "180" or "P180D"`, p.HistoryTTL)
+		c.fail(e, codeInvalid, `historyTimeToLive is %q; write a number of days, such as "180" or "P180D"`,
+			p.HistoryTTL)
 	}
 	p.Root.Priority, c.taskPriority = c.priority(e, "jobPriority", nil), c.priority(e, "taskPriority", nil)
 	p.Root.Properties = c.properties(c.extension(e, camunda, "properties"))
@@ -61,7 +62,8 @@ func (c *compiler) camunda7Node(e *element, n *Node) {
 		c.camunda7Task(e, n)
 	case ThrowEvent, EndEvent:
 		if d := e.Child(bpmn.Namespace, "messageEventDefinition"); n.Event(Message) != nil && !c.service(d, n) {
-			c.warn(d, codeIgnored, "it has no implementation, so it sends nothing; make it external and give it a topic")
+			c.warn(d, codeIgnored,
+				"it has no implementation, so it sends nothing; make it external and give it a topic")
 		}
 	case UserTask:
 		c.camunda7UserTask(e, n)
@@ -97,7 +99,8 @@ func (c *compiler) camunda7Node(e *element, n *Node) {
 func (n *Node) isCamunda7Scope() bool {
 	switch n.Kind {
 	case Task, ThrowEvent, EndEvent:
-		return n.Decision != nil || n.Job != nil && n.Job.Kind == WorkerJob || n.Event(Compensate) != nil || n.Event(Cancel) != nil
+		return n.Decision != nil || n.Job != nil && n.Job.Kind == WorkerJob || n.Event(Compensate) != nil ||
+			n.Event(Cancel) != nil
 	case UserTask:
 		return slices.ContainsFunc(n.Task.Listeners, func(l TaskListener) bool { return l.Event == TaskTimeout })
 	case ReceiveTask:
@@ -147,7 +150,8 @@ func (c *compiler) camunda7Action(e *element) Action {
 		return c.scriptAction(s, c.camunda7Script(s))
 	}
 	if !has(e, "", "expression") {
-		c.fail(e, codeMissing, "a listener has nothing to run; give it a class, a delegate expression, an expression or a script")
+		c.fail(e, codeMissing,
+			"a listener has nothing to run; give it a class, a delegate expression, an expression or a script")
 	}
 	return Action{Program: expr.Literal("")}
 }
@@ -248,13 +252,17 @@ func (c *compiler) camunda7Task(e *element, n *Node) {
 		n.perform(c.scriptAction(e, s), c.resultVariable(e))
 	case n.Type == "businessRuleTask" && has(e, camunda, "decisionRef"):
 		n.Decision = &DecisionCall{
-			Ref: c.camunda7Ref(e, "decisionRef", c.attribute(e, camunda, "decisionRef")), ResultVariable: c.resultVariable(e),
+			Ref:            c.camunda7Ref(e, "decisionRef", c.attribute(e, camunda, "decisionRef")),
+			ResultVariable: c.resultVariable(e),
 			Mapping: choice(c, e, camunda, "mapDecisionResult", map[string]ResultMapping{
-				"": ResultList, "resultList": ResultList, "singleEntry": SingleEntry, "singleResult": SingleResult, "collectEntries": CollectEntries,
+				"": ResultList, "resultList": ResultList, "singleEntry": SingleEntry, "singleResult": SingleResult,
+				"collectEntries": CollectEntries,
 			}),
 		}
 	case !c.service(e, n):
-		c.fail(e, codeMissing, "it has no implementation; make it external and give it a topic, or give it a class, a delegate expression or an expression")
+		c.fail(e,
+			codeMissing, "it has no implementation; make it external and give it a topic, or give it a class, a "+
+				"delegate expression or an expression")
 	}
 }
 
@@ -275,7 +283,8 @@ func (c *compiler) service(e *element, n *Node) bool {
 		action, ok := c.java(e, camunda)
 		result := c.resultVariable(e)
 		if result != "" && (c.ext(e, camunda, "class") != "" || has(e, camunda, "delegateExpression")) {
-			c.fail(e, codeMisplaced, "a class or delegate has no result to put in %q; remove the result variable", result)
+			c.fail(e, codeMisplaced, "a class or delegate has no result to put in %q; remove the result variable",
+				result)
 		}
 		n.perform(action, result)
 		return ok
@@ -303,7 +312,8 @@ func (c *compiler) externalTask(e *element, n *Node) {
 	for d := range c.extensions(e, camunda, "errorEventDefinition") {
 		ev := c.coded(d, n, Error, "error")
 		if ev.Condition = c.attribute(d, "", "expression"); ev.Condition == nil || ev.Name == nil {
-			c.warn(d, codeIgnored, "one of its errors is never thrown; give it an error with a code, and a throw expression")
+			c.warn(d, codeIgnored,
+				"one of its errors is never thrown; give it an error with a code, and a throw expression")
 			continue
 		}
 		n.Job.Errors = append(n.Job.Errors, ev)

@@ -17,9 +17,11 @@ func (c *compiler) camunda7Mappings(e *element, n *Node) bool {
 	case n.IsGateway(), n.Kind == StartEvent, n.Kind == BoundaryEvent, n.Kind == EventSubprocess:
 		c.fail(io, codeMisplaced, "Camunda 7 allows no input or output parameters here; move them to a task")
 	case len(n.Outputs) > 0 && n.Kind == EndEvent:
-		c.fail(io, codeMisplaced, "Camunda 7 allows no output parameters on an end event; move them to the element before it")
+		c.fail(io, codeMisplaced,
+			"Camunda 7 allows no output parameters on an end event; move them to the element before it")
 	case len(n.Outputs) > 0 && n.Outer() != n:
-		c.fail(io, codeMisplaced, "Camunda 7 allows no output parameters on a multi-instance activity; set the variables in an end listener")
+		c.fail(io, codeMisplaced,
+			"Camunda 7 allows no output parameters on a multi-instance activity; set the variables in an end listener")
 	}
 	return true
 }
@@ -76,7 +78,8 @@ func (c *compiler) camunda7Call(e *element, n *Node) {
 	case cmmn:
 		n.Call.Ref = c.camunda7Ref(e, "case", c.attribute(e, camunda, "caseRef"))
 		n.Call.Job = &Job{Type: c.value(e, "case", "case:"+c.ext(e, camunda, "caseRef"))}
-		c.warn(e, codeScriptJob, "it calls a CMMN case, which Potok does not run; serve the job type %q", n.Call.Job.Type.Source())
+		c.warn(e, codeScriptJob, "it calls a CMMN case, which Potok does not run; serve the job type %q",
+			n.Call.Job.Type.Source())
 	default:
 		n.Call.Ref = c.camunda7Ref(e, "calledElement", c.attribute(e, "", "calledElement"))
 		if !process {
@@ -89,7 +92,8 @@ func (c *compiler) camunda7Call(e *element, n *Node) {
 	}
 	for _, name := range []string{"variableMappingClass", "variableMappingDelegateExpression"} {
 		if mapper := c.ext(e, camunda, name); mapper != "" {
-			c.warn(e, codeIgnored, "Potok cannot run the variable mapping %q; pass the variables with camunda:in and camunda:out", mapper)
+			c.warn(e, codeIgnored,
+				"Potok cannot run the variable mapping %q; pass the variables with camunda:in and camunda:out", mapper)
 		}
 	}
 }
@@ -116,10 +120,13 @@ func (c *compiler) camunda7Ref(e *element, prefix string, id expr.Program) Ref {
 	case "versionTag":
 		r.Binding, r.Version = ByVersionTag, tag
 	default:
-		c.report(severity(prefix == "formRef"), e, codeInvalid, `%sBinding is %q; write "latest", "deployment", "version" or "versionTag"`, prefix, binding)
+		c.report(severity(prefix == "formRef"), e, codeInvalid,
+			`%sBinding is %q; write "latest", "deployment", "version" or "versionTag"`, prefix, binding)
 	}
 	if r.Binding >= ByVersion && r.Version == nil {
-		c.fail(e, codeMissing, "it is bound to a version but names none; set %sVersion or %[1]sVersionTag, whichever the binding needs", prefix)
+		c.fail(e, codeMissing,
+			"it is bound to a version but names none; set %sVersion or %[1]sVersionTag, whichever the binding needs",
+			prefix)
 	}
 	return r
 }
@@ -139,7 +146,8 @@ func (c *compiler) transfer(e *element, direction string) (t Transfer) {
 				item.Source = c.attribute(x, "", "sourceExpression")
 			}
 			if item.Variable == "" && (item.Source == nil || has(x, "", "source")) {
-				c.fail(x, codeMissing, "<%s> has no source; give it a source or a sourceExpression, and leave neither empty", x.Tag())
+				c.fail(x, codeMissing,
+					"<%s> has no source; give it a source or a sourceExpression, and leave neither empty", x.Tag())
 			}
 			t.Items = append(t.Items, item)
 		}

@@ -31,7 +31,9 @@ func (c *compiler) camunda7UserTask(e *element, n *Node) {
 	c.performers(e, t)
 	c.people(e, camunda, t)
 	for l := range c.extensions(e, camunda, "taskListener") {
-		listener := TaskListener{ID: attr(l, "id"), Event: choice(c, l, "", "event", camunda7TaskEvents), Action: c.camunda7Action(l)}
+		listener := TaskListener{
+			ID: attr(l, "id"), Event: choice(c, l, "", "event", camunda7TaskEvents), Action: c.camunda7Action(l),
+		}
 		if listener.Event == TaskTimeout {
 			c.required(l, "id")
 			if d := c.use(l.Child(bpmn.Namespace, "timerEventDefinition")); d != nil {
@@ -54,7 +56,8 @@ func (c *compiler) camunda7Form(e *element) *Form {
 			c.fail(e, codeDuplicate, "it has both a form key and a form reference; keep one")
 		}
 		if c.ext(e, camunda, "formRefBinding") == "" {
-			c.fail(e, codeMissing, `its form reference has no binding; set formRefBinding to "latest", "deployment" or "version"`)
+			c.fail(e, codeMissing,
+				`its form reference has no binding; set formRefBinding to "latest", "deployment" or "version"`)
 		}
 	}
 	data := c.extension(e, camunda, "formData")
@@ -72,7 +75,9 @@ func (c *compiler) camunda7Form(e *element) *Form {
 			field.Constraints["readonly"] = ""
 		}
 		if attr(f, "expression") != "" || attr(f, "variable") != "" && attr(f, "variable") != field.ID {
-			c.warn(f, codeIgnored, "the form property %q reads and writes the variable of its own name; give it the variable's name as its id", field.ID)
+			c.warn(f,
+				codeIgnored, "the form property %q reads and writes the variable of its own name; give it the "+
+					"variable's name as its id", field.ID)
 		}
 		form.Fields = append(form.Fields, field)
 	}
@@ -91,13 +96,16 @@ var (
 func (c *compiler) formField(e *element, label, defaultValue string) FormField {
 	f := FormField{
 		ID: c.required(e, "id"), Label: e.Attr(label), Type: attr(e, "type"), DatePattern: attr(e, "datePattern"),
-		Default: c.attribute(e, "", defaultValue), Constraints: map[string]string{}, Properties: c.properties(c.child(e, "properties")),
+		Default: c.attribute(e, "", defaultValue), Constraints: map[string]string{},
+		Properties: c.properties(c.child(e, "properties")),
 	}
 	if e.Name == "formField" {
 		c.required(e, "type")
 	}
 	if f.Type != "" && !fieldTypes[f.Type] {
-		c.warn(e, codeIgnored, "the form field %q has the custom type %q, so its value is not checked; use string, long, boolean, date or enum", f.ID, f.Type)
+		c.warn(e,
+			codeIgnored, "the form field %q has the custom type %q, so its value is not checked; use string, long, "+
+				"boolean, date or enum", f.ID, f.Type)
 	}
 	for v := range c.children(e, "value") {
 		f.Values = append(f.Values, FormOption{ID: v.Attr("id"), Name: v.Attr("name")})
@@ -105,7 +113,8 @@ func (c *compiler) formField(e *element, label, defaultValue string) FormField {
 	for constraint := range c.children(c.child(e, "validation"), "constraint") {
 		name := attr(constraint, "name")
 		if f.Constraints[name] = constraint.Attr("config"); !fieldConstraints[name] {
-			c.warn(constraint, codeIgnored, "Potok cannot run the constraint %q of the form field %q; check the value in the process", name, f.ID)
+			c.warn(constraint, codeIgnored,
+				"Potok cannot run the constraint %q of the form field %q; check the value in the process", name, f.ID)
 		}
 	}
 	return f

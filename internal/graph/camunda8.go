@@ -20,9 +20,11 @@ const ZeebeHeader = "io.camunda.zeebe:"
 const embeddedForm = "camunda-forms:bpmn:"
 
 var camunda8TaskEvents = map[string]TaskEvent{
-	"creating": TaskCreate, "assigning": TaskAssign, "updating": TaskUpdate, "completing": TaskComplete, "canceling": TaskCancel,
+	"creating": TaskCreate, "assigning": TaskAssign, "updating": TaskUpdate, "completing": TaskComplete,
+	"canceling": TaskCancel,
 	// The names that came before 8.8.
-	"create": TaskCreate, "assignment": TaskAssign, "update": TaskUpdate, "complete": TaskComplete, "cancel": TaskCancel,
+	"create": TaskCreate, "assignment": TaskAssign, "update": TaskUpdate, "complete": TaskComplete,
+	"cancel": TaskCancel,
 }
 
 func (c *compiler) camunda8Process(e *element) {
@@ -37,7 +39,9 @@ func (c *compiler) camunda8Process(e *element) {
 func (c *compiler) camunda8Node(e *element, n *Node) {
 	n.Properties = c.properties(c.extension(e, zeebe, "properties"))
 	if connector := n.Properties["inbound.type"]; connector != "" {
-		c.warn(e, codeIgnored, "Potok does not run the inbound connector %q; have a connector runtime or a client trigger the event", connector)
+		c.warn(e, codeIgnored,
+			"Potok does not run the inbound connector %q; have a connector runtime or a client trigger the event",
+			connector)
 	}
 	c.camunda8Listeners(e, n)
 	if !n.IsGateway() {
@@ -77,7 +81,8 @@ func (c *compiler) camunda8Mappings(io *element, kind string) (mappings []Mappin
 		target := c.required(m, "target")
 		path := strings.Split(target, ".")
 		if target != "" && slices.Contains(path, "") {
-			c.fail(m, codeInvalid, `the target %q is not a variable or a path; write it like "order" or "order.total"`, target)
+			c.fail(m, codeInvalid, `the target %q is not a variable or a path; write it like "order" or "order.total"`,
+				target)
 		}
 		mapping := Mapping{Target: path[0], Source: c.value(m, kind+" "+target, attr(m, "source"))}
 		if len(path) > 1 {
@@ -145,7 +150,9 @@ func (c *compiler) camunda8Task(e *element, n *Node) {
 		fix += ", or a FEEL expression"
 	case "businessRuleTask":
 		if d := c.extension(e, zeebe, "calledDecision"); d != nil {
-			n.Decision = &DecisionCall{Ref: c.camunda8Ref(d, "decisionId"), ResultVariable: c.required(d, "resultVariable")}
+			n.Decision = &DecisionCall{
+				Ref: c.camunda8Ref(d, "decisionId"), ResultVariable: c.required(d, "resultVariable"),
+			}
 			return
 		}
 		fix += ", or a called decision"
@@ -157,8 +164,10 @@ func (c *compiler) camunda8Task(e *element, n *Node) {
 
 func (c *compiler) camunda8Ref(e *element, id string) Ref {
 	r := Ref{
-		ID:      c.value(e, words(id), c.required(e, id)),
-		Binding: choice(c, e, "", "bindingType", map[string]Binding{"": Latest, "latest": Latest, "deployment": SameDeployment, "versionTag": ByVersionTag}),
+		ID: c.value(e, words(id), c.required(e, id)),
+		Binding: choice(c, e, "", "bindingType", map[string]Binding{
+			"": Latest, "latest": Latest, "deployment": SameDeployment, "versionTag": ByVersionTag,
+		}),
 	}
 	if r.Binding == ByVersionTag {
 		r.Version = c.value(e, "version tag", c.required(e, "versionTag"))
@@ -202,15 +211,20 @@ func (c *compiler) camunda8UserTask(e *element, n *Node) {
 		}
 	}
 	for l := range c.children(c.extension(e, zeebe, "taskListeners"), "taskListener") {
-		t.Listeners = append(t.Listeners, TaskListener{Event: choice(c, l, "", "eventType", camunda8TaskEvents), Action: Action{Job: c.jobDefinition(l, nil)}})
+		t.Listeners = append(t.Listeners, TaskListener{
+			Event: choice(c, l, "", "eventType", camunda8TaskEvents), Action: Action{Job: c.jobDefinition(l, nil)},
+		})
 	}
 }
 
 // userTaskJob moves what describes a task into the headers of a job.
 func userTaskJob(t *TaskSpec, form *Form) *Job {
-	job := &Job{Kind: UserTaskJob, Type: expr.Literal(UserTaskJobType), Retry: Retry{Attempts: expr.Constant{Value: value.Int(1)}}, Headers: t.Headers}
+	job := &Job{Kind: UserTaskJob, Type: expr.Literal(UserTaskJobType), Retry: Retry{
+		Attempts: expr.Constant{Value: value.Int(1)},
+	}, Headers: t.Headers}
 	for _, h := range []Header{
-		{"assignee", t.Assignee}, {"candidateUsers", asList(t.CandidateUsers)}, {"candidateGroups", asList(t.CandidateGroups)},
+		{"assignee", t.Assignee}, {"candidateUsers", asList(t.CandidateUsers)},
+		{"candidateGroups", asList(t.CandidateGroups)},
 		{"dueDate", t.Due}, {"followUpDate", t.FollowUp}, {"formKey", cmp.Or(form, &Form{}).Key},
 	} {
 		if h.Value != nil {
@@ -249,7 +263,8 @@ func (c *compiler) camunda8Form(e *element) *Form {
 	form := &Form{Key: c.value(d, "form key", key)}
 	if id, embedded := strings.CutPrefix(key, embeddedForm); embedded {
 		if form.Schema, embedded = c.forms[id]; !embedded {
-			c.warn(d, codeUnknownRef, "the embedded form %q does not exist; %s", id, c.suggest(id, maps.Keys(c.forms), "add it to the process"))
+			c.warn(d, codeUnknownRef, "the embedded form %q does not exist; %s", id,
+				c.suggest(id, maps.Keys(c.forms), "add it to the process"))
 		}
 	}
 	return form

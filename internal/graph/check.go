@@ -11,7 +11,8 @@ import (
 func (c *compiler) checkFlow(e *element, f *Flow) {
 	// Camunda 7 deploys what is marked lenient, and never takes or simply follows it.
 	refuse := func(n *Node, lenient bool, fault, fix string) {
-		c.report(severity(!lenient || c.dialect != Camunda7), e, codeFlow, "it cannot %s %s; %s", fault, describe(c.elements[n]), fix)
+		c.report(severity(!lenient || c.dialect != Camunda7), e, codeFlow, "it cannot %s %s; %s", fault,
+			describe(c.elements[n]), fix)
 	}
 	switch from := f.Source; {
 	case from.Kind == EventSubprocess:
@@ -41,7 +42,8 @@ func (c *compiler) checkFlow(e *element, f *Flow) {
 	decides := from.Kind == ExclusiveGateway || from.Kind == InclusiveGateway || from.Kind == ComplexGateway
 	if !decides && (from.IsGateway() || c.dialect == Camunda8) {
 		f.Condition = nil
-		c.warn(e, codeIgnored, "its condition is not tested after %s; put an exclusive gateway before it", describe(c.elements[from]))
+		c.warn(e, codeIgnored, "its condition is not tested after %s; put an exclusive gateway before it",
+			describe(c.elements[from]))
 	}
 }
 
@@ -61,7 +63,8 @@ func (c *compiler) checkProcess() {
 			c.checkBoundary(e, n)
 		case EndEvent:
 			if n.Event(Cancel) != nil && n.Parent.Type != "transaction" {
-				c.fail(e, codeMisplaced, "a cancel end event must be directly inside a transaction; use an error end event here")
+				c.fail(e, codeMisplaced,
+					"a cancel end event must be directly inside a transaction; use an error end event here")
 			}
 		}
 		if d := n.Outer().Default; d != nil && d.Condition != nil {
@@ -81,7 +84,8 @@ func (c *compiler) checkAttributes(e *element, n *Node) {
 		}
 	}
 	if c.flag(e, "", "instantiate", false) {
-		c.warn(e, codeIgnored, "it does not start the process, but waits in an instance that has been started; use message start events")
+		c.warn(e, codeIgnored,
+			"it does not start the process, but waits in an instance that has been started; use message start events")
 	}
 	if attr(e, "eventGatewayType") == "Parallel" {
 		c.warn(e, codeIgnored, "it takes only the first event; to wait for them all, use a parallel gateway")
@@ -90,7 +94,9 @@ func (c *compiler) checkAttributes(e *element, n *Node) {
 		c.dialect == Camunda7 && n.Kind == AdHocSubprocess ||
 		c.dialect == Camunda8 && (n.Type == "transaction" || len(n.Events) > 1)
 	if lacking && c.dialect != Standard {
-		c.warn(e, codeNotPortable, "it runs on Potok as BPMN defines it, but not on %s; replace it if the model must run there too", c.dialect.product())
+		c.warn(e, codeNotPortable,
+			"it runs on Potok as BPMN defines it, but not on %s; replace it if the model must run there too",
+			c.dialect.product())
 	}
 }
 
@@ -108,19 +114,23 @@ func (c *compiler) checkExclusive(e *element, n *Node) {
 		c.report(severity(strict), e, codeFlow, "no flow leaves it; add one")
 	case len(n.Out) == 1:
 		if strict && n.Out[0].Condition != nil {
-			c.fail(e, codeFlow, "its only outgoing flow, %q, has a condition; remove the condition, or add a default flow", n.Out[0].ID)
+			c.fail(e, codeFlow,
+				"its only outgoing flow, %q, has a condition; remove the condition, or add a default flow", n.Out[0].ID)
 		}
 	default:
 		refused := c.dialect == Camunda8 || strict && (len(open) > 1 || n.Default != nil)
 		for _, f := range open {
-			c.report(severity(refused), e, codeFlow, "its outgoing flow %q has no condition, so it is always true; give it one, or make it the default flow", f.ID)
+			c.report(severity(refused), e,
+				codeFlow, "its outgoing flow %q has no condition, so it is always true; give it one, or make it the "+
+					"default flow", f.ID)
 		}
 	}
 }
 
 func (c *compiler) checkEventGateway(e *element, n *Node) {
 	if len(n.Out) < 2 && !c.severed[n] {
-		c.report(severity(c.dialect == Camunda8), e, codeFlow, "it has nothing to choose between; lead it to two or more catch events")
+		c.report(severity(c.dialect == Camunda8), e, codeFlow,
+			"it has nothing to choose between; lead it to two or more catch events")
 	}
 	var events []*Node
 	for _, f := range n.Out {
@@ -128,9 +138,11 @@ func (c *compiler) checkEventGateway(e *element, n *Node) {
 		waits := to.Kind == CatchEvent || to.Kind == ReceiveTask && c.dialect == Standard
 		switch {
 		case !waits || len(to.Events) == 0 && !c.isUntyped(to):
-			c.fail(e, codeFlow, "it cannot wait for %s; put a message, timer, signal or conditional catch event there", describe(c.elements[to]))
+			c.fail(e, codeFlow, "it cannot wait for %s; put a message, timer, signal or conditional catch event there",
+				describe(c.elements[to]))
 		case len(to.In) > 1:
-			c.fail(c.elements[to], codeFlow, "it follows an event-based gateway, so no other flow may enter it; give the other flow its own event")
+			c.fail(c.elements[to], codeFlow,
+				"it follows an event-based gateway, so no other flow may enter it; give the other flow its own event")
 		default:
 			events = append(events, to)
 		}
@@ -153,7 +165,8 @@ func (c *compiler) checkBoundary(e *element, n *Node) {
 		c.fail(e, codeMisplaced, "a cancel boundary event must be on a transaction; use an error boundary event here")
 	}
 	if n.Event(Escalation) != nil && !host.IsScope() && host.Kind != CallActivity && host.Kind != UserTask {
-		c.report(severity(c.dialect != Standard), e, codeMisplaced, "no escalation comes out of %s; attach it to a subprocess or a call activity", describe(c.elements[host]))
+		c.report(severity(c.dialect != Standard), e, codeMisplaced,
+			"no escalation comes out of %s; attach it to a subprocess or a call activity", describe(c.elements[host]))
 	}
 }
 
@@ -182,14 +195,19 @@ func (c *compiler) checkProcessStarts() {
 			continue
 		}
 		if unnamed != nil && len(n.Events)+len(unnamed.Events) > 0 {
-			c.fail(c.elements[n], codeDuplicate, "Camunda 7 allows one start event that is plain or a timer, and there is one on line %d; keep one", unnamed.Line)
+			c.fail(c.elements[n], codeDuplicate,
+				"Camunda 7 allows one start event that is plain or a timer, and there is one on line %d; keep one",
+				unnamed.Line)
 		}
 		unnamed = n
 	}
 	c.checkDistinct(starts)
 }
 
-var eventNouns = map[EventKind]string{Message: "message", Signal: "signal", Error: "error", Escalation: "escalation", Cancel: "cancellation", Conditional: "condition"}
+var eventNouns = map[EventKind]string{
+	Message: "message", Signal: "signal", Error: "error", Escalation: "escalation", Cancel: "cancellation",
+	Conditional: "condition",
+}
 
 // checkDistinct reports nodes that are triggered by the same thing.
 func (c *compiler) checkDistinct(nodes []*Node) {
@@ -225,7 +243,8 @@ func (c *compiler) checkDistinct(nodes []*Node) {
 				if t.name != "" {
 					what += ", " + strconv.Quote(t.name)
 				}
-				c.report(c.clashSeverity(ev.Kind), c.elements[n], codeDuplicate, "%s waits for the same %s; keep one, or give each its own",
+				c.report(c.clashSeverity(ev.Kind), c.elements[n], codeDuplicate,
+					"%s waits for the same %s; keep one, or give each its own",
 					describe(c.elements[other]), what)
 			}
 		}

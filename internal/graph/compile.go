@@ -43,7 +43,9 @@ type Model struct {
 func Compile(file string, data []byte, opts Options) (*Model, bpmn.Problems) {
 	root, fault := xmltree.ParseAs(data, "BPMN 2.0", bpmn.Namespace, "definitions")
 	if fault != nil {
-		return nil, bpmn.Problems{{File: file, Severity: bpmn.Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message}}
+		return nil, bpmn.Problems{{
+			File: file, Severity: bpmn.Error, Code: fault.Code(), Line: fault.Line, Message: fault.Message,
+		}}
 	}
 	if countNodes(root) > MaxNodes {
 		return nil, bpmn.Problems{{File: file, Severity: bpmn.Error, Code: codeLimit,
@@ -140,7 +142,8 @@ func (c *compiler) index() {
 		}
 		c.ids[id] = e
 		if c.dialect != Standard && !xmlName.MatchString(id) {
-			c.fail(e, codeInvalid, `%q is not a valid id; begin with a letter, and use only letters, digits, "_", "-" and "."`, id)
+			c.fail(e, codeInvalid,
+				`%q is not a valid id; begin with a letter, and use only letters, digits, "_", "-" and "."`, id)
 		}
 	}
 }
@@ -173,7 +176,10 @@ func (c *compiler) compileProcess(e *element) *Process {
 	if p.ID == "" {
 		c.fail(e, codeMissing, "it has no id; give it one, by which it is started")
 	}
-	p.Root = &Node{ID: p.ID, Name: p.Name, Documentation: p.Documentation, Kind: ProcessScope, Type: e.Name, Line: e.Line, Process: p}
+	p.Root = &Node{
+		ID: p.ID, Name: p.Name, Documentation: p.Documentation, Kind: ProcessScope, Type: e.Name, Line: e.Line,
+		Process: p,
+	}
 	c.process, c.elements, c.nodes, c.lanes = p, map[*Node]*element{p.Root: e}, nil, map[string]string{}
 	c.linkNames, c.severed = map[*Node]string{}, map[*Node]bool{}
 	switch c.dialect {

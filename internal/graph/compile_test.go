@@ -113,8 +113,11 @@ func TestDialects(t *testing.T) {
 			t.Errorf("%s through %q is %s, want %s", c.content, c.door, model.Dialect, c.want)
 		}
 	}
-	for marker, want := range map[string]graph.Dialect{"Camunda Platform": graph.Camunda7, "Camunda Cloud": graph.Camunda8} {
-		data := strings.Replace(string(file("", "")), " ", ` xmlns:m="http://camunda.org/schema/modeler/1.0" m:executionPlatform="`+marker+`" `, 1)
+	for marker, want := range map[string]graph.Dialect{
+		"Camunda Platform": graph.Camunda7, "Camunda Cloud": graph.Camunda8,
+	} {
+		data := strings.Replace(string(file("", "")), " ",
+			` xmlns:m="http://camunda.org/schema/modeler/1.0" m:executionPlatform="`+marker+`" `, 1)
 		if model, _ := graph.Compile("", []byte(data), graph.Options{}); model.Dialect != want {
 			t.Errorf("%s is %s", marker, model.Dialect)
 		}
@@ -130,9 +133,11 @@ func TestExecutable(t *testing.T) {
 		{``, graph.Standard, true}, {``, graph.Camunda7, false}, {``, graph.Camunda8, false},
 		{`isExecutable="false"`, graph.Standard, false}, {`isExecutable="1"`, graph.Camunda7, true},
 	} {
-		data := strings.Replace(string(file(`<startEvent id="s"/>`, `<process id="pool"/>`)), `isExecutable="true"`, c.attribute, 1)
+		data := strings.Replace(string(file(`<startEvent id="s"/>`, `<process id="pool"/>`)), `isExecutable="true"`,
+			c.attribute, 1)
 		model, problems := graph.Compile("", []byte(data), graph.Options{Dialect: c.dialect})
-		if refused := len(problems) == 1 && problems[0].Code == graph.CodeNotExecutable; refused == c.want || (len(model.Processes) == 1) != c.want {
+		if refused := len(problems) == 1 && problems[0].Code == graph.CodeNotExecutable; refused == c.want ||
+			(len(model.Processes) == 1) != c.want {
 			t.Errorf("%q in %s: %d processes, %v", c.attribute, c.dialect, len(model.Processes), problems)
 		}
 	}
@@ -155,23 +160,28 @@ func TestStructure(t *testing.T) {
 	book, body := p.Nodes["book"], p.Nodes["book#multiInstanceBody"]
 	expect(t, p.Root.Starts, "[s]")
 	expect(t, p.Root.Children, "[s called book#multiInstanceBody late undo refund out in sub handler]")
-	expect(t, []any{body.In, body.Out, body.Boundaries, body.Inner, book.In, book.Parent}, "[[s-book] [book-out] [late] book [] book#multiInstanceBody]")
+	expect(t, []any{body.In, body.Out, body.Boundaries, body.Inner, book.In, book.Parent},
+		"[[s-book] [book-out] [late] book [] book#multiInstanceBody]")
 	expect(t, []any{book.Compensation, book.CompensationBoundary, body.Compensation}, "[refund undo nil]")
-	expect(t, []any{p.Nodes["late"].Interrupting, p.Nodes["failed"].Interrupting, p.Nodes["late"].Events}, `[false true [{Kind:2 TimerKind:2 Timer:"PT1H"}]]`)
+	expect(t, []any{p.Nodes["late"].Interrupting, p.Nodes["failed"].Interrupting, p.Nodes["late"].Events},
+		`[false true [{Kind:2 TimerKind:2 Timer:"PT1H"}]]`)
 	expect(t, []any{p.Nodes["out"].Out[0].Target, p.Nodes["out"].Out[0].Link, p.Nodes["in"].Events}, "[in true []]")
-	expect(t, []any{p.Nodes["sub"].Starts, p.Root.EventSubprocesses, p.Nodes["back"].Events[0].Activity}, "[[x y] [handler] book#multiInstanceBody]")
+	expect(t, []any{p.Nodes["sub"].Starts, p.Root.EventSubprocesses, p.Nodes["back"].Events[0].Activity},
+		"[[x y] [handler] book#multiInstanceBody]")
 }
 
 func TestStandardWork(t *testing.T) {
 	const marks = ` xmlns:k="urn:potok:bpmn:1" `
 	for xml, want := range map[string]string{
-		`<serviceTask id="a" implementation="##WebService"/>`:                           `[{Type:"a"} nil nil]`,
-		`<sendTask id="a" implementation="mail"/>`:                                      `[{Type:"mail"} nil nil]`,
-		`<serviceTask id="a"` + marks + `k:jobType="pay" k:retries="5"/>`:               `[{Type:"pay" Retry:{Attempts:5}} nil nil]`,
-		`<endEvent id="a"><messageEventDefinition/></endEvent>`:                         `[{Type:"a"} nil nil]`,
-		`<manualTask id="a"/>`:                                                          `[nil nil nil]`,
-		`<scriptTask id="a"><script>1 + 1</script></scriptTask>`:                        `[nil {Program:<1 + 1> ResultVariable:a} nil]`,
-		`<businessRuleTask id="a"` + marks + `k:decision="risk" k:resultVariable="r"/>`: `[nil nil {Ref:{ID:"risk"} ResultVariable:r}]`,
+		`<serviceTask id="a" implementation="##WebService"/>`: `[{Type:"a"} nil nil]`,
+		`<sendTask id="a" implementation="mail"/>`:            `[{Type:"mail"} nil nil]`,
+		`<serviceTask id="a"` + marks +
+			`k:jobType="pay" k:retries="5"/>`: `[{Type:"pay" Retry:{Attempts:5}} nil nil]`,
+		`<endEvent id="a"><messageEventDefinition/></endEvent>`: `[{Type:"a"} nil nil]`,
+		`<manualTask id="a"/>`: `[nil nil nil]`,
+		`<scriptTask id="a"><script>1 + 1</script></scriptTask>`: `[nil {Program:<1 + 1> ResultVariable:a} nil]`,
+		`<businessRuleTask id="a"` + marks +
+			`k:decision="risk" k:resultVariable="r"/>`: `[nil nil {Ref:{ID:"risk"} ResultVariable:r}]`,
 	} {
 		n := compile(t, graph.Standard, alone(xml), "").Nodes["a"]
 		expect(t, []any{n.Job, n.Script, n.Decision}, want)
@@ -179,7 +189,8 @@ func TestStandardWork(t *testing.T) {
 }
 
 func TestStandardStatusAndForm(t *testing.T) {
-	n := compile(t, graph.Standard, alone(`<userTask id="a" xmlns:k="urn:potok:bpmn:1" k:status="In review" k:form="review"/>`), "").Nodes["a"]
+	n := compile(t, graph.Standard,
+		alone(`<userTask id="a" xmlns:k="urn:potok:bpmn:1" k:status="In review" k:form="review"/>`), "").Nodes["a"]
 	expect(t, []any{n.Properties["status"], n.Form}, `[In review {Ref:{ID:"review"}}]`)
 }
 
@@ -192,7 +203,8 @@ func TestStandardOutcome(t *testing.T) {
 func TestStandardConditionsAreFEEL(t *testing.T) {
 	for _, text := range []string{"amount > 5", "= amount > 5", "\n  =amount > 5\n"} {
 		p := compile(t, graph.Standard, alone(`<task id="a"/><endEvent id="e"/>
-			<sequenceFlow id="f" sourceRef="a" targetRef="e"><conditionExpression>`+text+`</conditionExpression></sequenceFlow>`), "")
+			<sequenceFlow id="f" sourceRef="a" targetRef="e"><conditionExpression>`+text+
+			`</conditionExpression></sequenceFlow>`), "")
 		if got := eval(t, p.Flows["f"].Condition, value.Vars{"amount": value.Int(6)}); got != "true" {
 			t.Errorf("%q gives %s", text, got)
 		}
@@ -201,9 +213,12 @@ func TestStandardConditionsAreFEEL(t *testing.T) {
 
 func TestLanesGiveRoles(t *testing.T) {
 	content := `<laneSet><lane name="Sales,&#10;North"><flowNodeRef>a</flowNodeRef><flowNodeRef>named</flowNodeRef><flowNodeRef>sub</flowNodeRef>
-		<childLaneSet><lane name="Lead"><flowNodeRef>a</flowNodeRef></lane></childLaneSet></lane></laneSet>` + alone(`<userTask id="a"/>
+		<childLaneSet><lane name="Lead"><flowNodeRef>a</flowNodeRef></lane></childLaneSet></lane></laneSet>` +
+		alone(
+			`<userTask id="a"/>
 		<userTask id="named"><potentialOwner><resourceAssignmentExpression><formalExpression>user(ann), group(hr), it</formalExpression></resourceAssignmentExpression></potentialOwner></userTask>
-		<subProcess id="sub"><startEvent/><userTask id="inner"/></subProcess>`)
+		<subProcess id="sub"><startEvent/><userTask id="inner"/></subProcess>`,
+		)
 	p := compile(t, graph.Standard, content, "")
 	expect(t, p.Nodes["a"].Task, `{CandidateGroups:["Lead"]}`)
 	expect(t, p.Nodes["named"].Task, `{CandidateUsers:["ann"] CandidateGroups:["hr" "it"]}`)
@@ -227,13 +242,18 @@ func TestDataAssociations(t *testing.T) {
 	a := p.Nodes["a"]
 	expect(t, p.Root.Data, "[net totals orders]")
 	expect(t, []any{a.Inputs, a.Outputs}, "[[{Target:rate Source:<base * 2>}] []]")
-	expect(t, a.Parent.Loop, "{Sequential:true Collection:<orders> Element:order OutputCollection:net totals OutputElement:<total> OutputLocal:total}")
+	expect(t,
+		a.Parent.Loop, "{Sequential:true Collection:<orders> Element:order OutputCollection:net totals "+
+			"OutputElement:<total> OutputLocal:total}")
 }
 
 func TestStandardLoop(t *testing.T) {
-	content := alone(`<userTask id="a"><standardLoopCharacteristics testBefore="true" loopMaximum="3"><loopCondition>again</loopCondition></standardLoopCharacteristics></userTask>`)
+	content := alone(
+		`<userTask id="a"><standardLoopCharacteristics testBefore="true" loopMaximum="3"><loopCondition>again</loopCondition></standardLoopCharacteristics></userTask>`,
+	)
 	body := compile(t, graph.Standard, content, "").Nodes["a"].Outer()
-	expect(t, []any{body.Kind == graph.StandardLoop, body.Loop}, "[true {Sequential:true While:<again> TestBefore:true Maximum:3}]")
+	expect(t, []any{body.Kind == graph.StandardLoop, body.Loop},
+		"[true {Sequential:true While:<again> TestBefore:true Maximum:3}]")
 	expect(t, compile(t, graph.Camunda7, content, "").Nodes["a"].Outer(), "a")
 }
 
@@ -241,7 +261,12 @@ func chain(tasks int) []byte {
 	var b strings.Builder
 	b.WriteString(`<startEvent id="t0"/>`)
 	for i := 1; i <= tasks; i++ {
-		fmt.Fprintf(&b, `<task id="t%d"/><sequenceFlow id="f%[1]d" sourceRef="t%d" targetRef="t%[1]d"><conditionExpression>${x > %[1]d}</conditionExpression></sequenceFlow>`+"\n", i, i-1)
+		fmt.Fprintf(
+			&b,
+			`<task id="t%d"/><sequenceFlow id="f%[1]d" sourceRef="t%d" targetRef="t%[1]d"><conditionExpression>${x > %[1]d}</conditionExpression></sequenceFlow>`+"\n",
+			i,
+			i-1,
+		)
 	}
 	return file(b.String(), "")
 }

@@ -38,7 +38,8 @@ func TestFieldModelsCompile(t *testing.T) {
 	dialects := map[string]graph.Dialect{"plain": graph.Standard, "c7": graph.Camunda7, "c8": graph.Camunda8}
 	total, passed := 0, 0
 	eachModel(t, func(path, dialect, flags string, data []byte) {
-		if !strings.HasPrefix(path, "field-") || strings.Contains(flags, "ill-formed") || strings.Contains(flags, "not-executable") {
+		if !strings.HasPrefix(path, "field-") || strings.Contains(flags, "ill-formed") ||
+			strings.Contains(flags, "not-executable") {
 			return
 		}
 		model, problems := graph.Compile(path, data, graph.Options{})
@@ -62,8 +63,10 @@ func TestCamunda7ParseTests(t *testing.T) {
 		if !ok {
 			return
 		}
-		want := slices.ContainsFunc([]string{"Invalid", "Error", "Negative", "MultipleTimerStart", "FSP"}, func(s string) bool { return strings.Contains(name, s) })
-		if _, problems := graph.Compile(name, data, graph.Options{Dialect: graph.Camunda7}); (problems.Err() != nil) != want {
+		want := slices.ContainsFunc([]string{"Invalid", "Error", "Negative", "MultipleTimerStart", "FSP"},
+			func(s string) bool { return strings.Contains(name, s) })
+		if _, problems := graph.Compile(name, data,
+			graph.Options{Dialect: graph.Camunda7}); (problems.Err() != nil) != want {
 			t.Errorf("%s: want refused %v, got %v", name, want, problems)
 		}
 	})
@@ -80,7 +83,9 @@ func TestDamagedModels(t *testing.T) {
 			if err != nil {
 				return
 			}
-			root.Children = slices.DeleteFunc(root.Children, func(e *xmltree.Element) bool { return e.Name == "BPMNDiagram" })
+			root.Children = slices.DeleteFunc(root.Children, func(e *xmltree.Element) bool {
+				return e.Name == "BPMNDiagram"
+			})
 			all := slices.Collect(root.Walk())[1:]
 			for range min(2, len(all)) {
 				e, other := all[random.IntN(len(all))], all[random.IntN(len(all))]

@@ -59,7 +59,9 @@ func (c *compiler) dataAssociations(e *element, n *Node) {
 		loop.Collection = n.Inputs[i].Source
 		n.Inputs = slices.Delete(n.Inputs, i, i+1)
 	}
-	if i := slices.IndexFunc(n.Outputs, func(m Mapping) bool { return m.Source == variable(loop.OutputCollection) }); i >= 0 {
+	if i := slices.IndexFunc(n.Outputs, func(m Mapping) bool {
+		return m.Source == variable(loop.OutputCollection)
+	}); i >= 0 {
 		loop.OutputCollection = n.Outputs[i].Target
 		n.Outputs = slices.Delete(n.Outputs, i, i+1)
 	}
@@ -102,10 +104,13 @@ func (c *compiler) associationEnd(e *element) string {
 	case id == "" || attr(found, "name") == placeholder || found != nil && kindOf(found) != 0:
 		return ""
 	case found == nil:
-		c.warn(e, codeUnknownRef, "its data association ends at %q, which does not exist; connect it to a data object", id)
+		c.warn(e, codeUnknownRef, "its data association ends at %q, which does not exist; connect it to a data object",
+			id)
 		return ""
 	case found.Name == "dataStoreReference":
-		c.warn(e, codeIgnored, "the data store %q is only a variable of this instance; keep lasting data with a service task", c.dataName(id))
+		c.warn(e, codeIgnored,
+			"the data store %q is only a variable of this instance; keep lasting data with a service task",
+			c.dataName(id))
 	}
 	return c.dataName(id)
 }

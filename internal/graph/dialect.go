@@ -30,7 +30,8 @@ func detect(root *element) Dialect {
 			is8 = is8 || a.Space == zeebe
 		}
 		switch e.Name {
-		case "conditionExpression", "condition", "completionCondition", "loopCardinality", "timeDate", "timeDuration", "timeCycle":
+		case "conditionExpression", "condition", "completionCondition", "loopCardinality", "timeDate", "timeDuration",
+			"timeCycle":
 			is7 = is7 || hasJUEL(text(e)) && !strings.HasPrefix(text(e), "=")
 		}
 	}

@@ -28,11 +28,15 @@ func (c *compiler) checkLoops() {
 	}
 	trapped := endless(instant, false)
 	for _, cycle := range cycles(instant, trapped) {
-		c.fail(c.elements[cycle[0]], codeEndlessLoop, "the loop %s never waits and has no way out; add a gateway that leaves it, or a task or timer that waits", route(cycle))
+		c.fail(c.elements[cycle[0]], codeEndlessLoop,
+			"the loop %s never waits and has no way out; add a gateway that leaves it, or a task or timer that waits",
+			route(cycle))
 	}
 	inert = slices.DeleteFunc(inert, func(n *Node) bool { return trapped[n] })
 	for _, cycle := range cycles(inert, endless(inert, true)) {
-		c.warn(c.elements[cycle[0]], codeEndlessLoop, "nothing in the loop %s waits or changes a variable, so a token that goes round once never leaves; add a task or timer", route(cycle))
+		c.warn(c.elements[cycle[0]],
+			codeEndlessLoop, "nothing in the loop %s waits or changes a variable, so a token that goes round once "+
+				"never leaves; add a task or timer", route(cycle))
 	}
 }
 

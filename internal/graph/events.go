@@ -13,7 +13,8 @@ import (
 
 // triggers are the event definitions, in the order in which Camunda 7 looks
 // for the one that it uses.
-var triggers = []string{"timer", "error", "link", "signal", "cancel", "terminate", "compensate", "message", "escalation", "conditional"}
+var triggers = []string{"timer", "error", "link", "signal", "cancel", "terminate", "compensate", "message",
+	"escalation", "conditional"}
 
 // positions says which definitions BPMN allows on each kind of event.
 var positions = map[Kind]map[string]bool{
@@ -48,7 +49,8 @@ func (c *compiler) definitions(e *element) []*element {
 			if found := c.ids[id]; found != nil && triggerOf(found) != "" {
 				all = append(all, found)
 			} else {
-				c.fail(child, codeUnknownRef, "event definition %q does not exist; declare it, or put it inside the event", id)
+				c.fail(child, codeUnknownRef,
+					"event definition %q does not exist; declare it, or put it inside the event", id)
 			}
 		}
 	}
@@ -75,7 +77,8 @@ func (c *compiler) events(e *element, n *Node) {
 		case !positions[position][trigger]:
 			// Camunda 7 runs these as if they had no definition.
 			lenient := c.dialect == Camunda7 && (position == ProcessScope || n.throws())
-			c.report(severity(!lenient), d, codeMisplaced, "%s cannot be of the type %q; change its type", place, trigger)
+			c.report(severity(!lenient), d, codeMisplaced, "%s cannot be of the type %q; change its type", place,
+				trigger)
 			c.skip(d)
 		case trigger == "link":
 			c.linkNames[n] = cmp.Or(attr(d, "name"), attr(e, "name"))
@@ -89,7 +92,8 @@ func (c *compiler) events(e *element, n *Node) {
 	n.AllEvents = len(n.Events) > 1 && c.flag(e, "", "parallelMultiple", false)
 	if !n.throws() && !n.Interrupting && (n.Event(Error) != nil || n.Event(Cancel) != nil) {
 		if c.dialect != Camunda7 || n.Kind == StartEvent {
-			c.fail(e, codeInvalid, "an error or cancel event always interrupts; make it interrupting, or use an escalation")
+			c.fail(e, codeInvalid,
+				"an error or cancel event always interrupts; make it interrupting, or use an escalation")
 		}
 	}
 }
@@ -114,7 +118,8 @@ func (c *compiler) event(d *element, n *Node) *Event {
 			c.compensations = append(c.compensations, compensation{d, n, ev})
 			if ev.NoWait = !c.flag(d, "", "waitForCompletion", true); ev.NoWait && c.dialect != Standard {
 				ev.NoWait = false
-				c.warn(d, codeIgnored, `%s always waits for compensation; remove waitForCompletion="false"`, c.dialect.product())
+				c.warn(d, codeIgnored, `%s always waits for compensation; remove waitForCompletion="false"`,
+					c.dialect.product())
 			}
 		}
 		return ev
@@ -161,11 +166,15 @@ func (c *compiler) message(d *element, n *Node) *Event {
 	case c.dialect == Standard:
 		ev.CorrelationKey = c.feel(declared, "correlation key", c.ext(declared, potok, "correlationKey"))
 	case c.dialect == Camunda7 && n.startsProcess() && name != nil && !fixed:
-		c.fail(d, codeInvalid, "a message that starts a process cannot have an expression, %q, as its name; write the name itself", name.Source())
+		c.fail(d, codeInvalid,
+			"a message that starts a process cannot have an expression, %q, as its name; write the name itself",
+			name.Source())
 	case c.dialect == Camunda8 && !n.startsProcess():
 		subscription := c.extension(declared, zeebe, "subscription")
 		if ev.CorrelationKey = c.attribute(subscription, "", "correlationKey"); ev.CorrelationKey == nil {
-			c.fail(d, codeMissing, `%s has no correlation key; give it a subscription correlation key, such as "=orderId"`, describe(declared))
+			c.fail(d, codeMissing,
+				`%s has no correlation key; give it a subscription correlation key, such as "=orderId"`,
+				describe(declared))
 		}
 	}
 	return ev
@@ -207,7 +216,8 @@ func (c *compiler) coded(d *element, n *Node, kind EventKind, noun string) *Even
 	if c.dialect == Standard && kind == Error && n.throws() {
 		ev.ErrorMessage = c.attribute(d, potok, "errorMessage")
 	} else if c.dialect == Standard && kind == Error {
-		ev.CauseVariable, ev.CatchesExhaustion = c.ext(d, potok, "causeVariable"), c.flag(d, potok, "catchExhausted", false)
+		ev.CauseVariable, ev.CatchesExhaustion = c.ext(d, potok, "causeVariable"),
+			c.flag(d, potok, "catchExhausted", false)
 	}
 	if c.dialect != Camunda7 {
 		return ev
@@ -224,7 +234,8 @@ var timerElements = []struct {
 	name  string
 	kind  TimerKind
 	parse schedule.Kind
-}{{"timeDate", TimeDate, schedule.Date}, {"timeCycle", TimeCycle, schedule.Cycle}, {"timeDuration", TimeDuration, schedule.Duration}}
+}{{"timeDate", TimeDate, schedule.Date}, {"timeCycle", TimeCycle, schedule.Cycle},
+	{"timeDuration", TimeDuration, schedule.Duration}}
 
 func (c *compiler) timer(d *element, n *Node) *Event {
 	ev := &Event{Kind: Timer}
@@ -257,7 +268,8 @@ func (c *compiler) conditional(d *element) *Event {
 	}
 	switch c.dialect {
 	case Camunda7:
-		ev.Watch, ev.WatchChanges = splitList(c.ext(d, camunda, "variableName")), splitList(c.ext(d, camunda, "variableEvents"))
+		ev.Watch, ev.WatchChanges = splitList(c.ext(d, camunda, "variableName")),
+			splitList(c.ext(d, camunda, "variableEvents"))
 		ev.WatchAll = len(ev.Watch) == 0
 	case Camunda8:
 		filter := c.extension(d, zeebe, "conditionalFilter")

@@ -32,7 +32,8 @@ func languageOf(format string) string {
 		return langFEEL
 	case f == "juel":
 		return langJUEL
-	case f == "js", f == "graal.js", f == "nashorn", strings.Contains(f, "javascript"), strings.Contains(f, "ecmascript"):
+	case f == "js", f == "graal.js", f == "nashorn", strings.Contains(f, "javascript"),
+		strings.Contains(f, "ecmascript"):
 		return langJavaScript
 	case strings.Contains(f, "xpath"):
 		return "xpath"
@@ -93,7 +94,8 @@ const codeUnserved = "unknown-function"
 
 func (c *compiler) noteFunctions(e *element, what string, p expr.Program) {
 	for _, name := range juel.Beans(p) {
-		c.warn(e, codeFunction, "its %s calls %s, which Potok does not have; register a function named %[2]q", what, name)
+		c.warn(e, codeFunction, "its %s calls %s, which Potok does not have; register a function named %[2]q", what,
+			name)
 	}
 	for _, use := range slices.Concat(juel.Unserved(p), script.Unserved(p)) {
 		c.warn(e, codeUnserved, "its %s uses %s, which Potok does not have, so it fails there; rewrite it", what, use)
@@ -183,13 +185,15 @@ func (c *compiler) formal(e *element) expr.Program {
 	case c.dialect == Standard:
 		return c.feel(e, what, s.text)
 	case !hasJUEL(s.text):
-		c.warn(e, codeExpression, "its %s %q is text, so it fails when it is tested; write %q", what, s.text, "${"+s.text+"}")
+		c.warn(e, codeExpression, "its %s %q is text, so it fails when it is tested; write %q", what, s.text,
+			"${"+s.text+"}")
 	}
 	return c.value(e, what, s.text)
 }
 
 func (c *compiler) checkExpressionType(e *element) {
-	if t := e.AttrNS("http://www.w3.org/2001/XMLSchema-instance", "type"); t != "" && localName(e, t) != "tFormalExpression" && e.Name != "completionCondition" {
+	if t := e.AttrNS("http://www.w3.org/2001/XMLSchema-instance", "type"); t != "" &&
+		localName(e, t) != "tFormalExpression" && e.Name != "completionCondition" {
 		c.fail(e, codeInvalid, `the type of its condition is %q; write "tFormalExpression"`, t)
 	}
 }
@@ -214,7 +218,8 @@ func (c *compiler) script(e *element, what string, s source) expr.Program {
 		return nil
 	}
 	// Camunda 7 compiles a script only when it runs.
-	c.report(severity(c.dialect != Camunda7), e, codeExpression, "its %s is not valid %s: %s", what, s.language, err.Error())
+	c.report(severity(c.dialect != Camunda7), e, codeExpression, "its %s is not valid %s: %s", what, s.language,
+		err.Error())
 	return broken{s.text, "the script is not valid " + s.language + ": " + err.Error()}
 }
 
@@ -236,7 +241,8 @@ func (c *compiler) inline(e *element, what, function string, s source) expr.Prog
 	if p := c.script(e, what, s); p != nil {
 		return p
 	}
-	c.warn(e, codeFunction, "its %s %s; rewrite it as an expression, or register a function named %q", what, c.obstacle(s), function)
+	c.warn(e, codeFunction, "its %s %s; rewrite it as an expression, or register a function named %q", what,
+		c.obstacle(s), function)
 	return foreign{function, s.language, cmp.Or(s.text, s.resource)}
 }
 
@@ -246,7 +252,10 @@ func (c *compiler) scriptAction(e *element, s source) Action {
 		return Action{Program: p}
 	}
 	language := strings.ToLower(s.language)
-	job := &Job{Kind: ScriptJob, Type: expr.Literal("script:" + language), Headers: []Header{{"language", expr.Literal(language)}}}
+	job := &Job{
+		Kind: ScriptJob, Type: expr.Literal("script:" + language),
+		Headers: []Header{{"language", expr.Literal(language)}},
+	}
 	if s.resource != "" {
 		job.Headers = append(job.Headers, Header{"resource", c.value(e, "resource", s.resource)})
 	} else {

@@ -105,13 +105,15 @@ func (c *compiler) javaProgram(call expr.Call) *javaProgram {
 // hostExpression lets a JUEL expression see beans and the application's objects.
 func (c *compiler) hostExpression(local expr.Program) expr.Program {
 	// The external task that an error condition reads exists only in Potok.
-	if _, constant := local.(expr.Constant); constant || !c.hosted() || strings.Contains(local.Source(), "externalTask.") {
+	if _, constant := local.(expr.Constant); constant || !c.hosted() ||
+		strings.Contains(local.Source(), "externalTask.") {
 		return local
 	}
 	p := c.javaProgram(expr.Call{Kind: "expression", Source: local.Source(), Want: expr.WantValue})
 	_, known := local.Reads()
 	p.local = local
-	p.plain = known && len(juel.Beans(local))+len(juel.Unserved(local)) == 0 && !strings.Contains(p.Source(), "execution")
+	p.plain = known && len(juel.Beans(local))+len(juel.Unserved(local)) == 0 &&
+		!strings.Contains(p.Source(), "execution")
 	return p
 }
 
@@ -137,7 +139,9 @@ func (c *compiler) hostAction(e *element, space string) (Action, bool) {
 	}
 	for _, kind := range []string{"class", "delegateExpression"} {
 		if name := c.ext(e, space, kind); name != "" {
-			return Action{Program: c.javaProgram(expr.Call{Kind: kind, Source: name, Role: role, Fields: c.injected(e)})}, true
+			return Action{
+				Program: c.javaProgram(expr.Call{Kind: kind, Source: name, Role: role, Fields: c.injected(e)}),
+			}, true
 		}
 	}
 	expression := c.ext(e, space, "expression")
@@ -215,7 +219,8 @@ func (c *compiler) eventListener() Action {
 }
 
 func (c *compiler) hostNode(n *Node) {
-	n.StartListeners, n.EndListeners = c.hostListeners(n.StartListeners, !n.IsBody()), c.hostListeners(n.EndListeners, !n.IsBody())
+	n.StartListeners, n.EndListeners = c.hostListeners(n.StartListeners, !n.IsBody()),
+		c.hostListeners(n.EndListeners, !n.IsBody())
 	if n.Script != nil && n.Script.ResultVariable == "" {
 		n.Script.Program = wanting(n.Script.Program, expr.WantNothing)
 	}
@@ -260,7 +265,9 @@ func (c composite) inJava(env expr.Env, items []value.Value) (_ value.Value, mad
 	if !ok || c.application == "" || !slices.ContainsFunc(items, func(v value.Value) bool { return v.Type != "" }) {
 		return value.Value{}, false, nil
 	}
-	call := expr.Call{Application: c.application, Kind: strings.TrimPrefix(c.Source(), "camunda:"), Want: expr.WantValue}
+	call := expr.Call{
+		Application: c.application, Kind: strings.TrimPrefix(c.Source(), "camunda:"), Want: expr.WantValue,
+	}
 	reply, err := java.Invoke(&call, items...)
 	return reply.Value, true, err
 }

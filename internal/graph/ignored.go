@@ -19,7 +19,8 @@ var (
 	// inert are the extensions that change nothing here. Exclusive jobs are the only kind.
 	inert = set(`exclusive modelerTemplate modelerTemplateVersion modelerTemplateIcon diagramRelationId properties`)
 
-	bpmnElements = withFlowElements(set(`definitions import extension extensionElements relationship process collaboration participant
+	bpmnElements = withFlowElements(
+		set(`definitions import extension extensionElements relationship process collaboration participant
 		participantMultiplicity participantAssociation participantRef innerParticipantRef outerParticipantRef messageFlow messageFlowRef
 		messageFlowAssociation conversation subConversation callConversation conversationLink conversationAssociation globalConversation
 		choreography choreographyRef choreographyTask subChoreography callChoreography globalChoreographyTask partnerEntity partnerRole
@@ -33,7 +34,8 @@ var (
 		loopDataInputRef loopDataOutputRef inputDataItem outputDataItem complexBehaviorDefinition event implicitThrowEvent
 		transformation assignment from to dataInputRefs dataOutputRefs optionalInputRefs optionalOutputRefs
 		whileExecutingInputRefs whileExecutingOutputRefs inputSetRefs outputSetRefs`))
-	bpmnAttributes = set(`id name isExecutable isClosed processType definitionalCollaborationRef sourceRef targetRef isImmediate default
+	bpmnAttributes = set(
+		`id name isExecutable isClosed processType definitionalCollaborationRef sourceRef targetRef isImmediate default
 		isForCompensation startQuantity completionQuantity triggeredByEvent method protocol ordering cancelRemainingInstances
 		implementation operationRef messageRef instantiate scriptFormat calledElement attachedToRef cancelActivity isInterrupting
 		parallelMultiple gatewayDirection eventGatewayType signalRef errorRef escalationRef activityRef waitForCompletion language
@@ -73,8 +75,10 @@ func (c *compiler) reportIgnored(e *element) {
 		case a.Space == "" && e.Space == bpmn.Namespace && !bpmnAttributes[a.Name]:
 			c.report(severity(c.dialect != Standard), e, codeUnknown, "BPMN has no attribute %q; %s", a.Name,
 				c.suggest(a.Name, maps.Keys(bpmnAttributes), "remove it, or give it the prefix of its extension"))
-		case isExtension(a.Space) && !inert[a.Name] && strings.TrimSpace(a.Value) != "" && !c.read[mark{e, a.Space, a.Name}]:
-			c.warn(e, codeIgnored, "%s has no effect here in a %s model; remove it, or check its spelling and place", a.Tag(), c.dialect.product())
+		case isExtension(a.Space) && !inert[a.Name] && strings.TrimSpace(a.Value) != "" &&
+			!c.read[mark{e, a.Space, a.Name}]:
+			c.warn(e, codeIgnored, "%s has no effect here in a %s model; remove it, or check its spelling and place",
+				a.Tag(), c.dialect.product())
 		}
 	}
 	for _, child := range e.Children {
@@ -83,11 +87,14 @@ func (c *compiler) reportIgnored(e *element) {
 		case c.read[mark{element: child}], standard && (child.Name == "extensionElements" || drawn[child.Name]):
 			c.reportIgnored(child)
 		case child.Space == "" && e.Space == bpmn.Namespace && e.Name != "extensionElements":
-			c.fail(child, codeUnknown, "<%s> is not in BPMN's namespace; give it the prefix that the other elements have", child.Name)
+			c.fail(child, codeUnknown,
+				"<%s> is not in BPMN's namespace; give it the prefix that the other elements have", child.Name)
 		case standard && (descriptive[child.Name] || !bpmnElements[child.Name]): // checkNames reports the latter
 		case standard, isExtension(child.Space) && !inert[child.Name]:
 			if len(child.Attrs)+len(child.Children) > 0 || text(child) != "" || standard {
-				c.warn(child, codeIgnored, "<%s> has no effect here in a %s model; remove it, or check its spelling and place", child.Tag(), c.dialect.product())
+				c.warn(child, codeIgnored,
+					"<%s> has no effect here in a %s model; remove it, or check its spelling and place", child.Tag(),
+					c.dialect.product())
 			}
 		}
 	}
@@ -112,7 +119,8 @@ func (c *compiler) checkNames(e *element) {
 		case bpmnElements[child.Name]:
 			c.checkNames(child)
 		default:
-			c.fail(child, codeUnknown, "BPMN has no element <%s>; %s", child.Name, c.suggest(child.Name, maps.Keys(bpmnElements), "remove it"))
+			c.fail(child, codeUnknown, "BPMN has no element <%s>; %s", child.Name,
+				c.suggest(child.Name, maps.Keys(bpmnElements), "remove it"))
 		}
 	}
 }

@@ -29,11 +29,14 @@ func (c *compiler) loop(e *element, n *Node) {
 
 func (c *compiler) standardLoop(e *element) *Loop {
 	if c.dialect != Standard {
-		c.warn(e, codeIgnored, "%s ignores the loop marker, so it runs once; draw the loop with a gateway", c.dialect.product())
+		c.warn(e, codeIgnored, "%s ignores the loop marker, so it runs once; draw the loop with a gateway",
+			c.dialect.product())
 		c.skip(e)
 		return nil
 	}
-	loop := &Loop{Sequential: true, While: c.formal(c.child(e, "loopCondition")), TestBefore: c.flag(e, "", "testBefore", false)}
+	loop := &Loop{
+		Sequential: true, While: c.formal(c.child(e, "loopCondition")), TestBefore: c.flag(e, "", "testBefore", false),
+	}
 	if maximum := attr(e, "loopMaximum"); maximum != "" {
 		var err error
 		if loop.Maximum, err = strconv.Atoi(maximum); err != nil || loop.Maximum < 0 {
@@ -54,7 +57,9 @@ func (c *compiler) standardLoop(e *element) *Loop {
 var variablePath = regexp.MustCompile(`^=\s*([\pL_][\pL\pN_]*)(\.[\pL_][\pL\pN_]*)*$`)
 
 func (c *compiler) multiInstance(e *element) *Loop {
-	loop := &Loop{Sequential: c.flag(e, "", "isSequential", false), Completion: c.formal(c.child(e, "completionCondition"))}
+	loop := &Loop{
+		Sequential: c.flag(e, "", "isSequential", false), Completion: c.formal(c.child(e, "completionCondition")),
+	}
 	fix := "give it a collection or a loop cardinality"
 	switch c.dialect {
 	case Camunda7:
@@ -65,15 +70,18 @@ func (c *compiler) multiInstance(e *element) *Loop {
 			loop.Collection = variable(collection)
 		}
 		loop.Element = cmp.Or(attr(c.child(e, "inputDataItem"), "name"), c.ext(e, camunda, "elementVariable"))
-		loop.Cardinality = c.number(c.child(e, "loopCardinality"), "loop cardinality", text(e.Child(bpmn.Namespace, "loopCardinality")))
+		loop.Cardinality = c.number(c.child(e, "loopCardinality"), "loop cardinality",
+			text(e.Child(bpmn.Namespace, "loopCardinality")))
 		if loop.Element != "" && loop.Collection == nil && loop.Cardinality != nil {
-			c.fail(e, codeMissing, "it has an element variable but no collection; give it a collection, or remove the variable")
+			c.fail(e, codeMissing,
+				"it has an element variable but no collection; give it a collection, or remove the variable")
 		}
 	case Camunda8:
 		z := c.extension(e, zeebe, "loopCharacteristics")
 		loop.Collection, loop.Element = c.expression(z, "inputCollection"), attr(z, "inputElement")
 		loop.OutputCollection, loop.OutputElement = c.outputCollection(z)
-		if m := variablePath.FindStringSubmatch(attr(z, "outputElement")); m != nil && m[1] != loop.Element && m[1] != "loopCounter" {
+		if m := variablePath.FindStringSubmatch(attr(z, "outputElement")); m != nil && m[1] != loop.Element &&
+			m[1] != "loopCounter" {
 			loop.OutputLocal = m[1]
 		}
 		fix = `give it an input collection, such as "=items"`
@@ -111,6 +119,7 @@ func (c *compiler) standardMultiInstance(e *element, loop *Loop) {
 			loop.OutputLocal = result
 		}
 	} else if id != "" {
-		c.warn(e, codeIgnored, "nothing is collected in %q; add an outputDataItem that names each instance's result", id)
+		c.warn(e, codeIgnored, "nothing is collected in %q; add an outputDataItem that names each instance's result",
+			id)
 	}
 }

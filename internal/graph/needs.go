@@ -26,7 +26,9 @@ type Function struct {
 
 // String returns the word for k in a list of job types.
 func (k JobKind) String() string {
-	return [...]string{WorkerJob: "worker", JavaJob: "java", ScriptJob: "script", ConnectorJob: "connector", UserTaskJob: "user task"}[k]
+	return [...]string{
+		WorkerJob: "worker", JavaJob: "java", ScriptJob: "script", ConnectorJob: "connector", UserTaskJob: "user task",
+	}[k]
 }
 
 // JobTypes returns the jobs that p can create, sorted by type.

@@ -32,7 +32,8 @@ func (c *compiler) assign(e *element, t *TaskSpec, assignee expr.Program) {
 		return
 	}
 	if t.Assignee != nil {
-		c.fail(e, codeDuplicate, "it has two assignees, %q and %q; keep one, or make them candidates", t.Assignee.Source(), assignee.Source())
+		c.fail(e, codeDuplicate, "it has two assignees, %q and %q; keep one, or make them candidates",
+			t.Assignee.Source(), assignee.Source())
 	}
 	t.Assignee = assignee
 }
@@ -41,7 +42,8 @@ func (c *compiler) assign(e *element, t *TaskSpec, assignee expr.Program) {
 func (c *compiler) performers(e *element, t *TaskSpec) {
 	for _, role := range e.Children {
 		assignee := role.Is(bpmn.Namespace, "humanPerformer")
-		if !assignee && !role.Is(bpmn.Namespace, "potentialOwner") && (c.dialect != Standard || !role.Is(bpmn.Namespace, "performer")) {
+		if !assignee && !role.Is(bpmn.Namespace, "potentialOwner") &&
+			(c.dialect != Standard || !role.Is(bpmn.Namespace, "performer")) {
 			continue
 		}
 		assignment := c.child(c.use(role), "resourceAssignmentExpression")

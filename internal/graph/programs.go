@@ -39,7 +39,9 @@ func (f foreign) Eval(env expr.Env) (value.Value, error) {
 			return function([]value.Value{x.Variables(false).Object()})
 		}
 	}
-	return value.Value{}, fmt.Errorf("this %s script cannot run here; rewrite it, or register a function named %q in its place", f.language, f.function)
+	return value.Value{}, fmt.Errorf(
+		"this %s script cannot run here; rewrite it, or register a function named %q in its place", f.language,
+		f.function)
 }
 
 // composite is a Camunda 7 list or map parameter. A map's parts are its keys
@@ -98,7 +100,9 @@ func (c composite) Eval(env expr.Env) (result value.Value, err error) {
 	result = entries.Object()
 	if c.application != "" && result.Info == nil {
 		result.Type = value.Object
-		result.Info = map[string]string{"objectTypeName": "java.util.TreeMap", "serializationDataFormat": "application/json"}
+		result.Info = map[string]string{
+			"objectTypeName": "java.util.TreeMap", "serializationDataFormat": "application/json",
+		}
 	}
 	return result, nil
 }

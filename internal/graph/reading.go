@@ -57,7 +57,8 @@ func (c *compiler) flag(e *element, space, name string, otherwise bool) bool {
 		return false
 	case "":
 	default:
-		c.report(severity(space == "" && e.Space == bpmn.Namespace), e, codeInvalid, `%s is %q; write "true" or "false"`, name, v)
+		c.report(severity(space == "" && e.Space == bpmn.Namespace), e, codeInvalid,
+			`%s is %q; write "true" or "false"`, name, v)
 	}
 	return otherwise
 }

@@ -8,8 +8,9 @@ import (
 
 var kinds = map[string]Kind{
 	"subProcess": Subprocess, "transaction": Subprocess, "adHocSubProcess": AdHocSubprocess,
-	"task": Task, "manualTask": Task, "serviceTask": Task, "sendTask": Task, "scriptTask": Task, "businessRuleTask": Task,
-	"userTask": UserTask, "receiveTask": ReceiveTask, "callActivity": CallActivity,
+	"task": Task, "manualTask": Task, "serviceTask": Task, "sendTask": Task, "scriptTask": Task,
+	"businessRuleTask": Task,
+	"userTask":         UserTask, "receiveTask": ReceiveTask, "callActivity": CallActivity,
 	"startEvent": StartEvent, "intermediateCatchEvent": CatchEvent, "boundaryEvent": BoundaryEvent,
 	"intermediateThrowEvent": ThrowEvent, "endEvent": EndEvent,
 	"exclusiveGateway": ExclusiveGateway, "parallelGateway": ParallelGateway, "inclusiveGateway": InclusiveGateway,
@@ -54,7 +55,8 @@ func (c *compiler) scope(e *element, scope *Node) {
 	for a := range e.All(bpmn.Namespace, "association") {
 		for _, id := range []string{ref(a, "sourceRef"), ref(a, "targetRef")} {
 			if c.ids[id] == nil {
-				c.report(severity(c.dialect == Camunda7), a, codeUnknownRef, "an association ends at %q, which does not exist; remove the association", id)
+				c.report(severity(c.dialect == Camunda7), a, codeUnknownRef,
+					"an association ends at %q, which does not exist; remove the association", id)
 			}
 		}
 	}
@@ -130,7 +132,8 @@ func (c *compiler) member(e *element, name, role string, scope *Node) *Node {
 	case id == "":
 		c.fail(e, codeMissing, "it has no %s; connect it, which sets %s", role, name)
 	case other != nil && kindOf(other) != 0:
-		c.fail(e, codeMisplaced, "its %s, %s, is in another process or subprocess; keep both in the same one", role, describe(other))
+		c.fail(e, codeMisplaced, "its %s, %s, is in another process or subprocess; keep both in the same one", role,
+			describe(other))
 	default:
 		c.fail(e, codeUnknownRef, "its %s %q is not a task, event or gateway here; %s", role, id,
 			c.suggest(id, maps.Keys(c.process.Nodes), "connect it to one"))
@@ -146,7 +149,8 @@ func (c *compiler) flow(e *element, scope *Node) {
 	if condition := c.child(e, "conditionExpression"); condition != nil {
 		f.Condition = c.formal(condition)
 		if f.Condition == nil {
-			c.report(severity(c.dialect == Camunda8), condition, codeMissing, "its condition is empty; write one, or remove it")
+			c.report(severity(c.dialect == Camunda8), condition, codeMissing,
+				"its condition is empty; write one, or remove it")
 		}
 		if f.Condition == nil && c.dialect == Camunda7 {
 			f.Condition = broken{reason: "the condition of flow " + f.ID + " is empty"}
@@ -185,9 +189,11 @@ func (c *compiler) defaultFlow(n *Node) {
 		}
 	}
 	if !c.ids[id].Is(bpmn.Namespace, "sequenceFlow") {
-		c.fail(e, codeUnknownRef, "default flow %q does not exist; %s", id, c.suggest(id, maps.Keys(outgoing), "choose one of its outgoing flows"))
+		c.fail(e, codeUnknownRef, "default flow %q does not exist; %s", id,
+			c.suggest(id, maps.Keys(outgoing), "choose one of its outgoing flows"))
 	} else if !c.severed[n] {
-		c.report(severity(c.dialect != Camunda7), e, codeFlow, "default flow %q does not leave it; choose one of its outgoing flows", id)
+		c.report(severity(c.dialect != Camunda7), e, codeFlow,
+			"default flow %q does not leave it; choose one of its outgoing flows", id)
 	}
 	c.severed[n] = true
 }
@@ -198,7 +204,8 @@ func (c *compiler) links(scope *Node) {
 	for _, n := range scope.Children {
 		if name, ok := c.linkNames[n]; ok && n.Kind == CatchEvent {
 			if first := targets[name]; first != nil {
-				c.fail(c.elements[n], codeDuplicate, "the link %q is already caught on line %d; give each catching link its own name", name, first.Line)
+				c.fail(c.elements[n], codeDuplicate,
+					"the link %q is already caught on line %d; give each catching link its own name", name, first.Line)
 				continue
 			}
 			targets[name] = n
@@ -209,7 +216,8 @@ func (c *compiler) links(scope *Node) {
 		switch {
 		case !ok || n.Kind != ThrowEvent:
 		case targets[name] == nil:
-			c.report(severity(len(n.In) > 0), c.elements[n], codeUnknownRef, "nothing in the same process or subprocess catches the link %q; %s", name,
+			c.report(severity(len(n.In) > 0), c.elements[n], codeUnknownRef,
+				"nothing in the same process or subprocess catches the link %q; %s", name,
 				c.suggest(name, maps.Keys(targets), "add a catching link event of that name"))
 		case len(n.Out) > 0:
 			c.fail(c.elements[n], codeFlow, "a flow cannot leave a throwing link; start it at the catching link")
@@ -224,8 +232,10 @@ func (c *compiler) attach(n *Node) {
 	host := c.member(e, "attachedToRef", "activity", n.Parent)
 	switch {
 	case host == nil:
-	case host.Kind == EventSubprocess && c.dialect != Camunda7, !host.isActivity() && c.dialect != Camunda7, host.Kind == BoundaryEvent:
-		c.fail(e, codeMisplaced, "it cannot be attached to %s; attach it to a task or a subprocess", describe(c.elements[host]))
+	case host.Kind == EventSubprocess && c.dialect != Camunda7, !host.isActivity() && c.dialect != Camunda7,
+		host.Kind == BoundaryEvent:
+		c.fail(e, codeMisplaced, "it cannot be attached to %s; attach it to a task or a subprocess",
+			describe(c.elements[host]))
 	case n.Event(Compensate) != nil:
 		n.AttachedTo = host.activity()
 		c.compensationBoundary(e, n)
@@ -251,12 +261,15 @@ func (c *compiler) compensationBoundary(e *element, n *Node) {
 			handler.ForCompensation, handler.Outer().ForCompensation = true, true
 		}
 		if !handler.ForCompensation || handler.Outer().Parent != n.Parent {
-			c.fail(e, codeMisplaced, `its handler, %s, must stand beside it and be marked for compensation; set isForCompensation="true"`, describe(c.elements[handler]))
+			c.fail(e, codeMisplaced,
+				`its handler, %s, must stand beside it and be marked for compensation; set isForCompensation="true"`,
+				describe(c.elements[handler]))
 		}
 		host.Compensation, host.CompensationBoundary = handler.Outer(), n
 		return
 	}
-	c.report(severity(c.dialect == Camunda8), e, codeMissing, "it has no handler, so nothing is undone; draw an association from it to a compensation activity")
+	c.report(severity(c.dialect == Camunda8), e, codeMissing,
+		"it has no handler, so nothing is undone; draw an association from it to a compensation activity")
 }
 
 func (c *compiler) eventSubprocess(n *Node) {
@@ -266,9 +279,11 @@ func (c *compiler) eventSubprocess(n *Node) {
 	case n.Starts[0].Event(Compensate) == nil:
 		scope.EventSubprocesses = append(scope.EventSubprocesses, n)
 	case scope.Kind == ProcessScope:
-		c.fail(e, codeMisplaced, "a compensation event subprocess must be inside the subprocess that it undoes; move it into one")
+		c.fail(e, codeMisplaced,
+			"a compensation event subprocess must be inside the subprocess that it undoes; move it into one")
 	case scope.Compensation != nil:
-		c.fail(e, codeDuplicate, "%s already has a compensation event subprocess; keep one", describe(c.elements[scope]))
+		c.fail(e, codeDuplicate, "%s already has a compensation event subprocess; keep one",
+			describe(c.elements[scope]))
 	default:
 		scope.Compensation, n.ForCompensation = n, true
 	}
@@ -305,17 +320,20 @@ func (c *compiler) starts(scope *Node) {
 		scope.Starts = all
 	case scope.Kind != ProcessScope:
 		scope.Starts = all[:1]
-		c.fail(c.elements[all[1]], codeDuplicate, "a subprocess has one start event, and this one has another on line %d; keep one", all[0].Line)
+		c.fail(c.elements[all[1]], codeDuplicate,
+			"a subprocess has one start event, and this one has another on line %d; keep one", all[0].Line)
 	case len(plain) > 0:
 		scope.Starts = plain[:1]
 		for _, n := range plain[1:] {
 			c.report(severity(c.dialect != Standard), c.elements[n], codeDuplicate,
-				"the process begins at the start event on line %d, which has no trigger either; give one of them a trigger", plain[0].Line)
+				"the process begins at the start event on line %d, which has no trigger either; give one of "+
+					"them a trigger", plain[0].Line)
 		}
 	}
 }
 
 // startsItself reports whether n is of a kind that flows lead to, and none does.
 func (n *Node) startsItself() bool {
-	return len(n.In) == 0 && !n.ForCompensation && n.Kind != StartEvent && n.Kind != BoundaryEvent && n.Kind != EventSubprocess
+	return len(n.In) == 0 && !n.ForCompensation && n.Kind != StartEvent && n.Kind != BoundaryEvent &&
+		n.Kind != EventSubprocess
 }

@@ -41,10 +41,12 @@ func (c *compiler) standardNode(e *element, n *Node) {
 	if n.Kind == EndEvent && n.Event(Error) != nil {
 		n.Fails = c.flag(e, potok, "fails", false)
 	} else if !n.IsEvent() && !n.IsGateway() {
-		n.CompensateUnfinished, n.FollowsUp = c.flag(e, potok, "compensateUnfinished", false), c.flag(e, potok, "followsUp", false)
+		n.CompensateUnfinished, n.FollowsUp = c.flag(e, potok, "compensateUnfinished", false),
+			c.flag(e, potok, "followsUp", false)
 	}
 	work := n.Type
-	if called := c.ids[ref(e, "calledElement")]; n.Kind == CallActivity && called != nil && globalTasks[called.Name] != "" {
+	if called := c.ids[ref(e, "calledElement")]; n.Kind == CallActivity && called != nil &&
+		globalTasks[called.Name] != "" {
 		e, work = called, globalTasks[called.Name]
 		n.Kind = kinds[work]
 	}

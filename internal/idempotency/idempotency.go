@@ -33,7 +33,8 @@ const (
 var (
 	ErrReused = fault.New(fault.ErrKeyReused,
 		"this Idempotency-Key was used for a request with other content; send a new key")
-	ErrLost = fault.New(fault.ErrState, "this request has been carried out already, but its reply cannot be given again")
+	ErrLost = fault.New(fault.ErrState,
+		"this request has been carried out already, but its reply cannot be given again")
 )
 
 // Store remembers the requests of one database for a day.

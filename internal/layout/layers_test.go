@@ -27,7 +27,8 @@ var layers = []struct{ name, packages string }{
 	{"Core", `internal/core/...`},
 	{"Compiler", `internal/graph`},
 	{"Languages", `internal/lang/...`},
-	{"Ground", `bpmn internal/access internal/calendar/... internal/db/... internal/egress internal/fault/... internal/markdown
+	{"Ground",
+		`bpmn internal/access internal/calendar/... internal/db/... internal/egress internal/fault/... internal/markdown
 		internal/namespace internal/schedule internal/smtp/... internal/spelling
 		internal/testenv/... internal/value internal/xmltree`},
 }
@@ -74,8 +75,9 @@ func TestNoPackageImportsFromALayerAboveItsOwn(t *testing.T) {
 	for dir, imported := range imports(t) {
 		own := layerOf(dir)
 		if own < 0 {
-			t.Errorf("%s has no layer. In internal/layout/layers_test.go, add it to the lowest layer that is not below "+
-				"anything it imports. Then add it to the table in docs/architecture.md.", dir)
+			t.Errorf(
+				"%s has no layer. In internal/layout/layers_test.go, add it to the lowest layer that is not below "+
+					"anything it imports. Then add it to the table in docs/architecture.md.", dir)
 			continue
 		}
 		for name := range imported {
@@ -102,7 +104,8 @@ func TestDoorsUseOnlyTheEnginesVerbs(t *testing.T) {
 func TestPackagesDoNotLinkWhatTheyMustDoWithout(t *testing.T) {
 	all := imports(t)
 	for _, rule := range []struct{ packages, without string }{
-		{". sqlite postgres potoktest", "google.golang.org/grpc ./internal/webapp ./internal/server github.com/coreos/go-oidc"},
+		{". sqlite postgres potoktest",
+			"google.golang.org/grpc ./internal/webapp ./internal/server github.com/coreos/go-oidc"},
 		{"internal/core", "./internal/db database/sql"},
 	} {
 		queue, seen := strings.Fields(rule.packages), map[string]bool{}

@@ -67,7 +67,8 @@ func (h *Hub) Publish(c Change) {
 	switch i := slices.IndexFunc(group, func(old Change) bool { return old.Key == c.Key || old.Key == 0 }); {
 	case i >= 0 && group[i].Key != 0:
 		old := group[i]
-		c.Definition, c.State, c.Owner = cmp.Or(c.Definition, old.Definition), cmp.Or(c.State, old.State), cmp.Or(c.Owner, old.Owner)
+		c.Definition, c.State, c.Owner = cmp.Or(c.Definition, old.Definition), cmp.Or(c.State, old.State),
+			cmp.Or(c.Owner, old.Owner)
 		group[i] = c
 	case i >= 0:
 	case c.Key == 0 || len(group) == maxPerGroup:

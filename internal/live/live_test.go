@@ -47,8 +47,11 @@ func TestChangesAreMerged(t *testing.T) {
 		h.Publish(live.Change{Topic: "b", Tenant: "t", Key: key + 1, Owner: "o"})
 	}
 	run(t, h)
-	got := slices.SortedFunc(slices.Values(<-batches), func(a, b live.Change) int { return strings.Compare(a.Topic, b.Topic) })
-	if want := []live.Change{{Topic: "a", Key: 1, State: "completed"}, {Topic: "b", Tenant: "t"}}; !slices.Equal(got, want) {
+	got := slices.SortedFunc(slices.Values(<-batches), func(a, b live.Change) int {
+		return strings.Compare(a.Topic, b.Topic)
+	})
+	if want := []live.Change{{Topic: "a", Key: 1, State: "completed"}, {Topic: "b", Tenant: "t"}}; !slices.Equal(got,
+		want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

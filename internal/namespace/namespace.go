@@ -75,8 +75,9 @@ func unified(space string) string {
 var (
 	// engines are the hosts in the namespaces of engines that are no relatives.
 	engines = map[string]string{
-		"flowable.org": "Flowable", "activiti.org": "Activiti", "jboss.org": "jBPM", "spiffworkflow.org": "SpiffWorkflow",
-		"bonitasoft.org": "Bonita", "imixs.org": "Imixs",
+		"flowable.org": "Flowable", "activiti.org": "Activiti", "jboss.org": "jBPM",
+		"spiffworkflow.org": "SpiffWorkflow",
+		"bonitasoft.org":    "Bonita", "imixs.org": "Imixs",
 	}
 	hostOf = regexp.MustCompile(`^https?://(?:www\.)?([^/]+)`)
 	// executable are attributes that change how a model runs, whichever engine's they are.

@@ -53,12 +53,14 @@ func IsWork(n *graph.Node) bool {
 	case n.IsEvent():
 		return n.Job != nil || n.Script != nil
 	}
-	return n.Kind == graph.Task || n.Kind == graph.UserTask || n.Kind == graph.CallActivity || n.IsScope() && len(n.Children) == 0
+	return n.Kind == graph.Task || n.Kind == graph.UserTask || n.Kind == graph.CallActivity ||
+		n.IsScope() && len(n.Children) == 0
 }
 
 func stripWork(n *graph.Node) {
 	work := IsWork(n)
-	n.Job, n.Script, n.Decision, n.Task, n.Call, n.Form, n.Activation, n.Priority = nil, nil, nil, nil, nil, nil, nil, nil
+	n.Job, n.Script, n.Decision, n.Task, n.Call, n.Form, n.Activation, n.Priority = nil, nil, nil, nil, nil, nil, nil,
+		nil
 	n.Inputs, n.Outputs, n.StartListeners, n.EndListeners = nil, nil, nil, nil
 	n.AsyncBefore, n.AsyncAfter, n.Retry = false, false, graph.Retry{}
 	switch {

@@ -92,7 +92,8 @@ func (p *Player) Do(c Command) error {
 		return err
 	}
 	if c.Traced && !slices.Equal(c.Trace, p.trace) {
-		return fmt.Errorf("it caused\n\t%s\nand not\n\t%s", strings.Join(p.trace, "\n\t"), strings.Join(c.Trace, "\n\t"))
+		return fmt.Errorf("it caused\n\t%s\nand not\n\t%s", strings.Join(p.trace, "\n\t"),
+			strings.Join(c.Trace, "\n\t"))
 	}
 	return nil
 }

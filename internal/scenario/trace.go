@@ -144,7 +144,8 @@ func (p *Player) describeElement(res *core.Result, e core.Event) string {
 		return "gateway " + n.ID + " passed"
 	case done && n.Kind == graph.Task && n.Job == nil && n.Decision == nil:
 		return "task " + n.ID + " passed"
-	case done && (n.Kind == graph.ThrowEvent || n.Kind == graph.BoundaryEvent && n.Event(graph.Timer) == nil && n.Event(graph.Message) == nil):
+	case done && (n.Kind == graph.ThrowEvent || n.Kind == graph.BoundaryEvent && n.Event(graph.Timer) == nil &&
+		n.Event(graph.Message) == nil):
 		return "event " + n.ID + " passed"
 	}
 	return ""

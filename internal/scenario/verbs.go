@@ -28,9 +28,10 @@ var verbs map[string]verb
 
 func init() {
 	verbs = map[string]verb{
-		"deploy":   {1, "FILE...", (*Player).deploy},
-		"start":    {0, "[PROCESS|FILE] [--key=BUSINESS-KEY] [--event=START-EVENT] [NAME=VALUE]...", (*Player).start},
-		"complete": {1, "ELEMENT [--nth=N] [--next=ELEMENT] [--deny=REASON] [--assignee=USER] [NAME=VALUE]...", (*Player).complete},
+		"deploy": {1, "FILE...", (*Player).deploy},
+		"start":  {0, "[PROCESS|FILE] [--key=BUSINESS-KEY] [--event=START-EVENT] [NAME=VALUE]...", (*Player).start},
+		"complete": {1, "ELEMENT [--nth=N] [--next=ELEMENT] [--deny=REASON] [--assignee=USER] [NAME=VALUE]...",
+			(*Player).complete},
 		"fail":     {1, "ELEMENT [MESSAGE] [--nth=N] [--retries=N]", (*Player).fail},
 		"throw":    {2, "ELEMENT CODE [MESSAGE] [--nth=N] [NAME=VALUE]...", (*Player).throw},
 		"escalate": {2, "ELEMENT CODE [--nth=N] [NAME=VALUE]...", (*Player).throw},
@@ -50,7 +51,8 @@ func init() {
 		"move":     {0, "[--from=ELEMENT,...] [--to=ELEMENT,...] [NAME=VALUE]...", (*Player).move},
 		"migrate":  {1, "PROCESS [OLD-ELEMENT=NEW-ELEMENT]...", (*Player).migrate},
 		"walk":     {0, "", func(p *Player, _ Command) error { return p.Walk() }},
-		"expect":   {0, "completed|cancelled|waiting|incident|at|path|never|unset [ELEMENT|NAME]... [NAME=VALUE]...", (*Player).expect},
+		"expect": {0, "completed|cancelled|waiting|incident|at|path|never|unset [ELEMENT|NAME]... [NAME=VALUE]...",
+			(*Player).expect},
 	}
 }
 
@@ -139,9 +141,13 @@ func (p *Player) start(c Command) error {
 	vars := value.Vars{}
 	maps.Copy(vars, p.Vars)
 	maps.Copy(vars, c.Vars)
-	cmd := core.Start{Definition: def, BusinessKey: c.Options["key"], Event: c.Options["event"], Data: core.Data{Variables: vars}}
+	cmd := core.Start{
+		Definition: def, BusinessKey: c.Options["key"], Event: c.Options["event"], Data: core.Data{Variables: vars},
+	}
 	if cmd.Event == "" && len(def.Root.Starts) == 0 {
-		if i := slices.IndexFunc(def.Root.Children, func(n *graph.Node) bool { return n.Kind == graph.StartEvent }); i >= 0 {
+		if i := slices.IndexFunc(def.Root.Children, func(n *graph.Node) bool {
+			return n.Kind == graph.StartEvent
+		}); i >= 0 {
 			cmd.Event = def.Root.Children[i].ID
 		}
 	}
@@ -185,7 +191,8 @@ func (p *Player) throw(c Command) error {
 	if err != nil {
 		return err
 	}
-	return p.step(key, core.Throw{Key: key, Code: c.arg(1), Message: c.arg(2), Escalation: c.Verb == "escalate", Variables: c.Vars})
+	return p.step(key,
+		core.Throw{Key: key, Code: c.arg(1), Message: c.arg(2), Escalation: c.Verb == "escalate", Variables: c.Vars})
 }
 
 func (p *Player) claim(c Command) error {
@@ -199,7 +206,8 @@ func (p *Player) claim(c Command) error {
 func (p *Player) message(c Command) error {
 	key, keyed := c.Options["key"]
 	for _, sub := range memory.Sorted(p.Subscriptions) {
-		if sub.Kind == graph.Message && sub.Name == c.arg(0) && (!keyed || cmp.Or(sub.CorrelationKey, sub.BusinessKey) == key) {
+		if sub.Kind == graph.Message && sub.Name == c.arg(0) &&
+			(!keyed || cmp.Or(sub.CorrelationKey, sub.BusinessKey) == key) {
 			return p.step(sub.Key, core.Deliver{Subscription: sub.Key, Data: c.data()})
 		}
 	}
@@ -248,7 +256,9 @@ func (p *Player) trigger(c Command) error {
 		}
 		return p.step(key, core.Fire{Key: key})
 	}
-	if keys := keysAt(p.Subscriptions, c.arg(0), func(s core.Subscription) core.Place { return s.Place }); len(keys) > 0 {
+	if keys := keysAt(p.Subscriptions, c.arg(0), func(s core.Subscription) core.Place {
+		return s.Place
+	}); len(keys) > 0 {
 		key, err := p.pick(c, "subscription", keys)
 		if err != nil {
 			return err
@@ -309,7 +319,8 @@ func (p *Player) set(c Command) error {
 }
 
 func (p *Player) resolve(c Command) error {
-	key, err := p.pick(c, "incident", keysAt(p.Incidents, c.arg(0), func(i core.Incident) core.Place { return i.Place }))
+	key, err := p.pick(c, "incident",
+		keysAt(p.Incidents, c.arg(0), func(i core.Incident) core.Place { return i.Place }))
 	if err != nil {
 		return err
 	}

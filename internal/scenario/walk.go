@@ -55,7 +55,8 @@ func (p *Player) standIn() (key int64, cmd core.Command) {
 		}
 	}
 	for _, sub := range p.Subscriptions {
-		if n := p.node(sub.Instance, sub.Element); sub.Kind != graph.Conditional && n.Kind != graph.BoundaryEvent && n.Kind != graph.StartEvent {
+		if n := p.node(sub.Instance, sub.Element); sub.Kind != graph.Conditional && n.Kind != graph.BoundaryEvent &&
+			n.Kind != graph.StartEvent {
 			offer(sub.Place, core.Deliver{Subscription: sub.Key})
 		}
 	}
@@ -65,7 +66,8 @@ func (p *Player) standIn() (key int64, cmd core.Command) {
 	// A receive task without a message has no subscription.
 	for _, in := range memory.Sorted(p.Instances) {
 		for _, id := range slices.Sorted(maps.Keys(in.Tokens)) {
-			if n := p.node(in.Key, id); in.Root == p.Root && in.Incidents == 0 && n.Kind == graph.ReceiveTask && len(n.Events) == 0 {
+			if n := p.node(in.Key, id); in.Root == p.Root && in.Incidents == 0 && n.Kind == graph.ReceiveTask &&
+				len(n.Events) == 0 {
 				for _, token := range p.tokensAt(id) {
 					return token, core.Trigger{Token: token}
 				}
@@ -84,7 +86,8 @@ func (m *Memory) StandIns(notice func(kind, id string)) {
 		process.Root = &graph.Node{ID: l.ID, Kind: graph.ProcessScope, Type: "process", Process: process}
 		// A body leaves no mark in a path or a trace.
 		only := &graph.Node{
-			ID: l.ID + graph.BodySuffix, Kind: graph.MultiInstance, Process: process, Parent: process.Root, Loop: &graph.Loop{},
+			ID: l.ID + graph.BodySuffix, Kind: graph.MultiInstance, Process: process, Parent: process.Root,
+			Loop: &graph.Loop{},
 		}
 		process.Root.Starts, process.Nodes = []*graph.Node{only}, map[string]*graph.Node{only.ID: only}
 		return m.Store.Deploy(process)

@@ -48,16 +48,24 @@ func parseCron(text string, zone *time.Location) (*crontab, error) {
 	case fix != "":
 		return nil, fault.Errorf("%q is not a cycle; write %q", text, "R/"+fix)
 	case len(fields) == 5:
-		return nil, fault.Errorf("cron expression %q has five fields, but seconds come first; write %q", text, "0 "+strings.Join(fields, " "))
+		return nil, fault.Errorf("cron expression %q has five fields, but seconds come first; write %q", text,
+			"0 "+strings.Join(fields, " "))
 	case len(fields) != 6 && len(fields) != 7:
-		return nil, fault.Errorf(`%q is not a cycle; write an ISO 8601 cycle such as "R3/PT1H" or a cron expression such as "0 0 9 * * MON-FRI"`, text)
+		return nil,
+			fault.Errorf(
+				`%q is not a cycle; write an ISO 8601 cycle such as "R3/PT1H" or a cron expression such as "0 0 9 * * MON-FRI"`,
+				text,
+			)
 	}
 	spec, err := parseFields(fields)
 	if err != nil {
-		return nil, fault.Errorf("cron expression %q: %w; the fields are second, minute, hour, day, month, weekday and an optional year", text, err)
+		return nil, fault.Errorf(
+			"cron expression %q: %w; the fields are second, minute, hour, day, month, weekday and an optional year",
+			text, err)
 	}
 	if spec.Next(time.Date(1969, 12, 31, 23, 59, 59, 0, time.UTC)).IsZero() {
-		return nil, fault.Errorf("cron expression %q names a day that never comes; check the day, month and weekday", text)
+		return nil, fault.Errorf("cron expression %q names a day that never comes; check the day, month and weekday",
+			text)
 	}
 	const allHours = 1<<24 - 1
 	return &crontab{spec, zone, spec.Hour&allHours == allHours}, nil

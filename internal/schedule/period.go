@@ -53,7 +53,8 @@ func ParsePeriod(text string) (Period, error) {
 	seconds := n[4]*3600 + n[5]*60 + n[6]
 	switch {
 	case !(abs(months)/12+abs(days)/365.25 <= maxYears && abs(seconds) <= 250*365.25*86400):
-		return Period{}, fault.Errorf("duration %q is longer than the limit of %d years, or 250 in hours, minutes and seconds", text, maxYears)
+		return Period{}, fault.Errorf(
+			"duration %q is longer than the limit of %d years, or 250 in hours, minutes and seconds", text, maxYears)
 	case months != float64(int(months)):
 		return Period{}, fault.Errorf("duration %q has a fraction of a month; write it in days", text)
 	}

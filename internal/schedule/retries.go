@@ -28,7 +28,11 @@ func ParseRetries(text string) (Retries, error) {
 			times, ok := parseRepeats(strings.TrimSpace(head))
 			switch {
 			case !ok:
-				return Retries{}, fault.Errorf(`%q is not a retry cycle; write "R5/PT1M" for five attempts, a minute apart, or a list of pauses such as "PT1M,PT10M"`, text)
+				return Retries{},
+					fault.Errorf(
+						`%q is not a retry cycle; write "R5/PT1M" for five attempts, a minute apart, or a list of pauses such as "PT1M,PT10M"`,
+						text,
+					)
 			case len(items) > 1: // as in Camunda 7, a count inside a list has no effect
 			case times == unlimited:
 				r.Attempts = math.MaxInt32

@@ -57,7 +57,10 @@ func Parse(kind Kind, text string, zone *time.Location) (*Schedule, error) {
 	}
 	text = strings.TrimSpace(text)
 	if text == "" {
-		return nil, fault.Errorf(`the timer is empty; write a date such as "2030-01-31T09:00:00Z", a duration such as "PT15M" or a cycle such as "R3/PT1H"`)
+		return nil,
+			fault.Errorf(
+				`the timer is empty; write a date such as "2030-01-31T09:00:00Z", a duration such as "PT15M" or a cycle such as "R3/PT1H"`,
+			)
 	}
 	s := &Schedule{zone: zone, times: 1}
 	var err error
@@ -96,7 +99,10 @@ func (s *Schedule) parseCycle(text string) error {
 	parts := splitParts(text)
 	times, ok := parseRepeats(parts[0])
 	if !ok || len(parts) < 2 || len(parts) > 4 {
-		return fault.Errorf(`%q is not an ISO 8601 cycle; write "R3/PT1H" to fire three times, an hour apart, or "R/PT1H" to go on for ever`, text)
+		return fault.Errorf(
+			`%q is not an ISO 8601 cycle; write "R3/PT1H" to fire three times, an hour apart, or "R/PT1H" to go on for ever`,
+			text,
+		)
 	}
 	s.times, s.repeats = times, true
 	if err := s.parseInterval(parts[1:]); err != nil {
@@ -111,7 +117,8 @@ func (s *Schedule) parseCycle(text string) error {
 	case s.every.positive():
 	case s.start == nil && s.times != unlimited && s.every == Period{}: // R3/PT0S fires three times at once
 	default:
-		return fault.Errorf(`cycle %q has no time between its firings; write a duration above zero, such as "PT1S"`, text)
+		return fault.Errorf(`cycle %q has no time between its firings; write a duration above zero, such as "PT1S"`,
+			text)
 	}
 	return nil
 }

@@ -55,7 +55,8 @@ func TestRotationLeavesNothingUnderTheOldKey(t *testing.T) {
 		d, ctx, old, next := open(), t.Context(), secret.NewKey(), secret.NewKey()
 		must(0, d.Migrate(ctx, "sample", "CREATE TABLE potok_sample (v {text})"))
 		lost := must(must(secret.NewKeyring(secret.NewKey())).Encrypt("b"))
-		must(d.Exec(ctx, "INSERT INTO potok_sample VALUES ($1)", must(must(secret.NewKeyring(old)).Encrypt("a"))+" "+lost))
+		must(d.Exec(ctx, "INSERT INTO potok_sample VALUES ($1)",
+			must(must(secret.NewKeyring(old)).Encrypt("a"))+" "+lost))
 		must(0, must(secret.NewKeyring(next+"\r\n"+old)).Rotate(ctx, d, "potok_sample", "v"))
 		parts := strings.Fields(must(db.Column[string](d.QueryRow(ctx, "SELECT v FROM potok_sample"))))
 		if got := must(must(secret.NewKeyring(next)).Decrypt(parts[0])); got != "a" || parts[1] != lost {

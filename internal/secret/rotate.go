@@ -30,7 +30,9 @@ func (k *Keyring) reencrypt(stored string) string {
 
 // Rewrite replaces each value of a column by what change makes of it. On SQLite the old bytes are erased from the
 // file. Without a key it does nothing.
-func (k *Keyring) Rewrite(ctx context.Context, d *db.DB, table, column string, change func(string) (string, error)) error {
+func (k *Keyring) Rewrite(
+	ctx context.Context, d *db.DB, table, column string, change func(string) (string, error),
+) error {
 	if k == nil {
 		return nil
 	}

@@ -88,7 +88,8 @@ func (th *thread) deploy(tenant string) {
 	th.t.Helper()
 	form, contentType := encodeBody(files{"hosted.bpmn": hostedModel, "tenant-id": tenant})
 	body, _ := io.ReadAll(form)
-	th.exchange(fields{"type": "request", "method": "POST", "path": "/deployment/create", "contentType": contentType}, body).
+	th.exchange(fields{"type": "request", "method": "POST", "path": "/deployment/create", "contentType": contentType},
+		body).
 		has(th.t, "status", "200")
 }
 
@@ -122,17 +123,20 @@ func testLending(t *testing.T, application, client caller) {
 	dying := mustConnect(application)
 	dying.deploy("")
 	reply := dying.borrowedBy(client)
-	dying.exchange(fields{"type": "ask", "writes": setting("price", "half"), "question": fields{"operation": "locals"}}, nil).
+	dying.exchange(fields{"type": "ask", "writes": setting("price", "half"), "question": fields{"operation": "locals"}},
+		nil).
 		has(t, "variables.price.value", "half")
 	_ = dying.ws.Close()
-	if a := <-reply; a.status != http.StatusServiceUnavailable || !strings.Contains(a.body, "ended while its code ran") {
+	if a := <-reply; a.status != http.StatusServiceUnavailable ||
+		!strings.Contains(a.body, "ended while its code ran") {
 		t.Fatalf("after the application's death: %d %s", a.status, a.body)
 	}
 	client.want(200, "GET /engine-rest/history/process-instance/count", nil).has(t, "count", "0")
 
 	living, long := mustConnect(application), strings.Repeat("price ", 5_000)
 	reply = living.borrowedBy(client)
-	living.exchange(fields{"type": "result", "writes": setting("price", long)}, nil).has(t, "type", "end", "succeeded", "true")
+	living.exchange(fields{"type": "result", "writes": setting("price", long)}, nil).has(t, "type", "end", "succeeded",
+		"true")
 	(<-reply).has(t, "variables.price.value", long)
 	client.want(200, "GET /engine-rest/task/count", nil).has(t, "count", "1")
 }
@@ -147,7 +151,8 @@ func TestOnlyAKeyThatMayDeployAndOperateConnectsAsAnApplication(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, server.Config{})
 	for name, c := range map[string]caller{
-		"no key": n.as(""), "a worker": n.member("worker", "", "worker"), "an operator": n.member("olga", "", "operator"),
+		"no key": n.as(""), "a worker": n.member("worker", "", "worker"),
+		"an operator": n.member("olga", "", "operator"),
 	} {
 		if _, err := connectThread(c); err == nil {
 			t.Errorf("%s has connected", name)

@@ -60,7 +60,8 @@ func startProcesses(t *testing.T, count int, args ...string) (servers []*peer.Se
 	transport := &http.Transport{MaxIdleConnsPerHost: 32}
 	t.Cleanup(transport.CloseIdleConnections)
 	for _, s := range servers {
-		callers = append(callers, caller{t: t, base: s.URL, client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}})
+		callers = append(callers,
+			caller{t: t, base: s.URL, client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}})
 	}
 	return servers, callers
 }
@@ -90,7 +91,8 @@ func (b *balancer) work(t *testing.T, jobType string, completed func(key string)
 		jobs := b.post("/jobs/activate", fields{"type": jobType, "limit": 4, "leaseSeconds": 2, "waitSeconds": 0.2})
 		for i := 0; jobs.text(fmt.Sprint("items.", i)) != ""; i++ {
 			key := jobs.text(fmt.Sprint("items.", i, ".key"))
-			switch a := b.post("/jobs/"+key+"/complete", fields{"lease": number(jobs.text(fmt.Sprint("items.", i, ".lease")))}); a.status {
+			switch a := b.post("/jobs/"+key+"/complete",
+				fields{"lease": number(jobs.text(fmt.Sprint("items.", i, ".lease")))}); a.status {
 			case 204:
 				completed(key)
 			case 0, 404, 409: // the first reply was lost, or the lease ran out
@@ -129,7 +131,8 @@ func TestAClusterLosesANodeUnderLoad(t *testing.T) {
 		clients.Go(func() {
 			for i := range each {
 				name := fmt.Sprint(starter, "-", i)
-				if a := b.post("/instances", fields{"process": "load", "businessKey": name}, "Idempotency-Key", name); a.status != 201 && ctx.Err() == nil {
+				if a := b.post("/instances", fields{"process": "load", "businessKey": name}, "Idempotency-Key",
+					name); a.status != 201 && ctx.Err() == nil {
 					t.Errorf("start %s: %d %s", name, a.status, a.body)
 				}
 			}
@@ -139,11 +142,14 @@ func TestAClusterLosesANodeUnderLoad(t *testing.T) {
 	count := func(filter string) string {
 		return survivor.get("/instances?limit=1&count=true&" + filter).text("total")
 	}
-	eventually(t, "all instances end", func() bool { return t.Failed() || count("process=load&state=completed") == all })
+	eventually(t, "all instances end",
+		func() bool { return t.Failed() || count("process=load&state=completed") == all })
 	stop()
 	clients.Wait()
-	if b.repeats.Load() == 0 || count("process=load") != all || count("process=inner") != all || count("state=active") != "0" {
-		t.Errorf("%d requests were repeated; there are %s roots and %s children, want %s", b.repeats.Load(), count("process=load"), count("process=inner"), all)
+	if b.repeats.Load() == 0 || count("process=load") != all || count("process=inner") != all ||
+		count("state=active") != "0" {
+		t.Errorf("%d requests were repeated; there are %s roots and %s children, want %s", b.repeats.Load(),
+			count("process=load"), count("process=inner"), all)
 	}
 	for process, elements := range map[string]int{"load": 5, "inner": 2} {
 		definition := survivor.get("/definitions?id=" + process).text("items.0.key")
@@ -199,7 +205,8 @@ func TestNodesShareJobsEventsAndSurviveARestartOfTheDatabase(t *testing.T) {
 		took[i] = acrossNodes()
 	}
 	slices.Sort(took)
-	t.Logf("from a start at one node to the job at a worker of another: median %v, slowest %v", took[len(took)/2], took[len(took)-1])
+	t.Logf("from a start at one node to the job at a worker of another: median %v, slowest %v", took[len(took)/2],
+		took[len(took)-1])
 
 	postgres.Stop(t)
 	a.as("").want(503, "GET /readyz", nil)
@@ -213,7 +220,8 @@ func TestNodesShareJobsEventsAndSurviveARestartOfTheDatabase(t *testing.T) {
 	observer := dbtest.Opener(t, postgres.URL)()
 	eventually(t, "both nodes listen again", func() bool {
 		var listeners int
-		err := observer.QueryRow(t.Context(), "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'LISTEN %live%'").Scan(&listeners)
+		err := observer.QueryRow(t.Context(), "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'LISTEN %live%'").
+			Scan(&listeners)
 		return err == nil && listeners == 2
 	})
 	for _, n := range []*node{a, b} {

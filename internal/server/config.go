@@ -125,7 +125,8 @@ func (c *Config) check() error {
 	if c.PublicURL != "" {
 		u, err := url.Parse(c.PublicURL)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Trim(u.Path, "/") != "" {
-			return fmt.Errorf("--public-url %q is not a scheme and a host, such as https://potok.example.com", c.PublicURL)
+			return fmt.Errorf("--public-url %q is not a scheme and a host, such as https://potok.example.com",
+				c.PublicURL)
 		}
 		c.PublicURL = strings.ToLower(u.Scheme + "://" + u.Host)
 		c.AllowHost = append(c.AllowHost, u.Hostname())

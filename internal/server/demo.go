@@ -16,7 +16,8 @@ import (
 func (s *Server) localDemo() bool {
 	loopback := func(l net.Listener) bool { return l == nil || l.Addr().(*net.TCPAddr).IP.IsLoopback() }
 	c := &s.config
-	return c.Demo && loopback(s.httpListener) && loopback(s.grpcListener) && c.PublicURL == "" && len(c.TrustedProxy) == 0
+	return c.Demo && loopback(s.httpListener) && loopback(s.grpcListener) && c.PublicURL == "" &&
+		len(c.TrustedProxy) == 0
 }
 
 // setUpDemo fills the desk before the server answers, so it runs the desk by itself for that long.

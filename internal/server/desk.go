@@ -59,8 +59,10 @@ func (s *Server) connectEngine(c desk.EngineConnection) desk.Engine {
 type outboxMetrics struct{ desk *desk.Desk }
 
 var (
-	outboxRows = prometheus.NewDesc("potok_outbox_rows", "Outbox rows that are not done.", []string{"workspace", "status"}, nil)
-	outboxAge  = prometheus.NewDesc("potok_outbox_oldest_seconds", "Age of the oldest outbox row that is new, failed or parked.", []string{"workspace"}, nil)
+	outboxRows = prometheus.NewDesc("potok_outbox_rows", "Outbox rows that are not done.",
+		[]string{"workspace", "status"}, nil)
+	outboxAge = prometheus.NewDesc("potok_outbox_oldest_seconds",
+		"Age of the oldest outbox row that is new, failed or parked.", []string{"workspace"}, nil)
 )
 
 func (outboxMetrics) Describe(out chan<- *prometheus.Desc) {
@@ -77,12 +79,15 @@ func (m outboxMetrics) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	for workspace, b := range backlogs {
-		for status, n := range map[outbox.Status]int64{outbox.New: b.New, outbox.Failed: b.Failed, outbox.Parked: b.Parked,
+		for status, n := range map[outbox.Status]int64{outbox.New: b.New, outbox.Failed: b.Failed,
+			outbox.Parked:  b.Parked,
 			outbox.Waiting: b.Waiting, outbox.Expired: b.Expired} {
-			out <- prometheus.MustNewConstMetric(outboxRows, prometheus.GaugeValue, float64(n), workspace, string(status))
+			out <- prometheus.MustNewConstMetric(outboxRows, prometheus.GaugeValue, float64(n), workspace,
+				string(status))
 		}
 		if !b.Oldest.IsZero() {
-			out <- prometheus.MustNewConstMetric(outboxAge, prometheus.GaugeValue, time.Since(b.Oldest).Seconds(), workspace)
+			out <- prometheus.MustNewConstMetric(outboxAge, prometheus.GaugeValue, time.Since(b.Oldest).Seconds(),
+				workspace)
 		}
 	}
 }

@@ -98,17 +98,21 @@ func TestEverydayRoutesAsEveryRole(t *testing.T) {
 		for _, role := range roles {
 			serial++
 			ticket, other := r.newTicket(nil), r.newTicket(nil)
-			saved := r.want(201, "POST "+r.path+"/replies", fields{"name": fmt.Sprint(serial), "text": "", "shared": true})
-			fill := strings.NewReplacer("{t}", ticket, "{w}", r.path, "{u}", strings.TrimPrefix(other, r.path+"/tickets/"),
+			saved := r.want(201, "POST "+r.path+"/replies",
+				fields{"name": fmt.Sprint(serial), "text": "", "shared": true})
+			fill := strings.NewReplacer("{t}", ticket, "{w}", r.path, "{u}",
+				strings.TrimPrefix(other, r.path+"/tickets/"),
 				"{n}", fmt.Sprint("n", serial), "{s}", saved.text("id")).Replace
-			got, allowed := callers[role].call(fill(c.route), fill(c.body)), slices.Contains(strings.Fields(c.who), role)
+			got, allowed := callers[role].call(fill(c.route), fill(c.body)),
+				slices.Contains(strings.Fields(c.who), role)
 			if allowed && got.status/100 != 2 || !allowed && got.status != 403 && got.status != 404 {
 				t.Errorf("%s as %s: %d %s", c.route, role, got.status, got.body)
 			}
 		}
 	}
 
-	_, token, _ := strings.Cut(r.want(201, "POST "+r.path+"/invitations", fields{"email": "new@example.com"}).text("link"), "#")
+	_, token, _ := strings.Cut(r.want(201, "POST "+r.path+"/invitations", fields{"email": "new@example.com"}).
+		text("link"), "#")
 	guest, chosen := r.as(""), fields{"token": token, "password": "a long secret"}
 	guest.want(200, "POST /api/v1/password/read", fields{"token": token}).has(t, "name", "new@example.com")
 	guest.want(200, "POST /api/v1/password", chosen).has(t, "tenants.0.roles.0", "requester")

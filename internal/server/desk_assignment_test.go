@@ -95,7 +95,8 @@ func TestAnApprovalStaysWithItsApproverWhoIsCreditedWithIt(t *testing.T) {
 	requester := r.node.member("rita", r.key, "requester")
 	r.want(201, "POST "+r.path+"/deployments",
 		files{"a.bpmn": strings.ReplaceAll(approvalModel, "KEY", r.key), "a.form": approvalForm})
-	ticket := r.path + "/tickets/" + requester.want(201, "POST "+r.path+"/tickets", fields{"title": "A yacht"}).text("id")
+	ticket := r.path + "/tickets/" + requester.want(201, "POST "+r.path+"/tickets", fields{"title": "A yacht"}).
+		text("id")
 	task := r.task(ticket, "Approve")
 	r.want(200, "GET "+ticket, nil).has(t, "assignee", boss)
 	agent.want(200, "PATCH "+ticket, fields{"assignee": ann})

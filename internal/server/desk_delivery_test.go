@@ -30,14 +30,18 @@ import (
 func thresholdModel(dialect, process string, steps ...string) string {
 	condition := map[string]string{"camunda": "${amount > 1000}", "zeebe": "=amount > 1000"}[dialect]
 	model := deskModel(dialect, process, append(steps, "task gate", "user approve|Approve", "end over")...)
-	return strings.NewReplacer(`<task id="gate" name="" ><extensionElements></extensionElements></task>`,
+	return strings.NewReplacer(
+		`<task id="gate" name="" ><extensionElements></extensionElements></task>`,
 		`<exclusiveGateway id="gate" default="small"/><endEvent id="paid" name="Paid"/><sequenceFlow id="small" sourceRef="gate" targetRef="paid"/>`,
-		`targetRef="approve"/>`, `targetRef="approve"><conditionExpression>`+condition+`</conditionExpression></sequenceFlow>`).Replace(model)
+		`targetRef="approve"/>`,
+		`targetRef="approve"><conditionExpression>`+condition+`</conditionExpression></sequenceFlow>`,
+	).Replace(model)
 }
 
 func (r *deskRun) deployApproval(steps ...string) {
 	r.t.Helper()
-	r.want(201, "POST "+r.path+"/deployments", files{"main.bpmn": thresholdModel(r.engine.dialect, r.key, steps...), "review.form": reviewForm})
+	r.want(201, "POST "+r.path+"/deployments",
+		files{"main.bpmn": thresholdModel(r.engine.dialect, r.key, steps...), "review.form": reviewForm})
 }
 
 func (r *deskRun) instance(ticket string) string {
@@ -74,7 +78,8 @@ func editsPrecedeACompletion(t *testing.T, r *deskRun) {
 }
 
 func editsReachACalledProcess(t *testing.T, r *deskRun) {
-	r.want(201, "POST "+r.path+"/deployments", files{"called.bpmn": thresholdModel(r.engine.dialect, r.key+"-called", "user review|Review")})
+	r.want(201, "POST "+r.path+"/deployments",
+		files{"called.bpmn": thresholdModel(r.engine.dialect, r.key+"-called", "user review|Review")})
 	r.deploy("call sub|"+r.key+"-called", "end over")
 	ticket := r.newTicket(fields{"amount": 100})
 	task := r.task(ticket, "Review")
@@ -144,7 +149,8 @@ func suspensionShowsAndKeepsMessages(t *testing.T, r *deskRun) {
 	ticket := r.newTicket(nil)
 	task := r.task(ticket, "Review")
 	suspend := func(on bool) {
-		r.direct.want(204, "PUT /engine-rest/process-instance/"+r.instance(ticket)+"/suspended", fields{"suspended": on})
+		r.direct.want(204, "PUT /engine-rest/process-instance/"+r.instance(ticket)+"/suspended",
+			fields{"suspended": on})
 		r.reaches("GET "+ticket, nil, "suspended", map[bool]string{true: "true"}[on])
 	}
 	suspend(true)
@@ -156,7 +162,8 @@ func suspensionShowsAndKeepsMessages(t *testing.T, r *deskRun) {
 	r.want(204, "POST "+task+"/complete", nil)
 	suspend(true)
 	r.want(202, "POST "+ticket+"/messages", fields{"name": "replied"})
-	r.reaches("GET "+r.path+"/outbox", nil, "items.0.status", "WAITING", "items.0.error", "the process is suspended or has an incident")
+	r.reaches("GET "+r.path+"/outbox", nil, "items.0.status", "WAITING", "items.0.error",
+		"the process is suspended or has an incident")
 	suspend(false)
 	r.reaches("GET "+ticket, nil, "status", "Answered", "fields.meanwhile", "1")
 }
@@ -172,7 +179,8 @@ func parkedStartTakesTheCorrectedKey(t *testing.T, r *deskRun) {
 }
 
 func deletingErasesTheInstance(t *testing.T, r *deskRun) {
-	r.want(201, "POST "+r.path+"/deployments", files{"called.bpmn": deskModel(r.engine.dialect, r.key+"-called", "user sign|Sign", "end signed")})
+	r.want(201, "POST "+r.path+"/deployments",
+		files{"called.bpmn": deskModel(r.engine.dialect, r.key+"-called", "user sign|Sign", "end signed")})
 	r.deploy("call sub|"+r.key+"-called", "end over")
 	running, resolved, kept := r.newTicket(nil), r.newTicket(nil), r.newTicket(nil)
 	r.task(running, "Sign")
@@ -191,7 +199,8 @@ func deletingErasesTheInstance(t *testing.T, r *deskRun) {
 	r.reaches("GET "+r.path+"/outbox", nil, "items.#", "0")
 	left("1")
 	r.direct.want(200, "GET /engine-rest/history/variable-instance?processInstanceId="+gone, nil).has(t, "#", "0")
-	r.direct.want(200, "GET /engine-rest/history/process-instance?processDefinitionKey="+r.key, nil).has(t, "0.businessKey", path.Base(kept))
+	r.direct.want(200, "GET /engine-rest/history/process-instance?processDefinitionKey="+r.key, nil).
+		has(t, "0.businessKey", path.Base(kept))
 	r.want(204, "DELETE "+r.path, nil)
 	left("0")
 }
@@ -201,12 +210,16 @@ func neighboursKeepTheirKeys(t *testing.T, r *deskRun) {
 		return // each workspace of the built-in engine is a tenant
 	}
 	url := r.want(200, "GET "+r.path, nil).text("engine.url")
-	for name, spelled := range map[string]string{"-a": url, "-b": strings.Replace(url, "127.0.0.1", "LOCALHOST", 1) + "/"} {
-		r.want(201, "POST /api/v1/workspaces", fields{"key": r.key + name, "engine": fields{"kind": r.engine.kind, "url": spelled, "tenant": ""}})
+	for name, spelled := range map[string]string{
+		"-a": url, "-b": strings.Replace(url, "127.0.0.1", "LOCALHOST", 1) + "/",
+	} {
+		r.want(201, "POST /api/v1/workspaces",
+			fields{"key": r.key + name, "engine": fields{"kind": r.engine.kind, "url": spelled, "tenant": ""}})
 	}
 	model := files{"p.bpmn": deskModel(r.engine.dialect, r.key, "end over")}
 	r.want(201, "POST "+r.path+"-a/deployments", model)
-	r.want(400, "POST "+r.path+"-b/deployments", model).has(t, "problems.0.code", "key-taken", "problems.0.element", r.key)
+	r.want(400, "POST "+r.path+"-b/deployments", model).has(t, "problems.0.code", "key-taken", "problems.0.element",
+		r.key)
 	r.want(201, "POST "+r.path+"-a/deployments", model)
 	r.want(204, "DELETE "+r.path+"-a", nil)
 	r.want(201, "POST "+r.path+"-b/deployments", model)
@@ -218,7 +231,8 @@ func pollLeavesOthersInstancesAlone(t *testing.T, r *deskRun) {
 	}
 	var listed atomic.Bool
 	r.relay.meddle(func(_ http.ResponseWriter, _ *http.Request, body []byte) bool {
-		if bytes.Contains(body, []byte(`"processDefinitionKey"`)) || bytes.Contains(body, []byte(`"unfinished"`)) && !bytes.Contains(body, []byte("processInstanceId")) {
+		if bytes.Contains(body, []byte(`"processDefinitionKey"`)) || bytes.Contains(body, []byte(`"unfinished"`)) &&
+			!bytes.Contains(body, []byte("processInstanceId")) {
 			listed.Store(true)
 		}
 		return false
@@ -247,7 +261,8 @@ func refuseWith(w http.ResponseWriter, status int, body fields) bool {
 // The refusals are those of Camunda's QueryMaxResultsLimitUtil, HistoryTimeToLiveParser and Oracle schema.
 func TestAStrictCamunda7OnOracle(t *testing.T) {
 	r := remoteRun(t, "camunda7")
-	model := strings.Replace(deskModel("camunda", r.key, "task a", "task b", "user review|Review", "end over"), `camunda:historyTimeToLive="30"`, "", 1)
+	model := strings.Replace(deskModel("camunda", r.key, "task a", "task b", "user review|Review", "end over"),
+		`camunda:historyTimeToLive="30"`, "", 1)
 	r.direct.want(200, "POST /engine-rest/deployment/create", files{"p.bpmn": model})
 	r.relay.meddle(func(w http.ResponseWriter, in *http.Request, body []byte) bool {
 		var message struct {
@@ -258,13 +273,20 @@ func TestAStrictCamunda7OnOracle(t *testing.T) {
 		size, _ := strconv.Atoi(in.URL.Query().Get("maxResults"))
 		switch {
 		case size > 2:
-			return refuseWith(w, 400, fields{"type": "BadUserRequestException", "message": "Max results limit of 2 exceeded!"})
+			return refuseWith(w, 400,
+				fields{"type": "BadUserRequestException", "message": "Max results limit of 2 exceeded!"})
 		case size == 0 && in.Method == http.MethodPost && strings.HasSuffix(in.URL.Path, "-instance"):
-			return refuseWith(w, 400, fields{"type": "BadUserRequestException", "message": "An unbound number of results is forbidden!"})
+			return refuseWith(w, 400,
+				fields{"type": "BadUserRequestException", "message": "An unbound number of results is forbidden!"})
 		case strings.HasSuffix(in.URL.Path, "/create") && !bytes.Contains(body, []byte("historyTimeToLive")):
-			return refuseWith(w, 400, fields{"type": "ParseException", "message": "ENGINE-12018 History Time To Live (TTL) cannot be null."})
+			return refuseWith(w, 400,
+				fields{"type": "ParseException", "message": "ENGINE-12018 History Time To Live (TTL) cannot be null."})
 		case long.Value != nil && long.Type != "Object":
-			return refuseWith(w, 500, fields{"type": "ProcessEngineException", "code": 10002, "message": "An exception occurred in the persistence layer."})
+			return refuseWith(w,
+				500, fields{
+					"type": "ProcessEngineException", "code": 10002,
+					"message": "An exception occurred in the persistence layer.",
+				})
 		}
 		return false
 	})
@@ -291,9 +313,11 @@ func TestTheConnectionTestNamesEachMissingPermissionOfCamunda8(t *testing.T) {
 	t.Parallel()
 	remote := secondPotok(t)
 	for suffix, permission := range map[string]string{
-		"/deployments": "CREATE on RESOURCE", "/publication": "CREATE on MESSAGE", "/process-instances": "CREATE_PROCESS_INSTANCE",
-		"/variables": "UPDATE_PROCESS_INSTANCE", "/assignment": "UPDATE_USER_TASK", "/cancellation": "CANCEL_PROCESS_INSTANCE",
-		"/deletion": "DELETE_PROCESS_INSTANCE", "/process-definitions/search": "READ_PROCESS_DEFINITION",
+		"/deployments": "CREATE on RESOURCE", "/publication": "CREATE on MESSAGE",
+		"/process-instances": "CREATE_PROCESS_INSTANCE",
+		"/variables":         "UPDATE_PROCESS_INSTANCE", "/assignment": "UPDATE_USER_TASK",
+		"/cancellation": "CANCEL_PROCESS_INSTANCE",
+		"/deletion":     "DELETE_PROCESS_INSTANCE", "/process-definitions/search": "READ_PROCESS_DEFINITION",
 		"/process-instances/search": "READ_PROCESS_INSTANCE", "/user-tasks/search": "READ_USER_TASK",
 	} {
 		t.Run(permission, func(t *testing.T) {
@@ -311,7 +335,8 @@ func TestTheConnectionTestNamesEachMissingPermissionOfCamunda8(t *testing.T) {
 			})
 			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 			defer cancel()
-			err := camunda8.New(desk.EngineConnection{Kind: desk.Camunda8, URL: relay.URL + "/v2"}).CheckPermissions(ctx)
+			err := camunda8.New(desk.EngineConnection{Kind: desk.Camunda8, URL: relay.URL + "/v2"}).
+				CheckPermissions(ctx)
 			if !strings.Contains(fmt.Sprint(err), permission) {
 				t.Errorf("got %v, want it to name %s", err, permission)
 			}
@@ -333,17 +358,19 @@ func TestAMessageExpiresOnARemoteEngineAndIsSentAgain(t *testing.T) {
 			}
 			directory, err := auth.Open(ctx, database, auth.Options{})
 			check(nil, err)
-			d, err := desk.Open(ctx, database, directory, desk.Options{Log: slog.New(slog.DiscardHandler), Poll: 100 * time.Millisecond,
-				Outbox: outbox.Timing{Poll: 20 * time.Millisecond, MessageLife: time.Second},
-				Connect: func(c desk.EngineConnection) desk.Engine {
-					return map[string]desk.Engine{"camunda7": camunda7.New(c), "camunda8": camunda8.New(c)}[kind]
-				}})
+			d, err := desk.Open(ctx, database, directory,
+				desk.Options{Log: slog.New(slog.DiscardHandler), Poll: 100 * time.Millisecond,
+					Outbox: outbox.Timing{Poll: 20 * time.Millisecond, MessageLife: time.Second},
+					Connect: func(c desk.EngineConnection) desk.Engine {
+						return map[string]desk.Engine{"camunda7": camunda7.New(c), "camunda8": camunda8.New(c)}[kind]
+					}})
 			check(nil, err)
 			var running sync.WaitGroup
 			running.Go(func() { d.Run(ctx) })
 			t.Cleanup(running.Wait)
 			system := access.System
-			check(d.CreateWorkspace(ctx, system, desk.NewWorkspace{Key: "w", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: kind, URL: url}}))
+			check(d.CreateWorkspace(ctx, system,
+				desk.NewWorkspace{Key: "w", ProcessKey: "p", Engine: &desk.EngineConnection{Kind: kind, URL: url}}))
 			model := deskModel(dialect, "p", "wait one|first", "wait two|second", "end over")
 			check(d.Deploy(ctx, system, "w", []desk.File{{Name: "p.bpmn", Data: []byte(model)}}))
 			ticket, err := d.CreateTicket(ctx, system, "w", desk.NewTicket{Title: "t"})
@@ -365,7 +392,8 @@ func TestAMessageExpiresOnARemoteEngineAndIsSentAgain(t *testing.T) {
 			rows(outbox.Done, 2)
 			check(d.RetryOutbox(ctx, system, "w", expired.ID))
 			rows(outbox.Done, 3)
-			caller{t: t, base: url, client: http.DefaultClient}.reaches("GET /engine-rest/history/process-instance?processDefinitionKey=p", nil, "0.state", "COMPLETED")
+			caller{t: t, base: url, client: http.DefaultClient}.reaches(
+				"GET /engine-rest/history/process-instance?processDefinitionKey=p", nil, "0.state", "COMPLETED")
 		})
 	}
 }

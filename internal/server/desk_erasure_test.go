@@ -46,7 +46,8 @@ func tablesWith(t *testing.T, n *node, text string) map[string]bool {
 		"SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()"))
 	for table := range found {
 		// PostgreSQL writes a whole row as text, with its bytes in hexadecimal.
-		query, args := "SELECT count(*) FROM "+table+" t WHERE CAST(t AS TEXT) ~* $1", []any{fmt.Sprintf("%s|%x", text, text)}
+		query, args := "SELECT count(*) FROM "+table+" t WHERE CAST(t AS TEXT) ~* $1",
+			[]any{fmt.Sprintf("%s|%x", text, text)}
 		if !d.Postgres {
 			columns, _ := db.All(t.Context(), d, db.Column[string], "SELECT name FROM pragma_table_info($1)", table)
 			query, args = "SELECT count(*) FROM "+table+" WHERE 0", []any{fmt.Sprintf("%X", text), text}
@@ -70,12 +71,14 @@ func marked(t *testing.T, n *node, text string) []string {
 }
 
 func attach(c caller, ticket, name, content string) {
-	body := "--b\r\nContent-Disposition: form-data; name=\"files\"; filename=\"" + name + "\"\r\n\r\n" + content + "\r\n--b--\r\n"
+	body := "--b\r\nContent-Disposition: form-data; name=\"files\"; filename=\"" + name + "\"\r\n\r\n" + content +
+		"\r\n--b--\r\n"
 	c.with("Content-Type", "multipart/form-data; boundary=b").want(201, "POST "+ticket+"/attachments", body)
 }
 
 func handOver(c caller, workspace, from, rest string) {
-	c.with("Content-Type", "message/rfc822").want(200, "POST "+workspace+"/mail", "From: "+from+"\r\nTo: desk@example.com\r\n"+rest)
+	c.with("Content-Type", "message/rfc822").want(200, "POST "+workspace+"/mail",
+		"From: "+from+"\r\nTo: desk@example.com\r\n"+rest)
 }
 
 func TestAnErasureLeavesNoMarker(t *testing.T) {
@@ -106,7 +109,8 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	}
 
 	// Their own tickets: an open one, a rated one, one by mail, and an imported one.
-	own := open(person, fields{"title": marker, "description": marker, "fields": fields{"long": strings.Repeat(marker, 400)}})
+	own := open(person,
+		fields{"title": marker, "description": marker, "fields": fields{"long": strings.Repeat(marker, 400)}})
 	r.task(own, "Review")
 	r.want(201, "POST "+own+"/comments", fields{"text": "About " + marker})
 	attach(person, own, marker+".txt", marker)
@@ -121,7 +125,8 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	person.want(201, "POST "+worked+"/comments", fields{"text": "My " + marker})
 	attach(person, worked, marker+".txt", marker)
 	complete(person, worked, marker)
-	held := open(r.caller, fields{"title": "Ask " + fullName, "requester": "ivan", "assignee": name, "fields": fields{"cc": address}})
+	held := open(r.caller,
+		fields{"title": "Ask " + fullName, "requester": "ivan", "assignee": name, "fields": fields{"cc": address}})
 	r.task(held, "Review")
 	r.want(201, "POST "+held+"/comments", fields{"text": "Over to @" + name + ", or ZOE\nZZMARKOVA."})
 	handOver(r.caller, r.path, "ivan@example.com", "Cc: "+address+"\r\nSubject: Kept\r\n\r\nStays")
@@ -135,7 +140,8 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 
 	n.want(200, "POST /api/v1/users/"+name+"/erasure", nil).has(t, "tickets", "4")
 	r.want(404, "GET "+own, nil)
-	r.want(200, "GET "+held, nil).has(t, "title", "Ask [erased]", "state", "open", "assignee", "", "fields.cc", "[erased]")
+	r.want(200, "GET "+held, nil).has(t, "title", "Ask [erased]", "state", "open", "assignee", "", "fields.cc",
+		"[erased]")
 	r.want(200, "GET "+held+"/comments", nil).has(t, "items.0.text", "Over to [erased], or [erased].")
 	r.want(200, "GET "+worked, nil).has(t, "title", "Worked on", "assignee", ":deleted")
 	r.want(200, "GET "+r.path+"/report", nil).has(t, "total.opened", "7", "total.backlog", "2")
@@ -145,7 +151,8 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	}
 	// The processes of the open tickets go on, and their history goes when they end.
 	complete(r.caller, held, "fine")
-	r.want(200, "POST "+r.path+"/tickets/"+r.want(200, "GET "+r.path+"/tickets?search=Kept", nil).text("items.0.id")+"/cancel", nil)
+	r.want(200, "POST "+r.path+"/tickets/"+r.want(200, "GET "+r.path+"/tickets?search=Kept", nil).
+		text("items.0.id")+"/cancel", nil)
 	r.reaches("GET /api/v1/instances", nil, "items.#", "0")
 	r.reaches("GET "+r.path+"/outbox", nil, "items.#", "0")
 	if left := marked(t, n, marker); len(left) > 0 {
@@ -165,7 +172,9 @@ func checkEveryTableIsAccountedFor(t *testing.T, n *node, marked map[string]bool
 		owners, err := db.Column[int64](d.QueryRow(t.Context(), `SELECT count(*) FROM pragma_foreign_key_list($1)
 			WHERE "table" IN ('potok_tickets', 'potok_users') AND on_delete = 'CASCADE'`, table))
 		if owners == 0 {
-			t.Errorf("%s is unknown to this test; if it can hold personal data, erase that and put the marker there (%v)", table, err)
+			t.Errorf(
+				"%s is unknown to this test; if it can hold personal data, erase that and put the marker there (%v)",
+				table, err)
 		}
 	}
 }
@@ -204,7 +213,8 @@ func erasureReachesTheEngine(t *testing.T, r *deskRun) {
 	r.deploy("user review|Review", "end over")
 	var own []string
 	for range 2 {
-		own = append(own, r.path+"/tickets/"+r.want(201, "POST "+r.path+"/tickets", fields{"title": "Mine", "requester": name}).text("id"))
+		own = append(own, r.path+"/tickets/"+
+			r.want(201, "POST "+r.path+"/tickets", fields{"title": "Mine", "requester": name}).text("id"))
 	}
 	kept := r.newTicket(nil)
 	r.task(own[0], "Review")
@@ -214,7 +224,8 @@ func erasureReachesTheEngine(t *testing.T, r *deskRun) {
 	gone := r.instance(own[1])
 	r.want(200, "POST /api/v1/users/"+name+"/erasure", nil).has(t, "tickets", "2", "instances", "2")
 	r.reaches("GET "+r.path+"/outbox", nil, "items.#", "0")
-	r.direct.reaches("GET /engine-rest/history/process-instance?processDefinitionKey="+r.key, nil, "#", "1", "0.businessKey", path.Base(kept))
+	r.direct.reaches("GET /engine-rest/history/process-instance?processDefinitionKey="+r.key, nil, "#", "1",
+		"0.businessKey", path.Base(kept))
 	r.direct.reaches("GET /engine-rest/history/variable-instance?processInstanceId="+gone, nil, "#", "0")
 }
 
@@ -233,7 +244,8 @@ func TestRedactionAndRetention(t *testing.T) {
 	admin.want(200, "POST "+first+"/merge", fields{"into": "2"})
 	created := admin.want(200, "GET "+first+"/timeline", nil).text("items.0.id")
 	file := admin.want(200, "GET "+second+"/attachments", nil).text("items.0.id")
-	const old = "number,title,state,created,closed\n10,Old,resolved,2020-01-01,2020-01-02\n11,Old and open,open,2020-01-01,"
+	const old = "number,title,state,created,closed\n10,Old,resolved,2020-01-01,2020-01-02\n11,Old and " +
+		"open,open,2020-01-01,"
 
 	others := n.member("others", "it", "modeller", "operator", "agent", "requester", "worker")
 	for _, request := range []struct {
@@ -251,7 +263,8 @@ func TestRedactionAndRetention(t *testing.T) {
 		others.want(403, request.route, request.body)
 		admin.want(request.status, request.route, request.body)
 	}
-	admin.want(200, "GET "+second+"/comments", nil).has(t, "items.#", "1", "items.0.text", "> [erased]\nNever send that")
+	admin.want(200, "GET "+second+"/comments", nil).has(t, "items.#", "1", "items.0.text",
+		"> [erased]\nNever send that")
 	admin.want(200, "GET "+it+"/retention?days=30", nil).has(t, "expired", "1")
 	others.want(403, "PUT "+it+"/retention", fields{"days": 30})
 	admin.want(204, "PUT "+it+"/retention", fields{"days": 30})

@@ -32,7 +32,8 @@ import (
 
 func TestTicketsOnPostgres(t *testing.T) {
 	t.Parallel()
-	ticketSuite(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}}, deskEngine{kind: "builtin", dialect: "zeebe"})
+	ticketSuite(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}},
+		deskEngine{kind: "builtin", dialect: "zeebe"})
 }
 
 func TestAnErasureLeavesNoMarkerOnPostgres(t *testing.T) {
@@ -77,7 +78,9 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 	relay, url := engine.relay(t)
 	relay.late = faultLease * 3 / 2
 	options := desk.Options{Log: slog.New(slog.DiscardHandler), Poll: time.Hour,
-		Outbox: outbox.Timing{Lease: faultLease, Poll: 100 * time.Millisecond, Backoff: 100 * time.Millisecond, Sweep: 5 * time.Second}}
+		Outbox: outbox.Timing{
+			Lease: faultLease, Poll: 100 * time.Millisecond, Backoff: 100 * time.Millisecond, Sweep: 5 * time.Second,
+		}}
 	options.Connect = func(c desk.EngineConnection) desk.Engine {
 		switch c.Kind {
 		case desk.Camunda7:
@@ -93,9 +96,11 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 	ctx, key := t.Context(), fmt.Sprint("f", deskNames.Add(1))
 	directory, err := auth.Open(ctx, database, auth.Options{})
 	d, err2 := desk.Open(ctx, database, directory, options)
-	_, err3 := d.CreateWorkspace(ctx, access.System, desk.NewWorkspace{Key: key, ProcessKey: key, Engine: &desk.EngineConnection{Kind: engine.kind, URL: url}})
+	_, err3 := d.CreateWorkspace(ctx, access.System,
+		desk.NewWorkspace{Key: key, ProcessKey: key, Engine: &desk.EngineConnection{Kind: engine.kind, URL: url}})
 	// It ends at once, which leaves no running instance to stand in a duplicate's way.
-	_, err4 := d.Deploy(ctx, access.System, key, []desk.File{{Name: "f.bpmn", Data: []byte(deskModel(engine.dialect, key, "task work", "end over"))}})
+	_, err4 := d.Deploy(ctx, access.System, key,
+		[]desk.File{{Name: "f.bpmn", Data: []byte(deskModel(engine.dialect, key, "task work", "end over"))}})
 	if err := errors.Join(err, err2, err3, err4); err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +134,9 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 		happened[fate]++
 		return fate
 	})
-	deaths := &deathPoints{statements: []string{"SET locked_by = $2", "SET process_instance_id", "UPDATE potok_tickets SET instance"}}
+	deaths := &deathPoints{
+		statements: []string{"SET locked_by = $2", "SET process_instance_id", "UPDATE potok_tickets SET instance"},
+	}
 	if local == nil {
 		deaths.statements = append(deaths.statements, "SET launcher_id")
 	}
@@ -142,7 +149,8 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 			for working.Err() == nil {
 				life, die := context.WithCancel(working)
 				mortal := &mortalDriver{Driver: database.Driver, life: life, die: die, deaths: deaths}
-				if worker, err := desk.Open(life, &db.DB{Dialect: database.Dialect, Driver: mortal}, directory, options); err == nil {
+				if worker, err := desk.Open(life, &db.DB{Dialect: database.Dialect, Driver: mortal}, directory,
+					options); err == nil {
 					worker.Run(life)
 				}
 				die()
@@ -164,9 +172,13 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 		time.Sleep(50 * time.Millisecond)
 	}
 	direct := caller{t: t, base: engine.url, client: relay.client}
-	direct.reaches("GET /engine-rest/process-instance/count?processDefinitionKey=potok-launcher-"+key, nil, "count", "0") // the sweep has taken the spares
+	// the sweep has taken the spares
+	direct.reaches("GET /engine-rest/process-instance/count?processDefinitionKey=potok-launcher-"+key, nil, "count",
+		"0")
 	var started []struct{ ID, BusinessKey string }
-	if err := json.Unmarshal([]byte(direct.want(200, "GET /engine-rest/history/process-instance?maxResults=5000&processDefinitionKey="+key, nil).body), &started); err != nil {
+	if err := json.Unmarshal([]byte(direct.want(200,
+		"GET /engine-rest/history/process-instance?maxResults=5000&processDefinitionKey="+key, nil).body),
+		&started); err != nil {
 		t.Fatal(err)
 	}
 	instances := map[string][]string{}
@@ -174,13 +186,15 @@ func startsOnceUnderFaults(t *testing.T, database *db.DB, engine deskEngine, loc
 		instances[in.BusinessKey] = append(instances[in.BusinessKey], in.ID)
 	}
 	for _, id := range tickets {
-		if ticket, err := d.Ticket(ctx, access.System, key, id); err != nil || len(instances[id]) != 1 || instances[id][0] != ticket.ProcessInstanceID {
+		if ticket, err := d.Ticket(ctx, access.System, key, id); err != nil || len(instances[id]) != 1 ||
+			instances[id][0] != ticket.ProcessInstanceID {
 			t.Fatalf("ticket %+v has the instances %v; error %v", ticket, instances[id], err)
 		}
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	launchers := direct.want(200, "GET /engine-rest/history/process-instance/count?processDefinitionKey=potok-launcher-"+key, nil).text("count")
+	launchers := direct.want(200,
+		"GET /engine-rest/history/process-instance/count?processDefinitionKey=potok-launcher-"+key, nil).text("count")
 	t.Logf("%d instances and %s launchers; %d requests refused, %d replies lost, %d requests late, %d workers killed",
 		len(started), launchers, happened[engineDown], happened[replyLost], happened[requestLate], deaths.count.Load())
 	if len(started) != faultTickets || len(happened) != 4 || int(deaths.count.Load()) < 2*len(deaths.statements) {
@@ -217,7 +231,8 @@ type deathPoints struct {
 
 func (p *deathPoints) strike(statement string) (dies, afterCommit bool) {
 	n := p.count.Load()
-	if int(n) >= 6*len(p.statements) || !strings.Contains(statement, p.statements[int(n/2)%len(p.statements)]) || p.seen.Add(1)%12 != 0 {
+	if int(n) >= 6*len(p.statements) || !strings.Contains(statement, p.statements[int(n/2)%len(p.statements)]) ||
+		p.seen.Add(1)%12 != 0 {
 		return false, false
 	}
 	return p.count.CompareAndSwap(n, n+1), n%2 == 1

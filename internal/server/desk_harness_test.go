@@ -42,31 +42,56 @@ func deskModel(dialect, process string, steps ...string) string {
 		tag, attributes, extensions, inner := "task", "", "", ""
 		switch kind {
 		case "user":
-			tag, attributes = "userTask", pick(`camunda:candidateGroups="support" camunda:formRef="review" camunda:formRefBinding="latest"`, "")
-			extensions = pick("", `<zeebe:userTask/><zeebe:formDefinition formId="review"/><zeebe:assignmentDefinition candidateGroups="support"/>`)
+			tag, attributes = "userTask",
+				pick(`camunda:candidateGroups="support" camunda:formRef="review" camunda:formRefBinding="latest"`, "")
+			extensions = pick(
+				"",
+				`<zeebe:userTask/><zeebe:formDefinition formId="review"/><zeebe:assignmentDefinition candidateGroups="support"/>`,
+			)
 		case "fields":
-			tag, extensions = "userTask", `<camunda:formData><camunda:formField id="count" label="Count" type="long" defaultValue="3">
+			tag, extensions = "userTask",
+				`<camunda:formData><camunda:formField id="count" label="Count" type="long" defaultValue="3">
 				<camunda:validation><camunda:constraint name="max" config="9"/></camunda:validation></camunda:formField>
 				<camunda:formField id="day" label="Day" type="date"/></camunda:formData>`
 		case "wait":
 			tag, inner = "intermediateCatchEvent", `<messageEventDefinition messageRef="message_`+id+`"/>`
-			messages += `<message id="message_` + id + `" name="` + parts[1] + `">` + pick("", `<extensionElements><zeebe:subscription correlationKey="=ticketId"/></extensionElements>`) + `</message>`
+			messages += `<message id="message_` + id + `" name="` + parts[1] + `">` + pick("",
+				`<extensionElements><zeebe:subscription correlationKey="=ticketId"/></extensionElements>`) +
+				`</message>`
 		case "job":
-			tag, attributes, extensions = "serviceTask", pick(`camunda:type="external" camunda:topic="`+process+`"`, ""), pick("", `<zeebe:taskDefinition type="`+process+`"/>`)
+			tag, attributes, extensions = "serviceTask", pick(`camunda:type="external" camunda:topic="`+process+`"`,
+				""), pick("", `<zeebe:taskDefinition type="`+process+`"/>`)
 		case "call":
-			tag, attributes, extensions = "callActivity", pick(`calledElement="`+parts[1]+`"`, ""), pick(`<camunda:in variables="all"/>`, `<zeebe:calledElement processId="`+parts[1]+`"/>`)
+			tag, attributes, extensions = "callActivity", pick(`calledElement="`+parts[1]+`"`, ""),
+				pick(`<camunda:in variables="all"/>`, `<zeebe:calledElement processId="`+parts[1]+`"/>`)
 		case "end":
 			tag = "endEvent"
 		}
 		if parts[2] != "" {
-			extensions += fmt.Sprintf(`<%[1]s:properties><%[1]s:property name="status" value="%[2]s"/></%[1]s:properties>`, dialect, parts[2])
+			extensions += fmt.Sprintf(
+				`<%[1]s:properties><%[1]s:property name="status" value="%[2]s"/></%[1]s:properties>`, dialect, parts[2])
 		}
-		body += fmt.Sprintf(`<%[1]s id="%s" name="%s" %s><extensionElements>%s</extensionElements>%s</%[1]s><sequenceFlow id="to_%[2]s" sourceRef="%[7]s" targetRef="%[2]s"/>`,
-			tag, id, parts[1], attributes, extensions, inner, previous)
+		body += fmt.Sprintf(
+			`<%[1]s id="%s" name="%s" %s><extensionElements>%s</extensionElements>%s</%[1]s><sequenceFlow id="to_%[2]s" sourceRef="%[7]s" targetRef="%[2]s"/>`,
+			tag,
+			id,
+			parts[1],
+			attributes,
+			extensions,
+			inner,
+			previous,
+		)
 		previous = id
 	}
-	return fmt.Sprintf(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:%s="%s" id="d" targetNamespace="urn:test">%s<process id="%s" isExecutable="true" %s>%s</process></definitions>`,
-		dialect, pick("http://camunda.org/schema/1.0/bpmn", "http://camunda.org/schema/zeebe/1.0"), messages, process, pick(`camunda:historyTimeToLive="30"`, ""), body)
+	return fmt.Sprintf(
+		`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:%s="%s" id="d" targetNamespace="urn:test">%s<process id="%s" isExecutable="true" %s>%s</process></definitions>`,
+		dialect,
+		pick("http://camunda.org/schema/1.0/bpmn", "http://camunda.org/schema/zeebe/1.0"),
+		messages,
+		process,
+		pick(`camunda:historyTimeToLive="30"`, ""),
+		body,
+	)
 }
 
 const reviewForm = `{"id": "review", "type": "default", "schemaVersion": 16, "components": [{"type": "textfield", "key": "verdict", "label": "Verdict"}]}`
@@ -94,13 +119,15 @@ func newDeskRun(t *testing.T, n *node, e deskEngine) *deskRun {
 		r.direct = caller{t: t, base: e.url, client: n.client}
 		r.relay, connection["url"] = e.relay(t)
 	}
-	r.want(201, "POST /api/v1/workspaces", fields{"key": r.key, "name": "Support", "processKey": r.key, "engine": connection})
+	r.want(201, "POST /api/v1/workspaces",
+		fields{"key": r.key, "name": "Support", "processKey": r.key, "engine": connection})
 	return r
 }
 
 func (r *deskRun) deploy(steps ...string) {
 	r.t.Helper()
-	r.want(201, "POST "+r.path+"/deployments", files{"main.bpmn": deskModel(r.engine.dialect, r.key, steps...), "review.form": reviewForm}).
+	r.want(201, "POST "+r.path+"/deployments",
+		files{"main.bpmn": deskModel(r.engine.dialect, r.key, steps...), "review.form": reviewForm}).
 		has(r.t, "soundness", "sound")
 }
 
@@ -134,7 +161,8 @@ func (c caller) reaches(route string, body any, pairs ...string) answer {
 // task waits for a ticket's one open task, and returns its path.
 func (r *deskRun) task(ticket, name string) string {
 	r.t.Helper()
-	return "/api/v1/inbox/" + r.reaches("GET "+ticket+"/tasks", nil, "items.#", "1", "items.0.name", name).text("items.0.id")
+	return "/api/v1/inbox/" + r.reaches("GET "+ticket+"/tasks", nil, "items.#", "1", "items.0.name", name).
+		text("items.0.id")
 }
 
 // story returns a ticket's timeline as "kind text", without changes of fields.
@@ -153,5 +181,6 @@ func (r *deskRun) story(ticket string) string {
 func (r *deskRun) job() string {
 	r.t.Helper()
 	fetch := fields{"workerId": "w", "maxTasks": 1, "topics": []fields{{"topicName": r.key, "lockDuration": 600_000}}}
-	return "/engine-rest/external-task/" + r.direct.reaches("POST /engine-rest/external-task/fetchAndLock", fetch, "#", "1").text("0.id")
+	return "/engine-rest/external-task/" + r.direct.reaches("POST /engine-rest/external-task/fetchAndLock", fetch, "#",
+		"1").text("0.id")
 }

@@ -43,7 +43,9 @@ type engineRelay struct {
 func startEngineRelay(t testing.TB, target string, lag time.Duration) *engineRelay {
 	r := &engineRelay{target: target, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
 	if lag > 0 {
-		r.copy = &exportedCopy{lag: lag, versions: map[string][]recordVersion{}, matched: map[string]map[string]time.Time{}}
+		r.copy = &exportedCopy{
+			lag: lag, versions: map[string][]recordVersion{}, matched: map[string]map[string]time.Time{},
+		}
 	}
 	r.cause(func() mishap { return noMishap })
 	listener := httptest.NewServer(r)
@@ -111,8 +113,9 @@ type recordVersion struct {
 
 var laggingRoute = regexp.MustCompile(`/([a-z-]+)/search$|^/v2/(process-instances)/\d+$`)
 
-var recordKeys = map[string]string{"process-instances": "processInstanceKey", "element-instances": "elementInstanceKey", "user-tasks": "userTaskKey",
-	"variables": "variableKey", "incidents": "incidentKey", "process-definitions": "processDefinitionKey",
+var recordKeys = map[string]string{"process-instances": "processInstanceKey", "element-instances": "elementInstanceKey",
+	"user-tasks": "userTaskKey",
+	"variables":  "variableKey", "incidents": "incidentKey", "process-definitions": "processDefinitionKey",
 	"correlated-message-subscriptions": "messageKey"}
 
 func (c *exportedCopy) delay(path, query string, reply []byte) (int, []byte) {

@@ -11,8 +11,10 @@ import (
 )
 
 func clocksRestAtAMarkedStep(t *testing.T, r *deskRun) {
-	marked := strings.Replace(deskModel(r.engine.dialect, r.key, "user ask|Ask", "wait reply|replied|Waiting", "user fix|Fix|Fixing", "end done"),
-		`name="status" value="Waiting"/>`, `name="status" value="Waiting"/><`+r.engine.dialect+`:property name="waiting" value="customer"/>`, 1)
+	marked := strings.Replace(deskModel(r.engine.dialect, r.key, "user ask|Ask", "wait reply|replied|Waiting",
+		"user fix|Fix|Fixing", "end done"),
+		`name="status" value="Waiting"/>`,
+		`name="status" value="Waiting"/><`+r.engine.dialect+`:property name="waiting" value="customer"/>`, 1)
 	r.want(201, "POST "+r.path+"/deployments", files{"main.bpmn": marked, "review.form": reviewForm})
 	r.want(200, "PUT "+r.path+"/sla", fields{"policies": []fields{{"name": "All", "resolution": "PT4H"}}})
 	ticket := r.newTicket(nil)
@@ -39,7 +41,8 @@ func clocksRestAtAMarkedStep(t *testing.T, r *deskRun) {
 	r.want(204, "POST "+r.task(ticket, "Fix")+"/complete", nil)
 	r.reaches("GET "+ticket, nil, "state", "resolved")
 	const always = "from=2020-01-01&to=2999-01-01"
-	r.want(200, "GET "+r.path+"/report?"+always, nil).has(t, "total.resolution.percent", "100", "groups.1.group", "support")
+	r.want(200, "GET "+r.path+"/report?"+always, nil).has(t, "total.resolution.percent", "100", "groups.1.group",
+		"support")
 	var steps answer
 	eventually(t, "the engine lists the model", func() bool {
 		steps = r.want(200, "GET "+r.path+"/report/steps?"+always, nil)
@@ -49,7 +52,8 @@ func clocksRestAtAMarkedStep(t *testing.T, r *deskRun) {
 	for i := range 3 {
 		step := fmt.Sprintf("items.0.steps.%d.", i)
 		if steps.text(step+"element") == "reply" {
-			steps.has(t, step+"waiting", "true", step+"totalSeconds", strconv.FormatFloat(float64(waited.Milliseconds())/1000, 'f', -1, 64))
+			steps.has(t, step+"waiting", "true", step+"totalSeconds",
+				strconv.FormatFloat(float64(waited.Milliseconds())/1000, 'f', -1, 64))
 		}
 	}
 	r.want(200, "GET "+r.path+"/tickets?step="+r.key+"/reply&"+always, nil).has(t, "items.#", "1")
@@ -60,7 +64,8 @@ func breachReachesTheProcess(t *testing.T, r *deskRun) {
 	r.want(200, "PUT "+r.path+"/sla", fields{"policies": []fields{{"name": "All", "firstResponse": "PT1S"}}})
 	r.want(201, "POST "+r.path+"/rules", fields{"name": "Escalate", "event": "sla-breach",
 		"actions": []fields{{"kind": "message", "value": "late", "values": fields{"missed": "=sla.target"}}}})
-	r.reaches("GET "+r.newTicket(nil), nil, "status", "Escalated", "fields.missed", "firstResponse", "sla.missed", "true")
+	r.reaches("GET "+r.newTicket(nil), nil, "status", "Escalated", "fields.missed", "firstResponse", "sla.missed",
+		"true")
 }
 
 const calendarBody = `{"zone": "Europe/Moscow", "hours": {"mon": ["09:00-13:00", "14:00-18:00"], "fri": ["09:00-17:00"]},
@@ -72,8 +77,10 @@ func TestCalendarAndReportRoutesAsEveryRole(t *testing.T) {
 	const base = "/api/v1/workspaces/acme"
 	n.post(201, "/workspaces", fields{"key": "acme"})
 	n.want(200, "PUT "+base+"/calendars/office", calendarBody).has(t, "name", "office", "days.2027-01-01.#", "0")
-	for _, from := range []string{"2026-12-31T12:00:00Z", "2026-12-31T15:00:00%2B03:00", "2026-12-31T15:00:00+03:00", "2026-12-31T15:00"} {
-		n.want(200, "GET "+base+"/calendars/office/due?after=PT5H&from="+from, nil).has(t, "due", "2027-01-04T12:00:00Z")
+	for _, from := range []string{"2026-12-31T12:00:00Z", "2026-12-31T15:00:00%2B03:00", "2026-12-31T15:00:00+03:00",
+		"2026-12-31T15:00"} {
+		n.want(200, "GET "+base+"/calendars/office/due?after=PT5H&from="+from, nil).
+			has(t, "due", "2027-01-04T12:00:00Z")
 	}
 	n.want(400, "GET "+base+"/calendars/office/due?after=P1D", nil)
 	n.want(404, "GET "+base+"/calendars/home/due?after=PT1H", nil)
@@ -108,7 +115,8 @@ func TestCalendarAndReportRoutesAsEveryRole(t *testing.T) {
 		n.want(200, "PUT "+base+"/calendars/spare", calendarBody)
 		for role, caller := range callers {
 			got := caller.call(method+" "+base+c.path, c.body)
-			if allowed := strings.Contains(c.who, role[:1]); allowed && got.status/100 != 2 || !allowed && got.status != 403 {
+			if allowed := strings.Contains(c.who, role[:1]); allowed && got.status/100 != 2 ||
+				!allowed && got.status != 403 {
 				t.Errorf("%s as %s: %d %.300s", id, role, got.status, got.body)
 			}
 		}

@@ -13,7 +13,9 @@ import (
 func TestTicketsOnTheBuiltInEngine(t *testing.T) {
 	t.Parallel()
 	for _, dialect := range []string{"camunda", "zeebe"} {
-		t.Run(dialect, func(t *testing.T) { ticketSuite(t, server.Config{}, deskEngine{kind: "builtin", dialect: dialect}) })
+		t.Run(dialect, func(t *testing.T) {
+			ticketSuite(t, server.Config{}, deskEngine{kind: "builtin", dialect: dialect})
+		})
 	}
 }
 
@@ -83,7 +85,8 @@ func statusFollowsTheProperty(t *testing.T, r *deskRun) {
 	r.reaches("GET "+ticket, nil, "status", "Working")
 	r.direct.want(204, "POST "+r.job()+"/complete", fields{"workerId": "w"})
 	r.reaches("GET "+ticket, nil, "status", "Done", "state", "resolved")
-	const want = "created, status Logged, status In review, task-completed Review, status Working, status Done, resolved Done"
+	const want = "created, status Logged, status In review, task-completed Review, status Working, status Done, " +
+		"resolved Done"
 	if got := r.story(ticket); got != want {
 		t.Errorf("the timeline is %q, want %q", got, want)
 	}
@@ -91,13 +94,15 @@ func statusFollowsTheProperty(t *testing.T, r *deskRun) {
 }
 
 func statusFollowsTasksAndEnds(t *testing.T, r *deskRun) {
-	r.want(201, "POST "+r.path+"/deployments", files{"called.bpmn": deskModel(r.engine.dialect, r.key+"-called", "user sign|Подписать", "end signed|Signed")})
+	r.want(201, "POST "+r.path+"/deployments",
+		files{"called.bpmn": deskModel(r.engine.dialect, r.key+"-called", "user sign|Подписать", "end signed|Signed")})
 	r.deploy("user check|Check&#10;it", "call sub|"+r.key+"-called", "end over|All done")
 	ticket := r.newTicket(nil)
 	instance := r.reaches("GET "+ticket, nil, "status", "Check it").text("processInstanceId")
 	// A task that is completed in the engine itself leaves the inbox too.
 	task := r.direct.want(200, "GET /engine-rest/task?processInstanceId="+instance, nil).text("0.id")
-	r.direct.want(204, "POST /engine-rest/task/"+task+"/complete", fields{"variables": fields{"note": fields{"value": "fine"}}})
+	r.direct.want(204, "POST /engine-rest/task/"+task+"/complete",
+		fields{"variables": fields{"note": fields{"value": "fine"}}})
 	r.reaches("GET "+ticket, nil, "status", "Подписать", "fields.note", "fine")
 	r.want(204, "POST "+r.task(ticket, "Подписать")+"/complete", nil)
 	r.reaches("GET "+ticket, nil, "status", "All done", "state", "resolved")
@@ -113,9 +118,11 @@ func processEndsAtOnce(t *testing.T, r *deskRun) {
 func fieldsGoBothWays(t *testing.T, r *deskRun) {
 	r.deploy("user review|Review", "user again|Again", "end over")
 	long := strings.Repeat("ж😀", 3000)
-	ticket := r.newTicket(fields{"text": `<a> & "б"`, "whole": json.Number("9007199254740993"), "part": 2.5, "yes": true, "long": long,
+	ticket := r.newTicket(fields{"text": `<a> & "б"`, "whole": json.Number("9007199254740993"), "part": 2.5,
+		"yes": true, "long": long,
 		"list": []any{1, "two"}, "map": fields{"b": 1, "a": []int{2}}})
-	same := []string{"text", `<a> & "б"`, "whole", "9007199254740993", "part", "2.5", "yes", "true", "long", long, "list", "[1 two]", "map.a.0", "2"}
+	same := []string{"text", `<a> & "б"`, "whole", "9007199254740993", "part", "2.5", "yes", "true", "long", long,
+		"list", "[1 two]", "map.a.0", "2"}
 	under := func(prefix string) (pairs []string) {
 		for i := 0; i < len(same); i += 2 {
 			pairs = append(pairs, prefix+same[i], same[i+1])
@@ -123,15 +130,19 @@ func fieldsGoBothWays(t *testing.T, r *deskRun) {
 		return pairs
 	}
 	task := r.task(ticket, "Review")
-	r.reaches("GET "+task, nil, append(under("variables."), "variables.ticketNumber", "1", "variables.ticketId", path.Base(ticket))...)
+	r.reaches("GET "+task, nil,
+		append(under("variables."), "variables.ticketNumber", "1", "variables.ticketId", path.Base(ticket))...)
 	r.want(200, "PATCH "+ticket, fields{"fields": fields{"edited": "by hand"}, "priority": "high"})
 	r.reaches("GET "+task, nil, "variables.edited", "by hand", "variables.ticketPriority", "high")
-	r.want(204, "POST "+task+"/complete", fields{"variables": fields{"edited": "by a task", "verdicts": []string{"ok"}}})
-	a := r.reaches("GET "+ticket, nil, "status", "Again", "fields.edited", "by a task", "fields.verdicts", "[ok]").has(t, under("fields.")...)
+	r.want(204, "POST "+task+"/complete",
+		fields{"variables": fields{"edited": "by a task", "verdicts": []string{"ok"}}})
+	a := r.reaches("GET "+ticket, nil, "status", "Again", "fields.edited", "by a task", "fields.verdicts", "[ok]").
+		has(t, under("fields.")...)
 	if strings.Contains(a.body, "potok") || strings.Contains(a.body, "ticketId") {
 		t.Errorf("the desk's own variables became fields: %.600s", a.body)
 	}
-	if timeline := r.want(200, "GET "+ticket+"/timeline", nil).body; strings.Contains(timeline, "fields.map") || strings.Contains(timeline, "fields.whole") {
+	if timeline := r.want(200, "GET "+ticket+"/timeline", nil).body; strings.Contains(timeline, "fields.map") ||
+		strings.Contains(timeline, "fields.whole") {
 		t.Errorf("a round trip counted as a change: %s", timeline)
 	}
 }
@@ -148,7 +159,8 @@ func tasksAreClaimedAndCompleted(t *testing.T, r *deskRun) {
 	first, second, outsider := agent("first", true), agent("second", true), agent("outsider", false)
 	ticket := r.newTicket(nil)
 	task := r.task(ticket, "Review")
-	first.want(200, "GET /api/v1/inbox", nil).has(t, "items.#", "1", "items.0.candidateGroups", "[support]", "items.0.ticket.number", "1")
+	first.want(200, "GET /api/v1/inbox", nil).has(t, "items.#", "1", "items.0.candidateGroups", "[support]",
+		"items.0.ticket.number", "1")
 	outsider.want(200, "GET /api/v1/inbox?scope=all", nil).has(t, "items.#", "0")
 	outsider.want(404, "POST "+task+"/complete", nil)
 	first.want(200, "GET "+task, nil).has(t, "form.components.0.key", "verdict")
@@ -174,11 +186,15 @@ func formFieldsAreChecked(t *testing.T, r *deskRun) {
 	r.deploy("fields ask|Ask", "end over")
 	ticket := r.newTicket(nil)
 	task := r.task(ticket, "Ask")
-	r.want(200, "GET "+task, nil).has(t, "formFields.0.label", "Count", "formFields.0.value", "3", "formFields.1.type", "date")
-	r.want(400, "POST "+task+"/complete", fields{"variables": fields{"count": 9}}).has(t, "detail", `"count" must be less than 9`)
+	r.want(200, "GET "+task, nil).has(t, "formFields.0.label", "Count", "formFields.0.value", "3", "formFields.1.type",
+		"date")
+	r.want(400, "POST "+task+"/complete", fields{"variables": fields{"count": 9}}).
+		has(t, "detail", `"count" must be less than 9`)
 	r.want(204, "POST "+task+"/complete", fields{"variables": fields{"day": "2031-03-04"}})
-	instance := r.reaches("GET "+ticket, nil, "state", "resolved", "fields.count", "3", "fields.day", "2031-03-04T00:00:00.000Z").text("processInstanceId")
-	r.direct.want(200, "GET /engine-rest/history/variable-instance?variableName=day&processInstanceId="+instance, nil).has(t, "0.type", "Date")
+	instance := r.reaches("GET "+ticket, nil, "state", "resolved", "fields.count", "3", "fields.day",
+		"2031-03-04T00:00:00.000Z").text("processInstanceId")
+	r.direct.want(200, "GET /engine-rest/history/variable-instance?variableName=day&processInstanceId="+instance, nil).
+		has(t, "0.type", "Date")
 }
 
 func incidentShowsAndClears(t *testing.T, r *deskRun) {
@@ -204,9 +220,11 @@ func cancellingEndsTheInstance(t *testing.T, r *deskRun) {
 	r.want(200, "GET "+cancelled+"/tasks", nil).has(t, "items.#", "0")
 	r.want(204, "DELETE "+deleted, nil)
 	r.want(404, "GET "+deleted, nil)
-	left := r.direct.reaches("GET /engine-rest/process-instance?processDefinitionKey="+r.key, nil, "#", "1", "0.businessKey", path.Base(third)).text("0.id")
+	left := r.direct.reaches("GET /engine-rest/process-instance?processDefinitionKey="+r.key, nil, "#", "1",
+		"0.businessKey", path.Base(third)).text("0.id")
 	// And the other way round.
-	if launcher := r.direct.want(200, "GET /engine-rest/history/process-instance/"+left, nil).text("superProcessInstanceId"); r.engine.kind == "camunda8" {
+	if launcher := r.direct.want(200, "GET /engine-rest/history/process-instance/"+left, nil).
+		text("superProcessInstanceId"); r.engine.kind == "camunda8" {
 		left = launcher // Camunda 8 cancels only a root instance
 	}
 	r.direct.want(204, "DELETE /engine-rest/process-instance/"+left, nil)
@@ -229,8 +247,11 @@ func messagesKeepTheirOrder(t *testing.T, r *deskRun) {
 
 func ruleSendsAMessage(t *testing.T, r *deskRun) {
 	r.deploy("wait reply|replied|Waiting", "end over||Answered")
-	r.want(201, "POST "+r.path+"/rules", fields{"name": "Resume", "event": "commented", "condition": `contains(comment.text, "yes")`,
-		"actions": []fields{{"kind": "message", "value": "replied", "values": fields{"reply": "=upper case(comment.text)"}}}})
+	r.want(201, "POST "+r.path+"/rules",
+		fields{"name": "Resume", "event": "commented", "condition": `contains(comment.text, "yes")`,
+			"actions": []fields{{
+				"kind": "message", "value": "replied", "values": fields{"reply": "=upper case(comment.text)"},
+			}}})
 	ticket := r.newTicket(nil)
 	r.want(201, "POST "+ticket+"/comments", fields{"text": "no"})
 	r.want(201, "POST "+ticket+"/comments", fields{"text": "oh yes"})
@@ -239,7 +260,8 @@ func ruleSendsAMessage(t *testing.T, r *deskRun) {
 
 func startWaitsForItsModel(t *testing.T, r *deskRun) {
 	ticket := r.newTicket(nil)
-	row := r.reaches("GET "+r.path+"/outbox", nil, "items.0.status", "FAILED").has(t, "items.0.ticketId", path.Base(ticket), "items.0.processKey", r.key)
+	row := r.reaches("GET "+r.path+"/outbox", nil, "items.0.status", "FAILED").has(t, "items.0.ticketId",
+		path.Base(ticket), "items.0.processKey", r.key)
 	if !strings.Contains(row.text("items.0.error"), r.key) {
 		t.Errorf("the error should name the process: %s", row.body)
 	}
@@ -264,14 +286,17 @@ func nothingIsMissedAfterDowntime(t *testing.T, r *deskRun) {
 	r.relay.cause(func() mishap { return noMishap })
 	r.reaches("GET "+opened, nil, "status", "Working")
 	r.reaches("GET "+finished, nil, "state", "resolved")
-	if got, want := r.story(finished), "created, status Working, status Between, status Done, resolved Done"; got != want {
+	if got, want := r.story(finished),
+		"created, status Working, status Between, status Done, resolved Done"; got != want {
 		t.Errorf("the timeline is %q, want %q", got, want)
 	}
 	r.direct.want(200, "GET /engine-rest/history/process-instance?processDefinitionKey="+r.key, nil).has(t, "#", "2")
 }
 
 func brokenModelIsRefused(t *testing.T, r *deskRun) {
-	broken := strings.Replace(deskModel(r.engine.dialect, r.key, "user review", "end over"), `targetRef="over"`, `targetRef="nowhere"`, 1)
-	r.want(400, "POST "+r.path+"/deployments", files{"broken.bpmn": broken}).has(t, "problems.0.file", "broken.bpmn", "problems.0.severity", "error")
+	broken := strings.Replace(deskModel(r.engine.dialect, r.key, "user review", "end over"), `targetRef="over"`,
+		`targetRef="nowhere"`, 1)
+	r.want(400, "POST "+r.path+"/deployments", files{"broken.bpmn": broken}).has(t, "problems.0.file", "broken.bpmn",
+		"problems.0.severity", "error")
 	r.want(400, "POST "+r.path+"/deployments", files{"notes.txt": "hello"}).has(t, "problems.0.code", "unknown-file")
 }

@@ -17,11 +17,15 @@ import (
 func TestTheDesksRoutesForScriptsNeedNoLogin(t *testing.T) {
 	t.Parallel()
 	c := startNode(t, server.Config{NoAuth: true}).as("")
-	c.want(201, "POST /api/v1/workspaces", `{"key": "hr", "name": "HR", "processKey": "leave", "engine": {"kind": "builtin", "url": ""}}`)
+	c.want(201, "POST /api/v1/workspaces",
+		`{"key": "hr", "name": "HR", "processKey": "leave", "engine": {"kind": "builtin", "url": ""}}`)
 	c.want(409, "POST /api/v1/workspaces", `{"key": "hr"}`)
-	c.want(201, "POST /api/v1/workspaces/hr/deployments", files{"leave.bpmn": deskModel("camunda", "leave", "user approve|Approve", "end over")})
-	id := c.want(201, "POST /api/v1/workspaces/hr/tickets", `{"title": "A day off", "fields": {"days": 1, "value": "kept", "none": null}}`).text("id")
-	if c.reaches("GET /api/v1/workspaces/hr/tickets/"+id, nil, "status", "Approve", "fields.value", "kept").text("processInstanceId") == "" {
+	c.want(201, "POST /api/v1/workspaces/hr/deployments",
+		files{"leave.bpmn": deskModel("camunda", "leave", "user approve|Approve", "end over")})
+	id := c.want(201, "POST /api/v1/workspaces/hr/tickets",
+		`{"title": "A day off", "fields": {"days": 1, "value": "kept", "none": null}}`).text("id")
+	if c.reaches("GET /api/v1/workspaces/hr/tickets/"+id, nil, "status", "Approve", "fields.value", "kept").
+		text("processInstanceId") == "" {
 		t.Error("the ticket has no instance")
 	}
 }
@@ -29,7 +33,8 @@ func TestTheDesksRoutesForScriptsNeedNoLogin(t *testing.T) {
 func TestAProcessThatAllTenantsShareIsFoundInCamunda7(t *testing.T) {
 	t.Parallel()
 	r := newDeskRun(t, startNode(t, server.Config{NoAuth: true}), deskEngine{"camunda7", "camunda", secondPotok(t)})
-	r.direct.want(200, "POST /engine-rest/deployment/create", files{"p.bpmn": deskModel("camunda", r.key, "user review|Review|Shared", "end over")})
+	r.direct.want(200, "POST /engine-rest/deployment/create",
+		files{"p.bpmn": deskModel("camunda", r.key, "user review|Review|Shared", "end over")})
 	r.reaches("GET "+r.newTicket(nil), nil, "status", "Shared")
 }
 
@@ -45,11 +50,15 @@ func TestAnEnginesSecretsAreUsedAndNeverShown(t *testing.T) {
 	}))
 	defer elsewhere.Close()
 	seven := fields{"kind": "camunda7", "url": remote.URL + "/engine-rest/", "username": "admin", "password": key}
-	eight := fields{"kind": "camunda8", "url": remote.URL, "tokenUrl": remote.URL + "/oauth/token", "clientId": "admin", "clientSecret": key, "audience": "zeebe"}
+	eight := fields{
+		"kind": "camunda8", "url": remote.URL, "tokenUrl": remote.URL + "/oauth/token", "clientId": "admin",
+		"clientSecret": key, "audience": "zeebe",
+	}
 	var shown string
 	for name, engine := range map[string]fields{"seven": seven, "eight": eight} {
 		n.want(200, "POST /api/v1/engines/test", engine).has(t, "ok", "true")
-		shown += n.want(201, "POST /api/v1/workspaces", fields{"key": name, "engine": engine}).has(t, "engine.hasSecret", "true").body
+		shown += n.want(201, "POST /api/v1/workspaces", fields{"key": name, "engine": engine}).
+			has(t, "engine.hasSecret", "true").body
 		delete(engine, "password")
 		delete(engine, "clientSecret")
 		shown += n.want(200, "POST /api/v1/engines/test", engine).has(t, "ok", "false").body
@@ -58,10 +67,12 @@ func TestAnEnginesSecretsAreUsedAndNeverShown(t *testing.T) {
 	}
 	seven["url"] = elsewhere.URL + "/engine-rest"
 	n.want(400, "POST /api/v1/engines/test?workspace=seven", seven)
-	n.want(200, "POST /api/v1/engines/test", seven).has(t, "ok", "false", "error", "GET /version: the answer is 307 Temporary Redirect")
+	n.want(200, "POST /api/v1/engines/test", seven).has(t, "ok", "false", "error",
+		"GET /version: the answer is 307 Temporary Redirect")
 	eight["tokenUrl"] = elsewhere.URL + "/oauth/token"
 	for name, engine := range map[string]fields{"seven": seven, "eight": eight} {
-		if a := n.want(400, "PATCH /api/v1/workspaces/"+name, fields{"engine": engine}); !strings.Contains(a.text("detail"), " again") {
+		if a := n.want(400, "PATCH /api/v1/workspaces/"+name,
+			fields{"engine": engine}); !strings.Contains(a.text("detail"), " again") {
 			t.Errorf("a new address should ask for the secret again: %s", a.body)
 		}
 		n.want(200, "GET /api/v1/workspaces/"+name, nil).has(t, "engine.hasSecret", "true")
@@ -69,8 +80,12 @@ func TestAnEnginesSecretsAreUsedAndNeverShown(t *testing.T) {
 	owner := n.member("owner", "seven", "administrator")
 	owner.want(200, "GET /api/v1/workspaces/seven", nil).has(t, "engine.kind", "camunda7", "engine.url", "")
 	owner.want(403, "PATCH /api/v1/workspaces/seven", fields{"engine": seven})
-	shown += n.want(400, "POST /api/v1/workspaces", fields{"key": "x", "engine": fields{"kind": "camunda7", "url": strings.Replace(remote.URL, "//", "//admin:"+key+"@", 1)}}).body
-	shown += n.want(200, "GET /api/v1/workspaces", nil).body + n.want(200, "GET /api/v1/audit", nil).body + n.log.String()
+	shown += n.want(400,
+		"POST /api/v1/workspaces", fields{"key": "x", "engine": fields{
+			"kind": "camunda7", "url": strings.Replace(remote.URL, "//", "//admin:"+key+"@", 1),
+		}}).body
+	shown += n.want(200, "GET /api/v1/workspaces", nil).body + n.want(200, "GET /api/v1/audit",
+		nil).body + n.log.String()
 	if strings.Contains(shown, key) || sawSecret.Load() {
 		t.Errorf("the secret was shown, or sent to a new address (%v): %s", sawSecret.Load(), shown)
 	}
@@ -87,20 +102,26 @@ func TestTheDesksRoutesByRole(t *testing.T) {
 		body    any
 		allowed string
 	}{
-		{"GET ", nil, everyone}, {"GET /types", nil, everyone}, {"POST /tickets", fields{"title": "t"}, everyone}, {"GET /tickets.csv", nil, everyone},
-		{"GET /tickets/1", nil, staff}, {"GET /tickets/1/timeline", nil, staff}, {"POST /tickets/1/comments", fields{"text": "t"}, staff},
+		{"GET ", nil, everyone}, {"GET /types", nil, everyone}, {"POST /tickets", fields{"title": "t"}, everyone},
+		{"GET /tickets.csv", nil, everyone},
+		{"GET /tickets/1", nil, staff}, {"GET /tickets/1/timeline", nil, staff},
+		{"POST /tickets/1/comments", fields{"text": "t"}, staff},
 		{"PATCH /tickets/1", fields{"priority": "high"}, "administrator operator agent"},
-		{"GET /drafts", nil, "administrator modeller"}, {"GET /rules", nil, "administrator modeller"}, {"PUT /types/t", fields{"name": "T"}, "administrator modeller"},
+		{"GET /drafts", nil, "administrator modeller"}, {"GET /rules", nil, "administrator modeller"},
+		{"PUT /types/t", fields{"name": "T"}, "administrator modeller"},
 		{"POST /deployments", files{"f.form": reviewForm}, "administrator modeller"},
-		{"GET /outbox", nil, "administrator modeller operator"}, {"GET /health", nil, "administrator modeller operator"}, {"POST /outbox/retry", nil, "administrator operator"},
-		{"PATCH ", fields{"name": "N"}, "administrator"}, {"GET /members", nil, "administrator"}, {"PUT /members", fields{"user": "admin", "roles": []string{}}, "administrator"},
+		{"GET /outbox", nil, "administrator modeller operator"}, {"GET /health", nil,
+			"administrator modeller operator"}, {"POST /outbox/retry", nil, "administrator operator"},
+		{"PATCH ", fields{"name": "N"}, "administrator"}, {"GET /members", nil, "administrator"},
+		{"PUT /members", fields{"user": "admin", "roles": []string{}}, "administrator"},
 		{"DELETE ", nil, ""},
 	}
 	for _, role := range strings.Fields(everyone + " worker") {
 		c := n.member(role, "w", role)
 		for _, r := range routes {
 			a := c.call(strings.Replace(r.route, " ", " /api/v1/workspaces/w", 1), r.body)
-			if allowed := slices.Contains(strings.Fields(r.allowed), role); allowed && a.status/100 != 2 || !allowed && a.status != 403 && a.status != 404 {
+			if allowed := slices.Contains(strings.Fields(r.allowed), role); allowed && a.status/100 != 2 ||
+				!allowed && a.status != 403 && a.status != 404 {
 				t.Errorf("%s as %s: %d %s", r.route, role, a.status, a.body)
 			}
 		}
@@ -117,16 +138,19 @@ func TestAnAttachmentIsOnlyEverDownloaded(t *testing.T) {
 	_, _ = form.CreateFormFile("files", "empty.txt")
 	_ = form.Close()
 	attachments := r.newTicket(nil) + "/attachments"
-	file := attachments + "/" + r.with("Content-Type", form.FormDataContentType()).want(201, "POST "+attachments, &body).has(t, "items.1.size", "0").text("items.0.id")
+	file := attachments + "/" + r.with("Content-Type", form.FormDataContentType()).
+		want(201, "POST "+attachments, &body).has(t, "items.1.size", "0").text("items.0.id")
 	a := r.want(200, "GET "+file, nil)
-	if a.body != "<script>alert(1)</script>" || !strings.HasPrefix(a.header.Get("Content-Disposition"), "attachment") || !strings.Contains(a.header.Get("Content-Security-Policy"), "sandbox") {
+	if a.body != "<script>alert(1)</script>" || !strings.HasPrefix(a.header.Get("Content-Disposition"), "attachment") ||
+		!strings.Contains(a.header.Get("Content-Security-Policy"), "sandbox") {
 		t.Errorf("the file came as %v %s", a.header, a.body)
 	}
 	r.want(204, "DELETE "+file, nil)
 	r.want(200, "GET "+attachments, nil).has(t, "items.#", "1")
 
 	r.reaches("GET "+r.path+"/outbox", nil, "items.0.status", "FAILED") // its process is not deployed
-	if metrics := r.want(200, "GET /metrics", nil).body; !strings.Contains(metrics, `potok_outbox_oldest_seconds{workspace="`+r.key+`"}`) {
+	if metrics := r.want(200, "GET /metrics", nil).body; !strings.Contains(metrics,
+		`potok_outbox_oldest_seconds{workspace="`+r.key+`"}`) {
 		t.Error("the metrics do not show the outbox")
 	}
 }
@@ -149,12 +173,14 @@ func TestTheDemoCanBeWorkedAndRestarted(t *testing.T) {
 		has(t, "items.0.name", "Incident", "items.0.steps.0.name", "Fix the problem")
 	operator.want(200, "GET "+it+"/tickets?status=Waiting+for+requester", nil).has(t, "items.0.sla.paused", "true")
 
-	waiting := it + "/tickets/" + requester.want(200, "GET "+it+"/tickets?status=Waiting+for+requester", nil).text("items.0.id")
+	waiting := it + "/tickets/" + requester.want(200, "GET "+it+"/tickets?status=Waiting+for+requester", nil).
+		text("items.0.id")
 	requester.want(201, "POST "+waiting+"/comments", fields{"text": "With both cables."})
 	requester.reaches("GET "+waiting, nil, "status", "Triage")
 
 	stuck := it + "/tickets/" + operator.want(200, "GET "+it+"/tickets?incident=true", nil).text("items.0.id")
 	n.member("erp-owner", "it", "agent") // whom the step could not find
-	operator.want(204, "POST /api/v1/incidents/"+operator.want(200, "GET /api/v1/incidents", nil).text("items.0.key")+"/retry", nil)
+	operator.want(204,
+		"POST /api/v1/incidents/"+operator.want(200, "GET /api/v1/incidents", nil).text("items.0.key")+"/retry", nil)
 	operator.reaches("GET "+stuck, nil, "status", "Resolved")
 }

@@ -26,7 +26,9 @@ func mountWebApp(_ context.Context, s *Server) error {
 }
 
 func mountCamunda7(_ context.Context, s *Server) error {
-	services := camunda7.Services{Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, PublicURL: s.config.PublicURL}
+	services := camunda7.Services{
+		Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, PublicURL: s.config.PublicURL,
+	}
 	options := application.Options{REST: camunda7.New(services), DB: s.db, MaxFrame: int(s.config.MaxBody << 20)}
 	if s.config.TestClock {
 		options.SetClock = s.clock.set

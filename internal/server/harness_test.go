@@ -63,7 +63,8 @@ func startNode(t *testing.T, c server.Config) *node {
 			t.Error(err)
 		}
 	})
-	n.caller = caller{t: t, base: n.URL, client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}}.as(basic("admin", adminPassword))
+	n.caller = caller{t: t, base: n.URL, client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}}.as(
+		basic("admin", adminPassword))
 	return n
 }
 

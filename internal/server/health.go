@@ -31,7 +31,9 @@ func mountHealth(_ context.Context, s *Server) error {
 		return nil, s.db.Ping(ctx)
 	}
 	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		refusal := &api.Refusal{Status: http.StatusServiceUnavailable, Message: "the server is shutting down", RetryAfter: time.Second}
+		refusal := &api.Refusal{
+			Status: http.StatusServiceUnavailable, Message: "the server is shutting down", RetryAfter: time.Second,
+		}
 		if !s.leaving.Load() {
 			if _, err, _ := flight.Do("", ping); err == nil {
 				ok(w, r)
@@ -45,10 +47,12 @@ func mountHealth(_ context.Context, s *Server) error {
 }
 
 func mountMetrics(_ context.Context, s *Server) error {
-	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.metrics.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.gauge("potok_requests_working", "Requests in progress.", func() int64 { n, _ := s.gate.Load(); return n })
 	s.gauge("potok_requests_waiting", "Open long polls and streams.", func() int64 { _, n := s.gate.Load(); return n })
-	metrics := promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 4, ErrorHandling: promhttp.ContinueOnError})
+	metrics := promhttp.HandlerFor(s.metrics,
+		promhttp.HandlerOpts{MaxRequestsInFlight: 4, ErrorHandling: promhttp.ContinueOnError})
 	s.mount(api.Door{Name: "metrics", Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := api.Actor(r.Context()).Allow("", access.ReadInstances); err != nil {
 			api.WriteProblem(w, r, api.Explain(r.Context(), err))
@@ -60,7 +64,8 @@ func mountMetrics(_ context.Context, s *Server) error {
 }
 
 func (s *Server) gauge(name, help string, read func() int64) {
-	promauto.With(s.metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+	promauto.With(s.metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help},
+		func() float64 { return float64(read()) })
 }
 
 // observeRequests labels by route pattern, never by path, so the series are few.

@@ -33,16 +33,19 @@ func (c *Config) keyring() (*secret.Keyring, error) {
 	return secret.ReadKeyring(path)
 }
 
-// reviewKey refuses to run beside nodes that have a key which this one lacks, and warns of a key that is new or missing.
+// reviewKey refuses to run beside nodes that have a key which this one lacks, and warns of a key that is new or
+// missing.
 func (s *Server) reviewKey(directory *auth.Service) error {
 	switch {
 	case directory.HasOtherKey() && s.keys == nil && s.config.Database != "":
-		return errors.New("this store's secrets are encrypted; give the --secret-key or --secret-key-file of the other nodes")
+		return errors.New(
+			"this store's secrets are encrypted; give the --secret-key or --secret-key-file of the other nodes")
 	case directory.HasOtherKey():
 		s.log.Warn("the store was encrypted under a secret key that this server lacks; restore that key, " +
 			"or enter secrets and engines' credentials again")
 	case s.keys == nil && s.config.Database != "":
-		s.log.Warn("without --secret-key, secrets and webhooks cannot be added, and engines' credentials are stored unencrypted")
+		s.log.Warn("without --secret-key, secrets and webhooks cannot be added, and engines' credentials are stored " +
+			"unencrypted")
 	}
 	return nil
 }

@@ -48,7 +48,8 @@ func (s *Server) bind(flag, address string) (net.Listener, error) {
 		return nil, fmt.Errorf("%s takes a host and a port, such as 127.0.0.1:8080 or :8080: %w", flag, err)
 	}
 	if s.config.NoAuth && !s.config.NoAuthOnNetwork && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("--no-auth with %s %s would give full control to anyone on the network; listen on 127.0.0.1, or add --no-auth-on-network", flag, address)
+		return nil, fmt.Errorf("--no-auth with %s %s would give full control to anyone on the network; listen on "+
+			"127.0.0.1, or add --no-auth-on-network", flag, address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
@@ -81,7 +82,9 @@ func (s *Server) loadCertificate() (*tls.Config, error) {
 			}
 		}
 	})
-	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return current.Load(), nil }}, load()
+	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		return current.Load(), nil
+	}}, load()
 }
 
 // spareConnections are idle connections, and those that are being refused.
@@ -91,7 +94,8 @@ func (s *Server) serve(context.Context) error {
 	s.runTasks()
 	connections := s.gate.Limits.Working + s.gate.Limits.Waiting + spareConnections
 	s.http = &http.Server{Handler: s.mux, TLSConfig: s.tls.Clone(), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 70 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug)}
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 70 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug)}
 	go func() {
 		listener := netutil.LimitListener(s.httpListener, connections)
 		if s.tls != nil {

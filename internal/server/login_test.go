@@ -37,7 +37,8 @@ func TestCookieLogin(t *testing.T) {
 	}
 	b.want(200, "GET /api/v1/me", nil).has(t, "name", "admin")
 	for _, forged := range []caller{b, b.with("Origin", "null"), b.with("Origin", "http://127.0.0.1:1"),
-		b.with("Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "cors"), b.with("Origin", n.URL, "Sec-Fetch-Site", "same-site")} {
+		b.with("Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "cors"),
+		b.with("Origin", n.URL, "Sec-Fetch-Site", "same-site")} {
 		forged.want(403, "POST /api/v1/groups", fields{"name": "g"})
 	}
 	b.with("X-Requested-With", "potok").want(201, "POST /api/v1/groups", fields{"name": "g"})
@@ -45,13 +46,15 @@ func TestCookieLogin(t *testing.T) {
 	other := n.browser()
 	other.want(200, "POST /api/v1/login", credentials)
 	page.want(400, "PUT /api/v1/me/password", fields{"current": "not this one", "password": "second secret"})
-	renewed := page.want(204, "PUT /api/v1/me/password", fields{"current": adminPassword, "password": "second secret"}).header.Get("Set-Cookie")
+	renewed := page.want(204, "PUT /api/v1/me/password",
+		fields{"current": adminPassword, "password": "second secret"}).header.Get("Set-Cookie")
 	other.want(401, "GET /api/v1/me", nil)
 	page.want(204, "POST /api/v1/logout", nil)
 	session, _, _ := strings.Cut(renewed, ";")
 	n.as("").with("Cookie", session).want(401, "GET /api/v1/me", nil)
 
-	if log := n.log.String() + n.out.String(); !strings.Contains(log, "/api/v1/login") || strings.Contains(log, " secret") || strings.Contains(log, session[len(session)-20:]) {
+	if log := n.log.String() + n.out.String(); !strings.Contains(log, "/api/v1/login") ||
+		strings.Contains(log, " secret") || strings.Contains(log, session[len(session)-20:]) {
 		t.Errorf("the log lacks requests or holds secrets:\n%s", log)
 	}
 }
@@ -82,28 +85,35 @@ func TestClientCredentials(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		n.as("Bearer "+token.AccessToken).want(200, "GET /api/v1/me", nil).has(t, "name", "robot", "tenants.0.roles.0", "worker")
+		n.as("Bearer "+token.AccessToken).want(200, "GET /api/v1/me", nil).has(t, "name", "robot", "tenants.0.roles.0",
+			"worker")
 		payload, _ := base64.RawURLEncoding.DecodeString(strings.Split(token.AccessToken, ".")[1])
-		if claims := (answer{body: string(payload)}).has(t, "aud", "zeebe-api", "sub", "robot"); claims.text("exp") == "" || time.Until(token.Expiry) < time.Minute {
+		if claims := (answer{body: string(payload)}).has(t, "aud", "zeebe-api", "sub",
+			"robot"); claims.text("exp") == "" || time.Until(token.Expiry) < time.Minute {
 			t.Errorf("the token has no lifetime: %s", payload)
 		}
 	}
 	stranger := n.as("")
-	stranger.want(200, "POST /oauth/token", fields{"grant_type": "client_credentials", "client_id": "robot", "client_secret": secret})
-	stranger.want(401, "POST /oauth/token", "grant_type=client_credentials&client_id=admin&client_secret="+secret).has(t, "error", "invalid_client")
+	stranger.want(200, "POST /oauth/token",
+		fields{"grant_type": "client_credentials", "client_id": "robot", "client_secret": secret})
+	stranger.want(401, "POST /oauth/token", "grant_type=client_credentials&client_id=admin&client_secret="+secret).
+		has(t, "error", "invalid_client")
 	stranger.want(400, "POST /oauth/token", "grant_type=password").has(t, "error", "unsupported_grant_type")
 }
 
 func TestNoAuthRefusesOtherSites(t *testing.T) {
 	n := startNode(t, server.Config{NoAuth: true, AllowHost: []string{"Potok.Test:80"}})
 	c := n.as("")
-	for _, ok := range []caller{c, c.with("Host", "localhost:1"), c.with("Host", "[::1]:1"), c.with("Host", "potok.test"), c.with("Origin", n.URL),
+	for _, ok := range []caller{c, c.with("Host", "localhost:1"), c.with("Host", "[::1]:1"),
+		c.with("Host", "potok.test"), c.with("Origin", n.URL),
 		c.with("Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "cors"), // a desktop modeller
 		c.with("Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate", "Sec-Fetch-Dest", "document")} {
 		ok.want(200, "GET /api/v1/me", nil).has(t, "name", "anonymous", "admin", "true")
 	}
-	for _, refused := range []caller{c.with("Host", "rebound.example"), c.with("Host", "localhost.example"), c.with("Origin", "https://other.example"),
-		c.with("Origin", "null"), c.with("Sec-Fetch-Site", "cross-site"), c.with("Sec-Fetch-Site", "same-site", "Sec-Fetch-Mode", "no-cors")} {
+	for _, refused := range []caller{c.with("Host", "rebound.example"), c.with("Host", "localhost.example"),
+		c.with("Origin", "https://other.example"),
+		c.with("Origin", "null"), c.with("Sec-Fetch-Site", "cross-site"),
+		c.with("Sec-Fetch-Site", "same-site", "Sec-Fetch-Mode", "no-cors")} {
 		refused.want(403, "GET /api/v1/me", nil)
 		refused.want(403, "POST /api/v1/groups", fields{"name": "g"})
 	}

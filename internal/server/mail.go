@@ -20,7 +20,8 @@ func openMail(ctx context.Context, s *Server) (err error) {
 	}
 	s.Notices = notify.New(s.db, notify.Options{Source: s.Desk, SMTP: s.smtp, Demo: s.config.Demo, URL: url,
 		Delay: s.config.MailDelay, Log: s.log})
-	s.Mail, err = mail.Open(ctx, s.db, mail.Options{Desk: s.Desk, Auth: s.Auth, Keys: s.keys, From: from, URL: url, Log: s.log})
+	s.Mail, err = mail.Open(ctx, s.db,
+		mail.Options{Desk: s.Desk, Auth: s.Auth, Keys: s.keys, From: from, URL: url, Log: s.log})
 	if err != nil {
 		return err
 	}

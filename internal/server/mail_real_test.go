@@ -89,7 +89,8 @@ func (p post) await(name, pattern string) (found *parse.Mail) {
 		folder, err := c.Select("INBOX", nil).Wait()
 		p.ok(err)
 		for i := range folder.NumMessages {
-			mails, err := c.Fetch(imap.SeqSetNum(i+1), &imap.FetchOptions{BodySection: []*imap.FetchItemBodySection{{}}}).Collect()
+			mails, err := c.Fetch(imap.SeqSetNum(i+1),
+				&imap.FetchOptions{BodySection: []*imap.FetchItemBodySection{{}}}).Collect()
 			p.ok(err)
 			found, err = parse.Read(bytes.NewReader(mails[0].BodySection[0].Bytes))
 			p.ok(err)
@@ -102,10 +103,12 @@ func (p post) await(name, pattern string) (found *parse.Mail) {
 	return nil
 }
 
-// testJourney has a customer write, an agent answer, the customer reply, a manager approve by link and the customer rate.
+// testJourney has a customer write, an agent answer, the customer reply, a manager approve by link and the customer
+// rate.
 func testJourney(t *testing.T, engine deskEngine) {
 	p := startPost(t, "help", "ann", "boss", "olga")
-	n := startNode(t, server.Config{SMTPURL: "smtp://" + p.SMTP, MailFrom: "help@acme.example", MailDelay: 200 * time.Millisecond})
+	n := startNode(t,
+		server.Config{SMTPURL: "smtp://" + p.SMTP, MailFrom: "help@acme.example", MailDelay: 200 * time.Millisecond})
 	r := newDeskRun(t, n, engine)
 	approval := `<userTask id="ok" name="Approve" camunda:assignee="${ticketRequesterManager}"><extensionElements><camunda:properties>
 		<camunda:property name="approval" value="one"/></camunda:properties></extensionElements></userTask>`
@@ -120,20 +123,27 @@ func testJourney(t *testing.T, engine deskEngine) {
 	ticket := r.path + "/tickets/1"
 	link := regexp.MustCompile(regexp.QuoteMeta(n.URL) + `/answer#(\w+)`)
 
-	p.send("ann@acme.example", "help@acme.example", letter("ann@acme.example", "Доступ", "I need the VPN.", "Message-ID: <1@acme.example>"))
+	p.send("ann@acme.example", "help@acme.example",
+		letter("ann@acme.example", "Доступ", "I need the VPN.", "Message-ID: <1@acme.example>"))
 	p.await("ann", "We have received")
 	agent.want(201, "POST "+ticket+"/comments", fields{"text": "For how long?"})
 	question := p.await("ann", "For how long")
 	if question.Subject != "Re: Доступ" || question.Field("In-Reply-To") != "<1@acme.example>" {
 		t.Errorf("the answer %q follows %s", question.Subject, question.Field("In-Reply-To"))
 	}
-	p.send("ann@acme.example", "help@acme.example", letter("ann@acme.example", "Changed", "A month.\r\n\r\n> For how long?", "In-Reply-To: "+question.ID))
-	r.reaches("GET "+ticket+"/comments", nil, "items.1.text", "A month.", "items.1.actor", "ann", "items.1.mail.verified", "true")
+	p.send("ann@acme.example", "help@acme.example",
+		letter("ann@acme.example", "Changed", "A month.\r\n\r\n> For how long?", "In-Reply-To: "+question.ID))
+	r.reaches("GET "+ticket+"/comments", nil, "items.1.text", "A month.", "items.1.actor", "ann",
+		"items.1.mail.verified", "true")
 
-	approve := fields{"token": link.FindStringSubmatch(p.await("boss", link.String()).Text)[1], "variables": fields{"decision": "approve"}}
+	approve := fields{"token": link.FindStringSubmatch(p.await("boss", link.String()).Text)[1], "variables": fields{
+		"decision": "approve",
+	}}
 	n.as("").want(204, "POST /api/v1/answers", approve)
 	r.reaches("GET "+ticket, nil, "state", "resolved", "status", "Granted")
-	rate := fields{"token": link.FindStringSubmatch(p.await("ann", link.String()).Text)[1], "rating": fields{"score": 5}}
+	rate := fields{
+		"token": link.FindStringSubmatch(p.await("ann", link.String()).Text)[1], "rating": fields{"score": 5},
+	}
 	n.as("").want(204, "POST /api/v1/answers", rate)
 	if story := r.story(ticket); !strings.Contains(story, "rated 5") {
 		t.Errorf("the ticket has no rating: %s", story)
@@ -186,7 +196,8 @@ func testKills(t *testing.T, binary string) {
 	const mails, kills = 1000, 50
 	p, data, random := startPost(t, "help"), t.TempDir(), rand.New(rand.NewPCG(17, 50))
 	numbered := func(i int) string {
-		return letter(fmt.Sprintf("c%d@far.example", i%40), fmt.Sprint("Mail ", i), "x", fmt.Sprintf("Message-ID: <%d@far.example>", i))
+		return letter(fmt.Sprintf("c%d@far.example", i%40), fmt.Sprint("Mail ", i), "x",
+			fmt.Sprintf("Message-ID: <%d@far.example>", i))
 	}
 	desk := startProgram(t, binary, data)
 	desk.post(201, "/workspaces", fields{"key": "it", "processKey": "it", "acceptMailFrom": "anyone"})
@@ -208,7 +219,8 @@ func testKills(t *testing.T, binary string) {
 		}(next)
 		if round < kills {
 			target := before + 1 + random.IntN(max(1, 2*share-before-mails/2/kills-1))
-			for deadline := time.Now().Add(40 * time.Second); desk.tickets() < target; time.Sleep(5 * time.Millisecond) {
+			for deadline := time.Now().
+				Add(40 * time.Second); desk.tickets() < target; time.Sleep(5 * time.Millisecond) {
 				if time.Now().After(deadline) {
 					t.Fatalf("run %d stays at %d tickets:\n%s", round, desk.tickets(), desk.Log())
 				}
@@ -229,7 +241,8 @@ func testKills(t *testing.T, binary string) {
 	desk.reaches("GET /api/v1/workspaces/it/tickets?limit=1&count=true", nil, "total", strconv.Itoa(mails))
 	desk.reaches("GET /api/v1/instances?limit=1&count=true", nil, "total", strconv.Itoa(mails))
 	titles := map[string]bool{}
-	for _, title := range regexp.MustCompile(`"title":"Mail \d+"`).FindAllString(desk.get("/workspaces/it/tickets?limit=1000").body, -1) {
+	for _, title := range regexp.MustCompile(`"title":"Mail \d+"`).
+		FindAllString(desk.get("/workspaces/it/tickets?limit=1000").body, -1) {
 		titles[title] = true
 	}
 	if len(titles) != mails || desk.tickets() != mails {
@@ -246,8 +259,10 @@ func testMemory(t *testing.T, binary string) {
 		encoded.WriteString(base64.StdEncoding.EncodeToString(rest[:min(57, len(rest))]) + "\r\n")
 	}
 	large := func(subject string, copies int) string {
-		part := "--b\r\nContent-Type: video/mp4; name=a.mp4\r\nContent-Transfer-Encoding: base64\r\n\r\n" + encoded.String()
-		return letter("ann@far.example", subject, strings.Repeat(part, copies)+"--b--", "Content-Type: multipart/mixed; boundary=b")
+		part := "--b\r\nContent-Type: video/mp4; name=a.mp4\r\nContent-Transfer-Encoding: base64\r\n\r\n" +
+			encoded.String()
+		return letter("ann@far.example", subject, strings.Repeat(part, copies)+"--b--",
+			"Content-Type: multipart/mixed; boundary=b")
 	}
 	p, desk := startPost(t, "help"), startProgram(t, binary, t.TempDir())
 	desk.post(201, "/workspaces", fields{"key": "it", "acceptMailFrom": "anyone"})
@@ -258,7 +273,8 @@ func testMemory(t *testing.T, binary string) {
 	p.put(box, large("Fetched, too large", 2))
 	p.put(box, large("Fetched", 1))
 	desk.reaches("GET /api/v1/workspaces/it/tickets/2/attachments", nil, "items.0.name", "a.mp4")
-	desk.get("/workspaces/it/mail/set-aside").has(t, "items.#", "2", "items.0.reason", "too-large", "items.0.subject", "Fetched, too large")
+	desk.get("/workspaces/it/mail/set-aside").has(t, "items.#", "2", "items.0.reason", "too-large", "items.0.subject",
+		"Fetched, too large")
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", desk.PID()))
 	if err != nil {
 		testenv.Missing(t, "/proc, to read a process's memory")

@@ -22,12 +22,16 @@ func TestAMailServerHandsMailOver(t *testing.T) {
 	hand := func(raw string) answer { return relay.want(200, "POST "+path+"/mail", raw) }
 	hand(letter("ann@far.example", "First", "x")).has(t, "outcome", "set-aside", "reason", "stranger")
 	n.want(400, "PATCH "+path, fields{"acceptMailFrom": "everybody"})
-	n.want(200, "PATCH "+path, fields{"acceptMailFrom": []string{" @Far.example"}}).has(t, "acceptMailFrom.0", "far.example")
-	long := letter("ann@far.example", "Second", strings.Repeat("a line of a log\r\n", 70_000), "Message-ID: <2@far.example>")
+	n.want(200, "PATCH "+path, fields{"acceptMailFrom": []string{" @Far.example"}}).has(t, "acceptMailFrom.0",
+		"far.example")
+	long := letter("ann@far.example", "Second", strings.Repeat("a line of a log\r\n", 70_000),
+		"Message-ID: <2@far.example>")
 	ticket := hand(long).has(t, "outcome", "ticket").text("ticket")
 	hand(long).has(t, "outcome", "duplicate", "ticket", ticket)
-	hand(letter("ann@far.example", "Re: Second", "More", "In-Reply-To: <2@far.example>")).has(t, "outcome", "comment", "ticket", ticket)
-	entry := n.want(200, "GET "+path+"/tickets/1/timeline", nil).has(t, "items.0.mail.verified", "false").text("items.0.id")
+	hand(letter("ann@far.example", "Re: Second", "More", "In-Reply-To: <2@far.example>")).has(t, "outcome", "comment",
+		"ticket", ticket)
+	entry := n.want(200, "GET "+path+"/tickets/1/timeline", nil).has(t, "items.0.mail.verified", "false").
+		text("items.0.id")
 	if original := n.want(200, "GET "+path+"/tickets/1/timeline/"+entry+"/original", nil); original.body != long {
 		t.Errorf("the original has %d bytes, want %d", len(original.body), len(long))
 	}
@@ -103,10 +107,12 @@ func TestEveryRouteOfMailAsEveryRole(t *testing.T) {
 		}
 		method, _, _ := strings.Cut(route, " ")
 		// The administrator comes last, so that what they delete is there for the others to try.
-		for _, name := range []string{"x (an outsider)", "requester", "worker", "modeller", "agent", "operator", "! (the administrator)"} {
+		for _, name := range []string{"x (an outsider)", "requester", "worker", "modeller", "agent", "operator",
+			"! (the administrator)"} {
 			got := callers[name].call(method+" "+rights.path, rights.body)
 			refused := got.status == 403 || got.status == 404
-			if allowed := strings.Contains("!"+rights.who, name[:1]); allowed == refused || got.status >= 500 || got.status == 400 {
+			if allowed := strings.Contains("!"+rights.who, name[:1]); allowed == refused || got.status >= 500 ||
+				got.status == 400 {
 				t.Errorf("%s as %s: %d %.200s", id, name, got.status, got.body)
 			}
 		}

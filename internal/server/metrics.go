@@ -20,7 +20,8 @@ const maxCounted = 1_000_000
 
 // countSteps returns what counts a committed step.
 func (s *Server) countSteps() func(*core.Result) {
-	steps := promauto.With(s.metrics).NewCounter(prometheus.CounterOpts{Name: "potok_steps_total", Help: "Steps that this node committed."})
+	steps := promauto.With(s.metrics).
+		NewCounter(prometheus.CounterOpts{Name: "potok_steps_total", Help: "Steps that this node committed."})
 	events := promauto.With(s.metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "potok_history_events_total", Help: "Events of the steps that this node committed."}, []string{"kind"})
 	var byKind [core.LastEventKind + 1]prometheus.Counter

@@ -49,7 +49,9 @@ func startHost(t *testing.T) *host {
 		App: fstest.MapFS{"index.html": {Data: []byte("the page")}, "assets/a.js": {Data: []byte("the code")}},
 		User: func(r *http.Request) web.User {
 			name := r.Header.Get("X-User")
-			return web.User{Name: name, DisplayName: strings.ToUpper(name), Groups: r.Header["X-Group"], Admin: name == "root"}
+			return web.User{
+				Name: name, DisplayName: strings.ToUpper(name), Groups: r.Header["X-Group"], Admin: name == "root",
+			}
 		},
 	})
 	succeed(t, err)
@@ -64,7 +66,8 @@ func startHost(t *testing.T) *host {
 
 func (h *host) deployAs(dialect, text string) {
 	h.t.Helper()
-	_, err := h.library.Deploy(h.t.Context(), potok.File{Name: strings.Fields(text)[1] + ".bpmn", Data: sketch.XML(text, dialect)})
+	_, err := h.library.Deploy(h.t.Context(),
+		potok.File{Name: strings.Fields(text)[1] + ".bpmn", Data: sketch.XML(text, dialect)})
 	succeed(h.t, err)
 }
 
@@ -91,7 +94,8 @@ func TestAHostsLoginGuardsEveryPage(t *testing.T) {
 	t.Parallel()
 	h := startHost(t)
 	nobody, clerk := h.with("X-User", ""), h.with("X-User", "olga", "X-Group", "clerks")
-	for _, path := range []string{"/", "/assets/a.js", "/api/v1/me", "/api/v1/login", "/engine-rest/task", "/v2/topology"} {
+	for _, path := range []string{"/", "/assets/a.js", "/api/v1/me", "/api/v1/login", "/engine-rest/task",
+		"/v2/topology"} {
 		nobody.want(401, "GET "+path, nil)
 		h.want(200, "GET "+path, nil)
 	}
@@ -125,12 +129,15 @@ func TestEveryDoorReportsADeniedCompletion(t *testing.T) {
 	h.deployAs("camunda8", fmt.Sprintf(checkedTask, "checked"))
 	var deny atomic.Bool
 	go func() {
-		request := engine.JobRequest{Worker: "checker", Max: 1, Topics: []engine.Topic{{Type: "check", Lease: time.Minute}}}
+		request := engine.JobRequest{
+			Worker: "checker", Max: 1, Topics: []engine.Topic{{Type: "check", Lease: time.Minute}},
+		}
 		for t.Context().Err() == nil {
 			jobs, _ := h.core.Fetch(t.Context(), access.System, request, time.Minute)
 			for _, job := range jobs {
 				verdict := core.CompleteJob{Key: job.Key, Deny: deny.Load(), DenyReason: reason}
-				_ = h.core.FinishJob(t.Context(), access.System, job.Fence(), verdict) // else the completion stays pending
+				// else the completion stays pending
+				_ = h.core.FinishJob(t.Context(), access.System, job.Fence(), verdict)
 			}
 		}
 	}()
@@ -159,7 +166,8 @@ func TestEveryDoorReportsADeniedCompletion(t *testing.T) {
 
 	_, task := h.openTask("checked")
 	deny.Store(true)
-	if err := h.library.CompleteTask(t.Context(), task, nil); !errors.Is(err, potok.ErrDenied) || !strings.Contains(err.Error(), reason) {
+	if err := h.library.CompleteTask(t.Context(), task, nil); !errors.Is(err, potok.ErrDenied) ||
+		!strings.Contains(err.Error(), reason) {
 		t.Errorf("the library gave %v", err)
 	}
 	deny.Store(false)
@@ -245,7 +253,8 @@ func TestACallerWhoLeavesDuringTheCommitIsNotToldThatItFailed(t *testing.T) {
 		instance, task := h.openTask(c.process)
 		route := strings.NewReplacer("INSTANCE", fmt.Sprint(instance), "TASK", fmt.Sprint(task)).Replace(c.route)
 		method, path, _ := strings.Cut(route, " ")
-		r, w := httptest.NewRequestWithContext(leaving(), method, path, strings.NewReader(c.body)), httptest.NewRecorder()
+		r, w := httptest.NewRequestWithContext(leaving(), method, path, strings.NewReader(c.body)),
+			httptest.NewRecorder()
 		r.Header.Set("X-User", "root")
 		r.Header.Set("Content-Type", "application/json")
 		if h.handler.ServeHTTP(w, r); w.Code != c.status {
@@ -259,7 +268,8 @@ func TestACallerWhoLeavesDuringTheCommitIsNotToldThatItFailed(t *testing.T) {
 	succeed(t, h.library.SetVars(leaving(), instance, potok.Vars{"a": 1}))
 	succeed(t, h.library.CompleteTask(leaving(), task, nil))
 	_, task = h.openTask("checked")
-	if err := h.library.CompleteTask(leaving(), task, nil); !errors.Is(err, potok.ErrPending) || errors.Is(err, context.Canceled) {
+	if err := h.library.CompleteTask(leaving(), task, nil); !errors.Is(err, potok.ErrPending) ||
+		errors.Is(err, context.Canceled) {
 		t.Errorf("with a listener that is still to answer, the library gave %v", err)
 	}
 }
@@ -283,7 +293,8 @@ func TestOnlyAnOperatorCompletesATaskWithoutItsForm(t *testing.T) {
 	agent.want(500, complete, fields{})
 	agent.want(500, complete, days(30))
 	variable := fmt.Sprintf("PUT /engine-rest/task/%d/variables/days", task)
-	if got := agent.call(variable, fields{"value": 30, "type": "Long"}); got.status < 400 || !strings.Contains(got.body, "days") {
+	if got := agent.call(variable, fields{"value": 30, "type": "Long"}); got.status < 400 ||
+		!strings.Contains(got.body, "days") {
 		t.Errorf("a task's variable went around its form: %d %s", got.status, got.body)
 	}
 	agent.want(204, variable, fields{"value": 5, "type": "Long"})

@@ -50,7 +50,8 @@ func startProvider(t *testing.T, person fields) *identityProvider {
 		reply(w, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: p.key.Public(), Algorithm: "ES256", Use: "sig"}}})
 	})
 	mux.HandleFunc("/userinfo", func(w http.ResponseWriter, r *http.Request) {
-		answer, _ := p.userInfo.LoadOrStore(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), http.StatusUnauthorized)
+		answer, _ := p.userInfo.LoadOrStore(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+			http.StatusUnauthorized)
 		if status, ok := answer.(int); ok {
 			w.WriteHeader(status)
 			return
@@ -71,7 +72,8 @@ func startProvider(t *testing.T, person fields) *identityProvider {
 			http.Error(w, "invalid_grant", http.StatusBadRequest)
 			return
 		}
-		reply(w, fields{"access_token": "x", "token_type": "Bearer", "id_token": p.token(p.key, fields{"nonce": asked.Get("nonce")})})
+		reply(w, fields{"access_token": "x", "token_type": "Bearer", "id_token": p.token(p.key,
+			fields{"nonce": asked.Get("nonce")})})
 	})
 	return p
 }
@@ -86,20 +88,25 @@ func (p *identityProvider) token(key *ecdsa.PrivateKey, changes fields) string {
 }
 
 func TestOIDC(t *testing.T) {
-	p := startProvider(t, fields{"sub": "u1", "preferred_username": "olga", "name": "Ольга", "groups": []string{"/support"}})
-	n := startNode(t, server.Config{OIDC: server.OIDC{Issuer: p.URL, ClientID: "potok", ClientSecret: "client secret", AdminGroup: "owners"}})
+	p := startProvider(t,
+		fields{"sub": "u1", "preferred_username": "olga", "name": "Ольга", "groups": []string{"/support"}})
+	n := startNode(t, server.Config{
+		OIDC: server.OIDC{Issuer: p.URL, ClientID: "potok", ClientSecret: "client secret", AdminGroup: "owners"},
+	})
 	n.want(201, "POST /api/v1/groups", fields{"name": "support"})
 	n.want(204, "PUT /api/v1/grants", fields{"group": "support", "roles": []string{"agent"}})
 
 	b := n.browser()
-	b.want(200, "GET /api/v1/login/oidc?next=/api/v1/me", nil).has(t, "name", "olga", "displayName", "Ольга", "admin", "false", "tenants.0.roles.0", "agent")
+	b.want(200, "GET /api/v1/login/oidc?next=/api/v1/me", nil).has(t, "name", "olga", "displayName", "Ольга", "admin",
+		"false", "tenants.0.roles.0", "agent")
 
 	t.Run("a login stays in its browser and on this site", func(t *testing.T) {
 		b := n.browser()
 		b.t, b.client.CheckRedirect = t, func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		atProvider := b.want(302, "GET /api/v1/login/oidc?next=//other.example/x", nil).header.Get("Location")
 		provider := caller{t: t, base: p.URL, client: b.client}
-		callback := strings.TrimPrefix(provider.want(302, "GET "+strings.TrimPrefix(atProvider, p.URL), nil).header.Get("Location"), n.URL)
+		callback := strings.TrimPrefix(provider.want(302, "GET "+strings.TrimPrefix(atProvider, p.URL),
+			nil).header.Get("Location"), n.URL)
 		n.browser().want(401, "GET "+callback, nil)
 		if next := b.want(302, "GET "+callback, nil).header.Get("Location"); !strings.HasPrefix(next, n.URL+"/") {
 			t.Errorf("sent on to %s", next)
@@ -112,7 +119,8 @@ func TestOIDC(t *testing.T) {
 	bearer(fields{"groups": nil}).want(200, "GET /api/v1/me", nil).has(t, "tenants.#", "0")
 	bearer(fields{"groups": []string{"owners"}}).want(200, "GET /api/v1/me", nil).has(t, "admin", "true")
 	bearer(fields{"preferred_username": "admin"}).want(200, "GET /api/v1/me", nil).has(t, "name", "olga")
-	for _, changes := range []fields{{"aud": "another"}, {"iss": "https://other.example"}, {"exp": time.Now().Add(-time.Hour).Unix()},
+	for _, changes := range []fields{{"aud": "another"}, {"iss": "https://other.example"}, {"exp": time.Now().
+		Add(-time.Hour).Unix()},
 		{"sub": "u2", "preferred_username": "admin"}, {"sub": "u2"}} {
 		bearer(changes).want(401, "GET /api/v1/me", nil)
 	}
@@ -127,7 +135,8 @@ func TestOIDC(t *testing.T) {
 }
 
 func (p *identityProvider) node(t *testing.T) *node {
-	return startNode(t, server.Config{OIDC: server.OIDC{Issuer: p.URL, ClientID: "potok", ClientSecret: "client secret"}})
+	return startNode(t,
+		server.Config{OIDC: server.OIDC{Issuer: p.URL, ClientID: "potok", ClientSecret: "client secret"}})
 }
 
 // In the code flow, an ID token need hold no more than the subject: OpenID Connect Core, section 5.4.
@@ -164,9 +173,13 @@ func TestOIDCTakesNoOtherKindOfToken(t *testing.T) {
 	for _, claims := range []fields{logout, {"typ": "Refresh"}} {
 		n.as("Bearer "+p.token(p.key, claims)).want(401, "GET /api/v1/me", nil)
 	}
-	for kind, status := range map[jose.ContentType]int{"logout+jwt": 401, "application/SecEvent+JWT": 401, "at+jwt": 200, "JWT": 200} {
-		signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: p.key}, (&jose.SignerOptions{}).WithType(kind))
-		raw, _ := jwt.Signed(signer).Claims(map[string]any{"iss": p.URL, "aud": "potok", "sub": "u1", "exp": time.Now().Add(time.Hour).Unix()}).Serialize()
+	for kind, status := range map[jose.ContentType]int{
+		"logout+jwt": 401, "application/SecEvent+JWT": 401, "at+jwt": 200, "JWT": 200,
+	} {
+		signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: p.key},
+			(&jose.SignerOptions{}).WithType(kind))
+		raw, _ := jwt.Signed(signer).Claims(map[string]any{"iss": p.URL, "aud": "potok", "sub": "u1", "exp": time.Now().
+			Add(time.Hour).Unix()}).Serialize()
 		n.as("Bearer "+raw).want(status, "GET /api/v1/me", nil)
 	}
 }

@@ -17,7 +17,8 @@ func onEachStore(t *testing.T, test func(*testing.T, *deskRun)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, newDeskRun(t, startNode(t, server.Config{}), builtinDesk)) })
 	if dbtest.Full {
 		t.Run("postgres", func(t *testing.T) {
-			test(t, newDeskRun(t, startNode(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}}), builtinDesk))
+			test(t, newDeskRun(t, startNode(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}}),
+				builtinDesk))
 		})
 	}
 }
@@ -38,7 +39,8 @@ func (r *deskRun) supporter(name string) caller {
 }
 
 func (r *deskRun) deploySign() {
-	model := sketch.XML("process sign\n start s\n user signing camunda:assignee=john\n end e\n s -> signing -> e", "camunda7")
+	model := sketch.XML("process sign\n start s\n user signing camunda:assignee=john\n end e\n s -> signing -> e",
+		"camunda7")
 	r.want(201, "POST "+r.path+"/deployments", files{"sign.bpmn": string(model)})
 }
 
@@ -66,7 +68,8 @@ func TestANewUserInheritsNothingOfADeletedOne(t *testing.T) {
 			heir.want(200, "GET "+r.path+list, nil).has(t, "items.#", "0")
 		}
 		r.want(204, "PUT /api/v1/grants", fields{"tenant": r.key, "user": "john", "roles": []string{"agent"}})
-		for _, list := range []string{"/instances", "/tasks", "/inbox", "/workspaces/" + r.key + "/tickets?assignee=john"} {
+		for _, list := range []string{"/instances", "/tasks", "/inbox",
+			"/workspaces/" + r.key + "/tickets?assignee=john"} {
 			heir.want(200, "GET /api/v1"+list, nil).has(t, "items.#", "0")
 		}
 		instance := r.want(200, "GET "+own, nil).has(t, "requester", "john:deleted").text("processInstanceId")
@@ -85,7 +88,8 @@ func TestANewUserInheritsNothingOfADeletedOne(t *testing.T) {
 func TestANameStaysTakenWhileATaskBearsIt(t *testing.T) {
 	onEachStore(t, func(t *testing.T, r *deskRun) {
 		r.deploySign()
-		key := r.supporter("john").want(201, "POST /api/v1/instances", fields{"tenant": r.key, "process": "sign"}).text("key")
+		key := r.supporter("john").want(201, "POST /api/v1/instances", fields{"tenant": r.key, "process": "sign"}).
+			text("key")
 		r.call("POST /api/v1/instances/"+key+"/suspend", fields{})
 		r.want(204, "DELETE /api/v1/users/john", nil)
 		r.want(409, "POST /api/v1/users", fields{"name": "john"})
@@ -120,7 +124,8 @@ func TestANewWorkspaceInheritsNothingOfADeletedOne(t *testing.T) {
 		boss.want(200, "GET /api/v1/audit", nil).has(t, "items.#", "3", "items.2.action", "create-tenant")
 		r.want(200, "GET /api/v1/audit?action=delete-workspace", nil).has(t, "items.#", "1")
 		r.deploySign()
-		if again := r.with("Idempotency-Key", "one").want(201, "POST /api/v1/instances", start).text("key"); again == key {
+		if again := r.with("Idempotency-Key", "one").want(201, "POST /api/v1/instances", start).
+			text("key"); again == key {
 			t.Error("an idempotency key outlived its tenant")
 		}
 		r.want(409, "POST /api/v1/workspaces", fields{"key": strings.ToUpper(r.key)})
@@ -135,13 +140,16 @@ func TestNobodyIsGivenWhatTheyCannotOpen(t *testing.T) {
 		r.node.member("client", r.key, "requester")
 		r.node.member("neighbour", r.key, "requester")
 		r.node.member("stranger", "", "agent")
-		abandoned := r.path + "/tickets/" + r.want(201, "POST "+r.path+"/tickets", fields{"title": "T", "assignee": "left"}).text("id")
+		abandoned := r.path + "/tickets/" +
+			r.want(201, "POST "+r.path+"/tickets", fields{"title": "T", "assignee": "left"}).text("id")
 		r.want(200, "PATCH /api/v1/users/left", fields{"disabled": true})
 		r.want(200, "PATCH "+abandoned, fields{"title": "Still editable", "assignee": "left"})
-		ticket := r.path + "/tickets/" + r.want(201, "POST "+r.path+"/tickets", fields{"title": "T", "requester": " Client"}).
-			has(t, "requester", "client").text("id")
+		ticket := r.path + "/tickets/" +
+			r.want(201, "POST "+r.path+"/tickets", fields{"title": "T", "requester": " Client"}).
+				has(t, "requester", "client").text("id")
 		task := r.task(ticket, "Review")
-		key := r.want(200, "GET /api/v1/tasks?instance="+r.want(200, "GET "+ticket, nil).text("processInstanceId"), nil).text("items.0.key")
+		key := r.want(200, "GET /api/v1/tasks?instance="+r.want(200, "GET "+ticket, nil).
+			text("processInstanceId"), nil).text("items.0.key")
 		assigning := func(value string) fields {
 			return fields{"name": "R", "event": "commented", "actions": []fields{{"kind": "assign", "value": value}}}
 		}
@@ -174,7 +182,8 @@ func TestNobodyIsGivenWhatTheyCannotOpen(t *testing.T) {
 		}
 		r.call("POST "+task+"/assign", fields{"assignee": "client"})
 		r.want(200, "GET "+ticket+"/tasks", nil).has(t, "items.0.assignee", "client")
-		r.want(200, "GET /api/v1/users?assignable=true&tenant="+r.key, nil).has(t, "items.#", "1", "items.0.name", "olga")
+		r.want(200, "GET /api/v1/users?assignable=true&tenant="+r.key, nil).
+			has(t, "items.#", "1", "items.0.name", "olga")
 		r.want(200, "PATCH "+ticket, fields{"assignee": "OLGA"}).has(t, "assignee", "olga")
 	})
 }
@@ -206,7 +215,9 @@ func TestAStaleEditOfSettingsIsRefused(t *testing.T) {
 		r.want(200, "PATCH "+r.path, fields{"strict": true, "was": fields{"strict": false}}).has(t, "name", "First")
 
 		grant := func(was ...string) fields {
-			return fields{"tenant": r.key, "user": "Olga", "roles": []string{"requester"}, "was": append([]string{}, was...)}
+			return fields{
+				"tenant": r.key, "user": "Olga", "roles": []string{"requester"}, "was": append([]string{}, was...),
+			}
 		}
 		r.want(409, "PUT /api/v1/grants", grant())
 		r.want(409, "PUT /api/v1/grants", grant("operator"))

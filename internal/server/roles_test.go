@@ -34,13 +34,15 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"countNotices":      {anyRole, "/notices/count", ""},
 	"markNoticesSeen":   {anyRole, "/notices/seen", `{"upTo": 1000}`},
 	"getNoticeSettings": {anyRole, "/notices/settings", ""},
-	"setNoticeSettings": {anyRole, "/notices/settings", `{"choices": [{"kind": "closed", "app": true, "mail": false}]}`},
-	"listDemoMails":     {anyRole, "/notices/demo-mails", ""},
-	"setPreferences":    {anyRole, "/me", `{"language": "ru"}`},
-	"getLdap":           {serverAdmin, "/ldap", ""},
-	"setLdap":           {serverAdmin, "/ldap", `{"url": ""}`},
-	"syncLdap":          {serverAdmin, "/ldap/sync", ""},
-	"testLdap":          {serverAdmin, "/ldap/test", `{"url": "ldaps://127.0.0.1", "baseDn": "dc=test", "ca": "unreadable, so nothing is called"}`},
+	"setNoticeSettings": {anyRole, "/notices/settings",
+		`{"choices": [{"kind": "closed", "app": true, "mail": false}]}`},
+	"listDemoMails":  {anyRole, "/notices/demo-mails", ""},
+	"setPreferences": {anyRole, "/me", `{"language": "ru"}`},
+	"getLdap":        {serverAdmin, "/ldap", ""},
+	"setLdap":        {serverAdmin, "/ldap", `{"url": ""}`},
+	"syncLdap":       {serverAdmin, "/ldap/sync", ""},
+	"testLdap": {serverAdmin, "/ldap/test",
+		`{"url": "ldaps://127.0.0.1", "baseDn": "dc=test", "ca": "unreadable, so nothing is called"}`},
 
 	"listUsers":           {"oa", "/users?tenant=acme", ""},
 	"listGroups":          {"", "/groups", ""},
@@ -125,9 +127,10 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"fireTimer":         {"o", "/timers/{timer}/fire", ""},
 	"updateTimer":       {"o", "/timers/{timer}", `{"due": "2999-01-01T00:00:00Z"}`},
 
-	"evaluateDecision": {"mow", "/evaluations", `{"decision": "discount", "tenant": "acme", "variables": {"amount": 1}}`},
-	"listEvaluations":  {reader, "/evaluations", ""},
-	"getEvaluation":    {reader, "/evaluations/{evaluation}", ""},
+	"evaluateDecision": {"mow", "/evaluations",
+		`{"decision": "discount", "tenant": "acme", "variables": {"amount": 1}}`},
+	"listEvaluations": {reader, "/evaluations", ""},
+	"getEvaluation":   {reader, "/evaluations/{evaluation}", ""},
 
 	"listIncidents":  {reader, "/incidents", ""},
 	"getIncident":    {reader, "/incidents/{incident}", ""},
@@ -154,7 +157,8 @@ var routeRights = map[string]struct{ who, path, body string }{
 	"replaceInboundWebhook":  {"", "/inbound-webhooks/{inbound}", inboundWebhook},
 	"deleteInboundWebhook":   {"", "/inbound-webhooks/{inbound}?tenant=acme", ""},
 
-	"createOperation":       {"o", "/operations", `{"kind": "suspend", "keys": [{instance}], "filter": {"tenant": "acme"}}`},
+	"createOperation": {"o", "/operations",
+		`{"kind": "suspend", "keys": [{instance}], "filter": {"tenant": "acme"}}`},
 	"listOperations":        {"o", "/operations", ""},
 	"getOperation":          {"o", "/operations/{operation}", ""},
 	"listOperationFailures": {"o", "/operations/{operation}/failures", ""},
@@ -208,7 +212,8 @@ func (r records) make(name string) string {
 	case "{apiKey}":
 		return send(201, "/api-keys", `{"user": "{user}"}`).text("id")
 	case "{deployment}":
-		return r.post(201, "/deployments", files{"tenant": "acme", "a.bpmn": model(r.fill("process {new}\n start s"))}).text("key")
+		return r.post(201, "/deployments", files{"tenant": "acme", "a.bpmn": model(r.fill("process {new}\n start s"))}).
+			text("key")
 	case "{unused}":
 		return first("/definitions?deployment={deployment}")
 	case "{resource}":
@@ -236,7 +241,8 @@ func (r records) make(name string) string {
 		return send(200, "/evaluations", routeRights["evaluateDecision"].body).text("key")
 	case "{operation}":
 		key := send(202, "/operations", `{"kind": "resume", "keys": [{instance}]}`).text("key")
-		eventually(r.t, "the operation ends", func() bool { return r.get("/operations/"+key).text("state") == "completed" })
+		eventually(r.t, "the operation ends",
+			func() bool { return r.get("/operations/"+key).text("state") == "completed" })
 		return key
 	}
 	return fmt.Sprint("n", *r.serial)
@@ -277,10 +283,13 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, server.Config{})
 	for _, version := range []string{"", "  user extra\n  later -> extra\n"} {
-		n.post(201, "/deployments", files{"tenant": "acme", "waits.bpmn": model(waitsSketch + version), "prices.dmn": discountDMN})
+		n.post(201, "/deployments",
+			files{"tenant": "acme", "waits.bpmn": model(waitsSketch + version), "prices.dmn": discountDMN})
 	}
 	n.post(201, "/tenants", fields{"id": "other"})
-	callers := map[string]caller{"outsider": n.member("outsider", "other", "administrator"), "nobody": n.member("nobody", "other")}
+	callers := map[string]caller{
+		"outsider": n.member("outsider", "other", "administrator"), "nobody": n.member("nobody", "other"),
+	}
 	for _, role := range []string{"administrator", "modeller", "operator", "agent", "requester", "worker"} {
 		callers[role] = n.member(role, "acme", role)
 	}
@@ -302,7 +311,8 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		untouched := fresh()
 		for name, c := range callers {
 			allowed := rights.who == anyRole || name == "administrator" && rights.who != serverAdmin ||
-				!slices.Contains([]string{"administrator", "outsider", "nobody"}, name) && strings.Contains(rights.who, name[:1])
+				!slices.Contains([]string{"administrator", "outsider", "nobody"}, name) &&
+					strings.Contains(rights.who, name[:1])
 			r := untouched
 			if allowed && method != "GET" {
 				r = fresh()
@@ -333,7 +343,8 @@ func TestTheDeskShowsNothingToOtherTenants(t *testing.T) {
 	}
 	ticket := n.post(201, "/workspaces/acme/tickets", fields{"title": "acme"}).text("id")
 	outsider := n.member("outsider", "other", "administrator")
-	bodies := []any{nil, fields{}, fields{"title": "x"}, fields{"text": "x"}, fields{"name": "x"}, files{"a.bpmn": model(orderSketch)}}
+	bodies := []any{nil, fields{}, fields{"title": "x"}, fields{"text": "x"}, fields{"name": "x"},
+		files{"a.bpmn": model(orderSketch)}}
 	routes, _ := n.routes()
 	for _, route := range routes {
 		if !deskRoute.MatchString(route) {
@@ -342,7 +353,8 @@ func TestTheDeskShowsNothingToOtherTenants(t *testing.T) {
 		path := placeholder.ReplaceAllString(strings.Replace(route, "{key}", "acme", 1), ticket)
 		for _, body := range bodies {
 			got := outsider.call(path, body)
-			if got.status/100 != 4 && (strings.Contains(path, "acme") || strings.Contains(got.body, "acme") || got.status != 200) {
+			if got.status/100 != 4 &&
+				(strings.Contains(path, "acme") || strings.Contains(got.body, "acme") || got.status != 200) {
 				t.Errorf("%s: %d %.300s", path, got.status, got.body)
 			}
 		}
@@ -370,7 +382,8 @@ func judge(id string, got answer, allowed bool, name string) (problem string) {
 	switch {
 	case name == "outsider" && id == "checkModels": // it reads no tenant
 		return ""
-	case name == "outsider" && id == "getJobStandings" && strings.TrimSpace(got.body) == "{}": // they work jobs elsewhere
+		// they work jobs elsewhere
+	case name == "outsider" && id == "getJobStandings" && strings.TrimSpace(got.body) == "{}":
 		return ""
 	case name == "outsider" && id == "createOperation" && got.text("failed") == "1": // as for a key that does not exist
 		return ""
@@ -389,7 +402,8 @@ func judge(id string, got answer, allowed bool, name string) (problem string) {
 	// A list may answer, with nothing but the caller's own.
 	case foreign && strings.Contains(got.body, "acme"), strings.Contains(got.body, `"startedBy":"admin"`):
 		return "it shows too much"
-	case !foreign && id != "listInstances" && id != "getDefinitionLoads" && id != "getThroughput" && got.text("items.#") != "0":
+	case !foreign && id != "listInstances" && id != "getDefinitionLoads" && id != "getThroughput" &&
+		got.text("items.#") != "0":
 		return "it should be empty"
 	}
 	return ""

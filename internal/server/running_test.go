@@ -74,7 +74,8 @@ func TestBackupOfALiveStore(t *testing.T) {
 	if err := sqlitedb.Backup(t.Context(), live.File(), restored.File()); err != nil {
 		t.Fatal(err)
 	}
-	startNode(t, server.Config{Storage: restored}).post(200, "/jobs/activate", `{"type": "charge"}`).has(t, "items.0.instance", instance)
+	startNode(t, server.Config{Storage: restored}).post(200, "/jobs/activate", `{"type": "charge"}`).
+		has(t, "items.0.instance", instance)
 }
 
 func TestRetention(t *testing.T) {
@@ -134,8 +135,10 @@ func TestMetricsAndLog(t *testing.T) {
 	n.start("order", nil)
 	n.post(204, "/jobs/"+n.get("/jobs?variable=card=private").text("items.0.key")+"/fail", `{"retries": 0}`)
 	for series, want := range map[string]string{
-		"potok_steps_total": "3", `potok_history_events_total{kind="instance-started"}`: "2", "potok_instances_running": "2",
-		"potok_jobs_open": "2", "potok_tasks_open": "0", "potok_incidents_open": "1", "potok_timer_delay_seconds": "0",
+		"potok_steps_total": "3", `potok_history_events_total{kind="instance-started"}`: "2",
+		"potok_instances_running": "2",
+		"potok_jobs_open":         "2", "potok_tasks_open": "0", "potok_incidents_open": "1",
+		"potok_timer_delay_seconds": "0",
 		`potok_http_requests_total{door="v1",route="POST /api/v1/jobs/{key}/fail",status="204"}`: "1",
 	} {
 		if got := n.metric(series); got != want {
@@ -144,7 +147,8 @@ func TestMetricsAndLog(t *testing.T) {
 	}
 	n.member("worker", "", "worker").want(403, "GET /metrics", nil)
 	log := n.log.String()
-	if !strings.Contains(log, `"path":"/api/v1/jobs"`) || strings.Contains(log, "private") || strings.Contains(log, adminPassword) || strings.Contains(log, "potok_") {
+	if !strings.Contains(log, `"path":"/api/v1/jobs"`) || strings.Contains(log, "private") ||
+		strings.Contains(log, adminPassword) || strings.Contains(log, "potok_") {
 		t.Errorf("the log is:\n%s", log)
 	}
 }
@@ -156,7 +160,8 @@ func TestTLS(t *testing.T) {
 	donor.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
 	file := filepath.Join(t.TempDir(), "pair.pem")
-	pair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	pair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	if err := errors.Join(err, os.WriteFile(file, pair, 0o600)); err != nil {
 		t.Fatal(err)
 	}

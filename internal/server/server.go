@@ -101,7 +101,10 @@ func (s *Server) background(task func(context.Context)) { s.tasks = append(s.tas
 func (s *Server) onClose(step func() error) { s.closers = append(s.closers, step) }
 
 func newServer(config Config, log *slog.Logger) *Server {
-	s := &Server{config: config, log: log, mux: http.NewServeMux(), metrics: prometheus.NewRegistry(), failed: make(chan error, 2)}
+	s := &Server{
+		config: config, log: log, mux: http.NewServeMux(), metrics: prometheus.NewRegistry(),
+		failed: make(chan error, 2),
+	}
 	s.close = sync.OnceValue(func() (err error) {
 		for _, step := range slices.Backward(s.closers) {
 			err = errors.Join(err, step())
@@ -169,15 +172,17 @@ func (s *Server) wire(ctx context.Context) error {
 	e := s.engine
 	directory.AddHolder(engineRecords{e})
 	services := native.Services{Engine: e, Query: e.Query, Ops: e.Ops, Live: e.Live, Auth: directory}
-	s.API = native.New(services, native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: e.NoScripts(),
-		SendsMail: c.SMTPURL != "",
-		HostLogin: s.host.User != nil})
+	s.API = native.New(services,
+		native.Options{Version: c.Version, PublicURL: c.PublicURL, NoAuth: c.NoAuth, NoScripts: e.NoScripts(),
+			SendsMail: c.SMTPURL != "",
+			HostLogin: s.host.User != nil})
 	if s.Requests, err = idempotency.Open(ctx, s.db, s.log); err != nil {
 		return err
 	}
 	s.background(s.Requests.Run)
-	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log, Observe: s.observeRequests(),
-		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
+	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log,
+		Observe: s.observeRequests(),
+		Limits:  api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
 	gate.Unavailable, gate.HostUser = s.db.Unavailable, s.host.User
 	if !c.NoAuth {
 		gate.Auth = directory
@@ -209,7 +214,9 @@ func (s *Server) bootstrap(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("create the administrator: %w", err)
 	case created && s.config.AdminPassword == "":
-		fmt.Fprintf(s.config.Out, "Created the administrator. This is shown once; \"potok reset-admin\" makes a new password.\n  user:     %s\n  password: %s\n",
+		fmt.Fprintf(
+			s.config.Out, "Created the administrator. This is shown once; \"potok reset-admin\" makes a new "+
+				"password.\n  user:     %s\n  password: %s\n",
 			auth.FirstAdmin, password)
 	case created:
 		s.log.Info("created the administrator with the given password", "user", auth.FirstAdmin)

@@ -62,12 +62,14 @@ func (s *Server) receiveWebhook(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) forgetSteps(ctx context.Context, tenant string) error {
-	return errors.Join(s.StepSettings.ForgetTenant(ctx, tenant), s.Webhooks.ForgetTenant(ctx, tenant), s.Inbound.ForgetTenant(ctx, tenant))
+	return errors.Join(s.StepSettings.ForgetTenant(ctx, tenant), s.Webhooks.ForgetTenant(ctx, tenant),
+		s.Inbound.ForgetTenant(ctx, tenant))
 }
 
 type unservedMetric struct{ workers *steps.Workers }
 
-var unservedJobs = prometheus.NewDesc("potok_jobs_unserved", "Jobs that wait, and whose type no worker asks for.", []string{"tenant", "type"}, nil)
+var unservedJobs = prometheus.NewDesc("potok_jobs_unserved", "Jobs that wait, and whose type no worker asks for.",
+	[]string{"tenant", "type"}, nil)
 
 func (unservedMetric) Describe(out chan<- *prometheus.Desc) { out <- unservedJobs }
 
@@ -80,7 +82,8 @@ func (m unservedMetric) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, t := range types {
 		if t.Remedy != "" && t.Waiting > 0 {
-			out <- prometheus.MustNewConstMetric(unservedJobs, prometheus.GaugeValue, float64(t.Waiting), t.Tenant, t.Type)
+			out <- prometheus.MustNewConstMetric(unservedJobs, prometheus.GaugeValue, float64(t.Waiting), t.Tenant,
+				t.Type)
 		}
 	}
 }

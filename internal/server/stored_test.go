@@ -66,16 +66,21 @@ func TestFillStore(t *testing.T) {
 	n.want(201, "POST /api/v1/users", fields{"name": "clerk", "password": storedPassword})
 	n.want(204, "PUT /api/v1/grants", fields{"tenant": "", "user": "clerk", "roles": []string{"operator"}})
 	n.want(201, "POST /api/v1/deployments", files{
-		"order.bpmn": string(sketch.XML(storedOrder, "camunda8")), "review.bpmn": string(sketch.XML(storedReview, "camunda7")), "discount.dmn": storedDecision,
+		"order.bpmn":  string(sketch.XML(storedOrder, "camunda8")),
+		"review.bpmn": string(sketch.XML(storedReview, "camunda7")), "discount.dmn": storedDecision,
 	})
-	n.with("Idempotency-Key", "first").want(201, "POST /api/v1/instances", fields{"process": "order", "variables": fields{"amount": 12.5, "note": storedNote}})
+	n.with("Idempotency-Key", "first").want(201, "POST /api/v1/instances",
+		fields{"process": "order", "variables": fields{"amount": 12.5, "note": storedNote}})
 	for range 68 { // two items stay open
 		job := n.want(200, "POST /api/v1/jobs/activate", fields{"type": "pack"})
-		n.want(204, "POST /api/v1/jobs/"+job.text("items.0.key")+"/complete", fields{"variables": fields{"parcel": "early"}})
+		n.want(204, "POST /api/v1/jobs/"+job.text("items.0.key")+"/complete",
+			fields{"variables": fields{"parcel": "early"}})
 	}
-	n.want(204, "POST /api/v1/jobs/"+n.want(200, "POST /api/v1/jobs/activate", fields{"type": "pack"}).text("items.0.key")+"/fail", fields{"retries": 0, "message": "no box"})
+	n.want(204, "POST /api/v1/jobs/"+n.want(200, "POST /api/v1/jobs/activate", fields{"type": "pack"}).
+		text("items.0.key")+"/fail", fields{"retries": 0, "message": "no box"})
 	n.want(200, "POST /api/v1/jobs/activate", fields{"type": "pack", "leaseSeconds": 1})
-	n.want(200, "POST /api/v1/messages", fields{"name": "paid", "correlationKey": "k", "ttlSeconds": 315360000, "variables": fields{"by": "card"}})
+	n.want(200, "POST /api/v1/messages",
+		fields{"name": "paid", "correlationKey": "k", "ttlSeconds": 315360000, "variables": fields{"by": "card"}})
 	n.want(201, "POST /api/v1/instances", fields{"process": "billing"})
 	for range 2 {
 		n.want(201, "POST /api/v1/instances", fields{"process": "review"})
@@ -84,10 +89,12 @@ func TestFillStore(t *testing.T) {
 
 	n.want(201, "POST /api/v1/workspaces", fields{"key": "help", "name": "Help", "processKey": "case"})
 	n.want(201, "POST /api/v1/workspaces/help/deployments", files{
-		"case.bpmn": deskModel("zeebe", "case", "user answer|Answer|Waiting", "end over|Over|Solved"), "review.form": reviewForm,
+		"case.bpmn":   deskModel("zeebe", "case", "user answer|Answer|Waiting", "end over|Over|Solved"),
+		"review.form": reviewForm,
 	})
 	for _, title := range []string{"Printers are down", "Не работает почта"} {
-		ticket := n.want(201, "POST /api/v1/workspaces/help/tickets", fields{"title": title, "fields": fields{"floor": 3}}).text("id")
+		ticket := n.want(201, "POST /api/v1/workspaces/help/tickets",
+			fields{"title": title, "fields": fields{"floor": 3}}).text("id")
 		n.want(201, "POST /api/v1/workspaces/help/tickets/"+ticket+"/comments", fields{"text": "Since Monday"})
 	}
 	eventually(t, "the tickets have tasks", func() bool {
@@ -134,14 +141,18 @@ func TestReleasedStoresOpenAndRunToTheirEnd(t *testing.T) {
 func finishStore(t *testing.T, storage server.Storage) {
 	n := startNode(t, server.Config{Storage: storage})
 	clerk := n.as(basic("clerk", storedPassword))
-	order := clerk.with("Idempotency-Key", "first").call("POST /api/v1/instances", fields{"process": "order"}).has(t, "repeated", "true").text("key")
-	incident := clerk.want(200, "GET /api/v1/incidents", nil).has(t, "items.#", "1", "items.0.message", "no box").text("items.0.key")
+	order := clerk.with("Idempotency-Key", "first").call("POST /api/v1/instances", fields{"process": "order"}).
+		has(t, "repeated", "true").text("key")
+	incident := clerk.want(200, "GET /api/v1/incidents", nil).has(t, "items.#", "1", "items.0.message", "no box").
+		text("items.0.key")
 	clerk.want(204, "POST /api/v1/incidents/"+incident+"/retry", fields{})
 	// The stored message may have expired by now.
-	clerk.want(200, "POST /api/v1/messages", fields{"name": "paid", "correlationKey": "k", "ttlSeconds": 600, "variables": fields{"by": "card"}})
+	clerk.want(200, "POST /api/v1/messages",
+		fields{"name": "paid", "correlationKey": "k", "ttlSeconds": 600, "variables": fields{"by": "card"}})
 	eventually(t, "the instances have ended", func() bool {
 		for _, jobType := range []string{"pack", "bill", "file"} {
-			if key := clerk.want(200, "POST /api/v1/jobs/activate", fields{"type": jobType}).text("items.0.key"); key != "" {
+			if key := clerk.want(200, "POST /api/v1/jobs/activate", fields{"type": jobType}).
+				text("items.0.key"); key != "" {
 				clerk.want(204, "POST /api/v1/jobs/"+key+"/complete", fields{"variables": fields{"parcel": "late"}})
 			}
 		}
@@ -151,13 +162,16 @@ func finishStore(t *testing.T, storage server.Storage) {
 		return clerk.want(200, "GET /api/v1/instances?state=active", nil).text("items.#") == "0"
 	})
 	clerk.want(200, "GET /api/v1/instances?state=completed", nil).has(t, "items.#", "5")
-	clerk.want(200, "GET /api/v1/instances/"+order+"/variables", nil).has(t, "variables.discount", "1.25", "variables.note", storedNote,
-		"variables.by", "card", "variables.parcels.#", "70", "variables.parcels.67", "early", "variables.parcels.68", "late")
+	clerk.want(200, "GET /api/v1/instances/"+order+"/variables", nil).has(t, "variables.discount", "1.25",
+		"variables.note", storedNote,
+		"variables.by", "card", "variables.parcels.#", "70", "variables.parcels.67", "early", "variables.parcels.68",
+		"late")
 	clerk.want(200, "GET /api/v1/instances/"+order+"/visits", nil).has(t, "items.0.element", "s")
 
 	for range 2 {
 		task := n.want(200, "GET /api/v1/inbox?scope=all&workspace=help", nil).text("items.0.id")
-		if a := n.call("POST /api/v1/inbox/"+task+"/complete", fields{"variables": fields{"verdict": "mended"}}); a.status >= 300 {
+		if a := n.call("POST /api/v1/inbox/"+task+"/complete",
+			fields{"variables": fields{"verdict": "mended"}}); a.status >= 300 {
 			t.Fatal(a.body)
 		}
 	}

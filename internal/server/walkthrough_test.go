@@ -39,7 +39,8 @@ func TestTheWalkThrough(t *testing.T) {
 	for name, storage := range map[string]server.Storage{"sqlite": {}, "postgres": {Database: dbtest.URL(t)}} {
 		shell := exec.CommandContext(t.Context(), "bash", "-euc", script.String())
 		shell.Dir = t.TempDir()
-		shell.Env = []string{"PATH=" + os.Getenv("PATH"), "POTOK_SERVER=" + startNode(t, server.Config{Storage: storage}).URL, "POTOK_PASSWORD=" + adminPassword}
+		shell.Env = []string{"PATH=" + os.Getenv("PATH"),
+			"POTOK_SERVER=" + startNode(t, server.Config{Storage: storage}).URL, "POTOK_PASSWORD=" + adminPassword}
 		if got, err := shell.CombinedOutput(); err != nil || want.Len() == 0 || string(got) != want.String() {
 			t.Errorf("on %s: %v; it printed\n%s\nand the page says\n%s", name, err, got, &want)
 		}

@@ -42,7 +42,8 @@ func (w *world) send(what string, call func(*node, access.Actor) (int, error)) (
 		case err == nil:
 			c.least, c.most = steps, max(c.most, steps)
 			return true
-		case slices.ContainsFunc([]error{fault.ErrNotFound, fault.ErrState, fault.ErrSuspended, fault.ErrLeaseLost}, func(e error) bool { return errors.Is(err, e) }):
+		case slices.ContainsFunc([]error{fault.ErrNotFound, fault.ErrState, fault.ErrSuspended, fault.ErrLeaseLost},
+			func(e error) bool { return errors.Is(err, e) }):
 			return false
 		default:
 			fail("%s: %v", c.name, err)
@@ -61,7 +62,9 @@ func (w *world) step(f runner.Fence, cmd core.Command) bool {
 
 // apply sends any command, under a name that keeps it from counting twice.
 func (w *world) apply(key int64, cmd core.Command) {
-	w.send(fmt.Sprintf("%T %d", cmd, key), func(n *node, a access.Actor) (int, error) { return 1, n.Apply(w.ctx, a, key, a.Name, cmd) })
+	w.send(fmt.Sprintf("%T %d", cmd, key), func(n *node, a access.Actor) (int, error) {
+		return 1, n.Apply(w.ctx, a, key, a.Name, cmd)
+	})
 }
 
 func (w *world) data() core.Data {
@@ -111,7 +114,8 @@ func (w *world) start() {
 // fetch takes jobs from the backlog, and those that steps have leased to the node's feed.
 func (w *world) fetch() {
 	n, _ := pick(w, w.nodes)
-	jobs, _ := n.Fetch(w.ctx, access.System, runner.JobRequest{Worker: "poll", Topics: w.topics, Max: 1 + w.rand.IntN(3)}, 0)
+	jobs, _ := n.Fetch(w.ctx, access.System,
+		runner.JobRequest{Worker: "poll", Topics: w.topics, Max: 1 + w.rand.IntN(3)}, 0)
 	w.pause(0)
 	ended, cancel := context.WithCancel(w.ctx)
 	cancel()
@@ -137,7 +141,8 @@ func (w *world) work() {
 	stale := !slices.Contains(w.keys("SELECT lease FROM potok_jobs WHERE key = $1", j.Key), j.Lease)
 	cmd, _ := pick(w, []core.Command{
 		core.CompleteJob{Key: j.Key, Data: w.data()}, core.CompleteJob{Key: j.Key},
-		core.FailJob{Key: j.Key, Pause: time.Duration(w.rand.IntN(2)) * time.Minute}, core.Throw{Key: j.Key, Code: "oops"},
+		core.FailJob{Key: j.Key, Pause: time.Duration(w.rand.IntN(2)) * time.Minute},
+		core.Throw{Key: j.Key, Code: "oops"},
 	})
 	if _, throws := cmd.(core.Throw); throws && !strings.HasPrefix(j.Element, "job") {
 		cmd = core.CompleteJob{Key: j.Key} // nothing catches an error of a compensation handler

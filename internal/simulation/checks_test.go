@@ -21,11 +21,14 @@ var spans = map[core.EventKind]struct {
 }{
 	core.InstanceStarted: {"instances", true}, core.InstanceCompleted: {"instances", false},
 	core.InstanceCancelled: {"instances", false}, core.InstanceTerminated: {"instances", false},
-	core.ElementEntered: {"elements", true}, core.ElementCompleted: {"elements", false}, core.ElementTerminated: {"elements", false},
-	core.JobCreated: {"jobs", true}, core.JobCompleted: {"jobs", false}, core.JobThrew: {"jobs", false}, core.JobCancelled: {"jobs", false},
-	core.TaskCreated: {"tasks", true}, core.TaskDone: {"tasks", false}, core.TaskDropped: {"tasks", false},
+	core.ElementEntered: {"elements", true}, core.ElementCompleted: {"elements", false},
+	core.ElementTerminated: {"elements", false},
+	core.JobCreated:        {"jobs", true}, core.JobCompleted: {"jobs", false}, core.JobThrew: {"jobs", false},
+	core.JobCancelled: {"jobs", false},
+	core.TaskCreated:  {"tasks", true}, core.TaskDone: {"tasks", false}, core.TaskDropped: {"tasks", false},
 	core.TimerSet: {"timers", true}, core.TimerFired: {"timers", false}, core.TimerCancelled: {"timers", false},
-	core.IncidentRaised: {"incidents", true}, core.IncidentResolved: {"incidents", false}, core.IncidentDropped: {"incidents", false},
+	core.IncidentRaised: {"incidents", true}, core.IncidentResolved: {"incidents", false},
+	core.IncidentDropped: {"incidents", false},
 }
 
 // checkHistory checks that commands took the steps that their callers were told
@@ -88,8 +91,11 @@ func (w *world) checkHistory() {
 			fail("%s took %d steps, but its caller was told of %d to %d", c.name, n, c.least, c.most)
 		}
 	}
-	for table, condition := range map[string]string{"instances": "ended = 0", "tasks": "ended = 0", "incidents": "ended = 0", "jobs": "true", "timers": "true"} {
-		stored, told := w.keys("SELECT key FROM potok_"+table+" WHERE "+condition+" ORDER BY key"), slices.Sorted(maps.Keys(open[table]))
+	for table, condition := range map[string]string{
+		"instances": "ended = 0", "tasks": "ended = 0", "incidents": "ended = 0", "jobs": "true", "timers": "true",
+	} {
+		stored, told := w.keys("SELECT key FROM potok_"+table+" WHERE "+condition+" ORDER BY key"),
+			slices.Sorted(maps.Keys(open[table]))
 		if !slices.Equal(stored, told) {
 			fail("the open %s are %v, but history leaves %v", table, stored, told)
 		}
@@ -98,7 +104,8 @@ func (w *world) checkHistory() {
 		fail("history never leaves the elements %v", open["elements"])
 	}
 	for root, revision := range revisions {
-		if stored := w.keys("SELECT revision FROM potok_instances WHERE key = $1", root); !slices.Equal(stored, []int64{revision}) {
+		if stored := w.keys("SELECT revision FROM potok_instances WHERE key = $1", root); !slices.Equal(stored,
+			[]int64{revision}) {
 			fail("instance %d has the revision %v, and %d steps of history", root, stored, revision)
 		}
 	}
@@ -107,7 +114,8 @@ func (w *world) checkHistory() {
 			fail("variable %s of %d is not what history last says", v.Name, v.Instance)
 		}
 	}
-	if twice := w.keys("SELECT message FROM potok_deliveries GROUP BY message, process HAVING count(*) > 1"); len(twice) > 0 {
+	if twice := w.keys("SELECT message FROM potok_deliveries GROUP BY message, process HAVING count(*) > 1"); len(
+		twice) > 0 {
 		fail("the messages %v reached a process twice", twice)
 	}
 }
@@ -147,14 +155,16 @@ func (w *world) finish() {
 
 // serve does all that instances wait for, but for events that would only add to their work.
 func (w *world) serve(n *node) {
-	for _, incident := range rows(w, store.ScanIncident, "SELECT "+store.IncidentColumns+" FROM potok_incidents WHERE ended = 0 ORDER BY key") {
+	for _, incident := range rows(w, store.ScanIncident,
+		"SELECT "+store.IncidentColumns+" FROM potok_incidents WHERE ended = 0 ORDER BY key") {
 		if incident.Kind != core.JobFailed {
 			fail("a sound model has the incident %q", incident.Message)
 		}
 		w.apply(incident.Key, core.Resolve{Incident: incident.Key, Retries: 1})
 	}
 	if len(w.topics) > 0 {
-		for _, j := range must(n.Fetch(w.ctx, access.System, runner.JobRequest{Topics: w.topics, Max: runner.MaxJobs}, 0)) {
+		for _, j := range must(n.Fetch(w.ctx, access.System, runner.JobRequest{Topics: w.topics, Max: runner.MaxJobs},
+			0)) {
 			w.step(j.Fence(), core.CompleteJob{Key: j.Key})
 		}
 	}
@@ -171,7 +181,8 @@ func (w *world) serve(n *node) {
 // checkMail checks that no subscription has missed a message that was buffered
 // when it began. Each message of a random model has one process that waits for it.
 func (w *world) checkMail() {
-	missed := w.keys(`SELECT m.key FROM potok_messages m JOIN potok_subscriptions s ON s.name = m.name AND s.address = m.correlation_key
+	missed := w.keys(`SELECT m.key FROM potok_messages m JOIN potok_subscriptions s ON s.name = m.name
+		AND s.address = m.correlation_key
 		WHERE s.buffered AND NOT s.suspended AND m.taken = '' AND m.expires > $1`, w.now.UnixMilli())
 	if len(missed) > 0 {
 		fail("the messages %v wait beside their receivers", missed)

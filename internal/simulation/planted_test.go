@@ -26,7 +26,8 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		},
 		{
 			"one kind of timer is never woken", "internal/engine/store/change.go",
-			"if t.Suspended || t.Incident != 0 {", "if t.Suspended || t.Incident != 0 || t.Kind == core.AsyncAfter {", "are stuck",
+			"if t.Suspended || t.Incident != 0 {", "if t.Suspended || t.Incident != 0 || t.Kind == core.AsyncAfter {",
+			"are stuck",
 		},
 	} {
 		t.Run(bug.name, func(t *testing.T) {
@@ -37,9 +38,12 @@ func TestPlantedBugsAreFound(t *testing.T) {
 			}
 			planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
 			check(os.WriteFile(planted, []byte(strings.Replace(source, bug.right, bug.wrong, 1)), 0o600))
-			check(os.WriteFile(overlay, must(json.Marshal(map[string]any{"Replace": map[string]string{path: planted}})), 0o600))
-			out, err := exec.Command("go", "test", "-overlay", overlay, "-vet", "off", "-run", "Simulation", ".", "-seeds", "2000").CombinedOutput()
-			if err == nil || !strings.Contains(string(out), bug.symptom) || !strings.Contains(string(out), "replay with") {
+			check(os.WriteFile(overlay, must(json.Marshal(map[string]any{"Replace": map[string]string{path: planted}})),
+				0o600))
+			out, err := exec.Command("go", "test", "-overlay", overlay, "-vet", "off", "-run", "Simulation", ".",
+				"-seeds", "2000").CombinedOutput()
+			if err == nil || !strings.Contains(string(out), bug.symptom) ||
+				!strings.Contains(string(out), "replay with") {
 				t.Errorf("want a failure that says %q, got:\n%s", bug.symptom, out)
 			}
 		})

@@ -33,7 +33,8 @@ func bubble(t *testing.T, test func(t *testing.T, d *db.DB)) {
 			t.Fatal(err)
 		}
 		tables = must(db.All(t.Context(), d, db.Column[string],
-			"SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'potok_*' AND name NOT GLOB 'potok_version*' AND name <> 'potok_counters'"))
+			"SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'potok_*' AND name NOT GLOB "+
+				"'potok_version*' AND name <> 'potok_counters'"))
 		test(t, d)
 	})
 }
@@ -83,7 +84,8 @@ func TestSimulation(t *testing.T) {
 				t.Log(strings.Join(log, "\n"))
 			}
 			if broken != "" {
-				t.Fatalf("%s\nreplay with: go test ./internal/simulation -run Simulation -first %d -seeds 1 -v", broken, seed)
+				t.Fatalf("%s\nreplay with: go test ./internal/simulation -run Simulation -first %d -seeds 1 -v", broken,
+					seed)
 			}
 		}
 		t.Logf("%d seeds met these faults: %v", *seeds, faults)
@@ -99,7 +101,8 @@ func TestSeedsReplay(t *testing.T) {
 			once, _ := simulate(d, seed, map[string]int{})
 			again, _ := simulate(d, seed, map[string]int{})
 			if !slices.Equal(once, again) {
-				t.Fatalf("seed %d ran in two ways:\n%s\n\n%s", seed, strings.Join(once[1:], "\n"), strings.Join(again[1:], "\n"))
+				t.Fatalf("seed %d ran in two ways:\n%s\n\n%s", seed, strings.Join(once[1:], "\n"),
+					strings.Join(again[1:], "\n"))
 			}
 		}
 	})

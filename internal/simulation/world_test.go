@@ -109,7 +109,8 @@ func (w *world) setUp(seed uint64) {
 	w.note("%s\n%s", dialect, model)
 	first := must(w.open())
 	w.crashed = append(w.crashed, first)
-	out := must(first.Deploy(w.ctx, access.System, catalog.Deployment{Files: []catalog.File{{Name: "p.bpmn", Data: sketch.XML(model, dialect)}}}))
+	out := must(first.Deploy(w.ctx, access.System,
+		catalog.Deployment{Files: []catalog.File{{Name: "p.bpmn", Data: sketch.XML(model, dialect)}}}))
 	for _, d := range out.Definitions {
 		for _, t := range must(first.Graph(w.ctx, d.Key)).JobTypes() {
 			w.topics = append(w.topics, runner.Topic{Type: t.Type, Lease: time.Minute})

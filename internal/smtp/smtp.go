@@ -59,9 +59,11 @@ func Parse(address, from string) (*Account, error) {
 	}
 	// The URL is in no message, as it may hold a password.
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "smtp" && u.Scheme != "smtps" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" {
-		return nil, errors.New("--smtp-url must look like smtp://user:password@host:587 or smtps://user:password@host; " +
-			"in a password, write / as %2F, ? as %3F, # as %23 and % as %25")
+	if err != nil || u.Scheme != "smtp" && u.Scheme != "smtps" || u.Hostname() == "" ||
+		strings.Trim(u.Path, "/") != "" {
+		return nil,
+			errors.New("--smtp-url must look like smtp://user:password@host:587 or smtps://user:password@host; " +
+				"in a password, write / as %2F, ? as %3F, # as %23 and % as %25")
 	}
 	a := &Account{Host: u.Hostname(), Port: 587, Username: u.User.Username()}
 	a.Password, _ = u.User.Password()
@@ -77,7 +79,8 @@ func Parse(address, from string) (*Account, error) {
 		return nil, errors.New("the port of --smtp-url must be from 1 to 65535")
 	}
 	if a.From, err = netmail.ParseAddress(from); err != nil {
-		return nil, fmt.Errorf("--mail-from %q is not an address such as \"Service desk <desk@example.com>\": %w", from, err)
+		return nil, fmt.Errorf("--mail-from %q is not an address such as \"Service desk <desk@example.com>\": %w", from,
+			err)
 	}
 	return a, nil
 }
@@ -115,7 +118,8 @@ func (a *Account) Check(ctx context.Context) error {
 // Permanent reports whether the server refused a message or a recipient for good, so that a repeat is useless.
 func Permanent(err error) bool {
 	refusal, ok := errors.AsType[*mail.SendError](err)
-	return ok && refusal.ErrorCode() >= 500 && refusal.Reason != mail.ErrSMTPMailFrom && refusal.Reason != mail.ErrConnCheck
+	return ok && refusal.ErrorCode() >= 500 && refusal.Reason != mail.ErrSMTPMailFrom &&
+		refusal.Reason != mail.ErrConnCheck
 }
 
 func (a *Account) talk(ctx context.Context, exchange func(*mail.Client) error) error {

@@ -32,10 +32,12 @@ func TestSendsWithEachSecurity(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := server.Received()[0]
-		if got.Login != "desk@example.com:p/w" || got.From != "desk@example.com" || got.Encrypted == (security == smtp.Plain) {
+		if got.Login != "desk@example.com:p/w" || got.From != "desk@example.com" ||
+			got.Encrypted == (security == smtp.Plain) {
 			t.Errorf("security %d: %+v", security, got)
 		}
-		if busy := send("busy@example.com"); !smtp.Permanent(send("unknown@example.com")) || busy == nil || smtp.Permanent(busy) {
+		if busy := send("busy@example.com"); !smtp.Permanent(send("unknown@example.com")) || busy == nil ||
+			smtp.Permanent(busy) {
 			t.Errorf("security %d: refusals are not told apart", security)
 		}
 	}
@@ -48,7 +50,8 @@ func TestParse(t *testing.T) {
 		"smtp://mail.example.com:25?tls=off": {Port: 25, Security: smtp.Plain},
 		"smtp://localhost:1025":              {Port: 1025, Security: smtp.Plain},
 	} {
-		if got, err := smtp.Parse(url, "a@example.com"); err != nil || got.Port != want.Port || got.Security != want.Security {
+		if got, err := smtp.Parse(url, "a@example.com"); err != nil || got.Port != want.Port ||
+			got.Security != want.Security {
 			t.Errorf("%s: %+v, %v", url, got, err)
 		}
 	}

@@ -29,7 +29,8 @@ func handlers(from *graph.Node, kind graph.EventKind, visit func(events []*graph
 		if !visit(n.Boundaries) {
 			return
 		}
-		if n.Kind == graph.EventSubprocess && interrupts(n.Starts[0]) && (kind != graph.Error || !n.Process.Rules.ErrorHandlersStayArmed) {
+		if n.Kind == graph.EventSubprocess && interrupts(n.Starts[0]) &&
+			(kind != graph.Error || !n.Process.Rules.ErrorHandlersStayArmed) {
 			continue // it has disarmed the others
 		}
 		var starts []*graph.Node

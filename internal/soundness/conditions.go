@@ -76,7 +76,8 @@ func canAllBe(want bool, conditions ...expr.Program) bool {
 
 var (
 	wrapped = regexp.MustCompile(`(?s)^(?:[$#]\{(.*)\}|=(.*))$`)
-	word    = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\d+(?:\.\d+)?|[\pL_][\pL\d_]*|&&|\|\||[=!<>]=+|\S`)
+	word    = regexp.MustCompile(
+		`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\d+(?:\.\d+)?|[\pL_][\pL\d_]*|&&|\|\||[=!<>]=+|\S`)
 )
 
 // comparisons give whether each operator holds when its left side is less,

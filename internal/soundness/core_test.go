@@ -118,14 +118,16 @@ func options(n *graph.Node) (sets [][]*graph.Flow) {
 		var flows []*graph.Flow
 		held := false
 		for i, f := range n.Out {
-			if f != n.Default && (f.Condition == nil || truth&(1<<i) != 0) && (n.Kind != graph.ExclusiveGateway || !held) {
+			if f != n.Default && (f.Condition == nil || truth&(1<<i) != 0) &&
+				(n.Kind != graph.ExclusiveGateway || !held) {
 				flows, held = append(flows, f), held || f.Condition != nil || n.IsGateway()
 			}
 		}
 		if !held && n.Default != nil {
 			flows = append(flows, n.Default)
 		}
-		if flows != nil && !slices.ContainsFunc(sets, func(old []*graph.Flow) bool { return slices.Equal(old, flows) }) {
+		if flows != nil &&
+			!slices.ContainsFunc(sets, func(old []*graph.Flow) bool { return slices.Equal(old, flows) }) {
 			sets = append(sets, flows)
 		}
 	}
@@ -195,7 +197,9 @@ func exploreCore(t *testing.T, p *graph.Process, limit int) (tr truth, ok bool) 
 			}
 		}
 	}
-	tr.stuck = slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(picture string) bool { return !tr.canEnd[picture] })
+	tr.stuck = slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(picture string) bool {
+		return !tr.canEnd[picture]
+	})
 	for id := range p.Nodes {
 		tr.dead = tr.dead || !entered[id]
 	}
@@ -233,8 +237,10 @@ func TestAgainstCore(t *testing.T) {
 			if tr.doubled || tr.stuck || tr.dead {
 				want = Unsound
 			}
-			if r.Verdict != want || tr.doubled && !found(MissingJoin) || !tr.doubled && !found(MissingJoin) && tr.stuck != found(Deadlock, EndlessLoop) {
-				t.Errorf("%s (%s), but on the core: doubled %v, stuck %v, dead %v", r.Verdict, summary(r), tr.doubled, tr.stuck, tr.dead)
+			if r.Verdict != want || tr.doubled && !found(MissingJoin) || !tr.doubled && !found(MissingJoin) &&
+				tr.stuck != found(Deadlock, EndlessLoop) {
+				t.Errorf("%s (%s), but on the core: doubled %v, stuck %v, dead %v", r.Verdict, summary(r), tr.doubled,
+					tr.stuck, tr.dead)
 			}
 		})
 	}

@@ -162,7 +162,8 @@ func (x *explorer) follow(i int, t *transition) {
 	next, doubled := x.fire(t, x.scope.states[i].marking)
 	if doubled != none {
 		x.scope.states[i].doubles, x.scope.partial = true, true
-		if len(x.doubles) < maxFaults && !slices.ContainsFunc(x.doubles, func(d double) bool { return d.transition == t }) {
+		if len(x.doubles) < maxFaults &&
+			!slices.ContainsFunc(x.doubles, func(d double) bool { return d.transition == t }) {
 			x.doubles = append(x.doubles, double{t, doubled})
 		}
 		x.fault()
@@ -242,7 +243,8 @@ func (x *explorer) addTrap(members []int) {
 		}
 	}
 	k := slices.IndexFunc(x.traps, func(t *trap) bool {
-		return t.inner == found.inner && t.join == found.join && slices.Equal(t.loop, found.loop) && t.escapable == found.escapable
+		return t.inner == found.inner && t.join == found.join && slices.Equal(t.loop, found.loop) &&
+			t.escapable == found.escapable
 	})
 	switch {
 	case k >= 0:

@@ -71,7 +71,9 @@ func (c *checker) add(code Code, nodes []*graph.Node, run []Step, message string
 			seen[id], f.Elements = true, append(f.Elements, id)
 		}
 	}
-	same := slices.IndexFunc(c.findings, func(old Finding) bool { return old.Code == code && old.Elements[0] == f.Elements[0] })
+	same := slices.IndexFunc(c.findings, func(old Finding) bool {
+		return old.Code == code && old.Elements[0] == f.Elements[0]
+	})
 	switch {
 	case same < 0 && c.count(code) < maxFindings:
 		c.findings = append(c.findings, f)
@@ -88,7 +90,8 @@ func (c *checker) reportTrap(t *trap, code Code) {
 	}
 	if t.loop != nil {
 		c.add(EndlessLoop, t.loop, run, fmt.Sprintf(
-			"%s is in a loop that cannot be left%s, so the process never ends; add a flow that leads out of the loop, or an event that interrupts it",
+			"%s is in a loop that cannot be left%s, so the process never ends; add a flow that leads out of the "+
+				"loop, or an event that interrupts it",
 			describe(t.loop[0]), listed(", with ", t.loop[1:])))
 		return
 	}
@@ -143,7 +146,8 @@ func (c *checker) reportDoubles(s *scope) {
 
 // warn adds the findings that leave the verdict alone.
 func (c *checker) warn(n *graph.Node) {
-	if kind, thrown := throws(n); kind == graph.Error && !n.Fails && thrown[0].catcher == nil && !c.callerEnds(kind, thrown[0].code) && c.wanted(UncaughtError) {
+	if kind, thrown := throws(n); kind == graph.Error && !n.Fails && thrown[0].catcher == nil &&
+		!c.callerEnds(kind, thrown[0].code) && c.wanted(UncaughtError) {
 		what, effect := "an error", "the instance stops with an incident"
 		if code := thrown[0].code; code != "" {
 			what = fmt.Sprintf("the error %q", code)
@@ -152,10 +156,12 @@ func (c *checker) warn(n *graph.Node) {
 			effect = "the path ends as if all were well"
 		}
 		c.add(UncaughtError, []*graph.Node{n}, append(c.runTo(n), Step{Action: Pass, Element: n.ID}), fmt.Sprintf(
-			"%s throws %s that nothing in this process catches: unless a calling process does, %s; catch it with a boundary event or an event subprocess",
+			"%s throws %s that nothing in this process catches: unless a calling process does, %s; catch it with a "+
+				"boundary event or an event subprocess",
 			describe(n), what, effect))
 	}
 	if len(n.Out) > 0 && c.wanted(NoFlow) && mayHaveNoFlow(n) {
-		c.add(NoFlow, []*graph.Node{n}, c.runTo(n), describe(n)+" fails if none of the conditions on its flows holds; mark one flow as the default")
+		c.add(NoFlow, []*graph.Node{n}, c.runTo(n),
+			describe(n)+" fails if none of the conditions on its flows holds; mark one flow as the default")
 	}
 }

@@ -27,7 +27,8 @@ func explainDeadlock(join *graph.Node, p *path) ([]*graph.Node, string) {
 		}
 	}
 	if missing == nil {
-		return []*graph.Node{join}, describe(join) + " can wait for ever, for a path that in turn waits for it; let one of the two go first"
+		return []*graph.Node{join}, describe(join) +
+			" can wait for ever, for a path that in turn waits for it; let one of the two go first"
 	}
 	waits := fmt.Sprintf("%s can wait for ever for a token from %s", describe(join), label(missing.Source))
 	upstream := missing.Upstream()
@@ -42,20 +43,31 @@ func explainDeadlock(join *graph.Node, p *path) ([]*graph.Node, string) {
 		switch split := describe(t.node); {
 		case len(t.out) > 0 && p.places[t.out[0]].node.AttachedTo == t.node:
 			event := p.places[t.out[0]].node
-			return append(nodes, event), fmt.Sprintf("%s, because %s leads past it; merge the event's path with the normal one at an exclusive gateway before the join, or make the join inclusive", waits, describe(event))
-		case len(t.node.Boundaries) > 0 && !slices.ContainsFunc(t.node.Out, func(f *graph.Flow) bool { return upstream[f.Target] || f == missing }):
-			return nodes, fmt.Sprintf("%s, because %s can end without its boundary event; merge the two paths with an exclusive or inclusive gateway", waits, split)
+			return append(nodes,
+					event),
+				fmt.Sprintf("%s, because %s leads past it; merge the event's path with the normal one at an "+
+					"exclusive gateway before the join, or make the join inclusive", waits, describe(event))
+		case len(t.node.Boundaries) > 0 &&
+			!slices.ContainsFunc(t.node.Out, func(f *graph.Flow) bool { return upstream[f.Target] || f == missing }):
+			return nodes, fmt.Sprintf("%s, because %s can end without its boundary event; merge the two paths with "+
+				"an exclusive or inclusive gateway", waits, split)
 		case rejoins && (t.node.Kind == graph.ExclusiveGateway || t.node.Kind == graph.EventGateway):
-			return nodes, fmt.Sprintf("%s, because it follows %s, which takes only one path; make the join exclusive", waits, split)
+			return nodes, fmt.Sprintf("%s, because it follows %s, which takes only one path; make the join exclusive",
+				waits, split)
 		case rejoins:
-			return nodes, fmt.Sprintf("%s, because it follows %s, which need not take every path; make the join inclusive", waits, split)
+			return nodes, fmt.Sprintf(
+				"%s, because it follows %s, which need not take every path; make the join inclusive", waits, split)
 		case slices.ContainsFunc(p.moves[i:], escapesUncaught):
-			return nodes, fmt.Sprintf("%s, because that path can turn away at %s, unless a calling process catches what it then throws; catch that here, or make the join inclusive", waits, split)
+			return nodes, fmt.Sprintf("%s, because that path can turn away at %s, unless a calling process catches "+
+				"what it then throws; catch that here, or make the join inclusive", waits, split)
 		default:
-			return nodes, fmt.Sprintf("%s, because that path can turn away at %s; lead it back to the join, or make the join inclusive", waits, split)
+			return nodes, fmt.Sprintf(
+				"%s, because that path can turn away at %s; lead it back to the join, or make the join inclusive",
+				waits, split)
 		}
 	}
-	return []*graph.Node{join}, waits + ", where none can come from by then; if its incoming flows are alternatives, as at the start of a loop, make it exclusive"
+	return []*graph.Node{join}, waits + ", where none can come from by then; if its incoming flows are alternatives, " +
+		"as at the start of a loop, make it exclusive"
 }
 
 func escapesUncaught(t *transition) bool {
@@ -76,7 +88,9 @@ func explainDouble(n *graph.Node, fork *transition, p *path) ([]*graph.Node, str
 		}
 	}
 	if fork == nil {
-		return nodes, fmt.Sprintf("%s merges paths that run at the same time, so %s; join them with a parallel or inclusive gateway", describe(n), effect)
+		return nodes, fmt.Sprintf(
+			"%s merges paths that run at the same time, so %s; join them with a parallel or inclusive gateway",
+			describe(n), effect)
 	}
 	nodes = append(nodes, fork.node)
 	var event *graph.Node
@@ -94,17 +108,26 @@ func explainDouble(n *graph.Node, fork *transition, p *path) ([]*graph.Node, str
 	}
 	switch {
 	case firings > 1:
-		return append(nodes, event), fmt.Sprintf("%s gets a token each time that %s fires, so %s; end the event's path on its own", describe(n), describe(event), effect)
+		return append(nodes,
+				event), fmt.Sprintf("%s gets a token each time that %s fires, so %s; end the event's path on its own",
+				describe(n), describe(event), effect)
 	case firings == 1:
-		return append(nodes, event), fmt.Sprintf("%s merges the path of %s, which does not interrupt, with another path, so %s; end the event's path on its own, or make the event interrupting", describe(n), describe(event), effect)
+		return append(nodes,
+				event),
+			fmt.Sprintf("%s merges the path of %s, which does not interrupt, with another path, so %s; end "+
+				"the event's path on its own, or make the event interrupting", describe(n), describe(event), effect)
 	case rounds > 1:
-		return nodes, fmt.Sprintf("%s gets a token from %s on each round of a loop, so tokens pile up and %s; join the paths before the loop goes back, or use a multi-instance activity", describe(n), describe(fork.node), effect)
+		return nodes, fmt.Sprintf("%s gets a token from %s on each round of a loop, so tokens pile up and %s; join "+
+			"the paths before the loop goes back, or use a multi-instance activity", describe(n), describe(fork.node),
+			effect)
 	}
 	gateway := "an inclusive"
-	if !slices.ContainsFunc(fork.node.Out, func(f *graph.Flow) bool { return f.Condition != nil }) || fork.node.Kind == graph.ParallelGateway {
+	if !slices.ContainsFunc(fork.node.Out, func(f *graph.Flow) bool { return f.Condition != nil }) ||
+		fork.node.Kind == graph.ParallelGateway {
 		gateway = "a parallel"
 	}
-	return nodes, fmt.Sprintf("%s merges parallel paths from %s without joining them, so %s; join them with %s gateway", describe(n), describe(fork.node), effect, gateway)
+	return nodes, fmt.Sprintf("%s merges parallel paths from %s without joining them, so %s; join them with %s gateway",
+		describe(n), describe(fork.node), effect, gateway)
 }
 
 func deadMessage(region []*graph.Node) string {
@@ -126,9 +149,11 @@ func deadMessage(region []*graph.Node) string {
 	case slices.ContainsFunc(region[0].In, func(f *graph.Flow) bool { return f.Source.Default == f }):
 		why = "it is on a default flow beside a flow that is always taken; give that flow a condition"
 	case len(region[0].In) > 0 && activity(region[0].In[0].Source).IsScope():
-		why = describe(region[0].In[0].Source) + " never ends normally; give it an ordinary end event, or remove what follows it"
+		why = describe(region[0].In[0].Source) +
+			" never ends normally; give it an ordinary end event, or remove what follows it"
 	case len(region[0].In) > 0 && region[0].In[0].Source.Event(graph.Escalation) != nil:
-		why = describe(region[0].In[0].Source) + " is caught by an event that interrupts; make it an end event, or make its catcher non-interrupting"
+		why = describe(region[0].In[0].Source) +
+			" is caught by an event that interrupts; make it an end event, or make its catcher non-interrupting"
 	}
 	return fmt.Sprintf("%s can never run%s: %s", describe(n), listed(", nor can ", region[1:]), why)
 }
@@ -154,7 +179,8 @@ func rival(n *graph.Node) *graph.Node {
 func describe(n *graph.Node) string {
 	n = activity(n)
 	var b strings.Builder
-	for _, r := range strings.NewReplacer("subProcess", "subprocess", "SubProcess", " subprocess", "intermediate", "").Replace(n.Type) {
+	for _, r := range strings.NewReplacer("subProcess", "subprocess", "SubProcess", " subprocess", "intermediate", "").
+		Replace(n.Type) {
 		if 'A' <= r && r <= 'Z' {
 			b.WriteByte(' ')
 		}

@@ -54,7 +54,8 @@ func (g *generator) scope(trigger string, throws ...string) string {
 	var caught string
 	if g.fuel > 0 && g.IntN(6) == 0 {
 		g.fuel--
-		start := g.pick(":message", ":message:keep", ":timer:keep", ":error=work", ":error="+g.id("E"), ":escalation="+g.id("S")+":keep")
+		start := g.pick(":message", ":message:keep", ":timer:keep", ":error=work", ":error="+g.id("E"),
+			":escalation="+g.id("S")+":keep")
 		ends := g.ends
 		g.ends = nil
 		g.lines = append(g.lines, g.id("on")+" { "+g.scope(start)+" }")
@@ -156,7 +157,8 @@ func (g *generator) block(from string) string {
 		return join
 	}
 	sub := g.id("sub")
-	event := g.pick("", ":timer", ":message:keep", ":error=work", ":error="+g.id("E"), ":escalation="+g.id("S"), ":escalation="+g.id("S")+":keep")
+	event := g.pick("", ":timer", ":message:keep", ":error=work", ":error="+g.id("E"), ":escalation="+g.id("S"),
+		":escalation="+g.id("S")+":keep")
 	var throws []string
 	if strings.Contains(event, "=E") || strings.Contains(event, "=S") {
 		throws = []string{strings.TrimSuffix(event, ":keep")}

@@ -77,11 +77,13 @@ func (b *builder) cutDoomedPaths() {
 			continue
 		}
 		p := &b.places[todo[0].in[0]]
-		if len(p.producers) > 1 && !p.quiet || slices.ContainsFunc(p.consumers, func(t *transition) bool { return !t.exit }) {
+		if len(p.producers) > 1 && !p.quiet ||
+			slices.ContainsFunc(p.consumers, func(t *transition) bool { return !t.exit }) {
 			continue
 		}
 		for _, t := range p.producers {
-			if !t.exit && len(t.in) == 1 && len(t.out) == 1 && t.says.kind == silent && t.unless == nil && b.places[t.in[0]].watchers == nil {
+			if !t.exit && len(t.in) == 1 && len(t.out) == 1 && t.says.kind == silent && t.unless == nil &&
+				b.places[t.in[0]].watchers == nil {
 				t.exit = true
 				todo = append(todo, t)
 			}
@@ -132,7 +134,8 @@ func (b *builder) combine(n *graph.Node, always, optional []*graph.Flow) [][]*gr
 	apart := func(i, j int) bool {
 		// Conditions on the flows out of an activity often stand for an
 		// exclusive gateway, and must not be mistaken for a split.
-		return borders[i] != nil && borders[i] == borders[j] || !n.IsGateway() && exclusive(optional[i].Condition, optional[j].Condition)
+		return borders[i] != nil && borders[i] == borders[j] ||
+			!n.IsGateway() && exclusive(optional[i].Condition, optional[j].Condition)
 	}
 	picks := [][]int{nil}
 	for k := 0; k < len(picks); k++ {

@@ -96,7 +96,8 @@ func contents(p *graph.Process, run []Step) string {
 	args := map[string]string{}
 	for _, s := range run {
 		n := p.Nodes[s.Element]
-		if parent := n.Outer().Parent; parent.AdHoc != nil && len(n.Outer().In) == 0 && n.AttachedTo == nil && n.Kind != graph.EventSubprocess {
+		if parent := n.Outer().Parent; parent.AdHoc != nil && len(n.Outer().In) == 0 && n.AttachedTo == nil &&
+			n.Kind != graph.EventSubprocess {
 			if id := fmt.Sprintf("%q", n.ID); !slices.Contains(started[parent.ID], id) {
 				started[parent.ID] = append(started[parent.ID], id)
 			}

@@ -21,9 +21,11 @@ import (
 // `undo=handler`. `?>` is a flow with a condition and `/>` a default flow; flows
 // that leave a choosing gateway get a condition anyway.
 var tags = map[string]string{
-	"start": "startEvent", "end": "endEvent", "t": "userTask", "plain": "task", "call": "callActivity", "undo": "userTask",
-	"xor": "exclusiveGateway", "and": "parallelGateway", "or": "inclusiveGateway", "race": "eventBasedGateway", "complex": "complexGateway",
-	"catch": "intermediateCatchEvent", "throw": "intermediateThrowEvent", "b": "boundaryEvent",
+	"start": "startEvent", "end": "endEvent", "t": "userTask", "plain": "task", "call": "callActivity",
+	"undo": "userTask",
+	"xor":  "exclusiveGateway", "and": "parallelGateway", "or": "inclusiveGateway", "race": "eventBasedGateway",
+	"complex": "complexGateway",
+	"catch":   "intermediateCatchEvent", "throw": "intermediateThrowEvent", "b": "boundaryEvent",
 	"sub": "subProcess", "on": "subProcess", "tx": "transaction", "adhoc": "adHocSubProcess",
 }
 
@@ -98,7 +100,8 @@ func (s *sketcher) scope() string {
 			}
 			body = "<conditionExpression>" + s.expression(f.condition) + "</conditionExpression>"
 		}
-		fmt.Fprintf(&after, "<sequenceFlow id=%q sourceRef=%q targetRef=%q>%s</sequenceFlow>\n", id, f.from.id, f.to.id, body)
+		fmt.Fprintf(&after, "<sequenceFlow id=%q sourceRef=%q targetRef=%q>%s</sequenceFlow>\n", id, f.from.id, f.to.id,
+			body)
 	}
 	for _, n := range nodes {
 		b.WriteString(s.element(n))
@@ -110,7 +113,9 @@ func letters(id string) string { return strings.TrimRight(id, "0123456789") }
 
 func (s *sketcher) element(n *sketchNode) string {
 	kind, body, after := letters(n.id), "", ""
-	attrs := map[string]string{"on": ` triggeredByEvent="true"`, "call": ` calledElement="child"`, "undo": ` isForCompensation="true"`}[kind]
+	attrs := map[string]string{
+		"on": ` triggeredByEvent="true"`, "call": ` calledElement="child"`, "undo": ` isForCompensation="true"`,
+	}[kind]
 	if n.host != "" {
 		attrs += fmt.Sprintf(" attachedToRef=%q", n.host)
 	}
@@ -124,9 +129,11 @@ func (s *sketcher) element(n *sketchNode) string {
 		case "handler":
 			attrs += ` isForCompensation="true"`
 		case "many":
-			body += "<multiInstanceLoopCharacteristics><loopCardinality>" + s.expression("1") + "</loopCardinality></multiInstanceLoopCharacteristics>"
+			body += "<multiInstanceLoopCharacteristics><loopCardinality>" + s.expression("1") +
+				"</loopCardinality></multiInstanceLoopCharacteristics>"
 		case "undo":
-			after = fmt.Sprintf(`<boundaryEvent id="c%[1]s" attachedToRef="%[1]s"><compensateEventDefinition/></boundaryEvent>
+			after = fmt.Sprintf(
+				`<boundaryEvent id="c%[1]s" attachedToRef="%[1]s"><compensateEventDefinition/></boundaryEvent>
 				<association id="a%[1]s" sourceRef="c%[1]s" targetRef="%[2]s"/>`, n.id, arg)
 		case "timer":
 			body += "<timerEventDefinition><timeDuration>PT1H</timeDuration></timerEventDefinition>"

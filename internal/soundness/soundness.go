@@ -151,7 +151,8 @@ func (r Report) Problems(file string, strict bool) bpmn.Problems {
 	var problems bpmn.Problems
 	for _, f := range r.Findings {
 		problems = append(problems, bpmn.Problem{
-			File: file, Severity: severity, Code: string(f.Code), Element: f.Elements[0], Line: f.Line, Message: f.Message,
+			File: file, Severity: severity, Code: string(f.Code), Element: f.Elements[0], Line: f.Line,
+			Message: f.Message,
 		})
 	}
 	return problems

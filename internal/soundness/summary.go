@@ -42,7 +42,9 @@ func (c *checker) summarise(s *scope) {
 				if o.kind == sticks {
 					to.stuck = o.trap
 				}
-				mv.next = slices.IndexFunc(subsets, func(old subset) bool { return old.stuck == to.stuck && slices.Equal(old.states, to.states) })
+				mv.next = slices.IndexFunc(subsets, func(old subset) bool {
+					return old.stuck == to.stuck && slices.Equal(old.states, to.states)
+				})
 				if mv.next < 0 && (len(subsets) == maxPhases || o.kind == emits && c.expired()) {
 					s.partial = true
 					continue

@@ -93,7 +93,8 @@ func startSets(n *graph.Node) (sets [][]*graph.Node) {
 func adHocStartSets(n *graph.Node) [][]*graph.Node {
 	var free []*graph.Node
 	for _, child := range n.Children {
-		if len(child.In) == 0 && child.AttachedTo == nil && child.Kind != graph.EventSubprocess && !child.ForCompensation {
+		if len(child.In) == 0 && child.AttachedTo == nil && child.Kind != graph.EventSubprocess &&
+			!child.ForCompensation {
 			free = append(free, child)
 		}
 	}
@@ -287,7 +288,8 @@ func (b *builder) addWork(t transition, choices [][]*graph.Flow) {
 		thrown = []raising{{}}
 	}
 	for _, r := range thrown {
-		goesOn := kind == 0 || !n.Fails && (kind != graph.Error || b.process.Rules.UncaughtErrorEndsPath) && !b.callerEnds(kind, r.code)
+		goesOn := kind == 0 || !n.Fails && (kind != graph.Error || b.process.Rules.UncaughtErrorEndsPath) &&
+			!b.callerEnds(kind, r.code)
 		switch t := t; {
 		case r.catcher == nil && goesOn:
 			for _, flows := range choices {
@@ -303,7 +305,8 @@ func (b *builder) addWork(t transition, choices [][]*graph.Flow) {
 			}
 		}
 	}
-	if !n.IsEvent() && !n.IsGateway() || n.Job != nil || n.Script != nil || len(n.StartListeners)+len(n.EndListeners) > 0 {
+	if !n.IsEvent() && !n.IsGateway() || n.Job != nil || n.Script != nil ||
+		len(n.StartListeners)+len(n.EndListeners) > 0 {
 		for _, r := range b.raises(n) {
 			t.step = Step{Action: Raise, Element: n.ID, Event: r.catcher.ID, Code: r.code}
 			t.assumed = !worked(n)
@@ -349,7 +352,8 @@ func (b *builder) addMoves(pass transition, ph phase, base int, choices [][]*gra
 			b.add(t)
 		}
 	}
-	if n.IsBody() && pass.in[0] == base && rounds == 0 && (n.Loop.Collection != nil || n.Loop.Cardinality != nil || n.Loop.TestBefore) {
+	if n.IsBody() && pass.in[0] == base && rounds == 0 &&
+		(n.Loop.Collection != nil || n.Loop.Cardinality != nil || n.Loop.TestBefore) {
 		pass.assumed = true // there may be no round at all
 		for _, flows := range choices {
 			b.add(b.taking(pass, flows))

@@ -36,7 +36,9 @@ func (b *builder) addCaught(t transition, e *graph.Node, stay int) {
 // sent twice is no fault, but one that runs into the main path is.
 func (b *builder) sidePath(e *graph.Node) []*graph.Node {
 	ordinary := func(n *graph.Node) []*graph.Node {
-		return slices.DeleteFunc(successors(n), func(next *graph.Node) bool { return next.AttachedTo != nil && !interrupts(next) })
+		return slices.DeleteFunc(successors(n), func(next *graph.Node) bool {
+			return next.AttachedTo != nil && !interrupts(next)
+		})
 	}
 	if b.main == nil {
 		b.main = setOf(depthFirst(b.entries, ordinary))
@@ -46,7 +48,9 @@ func (b *builder) sidePath(e *graph.Node) []*graph.Node {
 		shared = setOf(depthFirst(append(slices.Clone(b.entries), e.AttachedTo), ordinary))
 	}
 	isShared := func(n *graph.Node) bool { return shared[n] }
-	own := depthFirst([]*graph.Node{e}, func(n *graph.Node) []*graph.Node { return slices.DeleteFunc(successors(n), isShared) })
+	own := depthFirst([]*graph.Node{e}, func(n *graph.Node) []*graph.Node {
+		return slices.DeleteFunc(successors(n), isShared)
+	})
 	// Other events that share the path take turns with e, unless they are joined to it.
 	onPath := setOf(own)
 	return depthFirst(own, func(n *graph.Node) []*graph.Node {
@@ -69,7 +73,8 @@ func (b *builder) addEventSubprocesses(armed []int) {
 			p = none
 		}
 		b.addCaught(t, start, p)
-		b.escapable = b.escapable || slices.ContainsFunc(b.phases(start.Parent)[0].moves, func(mv move) bool { return mv.kind == leaves })
+		b.escapable = b.escapable ||
+			slices.ContainsFunc(b.phases(start.Parent)[0].moves, func(mv move) bool { return mv.kind == leaves })
 	}
 	var handling []int
 	for _, sub := range b.node.EventSubprocesses {
@@ -80,7 +85,8 @@ func (b *builder) addEventSubprocesses(armed []int) {
 	for _, sub := range b.node.EventSubprocesses {
 		if start := sub.Starts[0]; start.Interrupting && external(start) {
 			b.escapes = append(b.escapes, b.add(transition{
-				node: start, out: []int{b.first[sub]}, unless: handling, exit: true, step: Step{Action: Trigger, Element: start.ID},
+				node: start, out: []int{b.first[sub]}, unless: handling, exit: true,
+				step: Step{Action: Trigger, Element: start.ID},
 			}))
 		}
 	}

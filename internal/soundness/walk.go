@@ -7,7 +7,8 @@ import (
 )
 
 func isJoin(n *graph.Node) bool {
-	return len(n.In) > 1 && (n.Kind == graph.ParallelGateway || n.Kind == graph.InclusiveGateway || n.Kind == graph.ComplexGateway)
+	return len(n.In) > 1 &&
+		(n.Kind == graph.ParallelGateway || n.Kind == graph.InclusiveGateway || n.Kind == graph.ComplexGateway)
 }
 
 func isParallelJoin(n *graph.Node) bool { return isJoin(n) && n.Kind == graph.ParallelGateway }

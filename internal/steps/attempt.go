@@ -138,7 +138,8 @@ func (a *attempt) takeSecrets() (used []Secret) {
 func checkSecrets(used []Secret, address string) error {
 	for _, s := range used {
 		if !s.Hosts.Has(address) {
-			return finalf("the secret %s may not be sent to %s; an administrator can add that host to the secret", s.Name, address)
+			return finalf("the secret %s may not be sent to %s; an administrator can add that host to the secret",
+				s.Name, address)
 		}
 	}
 	return nil

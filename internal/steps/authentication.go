@@ -131,7 +131,8 @@ func (a *attempt) tokenRequest() (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts, err := a.texts("authentication.clientId", "authentication.clientSecret", "authentication.audience", "authentication.scopes")
+	texts, err := a.texts("authentication.clientId", "authentication.clientSecret", "authentication.audience",
+		"authentication.scopes")
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +166,8 @@ func (a *attempt) fetchToken(r *request) (keptToken, error) {
 	}
 	_ = json.Unmarshal([]byte(got.body), &grant) // what is not JSON has no token
 	if got.status != http.StatusOK || grant.Token == "" {
-		got.reason = fmt.Sprintf("%s, and %s gave no access token %.100s", got.reason, egress.Address(r.url), grant.Error)
+		got.reason = fmt.Sprintf("%s, and %s gave no access token %.100s", got.reason, egress.Address(r.url),
+			grant.Error)
 		return keptToken{}, a.refused(r, got)
 	}
 	seconds, err := grant.Seconds.Int64()

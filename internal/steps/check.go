@@ -19,8 +19,9 @@ type Obstacle struct{ Code, Message string }
 
 // required are the inputs without which a step cannot work.
 var required = map[string]string{
-	HTTP: "url", camunda8HTTP: "url", camunda7HTTP: "url", Mail: "to", mailSend: "to", camunda8Mail: "data.smtpAction.to",
-	Comment: "text", Notify: "text", OpenTicket: "title",
+	HTTP: "url", camunda8HTTP: "url", camunda7HTTP: "url", Mail: "to", mailSend: "to",
+	camunda8Mail: "data.smtpAction.to",
+	Comment:      "text", Notify: "text", OpenTicket: "title",
 }
 
 // writtenOrigin is the scheme and the whole host at the beginning of a text or an expression.
@@ -58,7 +59,8 @@ func (s *Service) Check(ctx context.Context, tenant string, n *graph.Node) (foun
 	if _, err := compile(sources["errorExpression"]); err != nil {
 		note("step-input", "its error expression is not valid FEEL: %v", err)
 	}
-	address, tokenAddress := writtenAddress(sources["url"]), writtenAddress(sources["authentication.oauthTokenEndpoint"])
+	address, tokenAddress := writtenAddress(sources["url"]),
+		writtenAddress(sources["authentication.oauthTokenEndpoint"])
 	for _, a := range []string{address, tokenAddress} {
 		if err := allowed.Check(a); a != "" && err != nil && needs[TypeOf(n)] == needsHost {
 			note("host-not-allowed", "%v", err)

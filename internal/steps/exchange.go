@@ -140,9 +140,10 @@ func (a *attempt) roundTrip(r *request) (got *reply, err error) {
 		return nil, &failure{error: err, final: true}
 	}
 	out.Header = r.header.Clone()
-	client := http.Client{Transport: a.transport(allowed), CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		return r.checkRedirect(allowed, next, len(via))
-	}}
+	client := http.Client{Transport: a.transport(allowed),
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			return r.checkRedirect(allowed, next, len(via))
+		}}
 	in, err := client.Do(out)
 	if err == nil {
 		defer in.Body.Close()

@@ -102,7 +102,8 @@ func bodyOf(text string) (v value.Value) {
 func (a *attempt) headersOf(got *reply) value.Value {
 	headers := value.Vars{}
 	for name, values := range got.header {
-		if headers[name] = value.Text(a.mask.text(strings.Join(values, ", "))); name == "Set-Cookie" && a.in.flag("groupSetCookieHeaders") {
+		if headers[name] = value.Text(a.mask.text(strings.Join(values, ", "))); name == "Set-Cookie" &&
+			a.in.flag("groupSetCookieHeaders") {
 			headers[name] = value.Raw([]byte(a.mask.body(encode(values).String())))
 		}
 	}
@@ -120,7 +121,8 @@ func (a *attempt) callConnector() (value.Vars, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.secrets, r.noRedirects = a.takeSecrets(), strings.EqualFold(a.in.word("request-config.redirects-enabled"), "false")
+	r.secrets, r.noRedirects = a.takeSecrets(),
+		strings.EqualFold(a.in.word("request-config.redirects-enabled"), "false")
 	got, err := a.send(r)
 	if err != nil {
 		return nil, err
@@ -132,7 +134,9 @@ func (a *attempt) callConnector() (value.Vars, error) {
 	}
 	status := value.Int(int64(got.status))
 	status.Type = value.Integer
-	return value.Vars{"statusCode": status, "headers": a.headersOf(got), "response": value.Text(a.mask.body(got.body))}, nil
+	return value.Vars{
+		"statusCode": status, "headers": a.headersOf(got), "response": value.Text(a.mask.body(got.body)),
+	}, nil
 }
 
 // addBody writes an input as the request's Content-Type asks: as a form, or else as text or JSON.

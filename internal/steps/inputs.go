@@ -56,7 +56,8 @@ func pathOf(m graph.Mapping) []string { return append(strings.Split(m.Target, ".
 func nameOf(m graph.Mapping) string { return strings.Join(pathOf(m), ".") }
 
 func readInputs(job *Job, now time.Time) *inputs {
-	in := &inputs{tracer: newTracer(job.Variables, now), tree: map[string]any{}, constants: map[string]string{}, untraced: map[string]bool{}}
+	in := &inputs{tracer: newTracer(job.Variables,
+		now), tree: map[string]any{}, constants: map[string]string{}, untraced: map[string]bool{}}
 	mappings, first := mappingsOf(job.Node)
 	fields := specOf(job.Node).Kind == graph.ConnectorJob && len(specOf(job.Node).Headers) > 0
 	decoded := map[string]any{}
@@ -158,7 +159,8 @@ func listOf(v any) []any {
 	return []any{v}
 }
 
-// eachMember calls visit for each value of a map, and for each item of one that is a list, by name. It leaves out nulls.
+// eachMember calls visit for each value of a map, and for each item of one that is a list, by name. It leaves out
+// nulls.
 func eachMember(what string, v any, visit func(name, text string)) error {
 	if text, ok := v.(string); ok && strings.TrimSpace(text) == "" {
 		return nil

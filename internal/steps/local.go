@@ -32,17 +32,20 @@ func (l local) Fetch(ctx context.Context, limit int) ([]*Job, error) {
 	for _, t := range topics {
 		// "mail" is a likely topic of users' own workers.
 		filter := engine.JobFilter{Connectors: t.Type == camunda7Mail}
-		request.Topics = append(request.Topics, engine.Topic{Type: t.Type, Tenants: t.Tenants, Lease: Lease, Filter: filter})
+		request.Topics = append(request.Topics,
+			engine.Topic{Type: t.Type, Tenants: t.Tenants, Lease: Lease, Filter: filter})
 	}
 	fetched, err := l.engine.Fetch(ctx, access.System, request, wait)
 	jobs := make([]*Job, len(fetched))
 	for i, j := range fetched {
 		vars := maps.Collect(maps.All(j.Variables))
 		maps.Copy(vars, j.Own)
-		jobs[i] = &Job{ID: strconv.FormatInt(j.Key, 10), Lease: j.Lease, Key: StableKey(j.Key, int64(j.Created), j.BusinessKey),
+		jobs[i] = &Job{ID: strconv.FormatInt(j.Key, 10), Lease: j.Lease,
+			Key:  StableKey(j.Key, int64(j.Created), j.BusinessKey),
 			Type: j.Type, Tenant: j.Tenant, BusinessKey: j.BusinessKey, Process: j.Process,
-			Definition: strconv.FormatInt(j.Definition, 10), Element: j.Element, Retries: j.Retries, Failures: j.Failures,
-			Created: j.Created.Time(), Variables: vars, Headers: j.Headers}
+			Definition: strconv.FormatInt(j.Definition, 10), Element: j.Element, Retries: j.Retries,
+			Failures: j.Failures,
+			Created:  j.Created.Time(), Variables: vars, Headers: j.Headers}
 	}
 	return jobs, err
 }

@@ -35,7 +35,8 @@ func (a *attempt) sendPlainMail() (value.Vars, error) {
 // sendConnectorMail is the action of Camunda 8's email connector that sends.
 func (a *attempt) sendConnectorMail() (value.Vars, error) {
 	if protocol := a.in.word("protocol"); protocol != "" && protocol != "smtp" {
-		return nil, finalf("the protocol is %.40q; of the email connector's actions, Potok has only sending by smtp", protocol)
+		return nil, finalf("the protocol is %.40q; of the email connector's actions, Potok has only sending by smtp",
+			protocol)
 	}
 	account, err := a.accountOfModel()
 	if err != nil {
@@ -53,7 +54,8 @@ func (a *attempt) sendConnectorMail() (value.Vars, error) {
 
 // accountOfModel returns the mail server that the model names, or else Potok's own.
 func (a *attempt) accountOfModel() (*smtp.Account, error) {
-	texts, err := a.texts("data.smtpConfig.smtpHost", "data.smtpConfig.smtpPort", "authentication.username", "authentication.password")
+	texts, err := a.texts("data.smtpConfig.smtpHost", "data.smtpConfig.smtpPort", "authentication.username",
+		"authentication.password")
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +68,9 @@ func (a *attempt) accountOfModel() (*smtp.Account, error) {
 	if account.Host == "" || isOwn && account.Username == "" {
 		return own, nil
 	}
-	account.Security = map[string]smtp.Security{"SSL": smtp.TLS, "NONE": smtp.Plain}[a.in.word("data.smtpConfig.smtpCryptographicProtocol")]
+	account.Security = map[string]smtp.Security{
+		"SSL": smtp.TLS, "NONE": smtp.Plain,
+	}[a.in.word("data.smtpConfig.smtpCryptographicProtocol")]
 	if own != nil {
 		account.From = own.From
 	}
@@ -97,7 +101,9 @@ func (a *attempt) sendMail(account *smtp.Account, parts mailInputs) (value.Vars,
 		return nil, &failure{error: err, final: smtp.Permanent(err) || errors.Is(err, egress.ErrNotAllowed)}
 	}
 	subject := a.in.word(parts.prefix + "subject")
-	return value.Vars{"sent": value.Bool(!a.preview), "subject": value.Text(subject), "messageId": value.Text(m.GetMessageID())}, nil
+	return value.Vars{
+		"sent": value.Bool(!a.preview), "subject": value.Text(subject), "messageId": value.Text(m.GetMessageID()),
+	}, nil
 }
 
 func (a *attempt) deliver(account *smtp.Account, m *mail.Msg) error {
@@ -190,7 +196,9 @@ func (a *attempt) sender(named []*netmail.Address, account *smtp.Account) ([]*ne
 	if len(named) != 1 {
 		return nil, finalf("a mail needs one sender in the input from")
 	}
-	return []*netmail.Address{{Name: cmp.Or(oneLine(a.in.word("fromAlias")), named[0].Name), Address: named[0].Address}}, nil
+	return []*netmail.Address{{
+		Name: cmp.Or(oneLine(a.in.word("fromAlias")), named[0].Name), Address: named[0].Address,
+	}}, nil
 }
 
 var (
@@ -223,7 +231,8 @@ func (a *attempt) addresses(path string) (list []*netmail.Address, err error) {
 			}
 			address, err := parseAddress(text)
 			if err != nil {
-				return nil, finalf("in the input %s, %.100q is not one mail address; several go in a list", path, a.mask.text(text))
+				return nil, finalf("in the input %s, %.100q is not one mail address; several go in a list", path,
+					a.mask.text(text))
 			}
 			list = append(list, address)
 		}
@@ -244,7 +253,8 @@ func parseAddress(text string) (*netmail.Address, error) {
 	return address, err
 }
 
-var ownHeaders = []string{"From", "To", "Cc", "Bcc", "Subject", "Content-Type", "Content-Transfer-Encoding", "Mime-Version"}
+var ownHeaders = []string{"From", "To", "Cc", "Bcc", "Subject", "Content-Type", "Content-Transfer-Encoding",
+	"Mime-Version"}
 
 func (a *attempt) addMailHeaders(m *mail.Msg, path string) error {
 	headers, err := a.resolve(a.in.get(path))

@@ -17,7 +17,8 @@ type mask struct {
 }
 
 func (m *mask) add(secret string) {
-	forms := []string{secret, strings.TrimSpace(secret), url.QueryEscape(secret), url.PathEscape(secret), escapeURL(secret),
+	forms := []string{secret, strings.TrimSpace(secret), url.QueryEscape(secret), url.PathEscape(secret),
+		escapeURL(secret),
 		escapeJSON(secret), html.EscapeString(secret), base64.StdEncoding.EncodeToString([]byte(secret))}
 	// A secret that is a whole URL has its key in the path or the query, which a server sees without the host.
 	if u, err := url.Parse(secret); err == nil && u.Host != "" && len(u.RequestURI()) > 8 {

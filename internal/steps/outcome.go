@@ -23,7 +23,8 @@ const (
 	longestPause = 10 * time.Minute
 )
 
-// conclude turns what a step gave into the job's outcome, by the result and error expressions of Camunda 8's connectors.
+// conclude turns what a step gave into the job's outcome, by the result and error expressions of Camunda 8's
+// connectors.
 func (a *attempt) conclude(result value.Vars, err error) core.Outcome {
 	var vars value.Vars
 	if err == nil {
@@ -161,7 +162,10 @@ func (a *attempt) errorExpression(scope value.Vars) (core.Outcome, error) {
 	case kind == "jobError":
 		retries, _ := chosen["retries"].AsInt()
 		pause, err := a.period(chosen["timeout"].String())
-		return core.FailJob{Retries: new(int(retries)), Pause: pause, Message: message, Details: a.details(), Data: core.Data{Local: vars}}, err
+		return core.FailJob{
+			Retries: new(int(retries)), Pause: pause, Message: message, Details: a.details(),
+			Data: core.Data{Local: vars},
+		}, err
 	case code != "":
 		return core.Throw{Code: code, Message: message, Variables: vars}, nil
 	case kind == "bpmnError":

@@ -101,7 +101,9 @@ func renew(ctx context.Context, source Source, job *Job) {
 	}
 }
 
-func (s *Service) prepareAndDo(ctx context.Context, source Source, job *Job) (outcome core.Outcome, later time.Duration) {
+func (s *Service) prepareAndDo(
+	ctx context.Context, source Source, job *Job,
+) (outcome core.Outcome, later time.Duration) {
 	defer func() {
 		if p := recover(); p != nil {
 			outcome = core.FailJob{Retries: new(0), Message: fmt.Sprintf("internal error in the step: %T", p)}
@@ -125,9 +127,11 @@ func finish(ctx context.Context, source Source, job *Job, outcome core.Outcome) 
 		err = source.Finish(ctx, job, outcome)
 	}
 	_, failed := outcome.(core.FailJob)
-	gone := errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrLeaseLost) || errors.Is(err, fault.ErrSuspended)
+	gone := errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrLeaseLost) ||
+		errors.Is(err, fault.ErrSuspended)
 	if err == nil || failed || gone || ctx.Err() != nil {
 		return err
 	}
-	return source.Finish(ctx, job, core.FailJob{Retries: new(0), Message: "the step was done, but the process cannot go on: " + err.Error()})
+	return source.Finish(ctx, job,
+		core.FailJob{Retries: new(0), Message: "the step was done, but the process cannot go on: " + err.Error()})
 }

@@ -54,8 +54,9 @@ const (
 // needs gives for each job type the things of which one is enough.
 var needs = map[string]need{
 	HTTP: needsHost, camunda8HTTP: needsHost, camunda7HTTP: needsHost,
-	Mail: needsMailServer, camunda7Mail: needsMailServer, mailSend: needsMailServer, camunda8Mail: needsMailServer | needsHost,
-	Comment: needsDesk, Set: needsDesk, Assign: needsDesk, Notify: needsDesk, OpenTicket: needsDesk,
+	Mail: needsMailServer, camunda7Mail: needsMailServer, mailSend: needsMailServer,
+	camunda8Mail: needsMailServer | needsHost,
+	Comment:      needsDesk, Set: needsDesk, Assign: needsDesk, Notify: needsDesk, OpenTicket: needsDesk,
 }
 
 // IsBuiltIn reports whether Potok has a step for a job type.

@@ -131,14 +131,18 @@ func (s *Store) Allow(ctx context.Context, actor access.Actor, a AllowedHosts) e
 	}
 	for _, rule := range list {
 		if rule.Private() && !actor.Admin && !slices.Contains(old[a.Tenant], rule) {
-			return fault.New(fault.ErrForbidden, "only an administrator of the server may allow the private address %s", rule.String())
+			return fault.New(fault.ErrForbidden, "only an administrator of the server may allow the private address %s",
+				rule.String())
 		}
 	}
 	hosts := strings.Join(list.Strings(), " ")
-	return s.change(ctx, actor, authdb.Entry{Action: "allow-calls", Tenant: &a.Tenant, Target: a.Tenant, Detail: hosts}, func(tx db.Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO potok_allowed_calls VALUES ($1, $2) ON CONFLICT (tenant) DO UPDATE SET hosts = $2", a.Tenant, hosts)
-		return err
-	})
+	return s.change(ctx, actor, authdb.Entry{Action: "allow-calls", Tenant: &a.Tenant, Target: a.Tenant, Detail: hosts},
+		func(tx db.Tx) error {
+			_, err := tx.Exec(ctx,
+				"INSERT INTO potok_allowed_calls VALUES ($1, $2) ON CONFLICT (tenant) DO UPDATE SET hosts = $2",
+				a.Tenant, hosts)
+			return err
+		})
 }
 
 // NoSecret is the error of [Settings.Secret] for a name that the tenant does not have.
@@ -149,7 +153,8 @@ func NoSecret(name string) error {
 // Secret implements [Settings].
 func (s *Store) Secret(ctx context.Context, tenant, name string) (found Secret, err error) {
 	var stored, hosts string
-	err = s.db.QueryRow(ctx, "SELECT value, hosts FROM potok_step_secrets WHERE tenant = $1 AND name = $2", tenant, name).Scan(&stored, &hosts)
+	err = s.db.QueryRow(ctx, "SELECT value, hosts FROM potok_step_secrets WHERE tenant = $1 AND name = $2", tenant,
+		name).Scan(&stored, &hosts)
 	if errors.Is(err, db.ErrNoRows) {
 		return found, NoSecret(name)
 	}
@@ -157,7 +162,8 @@ func (s *Store) Secret(ctx context.Context, tenant, name string) (found Secret, 
 		return found, err
 	}
 	if found.Value, err = s.keys.Decrypt(stored); err != nil {
-		return found, fault.New(fault.ErrState, "the secret %s cannot be decrypted; restore the server's key, or enter the secret again", name)
+		return found, fault.New(fault.ErrState,
+			"the secret %s cannot be decrypted; restore the server's key, or enter the secret again", name)
 	}
 	found.Name = name
 	found.Hosts, err = egress.Parse(strings.Fields(hosts))
@@ -179,7 +185,8 @@ type SecretInfo struct {
 	Lost    bool      `json:"lost,omitempty" doc:"The server does not have the key that encrypted it."`
 }
 
-// PutSecret adds or replaces a secret. New hosts need the value again, so that nobody can send it where they could read it.
+// PutSecret adds or replaces a secret. New hosts need the value again, so that nobody can send it where they could read
+// it.
 func (s *Store) PutSecret(ctx context.Context, actor access.Actor, name string, n NewSecret) error {
 	if err := actor.Allow(n.Tenant, access.Administer); err != nil {
 		return err
@@ -190,7 +197,8 @@ func (s *Store) PutSecret(ctx context.Context, actor access.Actor, name string, 
 	case err != nil:
 		return err
 	case !secretName.MatchString(name):
-		return fault.New(fault.ErrInvalid, "a secret's name has up to 128 Latin letters, digits, dots, dashes and underscores, such as HR_TOKEN")
+		return fault.New(fault.ErrInvalid,
+			"a secret's name has up to 128 Latin letters, digits, dots, dashes and underscores, such as HR_TOKEN")
 	case strings.TrimSpace(n.Value) == "" || len(n.Value) > maxSecretBytes:
 		return fault.New(fault.ErrInvalid, "a secret needs a value of at most %d KiB", maxSecretBytes>>10)
 	case len(list) == 0:
@@ -201,16 +209,18 @@ func (s *Store) PutSecret(ctx context.Context, actor access.Actor, name string, 
 		return err
 	}
 	hosts := strings.Join(list.Strings(), " ")
-	return s.change(ctx, actor, authdb.Entry{Action: "set-secret", Tenant: &n.Tenant, Target: name, Detail: hosts}, func(tx db.Tx) error {
-		changed, err := tx.Exec(ctx, `INSERT INTO potok_step_secrets SELECT $1, $2, $3, $4, CAST($5 AS BIGINT)
+	return s.change(ctx, actor, authdb.Entry{Action: "set-secret", Tenant: &n.Tenant, Target: name, Detail: hosts},
+		func(tx db.Tx) error {
+			changed, err := tx.Exec(ctx, `INSERT INTO potok_step_secrets SELECT $1, $2, $3, $4, CAST($5 AS BIGINT)
 			WHERE (SELECT count(*) FROM potok_step_secrets WHERE tenant = $1 AND name <> $2) < $6
-			ON CONFLICT (tenant, name) DO UPDATE SET value = excluded.value, hosts = excluded.hosts, updated = excluded.updated`,
-			n.Tenant, name, stored, hosts, time.Now().UnixMilli(), maxSecrets)
-		if err == nil && changed == 0 {
-			return fault.New(fault.ErrInvalid, "a tenant has at most %d secrets", maxSecrets)
-		}
-		return err
-	})
+			ON CONFLICT (tenant, name) DO UPDATE SET value = excluded.value, hosts = excluded.hosts,
+			updated = excluded.updated`,
+				n.Tenant, name, stored, hosts, time.Now().UnixMilli(), maxSecrets)
+			if err == nil && changed == 0 {
+				return fault.New(fault.ErrInvalid, "a tenant has at most %d secrets", maxSecrets)
+			}
+			return err
+		})
 }
 
 // Secrets lists a tenant's secrets by name, for those who write models.
@@ -232,13 +242,14 @@ func (s *Store) DeleteSecret(ctx context.Context, actor access.Actor, tenant, na
 	if err := actor.Allow(tenant, access.Administer); err != nil {
 		return err
 	}
-	return s.change(ctx, actor, authdb.Entry{Action: "delete-secret", Tenant: &tenant, Target: name}, func(tx db.Tx) error {
-		n, err := tx.Exec(ctx, "DELETE FROM potok_step_secrets WHERE tenant = $1 AND name = $2", tenant, name)
-		if err == nil && n == 0 {
-			return NoSecret(name)
-		}
-		return err
-	})
+	return s.change(ctx, actor, authdb.Entry{Action: "delete-secret", Tenant: &tenant, Target: name},
+		func(tx db.Tx) error {
+			n, err := tx.Exec(ctx, "DELETE FROM potok_step_secrets WHERE tenant = $1 AND name = $2", tenant, name)
+			if err == nil && n == 0 {
+				return NoSecret(name)
+			}
+			return err
+		})
 }
 
 // ForgetTenant removes all that is stored for a tenant, so that a new one of that name inherits nothing.
@@ -246,7 +257,8 @@ func (s *Store) ForgetTenant(ctx context.Context, tenant string) error {
 	defer s.forgetAllowed()
 	return s.db.Write(ctx, func(tx db.Tx) error {
 		var b db.Batch
-		for _, table := range []string{"potok_step_secrets", "potok_allowed_calls", "potok_element_templates", "potok_worker_contacts"} {
+		for _, table := range []string{"potok_step_secrets", "potok_allowed_calls", "potok_element_templates",
+			"potok_worker_contacts"} {
 			b.Exec("DELETE FROM "+table+" WHERE tenant = $1", tenant)
 		}
 		return tx.Send(ctx, &b)

@@ -29,7 +29,8 @@ func (s *Store) Templates(ctx context.Context, actor access.Actor, tenant string
 	}, "SELECT body FROM potok_element_templates WHERE tenant = $1 ORDER BY id, version", tenant)
 }
 
-// ImportTemplates stores a file of Camunda's element templates: one, or a list. Each replaces that of its id and version.
+// ImportTemplates stores a file of Camunda's element templates: one, or a list. Each replaces that of its id and
+// version.
 func (s *Store) ImportTemplates(ctx context.Context, actor access.Actor, tenant, content string) error {
 	if err := actor.Allow(tenant, access.Deploy); err != nil {
 		return err
@@ -52,30 +53,39 @@ func (s *Store) ImportTemplates(ctx context.Context, actor access.Actor, tenant,
 			Properties []json.RawMessage
 		}
 		err := json.Unmarshal(template.Bytes(), &head)
-		if err != nil || head.ID == "" || len(head.ID) > 255 || head.Name == "" || head.AppliesTo == nil || head.Properties == nil {
-			return fault.New(fault.ErrInvalid, "item %d of the file is not an element template, which has an id, a name, appliesTo and properties", i+1)
+		if err != nil || head.ID == "" || len(head.ID) > 255 || head.Name == "" || head.AppliesTo == nil ||
+			head.Properties == nil {
+			return fault.New(fault.ErrInvalid,
+				"item %d of the file is not an element template, which has an id, a name, appliesTo and properties",
+				i+1)
 		}
 		if len(template.JSON) > maxTemplateBytes || i >= maxTemplates {
 			return errTooManyTemplates()
 		}
 		ids = append(ids, head.ID)
-		b.Exec("INSERT INTO potok_element_templates VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, id, version) DO UPDATE SET body = $4",
+		b.Exec("INSERT INTO potok_element_templates VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, id, version) DO "+
+			"UPDATE SET body = $4",
 			tenant, head.ID, head.Version, string(template.JSON))
 	}
-	return s.change(ctx, actor, authdb.Entry{Action: "import-templates", Tenant: &tenant, Target: strings.Join(ids, ", ")}, func(tx db.Tx) error {
-		if err := tx.Send(ctx, &b); err != nil {
+	return s.change(ctx, actor,
+		authdb.Entry{Action: "import-templates", Tenant: &tenant, Target: strings.Join(ids, ", ")},
+		func(tx db.Tx) error {
+			if err := tx.Send(ctx, &b); err != nil {
+				return err
+			}
+			count, err := db.Column[int](tx.QueryRow(ctx,
+				"SELECT count(*) FROM potok_element_templates WHERE tenant = $1",
+				tenant))
+			if count > maxTemplates {
+				return errTooManyTemplates()
+			}
 			return err
-		}
-		count, err := db.Column[int](tx.QueryRow(ctx, "SELECT count(*) FROM potok_element_templates WHERE tenant = $1", tenant))
-		if count > maxTemplates {
-			return errTooManyTemplates()
-		}
-		return err
-	})
+		})
 }
 
 func errTooManyTemplates() error {
-	return fault.New(fault.ErrInvalid, "a tenant has at most %d element templates, each of at most %d MiB", maxTemplates, maxTemplateBytes>>20)
+	return fault.New(fault.ErrInvalid, "a tenant has at most %d element templates, each of at most %d MiB",
+		maxTemplates, maxTemplateBytes>>20)
 }
 
 // DeleteTemplate removes all versions of a template. Elements that were made with it keep their properties.
@@ -83,8 +93,9 @@ func (s *Store) DeleteTemplate(ctx context.Context, actor access.Actor, tenant, 
 	if err := actor.Allow(tenant, access.Deploy); err != nil {
 		return err
 	}
-	return s.change(ctx, actor, authdb.Entry{Action: "delete-template", Tenant: &tenant, Target: id}, func(tx db.Tx) error {
-		_, err := tx.Exec(ctx, "DELETE FROM potok_element_templates WHERE tenant = $1 AND id = $2", tenant, id)
-		return err
-	})
+	return s.change(ctx, actor, authdb.Entry{Action: "delete-template", Tenant: &tenant, Target: id},
+		func(tx db.Tx) error {
+			_, err := tx.Exec(ctx, "DELETE FROM potok_element_templates WHERE tenant = $1 AND id = $2", tenant, id)
+			return err
+		})
 }

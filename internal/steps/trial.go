@@ -57,7 +57,9 @@ func (s *Service) Try(ctx context.Context, tenant string, n *graph.Node, vars va
 
 // jobOf evaluates an element's inputs as an engine would.
 func (s *Service) jobOf(n *graph.Node, vars value.Vars) (*Job, error) {
-	job := &Job{Type: TypeOf(n), Node: n, Retries: 1, Variables: maps.Collect(maps.All(vars)), Headers: map[string]string{}}
+	job := &Job{
+		Type: TypeOf(n), Node: n, Retries: 1, Variables: maps.Collect(maps.All(vars)), Headers: map[string]string{},
+	}
 	env := expr.Static{Vars: job.Variables, Time: time.Now().In(s.options.Zone)}
 	mappings, _ := mappingsOf(n)
 	local := map[string]any{}
@@ -91,7 +93,9 @@ type Call struct {
 
 // Call makes one attempt. The key is the same for all attempts at one call.
 func (s *Service) Call(ctx context.Context, tenant, key string, c Call) (Sent, error) {
-	job := &Job{Type: HTTP, Tenant: tenant, Key: key, Node: &graph.Node{}, Variables: maps.Collect(maps.All(c.Variables))}
+	job := &Job{
+		Type: HTTP, Tenant: tenant, Key: key, Node: &graph.Node{}, Variables: maps.Collect(maps.All(c.Variables)),
+	}
 	for _, name := range c.Values.Names() {
 		var p expr.Program = expr.Literal(c.Sources[name])
 		if strings.HasPrefix(strings.TrimSpace(c.Sources[name]), "=") {

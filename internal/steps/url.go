@@ -14,7 +14,9 @@ const maxURL = 16 << 10
 // its place: the host, one segment of the path, or one value of the query.
 func (a *attempt) url(path string) (*url.URL, error) {
 	if a.in.untraced[path] {
-		return nil, finalf("it cannot be told which parts of the input %s come from the model; write it as text joined with values", path)
+		return nil, finalf(
+			"it cannot be told which parts of the input %s come from the model; write it as text joined with values",
+			path)
 	}
 	pieces, err := a.pieces(textOf(a.in.get(path)))
 	if err != nil {
@@ -48,9 +50,11 @@ func (a *attempt) url(path string) (*url.URL, error) {
 	case len(built) > maxURL:
 		return nil, finalf("the input %s is longer than %d KiB", path, maxURL>>10)
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
-		return nil, finalf("the input %s is not a URL that begins with http:// or https://: %.200s", path, a.mask.text(built))
+		return nil, finalf("the input %s is not a URL that begins with http:// or https://: %.200s", path,
+			a.mask.text(built))
 	case valueInPath && slices.ContainsFunc(strings.Split(u.EscapedPath(), "/"), dotSegment.MatchString):
-		return nil, finalf(`a value in the input %s makes a segment "." or "..", which would lead to another path`, path)
+		return nil, finalf(`a value in the input %s makes a segment "." or "..", which would lead to another path`,
+			path)
 	}
 	return u, nil
 }

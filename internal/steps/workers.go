@@ -124,7 +124,8 @@ func (w *Workers) Describe(ctx context.Context, tenant, jobType string, kind gra
 		err := row.Scan(&t.Worker, &seen)
 		t.LastContact = time.UnixMilli(seen).UTC()
 		return err
-	}, "SELECT worker, seen FROM potok_worker_contacts WHERE type = $1 AND (tenant = $2 OR all_tenants) ORDER BY seen", jobType, tenant)
+	}, "SELECT worker, seen FROM potok_worker_contacts WHERE type = $1 AND (tenant = $2 OR all_tenants) ORDER BY seen",
+		jobType, tenant)
 	if !t.BuiltIn && time.Since(t.LastContact) > absence {
 		t.Remedy = remedy
 	}
@@ -170,7 +171,9 @@ func (w *Workers) Types(ctx context.Context, actor access.Actor, tenant *string)
 		}
 		types = append(types, t)
 	}
-	slices.SortFunc(types, func(a, b JobType) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Tenant, b.Tenant)) })
+	slices.SortFunc(types, func(a, b JobType) int {
+		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Tenant, b.Tenant))
+	})
 	return types, err
 }
 
@@ -186,7 +189,8 @@ type UnservedStep struct {
 // Unserved looks at the jobs of an instance and of those that it called. The caller has checked that it may be read.
 func (w *Workers) Unserved(ctx context.Context, instance int64) (unserved []UnservedStep, err error) {
 	jobs, err := w.engine.Query.Jobs.Search(ctx, access.System, query.Search{Limit: 200,
-		Filter: query.And(query.Or(query.Eq("root", instance), query.Eq("instance", instance)), query.Eq("ready", true))})
+		Filter: query.And(query.Or(query.Eq("root", instance), query.Eq("instance", instance)),
+			query.Eq("ready", true))})
 	if err != nil {
 		return nil, err
 	}

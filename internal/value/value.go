@@ -24,7 +24,8 @@ const (
 	Date    Type = "Date"    // text in DateLayout, in UTC
 	Bytes   Type = "Bytes"   // base64 text
 	File    Type = "File"    // base64 text; Info has filename, mimeType and encoding
-	Object  Type = "Object"  // the document if serialised as JSON, else text; Info has objectTypeName and serializationDataFormat
+	// the document if serialised as JSON, else text; Info has objectTypeName and serializationDataFormat
+	Object  Type = "Object"
 	JSON    Type = "Json"    // the document, which JUEL and scripts see as a Spin node
 	XML     Type = "Xml"     // text
 	String  Type = "String"  // needed only for a null of this type

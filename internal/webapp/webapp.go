@@ -13,7 +13,8 @@ import (
 
 // appPolicy keeps the app on its own host and lets only the bundle run. Inline
 // styles are for the bpmn.io editors, which write their own.
-const appPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; " +
+const appPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' " +
+	"data: blob:; " +
 	"font-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // embedded has the bundle under static/app, if that was built before the binary, and always static/missing.html.

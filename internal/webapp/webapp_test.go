@@ -41,10 +41,12 @@ func TestWebAppFiles(t *testing.T) {
 	} {
 		w := askApp(files, c.method, c.target, c.accept)
 		if w.Code != c.status || !strings.Contains(w.Body.String(), c.body) ||
-			!strings.Contains(w.Header().Get("Cache-Control"), c.caching) || w.Header().Get("Content-Encoding") != c.coding {
+			!strings.Contains(w.Header().Get("Cache-Control"), c.caching) ||
+			w.Header().Get("Content-Encoding") != c.coding {
 			t.Errorf("%s %s: got %d %v %.40q", c.method, c.target, w.Code, w.Header(), w.Body)
 		}
-		if w.Code == http.StatusOK && !strings.Contains(w.Header().Get("Content-Security-Policy"), "script-src 'self';") {
+		if w.Code == http.StatusOK &&
+			!strings.Contains(w.Header().Get("Content-Security-Policy"), "script-src 'self';") {
 			t.Errorf("%s: the policy is %q", c.target, w.Header().Get("Content-Security-Policy"))
 		}
 	}

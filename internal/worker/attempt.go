@@ -38,7 +38,8 @@ func (p *Pool) finish(h *Handler, job *held, outcome core.Outcome) {
 		if errors.Is(err, fault.ErrNotFound) {
 			level = slog.LevelDebug // It was cancelled while it ran, which models do on purpose.
 		}
-		p.log.Log(p.working, level, "the outcome of a job was not recorded", "type", job.Type, "job", job.Key, "error", err)
+		p.log.Log(p.working, level, "the outcome of a job was not recorded", "type", job.Type, "job", job.Key, "error",
+			err)
 	}
 }
 
@@ -142,7 +143,8 @@ func rolledBack(err error) bool {
 }
 
 func isRefusal(err error) bool {
-	kinds := []error{fault.ErrNotFound, fault.ErrInvalid, fault.ErrState, fault.ErrLeaseLost, fault.ErrSuspended, fault.ErrForbidden}
+	kinds := []error{fault.ErrNotFound, fault.ErrInvalid, fault.ErrState, fault.ErrLeaseLost, fault.ErrSuspended,
+		fault.ErrForbidden}
 	return rolledBack(err) || slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 

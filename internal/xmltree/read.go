@@ -56,14 +56,19 @@ func ReadAll(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, 
 // byte order mark, else the declared one, else UTF-8. Any error is an *Error.
 func Parse(data []byte) (*Element, error) {
 	if len(data) > MaxBytes {
-		return nil, &Error{Limit: true, Message: fmt.Sprintf("the file is larger than the limit of %d MiB; split it", MaxBytes>>20)}
+		return nil, &Error{
+			Limit: true, Message: fmt.Sprintf("the file is larger than the limit of %d MiB; split it", MaxBytes>>20),
+		}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, &Error{Message: "the file cannot be decoded: " + err.Error()}
 	}
 	if bytes.Count(text, []byte{'='}) > MaxEqualSigns {
-		return nil, &Error{Limit: true, Message: fmt.Sprintf(`the file is over the limit of %d attributes, counting each "="; split it`, MaxEqualSigns)}
+		return nil, &Error{
+			Limit: true, Message: fmt.Sprintf(
+				`the file is over the limit of %d attributes, counting each "="; split it`, MaxEqualSigns),
+		}
 	}
 	marked := !bytes.Equal(text, data)
 	p := parser{dec: xml.NewDecoder(bytes.NewReader(text)), scope: newBindings()}
@@ -85,7 +90,8 @@ func ParseAs(data []byte, format, space, name string) (*Element, *Error) {
 	}
 	if !root.Is(space, name) {
 		return nil, &Error{Line: root.Line, other: true, Message: fmt.Sprintf(
-			"not %s: the root is <%.80s> in the namespace %.200q; it must be <%s> in %q", format, root.Name, root.Space, name, space)}
+			"not %s: the root is <%.80s> in the namespace %.200q; it must be <%s> in %q", format, root.Name, root.Space,
+			name, space)}
 	}
 	return root, nil
 }
@@ -125,7 +131,8 @@ func (p *parser) document() (*Element, error) {
 			}
 		case xml.Directive:
 			if bytes.Contains(t, []byte("<!ENTITY")) {
-				err = p.fault("the DOCTYPE declares entities, which are never expanded; remove it and write their text in place")
+				err = p.fault(
+					"the DOCTYPE declares entities, which are never expanded; remove it and write their text in place")
 			}
 		}
 		if err != nil {

@@ -38,7 +38,8 @@ func TestEncodings(t *testing.T) {
 		{"Japanese", "Shift_JIS", "承認", japanese.ShiftJIS},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			data, err := c.saved.NewEncoder().String(fmt.Sprintf("<?xml version='1.0' encoding='%s'?>\r\n<a name='%s'>%[2]s</a>", c.declared, c.text))
+			data, err := c.saved.NewEncoder().
+				String(fmt.Sprintf("<?xml version='1.0' encoding='%s'?>\r\n<a name='%s'>%[2]s</a>", c.declared, c.text))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -59,7 +60,8 @@ func TestNamespacesAndLines(t *testing.T) {
 	for e := range root.Walk() {
 		got = append(got, fmt.Sprint(e.Space, " ", e.Name, " ", e.Line))
 	}
-	if want := []string{"one a 1", "two b 2", "three c 3", "four d 3", "two e 4", "one f 4", " g 4"}; !slices.Equal(got, want) {
+	if want := []string{"one a 1", "two b 2", "three c 3", "four d 3", "two e 4", "one f 4", " g 4"}; !slices.Equal(got,
+		want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if b := root.Child("two", "b"); b.AttrNS("two", "x") != "1" || b.Attr("x") != "2" {
@@ -98,7 +100,8 @@ func TestRefusals(t *testing.T) {
 		{string(make([]byte, MaxBytes+1)), "limit of 32 MiB", true},
 	} {
 		_, err := Parse([]byte(c.text))
-		if fault, ok := errors.AsType[*Error](err); !ok || fault.Limit != c.limit || !strings.Contains(err.Error(), c.want) {
+		if fault, ok := errors.AsType[*Error](err); !ok || fault.Limit != c.limit ||
+			!strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40q: got %v, want %q", c.text, err, c.want)
 		}
 	}

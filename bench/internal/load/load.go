@@ -144,7 +144,8 @@ func (m *meter) add(latency time.Duration) {
 	if m.count == 0 {
 		length = m.plan.Warmup
 	}
-	if now := time.Now(); len(m.latencies)%m.plan.Callers == 0 && now.Sub(m.began) >= length && m.count <= m.plan.Rounds {
+	if now := time.Now(); len(m.latencies)%m.plan.Callers == 0 && now.Sub(m.began) >= length &&
+		m.count <= m.plan.Rounds {
 		m.closed <- period{now.Sub(m.began), m.latencies}
 		m.count, m.began, m.latencies = m.count+1, now, nil
 	}
@@ -166,7 +167,8 @@ func (m *meter) rounds(ctx context.Context) ([]Round, error) {
 		}
 		slices.Sort(p.latencies)
 		n := len(p.latencies)
-		rounds = append(rounds, Round{n, p.elapsed, cpu - used, p.latencies[(n-1)/2], p.latencies[(99*n-1)/100], Size(m.plan.Storage)})
+		rounds = append(rounds,
+			Round{n, p.elapsed, cpu - used, p.latencies[(n-1)/2], p.latencies[(99*n-1)/100], Size(m.plan.Storage)})
 		used = cpu
 	}
 	return rounds[1:], nil

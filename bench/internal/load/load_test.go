@@ -34,7 +34,9 @@ func TestRoundsLeaveOutTheWarmUp(t *testing.T) {
 
 func TestAFailureEndsTheRun(t *testing.T) {
 	broken := errors.New("broken")
-	_, err := Run(t.Context(), Plan{Callers: 2, Warmup: time.Hour, Rounds: 1}, func(context.Context, int64) error { return broken })
+	_, err := Run(t.Context(), Plan{Callers: 2, Warmup: time.Hour, Rounds: 1}, func(context.Context, int64) error {
+		return broken
+	})
 	if !errors.Is(err, broken) {
 		t.Errorf("got %v", err)
 	}

@@ -68,7 +68,8 @@ func (c *Client) send(method, path, contentType, body string) (reply []byte, err
 		}
 		conn = &connection{Conn: socket, in: bufio.NewReaderSize(socket, 32<<10)}
 	}
-	conn.out = fmt.Appendf(conn.out[:0], "%s /engine-rest%s HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
+	conn.out = fmt.Appendf(conn.out[:0],
+		"%s /engine-rest%s HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
 		method, path, c.host, contentType, len(body), body)
 	if reply, err = conn.exchange(); err != nil {
 		_ = conn.Close()
@@ -108,7 +109,8 @@ func decode[T any](reply []byte, err error) (v T, _ error) {
 func (c *Client) Deploy() error {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	err := errors.Join(form.WriteField("deployment-name", "bench"), form.WriteField("enable-duplicate-filtering", "true"),
+	err := errors.Join(form.WriteField("deployment-name", "bench"),
+		form.WriteField("enable-duplicate-filtering", "true"),
 		fs.WalkDir(models, "models", func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
@@ -131,7 +133,8 @@ func (c *Client) Deploy() error {
 
 // Finished counts the finished instances of a process.
 func (c *Client) Finished(process string) (int64, error) {
-	reply, err := decode[struct{ Count int64 }](c.Get("/history/process-instance/count?finished=true&processDefinitionKey=" + process))
+	reply, err := decode[struct{ Count int64 }](
+		c.Get("/history/process-instance/count?finished=true&processDefinitionKey=" + process))
 	return reply.Count, err
 }
 
@@ -139,7 +142,8 @@ type record struct{ ID, BusinessKey string }
 
 // start returns the id of a new instance. variables are the members of a JSON object.
 func (c *Client) start(process, businessKey, variables string) (string, error) {
-	started, err := decode[record](c.post("/process-definition/key/"+process+"/start", `{"businessKey":"`+businessKey+`","variables":{`+variables+`}}`))
+	started, err := decode[record](c.post("/process-definition/key/"+process+"/start",
+		`{"businessKey":"`+businessKey+`","variables":{`+variables+`}}`))
 	return started.ID, err
 }
 

@@ -67,7 +67,8 @@ func Run(ctx context.Context, plan load.Plan, work Work, nodes ...*Client) (resu
 	}
 	after, err := nodes[0].Finished(work.Process)
 	if err == nil && after-before != result.Total {
-		err = fmt.Errorf("%d instances of %s were driven to their end, but history has %d", result.Total, work.Process, after-before)
+		err = fmt.Errorf("%d instances of %s were driven to their end, but history has %d", result.Total, work.Process,
+			after-before)
 	}
 	return result, err
 }
@@ -76,7 +77,10 @@ func Run(ctx context.Context, plan load.Plan, work Work, nodes ...*Client) (resu
 // hands each to the caller of its instance. One fetcher per node is Camunda's
 // best case, since several would race for the same rows.
 func (c *Client) fetch(ctx context.Context, batch int, callers *sync.Map) error {
-	request := fmt.Sprintf(`{"workerId":"bench","maxTasks":%d,"asyncResponseTimeout":300,"topics":[{"topicName":"work","lockDuration":600000}]}`, batch)
+	request := fmt.Sprintf(
+		`{"workerId":"bench","maxTasks":%d,"asyncResponseTimeout":300,"topics":[{"topicName":"work","lockDuration":600000}]}`,
+		batch,
+	)
 	for ctx.Err() == nil {
 		jobs, err := decode[[]record](c.post("/external-task/fetchAndLock", request))
 		if err != nil {

@@ -43,7 +43,8 @@ func run(ctx context.Context, order load.Order) (load.Result, error) {
 
 func threeStep(ctx dbos.Context, counter int64) (_ int64, err error) {
 	for i := 0; i < load.Steps && err == nil; i++ {
-		counter, err = dbos.RunAsStep(ctx, func(context.Context) (int64, error) { return counter + 1, nil }, dbos.WithStepName("step"))
+		counter, err = dbos.RunAsStep(ctx, func(context.Context) (int64, error) { return counter + 1, nil },
+			dbos.WithStepName("step"))
 	}
 	return counter, err
 }

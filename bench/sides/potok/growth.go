@@ -67,7 +67,8 @@ func timers(ctx context.Context, order load.Order) (load.Result, error) {
 		}
 		defer engine.Close()
 		for began := time.Now(); ; time.Sleep(max(2*time.Millisecond, time.Since(began)/50)) {
-			if left, err := engine.Instances(ctx, potok.Filter{State: potok.Active}, potok.Page{Limit: 1}); err != nil || len(left) == 0 {
+			if left, err := engine.Instances(ctx, potok.Filter{State: potok.Active},
+				potok.Page{Limit: 1}); err != nil || len(left) == 0 {
 				return err
 			}
 		}

@@ -18,8 +18,10 @@ const (
 func deploy(ctx context.Context, engine *potok.Engine, elements string) error {
 	_, err := engine.Deploy(ctx, potok.File{Name: "bench.bpmn", Data: []byte(
 		`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" targetNamespace="https://example.org/bench">
-			<process id="` + process + `" isExecutable="true"><startEvent id="start"/><endEvent id="end"/>` + elements + `</process>
-		</definitions>`)})
+			<process id="` + process + `" isExecutable="true"><startEvent id="start"/><endEvent id="end"/>` + elements +
+			`</process>
+		</definitions>`,
+	)})
 	return err
 }
 

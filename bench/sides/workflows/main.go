@@ -24,7 +24,8 @@ func main() { load.Side(run) }
 
 func run(ctx context.Context, order load.Order) (load.Result, error) {
 	// It sets WAL itself, and SQLite's default there is synchronous=FULL.
-	file := sqlite.NewSqliteBackend(order.File, sqlite.WithBackendOptions(backend.WithLogger(slog.New(slog.DiscardHandler))))
+	file := sqlite.NewSqliteBackend(order.File,
+		sqlite.WithBackendOptions(backend.WithLogger(slog.New(slog.DiscardHandler))))
 	store := &watched{Backend: monoprocess.NewMonoprocessBackend(file)}
 	options := worker.DefaultOptions
 	options.WorkflowExecutorCacheSize = 4 * order.Callers
@@ -67,7 +68,8 @@ type watched struct {
 	waiting sync.Map
 }
 
-func (w *watched) CompleteWorkflowTask(ctx context.Context, task *backend.WorkflowTask, state core.WorkflowInstanceState,
+func (w *watched) CompleteWorkflowTask(ctx context.Context, task *backend.WorkflowTask,
+	state core.WorkflowInstanceState,
 	executed, activities, timers []*history.Event, messages []*history.WorkflowEvent,
 ) error {
 	err := w.Backend.CompleteWorkflowTask(ctx, task, state, executed, activities, timers, messages)

@@ -76,7 +76,8 @@ func (s *session) perform(ctx context.Context, a Action) error {
 			if in.SuperProcessInstanceID != "" && in.ID != target.instance && in.process.ID != a.Name {
 				continue
 			}
-			if err := s.engine.call(ctx, at("POST /process-instance/{}/variables", in.ID), object{"modifications": a.Prepare}, nil); err != nil {
+			if err := s.engine.call(ctx, at("POST /process-instance/{}/variables", in.ID),
+				object{"modifications": a.Prepare}, nil); err != nil {
 				return err
 			}
 		}
@@ -125,7 +126,9 @@ func (s *session) request(a Action, target item) (route, any, error) {
 		return at("POST "+resource+"/bpmnError", target.id), body, nil
 	case "fail":
 		delete(s.fetched, target.id)
-		return at("POST /external-task/{}/failure", target.id), object{"workerId": worker, "errorMessage": "failed on purpose", "retries": 0, "retryTimeout": 0}, nil
+		return at("POST /external-task/{}/failure", target.id), object{
+			"workerId": worker, "errorMessage": "failed on purpose", "retries": 0, "retryTimeout": 0,
+		}, nil
 	case "retry":
 		return at("PUT /external-task/{}/retries", target.id), object{"retries": 1}, nil
 	}

@@ -124,11 +124,13 @@ func (e Engine) deploy(ctx context.Context, files []*survey.File) (deployment, e
 		return d, err
 	}
 	// An abandoned request could leave a deployment whose id nobody knows.
-	err := e.send(context.WithoutCancel(ctx), at("POST /deployment/create"), form.FormDataContentType(), body.Bytes(), &d)
+	err := e.send(context.WithoutCancel(ctx), at("POST /deployment/create"), form.FormDataContentType(), body.Bytes(),
+		&d)
 	return d, err
 }
 
 // undeploy removes a deployment with its instances and history, even after ctx has ended.
 func (e Engine) undeploy(ctx context.Context, d deployment) error {
-	return e.call(context.WithoutCancel(ctx), at("DELETE /deployment/{}?cascade=true&skipCustomListeners=true&skipIoMappings=true", d.ID), nil, nil)
+	return e.call(context.WithoutCancel(ctx),
+		at("DELETE /deployment/{}?cascade=true&skipCustomListeners=true&skipIoMappings=true", d.ID), nil, nil)
 }

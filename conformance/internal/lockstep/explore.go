@@ -108,7 +108,8 @@ func (x *explorer) rank(n *survey.Node) []int {
 	if !n.Main {
 		worn = x.tried[n] // a callee takes another way in each run
 	}
-	return []int{toUntried, worn, distance(n, func(n *survey.Node) bool { return len(n.Next) == 0 && n.Parent == n.Process })}
+	return []int{toUntried, worn,
+		distance(n, func(n *survey.Node) bool { return len(n.Next) == 0 && n.Parent == n.Process })}
 }
 
 // choose returns the next action, or false if the run is over.
@@ -167,8 +168,13 @@ func (x *explorer) options(v view) []option {
 	}
 	var options []option
 	for _, it := range v.items {
-		o := option{Action: Action{Target: it.identity, Name: it.name}, node: it.node, instance: it.instance, aside: it.node.Host != nil}
-		o.Verb = map[string]string{"task": "complete", "external": "complete", "job": "execute", "receive": "trigger"}[it.kind]
+		o := option{
+			Action: Action{Target: it.identity, Name: it.name}, node: it.node, instance: it.instance,
+			aside: it.node.Host != nil,
+		}
+		o.Verb = map[string]string{
+			"task": "complete", "external": "complete", "job": "execute", "receive": "trigger",
+		}[it.kind]
 		o.Verb = cmp.Or(o.Verb, it.kind)
 		switch {
 		case it.instance == "" || (it.stalled && it.kind == "job"):
@@ -185,7 +191,8 @@ func (x *explorer) options(v view) []option {
 	for _, p := range x.model.Processes {
 		for _, n := range p.Walk() {
 			if n.Condition != nil && slices.Contains(v.active, cmp.Or(n.Host, n)) && x.used[n] < patience {
-				options = append(options, option{Action: Action{Verb: "set", Name: p.ID}, node: n, aside: n.Host != nil})
+				options = append(options,
+					option{Action: Action{Verb: "set", Name: p.ID}, node: n, aside: n.Host != nil})
 			}
 		}
 	}
@@ -221,7 +228,8 @@ func callers(n *survey.Node, v view) []*survey.Node {
 		if len(above) == 0 {
 			return chain
 		}
-		chain = append(chain, slices.MinFunc(above, func(a, b *survey.Node) int { return cmp.Compare(label(a), label(b)) }))
+		chain = append(chain,
+			slices.MinFunc(above, func(a, b *survey.Node) int { return cmp.Compare(label(a), label(b)) }))
 	}
 }
 
@@ -274,7 +282,8 @@ func (x *explorer) withVariables(o option, v view, step int) Action {
 		a.Prepare = steering
 	default:
 		a.Variables = maps.Clone(steering)
-		a.Variables["lastStep"] = survey.Typed{Type: "Integer", Value: float64(step)} // shows which scope a write goes to
+		// shows which scope a write goes to
+		a.Variables["lastStep"] = survey.Typed{Type: "Integer", Value: float64(step)}
 		if len(v.running) > 1 {
 			a.Prepare = steering
 		}

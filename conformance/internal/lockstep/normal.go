@@ -70,7 +70,8 @@ func Unmatched(recorded, seen []string) (missing, extra []string) {
 // olderID orders ids by when they were made: counters by length and digits,
 // and time-based UUIDs by their time fields.
 func olderID(a, b string) int {
-	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(timeUUID.ReplaceAllString(a, "$3$2$1"), timeUUID.ReplaceAllString(b, "$3$2$1")))
+	return cmp.Or(cmp.Compare(len(a), len(b)),
+		cmp.Compare(timeUUID.ReplaceAllString(a, "$3$2$1"), timeUUID.ReplaceAllString(b, "$3$2$1")))
 }
 
 type variables map[string]survey.Typed
@@ -98,7 +99,8 @@ func (vars variables) lines() []string {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(vars)) {
 		v := vars[name]
-		if text, ok := v.Value.(string); ok && (v.Type == "Json" || v.ValueInfo["serializationDataFormat"] == "application/json") {
+		if text, ok := v.Value.(string); ok &&
+			(v.Type == "Json" || v.ValueInfo["serializationDataFormat"] == "application/json") {
 			_ = decode([]byte(text), &v.Value) // text that is not JSON is compared as text
 		}
 		lines = append(lines, fmt.Sprintf("%s = %s %s", name, v.Type, show(v.Value)))

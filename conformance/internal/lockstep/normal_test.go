@@ -22,7 +22,8 @@ func TestLinesFromTwoEnginesAgreeOnlyInWhatMustDiffer(t *testing.T) {
 		`waiting p/t`,
 	}
 	missing, extra := Unmatched(recorded, seen)
-	if !slices.Equal(missing, []string{`variable p n = Integer 1`, `waiting p/t`}) || !slices.Equal(extra, []string{`variable p n = Long 1`}) {
+	if !slices.Equal(missing, []string{`variable p n = Integer 1`, `waiting p/t`}) ||
+		!slices.Equal(extra, []string{`variable p n = Long 1`}) {
 		t.Errorf("missing %q, extra %q", missing, extra)
 	}
 }

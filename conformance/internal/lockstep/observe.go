@@ -63,7 +63,8 @@ func open(ctx context.Context, engine Engine, model *survey.Model) (*session, er
 	d, err := engine.deploy(ctx, model.Files)
 	return &session{
 		engine: engine, model: model, deployment: d,
-		ended: map[string][]string{}, fetched: map[string][]string{}, jobNodes: map[string]*survey.Node{}, jobDue: map[string]string{},
+		ended: map[string][]string{}, fetched: map[string][]string{}, jobNodes: map[string]*survey.Node{},
+		jobDue: map[string]string{},
 	}, err
 }
 
@@ -108,7 +109,8 @@ func (s *session) observe(ctx context.Context) error {
 		keys = append(keys, p.ID)
 	}
 	var instances []instance
-	if err := s.get(ctx, &instances, "/history/process-instance?processDefinitionKeyIn={}", strings.Join(keys, ",")); err != nil {
+	if err := s.get(ctx, &instances, "/history/process-instance?processDefinitionKeyIn={}",
+		strings.Join(keys, ",")); err != nil {
 		return err
 	}
 	slices.SortFunc(instances, func(a, b instance) int { return olderID(a.ID, b.ID) })
@@ -117,7 +119,8 @@ func (s *session) observe(ctx context.Context) error {
 			continue
 		}
 		s.started = true
-		s.note("outcome %s %s businessKey=%s called=%t", in.process.ID, in.State, show(in.BusinessKey), in.SuperProcessInstanceID != "")
+		s.note("outcome %s %s businessKey=%s called=%t", in.process.ID, in.State, show(in.BusinessKey),
+			in.SuperProcessInstanceID != "")
 		observe := s.observeEnded
 		if in.State == "ACTIVE" {
 			observe = s.observeRunning
@@ -135,7 +138,9 @@ func (s *session) observe(ctx context.Context) error {
 		return err
 	}
 	slices.Sort(s.lines)
-	slices.SortFunc(s.items, func(a, b item) int { return cmp.Or(cmp.Compare(a.identity, b.identity), olderID(a.id, b.id)) })
+	slices.SortFunc(s.items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.identity, b.identity), olderID(a.id, b.id))
+	})
 	return nil
 }
 
@@ -164,7 +169,8 @@ func (s *session) observeEnded(ctx context.Context, in instance) error {
 				survey.Typed
 				Name, ActivityInstanceID string
 			}
-			err := s.get(ctx, &rows, "/history/variable-instance?processInstanceId={}&deserializeValues={}", in.ID, fmt.Sprint(deserialise))
+			err := s.get(ctx, &rows, "/history/variable-instance?processInstanceId={}&deserializeValues={}", in.ID,
+				fmt.Sprint(deserialise))
 			vars := variables{}
 			for _, row := range rows {
 				if row.ActivityInstanceID == in.ID { // the instance's own scope
@@ -224,7 +230,8 @@ func (s *session) observeRunning(ctx context.Context, in instance) error {
 }
 
 func subscribes(n *survey.Node) bool {
-	return n.Kind == "receiveTask" || ((n.Event == "message" || n.Event == "signal") && (n.Host != nil || n.Kind == "intermediateCatchEvent"))
+	return n.Kind == "receiveTask" ||
+		((n.Event == "message" || n.Event == "signal") && (n.Host != nil || n.Kind == "intermediateCatchEvent"))
 }
 
 // noteWaiting notes the leaves of the tree of activity instances.
@@ -241,7 +248,8 @@ func (s *session) noteWaiting(in instance, parent activityInstance) {
 		}
 		s.note("waiting %s", label(n))
 		if n.Kind == "receiveTask" && n.EventName == "" && len(child.ExecutionIDs) > 0 {
-			s.offer(item{kind: "receive", node: n, id: child.ExecutionIDs[0], instance: in.ID}, "without a message", nil)
+			s.offer(item{kind: "receive", node: n, id: child.ExecutionIDs[0], instance: in.ID}, "without a message",
+				nil)
 		}
 	}
 }
@@ -276,7 +284,9 @@ func (s *session) observeTasks(ctx context.Context, in instance, global []string
 		if err != nil {
 			return err
 		}
-		s.offer(item{kind: "task", node: s.node(in.process, text(t, "taskDefinitionKey")), id: text(t, "id"), instance: in.ID},
+		s.offer(item{
+			kind: "task", node: s.node(in.process, text(t, "taskDefinitionKey")), id: text(t, "id"), instance: in.ID,
+		},
 			fields(t, "name", "assignee", "priority", "due", "followUp", "formKey"), without(visible, global))
 	}
 	return nil
@@ -294,7 +304,8 @@ func (s *session) observeExternal(ctx context.Context, in instance, global []str
 				return err
 			}
 		}
-		s.offer(item{kind: "external", node: s.node(in.process, text(t, "activityId")), id: id, instance: in.ID, stalled: stalled},
+		s.offer(item{kind: "external", node: s.node(in.process,
+			text(t, "activityId")), id: id, instance: in.ID, stalled: stalled},
 			fields(t, "topicName", "priority", "retries", "errorMessage"), without(s.fetched[id], global))
 	}
 	return nil
@@ -307,9 +318,12 @@ func (s *session) fetch(ctx context.Context, topic string, in instance) error {
 			ID        string
 			Variables variables
 		}
-		err := s.engine.call(ctx, at("POST /external-task/fetchAndLock"), object{"workerId": worker, "maxTasks": 1000, "topics": []object{{
-			"topicName": topic, "lockDuration": time.Hour.Milliseconds(), "processDefinitionId": in.ProcessDefinitionID, "deserializeValues": deserialise,
-		}}}, &tasks)
+		err := s.engine.call(ctx, at("POST /external-task/fetchAndLock"),
+			object{"workerId": worker, "maxTasks": 1000, "topics": []object{{
+				"topicName": topic, "lockDuration": time.Hour.Milliseconds(),
+				"processDefinitionId": in.ProcessDefinitionID,
+				"deserializeValues":   deserialise,
+			}}}, &tasks)
 		locked := map[string]variables{}
 		for _, t := range tasks {
 			locked[t.ID] = t.Variables
@@ -343,7 +357,8 @@ func (s *session) observeSubscriptions(ctx context.Context, in instance) error {
 	}
 	for _, sub := range subscriptions {
 		if sub.EventType == "message" || sub.EventType == "signal" {
-			s.offer(item{kind: sub.EventType, node: s.node(in.process, sub.ActivityID), id: sub.ID, instance: in.ID, name: sub.EventName}, show(sub.EventName), nil)
+			s.offer(item{kind: sub.EventType, node: s.node(in.process,
+				sub.ActivityID), id: sub.ID, instance: in.ID, name: sub.EventName}, show(sub.EventName), nil)
 		}
 	}
 	return nil
@@ -366,7 +381,8 @@ func (s *session) observeJobs(ctx context.Context, definitionID string) error {
 			}
 			s.jobDue[id] = due(job, s.jobNodes[id])
 		}
-		s.offer(item{kind: "job", node: s.jobNodes[id], id: id, instance: text(job, "processInstanceId"), stalled: show(job["retries"]) == "0"},
+		s.offer(item{kind: "job", node: s.jobNodes[id], id: id, instance: text(job,
+			"processInstanceId"), stalled: show(job["retries"]) == "0"},
 			fields(job, "retries", "priority")+s.jobDue[id], nil)
 	}
 	return nil
@@ -385,7 +401,8 @@ func (s *session) locateJob(ctx context.Context, definitionID, id string) error 
 				break
 			}
 			var jobs []object
-			if err := s.get(ctx, &jobs, "/job?processDefinitionId={}&activityId={}", definitionID, activity); err != nil {
+			if err := s.get(ctx, &jobs, "/job?processDefinitionId={}&activityId={}", definitionID,
+				activity); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(jobs, func(job object) bool { return text(job, "id") == id }) {

@@ -89,7 +89,8 @@ func catcherOf(n *survey.Node, calls []*survey.Node) (*survey.Node, []*survey.No
 	for i, from := range append([]*survey.Node{n}, calls...) {
 		for scope := from; scope != nil; scope = scope.Parent {
 			for _, c := range scope.Listeners {
-				if c.Event == n.Event && (c.EventName == "" || c.EventName == n.EventName) && (c.Kind != "startEvent" || !n.Within(c.Parent)) {
+				if c.Event == n.Event && (c.EventName == "" || c.EventName == n.EventName) &&
+					(c.Kind != "startEvent" || !n.Within(c.Parent)) {
 					return c, calls[i:]
 				}
 			}
@@ -112,7 +113,8 @@ func (p *plan) branches(n *survey.Node) []*survey.Node {
 	for _, flow := range ranked {
 		switch {
 		case len(taken) > 0 && (exclusive || flow.Default || taken[0].Default):
-		case len(taken) > 0 && flow.Condition != nil && p.tried[flow] > 0 && p.require([]survey.Goal{{Condition: flow.Condition}}):
+		case len(taken) > 0 && flow.Condition != nil && p.tried[flow] > 0 &&
+			p.require([]survey.Goal{{Condition: flow.Condition}}):
 		case p.require(goalsFor(flow, n.Next, exclusive)):
 			taken = append(taken, flow)
 		default:
@@ -129,7 +131,8 @@ func goalsFor(flow *survey.Node, siblings []*survey.Node, exclusive bool) []surv
 		goals = append(goals, survey.Goal{Condition: flow.Condition, Want: true})
 	}
 	for i, other := range siblings {
-		if other != flow && other.Condition != nil && (flow.Default || (exclusive && i < slices.Index(siblings, flow))) {
+		if other != flow && other.Condition != nil &&
+			(flow.Default || (exclusive && i < slices.Index(siblings, flow))) {
 			goals = append(goals, survey.Goal{Condition: other.Condition})
 		}
 	}

@@ -117,7 +117,8 @@ type Difference struct {
 }
 
 // kinds lists the kinds of line, with a likely cause before its consequences.
-var kinds = []string{"waiting", "outcome", "incident", "job", "message", "signal", "variable", "local", "task", "external", "receive", "reached"}
+var kinds = []string{"waiting", "outcome", "incident", "job", "message", "signal", "variable", "local", "task",
+	"external", "receive", "reached"}
 
 // Replay repeats a recording on an engine, and leaves nothing deployed. It
 // returns nil if all agrees, which for a refused model means refusing it too.
@@ -192,7 +193,9 @@ func (s Step) status() string {
 func (d *Difference) compare(want, got []string) {
 	d.Want, d.Got = Unmatched(want, got)
 	for _, kind := range kinds {
-		if slices.ContainsFunc(slices.Concat(d.Want, d.Got), func(line string) bool { return strings.HasPrefix(line, kind+" ") }) {
+		if slices.ContainsFunc(slices.Concat(d.Want, d.Got), func(line string) bool {
+			return strings.HasPrefix(line, kind+" ")
+		}) {
 			d.Kind = kind
 			return
 		}

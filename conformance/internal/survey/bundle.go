@@ -126,7 +126,8 @@ func standIn(ref reference, n int) *File {
 }
 
 // standInProcess waits at an external task, which can return variables or throw to the caller.
-const standInProcess = `<definitions xmlns="` + bpmnNS + `" xmlns:camunda="` + camundaNS + `" targetNamespace="stand-in">
+const standInProcess = `<definitions xmlns="` + bpmnNS + `" xmlns:camunda="` + camundaNS +
+	`" targetNamespace="stand-in">
   <process id="%s" isExecutable="true" camunda:historyTimeToLive="1">
     <startEvent id="standInStart"/>
     <sequenceFlow id="standInFlow1" sourceRef="standInStart" targetRef="standInWork"/>

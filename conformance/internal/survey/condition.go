@@ -185,7 +185,8 @@ func (c *Condition) member(key any) *Condition {
 }
 
 func (p *parser) method(c *Condition, name string, argument *Condition) *Condition {
-	if slices.Contains([]string{"prop", "hasProp", "elements", "value", "stringValue", "numberValue", "boolValue"}, name) {
+	if slices.Contains([]string{"prop", "hasProp", "elements", "value", "stringValue", "numberValue", "boolValue"},
+		name) {
 		root, _, _ := strings.Cut(c.path, ".")
 		p.vars.json[root] = true
 	}

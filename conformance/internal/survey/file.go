@@ -97,10 +97,11 @@ var (
 	ownClass    = regexp.MustCompile(`\b(org|com|de|io|net|uk)\.[a-z]\w*(\.[a-z]\w*)*\.[A-Z]`)
 	stockClass  = regexp.MustCompile(`^org\.(camunda\.(bpm\.engine|spin)|joda)\.`)
 	// stockMethod matches methods of the JDK, Joda-Time, Spin and the engine's own objects.
-	stockMethod = regexp.MustCompile(`^(get|size|isEmpty|contains(Key|Value)?|equals(IgnoreCase)?|to(String|Date|LowerCase|UpperCase)|` +
-		`length|substring|concat|trim|split|replace(All)?|(starts|ends)With|indexOf|matches|add|put|remove|keySet|values|getTime|` +
-		`(plus|minus)[A-Z]\w+s|prop|hasProp|elements|jsonPath|(string|number|bool|int|long|double)Value|value|` +
-		`(get|set|has|remove)Variables?(Local)?(Typed)?|getId|getProcessInstance(Id)?|get(Process)?BusinessKey)$`)
+	stockMethod = regexp.MustCompile(
+		`^(get|size|isEmpty|contains(Key|Value)?|equals(IgnoreCase)?|to(String|Date|LowerCase|UpperCase)|` +
+			`length|substring|concat|trim|split|replace(All)?|(starts|ends)With|indexOf|matches|add|put|remove|keySet|values|getTime|` +
+			`(plus|minus)[A-Z]\w+s|prop|hasProp|elements|jsonPath|(string|number|bool|int|long|double)Value|value|` +
+			`(get|set|has|remove)Variables?(Local)?(Typed)?|getId|getProcessInstance(Id)?|get(Process)?BusinessKey)$`)
 )
 
 // need returns what an element needs that a stock engine lacks, or "".
@@ -113,7 +114,8 @@ func need(e *xmltree.Element) string {
 	case vendor(e, "caseRef") != "":
 		return "needs CMMN"
 	}
-	for _, name := range []string{"class", "delegateExpression", "variableMappingClass", "variableMappingDelegateExpression", "resource"} {
+	for _, name := range []string{"class", "delegateExpression", "variableMappingClass",
+		"variableMappingDelegateExpression", "resource"} {
 		if setting(e, name) != "" {
 			return "needs Java"
 		}
@@ -123,7 +125,9 @@ func need(e *xmltree.Element) string {
 	case "groovy":
 		return "needs Groovy"
 	case "javascript", "js", "ecmascript", "graal.js":
-		if slices.ContainsFunc(ownClass.FindAllString(source, -1), func(c string) bool { return !stockClass.MatchString(c) }) {
+		if slices.ContainsFunc(ownClass.FindAllString(source, -1), func(c string) bool {
+			return !stockClass.MatchString(c)
+		}) {
 			return "needs Java"
 		}
 		if strings.Contains(source, "Math.random") {

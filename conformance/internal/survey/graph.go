@@ -93,12 +93,15 @@ func (n *Node) Waits() bool {
 // Traced reports whether Camunda's history shows that n was passed. It has
 // no activity for the throwing end of a link or a compensation boundary.
 func (n *Node) Traced() bool {
-	return (n.Event != "link" || n.Kind != "intermediateThrowEvent") && (n.Event != "compensate" || n.Kind != "boundaryEvent")
+	return (n.Event != "link" || n.Kind != "intermediateThrowEvent") &&
+		(n.Event != "compensate" || n.Kind != "boundaryEvent")
 }
 
 func isFlowNode(e *xmltree.Element) bool {
-	return e.Space == bpmnNS && (slices.Contains([]string{"task", "subProcess", "transaction", "callActivity"}, e.Name) ||
-		strings.HasSuffix(e.Name, "Task") || strings.HasSuffix(e.Name, "Event") || strings.HasSuffix(e.Name, "Gateway"))
+	return e.Space == bpmnNS &&
+		(slices.Contains([]string{"task", "subProcess", "transaction", "callActivity"}, e.Name) ||
+			strings.HasSuffix(e.Name, "Task") || strings.HasSuffix(e.Name, "Event") ||
+			strings.HasSuffix(e.Name, "Gateway"))
 }
 
 func (m *Model) add(f *File, e *xmltree.Element, n *Node, elements map[*Node]*xmltree.Element) *Node {
@@ -108,7 +111,8 @@ func (m *Model) add(f *File, e *xmltree.Element, n *Node, elements map[*Node]*xm
 	m.describe(f, e, n)
 	for _, child := range e.Children {
 		if isFlowNode(child) {
-			n.Children = append(n.Children, m.add(f, child, &Node{Main: n.Main, Process: n.Process, Parent: n}, elements))
+			n.Children = append(n.Children,
+				m.add(f, child, &Node{Main: n.Main, Process: n.Process, Parent: n}, elements))
 		}
 	}
 	return n
@@ -160,7 +164,10 @@ func (m *Model) connect(scope *Node, elements map[*Node]*xmltree.Element) {
 		if source == nil || target == nil {
 			continue
 		}
-		flow := &Node{ID: e.Attr("id"), Kind: e.Name, Main: scope.Main, Process: scope.Process, Parent: scope, Next: []*Node{target}}
+		flow := &Node{
+			ID: e.Attr("id"), Kind: e.Name, Main: scope.Main, Process: scope.Process, Parent: scope,
+			Next: []*Node{target},
+		}
 		flow.Default = flow.ID != "" && elements[source].Attr("default") == flow.ID
 		if condition := e.Child(bpmnNS, "conditionExpression"); condition != nil {
 			flow.Condition = m.Variables.condition(condition)

@@ -51,7 +51,9 @@ func (s *solver) solve(goals []Goal) bool {
 	case c.op == "empty" && c.left.op == "name":
 		return s.assign(c.left.path, nil, rest, func(v any) bool { return (v == nil) == want })
 	case mirror[c.op] != "" && c.left.op == "name" && c.right.op == "literal":
-		return s.assign(c.left.path, around(c.right.literal), rest, func(v any) bool { return holds(v, c.op, c.right.literal) == want })
+		return s.assign(c.left.path, around(c.right.literal), rest, func(v any) bool {
+			return holds(v, c.op, c.right.literal) == want
+		})
 	case mirror[c.op] != "" && c.left.op == "name" && c.right.op == "name":
 		other := cmp.Or(s.values[c.right.path], s.vars.initial(c.right.path))
 		return with(Goal{&Condition{op: c.op, left: c.left, right: &Condition{op: "literal", literal: other}}, want})

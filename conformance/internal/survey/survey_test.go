@@ -7,7 +7,8 @@ import (
 )
 
 func file(name, key, body string) *File {
-	return Parse(name, fmt.Appendf(nil, `<definitions xmlns=%q xmlns:c=%q xmlns:a=%q><process id=%q isExecutable="true">%s</process></definitions>`,
+	return Parse(name, fmt.Appendf(nil,
+		`<definitions xmlns=%q xmlns:c=%q xmlns:a=%q><process id=%q isExecutable="true">%s</process></definitions>`,
 		bpmnNS, camundaNS, activitiNS, key, body))
 }
 
@@ -33,7 +34,8 @@ func TestSkip(t *testing.T) {
 }
 
 func TestBundle(t *testing.T) {
-	main := file("order.bpmn", "order", `<callActivity calledElement="pay"/><callActivity calledElement="ship"/><task c:decisionRef="risk"/>`)
+	main := file("order.bpmn", "order",
+		`<callActivity calledElement="pay"/><callActivity calledElement="ship"/><task c:decisionRef="risk"/>`)
 	folder := Folder{
 		main,
 		file("a.bpmn", "pay", ""),
@@ -44,7 +46,8 @@ func TestBundle(t *testing.T) {
 	for _, f := range folder.Bundle(main) {
 		names = append(names, f.Name)
 	}
-	if want := []string{"order.bpmn", "order-pay.bpmn", "stand-in-2.bpmn", "stand-in-3.dmn"}; !reflect.DeepEqual(names, want) {
+	if want := []string{"order.bpmn", "order-pay.bpmn", "stand-in-2.bpmn", "stand-in-3.dmn"}; !reflect.DeepEqual(names,
+		want) {
 		t.Errorf("got %v, want %v", names, want)
 	}
 }

@@ -73,7 +73,8 @@ func (v *Variables) scan(f *File) {
 			// These places name a variable without an expression.
 			if place == "collection" || place == "loopDataInputRef" {
 				v.suggestName(text, sampleList)
-			} else if (place == "source" && e.Name == "in") || (place == "variableName" && e.Name == "conditionalEventDefinition") {
+			} else if (place == "source" && e.Name == "in") ||
+				(place == "variableName" && e.Name == "conditionalEventDefinition") {
 				v.suggestName(text, nil)
 			}
 		}
@@ -90,7 +91,8 @@ func (v *Variables) scanTable(table *xmltree.Element) {
 		if i < len(entries) {
 			v.suggest(c, v.parse(entries[i].Child(ns, "text").Text()).literal)
 		}
-		v.suggest(c, map[string]any{"boolean": true, "integer": 2.0, "long": 2.0, "double": 2.5}[expression.Attr("typeRef")])
+		v.suggest(c,
+			map[string]any{"boolean": true, "integer": 2.0, "long": 2.0, "double": 2.5}[expression.Attr("typeRef")])
 	}
 }
 
@@ -217,5 +219,6 @@ func encode(value any, spin bool) Typed {
 	case []any:
 		class = "java.util.ArrayList"
 	}
-	return Typed{"Object", string(text), map[string]any{"objectTypeName": class, "serializationDataFormat": "application/json"}}
+	return Typed{"Object", string(text),
+		map[string]any{"objectTypeName": class, "serializationDataFormat": "application/json"}}
 }

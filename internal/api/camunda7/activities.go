@@ -11,8 +11,10 @@ import (
 // eventTypes holds Camunda's names for events, by kind of node and of event. Kind 0 is the none event.
 var eventTypes = map[graph.Kind]map[graph.EventKind]string{
 	graph.StartEvent: {
-		0: "startEvent", graph.Message: "messageStartEvent", graph.Timer: "startTimerEvent", graph.Signal: "signalStartEvent",
-		graph.Conditional: "conditionalStartEvent", graph.Error: "errorStartEvent", graph.Escalation: "escalationStartEvent",
+		0: "startEvent", graph.Message: "messageStartEvent", graph.Timer: "startTimerEvent",
+		graph.Signal:      "signalStartEvent",
+		graph.Conditional: "conditionalStartEvent", graph.Error: "errorStartEvent",
+		graph.Escalation: "escalationStartEvent",
 		graph.Compensate: "compensationStartEvent",
 	},
 	graph.CatchEvent: {
@@ -20,16 +22,20 @@ var eventTypes = map[graph.Kind]map[graph.EventKind]string{
 		graph.Signal: "intermediateSignalCatch", graph.Conditional: "intermediateConditional",
 	},
 	graph.ThrowEvent: {
-		0: "intermediateNoneThrowEvent", graph.Message: "intermediateMessageThrowEvent", graph.Signal: "intermediateSignalThrow",
+		0: "intermediateNoneThrowEvent", graph.Message: "intermediateMessageThrowEvent",
+		graph.Signal:     "intermediateSignalThrow",
 		graph.Compensate: "intermediateCompensationThrowEvent", graph.Escalation: "intermediateEscalationThrowEvent",
 	},
 	graph.BoundaryEvent: {
-		graph.Message: "boundaryMessage", graph.Timer: "boundaryTimer", graph.Signal: "boundarySignal", graph.Error: "boundaryError",
-		graph.Escalation: "boundaryEscalation", graph.Conditional: "boundaryConditional", graph.Cancel: "cancelBoundaryCatch",
+		graph.Message: "boundaryMessage", graph.Timer: "boundaryTimer", graph.Signal: "boundarySignal",
+		graph.Error:      "boundaryError",
+		graph.Escalation: "boundaryEscalation", graph.Conditional: "boundaryConditional",
+		graph.Cancel:     "cancelBoundaryCatch",
 		graph.Compensate: "compensationBoundaryCatch",
 	},
 	graph.EndEvent: {
-		0: "noneEndEvent", graph.Message: "messageEndEvent", graph.Signal: "signalEndEvent", graph.Error: "errorEndEvent",
+		0: "noneEndEvent", graph.Message: "messageEndEvent", graph.Signal: "signalEndEvent",
+		graph.Error:      "errorEndEvent",
 		graph.Escalation: "escalationEndEvent", graph.Cancel: "cancelEndEvent", graph.Terminate: "terminateEndEvent",
 		graph.Compensate: "compensationEndEvent",
 	},
@@ -72,7 +78,8 @@ func (c *call) liveInstance(key int64) (in liveInstance, err error) {
 				throwers[t.Key] = t.Parent
 			}
 			if t.Node.Kind == graph.MultiInstance && !t.Node.Loop.Sequential && !t.After {
-				counter, _ := tree.Variables(t.Key, true, []string{"nrOfCompletedInstances"}) // only Camunda 7's models have it
+				// only Camunda 7's models have it
+				counter, _ := tree.Variables(t.Key, true, []string{"nrOfCompletedInstances"})
 				in.finished[t.Key], _ = engine.ByName(counter)["nrOfCompletedInstances"].AsInt()
 			}
 		}
@@ -84,7 +91,8 @@ func (c *call) liveInstance(key int64) (in liveInstance, err error) {
 // execution returns the id of the execution that a token runs in. A lone token
 // that is not a scope runs in that of its parent.
 func (in liveInstance) execution(t core.Token) int64 {
-	if t.Node != nil && len(in.children[t.Parent]) == 1 && (t.Node.SharesScope && t.Node.Outer() == t.Node || t.Before || t.After) {
+	if t.Node != nil && len(in.children[t.Parent]) == 1 &&
+		(t.Node.SharesScope && t.Node.Outer() == t.Node || t.Before || t.After) {
 		return t.Parent
 	}
 	return t.Key
@@ -105,10 +113,12 @@ func activityInstances(c *call) (any, error) {
 
 func (in liveInstance) showToken(t core.Token, definition string) object {
 	o := object{
-		{"id", id(t.Key)}, {"parentActivityInstanceId", id(t.Parent)}, {"activityId", t.Node.ID}, {"activityType", activityType(t.Node)},
+		{"id", id(t.Key)}, {"parentActivityInstanceId", id(t.Parent)}, {"activityId", t.Node.ID},
+		{"activityType", activityType(t.Node)},
 		{"activityName", optional(t.Node.Name)}, {"processInstanceId", id(in.Key)}, {"processDefinitionId", definition},
 		{"incidentIds", mapped(t.Incidents, func(key int64) id { return id(key) })},
-		{"incidents", mapped(t.Incidents, func(key int64) object { return object{{"id", id(key)}, {"activityId", t.Node.ID}} })},
+		{"incidents",
+			mapped(t.Incidents, func(key int64) object { return object{{"id", id(key)}, {"activityId", t.Node.ID}} })},
 	}
 	if t.Before || t.After {
 		return append(o, object{{"targetActivityId", t.Node.ID}, {"executionId", id(in.execution(t))}}...)
@@ -123,7 +133,8 @@ func (in liveInstance) showToken(t core.Token, definition string) object {
 	}
 	// Camunda keeps the execution of a finished instance until all are done, and shows it as a transition.
 	for range min(in.finished[t.Key], maxFinished) {
-		transitions = append(transitions, in.showToken(core.Token{Key: t.Key, Parent: t.Key, Node: t.Node.Inner, After: true}, definition))
+		transitions = append(transitions,
+			in.showToken(core.Token{Key: t.Key, Parent: t.Key, Node: t.Node.Inner, After: true}, definition))
 	}
 	return append(o, object{
 		{"name", optional(t.Node.Name)}, {"executionIds", []id{id(in.execution(t))}},

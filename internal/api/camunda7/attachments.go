@@ -20,23 +20,28 @@ func (d *door) addAttachments() {
 		return mapped(found, func(e query.Event) object { return showAttachment(e, e.Attachment(), nil) }), err
 	})
 	d.handle("POST /task/{id}/attachment/create", attach, ifMissing(badRequest))
-	d.handle("GET /task/{id}/attachment/{attachment}", withAttachment(func(_ *call, _ core.Task, e query.Event) (any, error) {
-		return showAttachment(e, e.Attachment(), nil), nil
-	}))
+	d.handle("GET /task/{id}/attachment/{attachment}",
+		withAttachment(func(_ *call, _ core.Task, e query.Event) (any, error) {
+			return showAttachment(e, e.Attachment(), nil), nil
+		}))
 	d.handle("GET /task/{id}/attachment/{attachment}/data", withAttachment(attachedFile))
-	d.handle("DELETE /task/{id}/attachment/{attachment}", withAttachment(func(c *call, t core.Task, e query.Event) (any, error) {
-		if t.Ended != 0 {
-			return nil, badRequest.say("The attachments of task '%s' cannot be changed, because it has ended", c.id())
-		}
-		err := c.Engine.Detach(c.ctx, c.actor, core.Detach{Task: t.Key, Attachment: e.Key})
-		return nil, err
-	}))
+	d.handle("DELETE /task/{id}/attachment/{attachment}",
+		withAttachment(func(c *call, t core.Task, e query.Event) (any, error) {
+			if t.Ended != 0 {
+				return nil, badRequest.say("The attachments of task '%s' cannot be changed, because it has ended",
+					c.id())
+			}
+			err := c.Engine.Detach(c.ctx, c.actor, core.Detach{Task: t.Key, Attachment: e.Key})
+			return nil, err
+		}))
 }
 
 func showAttachment(e query.Event, a core.Attachment, links []object) object {
 	return object{
-		{"links", links}, {"id", id(e.Key)}, {"name", optional(a.Name)}, {"description", optional(a.Description)}, {"taskId", id(e.Scope)},
-		{"type", optional(a.Type)}, {"url", optional(a.URL)}, {"createTime", e.Time}, {"removalTime", nil}, {"rootProcessInstanceId", id(e.Root)},
+		{"links", links}, {"id", id(e.Key)}, {"name", optional(a.Name)}, {"description", optional(a.Description)},
+		{"taskId", id(e.Scope)},
+		{"type", optional(a.Type)}, {"url", optional(a.URL)}, {"createTime", e.Time}, {"removalTime", nil},
+		{"rootProcessInstanceId", id(e.Root)},
 	}
 }
 
@@ -63,7 +68,8 @@ func attachedFile(c *call, t core.Task, e query.Event) (any, error) {
 	if e.Attachment().URL != "" {
 		return nil, notFound.say("Attachment '%d' is a link, and has no content", e.Key)
 	}
-	whole, err := c.Query.Events.First(c.ctx, access.System, query.And(onTask(t), query.Eq("kind", core.AttachmentAdded), query.Eq("key", e.Key)))
+	whole, err := c.Query.Events.First(c.ctx, access.System,
+		query.And(onTask(t), query.Eq("kind", core.AttachmentAdded), query.Eq("key", e.Key)))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +89,10 @@ func attach(c *call) (any, error) {
 	for _, part := range parts {
 		sent[part.field] = part.data
 	}
-	a := core.Attachment{Name: string(sent["attachment-name"]), Description: string(sent["attachment-description"]), Type: string(sent["attachment-type"])}
+	a := core.Attachment{
+		Name: string(sent["attachment-name"]), Description: string(sent["attachment-description"]),
+		Type: string(sent["attachment-type"]),
+	}
 	if data, isFile := sent["content"]; isFile {
 		a.Content = data
 	} else if a.URL = string(sent["url"]); a.URL == "" {
@@ -93,6 +102,8 @@ func attach(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := query.Event{Event: core.Event{Key: result.Created, Scope: t.Key}, Origin: query.Origin{Root: t.Root}, Time: result.Time}
+	e := query.Event{
+		Event: core.Event{Key: result.Created, Scope: t.Key}, Origin: query.Origin{Root: t.Root}, Time: result.Time,
+	}
 	return showAttachment(e, a, c.link("/task/"+c.id()+"/attachment/"+id(e.Key).String())), nil
 }

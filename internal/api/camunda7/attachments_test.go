@@ -28,7 +28,8 @@ func (p *player) attach(parts ...string) int {
 		_ = form.WriteField(parts[i], parts[i+1])
 	}
 	_ = form.Close()
-	r, err := http.NewRequestWithContext(p.t.Context(), http.MethodPost, p.base+"/task/"+p.kept["task"]+"/attachment/create", &body)
+	r, err := http.NewRequestWithContext(p.t.Context(), http.MethodPost,
+		p.base+"/task/"+p.kept["task"]+"/attachment/create", &body)
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -43,8 +44,11 @@ func (p *player) attach(parts ...string) int {
 
 func TestAttachedFilesComeBackWholeAndInert(t *testing.T) {
 	p := startTask(t)
-	for name, file := range map[string]string{"empty": "", "page": "<script>alert(1)</script>", "largest": strings.Repeat("\x00\xff", core.MaxAttachment/2)} {
-		if status := p.attach("attachment-name", name, "attachment-type", "text/html", "content", file); status != http.StatusOK {
+	for name, file := range map[string]string{
+		"empty": "", "page": "<script>alert(1)</script>", "largest": strings.Repeat("\x00\xff", core.MaxAttachment/2),
+	} {
+		if status := p.attach("attachment-name", name, "attachment-type", "text/html", "content",
+			file); status != http.StatusOK {
 			t.Fatalf("%s: status %d", name, status)
 		}
 		p.want("GET /task/$task/attachment => file=name:"+name+".id", 200)
@@ -52,7 +56,10 @@ func TestAttachedFilesComeBackWholeAndInert(t *testing.T) {
 		if response.StatusCode != http.StatusOK || string(data) != file {
 			t.Errorf("%s: %s with %d bytes, want %d", name, response.Status, len(data), len(file))
 		}
-		for header, want := range map[string]string{"Content-Type": "application/octet-stream", "X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"} {
+		for header, want := range map[string]string{
+			"Content-Type": "application/octet-stream", "X-Content-Type-Options": "nosniff",
+			"Content-Security-Policy": "sandbox",
+		} {
 			if got := response.Header.Get(header); got != want {
 				t.Errorf("%s: %s is %q, want %q", name, header, got, want)
 			}

@@ -11,8 +11,9 @@ import (
 
 // A batch is one of Potok's bulk operations.
 var batchTypes = map[ops.Kind]string{
-	ops.Suspend: "instance-update-suspension-state", ops.Resume: "instance-update-suspension-state", ops.Cancel: "instance-deletion",
-	ops.Retry: "set-job-retries", ops.Modify: "instance-modification", ops.Migrate: "instance-migration",
+	ops.Suspend: "instance-update-suspension-state", ops.Resume: "instance-update-suspension-state",
+	ops.Cancel: "instance-deletion",
+	ops.Retry:  "set-job-retries", ops.Modify: "instance-modification", ops.Migrate: "instance-migration",
 	ops.SetVariables: "set-variables", ops.DeleteHistory: "historic-instance-deletion",
 	ops.JobRetries: "set-external-task-retries", ops.TimerRetries: "set-job-retries",
 }
@@ -22,12 +23,14 @@ func (d *door) addBatches() {
 	batches := d.search("/batch", batchListing(running, showRunningBatch))
 	d.search("/batch/statistics", batchListing(running, func(op ops.Operation) object {
 		return append(showRunningBatch(op), object{
-			{"remainingJobs", op.Total - op.Done - op.Skipped}, {"completedJobs", op.Done + op.Skipped}, {"failedJobs", op.Failed},
+			{"remainingJobs", op.Total - op.Done - op.Skipped}, {"completedJobs", op.Done + op.Skipped},
+			{"failedJobs", op.Failed},
 		}...)
 	}))
-	history := d.search("/history/batch", batchListing(func(ops.Operation) bool { return true }, func(op ops.Operation) object {
-		return append(showBatch(op), object{{"endTime", op.Ended}, {"removalTime", nil}}...)
-	}))
+	history := d.search("/history/batch",
+		batchListing(func(ops.Operation) bool { return true }, func(op ops.Operation) object {
+			return append(showBatch(op), object{{"endTime", op.Ended}, {"removalTime", nil}}...)
+		}))
 	d.handle("GET /batch/{id}", batches.get)
 	d.handle("GET /history/batch/{id}", history.get)
 	d.handle("DELETE /batch/{id}", func(c *call) (any, error) {
@@ -37,7 +40,8 @@ func (d *door) addBatches() {
 
 	d.handle("POST /process-instance/delete", withBody(deleteInBatch))
 	d.handle("POST /process-instance/suspended-async", withBody(func(c *call, s *suspensionRequest) (any, error) {
-		return c.submit(s.selection, ops.Change{Kind: map[flag]ops.Kind{true: ops.Suspend, false: ops.Resume}[s.Suspended]})
+		return c.submit(s.selection,
+			ops.Change{Kind: map[flag]ops.Kind{true: ops.Suspend, false: ops.Resume}[s.Suspended]})
 	}))
 	d.handle("POST /process-instance/variables-async", withBody(func(c *call, body *struct {
 		Variables variables
@@ -45,21 +49,26 @@ func (d *door) addBatches() {
 	}) (any, error) {
 		return c.submit(body.selection, ops.Change{Kind: ops.SetVariables, Variables: value.Vars(body.Variables)})
 	}))
-	d.handle("POST /process-instance/{id}/modification-async", withBody(func(c *call, m *modificationRequest) (any, error) {
-		in, err := c.runningInstance()
-		if err != nil {
-			return nil, err
-		}
-		m.ProcessDefinitionID, m.selection = text(id(in.Definition).String()), selection{ProcessInstanceIDs: []text{text(c.id())}}
-		return modifyInBatch(c, m)
-	}))
+	d.handle("POST /process-instance/{id}/modification-async",
+		withBody(func(c *call, m *modificationRequest) (any, error) {
+			in, err := c.runningInstance()
+			if err != nil {
+				return nil, err
+			}
+			m.ProcessDefinitionID, m.selection = text(id(in.Definition).String()),
+				selection{ProcessInstanceIDs: []text{text(c.id())}}
+			return modifyInBatch(c, m)
+		}))
 	d.handle("POST /modification/executeAsync", withBody(modifyInBatch), ifMissing(badUserRequest))
 	d.handle("POST /migration/executeAsync", withBody(func(c *call, r *migrationRequest) (any, error) {
 		m, err := r.check(c)
 		if err != nil {
 			return nil, err
 		}
-		return c.submit(r.selection, ops.Change{Kind: ops.Migrate, Source: m.from.Key, Target: m.to.Key, Plan: m.plan, Variables: value.Vars(r.MigrationPlan.Variables)})
+		return c.submit(r.selection, ops.Change{
+			Kind: ops.Migrate, Source: m.from.Key, Target: m.to.Key, Plan: m.plan,
+			Variables: value.Vars(r.MigrationPlan.Variables),
+		})
 	}), ifMissing(badRequest.withCode()))
 }
 
@@ -80,7 +89,8 @@ func modifyInBatch(c *call, m *modificationRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.submit(m.selection, ops.Change{Kind: ops.Modify, Source: def.Key, Moves: moves, Reason: string(m.Annotation), Skip: m.skip()})
+	return c.submit(m.selection,
+		ops.Change{Kind: ops.Modify, Source: def.Key, Moves: moves, Reason: string(m.Annotation), Skip: m.skip()})
 }
 
 func (c *call) submit(s selection, change ops.Change) (any, error) {
@@ -101,9 +111,12 @@ func showBatch(op ops.Operation) object {
 		tenant = optional(op.Tenants[0])
 	}
 	return object{
-		{"id", id(op.Key)}, {"type", batchTypes[op.Kind]}, {"totalJobs", op.Total}, {"batchJobsPerSeed", 100}, {"invocationsPerBatchJob", 1},
-		{"seedJobDefinitionId", fmt.Sprint(op.Key, ":seed")}, {"monitorJobDefinitionId", fmt.Sprint(op.Key, ":monitor")},
-		{"batchJobDefinitionId", fmt.Sprint(op.Key, ":job")}, {"tenantId", tenant}, {"createUserId", optional(op.CreatedBy)},
+		{"id", id(op.Key)}, {"type", batchTypes[op.Kind]}, {"totalJobs", op.Total}, {"batchJobsPerSeed", 100},
+		{"invocationsPerBatchJob", 1},
+		{"seedJobDefinitionId", fmt.Sprint(op.Key, ":seed")},
+		{"monitorJobDefinitionId", fmt.Sprint(op.Key, ":monitor")},
+		{"batchJobDefinitionId", fmt.Sprint(op.Key, ":job")}, {"tenantId", tenant},
+		{"createUserId", optional(op.CreatedBy)},
 		{"startTime", op.Created}, {"executionStartTime", when(op.Done+op.Skipped+op.Failed > 0, op.Created)},
 	}
 }
@@ -129,7 +142,8 @@ func batchListing(wanted func(ops.Operation) bool, show func(ops.Operation) obje
 	return &listing{
 		noun: "Batch", idFilter: "batchId", sources: []source{{derived: true, each: each}},
 		tests: tests{
-			"batchId": shows("id"), "type": shows("type"), "tenantIdIn": showsAny("tenantId"), "createdBy": shows("createUserId"),
+			"batchId": shows("id"), "type": shows("type"), "tenantIdIn": showsAny("tenantId"),
+			"createdBy":       shows("createUserId"),
 			"withoutTenantId": showsTrue(func(o object) bool { return textOf(o.get("tenantId")) == "" }),
 			"suspended":       showsTrue(func(object) bool { return false }),
 			"completed": func(a arg) func(object) bool {
@@ -141,6 +155,8 @@ func batchListing(wanted func(ops.Operation) bool, show func(ops.Operation) obje
 			},
 		},
 		unsupported:  "startedBefore startedAfter withFailures withoutFailures",
-		sortsReplies: true, sorts: map[string]string{"batchId": "id", "tenantId": "tenantId", "startTime": "startTime", "endTime": "endTime"},
+		sortsReplies: true, sorts: map[string]string{
+			"batchId": "id", "tenantId": "tenantId", "startTime": "startTime", "endTime": "endTime",
+		},
 	}
 }

@@ -17,7 +17,8 @@ func TestAFileNameInRFC2047IsDeployed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	body := fmt.Sprintf("--b\r\nContent-Disposition: form-data; name=data; filename=\"=?utf-8?B?%s?=\"\r\n\r\n%s\r\n--b--\r\n",
+	body := fmt.Sprintf(
+		"--b\r\nContent-Disposition: form-data; name=data; filename=\"=?utf-8?B?%s?=\"\r\n\r\n%s\r\n--b--\r\n",
 		base64.StdEncoding.EncodeToString([]byte("Prüfung.bpmn")), model)
 	response, err := http.Post(p.base+"/deployment/create", "multipart/form-data; boundary=b", strings.NewReader(body))
 	if err != nil {
@@ -42,16 +43,21 @@ func TestAFailureWithNoRetriesFollowsADelegatesCycle(t *testing.T) {
 func TestAnApplicationsOwnClassIsNamedWhereItCannotBeRead(t *testing.T) {
 	_, p := startServer(t, server.Config{NoAuth: true})
 	p.want("POST /deployment/create a=@people.bpmn", 200)
-	p.want(`POST /process-definition/key/people/start {"variables":{"teams":{"type":"Object","value":"rO0ABXNyABFqYXZhLnV0aWwuQ29sbFNlcleOq7Y6G6gRAwABSQADdGFneHAAAAABdwQAAAABc3IADFJlY29yZCRPcmRlcgAAAAAAAAAAAgABSQAFcHJpY2V4cAAAAAV4",`+
-		`"valueInfo":{"objectTypeName":"com.example.Teams","serializationDataFormat":"application/x-java-serialized-object"}}}}`,
-		500, "com.example.Teams")
+	p.want(
+		`POST /process-definition/key/people/start {"variables":{"teams":{"type":"Object","value":"rO0ABXNyABFqYXZhLnV0aWwuQ29sbFNlcleOq7Y6G6gRAwABSQADdGFneHAAAAABdwQAAAABc3IADFJlY29yZCRPcmRlcgAAAAAAAAAAAgABSQAFcHJpY2V4cAAAAAV4",`+
+			`"valueInfo":{"objectTypeName":"com.example.Teams","serializationDataFormat":"application/x-java-serialized-object"}}}}`,
+		500,
+		"com.example.Teams",
+	)
 }
 
 func TestAListInJavasSerialisationIsAList(t *testing.T) {
-	const teams = "rO0ABXNyABNqYXZhLnV0aWwuQXJyYXlMaXN0eIHSHZnHYZ0DAAFJAARzaXpleHAAAAACdwQAAAACdAAFc2FsZXN0AA7QutCw0LTRgNGLIOKCrHg=" // sales, and one more
+	// sales, and one more
+	const teams = "rO0ABXNyABNqYXZhLnV0aWwuQXJyYXlMaXN0eIHSHZnHYZ0DAAFJAARzaXpleHAAAAACdwQAAAACdAAFc2FsZXN0AA7QutCw0LTRgNGLIOKCrHg="
 	_, p := startServer(t, server.Config{NoAuth: true})
 	p.want("POST /deployment/create a=@people.bpmn", 200)
-	p.want(`POST /process-definition/key/people/start {"variables":{"teams":{"type":"Object","value":"`+teams+`","valueInfo":`+
+	p.want(`POST /process-definition/key/people/start {"variables":{"teams":{"type":"Object","value":"`+teams+
+		`","valueInfo":`+
 		`{"objectTypeName":"java.util.ArrayList","serializationDataFormat":"application/x-java-serialized-object"}}}} => pi=id`, 200)
 	p.want("GET /process-instance/$pi/variables/teams", 200, `"value":["sales",`)
 	p.want("GET /task?candidateGroup=sales => task=0.id", 200, `"name":"2 teams"`)

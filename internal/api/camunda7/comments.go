@@ -19,7 +19,9 @@ func (d *door) addComments() {
 		return nil, err
 	})
 	d.handle("POST /task/{id}/comment/create", withBody(addComment), ifMissing(badRequest))
-	for path, find := range map[string]func(*call) (thread, error){"/task/{id}/comment": taskThread, "/process-instance/{id}/comment": instanceThread} {
+	for path, find := range map[string]func(*call) (thread, error){
+		"/task/{id}/comment": taskThread, "/process-instance/{id}/comment": instanceThread,
+	} {
 		d.handle("PUT "+path, onThread(find, editComment))
 		d.handle("DELETE "+path, onThread(find, func(c *call, t thread) error { return t.delete(c, everything) }))
 		d.handle("DELETE "+path+"/{comment}", onThread(find, func(c *call, t thread) error {
@@ -36,7 +38,8 @@ func onTask(t core.Task) query.Filter {
 func showComment(e query.Event, links []object) object {
 	return object{
 		{"links", links}, {"id", id(e.Key)}, {"userId", optional(e.User)}, {"time", e.Time}, {"taskId", id(e.Scope)},
-		{"processInstanceId", id(e.Instance)}, {"message", e.Text}, {"removalTime", nil}, {"rootProcessInstanceId", id(e.Root)},
+		{"processInstanceId", id(e.Instance)}, {"message", e.Text}, {"removalTime", nil},
+		{"rootProcessInstanceId", id(e.Root)},
 	}
 }
 
@@ -155,5 +158,6 @@ func editComment(c *call, t thread) error {
 	if len(found) == 0 {
 		return badRequest.say("'%s' has no comment with id %.100s", c.id(), body.ID)
 	}
-	return c.Engine.EditComment(c.ctx, c.actor, core.EditComment{Key: c.key(), Comment: found[0], Text: string(*body.Message)})
+	return c.Engine.EditComment(c.ctx, c.actor,
+		core.EditComment{Key: c.key(), Comment: found[0], Text: string(*body.Message)})
 }

@@ -18,20 +18,26 @@ func (d *door) addDecisions() {
 			definitionFilters("decisionDefinitionId", "includeDecisionDefinitionsWithoutTenantId"),
 			func(p *params, def engine.Definition) (object, error) { return p.showDecision(def) })},
 		tests: requirementsTests(tests{
-			"withoutDecisionRequirementsDefinition": showsTrue(func(o object) bool { return textOf(o.get("decisionRequirementsDefinitionId")) == "" }),
+			"withoutDecisionRequirementsDefinition": showsTrue(func(o object) bool {
+				return textOf(o.get("decisionRequirementsDefinitionId")) == ""
+			}),
 		}),
 		sorts: definitionSorts,
 	})
 	gone := ifMissing(notFound.withCode())
-	d.onDefinition(engine.DecisionKind, "GET", func(c *call, def engine.Definition) (any, error) { return c.showDecision(def) }, gone)
+	d.onDefinition(engine.DecisionKind, "GET", func(c *call, def engine.Definition) (any, error) {
+		return c.showDecision(def)
+	}, gone)
 	d.onDefinition(engine.DecisionKind, "GET /xml", sendXML("dmnXml"), gone)
 	d.onDefinition(engine.DecisionKind, "GET /diagram", sendDiagram, ifMissing(badReference))
 	d.onDefinition(engine.DecisionKind, "PUT /history-time-to-live", setTimeToLive, ifMissing(nullPointer))
-	d.onDefinition(engine.DecisionKind, "POST /evaluate", evaluate, styles{missing: notFound.withCode(), refused: restFailure})
+	d.onDefinition(engine.DecisionKind, "POST /evaluate", evaluate,
+		styles{missing: notFound.withCode(), refused: restFailure})
 
 	d.search("/decision-requirements-definition", &listing{
 		sources: []source{derived(d.Query.Definitions, query.Eq("kind", engine.RequirementsKind),
-			definitionFilters("decisionRequirementsDefinitionId", "includeDecisionRequirementsDefinitionsWithoutTenantId"),
+			definitionFilters("decisionRequirementsDefinitionId",
+				"includeDecisionRequirementsDefinitionsWithoutTenantId"),
 			func(p *params, def engine.Definition) ([]object, error) {
 				file, err := p.decisionFile(def.Key)
 				if !file.shown() {
@@ -42,7 +48,9 @@ func (d *door) addDecisions() {
 		sorts: definitionSorts,
 	})
 	invalid := ifMissing(badRequest.withCode())
-	d.onDefinition(engine.RequirementsKind, "GET", func(_ *call, def engine.Definition) (any, error) { return showDefinition(def), nil }, invalid)
+	d.onDefinition(engine.RequirementsKind, "GET", func(_ *call, def engine.Definition) (any, error) {
+		return showDefinition(def), nil
+	}, invalid)
 	d.onDefinition(engine.RequirementsKind, "GET /xml", sendXML("dmnXml"), invalid)
 	d.onDefinition(engine.RequirementsKind, "GET /diagram", sendDiagram, ifMissing(notValid))
 	d.addDecisionHistory()
@@ -74,7 +82,8 @@ func (f decisionFile) fields() object {
 func (c *call) decisionFile(requirements int64) (decisionFile, error) {
 	return remember(c, lookup{"decisions", requirements}, func() (f decisionFile, err error) {
 		if f.requirements, err = c.Query.Definitions.Get(c.ctx, c.actor, requirements); err == nil {
-			f.decisions, err = c.Query.Definitions.List(c.ctx, c.actor, query.And(query.Eq("deployment", f.requirements.Deployment), query.Eq("parent", requirements)))
+			f.decisions, err = c.Query.Definitions.List(c.ctx, c.actor,
+				query.And(query.Eq("deployment", f.requirements.Deployment), query.Eq("parent", requirements)))
 		}
 		return f, unlessMissing(err)
 	})
@@ -101,19 +110,24 @@ func (d *door) addDecisionHistory() {
 	// One evaluation holds the decisions that it required, which are in the same file.
 	inFileOf := func(f filter) filter {
 		return func(a arg) query.Filter {
-			defs, err := a.Query.Definitions.List(a.ctx, a.actor, query.And(query.Eq("kind", engine.DecisionKind), f(a)))
+			defs, err := a.Query.Definitions.List(a.ctx, a.actor,
+				query.And(query.Eq("kind", engine.DecisionKind), f(a)))
 			a.fail(err)
-			return query.Or(query.Has("decision", query.In("parent", mapped(defs, func(def engine.Definition) int64 { return def.Parent })...)),
+			return query.Or(query.Has("decision",
+				query.In("parent", mapped(defs, func(def engine.Definition) int64 { return def.Parent })...)),
 				query.Not(query.Has("decision")))
 		}
 	}
 	evaluationIn := func(a arg) query.Filter { return query.In("key", mapped(a.list(), leadingKey)...) }
 	own := tenants("").and(nevers("caseDefinitionId caseDefinitionKey caseInstanceId")).and(filters{
-		"decisionInstanceId": evaluationIn, "decisionInstanceIdIn": evaluationIn, "rootDecisionInstanceId": keyIs("key"),
-		"decisionDefinitionId": inFileOf(definitionIn("key")), "decisionDefinitionIdIn": inFileOf(definitionIn("key")),
-		"decisionDefinitionKey": inFileOf(is("id")), "decisionDefinitionKeyIn": inFileOf(in("id")),
-		"processDefinitionId": definitionIs("definition"), "processDefinitionKey": has("definition", is("id")), "processInstanceId": keyIs("instance"),
-		"activityIdIn": in("element"), "activityInstanceIdIn": keyIn("token"), "userId": is("user"),
+		"decisionInstanceId": evaluationIn, "decisionInstanceIdIn": evaluationIn,
+		"rootDecisionInstanceId": keyIs("key"),
+		"decisionDefinitionId":   inFileOf(definitionIn("key")),
+		"decisionDefinitionIdIn": inFileOf(definitionIn("key")),
+		"decisionDefinitionKey":  inFileOf(is("id")), "decisionDefinitionKeyIn": inFileOf(in("id")),
+		"processDefinitionId": definitionIs("definition"), "processDefinitionKey": has("definition", is("id")),
+		"processInstanceId": keyIs("instance"),
+		"activityIdIn":      in("element"), "activityInstanceIdIn": keyIn("token"), "userId": is("user"),
 		"evaluatedBefore": timed("time", query.OpLe), "evaluatedAfter": timed("time", query.OpGe),
 	})
 	l := d.search("/history/decision-instance", &listing{
@@ -121,12 +135,17 @@ func (d *door) addDecisionHistory() {
 		sources: []source{derived(d.Query.Evaluations, query.Missing("failure"), own, showEvaluation)},
 		tests: requirementsTests(tests{
 			"decisionInstanceId": shows("id"), "decisionInstanceIdIn": showsAny("id"),
-			"decisionDefinitionId": shows("decisionDefinitionId"), "decisionDefinitionIdIn": showsAny("decisionDefinitionId"),
-			"decisionDefinitionKey": shows("decisionDefinitionKey"), "decisionDefinitionKeyIn": showsAny("decisionDefinitionKey"),
-			"decisionDefinitionName":    shows("decisionDefinitionName"),
-			"rootDecisionInstancesOnly": showsTrue(func(o object) bool { return o.get("rootDecisionInstanceId") == nil }),
+			"decisionDefinitionId":    shows("decisionDefinitionId"),
+			"decisionDefinitionIdIn":  showsAny("decisionDefinitionId"),
+			"decisionDefinitionKey":   shows("decisionDefinitionKey"),
+			"decisionDefinitionKeyIn": showsAny("decisionDefinitionKey"),
+			"decisionDefinitionName":  shows("decisionDefinitionName"),
+			"rootDecisionInstancesOnly": showsTrue(func(o object) bool {
+				return o.get("rootDecisionInstanceId") == nil
+			}),
 		}),
-		unsupported: "decisionDefinitionNameLike", sorts: map[string]string{"evaluationTime": "time", "tenantId": "tenant"},
+		unsupported: "decisionDefinitionNameLike",
+		sorts:       map[string]string{"evaluationTime": "time", "tenantId": "tenant"},
 	})
 	d.handle("GET /history/decision-instance/{id}", l.get)
 }
@@ -156,16 +175,21 @@ func showEvaluation(p *params, e engine.Evaluation) (list []object, err error) {
 			self += fmt.Sprint(":", i)
 		}
 		var definition, sum any
-		if at := slices.IndexFunc(file.decisions, func(def engine.Definition) bool { return def.ID == one.ID }); at >= 0 {
+		if at := slices.IndexFunc(file.decisions, func(def engine.Definition) bool {
+			return def.ID == one.ID
+		}); at >= 0 {
 			definition = file.decisions[at].Ref()
 		}
 		if one.Aggregated && one.Value.IsNumber() {
 			sum = showValue(value.Value{JSON: one.Value.JSON, Type: value.Double}, true).get("value").(json.RawMessage)
 		}
 		o := append(object{
-			{"id", self}, {"decisionDefinitionId", definition}, {"decisionDefinitionKey", one.ID}, {"decisionDefinitionName", optional(one.Name)},
-			{"evaluationTime", e.Time}, {"processDefinitionId", when(process.ID != "", process.Ref())}, {"processDefinitionKey", optional(process.ID)},
-			{"processInstanceId", id(e.Instance)}, {"rootProcessInstanceId", id(e.Root)}, {"activityId", optional(e.Element)},
+			{"id", self}, {"decisionDefinitionId", definition}, {"decisionDefinitionKey", one.ID},
+			{"decisionDefinitionName", optional(one.Name)},
+			{"evaluationTime", e.Time}, {"processDefinitionId", when(process.ID != "", process.Ref())},
+			{"processDefinitionKey", optional(process.ID)},
+			{"processInstanceId", id(e.Instance)}, {"rootProcessInstanceId", id(e.Root)},
+			{"activityId", optional(e.Element)},
 			{"activityInstanceId", id(e.Token)}, {"userId", optional(e.User)}, {"tenantId", optional(e.Tenant)},
 			{"collectResultValue", sum}, {"rootDecisionInstanceId", when(required, id(e.Key))},
 		}, file.fields()...).nulls("removalTime", "caseDefinitionId", "caseDefinitionKey", "caseInstanceId")
@@ -191,7 +215,8 @@ func (c *call) showCells(e engine.Evaluation, one expr.Evaluated, owner string) 
 		var outputs []object
 		for i, rule := range one.Rules {
 			for _, cell := range rule.Outputs {
-				outputs = append(outputs, append(show(cell), object{{"ruleId", optional(rule.ID)}, {"ruleOrder", i + 1}, {"variableName", optional(cell.Name)}}...))
+				outputs = append(outputs, append(show(cell), object{{"ruleId", optional(rule.ID)}, {"ruleOrder", i + 1},
+					{"variableName", optional(cell.Name)}}...))
 			}
 		}
 		o = append(o, field{"outputs", outputs})

@@ -20,7 +20,8 @@ import (
 type definitionHandler func(*call, engine.Definition) (any, error)
 
 var definitionPaths = map[engine.Kind]string{
-	engine.ProcessKind: "/process-definition", engine.DecisionKind: "/decision-definition", engine.RequirementsKind: "/decision-requirements-definition",
+	engine.ProcessKind: "/process-definition", engine.DecisionKind: "/decision-definition",
+	engine.RequirementsKind: "/decision-requirements-definition",
 }
 
 var byKeyPaths = []string{"/key/{key}", "/key/{key}/tenant-id/{tenant}"}
@@ -77,29 +78,36 @@ func (c *call) definition(kind engine.Kind, id string) (engine.Definition, error
 
 func definitionFilters(idName, include string) filters {
 	return tenants(include).and(filters{
-		idName: definitionIs("key"), idName + "In": definitionIn("key"), "name": is("name"), "nameLike": likeAnyCase("name"),
-		"deploymentId": keyIs("deployment"), "deployedAfter": timed("deployed", query.OpGt), "deployedAt": timed("deployed", query.OpEq),
-		"key": is("id"), "keyLike": like("id"), "category": is("namespace"), "categoryLike": like("namespace"),
+		idName: definitionIs("key"), idName + "In": definitionIn("key"), "name": is("name"),
+		"nameLike":     likeAnyCase("name"),
+		"deploymentId": keyIs("deployment"), "deployedAfter": timed("deployed", query.OpGt),
+		"deployedAt": timed("deployed", query.OpEq),
+		"key":        is("id"), "keyLike": like("id"), "category": is("namespace"), "categoryLike": like("namespace"),
 		"version": numeric("version", query.OpEq), "latestVersion": only(query.Eq("latest", true)),
-		"resourceName": is("file"), "resourceNameLike": like("file"), "versionTag": is("versionTag"), "versionTagLike": like("versionTag"),
+		"resourceName": is("file"), "resourceNameLike": like("file"), "versionTag": is("versionTag"),
+		"versionTagLike": like("versionTag"),
 	})
 }
 
 var definitionSorts = map[string]string{
-	"category": "namespace", "key": "id", "id": "key", "name": "name", "version": "version", "deploymentId": "deployment",
-	"deployTime": "deployed", "tenantId": "tenant", "versionTag": "versionTag",
+	"category": "namespace", "key": "id", "id": "key", "name": "name", "version": "version",
+	"deploymentId": "deployment",
+	"deployTime":   "deployed", "tenantId": "tenant", "versionTag": "versionTag",
 }
 
 func (d *door) addDefinitions() {
-	own := definitionFilters("processDefinitionId", "includeProcessDefinitionsWithoutTenantId").and(suspension).and(filters{
-		"keysIn": in("id"), "withoutVersionTag": only(query.Missing("versionTag")),
-		"startableInTasklist": only(query.Eq("startable", true)), "notStartableInTasklist": only(query.Eq("startable", false)),
-	})
+	own := definitionFilters("processDefinitionId", "includeProcessDefinitionsWithoutTenantId").and(suspension).
+		and(filters{
+			"keysIn": in("id"), "withoutVersionTag": only(query.Missing("versionTag")),
+			"startableInTasklist":    only(query.Eq("startable", true)),
+			"notStartableInTasklist": only(query.Eq("startable", false)),
+		})
 	for name, f := range incidentFilters {
 		own[name] = func(a arg) query.Filter { return query.Has("incidents", query.Open(), f(a)) }
 	}
 	d.search("/process-definition", &listing{
-		sources:     []source{stored(d.Query.Definitions, query.Eq("kind", engine.ProcessKind), own, func(p *params, def engine.Definition) (object, error) { return p.showProcess(def) })},
+		sources: []source{stored(d.Query.Definitions, query.Eq("kind", engine.ProcessKind), own,
+			func(p *params, def engine.Definition) (object, error) { return p.showProcess(def) })},
 		unsupported: "startableBy startablePermissionCheck", sorts: definitionSorts,
 	})
 	gone := ifMissing(notFound.withCode())
@@ -115,16 +123,21 @@ func (d *door) addDefinitions() {
 	on("GET /deployed-start-form", ofStart(deployedForm), styles{})
 	on("GET /rendered-form", ofStart(renderedForm), ifMissing(badReference))
 	on("GET /form-variables", ofStart(formVariables), ifMissing(badReference))
-	d.handle("GET /process-definition/{id}/static-called-process-definitions", withDefinition(engine.ProcessKind, calledProcesses))
+	d.handle("GET /process-definition/{id}/static-called-process-definitions",
+		withDefinition(engine.ProcessKind, calledProcesses))
 	d.handle("GET /process-definition/statistics", definitionStatistics)
 	d.handle("PUT /process-definition/suspended", withBody(suspendDefinitions))
-	d.handle("DELETE /process-definition/{id}", withDefinition(engine.ProcessKind, func(c *call, def engine.Definition) (any, error) {
-		return emptyOK{}, c.Engine.DeleteDefinition(c.ctx, c.actor, def.Key, c.option("cascade", false))
-	}), gone)
+	d.handle("DELETE /process-definition/{id}",
+		withDefinition(engine.ProcessKind, func(c *call, def engine.Definition) (any, error) {
+			return emptyOK{}, c.Engine.DeleteDefinition(c.ctx, c.actor, def.Key, c.option("cascade", false))
+		}), gone)
 	for _, name := range append([]string{"/{id}"}, byKeyPaths...) {
-		d.handle("POST /process-definition"+name+"/start", withBody(start), styles{missing: restFailure, refused: restFailure, invalid: restFailure})
-		d.handle("GET /process-definition"+name+"/statistics", orElse([]object{}, withDefinition(engine.ProcessKind, activityStatistics)))
-		d.handle("PUT /process-definition"+name+"/suspended", orElse(nil, withDefinition(engine.ProcessKind, suspendDefinition)))
+		d.handle("POST /process-definition"+name+"/start", withBody(start),
+			styles{missing: restFailure, refused: restFailure, invalid: restFailure})
+		d.handle("GET /process-definition"+name+"/statistics",
+			orElse([]object{}, withDefinition(engine.ProcessKind, activityStatistics)))
+		d.handle("PUT /process-definition"+name+"/suspended",
+			orElse(nil, withDefinition(engine.ProcessKind, suspendDefinition)))
 	}
 	for _, name := range byKeyPaths {
 		d.handle("DELETE /process-definition"+name, withDefinition(engine.ProcessKind, deleteVersions))
@@ -144,14 +157,16 @@ func orElse(reply any, h handler) handler {
 
 func showDefinition(def engine.Definition) object {
 	return object{
-		{"id", def.Ref()}, {"key", def.ID}, {"category", optional(def.Namespace)}, {"name", optional(def.Name)}, {"version", def.Version},
+		{"id", def.Ref()}, {"key", def.ID}, {"category", optional(def.Namespace)}, {"name", optional(def.Name)},
+		{"version", def.Version},
 		{"resource", def.File}, {"deploymentId", id(def.Deployment)}, {"tenantId", optional(def.Tenant)},
 	}
 }
 
 func showVersioned(def engine.Definition) object {
 	days, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(def.HistoryTTL, "P"), "D"))
-	return append(showDefinition(def), object{{"versionTag", optional(def.VersionTag)}, {"historyTimeToLive", when(err == nil, days)}}...)
+	return append(showDefinition(def),
+		object{{"versionTag", optional(def.VersionTag)}, {"historyTimeToLive", when(err == nil, days)}}...)
 }
 
 func (c *call) showProcess(def engine.Definition) (object, error) {
@@ -255,7 +270,8 @@ type suspensionRequest struct {
 func (s *suspensionRequest) definitions(c *call) ([]engine.Definition, error) {
 	switch {
 	case (s.ProcessDefinitionID == "") == (s.ProcessDefinitionKey == ""):
-		return nil, badRequest.say("Give exactly one of processDefinitionId and processDefinitionKey to update the suspension state.")
+		return nil, badRequest.say(
+			"Give exactly one of processDefinitionId and processDefinitionKey to update the suspension state.")
 	case s.ProcessDefinitionID != "":
 		def, err := c.definition(engine.ProcessKind, string(s.ProcessDefinitionID))
 		if err != nil {
@@ -279,11 +295,13 @@ func suspendDefinition(c *call, def engine.Definition) (any, error) {
 
 func suspendDefinitions(c *call, s *suspensionRequest) (any, error) {
 	if s.ExecutionDate != "" {
-		return nil, badRequest.say("Potok does not support 'executionDate'; send the request when it should take effect")
+		return nil,
+			badRequest.say("Potok does not support 'executionDate'; send the request when it should take effect")
 	}
 	defs, err := s.definitions(c)
 	for i := 0; err == nil && i < len(defs); i++ {
-		err = c.Engine.SuspendDefinition(c.ctx, c.actor, defs[i].Key, bool(s.Suspended), bool(s.IncludeProcessInstances))
+		err = c.Engine.SuspendDefinition(c.ctx, c.actor, defs[i].Key, bool(s.Suspended),
+			bool(s.IncludeProcessInstances))
 	}
 	return nil, err
 }
@@ -299,7 +317,9 @@ func literal(p expr.Program) (string, bool) {
 }
 
 // resolve returns the definition that a reference from owner leads to.
-func (c *call) resolve(kind engine.Kind, owner *core.Definition, binding graph.Binding, name, version string) (engine.Definition, error) {
+func (c *call) resolve(
+	kind engine.Kind, owner *core.Definition, binding graph.Binding, name, version string,
+) (engine.Definition, error) {
 	ref := engine.Ref{ID: name, Tenant: owner.Tenant}
 	switch binding {
 	case graph.SameDeployment:
@@ -340,7 +360,8 @@ func calledProcesses(c *call, def engine.Definition) (any, error) {
 			return nil, err
 		}
 		slices.Sort(from)
-		list = append(list, append(o, object{{"calledFromActivityIds", from}, {"callingProcessDefinitionId", def.Ref()}}...))
+		list = append(list,
+			append(o, object{{"calledFromActivityIds", from}, {"callingProcessDefinitionId", def.Ref()}}...))
 	}
 	slices.SortFunc(list, func(a, b object) int { return cmp.Compare(textOf(a.get("id")), textOf(b.get("id"))) })
 	return list, nil

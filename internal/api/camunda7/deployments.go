@@ -18,10 +18,12 @@ import (
 func (d *door) addDeployments() {
 	l := d.search("/deployment", &listing{
 		noun: "Deployment", idFilter: "id",
-		sources: []source{stored(d.Query.Deployments, everything, tenants("includeDeploymentsWithoutTenantId").and(filters{
-			"id": keyIs("key"), "name": is("name"), "nameLike": like("name"), "source": is("source"), "withoutSource": only(query.Missing("source")),
-			"after": timed("deployed", query.OpGt), "before": timed("deployed", query.OpLt),
-		}), simply(func(d engine.Deployment) object { return showDeployment(d, nil) }))},
+		sources: []source{stored(d.Query.Deployments, everything, tenants("includeDeploymentsWithoutTenantId").
+			and(filters{
+				"id": keyIs("key"), "name": is("name"), "nameLike": like("name"), "source": is("source"),
+				"withoutSource": only(query.Missing("source")),
+				"after":         timed("deployed", query.OpGt), "before": timed("deployed", query.OpLt),
+			}), simply(func(d engine.Deployment) object { return showDeployment(d, nil) }))},
 		sorts: map[string]string{"id": "key", "name": "name", "deploymentTime": "deployed", "tenantId": "tenant"},
 	})
 	d.handle("GET /deployment/{id}", l.get)
@@ -32,7 +34,8 @@ func (d *door) addDeployments() {
 	d.handle("POST /deployment/create", createDeployment, styles{invalid: engineFailure})
 	d.handle("POST /deployment/{id}/redeploy", withBody(redeploy), styles{invalid: engineFailure})
 	d.handle("DELETE /deployment/{id}", func(c *call) (any, error) {
-		return nil, c.named("Deployment", c.Engine.DeleteDeployment(c.ctx, c.actor, c.key(), c.option("cascade", false)))
+		return nil, c.named("Deployment",
+			c.Engine.DeleteDeployment(c.ctx, c.actor, c.key(), c.option("cascade", false)))
 	})
 	d.handle("GET /deployment/{id}/resources", func(c *call) (any, error) {
 		files, err := c.resourcesOf(c.key())
@@ -66,13 +69,17 @@ func showResource(r engine.Resource) object {
 }
 
 func (c *call) pathResource() (engine.Resource, error) {
-	return c.Query.Resources.First(c.ctx, c.actor, query.And(query.Eq("deployment", c.key()), query.Eq("key", parseKey(c.r.PathValue("resource")))))
+	return c.Query.Resources.First(c.ctx, c.actor,
+		query.And(query.Eq("deployment", c.key()), query.Eq("key", parseKey(c.r.PathValue("resource")))))
 }
 
 var mediaTypes = map[string]string{
-	".bpmn": "application/xml", ".cmmn": "application/xml", ".dmn": "application/xml", ".xml": "application/xml", ".json": "application/json",
-	".gif": "image/gif", ".jpeg": "image/jpeg", ".jpg": "image/jpeg", ".png": "image/png", ".svg": "image/svg+xml", ".tiff": "image/tiff",
-	".groovy": "text/plain", ".java": "text/plain", ".js": "text/plain", ".php": "text/plain", ".py": "text/plain", ".rb": "text/plain",
+	".bpmn": "application/xml", ".cmmn": "application/xml", ".dmn": "application/xml", ".xml": "application/xml",
+	".json": "application/json",
+	".gif":  "image/gif", ".jpeg": "image/jpeg", ".jpg": "image/jpeg", ".png": "image/png", ".svg": "image/svg+xml",
+	".tiff":   "image/tiff",
+	".groovy": "text/plain", ".java": "text/plain", ".js": "text/plain", ".php": "text/plain", ".py": "text/plain",
+	".rb":  "text/plain",
 	".txt": "text/plain", ".html": "text/html",
 }
 
@@ -107,11 +114,13 @@ func createDeployment(c *call) (any, error) {
 			}
 		case "deployment-activation-time":
 			if at, err := parseDate(given); given != "" && (err != nil || at.After(c.now())) {
-				return nil, badRequest.say("Potok does not support a 'deployment-activation-time' in the future; deploy when the time has come")
+				return nil, badRequest.say("Potok does not support a 'deployment-activation-time' in the future; " +
+					"deploy when the time has come")
 			}
 		default:
 			if part.name == "" {
-				return nil, badRequest.say("No file name found in the deployment resource described by form parameter '%s'.", part.field)
+				return nil, badRequest.say(
+					"No file name found in the deployment resource described by form parameter '%s'.", part.field)
 			}
 			d.Files = append(d.Files, catalog.File{Name: part.name, Data: part.data})
 		}
@@ -134,7 +143,9 @@ func redeploy(c *call, body *struct {
 	if err != nil {
 		return nil, err
 	}
-	d := catalog.Deployment{Tenant: old.Tenant, Name: old.Name, Source: string(body.Source), Repeats: catalog.DeployAlways}
+	d := catalog.Deployment{
+		Tenant: old.Tenant, Name: old.Name, Source: string(body.Source), Repeats: catalog.DeployAlways,
+	}
 	d.Events = old.Events && c.direct() != nil
 	wanted, found := slices.Concat(body.ResourceIDs, body.ResourceNames), map[text]bool{}
 	for _, file := range files {
@@ -181,11 +192,13 @@ func (c *call) deploy(d catalog.Deployment) (any, error) {
 			made[def.Kind] = append(made[def.Kind], field{def.Ref(), shown})
 		}
 	}
-	reply := showDeployment(done.Deployment, c.link("/deployment/"+id(done.Key).String())).nulls("deployedCaseDefinitions")
+	reply := showDeployment(done.Deployment, c.link("/deployment/"+id(done.Key).String())).
+		nulls("deployedCaseDefinitions")
 	for _, f := range []struct {
 		name string
 		kind engine.Kind
-	}{{"deployedProcessDefinitions", engine.ProcessKind}, {"deployedDecisionDefinitions", engine.DecisionKind}, {"deployedDecisionRequirementsDefinitions", engine.RequirementsKind}} {
+	}{{"deployedProcessDefinitions", engine.ProcessKind}, {"deployedDecisionDefinitions", engine.DecisionKind},
+		{"deployedDecisionRequirementsDefinitions", engine.RequirementsKind}} {
 		reply = append(reply, field{f.name, when(made[f.kind] != nil, made[f.kind])})
 	}
 	return reply, nil
@@ -213,7 +226,8 @@ func parseFault(problems bpmn.Problems) *rejection {
 	for _, p := range problems {
 		if p.Severity == bpmn.Error {
 			// Camunda fails before it can tell the details of these.
-			if name := strings.ToLower(p.File); p.Code == "xml" || !strings.HasSuffix(name, ".bpmn") && !strings.HasSuffix(name, ".bpmn20.xml") {
+			if name := strings.ToLower(p.File); p.Code == "xml" || !strings.HasSuffix(name, ".bpmn") &&
+				!strings.HasSuffix(name, ".bpmn20.xml") {
 				return engineFailure.say("ENGINE-09003 Could not parse '%s'. %v", p.File, problems)
 			}
 			message += fmt.Sprintf("\n* %s | resource %s | line %d", p.Message, p.File, p.Line)
@@ -227,7 +241,8 @@ func parseFault(problems bpmn.Problems) *rejection {
 		})
 	}
 	for i, file := range details {
-		details[i].value = object{{"errors", lists[file.name][bpmn.Error]}, {"warnings", lists[file.name][bpmn.Warning]}}
+		details[i].value = object{{"errors", lists[file.name][bpmn.Error]},
+			{"warnings", lists[file.name][bpmn.Warning]}}
 	}
 	return style{400, "ParseException", true}.say("%s", message).with("details", details)
 }

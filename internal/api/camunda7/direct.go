@@ -37,7 +37,8 @@ func (c *call) direct() *Direct {
 func (d *door) handleDirect(route string, h handler) {
 	d.handle(route, func(c *call) (any, error) {
 		if c.direct() == nil {
-			return nil, notServed.say("Potok does not serve %s %s; docs/camunda7.md lists what it serves", c.r.Method, c.r.URL.Path)
+			return nil, notServed.say("Potok does not serve %s %s; docs/camunda7.md lists what it serves", c.r.Method,
+				c.r.URL.Path)
 		}
 		return h(c)
 	})

@@ -64,7 +64,8 @@ func newDoor(s Services) *door {
 	d.handle("GET /engine", func(*call) (any, error) { return []object{{{"name", "default"}}}, nil })
 	for _, add := range []func(){
 		d.addDeployments, d.addDefinitions, d.addDecisions, d.addInstances, d.addExecutions, d.addVariables,
-		d.addExternalTasks, d.addTasks, d.addEvents, d.addJobs, d.addIncidents, d.addHistory, d.addMigrations, d.addBatches,
+		d.addExternalTasks, d.addTasks, d.addEvents, d.addJobs, d.addIncidents, d.addHistory, d.addMigrations,
+		d.addBatches,
 		d.addRetries, d.addIdentities,
 	} {
 		add()

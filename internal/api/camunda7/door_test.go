@@ -59,7 +59,8 @@ func testReplies(t *testing.T, database func(*testing.T) string) {
 func (p *player) want(request string, status int, parts ...string) {
 	p.t.Helper()
 	got := p.play(request) + p.refusal
-	if !strings.HasPrefix(got, fmt.Sprint(status)) || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(got, part) }) {
+	if !strings.HasPrefix(got, fmt.Sprint(status)) ||
+		slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(got, part) }) {
 		p.t.Errorf("%.300s\n got %.2000s\nwant %d with %q", request, got, status, parts)
 	}
 }
@@ -67,7 +68,8 @@ func (p *player) want(request string, status int, parts ...string) {
 // await repeats a request until its reply holds a text.
 func (p *player) await(request, part string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(p.play(request), part); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(p.play(request),
+		part); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.t.Fatalf("%s never gave %s", request, part)
 		}
@@ -80,8 +82,11 @@ func TestScriptsCoverEveryRoute(t *testing.T) {
 		all = append(all, readScript(t, file)...)
 	}
 	for _, route := range camunda7.Routes() {
-		pattern := regexp.MustCompile("^" + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, `[^/ ?]+`) + `([ ?]|$)`)
-		if !slices.ContainsFunc(all, func(e exchange) bool { return pattern.MatchString(e.request) && e.camunda[0] == '2' }) &&
+		pattern := regexp.MustCompile("^" + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route,
+			`[^/ ?]+`) + `([ ?]|$)`)
+		if !slices.ContainsFunc(all, func(e exchange) bool {
+			return pattern.MatchString(e.request) && e.camunda[0] == '2'
+		}) &&
 			route != "DELETE /batch/{id}" { // it would race with the batch
 			t.Errorf("no script has a successful %s", route)
 		}
@@ -100,9 +105,10 @@ func TestEveryFilterAndOrderWorksOrIsRefusedByName(t *testing.T) {
 	needs := map[string]string{"includeAssignedTasks": "&candidateGroup=a", "variableValue": "&variableName=a"}
 	for path, search := range camunda7.Searches() {
 		for _, name := range search.Filters {
-			if !slices.ContainsFunc([]string{"true", "1", date, "a_eq_b", "gt_" + date, "open", "PENDING"}, func(v string) bool {
-				return strings.HasPrefix(p.play("GET "+path+"?"+name+"="+url.QueryEscape(v)+needs[name]), "200")
-			}) {
+			if !slices.ContainsFunc([]string{"true", "1", date, "a_eq_b", "gt_" + date, "open", "PENDING"},
+				func(v string) bool {
+					return strings.HasPrefix(p.play("GET "+path+"?"+name+"="+url.QueryEscape(v)+needs[name]), "200")
+				}) {
 				t.Errorf("%s takes no value for %s: %s", path, name, p.refusal)
 			}
 		}
@@ -118,7 +124,8 @@ func TestEveryFilterAndOrderWorksOrIsRefusedByName(t *testing.T) {
 		}
 	}
 	p.want(`POST /task {"orQueries":[{"assigneeExpression":"${currentUser()}"}]}`, 400, "assigneeExpression")
-	p.want(`POST /process-instance/delete {"historicProcessInstanceQuery":{"executedJobAfter":"`+date+`"}}`, 400, "executedJobAfter")
+	p.want(`POST /process-instance/delete {"historicProcessInstanceQuery":{"executedJobAfter":"`+date+`"}}`, 400,
+		"executedJobAfter")
 }
 
 const fetch = `POST /external-task/fetchAndLock {"workerId":"w","maxTasks":1,%s"topics":[{"topicName":%q,"lockDuration":60000,"includeExtensionProperties":true}]} => job=0.id`
@@ -162,7 +169,10 @@ func TestBatchesRun(t *testing.T) {
 	for _, key := range []string{"keep", "drop"} {
 		p.want(`POST /process-definition/key/plain/start {"businessKey":"`+key+`"}`, 200)
 	}
-	p.want(`POST /process-instance/delete {"processInstanceQuery":{"businessKey":"drop"},"deleteReason":"tidy"} => batch=id`, 200)
+	p.want(
+		`POST /process-instance/delete {"processInstanceQuery":{"businessKey":"drop"},"deleteReason":"tidy"} => batch=id`,
+		200,
+	)
 	p.await("GET /history/batch/count?completed=true", `"count":1`)
 	p.want("GET /batch/$batch", 404)
 	p.want("GET /history/process-instance?finished=true", 200, `"businessKey":"drop"`, `"deleteReason":"tidy"`)
@@ -180,7 +190,8 @@ func TestTenantsAndRoles(t *testing.T) {
 	admin.authorization, native.authorization = basic("admin"), basic("admin")
 	for _, tenant := range []string{"north", "south"} {
 		admin.want("POST /deployment/create a=@order.bpmn tenant-id="+tenant, 200)
-		admin.want(`POST /process-definition/key/order/tenant-id/`+tenant+`/start {"startInstructions":[{"type":"startBeforeActivity","activityId":"charge"},`+
+		admin.want(`POST /process-definition/key/order/tenant-id/`+tenant+
+			`/start {"startInstructions":[{"type":"startBeforeActivity","activityId":"charge"},`+
 			`{"type":"startBeforeActivity","activityId":"approve"}]} => `+tenant+`=id`, 200)
 		admin.want("GET /task?tenantIdIn="+tenant+" => "+tenant+"Task=0.id", 200)
 	}
@@ -191,7 +202,8 @@ func TestTenantsAndRoles(t *testing.T) {
 	}
 
 	operator := member("operator", "operator")
-	for _, path := range []string{"/process-instance", "/task", "/external-task", "/deployment", "/history/process-instance", "/history/task"} {
+	for _, path := range []string{"/process-instance", "/task", "/external-task", "/deployment",
+		"/history/process-instance", "/history/task"} {
 		operator.want("GET "+path+"/count", 200, `"count":1`)
 	}
 	operator.want("GET /process-instance/$south", 404)
@@ -226,8 +238,10 @@ func TestTenantsAndRoles(t *testing.T) {
 	worker.want("GET /task/$northTask/attachment/$file/data", 403)
 	outsider.want("GET /task/$northTask/attachment/$file/data", 404)
 	for _, change := range []string{
-		`PUT /task/$northTask/comment {"id":"$comment","message":"Bad."}`, "DELETE /task/$northTask/comment", "DELETE /task/$northTask/attachment/$file",
-		`PUT /process-instance/$north/comment {"id":"$comment","message":"Bad."}`, "DELETE /process-instance/$north/comment/$comment",
+		`PUT /task/$northTask/comment {"id":"$comment","message":"Bad."}`, "DELETE /task/$northTask/comment",
+		"DELETE /task/$northTask/attachment/$file",
+		`PUT /process-instance/$north/comment {"id":"$comment","message":"Bad."}`,
+		"DELETE /process-instance/$north/comment/$comment",
 	} {
 		outsider.want(change, 404)
 	}
@@ -239,31 +253,43 @@ func TestTenantsAndRoles(t *testing.T) {
 	candidate.want("DELETE /task/$northTask/comment/$comment", 204)
 	candidate.want("DELETE /task/$northTask/attachment/$file", 204)
 	worker.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 403)
-	operator.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 200, `"totalJobs":1`, `"tenantId":"north"`)
+	operator.want(`POST /external-task/retries-async {"retries":1,"externalTaskQuery":{}}`, 200, `"totalJobs":1`,
+		`"tenantId":"north"`)
 	candidate.want(`POST /task/$northTask/complete {"variables":{"a":{"value":1}}}`, 500, "is required")
-	candidate.want(`POST /task/$northTask/complete {"withVariablesInReturn":true,"variables":{"note":{"value":"Fine."}}}`, 200, `"note":`)
+	candidate.want(
+		`POST /task/$northTask/complete {"withVariablesInReturn":true,"variables":{"note":{"value":"Fine."}}}`, 200,
+		`"note":`)
 }
 
 func TestInputAsPeopleSendIt(t *testing.T) {
 	_, p := startServer(t, server.Config{NoAuth: true})
 	p.want("POST /deployment/create/ a=@plain.bpmn", 200)
-	p.want(`POST /process-definition/key/plain/start {"businessKey":42,"variables":{"order_no":{"value":"a_b"}}} => pi=id`, 200, `"businessKey":"42"`)
+	p.want(
+		`POST /process-definition/key/plain/start {"businessKey":42,"variables":{"order_no":{"value":"a_b"}}} => pi=id`,
+		200, `"businessKey":"42"`)
 	p.want("GET /process-instance/count?variables=order_no_eq_a_b", 200, `"count":1`)
 	p.want("GET /task/count?createdAfter=2001-01-01T00:00:00.000+0000", 200, `"count":1`)
-	p.want(`PUT /process-instance/$pi/variables/a%2Fb {"value":"aGk=","type":"File","valueInfo":{"filename":"ż \"x\"\r\n.html","mimeType":"text/html\r\nA: b"}}`, 204)
-	p.want("GET /process-instance/$pi/variables/a%2Fb/data", 200, "application/octet-stream", `filename=\"_ _x___.html\"; filename*=UTF-8''%C5%BC%20%22x%22%0D%0A.html`)
+	p.want(
+		`PUT /process-instance/$pi/variables/a%2Fb {"value":"aGk=","type":"File","valueInfo":{"filename":"ż \"x\"\r\n.html","mimeType":"text/html\r\nA: b"}}`,
+		204,
+	)
+	p.want("GET /process-instance/$pi/variables/a%2Fb/data", 200, "application/octet-stream",
+		`filename=\"_ _x___.html\"; filename*=UTF-8''%C5%BC%20%22x%22%0D%0A.html`)
 	p.want(`PUT /process-instance/$pi/variables/x {"value":"{a","type":"Json"}`, 400, "not JSON")
-	p.want(`PUT /process-instance/$pi/variables/x {"value":`+strings.Repeat("[", 300)+strings.Repeat("]", 300)+`}`, 400, "nested deeper")
+	p.want(`PUT /process-instance/$pi/variables/x {"value":`+strings.Repeat("[", 300)+strings.Repeat("]", 300)+`}`, 400,
+		"nested deeper")
 	p.want(`POST /process-definition/key/plain/start {"businessKey":{}}`, 400, "businessKey")
 	p.want(`POST /deployment/create {}`, 415, "multipart")
-	p.want("POST /deployment/create a=@plain.bpmn deployment-activation-time=2090-01-01T00:00:00.000+0000", 400, "deployment-activation-time")
+	p.want("POST /deployment/create a=@plain.bpmn deployment-activation-time=2090-01-01T00:00:00.000+0000", 400,
+		"deployment-activation-time")
 	p.want("GET /filter", 501, "does not serve GET /engine-rest/filter")
 }
 
 func TestWarningsAreInHeaders(t *testing.T) {
 	_, p := startServer(t, server.Config{NoAuth: true})
 	response, _ := p.send("POST /deployment/create a=@looping.bpmn")
-	if warning := response.Header.Get("Potok-Warning"); response.StatusCode != http.StatusOK || !strings.Contains(warning, "loop marker") {
+	if warning := response.Header.Get("Potok-Warning"); response.StatusCode != http.StatusOK ||
+		!strings.Contains(warning, "loop marker") {
 		t.Errorf("got %s with the warning %q", response.Status, warning)
 	}
 }

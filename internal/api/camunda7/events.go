@@ -11,7 +11,9 @@ import (
 	"github.com/potok/potok/internal/value"
 )
 
-var eventKinds = map[graph.EventKind]string{graph.Message: "message", graph.Signal: "signal", graph.Conditional: "conditional"}
+var eventKinds = map[graph.EventKind]string{
+	graph.Message: "message", graph.Signal: "signal", graph.Conditional: "conditional",
+}
 
 func (d *door) addEvents() {
 	d.handle("POST /message", withBody(correlate))
@@ -30,9 +32,14 @@ func (d *door) addEvents() {
 	})
 	d.search("/event-subscription", &listing{
 		sources: []source{
-			stored(d.Query.Subscriptions, everything, shared.and(filters{"executionId": keyIs("token"), "processInstanceId": keyIs("instance")}), simply(showSubscription)),
+			stored(d.Query.Subscriptions, everything,
+				shared.and(filters{"executionId": keyIs("token"), "processInstanceId": keyIs("instance")}),
+				simply(showSubscription)),
 			stored(d.Query.Triggers, query.Ne("kind", "timer"), shared, simply(func(t engine.StartTrigger) object {
-				return showSubscription(core.Subscription{Place: core.Place{Key: t.Key, Element: t.Element, Tenant: t.Tenant, Created: t.Created}, Kind: t.Kind, Name: t.Name})
+				return showSubscription(core.Subscription{
+					Place: core.Place{Key: t.Key, Element: t.Element, Tenant: t.Tenant, Created: t.Created},
+					Kind:  t.Kind, Name: t.Name,
+				})
 			})),
 		},
 		sortsReplies: true, sorts: map[string]string{"created": "createdDate", "tenantId": "tenantId"},
@@ -41,16 +48,20 @@ func (d *door) addEvents() {
 
 func showSubscription(s core.Subscription) object {
 	return object{
-		{"id", id(s.Key)}, {"eventType", eventKinds[s.Kind]}, {"eventName", optional(s.Name)}, {"executionId", id(s.Token)},
-		{"processInstanceId", id(s.Instance)}, {"activityId", s.Element}, {"createdDate", s.Created}, {"tenantId", optional(s.Tenant)},
+		{"id", id(s.Key)}, {"eventType", eventKinds[s.Kind]}, {"eventName", optional(s.Name)},
+		{"executionId", id(s.Token)},
+		{"processInstanceId", id(s.Instance)}, {"activityId", s.Element}, {"createdDate", s.Created},
+		{"tenantId", optional(s.Tenant)},
 	}
 }
 
 // subscription returns an execution's wait for a message or a signal.
 func (c *call) subscription(execution int64, kind graph.EventKind, name string) (core.Subscription, error) {
-	s, err := c.Query.Subscriptions.First(c.ctx, c.actor, query.And(query.Eq("token", execution), query.Eq("kind", eventKinds[kind]), query.Eq("name", name)))
+	s, err := c.Query.Subscriptions.First(c.ctx, c.actor,
+		query.And(query.Eq("token", execution), query.Eq("kind", eventKinds[kind]), query.Eq("name", name)))
 	if errors.Is(err, fault.ErrNotFound) {
-		err = fault.New(fault.ErrNotFound, "Execution '%d' has not subscribed to a %s with name '%s'", execution, eventKinds[kind], name)
+		err = fault.New(fault.ErrNotFound, "Execution '%d' has not subscribed to a %s with name '%s'", execution,
+			eventKinds[kind], name)
 	}
 	return s, err
 }
@@ -79,13 +90,15 @@ func correlate(c *call, m *messageRequest) (any, error) {
 	case m.MessageName == "" && c.direct() == nil:
 		return nil, badRequest.say("No message name specified")
 	case bool(m.VariablesInResultEnabled && !m.ResultEnabled):
-		return nil, badRequest.say("Parameter 'variablesInResultEnabled' cannot be used without 'resultEnabled' set to true.")
+		return nil,
+			badRequest.say("Parameter 'variablesInResultEnabled' cannot be used without 'resultEnabled' set to true.")
 	}
 	request := engine.Correlation{
 		Name: string(m.MessageName), Tenants: tenants, BusinessKey: string(m.BusinessKey),
 		Keys: value.Vars(m.CorrelationKeys), LocalKeys: value.Vars(m.LocalCorrelationKeys),
 		Data:      core.Data{Variables: value.Vars(m.ProcessVariables), Local: value.Vars(m.ProcessVariablesLocal)},
-		Triggered: value.Vars(m.ProcessVariablesToTriggeredScope), All: bool(m.All), WithVariables: bool(m.VariablesInResultEnabled),
+		Triggered: value.Vars(m.ProcessVariablesToTriggeredScope), All: bool(m.All),
+		WithVariables: bool(m.VariablesInResultEnabled),
 	}
 	if m.ProcessInstanceID != "" {
 		request.Instance = parseKey(string(m.ProcessInstanceID))
@@ -97,16 +110,20 @@ func correlate(c *call, m *messageRequest) (any, error) {
 	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrAmbiguous) {
 		c.noteCause(err)
 		// Clients tell this refusal from others by the name of the class.
-		return nil, badRest.say("org.camunda.bpm.engine.MismatchingMessageCorrelationException: Cannot correlate message '%s': %v", m.MessageName, err)
+		return nil, badRest.say(
+			"org.camunda.bpm.engine.MismatchingMessageCorrelationException: Cannot correlate message '%s': %v",
+			m.MessageName, err)
 	}
 	if err != nil || !m.ResultEnabled {
 		return nil, err
 	}
 	return mapped(made, func(d engine.Delivery) object {
 		// The token that waited has moved on, which Camunda shows as an execution that has ended.
-		o := object{{"resultType", "Execution"}, {"execution", showExecution(d.Token, d.Instance, d.Tenant, true)}, {"processInstance", nil}}
+		o := object{{"resultType", "Execution"}, {"execution", showExecution(d.Token, d.Instance, d.Tenant, true)},
+			{"processInstance", nil}}
 		if d.Started != nil {
-			o = object{{"resultType", "ProcessDefinition"}, {"execution", nil}, {"processInstance", showInstance(*d.Started, nil)}}
+			o = object{{"resultType", "ProcessDefinition"}, {"execution", nil},
+				{"processInstance", showInstance(*d.Started, nil)}}
 		}
 		if m.VariablesInResultEnabled {
 			o = append(o, field{"variables", showVariables(withTransient(d.Variables, m.ProcessVariables), false)})
@@ -126,12 +143,14 @@ func broadcast(c *call, s *struct {
 	case s.Name == "":
 		err = badRequest.say("No signal name given")
 	case s.ExecutionID == "":
-		_, err = c.Engine.Broadcast(c.ctx, c.actor, engine.Signal{Name: string(s.Name), Tenants: tenants, Variables: value.Vars(s.Variables)})
+		_, err = c.Engine.Broadcast(c.ctx, c.actor,
+			engine.Signal{Name: string(s.Name), Tenants: tenants, Variables: value.Vars(s.Variables)})
 	default:
 		execution := parseKey(string(s.ExecutionID))
 		if _, err = c.innermost(execution); errors.Is(err, fault.ErrNotFound) {
 			err = nullValue.say("Cannot find execution with id '%s'", s.ExecutionID)
-		} else if err = c.deliverTo(execution, graph.Signal, string(s.Name), s.Variables); errors.Is(err, fault.ErrNotFound) {
+		} else if err = c.deliverTo(execution, graph.Signal, string(s.Name), s.Variables); errors.Is(err,
+			fault.ErrNotFound) {
 			err = restFailure.say("%v", err)
 		}
 	}
@@ -147,7 +166,9 @@ func startOnCondition(c *call, body *struct {
 	if err != nil {
 		return nil, err
 	}
-	request := engine.Condition{Tenants: tenants, BusinessKey: string(body.BusinessKey), Variables: value.Vars(body.Variables)}
+	request := engine.Condition{
+		Tenants: tenants, BusinessKey: string(body.BusinessKey), Variables: value.Vars(body.Variables),
+	}
 	if body.ProcessDefinitionID != "" {
 		request.Definition = parseDefinition(string(body.ProcessDefinitionID))
 	}

@@ -19,10 +19,13 @@ func (d *door) addExecutions() {
 		return func(a arg) query.Filter { return query.Has("subscriptions", query.Eq("kind", kind), is("name")(a)) }
 	}
 	own := suspension.and(caseOption).and(filters{
-		"businessKey": is("businessKey"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
-		"processInstanceId": keyIs("key"), "tenantIdIn": in("tenant"), "processVariables": withVariables("variables"),
-		"activityId": is("activeElements"), "messageEventSubscriptionName": subscribed("message"), "signalEventSubscriptionName": subscribed("signal"),
-		"incidentId": has("incidents", keyIs("key")), "withoutTenantId": only(query.Missing("tenant")),
+		"businessKey": is("businessKey"), "processDefinitionId": definitionIs("definition"),
+		"processDefinitionKey": is("process"),
+		"processInstanceId":    keyIs("key"), "tenantIdIn": in("tenant"),
+		"processVariables": withVariables("variables"),
+		"activityId":       is("activeElements"), "messageEventSubscriptionName": subscribed("message"),
+		"signalEventSubscriptionName": subscribed("signal"),
+		"incidentId":                  has("incidents", keyIs("key")), "withoutTenantId": only(query.Missing("tenant")),
 		"messageEventSubscription": only(query.Has("subscriptions", query.Eq("kind", "message"))),
 		"executionId": func(a arg) query.Filter {
 			in, err := a.instanceOf(parseKey(a.text()))
@@ -34,12 +37,15 @@ func (d *door) addExecutions() {
 		sources: []source{derived(d.Query.Instances, query.Open(), own, executionsOf)},
 		tests: tests{
 			"activityId": shows(hidden + "activity"), "incidentId": shows(hidden + "incidents"),
-			"messageEventSubscriptionName": shows(hidden + "message"), "signalEventSubscriptionName": shows(hidden + "signal"),
-			"executionId": shows("id"), "variables": holdsVariables,
+			"messageEventSubscriptionName": shows(hidden + "message"),
+			"signalEventSubscriptionName":  shows(hidden + "signal"),
+			"executionId":                  shows("id"), "variables": holdsVariables,
 			"messageEventSubscription": showsTrue(func(o object) bool { return o.get(hidden+"message") != nil }),
 		},
 		unsupported: "incidentType incidentMessage incidentMessageLike",
-		sorts:       map[string]string{"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant"},
+		sorts: map[string]string{
+			"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant",
+		},
 	}, "POST")
 	d.handle("GET /execution/{id}", getExecution)
 	d.handle("POST /execution/{id}/signal", withBody(signalExecution), wrapped)
@@ -48,9 +54,10 @@ func (d *door) addExecutions() {
 		s, err := c.subscription(c.key(), graph.Message, c.r.PathValue("name"))
 		return showSubscription(s), err
 	})
-	d.handle("POST /execution/{id}/messageSubscriptions/{name}/trigger", withBody(func(c *call, body *withVariablesRequest) (any, error) {
-		return nil, c.deliverTo(c.key(), graph.Message, c.r.PathValue("name"), body.Variables)
-	}), wrapped)
+	d.handle("POST /execution/{id}/messageSubscriptions/{name}/trigger",
+		withBody(func(c *call, body *withVariablesRequest) (any, error) {
+			return nil, c.deliverTo(c.key(), graph.Message, c.r.PathValue("name"), body.Variables)
+		}), wrapped)
 }
 
 // holdsVariables accepts the executions whose own variables meet every condition.
@@ -59,7 +66,8 @@ func holdsVariables(a arg) func(object) bool {
 	for _, c := range a.conditions(true) {
 		found, err := a.Query.ScopedVariables.List(a.ctx, a.actor, query.And(query.Open(), a.variableTest(c)))
 		a.fail(err)
-		checks = append(checks, showing("id", mapped(found, func(v query.ScopedVariable) string { return id(v.Scope).String() })))
+		checks = append(checks,
+			showing("id", mapped(found, func(v query.ScopedVariable) string { return id(v.Scope).String() })))
 	}
 	return func(o object) bool {
 		return !slices.ContainsFunc(checks, func(holds func(object) bool) bool { return !holds(o) })
@@ -69,7 +77,8 @@ func holdsVariables(a arg) func(object) bool {
 type withVariablesRequest struct{ Variables variables }
 
 func showExecution(key, instance int64, tenant string, ended bool) object {
-	return object{{"id", id(key)}, {"processInstanceId", id(instance)}, {"ended", ended}, {"tenantId", optional(tenant)}}
+	return object{{"id", id(key)}, {"processInstanceId", id(instance)}, {"ended", ended},
+		{"tenantId", optional(tenant)}}
 }
 
 func executionsOf(p *params, record core.Instance) ([]object, error) {
@@ -98,7 +107,8 @@ func executionsOf(p *params, record core.Instance) ([]object, error) {
 	}
 	if p.criteria["messageEventSubscriptionName"] != nil || p.criteria["signalEventSubscriptionName"] != nil ||
 		p.criteria["messageEventSubscription"] != nil {
-		for s, err := range p.Query.Subscriptions.All(p.ctx, p.actor, query.Search{Filter: query.Eq("instance", in.Key)}) {
+		for s, err := range p.Query.Subscriptions.All(p.ctx, p.actor,
+			query.Search{Filter: query.Eq("instance", in.Key)}) {
 			if err != nil {
 				return nil, err
 			}
@@ -168,7 +178,8 @@ func createIncident(c *call, body *struct{ IncidentType, Configuration, Message 
 		return nil, c.named("Execution", err)
 	}
 	result, err := c.Engine.CreateIncident(c.ctx, c.actor, core.CreateIncident{
-		Scope: token, Kind: core.IncidentKind(body.IncidentType), Message: string(body.Message), Configuration: string(body.Configuration),
+		Scope: token, Kind: core.IncidentKind(body.IncidentType), Message: string(body.Message),
+		Configuration: string(body.Configuration),
 	})
 	if err != nil {
 		return nil, err

@@ -22,14 +22,18 @@ func lockedAt(at time.Time) query.Filter {
 // Camunda's external tasks are Potok's jobs.
 func (d *door) addExternalTasks() {
 	own := placed.and(tenants("")).and(suspension).and(caseOption).and(priorityFilters).and(retriesFilters).and(filters{
-		"externalTaskId": keyIs("key"), "externalTaskIdIn": keyIn("key"), "topicName": is("type"), "workerId": is("worker"),
-		"activityId": is("element"), "activityIdIn": in("element"), "processInstanceIdIn": keyIn("instance"), "processDefinitionKeyIn": in("process"),
-		"processDefinitionName": is("processName"), "processDefinitionNameLike": like("processName"), "processVariables": withVariables("variables"),
+		"externalTaskId": keyIs("key"), "externalTaskIdIn": keyIn("key"), "topicName": is("type"),
+		"workerId":   is("worker"),
+		"activityId": is("element"), "activityIdIn": in("element"), "processInstanceIdIn": keyIn("instance"),
+		"processDefinitionKeyIn": in("process"),
+		"processDefinitionName":  is("processName"), "processDefinitionNameLike": like("processName"),
+		"processVariables":    withVariables("variables"),
 		"locked":              onlyIf(func(a arg) query.Filter { return lockedAt(a.now()) }),
 		"notLocked":           onlyIf(func(a arg) query.Filter { return query.Not(lockedAt(a.now())) }),
 		"lockExpirationAfter": func(a arg) query.Filter { return lockedAt(a.time()) },
 		"lockExpirationBefore": func(a arg) query.Filter {
-			return query.And(query.Or(query.Lt("deadline", a.time()), query.Lt("available", a.time())), query.Not(lockedAt(a.time())))
+			return query.And(query.Or(query.Lt("deadline", a.time()), query.Lt("available", a.time())),
+				query.Not(lockedAt(a.time())))
 		},
 	})
 	d.externalTasks = d.search("/external-task", &listing{
@@ -39,8 +43,10 @@ func (d *door) addExternalTasks() {
 			return showExternalTask(&job, process, object{{hidden + "details", job.Details}}), err
 		})},
 		sorts: map[string]string{
-			"id": "key", "lockExpirationTime": "deadline", "processInstanceId": "instance", "processDefinitionId": "definition",
-			"processDefinitionKey": "process", "taskPriority": "priority", "tenantId": "tenant", "createTime": "created",
+			"id": "key", "lockExpirationTime": "deadline", "processInstanceId": "instance",
+			"processDefinitionId":  "definition",
+			"processDefinitionKey": "process", "taskPriority": "priority", "tenantId": "tenant",
+			"createTime": "created",
 		},
 	}, "POST")
 	d.handle("GET /external-task/{id}", d.externalTasks.get, ifMissing(restNotFound))
@@ -56,18 +62,25 @@ func (d *door) addExternalTasks() {
 		"POST /external-task/{id}/extendLock": extendLock, "POST /external-task/{id}/unlock": unlock,
 		"PUT /external-task/{id}/retries": setRetries, "PUT /external-task/{id}/priority": setPriority,
 	} {
-		d.handle(route, withBody(func(c *call, body *workerRequest) (any, error) { return nil, c.named("External task", act(c, body)) }),
+		d.handle(route, withBody(func(c *call, body *workerRequest) (any, error) {
+			return nil, c.named("External task", act(c, body))
+		}),
 			styles{missing: restNotFound.withCode(), frozen: badRest})
 	}
 }
 
 func showExternalTask(job *engine.JobRecord, process *core.Definition, more object) object {
 	return append(object{
-		{"id", id(job.Key)}, {"topicName", job.Type}, {"workerId", optional(job.Worker)}, {"lockExpirationTime", max(job.Deadline, job.Available)},
-		{"activityId", job.Element}, {"activityInstanceId", id(job.Token)}, {"executionId", id(job.Token)}, {"processInstanceId", id(job.Instance)},
-		{"processDefinitionId", definitionID(job.Process, job.Version, job.Definition)}, {"processDefinitionKey", job.Process},
-		{"processDefinitionVersionTag", optional(process.VersionTag)}, {"businessKey", optional(job.BusinessKey)}, {"tenantId", optional(job.Tenant)},
-		{"retries", when(job.Failures > 0 || job.Retries != defaultRetries, job.Retries)}, {"errorMessage", optional(job.Error)},
+		{"id", id(job.Key)}, {"topicName", job.Type}, {"workerId", optional(job.Worker)},
+		{"lockExpirationTime", max(job.Deadline, job.Available)},
+		{"activityId", job.Element}, {"activityInstanceId", id(job.Token)}, {"executionId", id(job.Token)},
+		{"processInstanceId", id(job.Instance)},
+		{"processDefinitionId", definitionID(job.Process, job.Version, job.Definition)},
+		{"processDefinitionKey", job.Process},
+		{"processDefinitionVersionTag", optional(process.VersionTag)}, {"businessKey", optional(job.BusinessKey)},
+		{"tenantId", optional(job.Tenant)},
+		{"retries", when(job.Failures > 0 || job.Retries != defaultRetries, job.Retries)},
+		{"errorMessage", optional(job.Error)},
 		{"priority", job.Priority}, {"suspended", job.Suspended}, {"createTime", job.Created},
 	}, more...)
 }
@@ -75,7 +88,8 @@ func showExternalTask(job *engine.JobRecord, process *core.Definition, more obje
 func topicNames(c *call) (any, error) {
 	var parts []query.Filter
 	for name, f := range map[string]query.Filter{
-		"withLockedTasks": lockedAt(c.now()), "withUnlockedTasks": query.Not(lockedAt(c.now())), "withRetriesLeft": query.Gt("retries", 0),
+		"withLockedTasks": lockedAt(c.now()), "withUnlockedTasks": query.Not(lockedAt(c.now())),
+		"withRetriesLeft": query.Gt("retries", 0),
 	} {
 		if c.option(name, false) {
 			parts = append(parts, f)
@@ -172,7 +186,9 @@ func lockExternal(c *call, r *workerRequest) error {
 func extendLock(c *call, r *workerRequest) error {
 	err := r.checkLock(r.NewDuration)
 	if err == nil {
-		_, err = c.Engine.Extend(c.ctx, c.actor, engine.Fence{Job: c.key(), Worker: string(r.WorkerID), HeldAt: core.At(c.now())}, r.NewDuration.milliseconds())
+		_, err = c.Engine.Extend(c.ctx, c.actor,
+			engine.Fence{Job: c.key(), Worker: string(r.WorkerID), HeldAt: core.At(c.now())},
+			r.NewDuration.milliseconds())
 	}
 	return err
 }

@@ -49,9 +49,11 @@ func (t *topic) translate() (engine.Topic, error) {
 		return engine.Topic{}, engineFailure.say("lockTime is not greater than 0")
 	}
 	out := engine.Topic{
-		Type: string(t.TopicName), Lease: t.LockDuration.milliseconds(), Tenants: texts(t.TenantIDIn), Variables: t.Variables, Local: bool(t.LocalVariables),
+		Type: string(t.TopicName), Lease: t.LockDuration.milliseconds(), Tenants: texts(t.TenantIDIn),
+		Variables: t.Variables, Local: bool(t.LocalVariables),
 		Filter: engine.JobFilter{
-			BusinessKey: string(t.BusinessKey), VersionTag: string(t.ProcessDefinitionVersionTag), Variables: t.ProcessVariables,
+			BusinessKey: string(t.BusinessKey), VersionTag: string(t.ProcessDefinitionVersionTag),
+			Variables:   t.ProcessVariables,
 			Definitions: mapped(narrowed(t.ProcessDefinitionIDIn, t.ProcessDefinitionID), parseDefinition),
 			Processes:   narrowed(t.ProcessDefinitionKeyIn, t.ProcessDefinitionKey),
 		},
@@ -66,7 +68,9 @@ func fetchAndLock(c *call, body *fetchRequest) (any, error) {
 	wait := body.AsyncResponseTimeout.milliseconds()
 	switch {
 	case wait > api.MaxWait:
-		return nil, badRequest.say("The asynchronous response timeout cannot be set to a value greater than %d milliseconds", api.MaxWait.Milliseconds())
+		return nil, badRequest.say(
+			"The asynchronous response timeout cannot be set to a value greater than %d milliseconds",
+			api.MaxWait.Milliseconds())
 	case body.WorkerID == "":
 		return nil, errNoWorker
 	case body.MaxTasks < 0:

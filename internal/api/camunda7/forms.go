@@ -56,7 +56,9 @@ func ofStart(answer formAnswer) func(*call, engine.Definition) (any, error) {
 
 func showFormRef(binding graph.Binding, name, version string) object {
 	n, err := strconv.Atoi(version)
-	names := map[graph.Binding]string{graph.SameDeployment: "deployment", graph.ByVersion: "version", graph.ByVersionTag: "versionTag"}
+	names := map[graph.Binding]string{
+		graph.SameDeployment: "deployment", graph.ByVersion: "version", graph.ByVersionTag: "versionTag",
+	}
 	return object{{"key", name}, {"binding", cmp.Or(names[binding], "latest")}, {"version", when(err == nil, n)}}
 }
 

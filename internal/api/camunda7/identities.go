@@ -16,7 +16,9 @@ func (d *door) addIdentities() {
 			"firstName": shows("firstName"), "lastName": shows("lastName"), "email": shows("email"),
 		},
 		sortsReplies: true,
-		sorts:        map[string]string{"userId": "id", "firstName": "firstName", "lastName": "lastName", "email": "email"},
+		sorts: map[string]string{
+			"userId": "id", "firstName": "firstName", "lastName": "lastName", "email": "email",
+		},
 	}
 	groups := &listing{
 		sources:      []source{{derived: true, filters: filters{"member": neutral}, each: eachGroup}},
@@ -54,7 +56,8 @@ func createUser(c *call, body *struct {
 }) (any, error) {
 	p := body.Profile
 	_, err := c.Auth.CreateUser(c.ctx, c.actor, auth.NewUser{
-		Name: string(p.ID), DisplayName: p.displayName(), Email: string(p.Email), Password: string(body.Credentials.Password),
+		Name: string(p.ID), DisplayName: p.displayName(), Email: string(p.Email),
+		Password: string(body.Credentials.Password),
 	})
 	return nil, err
 }

@@ -26,15 +26,19 @@ var incidentFilters = filters{
 }
 
 func (d *door) addIncidents() {
-	d.incidents = d.search("/incident", d.incidentListing(query.Open(), "incidentTimestamp", nil, func(i core.Incident) object {
-		return object{{"incidentTimestamp", i.Created}}
-	}))
+	d.incidents = d.search("/incident",
+		d.incidentListing(query.Open(), "incidentTimestamp", nil, func(i core.Incident) object {
+			return object{{"incidentTimestamp", i.Created}}
+		}))
 	d.search("/history/incident", d.incidentListing(everything, "createTime", filters{
-		"endTimeBefore": timed("ended", query.OpLt), "endTimeAfter": timed("ended", query.OpGt), "open": only(query.Open()),
-		"resolved": only(query.And(query.Ended(), query.Eq("dropped", false))), "deleted": only(query.Eq("dropped", true)),
+		"endTimeBefore": timed("ended", query.OpLt), "endTimeAfter": timed("ended", query.OpGt),
+		"open":     only(query.Open()),
+		"resolved": only(query.And(query.Ended(), query.Eq("dropped", false))),
+		"deleted":  only(query.Eq("dropped", true)),
 	}, func(i core.Incident) object {
 		return object{
-			{"processDefinitionKey", i.Process}, {"rootProcessInstanceId", id(i.Root)}, {"createTime", i.Created}, {"endTime", i.Ended},
+			{"processDefinitionKey", i.Process}, {"rootProcessInstanceId", id(i.Root)}, {"createTime", i.Created},
+			{"endTime", i.Ended},
 			{"open", i.Ended == 0}, {"resolved", i.Ended != 0 && !i.Dropped}, {"deleted", i.Dropped},
 			{"historyConfiguration", id(i.Source)}, {"removalTime", nil},
 		}
@@ -42,21 +46,28 @@ func (d *door) addIncidents() {
 	d.handle("GET /incident/{id}", d.incidents.get)
 	d.handle("DELETE /incident/{id}", resolveIncident)
 	annotate := func(c *call, body *struct{ Annotation text }) (any, error) {
-		err := c.Engine.AnnotateIncident(c.ctx, c.actor, core.Annotate{Incident: leadingKey(c.id()), Text: string(body.Annotation)})
+		err := c.Engine.AnnotateIncident(c.ctx, c.actor,
+			core.Annotate{Incident: leadingKey(c.id()), Text: string(body.Annotation)})
 		return nil, c.named("Incident", err)
 	}
 	d.handle("PUT /incident/{id}/annotation", withBody(annotate), ifMissing(badUserRequest))
-	d.handle("DELETE /incident/{id}/annotation", func(c *call) (any, error) { return annotate(c, &struct{ Annotation text }{}) }, ifMissing(badUserRequest))
+	d.handle("DELETE /incident/{id}/annotation", func(c *call) (any, error) {
+		return annotate(c, &struct{ Annotation text }{})
+	}, ifMissing(badUserRequest))
 }
 
 // incidentListing has each incident, and an echo of it in each instance that
 // waits for the one that has it, as Camunda does.
-func (d *door) incidentListing(base query.Filter, created string, more filters, extra func(core.Incident) object) *listing {
+func (d *door) incidentListing(
+	base query.Filter, created string, more filters, extra func(core.Incident) object,
+) *listing {
 	shared := tenants("").and(more).and(filters{
-		"incidentId": incidentFilters["incidentId"], "incidentType": incidentFilters["incidentType"], "rootCauseIncidentId": keyIs("key"),
-		created + "Before": timed("created", query.OpLt), created + "After": timed("created", query.OpGt),
+		"incidentId": incidentFilters["incidentId"], "incidentType": incidentFilters["incidentType"],
+		"rootCauseIncidentId": keyIs("key"),
+		created + "Before":    timed("created", query.OpLt), created + "After": timed("created", query.OpGt),
 	})
-	own := shared.and(incidentFilters).and(placed).and(filters{"incidentId": keyIs("key"), "processDefinitionKeyIn": in("process"), "activityId": is("element")})
+	own := shared.and(incidentFilters).and(placed).
+		and(filters{"incidentId": keyIs("key"), "processDefinitionKeyIn": in("process"), "activityId": is("element")})
 	echoes := shared.and(filters{"processInstanceId": func(a arg) query.Filter {
 		in, err := a.Query.Instances.Get(a.ctx, a.actor, parseKey(a.text()))
 		a.fail(unlessMissing(err))
@@ -68,45 +79,61 @@ func (d *door) incidentListing(base query.Filter, created string, more filters, 
 			configuration = optional(id(i.Source).String())
 		}
 		return append(object{
-			{"id", self}, {"processDefinitionId", definitionID(i.Process, i.Version, i.Definition)}, {"processInstanceId", id(i.Instance)},
-			{"executionId", id(i.Token)}, {"incidentType", cmp.Or(incidentTypes[i.Kind], string(i.Kind))}, {"activityId", optional(i.Element)},
-			{"failedActivityId", optional(i.FailedElement)}, {"causeIncidentId", cause}, {"rootCauseIncidentId", id(root)},
-			{"configuration", configuration}, {"incidentMessage", optional(i.Message)}, {"tenantId", optional(i.Tenant)},
-			{"jobDefinitionId", when(i.Kind == core.TimerFailed && i.Source != 0, jobDefinitionID(i.Definition, i.Element))},
+			{"id", self}, {"processDefinitionId", definitionID(i.Process, i.Version, i.Definition)},
+			{"processInstanceId", id(i.Instance)},
+			{"executionId", id(i.Token)}, {"incidentType", cmp.Or(incidentTypes[i.Kind], string(i.Kind))},
+			{"activityId", optional(i.Element)},
+			{"failedActivityId", optional(i.FailedElement)}, {"causeIncidentId", cause},
+			{"rootCauseIncidentId", id(root)},
+			{"configuration", configuration}, {"incidentMessage", optional(i.Message)},
+			{"tenantId", optional(i.Tenant)},
+			{"jobDefinitionId",
+				when(i.Kind == core.TimerFailed && i.Source != 0, jobDefinitionID(i.Definition, i.Element))},
 			{"annotation", optional(i.Annotation)}, {hidden + "process", i.Process},
 		}, extra(i)...)
 	}
 	l := &listing{
 		noun: "Incident", idFilter: "incidentId", sortsReplies: true,
 		sources: []source{
-			stored(d.Query.Incidents, base, own, simply(func(i core.Incident) object { return show(i, id(i.Key).String(), id(i.Key).String(), i.Key) })),
-			derived(d.Query.Incidents, query.And(base, query.Has("instance", query.Exists("parent"))), echoes, func(p *params, i core.Incident) (list []object, err error) {
-				cause := id(i.Key).String()
-				for in, err := p.instance(i.Instance); in.Parent != 0 || err != nil; {
-					caller := in
-					if err == nil {
-						in, err = p.instance(caller.Parent)
+			stored(d.Query.Incidents, base, own, simply(func(i core.Incident) object {
+				return show(i, id(i.Key).
+					String(), id(i.Key).String(), i.Key)
+			})),
+			derived(d.Query.Incidents, query.And(base, query.Has("instance", query.Exists("parent"))), echoes,
+				func(p *params, i core.Incident) (list []object, err error) {
+					cause := id(i.Key).String()
+					for in, err := p.instance(i.Instance); in.Parent != 0 || err != nil; {
+						caller := in
+						if err == nil {
+							in, err = p.instance(caller.Parent)
+						}
+						if err != nil {
+							return nil, unlessMissing(err)
+						}
+						echo := core.Incident{
+							Place: i.Place, Kind: i.Kind, FailedElement: caller.CallerElement, Ended: i.Ended,
+							Dropped: i.Dropped,
+						}
+						echo.Instance, echo.Token, echo.Element = in.Key, caller.Caller, caller.CallerElement
+						echo.Process, echo.Version, echo.Definition = in.Process, in.Version, in.Definition
+						self := fmt.Sprint(i.Key, ":", in.Key)
+						list, cause = append(list, show(echo, self, cause, i.Key)), self
 					}
-					if err != nil {
-						return nil, unlessMissing(err)
-					}
-					echo := core.Incident{Place: i.Place, Kind: i.Kind, FailedElement: caller.CallerElement, Ended: i.Ended, Dropped: i.Dropped}
-					echo.Instance, echo.Token, echo.Element = in.Key, caller.Caller, caller.CallerElement
-					echo.Process, echo.Version, echo.Definition = in.Process, in.Version, in.Definition
-					self := fmt.Sprint(i.Key, ":", in.Key)
-					list, cause = append(list, show(echo, self, cause, i.Key)), self
-				}
-				return list, nil
-			}),
+					return list, nil
+				}),
 		},
 		tests: tests{
-			"incidentId": shows("id"), "processDefinitionKey": shows(hidden + "process"), "processDefinitionKeyIn": showsAny(hidden + "process"),
-			"jobDefinitionIdIn": showsAny("jobDefinitionId"),
+			"incidentId": shows("id"), "processDefinitionKey": shows(hidden + "process"),
+			"processDefinitionKeyIn": showsAny(hidden + "process"),
+			"jobDefinitionIdIn":      showsAny("jobDefinitionId"),
 		},
-		sorts: map[string]string{"incidentId": "id", "processDefinitionKey": hidden + "process", "endTime": "endTime", created: created},
+		sorts: map[string]string{
+			"incidentId": "id", "processDefinitionKey": hidden + "process", "endTime": "endTime", created: created,
+		},
 	}
 	for _, name := range []string{
-		"processDefinitionId", "processInstanceId", "executionId", "activityId", "failedActivityId", "causeIncidentId", "configuration", "historyConfiguration",
+		"processDefinitionId", "processInstanceId", "executionId", "activityId", "failedActivityId", "causeIncidentId",
+		"configuration", "historyConfiguration",
 	} {
 		l.tests[name], l.sorts[name] = shows(name), name
 	}
@@ -117,7 +144,9 @@ func (d *door) incidentListing(base query.Filter, created string, more filters, 
 }
 
 func (c *call) instance(key int64) (core.Instance, error) {
-	return remember(c, lookup{"instance", key}, func() (core.Instance, error) { return c.Query.Instances.Get(c.ctx, c.actor, key) })
+	return remember(c, lookup{"instance", key}, func() (core.Instance, error) {
+		return c.Query.Instances.Get(c.ctx, c.actor, key)
+	})
 }
 
 func resolveIncident(c *call) (any, error) {
@@ -126,7 +155,8 @@ func resolveIncident(c *call) (any, error) {
 		return nil, err
 	}
 	if kind := textOf(shown.get("incidentType")); incidentKinds[kind] != "" {
-		return nil, badRequest.say("Cannot resolve an incident of type %s; give its job or external task retries instead", kind)
+		return nil, badRequest.say(
+			"Cannot resolve an incident of type %s; give its job or external task retries instead", kind)
 	}
 	return nil, c.Engine.ResolveIncident(c.ctx, c.actor, core.Resolve{Incident: leadingKey(c.id())}, nil)
 }

@@ -24,9 +24,12 @@ func orBelow(f query.Filter) query.Filter {
 
 // instanceFilters are those that running and historic instances share.
 var instanceFilters = tenants("").and(caseOption).and(filters{
-	"processInstanceIds": keyIn("key"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
-	"processDefinitionKeyIn": in("process"), "processDefinitionKeyNotIn": unlike("process", in), "caseInstanceId": never,
-	"rootProcessInstances": only(query.Missing("parent")), "rootProcessInstanceId": keyIs("root"), "variables": withVariables("variables"),
+	"processInstanceIds": keyIn("key"), "processDefinitionId": definitionIs("definition"),
+	"processDefinitionKey":   is("process"),
+	"processDefinitionKeyIn": in("process"), "processDefinitionKeyNotIn": unlike("process", in),
+	"caseInstanceId":       never,
+	"rootProcessInstances": only(query.Missing("parent")), "rootProcessInstanceId": keyIs("root"),
+	"variables": withVariables("variables"),
 })
 
 // withOpenIncidents adds the filters by incident to those of running instances.
@@ -38,16 +41,24 @@ func withOpenIncidents(own filters) filters {
 }
 
 func (d *door) addInstances() {
-	own := withOpenIncidents(instanceFilters.and(suspension).and(nevers("superCaseInstance subCaseInstance")).and(filters{
-		"businessKey": is("businessKey"), "businessKeyLike": like("businessKey"), "deploymentId": has("definition", keyIs("deployment")),
-		"superProcessInstance": keyIs("parent"), "subProcessInstance": has("children", keyIs("key")), "activityIdIn": in("activeElements"),
-		"withIncident": only(orBelow(query.Gt("incidents", 0))), "processDefinitionWithoutTenantId": only(query.Missing("tenant")),
-		"leafProcessInstances": only(query.Not(query.Has("children", query.Open()))),
-	}))
+	own := withOpenIncidents(instanceFilters.and(suspension).and(nevers("superCaseInstance subCaseInstance")).
+		and(filters{
+			"businessKey": is("businessKey"), "businessKeyLike": like("businessKey"),
+			"deploymentId":         has("definition", keyIs("deployment")),
+			"superProcessInstance": keyIs("parent"), "subProcessInstance": has("children", keyIs("key")),
+			"activityIdIn":                     in("activeElements"),
+			"withIncident":                     only(orBelow(query.Gt("incidents", 0))),
+			"processDefinitionWithoutTenantId": only(query.Missing("tenant")),
+			"leafProcessInstances":             only(query.Not(query.Has("children", query.Open()))),
+		}))
 	d.instances = d.search("/process-instance", &listing{
 		noun: "Process instance", idFilter: "processInstanceIds",
-		sources: []source{stored(d.Query.Instances, query.Open(), own, simply(func(in core.Instance) object { return showInstance(in, nil) }))},
-		sorts:   map[string]string{"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant", "businessKey": "businessKey"},
+		sources: []source{stored(d.Query.Instances, query.Open(), own,
+			simply(func(in core.Instance) object { return showInstance(in, nil) }))},
+		sorts: map[string]string{
+			"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant",
+			"businessKey": "businessKey",
+		},
 	}, "POST")
 	d.handle("GET /process-instance/{id}", d.instances.get)
 	d.handle("DELETE /process-instance/{id}", cancelInstance, ifMissing(notFound.withCode()))
@@ -59,15 +70,20 @@ func (d *door) addInstances() {
 		return nil, unlessMissing(err)
 	}))
 	d.handle("PUT /process-instance/suspended", withBody(suspendInstances))
-	d.handle("POST /process-instance/{id}/modification", withBody(modifyInstance), styles{missing: notValid, invalid: notValid})
-	d.handle("POST /modification/execute", withBody(modifyInstances), styles{missing: badUserRequest, invalid: notValid})
-	d.handle("POST /process-definition/{id}/restart", withDefinition(engine.ProcessKind, restart), styles{missing: nullPointer})
+	d.handle("POST /process-instance/{id}/modification", withBody(modifyInstance),
+		styles{missing: notValid, invalid: notValid})
+	d.handle("POST /modification/execute", withBody(modifyInstances),
+		styles{missing: badUserRequest, invalid: notValid})
+	d.handle("POST /process-definition/{id}/restart", withDefinition(engine.ProcessKind, restart),
+		styles{missing: nullPointer})
 }
 
 func showInstance(in core.Instance, links []object) object {
 	return object{
-		{"links", links}, {"id", id(in.Key)}, {"definitionId", definitionID(in.Process, in.Version, in.Definition)}, {"definitionKey", in.Process},
-		{"businessKey", optional(in.BusinessKey)}, {"caseInstanceId", nil}, {"ended", in.Ended != 0}, {"suspended", in.Suspended}, {"tenantId", optional(in.Tenant)},
+		{"links", links}, {"id", id(in.Key)}, {"definitionId", definitionID(in.Process, in.Version, in.Definition)},
+		{"definitionKey", in.Process},
+		{"businessKey", optional(in.BusinessKey)}, {"caseInstanceId", nil}, {"ended", in.Ended != 0},
+		{"suspended", in.Suspended}, {"tenantId", optional(in.Tenant)},
 	}
 }
 
@@ -92,8 +108,9 @@ func start(c *call, s *startRequest) (any, error) {
 		return nil, err
 	}
 	started, err := c.Engine.Start(c.ctx, c.actor, engine.Start{
-		Ref: c.pathRef(), BusinessKey: string(s.BusinessKey), Data: s.Variables.data(), At: moves, Skip: s.skip(), WithVariables: bool(s.WithVariablesInReturn),
-		Submit: s.submit, Camunda7: true,
+		Ref: c.pathRef(), BusinessKey: string(s.BusinessKey), Data: s.Variables.data(), At: moves, Skip: s.skip(),
+		WithVariables: bool(s.WithVariablesInReturn),
+		Submit:        s.submit, Camunda7: true,
 	})
 	if err != nil {
 		return nil, c.unknownDefinition(engine.ProcessKind, err)
@@ -123,14 +140,16 @@ func cancelInstance(c *call) (any, error) {
 	if c.option("skipSubprocesses", false) {
 		return nil, errSkipSubprocesses
 	}
-	err := c.Engine.Cancel(c.ctx, c.actor, core.Cancel{Instance: c.key(), Reason: c.r.URL.Query().Get("deleteReason"), Skip: c.skip()})
+	err := c.Engine.Cancel(c.ctx, c.actor,
+		core.Cancel{Instance: c.key(), Reason: c.r.URL.Query().Get("deleteReason"), Skip: c.skip()})
 	if !c.option("failIfNotExists", true) {
 		err = unlessMissing(err)
 	}
 	return nil, c.named("Process instance", err)
 }
 
-var errSkipSubprocesses = badRequest.say("Potok does not support 'skipSubprocesses': a called instance ends with its caller")
+var errSkipSubprocesses = badRequest.say(
+	"Potok does not support 'skipSubprocesses': a called instance ends with its caller")
 
 // selection names instances by ids, by queries, or by both.
 type selection struct {
@@ -145,7 +164,9 @@ func (s selection) empty() bool {
 // filter matches the instances that any part of the selection names.
 func (s selection) filter(c *call) (query.Filter, error) {
 	parts := []query.Filter{query.In("key", keys(s.ProcessInstanceIDs)...)}
-	for l, given := range map[*listing]criteria{c.instances: s.ProcessInstanceQuery, c.historicInstances: s.HistoricProcessInstanceQuery} {
+	for l, given := range map[*listing]criteria{
+		c.instances: s.ProcessInstanceQuery, c.historicInstances: s.HistoricProcessInstanceQuery,
+	} {
 		if given == nil {
 			continue
 		}
@@ -165,7 +186,8 @@ func (s selection) instances(c *call, among query.Filter) ([]core.Instance, erro
 		return nil, err
 	}
 	var found []core.Instance
-	for in, err := range c.Query.Instances.All(c.ctx, c.actor, query.Search{Filter: query.And(among, f), Limit: query.MaxLimit + 1}) {
+	for in, err := range c.Query.Instances.All(c.ctx, c.actor,
+		query.Search{Filter: query.And(among, f), Limit: query.MaxLimit + 1}) {
 		if err != nil {
 			return nil, err
 		}
@@ -177,14 +199,17 @@ func (s selection) instances(c *call, among query.Filter) ([]core.Instance, erro
 	}
 	for _, given := range s.ProcessInstanceIDs {
 		if !known[parseKey(string(given))] && len(found) <= query.MaxLimit {
-			return nil, badUserRequest.say("Process instance '%s' does not exist, or is not in the state that this request needs", given)
+			return nil, badUserRequest.say(
+				"Process instance '%s' does not exist, or is not in the state that this request needs", given)
 		}
 	}
 	switch {
 	case len(found) == 0:
 		return nil, badUserRequest.say("The request selects no process instance")
 	case len(found) > query.MaxLimit:
-		return nil, badUserRequest.say("The request selects more than the limit of %d process instances; narrow it, or use a batch", query.MaxLimit)
+		return nil, badUserRequest.say(
+			"The request selects more than the limit of %d process instances; narrow it, or use a batch",
+			query.MaxLimit)
 	}
 	return found, nil
 }
@@ -225,7 +250,8 @@ func suspendInstances(c *call, s *suspensionRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, eachMatch(c, c.Query.Instances, query.And(query.Open(), query.Eq("suspended", !bool(s.Suspended)), f), func(in core.Instance) error {
-		return c.Engine.Suspend(c.ctx, c.actor, core.Suspend{Instance: in.Key, Resume: !bool(s.Suspended)})
-	})
+	return nil, eachMatch(c, c.Query.Instances, query.And(query.Open(), query.Eq("suspended", !bool(s.Suspended)), f),
+		func(in core.Instance) error {
+			return c.Engine.Suspend(c.ctx, c.actor, core.Suspend{Instance: in.Key, Resume: !bool(s.Suspended)})
+		})
 }

@@ -19,34 +19,44 @@ import (
 func (d *door) addJobs() {
 	due := onlyIf(func(a arg) query.Filter { return query.Le("due", a.now()) })
 	shared := tenants("includeJobsWithoutTenantId").and(filters{
-		"jobId": keyIs("key"), "jobIds": keyIn("key"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
-		"activityId": is("element"), "withException": only(query.Exists("error")), "exceptionMessage": is("error"), "acquired": only(nothing),
+		"jobId": keyIs("key"), "jobIds": keyIn("key"), "processDefinitionId": definitionIs("definition"),
+		"processDefinitionKey": is("process"),
+		"activityId":           is("element"), "withException": only(query.Exists("error")),
+		"exceptionMessage": is("error"),
+		"acquired":         only(nothing),
 	})
 	timed := query.In("kind", core.EventTimer, core.TaskTimeout)
 	ofTimers := shared.and(placed).and(suspension).and(priorityFilters).and(retriesFilters).and(filters{
-		"rootProcessInstanceId": keyIs("root"), "processInstanceIds": keyIn("instance"), "timers": only(timed), "messages": only(query.Not(timed)),
+		"rootProcessInstanceId": keyIs("root"), "processInstanceIds": keyIn("instance"), "timers": only(timed),
+		"messages": only(query.Not(timed)),
 		"executable": onlyIf(func(a arg) query.Filter {
 			return query.And(due(a), query.Gt("retries", 0), query.Eq("suspended", false))
 		}),
 	})
 	ofStarts := shared.and(filters{
-		"timers": neutral, "messages": only(nothing), "withRetriesLeft": neutral, "noRetriesLeft": only(nothing), "executable": due,
-		"active": only(query.Has("definition", query.Eq("suspended", false))), "suspended": only(query.Has("definition", query.Eq("suspended", true))),
+		"timers": neutral, "messages": only(nothing), "withRetriesLeft": neutral, "noRetriesLeft": only(nothing),
+		"executable": due,
+		"active":     only(query.Has("definition", query.Eq("suspended", false))),
+		"suspended":  only(query.Has("definition", query.Eq("suspended", true))),
 	})
 	l := d.search("/job", &listing{
 		noun: "Job", idFilter: "jobId",
 		sources: []source{
-			stored(d.Query.Timers, everything, ofTimers, simply(showJob)).sortedBy(map[string]string{"id": "key", "priority": "priority", "retries": "retries"}),
+			stored(d.Query.Timers, everything, ofTimers, simply(showJob)).
+				sortedBy(map[string]string{"id": "key", "priority": "priority", "retries": "retries"}),
 			stored(d.Query.Triggers, query.And(query.Eq("kind", "timer"), query.Exists("due")), ofStarts, showStartJob),
 		},
 		tests: tests{
 			"jobDefinitionId": shows("jobDefinitionId"), "failedActivityId": shows("failedActivityId"),
-			"priorityHigherThanOrEquals": showsBeyond("priority", 1, arg.number), "priorityLowerThanOrEquals": showsBeyond("priority", -1, arg.number),
-			"dueDates": showsDates("dueDate"), "createTimes": showsDates("createTime"),
+			"priorityHigherThanOrEquals": showsBeyond("priority", 1, arg.number),
+			"priorityLowerThanOrEquals":  showsBeyond("priority", -1, arg.number),
+			"dueDates":                   showsDates("dueDate"), "createTimes": showsDates("createTime"),
 		},
 		sortsReplies: true, sorts: map[string]string{
-			"jobId": "id", "executionId": "executionId", "processInstanceId": "processInstanceId", "processDefinitionId": "processDefinitionId",
-			"processDefinitionKey": "processDefinitionKey", "jobPriority": "priority", "jobRetries": "retries", "jobDueDate": "dueDate", "tenantId": "tenantId",
+			"jobId": "id", "executionId": "executionId", "processInstanceId": "processInstanceId",
+			"processDefinitionId":  "processDefinitionId",
+			"processDefinitionKey": "processDefinitionKey", "jobPriority": "priority", "jobRetries": "retries",
+			"jobDueDate": "dueDate", "tenantId": "tenantId",
 		},
 	}, "POST")
 	d.jobs = l
@@ -59,7 +69,8 @@ func (d *door) addJobs() {
 	adjust := func(c *call, command core.Adjust) (any, error) {
 		job, err := l.one(c, c.id())
 		if err == nil && job.get("processInstanceId") == id(0) {
-			err = badRequest.say("Potok cannot change the job of a timer start event; deploy a new version, or suspend the definition")
+			err = badRequest.say(
+				"Potok cannot change the job of a timer start event; deploy a new version, or suspend the definition")
 		}
 		if command.Key = c.key(); err == nil {
 			err = c.Engine.AdjustTimer(c.ctx, c.actor, command)
@@ -106,9 +117,12 @@ func executeJob(c *call) (any, error) {
 	return nil, nil
 }
 
-var retriesFilters = filters{"withRetriesLeft": only(query.Gt("retries", 0)), "noRetriesLeft": only(query.Le("retries", 0))}
+var retriesFilters = filters{
+	"withRetriesLeft": only(query.Gt("retries", 0)), "noRetriesLeft": only(query.Le("retries", 0)),
+}
 
-var priorityFilters = filters{"priorityHigherThanOrEquals": numeric("priority", query.OpGe), "priorityLowerThanOrEquals": numeric("priority", query.OpLe)}
+var priorityFilters = filters{"priorityHigherThanOrEquals": numeric("priority",
+	query.OpGe), "priorityLowerThanOrEquals": numeric("priority", query.OpLe)}
 
 type jobChange struct {
 	Retries, Priority *number
@@ -133,10 +147,14 @@ func showJob(t core.Timer) object {
 		t.Due = 0 // an asynchronous step has no due date until it is put off
 	}
 	return object{
-		{"id", id(t.Key)}, {"jobDefinitionId", jobDefinitionID(t.Definition, t.Element)}, {"processInstanceId", id(t.Instance)},
-		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)}, {"processDefinitionKey", t.Process}, {"executionId", id(t.Token)},
-		{"exceptionMessage", optional(t.Error)}, {"failedActivityId", optional(t.FailedElement)}, {"retries", t.Retries}, {"dueDate", t.Due},
-		{"suspended", t.Suspended}, {"priority", t.Priority}, {"tenantId", optional(t.Tenant)}, {"createTime", t.Created}, {"batchId", nil},
+		{"id", id(t.Key)}, {"jobDefinitionId", jobDefinitionID(t.Definition, t.Element)},
+		{"processInstanceId", id(t.Instance)},
+		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)}, {"processDefinitionKey", t.Process},
+		{"executionId", id(t.Token)},
+		{"exceptionMessage", optional(t.Error)}, {"failedActivityId", optional(t.FailedElement)},
+		{"retries", t.Retries}, {"dueDate", t.Due},
+		{"suspended", t.Suspended}, {"priority", t.Priority}, {"tenantId", optional(t.Tenant)},
+		{"createTime", t.Created}, {"batchId", nil},
 		{hidden + "trace", t.Details},
 	}
 }

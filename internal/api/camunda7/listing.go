@@ -40,7 +40,9 @@ type source struct {
 }
 
 // stored is a source that has one reply for each record.
-func stored[T any](from *query.Collection[T], base query.Filter, f filters, show func(*params, T) (object, error)) source {
+func stored[T any](
+	from *query.Collection[T], base query.Filter, f filters, show func(*params, T) (object, error),
+) source {
 	s := derived(from, base, f, func(p *params, record T) ([]object, error) {
 		o, err := show(p, record)
 		return []object{o}, err
@@ -50,7 +52,9 @@ func stored[T any](from *query.Collection[T], base query.Filter, f filters, show
 	return s
 }
 
-func derived[T any](from *query.Collection[T], base query.Filter, f filters, show func(*params, T) ([]object, error)) source {
+func derived[T any](
+	from *query.Collection[T], base query.Filter, f filters, show func(*params, T) ([]object, error),
+) source {
 	return source{filters: f, derived: true, each: func(p *params, s query.Search, yield func(object) error) error {
 		s.Filter = query.And(base, s.Filter)
 		for record, err := range from.All(p.ctx, p.actor, s) {
@@ -123,7 +127,8 @@ func (l *listing) where(p *params, s source) (query.Filter, []func(object) bool)
 		f, t, a := s.filters[name], l.tests[name], p.arg(name)
 		switch {
 		case f == nil && t == nil && a.switchedOff():
-		case slices.Contains(strings.Fields(l.unsupported), name), p.either && (name == "orQueries" || t != nil && f == nil):
+		case slices.Contains(strings.Fields(l.unsupported), name),
+			p.either && (name == "orQueries" || t != nil && f == nil):
 			p.fail(unsupported(name))
 		case name == "orQueries" && !p.inURL:
 			parts = append(parts, l.alternatives(a, s))

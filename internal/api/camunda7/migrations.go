@@ -36,7 +36,8 @@ type migrationInstruction struct {
 }
 
 func (in migrationInstruction) show() object {
-	return object{{"sourceActivityIds", in.SourceActivityIDs}, {"targetActivityIds", in.TargetActivityIDs}, {"updateEventTrigger", bool(in.UpdateEventTrigger)}}
+	return object{{"sourceActivityIds", in.SourceActivityIDs}, {"targetActivityIds", in.TargetActivityIDs},
+		{"updateEventTrigger", bool(in.UpdateEventTrigger)}}
 }
 
 // migration is a plan that has been checked.
@@ -65,7 +66,8 @@ func (p *migrationPlan) check(c *call) (m migration, err error) {
 	}
 	for i := 0; err == nil && i < len(p.Instructions); i++ {
 		if fault := m.add(p.Instructions[i]); fault != nil {
-			m.faults = append(m.faults, object{{"instruction", p.Instructions[i].show()}, {"failures", []string{fault.Error()}}})
+			m.faults = append(m.faults,
+				object{{"instruction", p.Instructions[i].show()}, {"failures", []string{fault.Error()}}})
 		}
 	}
 	return m, err
@@ -126,7 +128,8 @@ func (r *migrationRequest) check(c *call) (migration, error) {
 	m, err := r.MigrationPlan.check(c)
 	if err == nil && m.faults != nil {
 		err = style{400, "MigrationPlanValidationException", true}.
-			say("Migration plan for process definition '%s' to '%s' is not valid", m.from.Ref(), m.to.Ref()).with("validationReport", m.report())
+			say("Migration plan for process definition '%s' to '%s' is not valid", m.from.Ref(), m.to.Ref()).
+			with("validationReport", m.report())
 	}
 	return m, err
 }
@@ -139,10 +142,13 @@ func migrate(c *call, r *migrationRequest) (any, error) {
 	var last int64
 	err = c.inTurn(r.selection, query.Open(), m.source, func(in core.Instance) error {
 		last = in.Key
-		return c.Engine.Migrate(c.ctx, c.actor, core.Migrate{Instance: in.Key, Target: m.to, Plan: m.plan, Variables: value.Vars(r.MigrationPlan.Variables)})
+		return c.Engine.Migrate(c.ctx, c.actor, core.Migrate{
+			Instance: in.Key, Target: m.to, Plan: m.plan, Variables: value.Vars(r.MigrationPlan.Variables),
+		})
 	})
 	if last != 0 && (errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrState)) {
-		err = style{400, "MigratingProcessInstanceValidationException", true}.say("Cannot migrate process instance '%d': %v", last, err).
+		err = style{400, "MigratingProcessInstanceValidationException",
+			true}.say("Cannot migrate process instance '%d': %v", last, err).
 			with("validationReport", object{
 				{"processInstanceId", id(last)}, {"failures", []string{err.Error()}},
 				{"activityInstanceValidationReports", []object{}}, {"transitionInstanceValidationReports", []object{}},

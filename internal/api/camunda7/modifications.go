@@ -19,7 +19,8 @@ type instruction struct {
 type instructions []instruction
 
 var moveKinds = map[string]core.MoveKind{
-	"startBeforeActivity": core.StartBefore, "startAfterActivity": core.StartAfter, "startTransition": core.TakeFlow, "cancel": core.Remove,
+	"startBeforeActivity": core.StartBefore, "startAfterActivity": core.StartAfter, "startTransition": core.TakeFlow,
+	"cancel": core.Remove,
 }
 
 func (list instructions) moves() (moves []core.Move, err error) {
@@ -27,14 +28,16 @@ func (list instructions) moves() (moves []core.Move, err error) {
 		m := core.Move{Kind: moveKinds[in.Type], Element: in.ActivityID}
 		switch token := cmp.Or(in.ActivityInstanceID, in.TransitionInstanceID); {
 		case m.Kind == 0:
-			return nil, badRequest.say("an instruction has the type '%s'; it takes cancel, startBeforeActivity, startAfterActivity or startTransition", in.Type)
+			return nil, badRequest.say("an instruction has the type '%s'; it takes cancel, startBeforeActivity, "+
+				"startAfterActivity or startTransition", in.Type)
 		case m.Kind == core.TakeFlow:
 			m.Element = in.TransitionID
 		case m.Kind == core.Remove && token != "":
 			m.Element, m.Token = "", parseKey(string(token))
 		}
 		if m.Element == "" && m.Token == 0 {
-			return nil, badRequest.say("an instruction of type '%s' does not say which activity, transition or instance it is for", in.Type)
+			return nil, badRequest.say(
+				"an instruction of type '%s' does not say which activity, transition or instance it is for", in.Type)
 		}
 		if in.AncestorActivityInstanceID != "" {
 			m.Ancestor = parseKey(string(in.AncestorActivityInstanceID))

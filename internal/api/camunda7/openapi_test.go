@@ -58,11 +58,13 @@ func readDescription(t *testing.T) (d description) {
 
 func TestNoDocumentedFilterIsIgnored(t *testing.T) {
 	d := readDescription(t)
-	others := strings.Fields(`sortBy sortOrder sorting firstResult maxResults orQueries deserializeValues includeInputs includeOutputs
+	others := strings.Fields(
+		`sortBy sortOrder sorting firstResult maxResults orQueries deserializeValues includeInputs includeOutputs
 		disableBinaryFetching disableCustomObjectDeserialization`)
 	for route, search := range camunda7.Searches() {
 		for _, op := range d.Paths[route] {
-			names := slices.Collect(maps.Keys(d.Components.Schemas[path.Base(op.RequestBody.Content["application/json"].Schema.Ref)].Properties))
+			names := slices.Collect(maps.Keys(
+				d.Components.Schemas[path.Base(op.RequestBody.Content["application/json"].Schema.Ref)].Properties))
 			for _, p := range op.Parameters {
 				names = append(names, p.Name)
 			}
@@ -109,10 +111,12 @@ func TestDocumentedOperations(t *testing.T) {
 				delete(served, route)
 				continue
 			}
-			if response, body := p.send(route); response.StatusCode != 501 || !strings.Contains(string(body), "does not serve "+method) {
+			if response, body := p.send(route); response.StatusCode != 501 ||
+				!strings.Contains(string(body), "does not serve "+method) {
 				t.Errorf("%s: %d %s", route, response.StatusCode, body)
 			}
-			if short := "`" + method + " " + byKey.ReplaceAllString(strings.TrimPrefix(name, resource), "/{id}") + "`"; !slices.Contains(count.lacking, short) {
+			if short := "`" + method + " " + byKey.ReplaceAllString(strings.TrimPrefix(name, resource),
+				"/{id}") + "`"; !slices.Contains(count.lacking, short) {
 				count.lacking = append(count.lacking, short)
 			}
 		}
@@ -125,11 +129,14 @@ func TestDocumentedOperations(t *testing.T) {
 		if count := tallies[resource]; count.served == 0 {
 			wanted = append(wanted, "`"+resource+"`")
 		} else {
-			wanted = append(wanted, fmt.Sprintf("| `%s` | %d of %d | %s |", resource, count.served, count.all, strings.Join(count.lacking, ", ")))
+			wanted = append(wanted, fmt.Sprintf("| `%s` | %d of %d | %s |", resource, count.served, count.all,
+				strings.Join(count.lacking, ", ")))
 		}
 	}
 	guide, err := os.ReadFile("../../../docs/camunda7.md")
-	if missing := slices.DeleteFunc(wanted, func(text string) bool { return strings.Contains(string(guide), text) }); len(missing) > 0 {
+	if missing := slices.DeleteFunc(wanted, func(text string) bool {
+		return strings.Contains(string(guide), text)
+	}); len(missing) > 0 {
 		t.Errorf("docs/camunda7.md (%v) lacks:\n%s", err, strings.Join(missing, "\n"))
 	}
 }

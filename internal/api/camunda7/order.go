@@ -30,7 +30,8 @@ func (l *listing) order(p *params) (order []query.Sort) {
 		case s.SortOrder != "asc" && s.SortOrder != "desc":
 			p.fail(badRequest.say("sortOrder is '%s'; it takes asc or desc", s.SortOrder))
 		case l.sorts[s.SortBy] == "":
-			p.fail(badRequest.say("Potok cannot sort by '%s' here; sortBy takes %s", s.SortBy, strings.Join(slices.Sorted(maps.Keys(l.sorts)), ", ")))
+			p.fail(badRequest.say("Potok cannot sort by '%s' here; sortBy takes %s", s.SortBy,
+				strings.Join(slices.Sorted(maps.Keys(l.sorts)), ", ")))
 		}
 		order = append(order, query.Sort{Field: l.sorts[s.SortBy], Desc: s.SortOrder == "desc"})
 	}
@@ -48,7 +49,8 @@ func (c *call) window() (window, error) {
 		if given := c.r.URL.Query().Get(name); given != "" {
 			n, err := strconv.ParseInt(given, 10, 32)
 			if err != nil {
-				return w, style{404, "QueryParamException", false}.say("%s is '%s'; it takes a whole number", name, given)
+				return w, style{404, "QueryParamException", false}.say("%s is '%s'; it takes a whole number", name,
+					given)
 			}
 			*into = max(int(n), 0)
 		}
@@ -95,7 +97,8 @@ func (list rows) sorted(order []query.Sort, n int) rows {
 		}
 		err := list(func(o object) error {
 			if kept = append(kept, o); len(kept) > maxSorted && n > maxSorted {
-				return fault.New(query.ErrTooBroad, "this list is sorted only up to %d records; narrow it, or give maxResults", maxSorted)
+				return fault.New(query.ErrTooBroad,
+					"this list is sorted only up to %d records; narrow it, or give maxResults", maxSorted)
 			} else if len(kept) > 2*n+1000 {
 				trim()
 			}

@@ -30,7 +30,8 @@ type params struct {
 func (c *call) paramsOf(given criteria) *params {
 	p := &params{call: c, criteria: criteria{}}
 	for name, raw := range given {
-		if compact := string(bytes.Join(bytes.Fields(raw[:min(len(raw), 16)]), nil)); compact != "null" && compact != "[]" {
+		if compact := string(bytes.Join(bytes.Fields(raw[:min(len(raw), 16)]), nil)); compact != "null" &&
+			compact != "[]" {
 			p.criteria[name] = raw
 		}
 	}
@@ -142,7 +143,8 @@ func (a arg) conditions(named bool) (all []condition) {
 				a.refuse("conditions such as name_eq_value")
 				return nil
 			}
-			all = append(all, condition{strings.Join(parts[:i], "_"), parts[i], value.Text(strings.Join(parts[i+1:], "_"))})
+			all = append(all,
+				condition{strings.Join(parts[:i], "_"), parts[i], value.Text(strings.Join(parts[i+1:], "_"))})
 		}
 	}
 	if slices.ContainsFunc(all, func(c condition) bool { return operators[c.Operator] == "" }) {

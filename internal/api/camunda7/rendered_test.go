@@ -40,7 +40,8 @@ func controls(t *testing.T, markup []byte, strict bool) string {
 				}
 			}
 			slices.Sort(attributes)
-			if element = token.Name.Local; slices.Contains([]string{"form", "label", "input", "select", "option"}, element) {
+			if element = token.Name.Local; slices.Contains([]string{"form", "label", "input", "select", "option"},
+				element) {
 				found = append(found, fmt.Sprint(element, attributes))
 			}
 		case xml.CharData:

@@ -192,7 +192,8 @@ func (f content) send(w http.ResponseWriter) {
 			}
 			return r
 		}, f.name)
-		h.Set("Content-Disposition", `attachment; filename="`+plain+`"; filename*=UTF-8''`+strings.ReplaceAll(url.QueryEscape(f.name), "+", "%20"))
+		h.Set("Content-Disposition", `attachment; filename="`+plain+`"; filename*=UTF-8''`+
+			strings.ReplaceAll(url.QueryEscape(f.name), "+", "%20"))
 	}
 	_, _ = w.Write(f.data) // the client has gone
 }

@@ -23,16 +23,21 @@ func (d *door) addRetries() {
 		if err != nil {
 			return nil, err
 		}
-		op, err := c.Ops.Submit(c.ctx, c.actor, ops.Request{Change: ops.Change{Kind: ops.JobRetries, Retries: int(*r.Retries)}, Waits: f, All: true})
+		op, err := c.Ops.Submit(c.ctx, c.actor,
+			ops.Request{Change: ops.Change{Kind: ops.JobRetries, Retries: int(*r.Retries)}, Waits: f, All: true})
 		return showRunningBatch(op), err
 	}))
 	d.handle("POST /job/retries", withBody(retriesByJob))
 	d.handle("POST /process-instance/job-retries", withBody(func(c *call, r *instanceRetries) (any, error) {
-		return r.within(c, selection{ProcessInstanceIDs: r.ProcessInstances, ProcessInstanceQuery: r.ProcessInstanceQuery})
+		return r.within(c,
+			selection{ProcessInstanceIDs: r.ProcessInstances, ProcessInstanceQuery: r.ProcessInstanceQuery})
 	}))
-	d.handle("POST /process-instance/job-retries-historic-query-based", withBody(func(c *call, r *instanceRetries) (any, error) {
-		return r.within(c, selection{ProcessInstanceIDs: r.ProcessInstances, HistoricProcessInstanceQuery: r.HistoricProcessInstanceQuery})
-	}))
+	d.handle("POST /process-instance/job-retries-historic-query-based",
+		withBody(func(c *call, r *instanceRetries) (any, error) {
+			return r.within(c, selection{
+				ProcessInstanceIDs: r.ProcessInstances, HistoricProcessInstanceQuery: r.HistoricProcessInstanceQuery,
+			})
+		}))
 }
 
 type externalRetries struct {
@@ -124,7 +129,9 @@ func (c *call) timersMatching(given criteria) (query.Filter, error) {
 	var found []int64
 	err := timers.matches(p, query.Search{Filter: f}, checks)(func(job object) error {
 		if found = append(found, parseKey(textOf(job.get("id")))); len(found) > query.MaxLimit {
-			return badRequest.say("A jobQuery with dates, jobDefinitionId or failedActivityId may match at most %d jobs; narrow it", query.MaxLimit)
+			return badRequest.say(
+				"A jobQuery with dates, jobDefinitionId or failedActivityId may match at most %d jobs; narrow it",
+				query.MaxLimit)
 		}
 		return nil
 	})

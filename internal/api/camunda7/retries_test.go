@@ -29,7 +29,9 @@ func TestBatchesSetRetries(t *testing.T) {
 	const due = "2040-01-02T03:04:05.000+0000"
 	run(`POST /process-instance/job-retries {"retries":6,"processInstances":["$a"],"dueDate":"` + due + `"}`)
 	p.want("GET /job?processInstanceId=$a", 200, `"retries":6`, due)
-	run(`POST /job/retries {"retries":7,"jobQuery":{"dueDates":[{"operator":"gt","value":"2039-01-01T00:00:00.000+0000"}]}}`)
+	run(
+		`POST /job/retries {"retries":7,"jobQuery":{"dueDates":[{"operator":"gt","value":"2039-01-01T00:00:00.000+0000"}]}}`,
+	)
 	p.want("GET /job?processInstanceId=$a", 200, `"retries":7`, due)
 	p.want("GET /job?processInstanceId=$b", 200, `"retries":3`, `"dueDate":null`)
 }

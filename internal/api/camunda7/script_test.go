@@ -256,7 +256,8 @@ func sorted(items []any) []any {
 }
 
 func (n normaliser) text(field, text string) string {
-	if at, err := time.Parse("2006-01-02T15:04:05.000-0700", text); err == nil && time.Since(at).Abs() < 60*24*time.Hour {
+	if at, err := time.Parse("2006-01-02T15:04:05.000-0700", text); err == nil &&
+		time.Since(at).Abs() < 60*24*time.Hour {
 		return "‹time›"
 	}
 	if _, path, ok := strings.Cut(text, "/engine-rest/"); ok && field == "href" {

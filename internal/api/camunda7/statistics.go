@@ -21,9 +21,11 @@ type trouble struct {
 func (c *call) trouble(by string, filters ...string) (trouble, error) {
 	t := trouble{map[string]int64{}, map[string]map[string]int64{}}
 	onlyType := c.r.URL.Query().Get("incidentsForType")
-	failedJobs, all, roots := c.option("failedJobs", false), c.option("incidents", false), c.option("rootIncidents", false)
+	failedJobs, all, roots := c.option("failedJobs", false), c.option("incidents", false),
+		c.option("rootIncidents", false)
 	if all && (roots || onlyType != "") || roots && onlyType != "" {
-		return t, badRequest.say("Only one of the query parameters incidents, incidentsForType and rootIncidents can be set.")
+		return t, badRequest.say(
+			"Only one of the query parameters incidents, incidentsForType and rootIncidents can be set.")
 	}
 	if !failedJobs && !all && !roots && onlyType == "" {
 		return t, nil
@@ -47,7 +49,8 @@ func (c *call) trouble(by string, filters ...string) (trouble, error) {
 func (t trouble) show(class, name string, instances int64) object {
 	counts := t.incidents[name]
 	return object{
-		{"@class", fmt.Sprintf(statisticsClass, class)}, {"id", name}, {"instances", instances}, {"failedJobs", t.failedJobs[name]},
+		{"@class", fmt.Sprintf(statisticsClass, class)}, {"id", name}, {"instances", instances},
+		{"failedJobs", t.failedJobs[name]},
 		{"incidents", mapped(slices.Sorted(maps.Keys(counts)), func(kind string) object {
 			return object{{"incidentType", kind}, {"incidentCount", counts[kind]}}
 		})},
@@ -84,10 +87,11 @@ func definitionStatistics(c *call) (any, error) {
 		running[g.Values[0]] = g.Count
 	}
 	t, err := c.trouble("processDefinitionId")
-	all := stored(c.Query.Definitions, query.Eq("kind", engine.ProcessKind), nil, func(p *params, def engine.Definition) (object, error) {
-		def.Description, def.HistoryTTL = "", "" // Camunda leaves them out here
-		shown, err := p.showProcess(def)
-		return append(t.show("ProcessDefinition", def.Ref(), running[def.Key]), field{"definition", shown}), err
-	})
+	all := stored(c.Query.Definitions, query.Eq("kind", engine.ProcessKind), nil,
+		func(p *params, def engine.Definition) (object, error) {
+			def.Description, def.HistoryTTL = "", "" // Camunda leaves them out here
+			shown, err := p.showProcess(def)
+			return append(t.show("ProcessDefinition", def.Ref(), running[def.Key]), field{"definition", shown}), err
+		})
 	return rows(func(yield func(object) error) error { return all.each(c.by(), query.Search{}, yield) }), err
 }

@@ -23,7 +23,9 @@ func (d *door) addTasks() {
 	d.handle("POST /task/{id}/complete", withBody(completeTask), wrapped)
 	d.handle("POST /task/{id}/submit-form", withBody(submitTaskForm), wrapped)
 	d.handle("POST /task/{id}/claim", withBody(claim), absent)
-	d.handle("POST /task/{id}/unclaim", func(c *call) (any, error) { return nil, c.change(core.TaskChange{Assignee: new("")}) }, ifMissing(badReference))
+	d.handle("POST /task/{id}/unclaim", func(c *call) (any, error) {
+		return nil, c.change(core.TaskChange{Assignee: new("")})
+	}, ifMissing(badReference))
 	d.handle("POST /task/{id}/assignee", withBody(func(c *call, body *userRequest) (any, error) {
 		return nil, c.change(core.TaskChange{Assignee: (*string)(&body.UserID)})
 	}), ifMissing(badReference))
@@ -38,10 +40,12 @@ func (d *door) addTasks() {
 	}))
 	gone := ifMissing(restNotFound.withCode())
 	d.handle("POST /task/{id}/bpmnError", withBody(func(c *call, body *throwRequest) (any, error) {
-		return nil, c.throwFromTask("errorCode", core.Throw{Code: string(body.ErrorCode), Message: string(body.ErrorMessage)}, body.Variables)
+		return nil, c.throwFromTask("errorCode",
+			core.Throw{Code: string(body.ErrorCode), Message: string(body.ErrorMessage)}, body.Variables)
 	}), gone)
 	d.handle("POST /task/{id}/bpmnEscalation", withBody(func(c *call, body *throwRequest) (any, error) {
-		return nil, c.throwFromTask("escalationCode", core.Throw{Code: string(body.EscalationCode), Escalation: true}, body.Variables)
+		return nil, c.throwFromTask("escalationCode", core.Throw{Code: string(body.EscalationCode), Escalation: true},
+			body.Variables)
 	}), gone)
 	d.handle("GET /task/{id}/identity-links", identityLinks, absent)
 	d.handle("POST /task/{id}/identity-links", withBody(changeLink(true)), ifMissing(badReference))
@@ -93,7 +97,9 @@ func submitTaskForm(c *call, body *completeRequest) (any, error) {
 
 func (c *call) complete(body *completeRequest, form engine.FormUse) (any, error) {
 	var after value.Vars
-	completion := engine.TaskCompletion{CompleteTask: core.CompleteTask{Key: c.key(), Data: body.Variables.data()}, Form: form}
+	completion := engine.TaskCompletion{
+		CompleteTask: core.CompleteTask{Key: c.key(), Data: body.Variables.data()}, Form: form,
+	}
 	if body.WithVariablesInReturn {
 		completion.Variables = &after
 	}
@@ -119,14 +125,17 @@ func (c *call) edit(data core.Data, decide func(core.Task) core.TaskChange) erro
 func claim(c *call, body *userRequest) (any, error) {
 	err := c.update(core.UpdateTask{TaskChange: core.TaskChange{Assignee: (*string)(&body.UserID)}, Claim: true})
 	if errors.Is(err, fault.ErrState) {
-		err = style{500, "TaskAlreadyClaimedException", true}.say("Task '%s' is already claimed by someone else: %v", c.id(), err)
+		err = style{500, "TaskAlreadyClaimedException", true}.say("Task '%s' is already claimed by someone else: %v",
+			c.id(), err)
 	}
 	return nil, err
 }
 
 func delegate(c *call, body *userRequest) (any, error) {
 	return nil, c.edit(core.Data{}, func(t core.Task) core.TaskChange {
-		return core.TaskChange{Assignee: (*string)(&body.UserID), Owner: new(cmp.Or(t.Owner, t.Assignee)), Delegation: new("pending")}
+		return core.TaskChange{
+			Assignee: (*string)(&body.UserID), Owner: new(cmp.Or(t.Owner, t.Assignee)), Delegation: new("pending"),
+		}
 	})
 }
 
@@ -147,8 +156,10 @@ func updateTask(c *call, body *struct {
 		return nil, badRequest.say("delegationState is '%s'; it takes PENDING or RESOLVED", body.DelegationState)
 	}
 	return nil, c.change(core.TaskChange{
-		Name: (*string)(&body.Name), Description: (*string)(&body.Description), Assignee: (*string)(&body.Assignee), Owner: (*string)(&body.Owner),
-		Delegation: &delegation, Priority: new(int(body.Priority)), Due: (*core.Time)(&body.Due), FollowUp: (*core.Time)(&body.FollowUp),
+		Name: (*string)(&body.Name), Description: (*string)(&body.Description), Assignee: (*string)(&body.Assignee),
+		Owner:      (*string)(&body.Owner),
+		Delegation: &delegation, Priority: new(int(body.Priority)), Due: (*core.Time)(&body.Due),
+		FollowUp: (*core.Time)(&body.FollowUp),
 	})
 }
 
@@ -216,9 +227,11 @@ func changeLink(add bool) func(*call, *identityLink) (any, error) {
 				return core.TaskChange{CandidateGroups: edited(t.CandidateGroups)}
 			})
 		case link.Type != "assignee" && link.Type != "owner":
-			return nil, badRequest.say("Potok does not support the identity link type '%s'; it takes candidate, assignee or owner", link.Type)
+			return nil, badRequest.say(
+				"Potok does not support the identity link type '%s'; it takes candidate, assignee or owner", link.Type)
 		case link.UserID == "":
-			return nil, badUserRequest.say("Incompatible usage: cannot use type '%s' together with a groupId", link.Type)
+			return nil, badUserRequest.say("Incompatible usage: cannot use type '%s' together with a groupId",
+				link.Type)
 		case link.Type == "owner":
 			return nil, c.change(core.TaskChange{Owner: holder})
 		}

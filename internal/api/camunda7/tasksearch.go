@@ -10,11 +10,14 @@ import (
 )
 
 // taskFilters are those that open and historic tasks share.
-var taskFilters = placed.and(tenants("")).and(caseOption).and(nevers(`caseInstanceId caseInstanceBusinessKey caseInstanceBusinessKeyLike
+var taskFilters = placed.and(tenants("")).and(caseOption).
+	and(nevers(`caseInstanceId caseInstanceBusinessKey caseInstanceBusinessKeyLike
 	caseDefinitionId caseDefinitionKey caseDefinitionName caseDefinitionNameLike caseExecutionId caseInstanceVariables parentTaskId taskParentTaskId`)).and(filters{
-	"taskId": keyIs("key"), "processInstanceBusinessKey": is("businessKey"), "processInstanceBusinessKeyIn": in("businessKey"),
-	"processInstanceBusinessKeyLike": like("businessKey"), "processDefinitionName": is("processName"), "activityInstanceIdIn": keyIn("token"),
-	"taskDefinitionKey": is("element"), "taskDefinitionKeyIn": in("element"),
+	"taskId": keyIs("key"), "processInstanceBusinessKey": is("businessKey"),
+	"processInstanceBusinessKeyIn":   in("businessKey"),
+	"processInstanceBusinessKeyLike": like("businessKey"), "processDefinitionName": is("processName"),
+	"activityInstanceIdIn": keyIn("token"),
+	"taskDefinitionKey":    is("element"), "taskDefinitionKeyIn": in("element"),
 	"assigned": only(query.Exists("assignee")), "unassigned": only(query.Missing("assignee")),
 	"taskVariables": withVariables("locals"), "processVariables": withVariables("variables"),
 })
@@ -33,14 +36,17 @@ func involved(a arg) query.Filter {
 	return query.Or(is("assignee")(a), is("owner")(a), is("candidateUsers")(a))
 }
 
-var candidateFilters = []string{"candidateUser", "candidateGroup", "candidateGroupLike", "candidateGroups", "withCandidateGroups",
+var candidateFilters = []string{"candidateUser", "candidateGroup", "candidateGroupLike", "candidateGroups",
+	"withCandidateGroups",
 	"withoutCandidateGroups", "withCandidateUsers", "withoutCandidateUsers"}
 
 var openTaskFilters = taskFilters.and(suspension).and(filters{
 	"taskIdIn": keyIn("key"), "processInstanceIdIn": keyIn("instance"), "processDefinitionKeyIn": in("process"),
-	"processDefinitionNameLike": like("processName"), "taskDefinitionKeyNotIn": unlike("element", in), "taskDefinitionKeyLike": like("element"),
-	"assignee": is("assignee"), "assigneeLike": like("assignee"), "assigneeIn": in("assignee"), "assigneeNotIn": unlike("assignee", in),
-	"owner": is("owner"), "involvedUser": involved,
+	"processDefinitionNameLike": like("processName"), "taskDefinitionKeyNotIn": unlike("element", in),
+	"taskDefinitionKeyLike": like("element"),
+	"assignee":              is("assignee"), "assigneeLike": like("assignee"), "assigneeIn": in("assignee"),
+	"assigneeNotIn": unlike("assignee", in),
+	"owner":         is("owner"), "involvedUser": involved,
 	"candidateGroup": offered(is("candidateGroups")), "candidateGroups": offered(in("candidateGroups")),
 	"candidateGroupLike": offered(likeAnyCase("candidateGroups")),
 	"candidateUser": offered(func(a arg) query.Filter {
@@ -48,22 +54,32 @@ var openTaskFilters = taskFilters.and(suspension).and(filters{
 		a.fail(err)
 		return query.Candidate(a.text(), groups...)
 	}),
-	"withCandidateGroups": onlyIf(offered(always(query.Exists("candidateGroups")))), "withoutCandidateGroups": onlyIf(offered(always(query.Missing("candidateGroups")))),
-	"withCandidateUsers": onlyIf(offered(always(query.Exists("candidateUsers")))), "withoutCandidateUsers": onlyIf(offered(always(query.Missing("candidateUsers")))),
+	"withCandidateGroups":    onlyIf(offered(always(query.Exists("candidateGroups")))),
+	"withoutCandidateGroups": onlyIf(offered(always(query.Missing("candidateGroups")))),
+	"withCandidateUsers":     onlyIf(offered(always(query.Exists("candidateUsers")))),
+	"withoutCandidateUsers":  onlyIf(offered(always(query.Missing("candidateUsers")))),
 	"includeAssignedTasks": func(a arg) query.Filter {
-		if a.flag() && !slices.ContainsFunc(candidateFilters, func(name string) bool { return a.criteria[name] != nil }) {
-			a.fail(engineFailure.say("Invalid query usage: includeAssignedTasks needs one of %s", strings.Join(candidateFilters, ", ")))
+		if a.flag() &&
+			!slices.ContainsFunc(candidateFilters, func(name string) bool { return a.criteria[name] != nil }) {
+			a.fail(engineFailure.say("Invalid query usage: includeAssignedTasks needs one of %s",
+				strings.Join(candidateFilters, ", ")))
 		}
 		return neutral(a)
 	},
-	"name": isAnyCase("name"), "nameNotEqual": unlike("name", isAnyCase), "nameLike": likeAnyCase("name"), "nameNotLike": unlike("name", likeAnyCase),
+	"name": isAnyCase("name"), "nameNotEqual": unlike("name", isAnyCase), "nameLike": likeAnyCase("name"),
+	"nameNotLike": unlike("name", likeAnyCase),
 	"description": isAnyCase("description"), "descriptionLike": likeAnyCase("description"),
-	"priority": numeric("priority", query.OpEq), "minPriority": numeric("priority", query.OpGe), "maxPriority": numeric("priority", query.OpLe),
-	"dueDate": timed("due", query.OpEq), "due": timed("due", query.OpEq), "dueAfter": timed("due", query.OpGt), "dueBefore": timed("due", query.OpLt),
-	"withoutDueDate": only(query.Missing("due")), "followUpDate": timed("followUp", query.OpEq), "followUp": timed("followUp", query.OpEq),
+	"priority": numeric("priority", query.OpEq), "minPriority": numeric("priority", query.OpGe),
+	"maxPriority": numeric("priority", query.OpLe),
+	"dueDate":     timed("due", query.OpEq), "due": timed("due", query.OpEq), "dueAfter": timed("due", query.OpGt),
+	"dueBefore":      timed("due", query.OpLt),
+	"withoutDueDate": only(query.Missing("due")), "followUpDate": timed("followUp", query.OpEq),
+	"followUp":      timed("followUp", query.OpEq),
 	"followUpAfter": timed("followUp", query.OpGt), "followUpBefore": timed("followUp", query.OpLt),
-	"followUpBeforeOrNotExistent": func(a arg) query.Filter { return query.Or(query.Missing("followUp"), query.Lt("followUp", a.time())) },
-	"createdOn":                   timed("created", query.OpEq), "created": timed("created", query.OpEq),
+	"followUpBeforeOrNotExistent": func(a arg) query.Filter {
+		return query.Or(query.Missing("followUp"), query.Lt("followUp", a.time()))
+	},
+	"createdOn": timed("created", query.OpEq), "created": timed("created", query.OpEq),
 	"createdAfter": timed("created", query.OpGt), "createdBefore": timed("created", query.OpLt),
 	"updatedAfter": func(a arg) query.Filter {
 		return query.Or(query.Gt("updated", a.time()), query.Gt("created", a.time()))
@@ -75,7 +91,8 @@ var openTaskFilters = taskFilters.and(suspension).and(filters{
 		}
 		return query.Eq("delegation", state)
 	},
-	"withCommentAttachmentInfo": neutral, "withTaskVariablesInReturn": neutral, "withTaskLocalVariablesInReturn": neutral,
+	"withCommentAttachmentInfo": neutral, "withTaskVariablesInReturn": neutral,
+	"withTaskLocalVariablesInReturn": neutral,
 })
 
 // taskExpressions are the filters that would have the engine evaluate a client's expression.
@@ -86,11 +103,14 @@ const taskExpressions = `processInstanceBusinessKeyExpression processInstanceBus
 
 func (d *door) addTaskSearches() {
 	open := d.search("/task", &listing{
-		noun: "Task", idFilter: "taskId", sources: []source{stored(d.Query.Tasks, query.Open(), openTaskFilters, showTask)},
+		noun: "Task", idFilter: "taskId",
+		sources:     []source{stored(d.Query.Tasks, query.Open(), openTaskFilters, showTask)},
 		unsupported: taskExpressions,
 		sorts: map[string]string{
-			"instanceId": "instance", "dueDate": "due", "followUpDate": "followUp", "executionId": "token", "assignee": "assignee", "created": "created",
-			"lastUpdated": "updated", "description": "description", "id": "key", "name": "name", "priority": "priority", "tenantId": "tenant",
+			"instanceId": "instance", "dueDate": "due", "followUpDate": "followUp", "executionId": "token",
+			"assignee": "assignee", "created": "created",
+			"lastUpdated": "updated", "description": "description", "id": "key", "name": "name", "priority": "priority",
+			"tenantId": "tenant",
 		},
 	}, "POST")
 	d.handle("GET /task/{id}", getTask(open))
@@ -98,18 +118,23 @@ func (d *door) addTaskSearches() {
 
 	past := taskFilters.and(filters{
 		"rootProcessInstanceId": keyIs("root"), "taskName": is("name"), "taskNameLike": like("name"),
-		"taskDescription": is("description"), "taskDescriptionLike": like("description"), "taskAssignee": is("assignee"),
-		"taskAssigneeLike": like("assignee"), "taskOwner": is("owner"), "taskOwnerLike": like("owner"), "taskPriority": numeric("priority", query.OpEq),
-		"finished": only(query.Ended()), "unfinished": only(query.Open()),
-		"processFinished": only(query.Has("instance", query.Ended())), "processUnfinished": only(query.Has("instance", query.Open())),
-		"taskDueDate": timed("due", query.OpEq), "taskDueDateBefore": timed("due", query.OpLt), "taskDueDateAfter": timed("due", query.OpGt),
+		"taskDescription": is("description"), "taskDescriptionLike": like("description"),
+		"taskAssignee":     is("assignee"),
+		"taskAssigneeLike": like("assignee"), "taskOwner": is("owner"), "taskOwnerLike": like("owner"),
+		"taskPriority": numeric("priority", query.OpEq),
+		"finished":     only(query.Ended()), "unfinished": only(query.Open()),
+		"processFinished":   only(query.Has("instance", query.Ended())),
+		"processUnfinished": only(query.Has("instance", query.Open())),
+		"taskDueDate":       timed("due", query.OpEq), "taskDueDateBefore": timed("due", query.OpLt),
+		"taskDueDateAfter":   timed("due", query.OpGt),
 		"withoutTaskDueDate": only(query.Missing("due")), "taskFollowUpDate": timed("followUp", query.OpEq),
 		"taskFollowUpDateBefore": timed("followUp", query.OpLt), "taskFollowUpDateAfter": timed("followUp", query.OpGt),
 		"startedBefore": timed("created", query.OpLe), "startedAfter": timed("created", query.OpGe),
 		"finishedBefore": timed("ended", query.OpLe), "finishedAfter": timed("ended", query.OpGe),
 		"taskInvolvedUser": involved, "taskInvolvedGroup": is("candidateGroups"),
 		"taskHadCandidateUser": is("candidateUsers"), "taskHadCandidateGroup": is("candidateGroups"),
-		"withCandidateGroups": only(query.Exists("candidateGroups")), "withoutCandidateGroups": only(query.Missing("candidateGroups")),
+		"withCandidateGroups":    only(query.Exists("candidateGroups")),
+		"withoutCandidateGroups": only(query.Missing("candidateGroups")),
 		"taskDeleteReason": func(a arg) query.Filter {
 			switch a.text() {
 			case "completed":
@@ -121,12 +146,16 @@ func (d *door) addTaskSearches() {
 		},
 	})
 	d.search("/history/task", &listing{
-		sources: []source{stored(d.Query.Tasks, everything, past, simply(showPastTask))}, unsupported: "taskDeleteReasonLike",
+		sources:     []source{stored(d.Query.Tasks, everything, past, simply(showPastTask))},
+		unsupported: "taskDeleteReasonLike",
 		sorts: map[string]string{
-			"taskId": "key", "activityInstanceId": "token", "processDefinitionId": "definition", "processInstanceId": "instance", "executionId": "token",
-			"duration": "duration", "endTime": "ended", "startTime": "created", "taskName": "name", "taskDescription": "description",
-			"assignee": "assignee", "owner": "owner", "dueDate": "due", "followUpDate": "followUp", "taskDefinitionKey": "element",
-			"priority": "priority", "tenantId": "tenant",
+			"taskId": "key", "activityInstanceId": "token", "processDefinitionId": "definition",
+			"processInstanceId": "instance", "executionId": "token",
+			"duration": "duration", "endTime": "ended", "startTime": "created", "taskName": "name",
+			"taskDescription": "description",
+			"assignee":        "assignee", "owner": "owner", "dueDate": "due", "followUpDate": "followUp",
+			"taskDefinitionKey": "element",
+			"priority":          "priority", "tenantId": "tenant",
 		},
 	}, "POST")
 }
@@ -142,9 +171,12 @@ func showAnyTask(t core.Task) object {
 		state = "Updated"
 	}
 	return object{
-		{"id", id(t.Key)}, {"name", optional(t.Name)}, {"description", optional(t.Description)}, {"assignee", optional(t.Assignee)},
-		{"owner", optional(t.Owner)}, {"due", t.Due}, {"followUp", t.FollowUp}, {"priority", t.Priority}, {"taskDefinitionKey", t.Element},
-		{"executionId", id(t.Token)}, {"processInstanceId", id(t.Instance)}, {"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)},
+		{"id", id(t.Key)}, {"name", optional(t.Name)}, {"description", optional(t.Description)},
+		{"assignee", optional(t.Assignee)},
+		{"owner", optional(t.Owner)}, {"due", t.Due}, {"followUp", t.FollowUp}, {"priority", t.Priority},
+		{"taskDefinitionKey", t.Element},
+		{"executionId", id(t.Token)}, {"processInstanceId", id(t.Instance)},
+		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)},
 		{"tenantId", optional(t.Tenant)}, {"taskState", state},
 	}.nulls("parentTaskId", "caseExecutionId", "caseInstanceId", "caseDefinitionId")
 }
@@ -159,7 +191,8 @@ func showTask(p *params, t core.Task) (_ object, err error) {
 		}
 	}
 	o := append(showAnyTask(t), object{
-		{"created", t.Created}, {"lastUpdated", t.Updated}, {"delegationState", optional(strings.ToUpper(t.Delegation))},
+		{"created", t.Created}, {"lastUpdated", t.Updated},
+		{"delegationState", optional(strings.ToUpper(t.Delegation))},
 		{"suspended", t.Suspended}, {"formKey", optional(t.FormKey)}, {"camundaFormRef", ref},
 	}...)
 	all, local := p.arg("withTaskVariablesInReturn").flag(), p.arg("withTaskLocalVariablesInReturn").flag()
@@ -189,14 +222,16 @@ func showPastTask(t core.Task) object {
 	}
 	return append(showAnyTask(t), object{
 		{"processDefinitionKey", t.Process}, {"rootProcessInstanceId", id(t.Root)}, {"activityInstanceId", id(t.Token)},
-		{"startTime", t.Created}, {"endTime", t.Ended}, {"duration", lasted(t.Created, t.Ended)}, {"deleteReason", optional(reason)},
+		{"startTime", t.Created}, {"endTime", t.Ended}, {"duration", lasted(t.Created, t.Ended)},
+		{"deleteReason", optional(reason)},
 	}...).nulls("caseDefinitionKey", "removalTime")
 }
 
 func candidateGroupCount(c *call) (any, error) {
 	counts := map[string]int64{}
 	var order []string
-	for t, err := range c.Query.Tasks.All(c.ctx, c.actor, query.Search{Filter: query.And(query.Open(), query.Missing("assignee"))}) {
+	for t, err := range c.Query.Tasks.All(c.ctx, c.actor,
+		query.Search{Filter: query.And(query.Open(), query.Missing("assignee"))}) {
 		if err != nil {
 			return nil, err
 		}
@@ -210,5 +245,7 @@ func candidateGroupCount(c *call) (any, error) {
 			}
 		}
 	}
-	return mapped(order, func(group string) object { return object{{"groupName", optional(group)}, {"taskCount", counts[group]}} }), nil
+	return mapped(order, func(group string) object {
+		return object{{"groupName", optional(group)}, {"taskCount", counts[group]}}
+	}), nil
 }

@@ -110,7 +110,8 @@ func (t typedValue) as(kind value.Type, given value.Value) (v value.Value, err e
 		return v, fmt.Errorf("Unsupported value type '%s'", t.Type) //nolint:staticcheck // Camunda's words
 	}
 	if err != nil {
-		err = fmt.Errorf("Cannot convert value '%.100s' to type %s: %w", s, kind, err) //nolint:staticcheck // Camunda's words
+		err = fmt.Errorf("Cannot convert value '%.100s' to type %s: %w", s, kind,
+			err) //nolint:staticcheck // Camunda's words
 	}
 	return v, err
 }
@@ -233,7 +234,8 @@ func showValue(v value.Value, deserialise bool) object {
 		if v.Bytes()[0] == '[' {
 			class = "java.util.ArrayList"
 		}
-		info = object{{typeName, cmp.Or(v.Info[typeName], class)}, {dataFormat, cmp.Or(v.Info[dataFormat], "application/json")}}
+		info = object{{typeName, cmp.Or(v.Info[typeName], class)},
+			{dataFormat, cmp.Or(v.Info[dataFormat], "application/json")}}
 		if v.Info[trustMark] != "" {
 			info = append(info, field{trustMark, true})
 		}
@@ -255,7 +257,8 @@ func showValue(v value.Value, deserialise bool) object {
 func spinNode(v value.Value) object {
 	kind := map[byte]string{'{': "object", '[': "array", '"': "string", 't': "boolean", 'f': "boolean"}[v.JSON[0]]
 	kind = cmp.Or(kind, "number")
-	node := object{{"dataFormatName", "application/json"}, {"nodeType", strings.ToUpper(kind)}, {"value", kind != "object" && kind != "array"}}
+	node := object{{"dataFormatName", "application/json"}, {"nodeType", strings.ToUpper(kind)},
+		{"value", kind != "object" && kind != "array"}}
 	for _, name := range []string{"object", "array", "string", "boolean", "number", "null"} {
 		node = append(node, field{name, name == kind})
 	}

@@ -22,8 +22,10 @@ type scope struct {
 
 func (d *door) addVariables() {
 	for path, s := range map[string]scope{
-		"/process-instance/{id}/variables": {noun: "execution"}, "/execution/{id}/localVariables": {noun: "execution", local: true},
-		"/task/{id}/variables": {noun: "task", task: true}, "/task/{id}/localVariables": {noun: "task", task: true, local: true},
+		"/process-instance/{id}/variables": {noun: "execution"},
+		"/execution/{id}/localVariables":   {noun: "execution", local: true},
+		"/task/{id}/variables":             {noun: "task", task: true},
+		"/task/{id}/localVariables":        {noun: "task", task: true, local: true},
 	} {
 		d.handle("GET "+path, func(c *call) (any, error) {
 			vars, err := s.read(c, c.key(), nil)
@@ -32,7 +34,9 @@ func (d *door) addVariables() {
 		d.handle("GET "+path+"/{name}", s.withOne(func(c *call, v value.Value) (any, error) {
 			return showValue(v, c.option("deserializeValue", true)), nil
 		}), wrapped)
-		d.handle("GET "+path+"/{name}/data", s.withOne(func(c *call, v value.Value) (any, error) { return download(c.r.PathValue("name"), v) }), wrapped)
+		d.handle("GET "+path+"/{name}/data", s.withOne(func(c *call, v value.Value) (any, error) {
+			return download(c.r.PathValue("name"), v)
+		}), wrapped)
 		d.handle("POST "+path, withBody(func(c *call, body *struct {
 			Modifications variables
 			Deletions     []string
@@ -41,7 +45,9 @@ func (d *door) addVariables() {
 		}), wrapped)
 		d.handle("PUT "+path+"/{name}", withBody(s.put), wrapped)
 		d.handle("POST "+path+"/{name}/data", s.upload, wrapped)
-		d.handle("DELETE "+path+"/{name}", func(c *call) (any, error) { return nil, s.write(c, nil, c.r.PathValue("name")) }, wrapped)
+		d.handle("DELETE "+path+"/{name}", func(c *call) (any, error) {
+			return nil, s.write(c, nil, c.r.PathValue("name"))
+		}, wrapped)
 	}
 	d.addVariableSearches()
 }
@@ -111,7 +117,8 @@ func (s scope) upload(c *call) (any, error) {
 	v := value.Text(base64.StdEncoding.EncodeToString(data.data))
 	switch kind := string(named["valueType"].data); {
 	case named["type"].data != nil: // a Java class, and the object as JSON
-		v.Type, v.Info = value.Object, map[string]string{typeName: string(named["type"].data), dataFormat: "application/json"}
+		v.Type, v.Info = value.Object,
+			map[string]string{typeName: string(named["type"].data), dataFormat: "application/json"}
 		var document value.Value
 		if err := document.UnmarshalJSON(data.data); err != nil {
 			return nil, badRequest.say("the part 'data' is not JSON: %v", err)
@@ -119,7 +126,8 @@ func (s scope) upload(c *call) (any, error) {
 		v.JSON = document.JSON
 	case strings.EqualFold(kind, "File"):
 		mediaType, encoding, _ := strings.Cut(cmp.Or(data.mediaType, octets), ";")
-		v.Type, v.Info = value.File, map[string]string{"filename": cmp.Or(data.name, c.r.PathValue("name")), "mimeType": mediaType}
+		v.Type, v.Info = value.File,
+			map[string]string{"filename": cmp.Or(data.name, c.r.PathValue("name")), "mimeType": mediaType}
 		if _, encoding, ok = strings.Cut(encoding, "charset="); ok {
 			v.Info["encoding"] = encoding
 		}
@@ -140,17 +148,24 @@ func (d *door) addVariableSearches() {
 		a.fail(err)
 		return query.In("scope", mapped(tasks, func(t core.Task) int64 { return t.Token })...)
 	}
-	shared := tenants("").and(caseOption).and(nevers("caseInstanceId caseInstanceIdIn caseExecutionIdIn caseActivityIdIn batchIdIn")).and(filters{
+	shared := tenants("").and(caseOption).
+		and(nevers("caseInstanceId caseInstanceIdIn caseExecutionIdIn caseActivityIdIn batchIdIn")).and(filters{
 		"variableId": keyIs("key"), "variableNameIn": in("name"), "variableValues": withVariables(""),
 		"variableName":        named(func(a arg) query.Filter { return query.Eq("name", a.text()) }),
 		"variableNameLike":    named(func(a arg) query.Filter { return query.Like("name", a.text()) }),
-		"processInstanceIdIn": keyIn("instance"), "executionIdIn": keyIn("scope"), "activityInstanceIdIn": keyIn("scope"), "taskIdIn": ofTasks,
+		"processInstanceIdIn": keyIn("instance"), "executionIdIn": keyIn("scope"),
+		"activityInstanceIdIn": keyIn("scope"), "taskIdIn": ofTasks,
 	})
-	sorts := map[string]string{"variableId": "key", "variableName": "name", "activityInstanceId": "scope", "instanceId": "instance", "tenantId": "tenant"}
+	sorts := map[string]string{
+		"variableId": "key", "variableName": "name", "activityInstanceId": "scope", "instanceId": "instance",
+		"tenantId": "tenant",
+	}
 	live := &listing{
 		noun: "Variable instance", idFilter: "variableId", sorts: sorts,
 		sources: []source{stored(d.Query.ScopedVariables, query.Open(),
-			shared.and(filters{"variableScopeIdIn": func(a arg) query.Filter { return query.Or(keyIn("scope")(a), ofTasks(a)) }}),
+			shared.and(filters{"variableScopeIdIn": func(a arg) query.Filter {
+				return query.Or(keyIn("scope")(a), ofTasks(a))
+			}}),
 			func(p *params, v query.ScopedVariable) (object, error) {
 				o, err := p.showScoped(v)
 				return o.nulls("batchId"), err
@@ -159,13 +174,16 @@ func (d *door) addVariableSearches() {
 	past := &listing{
 		noun: "Historic variable instance", idFilter: "variableId", sorts: sorts,
 		sources: []source{stored(d.Query.ScopedVariables, everything, shared.and(filters{
-			"processInstanceId": keyIs("instance"), "processDefinitionId": definitionIs("definition"), "processDefinitionKey": is("process"),
-			"includeDeleted": neutral, "variableValue": variableValue,
+			"processInstanceId": keyIs("instance"), "processDefinitionId": definitionIs("definition"),
+			"processDefinitionKey": is("process"),
+			"includeDeleted":       neutral, "variableValue": variableValue,
 		}), showPastVariable)},
 		tests: tests{"variableTypeIn": func(a arg) func(object) bool {
 			wanted := a.list()
 			return func(o object) bool {
-				return slices.ContainsFunc(wanted, func(kind string) bool { return strings.EqualFold(kind, textOf(o.get("type"))) })
+				return slices.ContainsFunc(wanted, func(kind string) bool {
+					return strings.EqualFold(kind, textOf(o.get("type")))
+				})
 			}
 		}},
 		implied: func(p *params) query.Filter {
@@ -191,7 +209,8 @@ func (d *door) addVariableSearches() {
 func variableValue(a arg) query.Filter {
 	name := a.arg("variableName").text()
 	if name == "" {
-		a.fail(badRequest.say("Only a single variable value parameter specified: variable name and value are required to be able to query after a specific variable value."))
+		a.fail(badRequest.say("Only a single variable value parameter specified: variable name and value are " +
+			"required to be able to query after a specific variable value."))
 	}
 	return a.variableTest(condition{name, "eq", a.value()})
 }
@@ -199,7 +218,8 @@ func variableValue(a arg) query.Filter {
 // taskOf returns the user task whose own variable v is, or 0.
 func (c *call) taskOf(v query.ScopedVariable, process *core.Definition) (int64, error) {
 	n := process.Nodes[v.Element]
-	if v.Scope == v.Instance || n == nil || n.Kind != graph.UserTask || slices.ContainsFunc(n.Inputs, func(m graph.Mapping) bool { return m.Target == v.Name }) {
+	if v.Scope == v.Instance || n == nil || n.Kind != graph.UserTask ||
+		slices.ContainsFunc(n.Inputs, func(m graph.Mapping) bool { return m.Target == v.Name }) {
 		return 0, nil
 	}
 	return remember(c, lookup{"task", v.Scope}, func() (int64, error) {
@@ -219,7 +239,8 @@ func (c *call) showScoped(v query.ScopedVariable) (object, error) {
 	})
 	return append(showValue(v.Value, deserialise), object{
 		{"id", id(v.Key)}, {"name", v.Name}, {"processDefinitionId", definitionID(v.Process, v.Version, v.Definition)},
-		{"processInstanceId", id(v.Instance)}, {"executionId", id(v.Scope)}, {"activityInstanceId", id(v.Scope)}, {"taskId", id(task)},
+		{"processInstanceId", id(v.Instance)}, {"executionId", id(v.Scope)}, {"activityInstanceId", id(v.Scope)},
+		{"taskId", id(task)},
 		{"tenantId", optional(v.Tenant)}, {hidden + "value", v.Value},
 	}...).nulls("caseInstanceId", "caseExecutionId", "errorMessage"), err
 }

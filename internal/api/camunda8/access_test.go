@@ -24,7 +24,8 @@ func (c *client) member(name, tenant string, roles ...string) *client {
 	c.want(201, "POST /api/v1/users", fields{"name": name})
 	c.want(204, "PUT /api/v1/grants", fields{"tenant": tenant, "user": name, "roles": roles})
 	secret := c.want(201, "POST /api/v1/api-keys", fields{"user": name}).text("secret")
-	token := c.as("").want(200, "POST /oauth/token", fields{"grant_type": "client_credentials", "client_id": name, "client_secret": secret})
+	token := c.as("").want(200, "POST /oauth/token",
+		fields{"grant_type": "client_credentials", "client_id": name, "client_secret": secret})
 	return c.as("Bearer " + token.text("access_token"))
 }
 
@@ -41,13 +42,17 @@ func TestTenants(t *testing.T) {
 		admin.want(201, "POST /api/v1/tenants", fields{"id": id})
 	}
 	admin.deploy("north")
-	definition := must(admin.DeployResource(admin.ctx, &wire.Deploy{Tenant: "north", Files: edited("order.bpmn").Files})).Items[0].GetProcess()
+	definition := must(admin.DeployResource(admin.ctx,
+		&wire.Deploy{Tenant: "north", Files: edited("order.bpmn").Files})).Items[0].GetProcess()
 	admin.deploy("south")
 	north, south := admin.member("n", "north", "operator"), admin.member("s", "south", "operator", "modeller")
-	north.want(200, "GET /v2/authentication/me", nil).has("username", "n", "tenants.*.tenantId", "[north]", "roles", "[operator]")
-	order := must(north.CreateProcessInstance(north.ctx, &wire.Start{Process: "order", Tenant: "north", Variables: `{"a":1}`})).Instance
+	north.want(200, "GET /v2/authentication/me", nil).has("username", "n", "tenants.*.tenantId", "[north]", "roles",
+		"[operator]")
+	order := must(north.CreateProcessInstance(north.ctx,
+		&wire.Start{Process: "order", Tenant: "north", Variables: `{"a":1}`})).Instance
 	job := north.search("jobs", nil).key("items.0.jobKey")
-	admin.refused(errorOf(admin.CreateProcessInstance(admin.ctx, &wire.Start{Definition: definition.Key, Tenant: "south"})), codes.NotFound, "south")
+	admin.refused(errorOf(admin.CreateProcessInstance(admin.ctx,
+		&wire.Start{Definition: definition.Key, Tenant: "south"})), codes.NotFound, "south")
 
 	c := south
 	for _, tenant := range []string{"north", "<default>", ""} {
@@ -58,7 +63,9 @@ func TestTenants(t *testing.T) {
 			errorOf(c.BroadcastSignal(c.ctx, &wire.Broadcast{Name: "sale", Tenant: tenant})),
 			errorOf(c.EvaluateDecision(c.ctx, &wire.Decide{Id: "discount", Tenant: tenant})),
 			errorOf(c.EvaluateConditional(c.ctx, &wire.StartByCondition{Tenant: tenant})),
-			errorOf(c.poll(&wire.Poll{Type: "charge", Worker: "w", Timeout: 1, Max: 1, Tenants: []string{"south", tenant}})),
+			errorOf(c.poll(&wire.Poll{
+				Type: "charge", Worker: "w", Timeout: 1, Max: 1, Tenants: []string{"south", tenant},
+			})),
 		} {
 			c.refused(err, codes.PermissionDenied, "")
 		}
@@ -106,11 +113,14 @@ func TestLimits(t *testing.T) {
 	c := serve(t, server.Config{NoAuth: true, MaxBody: 1, MaxWaiting: 1})
 	c.deploy("")
 	large := &wire.Start{Process: "order", Variables: `{"a":"` + strings.Repeat("x", 2<<20) + `"}`}
-	c.refused(errorOf(c.CreateProcessInstance(c.ctx, large, grpc.UseCompressor("gzip"))), codes.ResourceExhausted, "larger than max")
+	c.refused(errorOf(c.CreateProcessInstance(c.ctx, large, grpc.UseCompressor("gzip"))), codes.ResourceExhausted,
+		"larger than max")
 
 	c.stream("w", c.dial())
-	c.refused(errorOf(c.poll(&wire.Poll{Type: "t", Worker: "w", Timeout: 1, Max: 1})), codes.ResourceExhausted, "waiting")
-	c.want(503, "POST /v2/process-instances", fields{"processDefinitionId": "order", "awaitCompletion": true}).has("title", "RESOURCE_EXHAUSTED")
+	c.refused(errorOf(c.poll(&wire.Poll{Type: "t", Worker: "w", Timeout: 1, Max: 1})), codes.ResourceExhausted,
+		"waiting")
+	c.want(503, "POST /v2/process-instances", fields{"processDefinitionId": "order", "awaitCompletion": true}).
+		has("title", "RESOURCE_EXHAUSTED")
 	c.search("process-instances", nil).has("items", "[]")
 }
 
@@ -126,6 +136,7 @@ func TestTLS(t *testing.T) {
 		TLSKey: write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)))})
 	roots := x509.NewCertPool()
 	roots.AddCert(lender.Certificate())
-	secure := wire.NewGatewayClient(c.dial(grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: roots}))))
+	secure := wire.NewGatewayClient(
+		c.dial(grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: roots}))))
 	equal(t, must(secure.Topology(c.ctx, &wire.Empty{})).Brokers[0].Host, "127.0.0.1")
 }

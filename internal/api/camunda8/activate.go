@@ -61,7 +61,9 @@ func readJobRequest(r *wire.Subscribe, room int) (engine.JobRequest, error) {
 
 // poll returns jobs that the caller must deliver or give back, and each as it is to be sent.
 func (g *Gateway) poll(ctx context.Context, r *wire.Poll) (jobs []engine.Job, shown []*wire.Job, err error) {
-	request, err := readJobRequest(&wire.Subscribe{Type: r.Type, Worker: r.Worker, Timeout: r.Timeout, Fetch: r.Fetch, Tenants: r.Tenants, From: r.From}, int(r.Max))
+	request, err := readJobRequest(&wire.Subscribe{
+		Type: r.Type, Worker: r.Worker, Timeout: r.Timeout, Fetch: r.Fetch, Tenants: r.Tenants, From: r.From,
+	}, int(r.Max))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,7 +99,8 @@ func (g *Gateway) poll(ctx context.Context, r *wire.Poll) (jobs []engine.Job, sh
 
 func (g *Gateway) giveBack(ctx context.Context, jobs []engine.Job) {
 	if err := g.engine.GiveBack(ctx, jobs); err != nil {
-		g.log.Warn("jobs that did not reach their worker stay locked until their timeout", "jobs", len(jobs), "error", err)
+		g.log.Warn("jobs that did not reach their worker stay locked until their timeout", "jobs", len(jobs), "error",
+			err)
 	}
 }
 
@@ -107,7 +110,8 @@ var listeners = map[string]struct {
 	action string
 }{
 	"start": {wire.Job_START, ""}, "end": {wire.Job_END, ""},
-	"create": {wire.Job_CREATING, ""}, "assignment": {wire.Job_ASSIGNING, "assign"}, "update": {wire.Job_UPDATING, "update"},
+	"create": {wire.Job_CREATING, ""}, "assignment": {wire.Job_ASSIGNING, "assign"},
+	"update":   {wire.Job_UPDATING, "update"},
 	"complete": {wire.Job_COMPLETING, "complete"}, "delete": {wire.Job_CANCELING, ""},
 }
 
@@ -132,9 +136,12 @@ func (g *Gateway) jobKind(ctx context.Context, j *core.Job) (wire.Job_Kind, wire
 func (g *Gateway) showJob(ctx context.Context, j *engine.Job) (job *wire.Job, err error) {
 	headers, _ := json.Marshal(headersOf(j.Headers)) // text always encodes
 	job = &wire.Job{
-		Key: j.Key, Type: validText(j.Type), Instance: j.Instance, Process: j.Process, Version: int32(j.Version), Definition: j.Definition,
-		Element: elementID(j.Element), Token: j.Token, Headers: string(headers), Worker: j.Worker, Retries: int32(j.Retries),
-		Deadline: int64(j.Deadline), Variables: variablesText(j.Variables), Tenant: tenantID(j.Tenant), Tags: each(j.Tags, validText),
+		Key: j.Key, Type: validText(j.Type), Instance: j.Instance, Process: j.Process, Version: int32(j.Version),
+		Definition: j.Definition,
+		Element:    elementID(j.Element), Token: j.Token, Headers: string(headers), Worker: j.Worker,
+		Retries:  int32(j.Retries),
+		Deadline: int64(j.Deadline), Variables: variablesText(j.Variables), Tenant: tenantID(j.Tenant),
+		Tags: each(j.Tags, validText),
 	}
 	if job.Kind, job.Listener, err = g.jobKind(ctx, &j.Job.Job); err != nil || j.UserTask == nil {
 		return job, err

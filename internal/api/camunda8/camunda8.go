@@ -57,7 +57,10 @@ type Gateway struct {
 
 // New returns a gateway.
 func New(o Options) *Gateway {
-	return &Gateway{engine: o.Engine, query: o.Query, ops: o.Ops, directory: o.Directory, log: o.Log, sharedBusinessIDs: o.SharedBusinessIDs}
+	return &Gateway{
+		engine: o.Engine, query: o.Query, ops: o.Ops, directory: o.Directory, log: o.Log,
+		sharedBusinessIDs: o.SharedBusinessIDs,
+	}
 }
 
 // Topology describes the server as one broker with one partition.
@@ -67,12 +70,16 @@ func (g *Gateway) Topology(ctx context.Context, _ *wire.Empty) (*wire.Cluster, e
 
 // cluster places the broker at the address by which the caller came.
 func (g *Gateway) cluster(address string) *wire.Cluster {
-	broker := &wire.Cluster_Broker{Host: address, Version: version, Partitions: []*wire.Cluster_Partition{{Id: partition}}}
+	broker := &wire.Cluster_Broker{
+		Host: address, Version: version, Partitions: []*wire.Cluster_Partition{{Id: partition}},
+	}
 	if host, port, err := net.SplitHostPort(address); err == nil {
 		n, _ := strconv.ParseUint(port, 10, 16) // no client dials it
 		broker.Host, broker.Port = host, int32(n)
 	}
-	return &wire.Cluster{Brokers: []*wire.Cluster_Broker{broker}, Size: 1, Partitions: 1, Replicas: 1, Version: version, Id: "potok"}
+	return &wire.Cluster{
+		Brokers: []*wire.Cluster_Broker{broker}, Size: 1, Partitions: 1, Replicas: 1, Version: version, Id: "potok",
+	}
 }
 
 // elementID gives the body of a loop the id of its activity, as Zeebe does.

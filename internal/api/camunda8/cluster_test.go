@@ -25,15 +25,20 @@ func TestTwoNodes(t *testing.T) {
 	for range 100 {
 		must(b.CompleteJob(b.ctx, &wire.Complete{Key: must(stream.Recv()).Key}))
 	}
-	a.search("process-instances", fields{"processDefinitionId": "order", "variables": []fields{{"name": "orderId", "value": "1"}}}).has("page.totalItems", 100)
+	a.search("process-instances",
+		fields{"processDefinitionId": "order", "variables": []fields{{"name": "orderId", "value": "1"}}}).
+		has("page.totalItems", 100)
 
 	result := make(chan answer)
 	go func() {
-		result <- a.call("POST /v2/process-instances", fields{"processDefinitionId": "order", "variables": fields{"orderId": "7"},
-			"startInstructions": []fields{{"elementId": "ship"}}, "awaitCompletion": true, "requestTimeout": minute})
+		result <- a.call("POST /v2/process-instances",
+			fields{"processDefinitionId": "order", "variables": fields{"orderId": "7"},
+				"startInstructions": []fields{{"elementId": "ship"}}, "awaitCompletion": true,
+				"requestTimeout": minute})
 	}()
 	must(b.PublishMessage(b.ctx, &wire.Publish{Name: "paid", CorrelationKey: "7", TimeToLive: minute}))
-	b.want(204, fmt.Sprintf("POST /v2/jobs/%d/completion", b.take("ship").Key), fields{"variables": fields{"parcel": 5}})
+	b.want(204, fmt.Sprintf("POST /v2/jobs/%d/completion", b.take("ship").Key),
+		fields{"variables": fields{"parcel": 5}})
 	(<-result).has("variables.parcel", 5)
 }
 

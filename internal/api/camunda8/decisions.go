@@ -37,12 +37,14 @@ func (g *Gateway) decide(ctx context.Context, r *wire.Decide) (*wire.Decided, er
 	if err != nil {
 		return nil, err
 	}
-	deployed, err := g.query.Definitions.List(ctx, access.System, query.And(query.Eq("deployment", e.Of.Deployment), query.Ne("kind", engine.ProcessKind)))
+	deployed, err := g.query.Definitions.List(ctx, access.System,
+		query.And(query.Eq("deployment", e.Of.Deployment), query.Ne("kind", engine.ProcessKind)))
 	if err != nil {
 		return nil, err
 	}
 	reply := &wire.Decided{
-		Key: e.Of.Key, Id: e.Of.ID, Name: e.Of.Name, Version: int32(e.Of.Version), RequirementsKey: e.Of.Parent, Tenant: tenantID(e.Tenant),
+		Key: e.Of.Key, Id: e.Of.ID, Name: e.Of.Name, Version: int32(e.Of.Version), RequirementsKey: e.Of.Parent,
+		Tenant: tenantID(e.Tenant),
 		Output: jsonText(e.Outcome.Value), Failure: validText(e.Failure), Instance: e.Key, Evaluation: e.Key,
 	}
 	if i := slices.IndexFunc(deployed, func(d engine.Definition) bool { return d.Key == e.Of.Parent }); i >= 0 {
@@ -57,7 +59,8 @@ func (g *Gateway) decide(ctx context.Context, r *wire.Decide) (*wire.Decided, er
 	last := e.Of.ID
 	for i, evaluated := range e.Outcome.Evaluated {
 		part, d := decisionPart(evaluated), decisions[evaluated.ID]
-		part.Key, part.Version, part.Tenant, part.Evaluation = cmp.Or(d.Key, -1), int32(d.Version), reply.Tenant, partKey(e.Key, i+1)
+		part.Key, part.Version, part.Tenant, part.Evaluation = cmp.Or(d.Key, -1), int32(d.Version), reply.Tenant,
+			partKey(e.Key, i+1)
 		reply.Parts, last = append(reply.Parts, part), evaluated.ID
 	}
 	if e.Failure != "" {
@@ -78,7 +81,8 @@ func decisionPart(e expr.Evaluated) *wire.Decided_Part {
 		return &wire.Decided_Cell{Id: c.ID, Name: cmp.Or(c.Label, c.Name), Value: jsonText(c.Value)}
 	}
 	return &wire.Decided_Part{
-		Id: e.ID, Name: e.Name, Type: cmp.Or(decisionTypes[e.Kind], "UNKNOWN"), Output: jsonText(e.Value), Inputs: each(e.Inputs, cell),
+		Id: e.ID, Name: e.Name, Type: cmp.Or(decisionTypes[e.Kind], "UNKNOWN"), Output: jsonText(e.Value),
+		Inputs: each(e.Inputs, cell),
 		Rules: each(e.Rules, func(r expr.Rule) *wire.Decided_Rule {
 			return &wire.Decided_Rule{Id: r.ID, Index: int32(r.Index), Outputs: each(r.Outputs, cell)}
 		}),

@@ -54,7 +54,9 @@ func (g *Gateway) deployFiles(ctx context.Context, r *wire.Deploy) (_ *wire.Depl
 		return nil, nil, err
 	}
 	deployed, err := g.engine.Deploy(ctx, api.Actor(ctx), catalog.Deployment{Tenant: tenant, Dialect: graph.Camunda8,
-		Files: each(r.Files, func(f *wire.Deploy_File) catalog.File { return catalog.File{Name: f.Name, Data: f.Content} })})
+		Files: each(r.Files, func(f *wire.Deploy_File) catalog.File {
+			return catalog.File{Name: f.Name, Data: f.Content}
+		})})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,7 +68,9 @@ func (g *Gateway) deployFiles(ctx context.Context, r *wire.Deploy) (_ *wire.Depl
 		g.log.Warn("a deployment has warnings", "deployment", deployed.Key, "warnings", deployed.Warnings.Error())
 	}
 	return &wire.Deployed{Key: deployed.Key, Tenant: tenantID(tenant),
-		Items: each(deployed.Definitions, func(d engine.Definition) *wire.Deployed_Item { return deployedItem(d, ids[d.Parent]) }),
+		Items: each(deployed.Definitions, func(d engine.Definition) *wire.Deployed_Item {
+			return deployedItem(d, ids[d.Parent])
+		}),
 	}, headerLines(deployed.Warnings), nil
 }
 
@@ -93,7 +97,8 @@ func deployedItem(d engine.Definition, parentID string) *wire.Deployed_Item {
 		item.Kind = &wire.Deployed_Item_Form{Form: resource}
 	case engine.DecisionKind:
 		item.Kind = &wire.Deployed_Item_Decision{Decision: &wire.Deployed_Decision{
-			Key: d.Key, Id: d.ID, Name: d.Name, Version: version, RequirementsKey: d.Parent, RequirementsId: parentID, Tenant: tenant,
+			Key: d.Key, Id: d.ID, Name: d.Name, Version: version, RequirementsKey: d.Parent, RequirementsId: parentID,
+			Tenant: tenant,
 		}}
 	case engine.RequirementsKind:
 		item.Kind = &wire.Deployed_Item_Requirements{Requirements: &wire.Deployed_Requirements{
@@ -110,12 +115,14 @@ func (g *Gateway) DeleteResource(ctx context.Context, r *wire.Delete) (*wire.Del
 	}
 	actor := api.Actor(ctx)
 	if r.History { // the engine would cancel what is running
-		running, err := g.query.Instances.CountUpTo(ctx, actor, query.And(query.Eq("definition", r.Key), query.Open()), 1)
+		running, err := g.query.Instances.CountUpTo(ctx, actor, query.And(query.Eq("definition", r.Key), query.Open()),
+			1)
 		if err != nil {
 			return nil, err
 		}
 		if running > 0 {
-			return nil, refuse(codes.FailedPrecondition, "definition %d has running instances; cancel or migrate them first", r.Key)
+			return nil, refuse(codes.FailedPrecondition,
+				"definition %d has running instances; cancel or migrate them first", r.Key)
 		}
 	}
 	return &wire.Deleted{Key: strconv.FormatInt(r.Key, 10)}, g.engine.DeleteDefinition(ctx, actor, r.Key, r.History)
@@ -123,7 +130,9 @@ func (g *Gateway) DeleteResource(ctx context.Context, r *wire.Delete) (*wire.Del
 
 // reference names a definition by its key if there is one, and else by its id
 // and version. A key must be in the tenant, if that is not the default one.
-func (g *Gateway) reference(ctx context.Context, kind engine.Kind, key int64, id string, version int32, tenantID string) (engine.Ref, error) {
+func (g *Gateway) reference(
+	ctx context.Context, kind engine.Kind, key int64, id string, version int32, tenantID string,
+) (engine.Ref, error) {
 	tenant, err := readTenant(tenantID)
 	switch {
 	case err != nil:

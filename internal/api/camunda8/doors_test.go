@@ -15,13 +15,16 @@ import (
 
 func TestAllDoorsShowTheSameObjects(t *testing.T) {
 	c := open(t)
-	order := c.want(200, "POST /v2/process-instances", fields{"processDefinitionId": "order", "businessId": "b", "variables": fields{"orderId": "7", "review": true}}).
+	order := c.want(200, "POST /v2/process-instances",
+		fields{"processDefinitionId": "order", "businessId": "b", "variables": fields{"orderId": "7", "review": true}}).
 		key("processInstanceKey")
 	c.want(200, fmt.Sprint("GET /api/v1/instances/", order), nil).has("businessKey", "b")
 	c.want(200, fmt.Sprint("GET /engine-rest/process-instance/", order), nil).has("businessKey", "b")
 
 	charge := c.want(200, "POST /engine-rest/external-task/fetchAndLock",
-		fields{"workerId": "seven", "maxTasks": 1, "topics": []fields{{"topicName": "charge", "lockDuration": minute}}}).key("0.id")
+		fields{
+			"workerId": "seven", "maxTasks": 1, "topics": []fields{{"topicName": "charge", "lockDuration": minute}},
+		}).key("0.id")
 	c.search("jobs", fields{"jobKey": charge}).has("items.0.worker", "seven")
 	must(c.CompleteJob(c.ctx, &wire.Complete{Key: charge}))
 	c.want(204, fmt.Sprintf("POST /v2/jobs/%d/completion", c.take("ship").Key), nil)
@@ -29,8 +32,10 @@ func TestAllDoorsShowTheSameObjects(t *testing.T) {
 
 	task := c.search("user-tasks", nil).key("items.0.userTaskKey")
 	c.want(200, fmt.Sprint("GET /api/v1/tasks/", task), nil).has("name", "Approve")
-	c.want(204, fmt.Sprintf("POST /engine-rest/task/%d/complete", task), fields{"variables": fields{"n": fields{"type": "Integer", "value": 3}}})
-	c.search("process-instances", fields{"variables": []fields{{"name": "n", "value": "3"}}}).has("items.*.state", "[COMPLETED]")
+	c.want(204, fmt.Sprintf("POST /engine-rest/task/%d/complete", task),
+		fields{"variables": fields{"n": fields{"type": "Integer", "value": 3}}})
+	c.search("process-instances", fields{"variables": []fields{{"name": "n", "value": "3"}}}).has("items.*.state",
+		"[COMPLETED]")
 }
 
 func TestSharedBusinessIDs(t *testing.T) {
@@ -66,7 +71,8 @@ func TestKeepalivePings(t *testing.T) {
 // BenchmarkJob starts an instance and completes one streamed job of it, over gRPC.
 func BenchmarkJob(b *testing.B) {
 	c := launch(b, server.Config{NoAuth: true, Storage: server.Storage{Data: b.TempDir()}})
-	must(c.DeployResource(c.ctx, edited("order.bpmn", `targetRef="ship"`, `targetRef="done"`, `type="charge"`, `type="pick"`)))
+	must(c.DeployResource(c.ctx,
+		edited("order.bpmn", `targetRef="ship"`, `targetRef="done"`, `type="charge"`, `type="pick"`)))
 	b.SetParallelism(8)
 	b.ResetTimer()
 	jobs, stream := make(chan int64), c.stream("w", c.dial())

@@ -177,7 +177,8 @@ func compareText(field string) comparison {
 }
 
 // likePattern converts the wildcards * and ?, which a backslash makes plain.
-var likePattern = strings.NewReplacer(`\\`, `\\`, `\*`, `*`, `\?`, `?`, `\`, `\\`, `*`, `%`, `?`, `_`, `%`, `\%`, `_`, `\_`).Replace
+var likePattern = strings.NewReplacer(`\\`, `\\`, `\*`, `*`, `\?`, `?`, `\`, `\\`, `*`, `%`, `?`, `_`, `%`, `\%`, `_`,
+	`\_`).Replace
 
 // like matches a pattern against a name of ours, which has no slash or bracket.
 func like(pattern, name string) bool {
@@ -199,7 +200,9 @@ func choice(values map[string]query.Filter) filter {
 			return query.And(), nil
 		case query.OpLike:
 			pattern := operands[0]
-			operands = slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return !like(pattern, name) })
+			operands = slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool {
+				return !like(pattern, name)
+			})
 		case query.OpEq, query.OpIn:
 		default:
 			return nothing, invalid("these values have no order")

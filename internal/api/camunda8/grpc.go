@@ -29,7 +29,9 @@ func (g *Gateway) GRPC(gate *api.Gate, secure *tls.Config) *grpc.Server {
 		grpc.MaxRecvMsgSize(int(gate.Limits.Body)),
 		grpc.MaxHeaderListSize(64 << 10),
 		grpc.ConnectionTimeout(10 * time.Second),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{
+			MinTime: 500 * time.Millisecond, PermitWithoutStream: true,
+		}),
 		// A worker that has vanished must stop getting jobs.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 30 * time.Second}),
 	}

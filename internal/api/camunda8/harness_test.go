@@ -59,7 +59,9 @@ func serve(t *testing.T, config server.Config) *client {
 func launch(t testing.TB, config server.Config) *client {
 	config.Listen, config.GRPCListen, config.AdminPassword = "127.0.0.1:0", "127.0.0.1:0", password
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	c := &client{t: t, ctx: ctx, Server: must(server.Start(ctx, config)), http: &http.Client{Transport: &http.Transport{}}}
+	c := &client{
+		t: t, ctx: ctx, Server: must(server.Start(ctx, config)), http: &http.Client{Transport: &http.Transport{}},
+	}
 	t.Cleanup(func() {
 		cancel()
 		c.http.CloseIdleConnections()
@@ -79,7 +81,8 @@ func (c *client) dial(options ...grpc.DialOption) *grpc.ClientConn {
 }
 
 func (c client) as(authorization string) *client {
-	c.authorization, c.ctx = authorization, metadata.NewOutgoingContext(c.ctx, metadata.Pairs("authorization", authorization))
+	c.authorization, c.ctx = authorization,
+		metadata.NewOutgoingContext(c.ctx, metadata.Pairs("authorization", authorization))
 	return &c
 }
 
@@ -131,13 +134,16 @@ func (c *client) deploy(tenant string) *wire.Deployed {
 }
 
 func (c *client) start(process, variables string) int64 {
-	return must(c.CreateProcessInstance(c.ctx, &wire.Start{Process: process, Version: -1, Variables: variables})).Instance
+	return must(c.CreateProcessInstance(c.ctx,
+		&wire.Start{Process: process, Version: -1, Variables: variables})).Instance
 }
 
 // review starts an order at its user task, and returns the task's path.
 func (c *client) review(variables string) string {
-	in := must(c.CreateProcessInstance(c.ctx, &wire.Start{Process: "order", Variables: variables, Before: []*wire.Element{{Id: "approve"}}}))
-	return "/v2/user-tasks/" + c.search("user-tasks", fields{"processInstanceKey": in.Instance}).text("items.0.userTaskKey")
+	in := must(c.CreateProcessInstance(c.ctx,
+		&wire.Start{Process: "order", Variables: variables, Before: []*wire.Element{{Id: "approve"}}}))
+	return "/v2/user-tasks/" + c.search("user-tasks", fields{"processInstanceKey": in.Instance}).
+		text("items.0.userTaskKey")
 }
 
 func (c *client) poll(r *wire.Poll) ([]*wire.Job, error) {
@@ -284,6 +290,7 @@ func (a answer) says(text string) {
 // active lists the ids of an instance's active elements.
 func (c *client) active(instance int64) string {
 	return c.want(200, "POST /v2/element-instances/search", fields{
-		"filter": fields{"processInstanceKey": instance, "state": "ACTIVE", "type": fields{"$neq": "PROCESS"}}, "sort": []fields{{"field": "elementId"}},
+		"filter": fields{"processInstanceKey": instance, "state": "ACTIVE", "type": fields{"$neq": "PROCESS"}},
+		"sort":   []fields{{"field": "elementId"}},
 	}).text("items.*.elementId")
 }

@@ -67,7 +67,8 @@ func (g *Gateway) startInstance(ctx context.Context, r *wire.StartAndWait, await
 	}
 	return &wire.Finished{
 		Definition: in.Definition, Process: in.Process, Version: int32(in.Version), Instance: in.Key,
-		Tenant: tenantID(in.Tenant), Tags: in.Tags, BusinessId: optional(in.BusinessKey), Variables: variablesText(variables),
+		Tenant: tenantID(in.Tenant), Tags: in.Tags, BusinessId: optional(in.BusinessKey),
+		Variables: variablesText(variables),
 	}, nil
 }
 
@@ -108,7 +109,8 @@ func (g *Gateway) result(ctx context.Context, in engine.Started, r *wire.StartAn
 		var err error
 		if end, err = g.engine.Await(ctx, api.Actor(ctx), in.Key); err != nil {
 			// Clients repeat a call that is UNAVAILABLE, which would start a second instance.
-			return nil, refuse(codes.DeadlineExceeded, "process instance %d was started, but has not ended in time; it goes on", in.Key)
+			return nil, refuse(codes.DeadlineExceeded,
+				"process instance %d was started, but has not ended in time; it goes on", in.Key)
 		}
 	}
 	if end.State != core.Completed {
@@ -135,7 +137,8 @@ func (g *Gateway) EvaluateConditional(ctx context.Context, r *wire.StartByCondit
 	if err != nil {
 		return nil, err
 	}
-	started, err := g.engine.StartIf(ctx, api.Actor(ctx), engine.Condition{Tenants: []string{tenant}, Definition: max(r.Definition, 0), Variables: variables})
+	started, err := g.engine.StartIf(ctx, api.Actor(ctx),
+		engine.Condition{Tenants: []string{tenant}, Definition: max(r.Definition, 0), Variables: variables})
 	// An evaluation leaves no record, so the first instance lends it a key.
 	reply := &wire.StartedByCondition{Key: -1, Tenant: tenantID(tenant)}
 	if len(started) > 0 {
@@ -151,7 +154,8 @@ func (g *Gateway) EvaluateConditional(ctx context.Context, r *wire.StartByCondit
 func (g *Gateway) CancelProcessInstance(ctx context.Context, r *wire.Key) (*wire.Empty, error) {
 	err := g.engine.Read(ctx, api.Actor(ctx), r.Key, func(tree *core.Tree) error {
 		if in, err := tree.Instance(r.Key); err == nil && in.Parent != 0 {
-			return refuse(codes.FailedPrecondition, "process instance %d was called by another; cancel its root, %d", in.Key, in.Root)
+			return refuse(codes.FailedPrecondition, "process instance %d was called by another; cancel its root, %d",
+				in.Key, in.Root)
 		}
 		return nil
 	})
@@ -171,7 +175,8 @@ func (g *Gateway) SetVariables(ctx context.Context, r *wire.Assign) (*wire.Key, 
 	if r.Local {
 		data = core.Data{Local: variables}
 	}
-	return &wire.Key{Key: r.Scope}, g.engine.SetVariables(ctx, api.Actor(ctx), core.SetVariables{Scope: r.Scope, Data: data})
+	return &wire.Key{Key: r.Scope}, g.engine.SetVariables(ctx, api.Actor(ctx),
+		core.SetVariables{Scope: r.Scope, Data: data})
 }
 
 // ResolveIncident repeats what failed. A job must have been given retries first.
@@ -179,12 +184,15 @@ func (g *Gateway) ResolveIncident(ctx context.Context, r *wire.Key) (*wire.Empty
 	return empty(g.engine.ResolveIncident(ctx, api.Actor(ctx), core.Resolve{Incident: r.Key}, nil))
 }
 
-func (g *Gateway) activateElements(ctx context.Context, key int64, elements []*wire.Complete_Activation, cancelRemaining bool) error {
+func (g *Gateway) activateElements(
+	ctx context.Context, key int64, elements []*wire.Complete_Activation, cancelRemaining bool,
+) error {
 	activations, err := readActivations(elements)
 	if err != nil {
 		return err
 	}
-	return g.engine.Activate(ctx, api.Actor(ctx), core.Activate{Key: key, Elements: activations, CancelRemaining: cancelRemaining})
+	return g.engine.Activate(ctx, api.Actor(ctx),
+		core.Activate{Key: key, Elements: activations, CancelRemaining: cancelRemaining})
 }
 
 func readActivations(elements []*wire.Complete_Activation) (list []core.Activation, _ error) {

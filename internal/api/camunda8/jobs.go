@@ -13,7 +13,9 @@ import (
 	"github.com/potok/potok/internal/fault"
 )
 
-func (g *Gateway) finish(ctx context.Context, intent string, f engine.Fence, outcome core.Outcome) (*wire.Empty, error) {
+func (g *Gateway) finish(
+	ctx context.Context, intent string, f engine.Fence, outcome core.Outcome,
+) (*wire.Empty, error) {
 	return jobReply(intent, f.Job, g.engine.FinishJob(ctx, api.Actor(ctx), f, outcome))
 }
 
@@ -91,7 +93,8 @@ func (g *Gateway) FailJob(ctx context.Context, r *wire.Fail) (*wire.Empty, error
 		return nil, err
 	}
 	return g.finish(ctx, "FAIL", g.activated(r.Key), core.FailJob{
-		Key: r.Key, Retries: new(max(int(r.Retries), 0)), Pause: max(millis(r.Pause), 0), Message: r.Message, Data: core.Data{Variables: variables},
+		Key: r.Key, Retries: new(max(int(r.Retries), 0)), Pause: max(millis(r.Pause), 0), Message: r.Message,
+		Data: core.Data{Variables: variables},
 	})
 }
 
@@ -101,7 +104,8 @@ func (g *Gateway) ThrowError(ctx context.Context, r *wire.Throw) (*wire.Empty, e
 	if err != nil {
 		return nil, err
 	}
-	return g.finish(ctx, "THROW_ERROR from", engine.Fence{Job: r.Key}, core.Throw{Key: r.Key, Code: r.Code, Message: r.Message, Variables: variables})
+	return g.finish(ctx, "THROW_ERROR from", engine.Fence{Job: r.Key},
+		core.Throw{Key: r.Key, Code: r.Code, Message: r.Message, Variables: variables})
 }
 
 // UpdateJobRetries sets the attempts left. An incident stays until it is resolved.

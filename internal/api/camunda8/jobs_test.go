@@ -24,14 +24,18 @@ func TestActivation(t *testing.T) {
 	} {
 		c.refused(errorOf(c.poll(bad)), codes.InvalidArgument, text)
 	}
-	c.refused(errorOf(must(c.StreamActivatedJobs(c.ctx, &wire.Subscribe{Timeout: 1})).Recv()), codes.InvalidArgument, "type")
-	c.refused(errorOf(must(c.StreamActivatedJobs(c.ctx, &wire.Subscribe{Type: "t"})).Recv()), codes.InvalidArgument, "timeout")
+	c.refused(errorOf(must(c.StreamActivatedJobs(c.ctx, &wire.Subscribe{Timeout: 1})).Recv()), codes.InvalidArgument,
+		"type")
+	c.refused(errorOf(must(c.StreamActivatedJobs(c.ctx, &wire.Subscribe{Type: "t"})).Recv()), codes.InvalidArgument,
+		"timeout")
 	equal(t, len(must(c.poll(&wire.Poll{Type: "charge", Worker: "w", Timeout: 1, Max: 1, Wait: 5}))), 0)
 
 	order := c.start("order", `{"a":"<é>","b":2}`)
 	brief := must(c.poll(&wire.Poll{Type: "charge", Worker: "first", Timeout: 1, Max: 5, Fetch: []string{"a", "z"}}))[0]
-	equal(t, []any{brief.Instance, brief.Element, brief.Worker, brief.Headers, brief.Variables, brief.Kind, brief.Listener, brief.Tenant},
-		[]any{order, "charge", "first", `{"currency":"EUR"}`, `{"a":"<é>"}`, "BPMN_ELEMENT", "UNSPECIFIED", "<default>"})
+	equal(t, []any{brief.Instance, brief.Element, brief.Worker, brief.Headers, brief.Variables, brief.Kind,
+		brief.Listener, brief.Tenant},
+		[]any{order, "charge", "first", `{"currency":"EUR"}`, `{"a":"<é>"}`, "BPMN_ELEMENT", "UNSPECIFIED",
+			"<default>"})
 
 	// The lock runs out, and costs no retry. Then the first completion wins.
 	job := c.take("charge")
@@ -40,7 +44,8 @@ func TestActivation(t *testing.T) {
 	must(c.UpdateJobTimeout(c.ctx, &wire.SetTimeout{Key: job.Key, Timeout: 1}))
 	equal(t, c.take("charge").Key, job.Key)
 	must(c.CompleteJob(c.ctx, &wire.Complete{Key: job.Key}))
-	c.refused(errorOf(c.CompleteJob(c.ctx, &wire.Complete{Key: job.Key})), codes.NotFound, fmt.Sprint("COMPLETE job ", job.Key))
+	c.refused(errorOf(c.CompleteJob(c.ctx, &wire.Complete{Key: job.Key})), codes.NotFound,
+		fmt.Sprint("COMPLETE job ", job.Key))
 	c.refused(errorOf(c.FailJob(c.ctx, &wire.Fail{Key: job.Key})), codes.NotFound, fmt.Sprint("FAIL job ", job.Key))
 	c.refused(errorOf(c.ThrowError(c.ctx, &wire.Throw{Key: job.Key, Code: "x"})), codes.NotFound, "")
 	c.refused(errorOf(c.UpdateJobRetries(c.ctx, &wire.SetRetries{Key: job.Key, Retries: 1})), codes.NotFound, "")
@@ -54,7 +59,8 @@ func TestFailure(t *testing.T) {
 	notActivated := func() {
 		t.Helper()
 		c.refused(errorOf(c.FailJob(c.ctx, &wire.Fail{Key: key, Retries: 1})), codes.FailedPrecondition, "")
-		c.refused(errorOf(c.UpdateJobTimeout(c.ctx, &wire.SetTimeout{Key: key, Timeout: minute})), codes.FailedPrecondition, "")
+		c.refused(errorOf(c.UpdateJobTimeout(c.ctx, &wire.SetTimeout{Key: key, Timeout: minute})),
+			codes.FailedPrecondition, "")
 	}
 	notActivated()
 	c.take("charge")
@@ -68,7 +74,8 @@ func TestFailure(t *testing.T) {
 	c.refused(errorOf(c.CompleteJob(c.ctx, &wire.Complete{Key: key})), codes.FailedPrecondition, "incident")
 	c.refused(errorOf(c.ThrowError(c.ctx, &wire.Throw{Key: key, Code: "x"})), codes.FailedPrecondition, "incident")
 	c.want(409, fmt.Sprintf("POST /v2/jobs/%d/completion", key), nil).has("title", "INVALID_STATE")
-	incident := &wire.Key{Key: c.search("incidents", fields{"jobKey": key, "errorType": "JOB_NO_RETRIES"}).has("items.0.errorMessage", "declined").key("items.0.incidentKey")}
+	incident := &wire.Key{Key: c.search("incidents", fields{"jobKey": key, "errorType": "JOB_NO_RETRIES"}).
+		has("items.0.errorMessage", "declined").key("items.0.incidentKey")}
 	c.refused(errorOf(c.ResolveIncident(c.ctx, incident)), codes.FailedPrecondition, "retries")
 	c.refused(errorOf(c.UpdateJobRetries(c.ctx, &wire.SetRetries{Key: key})), codes.InvalidArgument, "retries")
 	must(c.UpdateJobRetries(c.ctx, &wire.SetRetries{Key: key, Retries: 1}))
@@ -90,7 +97,8 @@ func TestBatchFitsAClient(t *testing.T) {
 }
 
 func (c *client) stream(worker string, connection *grpc.ClientConn) grpc.ServerStreamingClient[wire.Job] {
-	stream := must(wire.NewGatewayClient(connection).StreamActivatedJobs(c.ctx, &wire.Subscribe{Type: "pick", Worker: worker, Timeout: 60 * minute, Fetch: []string{"blob"}}))
+	stream := must(wire.NewGatewayClient(connection).StreamActivatedJobs(c.ctx,
+		&wire.Subscribe{Type: "pick", Worker: worker, Timeout: 60 * minute, Fetch: []string{"blob"}}))
 	must(stream.Header())
 	return stream
 }
@@ -105,10 +113,12 @@ func TestAWorkerThatLeavesLosesNoJob(t *testing.T) {
 	for name, wait := range map[string]func(*client, *grpc.ClientConn){
 		"stream": func(w *client, connection *grpc.ClientConn) { w.stream("w", connection) },
 		"gRPC poll": func(w *client, connection *grpc.ClientConn) {
-			must(wire.NewGatewayClient(connection).ActivateJobs(c.ctx, &wire.Poll{Type: "pick", Worker: "gone", Timeout: 60 * minute, Max: 9, Wait: 60 * minute}))
+			must(wire.NewGatewayClient(connection).ActivateJobs(c.ctx,
+				&wire.Poll{Type: "pick", Worker: "gone", Timeout: 60 * minute, Max: 9, Wait: 60 * minute}))
 		},
 		"REST poll": func(w *client, _ *grpc.ClientConn) {
-			go w.call("POST /v2/jobs/activation", fields{"type": "pick", "timeout": 60 * minute, "maxJobsToActivate": 9, "requestTimeout": 60 * minute})
+			go w.call("POST /v2/jobs/activation",
+				fields{"type": "pick", "timeout": 60 * minute, "maxJobsToActivate": 9, "requestTimeout": 60 * minute})
 		},
 	} {
 		worker, connection := *c, c.dial()
@@ -197,7 +207,8 @@ func TestStoppingEndsWaits(t *testing.T) {
 	c := open(t)
 	stream, polled := c.stream("w", c.dial()), make(chan error)
 	go func() {
-		polled <- errorOf(c.poll(&wire.Poll{Type: "t", Worker: "w", Timeout: 1, Max: 1, Wait: time.Hour.Milliseconds()}))
+		polled <- errorOf(
+			c.poll(&wire.Poll{Type: "t", Worker: "w", Timeout: 1, Max: 1, Wait: time.Hour.Milliseconds()}))
 	}()
 	c.waiting(2)
 	equal(t, c.Close(), nil)

@@ -48,6 +48,7 @@ func (g *Gateway) BroadcastSignal(ctx context.Context, r *wire.Broadcast) (*wire
 	if err != nil {
 		return nil, err
 	}
-	key, err := g.engine.Broadcast(ctx, api.Actor(ctx), engine.Signal{Name: r.Name, Tenants: []string{tenant}, Variables: variables})
+	key, err := g.engine.Broadcast(ctx, api.Actor(ctx),
+		engine.Signal{Name: r.Name, Tenants: []string{tenant}, Variables: variables})
 	return &wire.Sent{Key: key, Tenant: tenantID(tenant)}, err
 }

@@ -35,21 +35,22 @@ func node(d *core.Definition, id string) (*graph.Node, error) {
 
 // ModifyProcessInstance terminates, moves and activates elements, all or none.
 func (g *Gateway) ModifyProcessInstance(ctx context.Context, r *wire.Modify) (*wire.Empty, error) {
-	return empty(g.engine.MoveTokensBy(ctx, api.Actor(ctx), r.Instance, func(tree *core.Tree) (_ []core.Move, err error) {
-		m := modification{tree: tree, at: map[*graph.Node][]core.Token{}}
-		if m.process, err = g.definitionOf(ctx, tree, r.Instance); err != nil {
-			return nil, err
-		}
-		tokens, err := tree.Tokens(r.Instance)
-		for _, t := range tokens {
-			m.at[t.Node] = append(m.at[t.Node], t)
-		}
-		if err == nil {
-			err = m.plan(r)
-		}
-		// Removals go first, lest one by id should take a token that has just been added.
-		return append(m.removals, m.starts...), err
-	}))
+	return empty(g.engine.MoveTokensBy(ctx, api.Actor(ctx), r.Instance,
+		func(tree *core.Tree) (_ []core.Move, err error) {
+			m := modification{tree: tree, at: map[*graph.Node][]core.Token{}}
+			if m.process, err = g.definitionOf(ctx, tree, r.Instance); err != nil {
+				return nil, err
+			}
+			tokens, err := tree.Tokens(r.Instance)
+			for _, t := range tokens {
+				m.at[t.Node] = append(m.at[t.Node], t)
+			}
+			if err == nil {
+				err = m.plan(r)
+			}
+			// Removals go first, lest one by id should take a token that has just been added.
+			return append(m.removals, m.starts...), err
+		}))
 }
 
 // modification turns Zeebe's instructions into moves.
@@ -85,14 +86,17 @@ func (m *modification) activate(element string, ancestor int64, variables []*wir
 	scopes := []string{"", n.ID}
 	for outer := n.Outer().Parent; outer != nil; outer = outer.Parent {
 		if outer.IsBody() && len(m.at[outer]) == 0 {
-			return refuse(codes.FailedPrecondition, "%s is inside the multi-instance activity %s, which is not running; activate that instead", n.Label(), outer.Inner.Label())
+			return refuse(codes.FailedPrecondition,
+				"%s is inside the multi-instance activity %s, which is not running; activate that instead", n.Label(),
+				outer.Inner.Label())
 		}
 		scopes = append(scopes, outer.ID)
 	}
 	scoped := map[string]value.Vars{}
 	for _, instruction := range variables {
 		if !slices.Contains(scopes, instruction.Scope) {
-			return invalid("the scope %.200q of the variables is neither %s nor around it", instruction.Scope, n.Label())
+			return invalid("the scope %.200q of the variables is neither %s nor around it", instruction.Scope,
+				n.Label())
 		}
 		more, err := readVariables(instruction.Variables)
 		if err != nil {
@@ -104,7 +108,8 @@ func (m *modification) activate(element string, ancestor int64, variables []*wir
 		}
 		maps.Copy(scoped[scope], more)
 	}
-	m.starts = append(m.starts, core.Move{Kind: core.StartBefore, Element: element, Ancestor: max(ancestor, 0), Scoped: scoped})
+	m.starts = append(m.starts,
+		core.Move{Kind: core.StartBefore, Element: element, Ancestor: max(ancestor, 0), Scoped: scoped})
 	return nil
 }
 

@@ -33,15 +33,19 @@ type (
 // Door returns the REST API.
 func (g *Gateway) Door() api.Door {
 	mux := http.NewServeMux()
-	for _, routes := range []map[string]route{g.catalogRoutes(), g.instanceRoutes(), g.recordRoutes(), g.jobRoutes(), g.taskRoutes(), g.messageRoutes(), g.decisionRoutes()} {
+	for _, routes := range []map[string]route{g.catalogRoutes(), g.instanceRoutes(), g.recordRoutes(), g.jobRoutes(),
+		g.taskRoutes(), g.messageRoutes(), g.decisionRoutes()} {
 		for pattern, handle := range routes {
 			mux.Handle(strings.Replace(pattern, " ", " "+Prefix, 1), g.serve(handle))
 		}
 	}
 	mux.Handle(Prefix+"/", g.serve(func(c *call) (any, error) {
-		return nil, refuse(codes.NotFound, "Potok does not serve %s %.200s; docs/camunda8.md lists the routes", c.request.Method, c.request.URL.Path)
+		return nil, refuse(codes.NotFound, "Potok does not serve %s %.200s; docs/camunda8.md lists the routes",
+			c.request.Method, c.request.URL.Path)
 	}))
-	return api.Door{Name: "camunda8", Handler: mux, Refuse: writeRefusal, Public: func(r *http.Request) bool { return r.URL.Path == Prefix+"/status" }}
+	return api.Door{Name: "camunda8", Handler: mux, Refuse: writeRefusal, Public: func(r *http.Request) bool {
+		return r.URL.Path == Prefix+"/status"
+	}}
 }
 
 func (g *Gateway) serve(handle route) http.Handler {
@@ -71,7 +75,8 @@ func (g *Gateway) serve(handle route) http.Handler {
 		default:
 			w.Header().Set("Content-Type", "application/json")
 			err := writeJSON(w, reply)
-			if c.undelivered != nil && (err != nil || c.ctx.Err() != nil || http.NewResponseController(w).Flush() != nil) {
+			if c.undelivered != nil && (err != nil || c.ctx.Err() != nil || http.NewResponseController(w).
+				Flush() != nil) {
 				c.undelivered()
 			}
 		}
@@ -159,7 +164,8 @@ func (c *call) decode(into any, configure func(*json.Decoder)) error {
 		if wrong.Field == "" {
 			return invalid("the body must be a JSON object")
 		}
-		return invalid("%s must be %s, not the %.40s given", propertyName(wrong.Field), expected(wrong.Type), wrong.Value)
+		return invalid("%s must be %s, not the %.40s given", propertyName(wrong.Field), expected(wrong.Type),
+			wrong.Value)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return invalid("the body cannot be read: %.200s", strings.TrimPrefix(err.Error(), "json: "))

@@ -15,17 +15,21 @@ import (
 
 func (g *Gateway) catalogRoutes() map[string]route {
 	processes := g.definitionsOf(engine.ProcessKind, showProcess, columns{
-		"processDefinitionKey": numberColumn("key"), "processDefinitionId": textColumn("id"), "name": textColumn("name"),
+		"processDefinitionKey": numberColumn("key"), "processDefinitionId": textColumn("id"),
+		"name":       textColumn("name"),
 		"versionTag": textColumn("versionTag"), "hasStartForm": only(flag(query.Eq("startForm", true))),
 		"state": only(choice(map[string]query.Filter{"ACTIVE": query.And(), "DRAINING": nothing, "DELETED": nothing})),
 	})
 	decisions := g.definitionsOf(engine.DecisionKind, showDecision, columns{
-		"decisionDefinitionKey": numberColumn("key"), "decisionDefinitionId": textColumn("id"), "name": textColumn("name"),
+		"decisionDefinitionKey": numberColumn("key"), "decisionDefinitionId": textColumn("id"),
+		"name":                    textColumn("name"),
 		"decisionRequirementsKey": numberColumn("parent"), "decisionRequirementsId": only(has("parent", text("id"))),
-		"decisionRequirementsName": only(has("parent", text("name"))), "decisionRequirementsVersion": only(has("parent", number("version"))),
+		"decisionRequirementsName":    only(has("parent", text("name"))),
+		"decisionRequirementsVersion": only(has("parent", number("version"))),
 	})
 	requirements := g.definitionsOf(engine.RequirementsKind, showRequirements, columns{
-		"decisionRequirementsKey": numberColumn("key"), "decisionRequirementsId": textColumn("id"), "decisionRequirementsName": textColumn("name"),
+		"decisionRequirementsKey": numberColumn("key"), "decisionRequirementsId": textColumn("id"),
+		"decisionRequirementsName": textColumn("name"),
 	})
 	routes := map[string]route{
 		"GET /topology":          (*call).topology,
@@ -44,7 +48,9 @@ func (g *Gateway) catalogRoutes() map[string]route {
 			return showForm(g.engine.StartForm(c.ctx, process.Key))
 		},
 	}
-	for path, s := range map[string]source[engine.Definition]{"process-definitions": processes, "decision-definitions": decisions, "decision-requirements": requirements} {
+	for path, s := range map[string]source[engine.Definition]{
+		"process-definitions": processes, "decision-definitions": decisions, "decision-requirements": requirements,
+	} {
 		routes["POST /"+path+"/search"] = s.search
 		routes["GET /"+path+"/{key}"] = s.get
 		routes["GET /"+path+"/{key}/xml"] = func(c *call) (any, error) {
@@ -59,7 +65,9 @@ func (g *Gateway) catalogRoutes() map[string]route {
 	return routes
 }
 
-func (g *Gateway) definitionsOf(kind engine.Kind, show func(*call, engine.Definition) object, cs columns) source[engine.Definition] {
+func (g *Gateway) definitionsOf(
+	kind engine.Kind, show func(*call, engine.Definition) object, cs columns,
+) source[engine.Definition] {
 	maps.Copy(cs, columns{
 		"resourceName": textColumn("file"), "version": numberColumn("version"), "tenantId": tenantColumn,
 		"isLatestVersion": only(func(given any) (query.Filter, error) {
@@ -69,20 +77,25 @@ func (g *Gateway) definitionsOf(kind engine.Kind, show func(*call, engine.Defini
 			return whether(given, query.Eq("latest", true))
 		}),
 	})
-	return source[engine.Definition]{records: g.query.Definitions, columns: cs, base: query.Eq("kind", kind), show: show}
+	return source[engine.Definition]{
+		records: g.query.Definitions, columns: cs, base: query.Eq("kind", kind), show: show,
+	}
 }
 
 func showProcess(_ *call, d engine.Definition) object {
 	return object{
-		"processDefinitionKey": key(d.Key), "processDefinitionId": d.ID, "name": optional(d.Name), "resourceName": d.File,
-		"version": d.Version, "versionTag": optional(d.VersionTag), "tenantId": tenantID(d.Tenant), "hasStartForm": d.StartForm, "state": "ACTIVE",
+		"processDefinitionKey": key(d.Key), "processDefinitionId": d.ID, "name": optional(d.Name),
+		"resourceName": d.File,
+		"version":      d.Version, "versionTag": optional(d.VersionTag), "tenantId": tenantID(d.Tenant),
+		"hasStartForm": d.StartForm, "state": "ACTIVE",
 	}
 }
 
 func showDecision(c *call, d engine.Definition) object {
 	file := c.definition(d.Parent)
 	return object{
-		"decisionDefinitionKey": key(d.Key), "decisionDefinitionId": d.ID, "name": d.Name, "version": d.Version, "tenantId": tenantID(d.Tenant),
+		"decisionDefinitionKey": key(d.Key), "decisionDefinitionId": d.ID, "name": d.Name, "version": d.Version,
+		"tenantId":                tenantID(d.Tenant),
 		"decisionRequirementsKey": key(d.Parent), "decisionRequirementsId": file.ID,
 		"decisionRequirementsName": file.Name, "decisionRequirementsVersion": file.Version,
 	}
@@ -120,7 +133,8 @@ func (c *call) me() (any, error) {
 		roles[access.Administrator] = true
 	}
 	return object{
-		"username": c.actor.Name, "displayName": nil, "email": nil, "groups": list(c.actor.Groups), "roles": list(slices.Sorted(maps.Keys(roles))),
+		"username": c.actor.Name, "displayName": nil, "email": nil, "groups": list(c.actor.Groups),
+		"roles": list(slices.Sorted(maps.Keys(roles))),
 		"tenants": each(tenants, func(t auth.Tenant) object {
 			return object{"tenantId": tenantID(t.ID), "name": t.Name, "description": nil}
 		}),
@@ -168,11 +182,14 @@ func (c *call) deploy() (any, error) {
 		return nil, err
 	}
 	c.header[warningHeader] = warnings
-	return object{"deploymentKey": key(deployed.Key), "tenantId": deployed.Tenant, "deployments": each(deployed.Items, showDeployed)}, nil
+	return object{"deploymentKey": key(deployed.Key), "tenantId": deployed.Tenant, "deployments": each(deployed.Items,
+		showDeployed)}, nil
 }
 
 func showDeployed(item *wire.Deployed_Item) object {
-	o := object{"processDefinition": nil, "decisionDefinition": nil, "decisionRequirements": nil, "form": nil, "resource": nil}
+	o := object{
+		"processDefinition": nil, "decisionDefinition": nil, "decisionRequirements": nil, "form": nil, "resource": nil,
+	}
 	if p := item.GetProcess(); p != nil {
 		o["processDefinition"] = object{
 			"processDefinitionKey": key(p.Key), "processDefinitionId": p.Id, "processDefinitionVersion": p.Version,
@@ -182,7 +199,8 @@ func showDeployed(item *wire.Deployed_Item) object {
 	if d := item.GetDecision(); d != nil {
 		o["decisionDefinition"] = object{
 			"decisionDefinitionKey": key(d.Key), "decisionDefinitionId": d.Id, "name": d.Name, "version": d.Version,
-			"decisionRequirementsKey": key(d.RequirementsKey), "decisionRequirementsId": d.RequirementsId, "tenantId": d.Tenant,
+			"decisionRequirementsKey": key(d.RequirementsKey), "decisionRequirementsId": d.RequirementsId,
+			"tenantId": d.Tenant,
 		}
 	}
 	if r := item.GetRequirements(); r != nil {
@@ -192,7 +210,9 @@ func showDeployed(item *wire.Deployed_Item) object {
 		}
 	}
 	if f := item.GetForm(); f != nil {
-		o["form"] = object{"formKey": key(f.Key), "formId": f.Id, "version": f.Version, "resourceName": f.File, "tenantId": f.Tenant}
+		o["form"] = object{
+			"formKey": key(f.Key), "formId": f.Id, "version": f.Version, "resourceName": f.File, "tenantId": f.Tenant,
+		}
 	}
 	return o
 }

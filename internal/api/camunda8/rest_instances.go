@@ -26,8 +26,10 @@ func instanceColumns() columns {
 		"processDefinitionId": textColumn("process"), "processDefinitionName": textColumn("processName"),
 		"processDefinitionVersion": numberColumn("version"), "processDefinitionVersionTag": textColumn("versionTag"),
 		"parentProcessInstanceKey": numberColumn("parent"), "parentElementInstanceKey": numberColumn("caller"),
-		"startDate": timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn, "tenantId": tenantColumn,
-		"businessId": textColumn("businessKey"), "tags": only(tagsFilter), "variables": only(variablesFilter("variables")),
+		"startDate": timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn,
+		"tenantId":   tenantColumn,
+		"businessId": textColumn("businessKey"), "tags": only(tagsFilter),
+		"variables":    only(variablesFilter("variables")),
 		"hasIncident":  {"incidents", flag(query.Exists("incidents"))},
 		"errorMessage": only(has("incidents", text("message"), query.Open())),
 	}
@@ -43,7 +45,8 @@ func instanceColumns() columns {
 
 // ofOneElement are the conditions that one and the same element of an instance must meet.
 var ofOneElement = filters{
-	"elementId": elementColumn.filter, "elementInstanceState": stateColumn.filter, "hasElementInstanceIncident": flag(query.Exists("incident")),
+	"elementId": elementColumn.filter, "elementInstanceState": stateColumn.filter,
+	"hasElementInstanceIncident": flag(query.Exists("incident")),
 }
 
 func instanceFilter(cs columns) filter {
@@ -57,7 +60,8 @@ func instanceFilter(cs columns) filter {
 			return f, err
 		}
 		// Where tokens are now is stored with the instance. The rest needs its history.
-		if id, plain := element["elementId"].(string); plain && len(element) == 2 && element["elementInstanceState"] == "ACTIVE" {
+		if id, plain := element["elementId"].(string); plain && len(element) == 2 &&
+			element["elementInstanceState"] == "ACTIVE" {
 			return query.And(f, query.In("activeElements", id, id+graph.BodySuffix)), nil
 		}
 		inner, err := ofOneElement.read(element)
@@ -102,10 +106,12 @@ func showInstance(c *call, in core.Instance) object {
 	return object{
 		"processInstanceKey": key(in.Key), "rootProcessInstanceKey": key(in.Root),
 		"parentProcessInstanceKey": key(in.Parent), "parentElementInstanceKey": key(in.Caller),
-		"processDefinitionKey": key(in.Definition), "processDefinitionId": in.Process, "processDefinitionName": optional(d.Name),
+		"processDefinitionKey": key(in.Definition), "processDefinitionId": in.Process,
+		"processDefinitionName":    optional(d.Name),
 		"processDefinitionVersion": in.Version, "processDefinitionVersionTag": optional(d.VersionTag),
-		"startDate": date(in.Started), "endDate": date(in.Ended), "state": instanceStates[in.State], "hasIncident": in.Incidents > 0,
-		"tenantId": tenantID(in.Tenant), "tags": list(in.Tags), "businessId": optional(in.BusinessKey),
+		"startDate": date(in.Started), "endDate": date(in.Ended), "state": instanceStates[in.State],
+		"hasIncident": in.Incidents > 0,
+		"tenantId":    tenantID(in.Tenant), "tags": list(in.Tags), "businessId": optional(in.BusinessKey),
 	}
 }
 
@@ -123,9 +129,12 @@ func (c *call) callHierarchy(in core.Instance) (any, error) {
 }
 
 func (c *call) flowsTaken(in core.Instance) (any, error) {
-	flows, err := c.query.Events.Group(c.ctx, c.actor, query.And(query.Eq("instance", in.Key), query.Eq("kind", core.FlowTaken)), "element")
+	flows, err := c.query.Events.Group(c.ctx, c.actor,
+		query.And(query.Eq("instance", in.Key), query.Eq("kind", core.FlowTaken)), "element")
 	return object{"items": each(flows, func(flow query.Group) object {
-		return located(core.Place{Instance: in.Key, Root: in.Root, Definition: in.Definition, Process: in.Process, Tenant: in.Tenant},
+		return located(core.Place{
+			Instance: in.Key, Root: in.Root, Definition: in.Definition, Process: in.Process, Tenant: in.Tenant,
+		},
 			object{"sequenceFlowId": flow.Values[0], "elementId": flow.Values[0]})
 	})}, err
 }
@@ -170,21 +179,25 @@ type startBody struct {
 
 func (c *call) start(body startBody) (any, error) {
 	start := &wire.Start{
-		Definition: int64(body.ProcessDefinitionKey), Process: body.ProcessDefinitionID, Version: body.ProcessDefinitionVersion,
+		Definition: int64(body.ProcessDefinitionKey), Process: body.ProcessDefinitionID,
+		Version:   body.ProcessDefinitionVersion,
 		Variables: string(body.Variables), Tenant: body.TenantID, Tags: body.Tags, BusinessId: body.BusinessID,
 	}
 	for _, instruction := range body.StartInstructions {
 		start.Before = append(start.Before, &wire.Element{Id: instruction.ElementID})
 	}
 	for _, instruction := range body.RuntimeInstructions {
-		start.AtRuntime = append(start.AtRuntime, &wire.Start_AtRuntime{TerminateAfter: &wire.Element{Id: instruction.AfterElementID}})
+		start.AtRuntime = append(start.AtRuntime,
+			&wire.Start_AtRuntime{TerminateAfter: &wire.Element{Id: instruction.AfterElementID}})
 	}
-	in, err := c.startInstance(c.ctx, &wire.StartAndWait{Start: start, Wait: body.RequestTimeout, Fetch: body.FetchVariables}, body.AwaitCompletion)
+	in, err := c.startInstance(c.ctx,
+		&wire.StartAndWait{Start: start, Wait: body.RequestTimeout, Fetch: body.FetchVariables}, body.AwaitCompletion)
 	if err != nil {
 		return nil, err
 	}
 	return object{
-		"processInstanceKey": key(in.Instance), "processDefinitionKey": key(in.Definition), "processDefinitionId": in.Process,
+		"processInstanceKey": key(in.Instance), "processDefinitionKey": key(in.Definition),
+		"processDefinitionId":      in.Process,
 		"processDefinitionVersion": in.Version, "tenantId": in.Tenant, "variables": document(in.Variables),
 		"tags": list(in.Tags), "businessId": in.BusinessId,
 	}, nil
@@ -196,7 +209,9 @@ func (c *call) startByCondition(body struct {
 	Variables            document
 }) (any, error) {
 	started, err := c.EvaluateConditional(c.ctx,
-		&wire.StartByCondition{Tenant: body.TenantID, Definition: int64(body.ProcessDefinitionKey), Variables: string(body.Variables)})
+		&wire.StartByCondition{
+			Tenant: body.TenantID, Definition: int64(body.ProcessDefinitionKey), Variables: string(body.Variables),
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -245,18 +260,22 @@ func (c *call) modify(body modifyBody) (any, error) {
 	request := &wire.Modify{Instance: c.key}
 	for _, a := range body.ActivateInstructions {
 		request.Activate = append(request.Activate, &wire.Modify_Activate{
-			Element: a.ElementID, Ancestor: int64(a.AncestorElementInstanceKey), Variables: each(a.VariableInstructions, variableInstruction.wire),
+			Element: a.ElementID, Ancestor: int64(a.AncestorElementInstanceKey),
+			Variables: each(a.VariableInstructions, variableInstruction.wire),
 		})
 	}
 	for _, t := range body.TerminateInstructions {
-		request.Terminate = append(request.Terminate, &wire.Modify_Terminate{Key: int64(t.ElementInstanceKey), Element: t.ElementID})
+		request.Terminate = append(request.Terminate,
+			&wire.Modify_Terminate{Key: int64(t.ElementInstanceKey), Element: t.ElementID})
 	}
 	for _, m := range body.MoveInstructions {
 		from, scope := m.SourceElementInstruction, m.AncestorScopeInstruction
 		request.Move = append(request.Move, &wire.Modify_Move{
 			Key: int64(from.SourceElementInstanceKey), Element: from.SourceElementID, Target: m.TargetElementID,
-			Variables: each(m.VariableInstructions, variableInstruction.wire), Ancestor: int64(scope.AncestorElementInstanceKey),
-			InferAncestor: scope.AncestorScopeType == "inferred", ParentIsAncestor: scope.AncestorScopeType == "sourceParent",
+			Variables:        each(m.VariableInstructions, variableInstruction.wire),
+			Ancestor:         int64(scope.AncestorElementInstanceKey),
+			InferAncestor:    scope.AncestorScopeType == "inferred",
+			ParentIsAncestor: scope.AncestorScopeType == "sourceParent",
 		})
 	}
 	return done(c.ModifyProcessInstance(c.ctx, request))
@@ -268,7 +287,8 @@ func (c *call) migrate(body struct {
 }) (any, error) {
 	plan := &wire.Migrate_Plan{Definition: int64(body.TargetProcessDefinitionKey)}
 	for _, m := range body.MappingInstructions {
-		plan.Mappings = append(plan.Mappings, &wire.Migrate_Mapping{Source: m.SourceElementID, Target: m.TargetElementID})
+		plan.Mappings = append(plan.Mappings,
+			&wire.Migrate_Mapping{Source: m.SourceElementID, Target: m.TargetElementID})
 	}
 	return done(c.MigrateProcessInstance(c.ctx, &wire.Migrate{Instance: c.key, Plan: plan}))
 }

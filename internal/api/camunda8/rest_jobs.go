@@ -10,7 +10,8 @@ func (g *Gateway) jobRoutes() map[string]route {
 	// A job that has ended is not kept, so only two states can be asked for.
 	failed := query.Exists("incident")
 	jobs := source[engine.JobRecord]{records: g.query.Jobs, show: showOpenJob, columns: placed(columns{
-		"jobKey": numberColumn("key"), "type": textColumn("type"), "worker": textColumn("worker"), "retries": numberColumn("retries"),
+		"jobKey": numberColumn("key"), "type": textColumn("type"), "worker": textColumn("worker"),
+		"retries":  numberColumn("retries"),
 		"deadline": timeColumn("deadline"), "creationTime": timeColumn("created"),
 		"state": only(choice(map[string]query.Filter{"CREATED": query.Not(failed), "FAILED": failed})),
 	})}
@@ -26,7 +27,10 @@ func (g *Gateway) jobRoutes() map[string]route {
 			Variables    document
 		}) (any, error) {
 			return done(g.FailJob(c.ctx,
-				&wire.Fail{Key: c.key, Retries: body.Retries, Pause: body.RetryBackOff, Message: body.ErrorMessage, Variables: string(body.Variables)}))
+				&wire.Fail{
+					Key: c.key, Retries: body.Retries, Pause: body.RetryBackOff, Message: body.ErrorMessage,
+					Variables: string(body.Variables),
+				}))
 		}),
 		"POST /jobs/{key}/error": with(func(c *call, body struct {
 			ErrorCode, ErrorMessage string
@@ -35,7 +39,9 @@ func (g *Gateway) jobRoutes() map[string]route {
 			if err := required("errorCode", body.ErrorCode); err != nil {
 				return nil, err
 			}
-			return done(g.ThrowError(c.ctx, &wire.Throw{Key: c.key, Code: body.ErrorCode, Message: body.ErrorMessage, Variables: string(body.Variables)}))
+			return done(g.ThrowError(c.ctx, &wire.Throw{
+				Key: c.key, Code: body.ErrorCode, Message: body.ErrorMessage, Variables: string(body.Variables),
+			}))
 		}),
 	}
 }
@@ -48,10 +54,12 @@ func showOpenJob(c *call, j engine.JobRecord) object {
 		state = "FAILED"
 	}
 	return located(j.Place, object{
-		"jobKey": key(j.Key), "type": j.Type, "kind": kind.String(), "listenerEventType": listener.String(), "state": state,
+		"jobKey": key(j.Key), "type": j.Type, "kind": kind.String(), "listenerEventType": listener.String(),
+		"state":         state,
 		"customHeaders": headersOf(j.Headers), "worker": j.Worker, "deadline": date(j.Deadline), "retries": j.Retries,
-		"errorMessage": optional(j.Error), "hasFailedWithRetriesLeft": j.Failures > 0 && j.Retries > 0, "creationTime": date(j.Created),
-		"errorCode": nil, "deniedReason": nil, "isDenied": nil, "endTime": nil, "lastUpdateTime": nil,
+		"errorMessage": optional(j.Error), "hasFailedWithRetriesLeft": j.Failures > 0 && j.Retries > 0,
+		"creationTime": date(j.Created),
+		"errorCode":    nil, "deniedReason": nil, "isDenied": nil, "endTime": nil, "lastUpdateTime": nil,
 	})
 }
 
@@ -89,8 +97,9 @@ func (c *call) activate(body struct {
 		return nil, invalid("tenantFilter is PROVIDED or ASSIGNED, not %.40q", body.TenantFilter)
 	}
 	jobs, shown, err := c.poll(c.ctx, &wire.Poll{
-		Type: body.Type, Worker: body.Worker, Timeout: body.Timeout, Max: body.MaxJobsToActivate, Fetch: body.FetchVariable,
-		Wait: body.RequestTimeout, Tenants: body.TenantIDs, From: wire.Tenants(from),
+		Type: body.Type, Worker: body.Worker, Timeout: body.Timeout, Max: body.MaxJobsToActivate,
+		Fetch: body.FetchVariable,
+		Wait:  body.RequestTimeout, Tenants: body.TenantIDs, From: wire.Tenants(from),
 	})
 	if len(jobs) > 0 {
 		c.undelivered = func() { c.giveBack(c.ctx, jobs) }
@@ -98,14 +107,18 @@ func (c *call) activate(body struct {
 	items := make([]activatedJob, len(shown))
 	for i, j := range shown {
 		items[i] = activatedJob{
-			Key: key(j.Key), Type: j.Type, Kind: j.Kind.String(), Listener: j.Listener.String(), Instance: key(j.Instance), Root: key(jobs[i].Root),
-			Definition: key(j.Definition), Process: j.Process, Version: j.Version, Element: j.Element, Token: key(j.Token), Tenant: j.Tenant,
-			Worker: j.Worker, Retries: j.Retries, Deadline: j.Deadline, Tags: j.Tags, Headers: document(j.Headers), Variables: document(j.Variables),
+			Key: key(j.Key), Type: j.Type, Kind: j.Kind.String(), Listener: j.Listener.String(),
+			Instance: key(j.Instance), Root: key(jobs[i].Root),
+			Definition: key(j.Definition), Process: j.Process, Version: j.Version, Element: j.Element,
+			Token: key(j.Token), Tenant: j.Tenant,
+			Worker: j.Worker, Retries: j.Retries, Deadline: j.Deadline, Tags: j.Tags, Headers: document(j.Headers),
+			Variables: document(j.Variables),
 		}
 		if t := j.Task; t != nil {
 			items[i].Task = object{
-				"userTaskKey": key(t.GetKey()), "action": t.Action, "assignee": t.Assignee, "changedAttributes": list(t.Changed),
-				"candidateGroups": t.CandidateGroups, "candidateUsers": t.CandidateUsers,
+				"userTaskKey": key(t.GetKey()), "action": t.Action, "assignee": t.Assignee,
+				"changedAttributes": list(t.Changed),
+				"candidateGroups":   t.CandidateGroups, "candidateUsers": t.CandidateUsers,
 				"dueDate": t.Due, "followUpDate": t.FollowUp, "formKey": key(t.GetForm()), "priority": t.Priority,
 			}
 		}
@@ -130,7 +143,9 @@ type taskChangeBody struct {
 }
 
 func (t taskChangeBody) wire() *wire.Complete_Corrections {
-	c := &wire.Complete_Corrections{Assignee: t.Assignee, Due: t.DueDate, FollowUp: t.FollowUpDate, Priority: t.Priority}
+	c := &wire.Complete_Corrections{
+		Assignee: t.Assignee, Due: t.DueDate, FollowUp: t.FollowUpDate, Priority: t.Priority,
+	}
 	if t.CandidateUsers != nil {
 		c.CandidateUsers = &wire.Complete_Names{Names: t.CandidateUsers}
 	}
@@ -151,10 +166,12 @@ func (c *call) completeJob(body struct {
 	}
 }) (any, error) {
 	r := body.Result
-	return done(c.CompleteJob(c.ctx, &wire.Complete{Key: c.key, Variables: string(body.Variables), Result: &wire.Complete_Result{
-		Denied: r.Denied, DeniedReason: r.DeniedReason, Corrections: r.Corrections.wire(), Activate: each(r.ActivateElements, activationBody.wire),
-		Fulfilled: r.IsCompletionConditionFulfilled, CancelRemaining: r.IsCancelRemainingInstances,
-	}}))
+	return done(c.CompleteJob(c.ctx,
+		&wire.Complete{Key: c.key, Variables: string(body.Variables), Result: &wire.Complete_Result{
+			Denied: r.Denied, DeniedReason: r.DeniedReason, Corrections: r.Corrections.wire(),
+			Activate:  each(r.ActivateElements, activationBody.wire),
+			Fulfilled: r.IsCompletionConditionFulfilled, CancelRemaining: r.IsCancelRemainingInstances,
+		}}))
 }
 
 func (c *call) updateJob(body struct {

@@ -36,17 +36,21 @@ func (m messageBody) wire() *wire.Publish {
 }
 
 func (g *Gateway) messageRoutes() map[string]route {
-	subscriptions := source[core.Subscription]{records: g.query.Subscriptions, base: query.Eq("kind", "message"), show: showSubscription,
+	subscriptions := source[core.Subscription]{records: g.query.Subscriptions, base: query.Eq("kind", "message"),
+		show: showSubscription,
 		columns: placed(columns{
 			"messageSubscriptionKey": numberColumn("key"), "messageName": textColumn("name"),
 			"correlationKey": textColumn("correlationKey"), "lastUpdatedDate": timeColumn("created"),
 			// A subscription that has ended is not kept, so it cannot be asked for.
-			"messageSubscriptionState": {"kind", choice(map[string]query.Filter{"CREATED": query.And(), "MIGRATED": nothing})},
+			"messageSubscriptionState": {"kind",
+				choice(map[string]query.Filter{"CREATED": query.And(), "MIGRATED": nothing})},
 		})}
-	deliveries := source[engine.DeliveryRecord]{records: g.query.Deliveries, show: showDelivery, columns: placed(columns{
-		"messageKey": numberColumn("message"), "subscriptionKey": numberColumn("subscription"), "messageName": textColumn("name"),
-		"correlationKey": textColumn("correlationKey"), "correlationTime": timeColumn("time"),
-	})}
+	deliveries := source[engine.DeliveryRecord]{records: g.query.Deliveries, show: showDelivery,
+		columns: placed(columns{
+			"messageKey": numberColumn("message"), "subscriptionKey": numberColumn("subscription"),
+			"messageName":    textColumn("name"),
+			"correlationKey": textColumn("correlationKey"), "correlationTime": timeColumn("time"),
+		})}
 	return map[string]route{
 		"POST /messages/publication": with(func(c *call, body messageBody) (any, error) {
 			sent, err := g.PublishMessage(c.ctx, body.wire())
@@ -54,13 +58,16 @@ func (g *Gateway) messageRoutes() map[string]route {
 		}),
 		"POST /messages/correlation": with(func(c *call, body messageBody) (any, error) {
 			to, err := g.correlate(c.ctx, body.wire())
-			return object{"messageKey": key(to.Message), "processInstanceKey": key(to.Instance), "tenantId": tenantID(to.Tenant)}, err
+			return object{
+				"messageKey": key(to.Message), "processInstanceKey": key(to.Instance), "tenantId": tenantID(to.Tenant),
+			}, err
 		}),
 		"POST /signals/broadcast": with(func(c *call, body struct {
 			SignalName, TenantID string
 			Variables            document
 		}) (any, error) {
-			sent, err := g.BroadcastSignal(c.ctx, &wire.Broadcast{Name: body.SignalName, Tenant: body.TenantID, Variables: string(body.Variables)})
+			sent, err := g.BroadcastSignal(c.ctx,
+				&wire.Broadcast{Name: body.SignalName, Tenant: body.TenantID, Variables: string(body.Variables)})
 			return object{"signalKey": key(sent.GetKey()), "tenantId": sent.GetTenant()}, err
 		}),
 		"POST /message-subscriptions/search":            subscriptions.search,
@@ -76,7 +83,10 @@ func showSubscription(_ *call, s core.Subscription) object {
 }
 
 func showDelivery(_ *call, d engine.DeliveryRecord) object {
-	place := core.Place{Instance: d.Instance, Root: d.Root, Token: d.Token, Element: d.Element, Definition: d.Definition, Process: d.Process, Tenant: d.Tenant}
+	place := core.Place{
+		Instance: d.Instance, Root: d.Root, Token: d.Token, Element: d.Element, Definition: d.Definition,
+		Process: d.Process, Tenant: d.Tenant,
+	}
 	return located(place, object{
 		"messageKey": key(d.Message), "subscriptionKey": key(d.Subscription), "messageName": d.Name,
 		"correlationKey": d.CorrelationKey, "correlationTime": date(d.Time), "partitionId": partition,

@@ -14,17 +14,21 @@ import (
 
 // recordRoutes serve an instance's elements, variables and incidents.
 func (g *Gateway) recordRoutes() map[string]route {
-	elements := source[query.Element]{records: g.query.ElementsAndProcesses(), show: showElement, columns: placed(columns{
-		"elementInstanceKey": numberColumn("key"), "elementInstanceScopeKey": numberColumn("parent"), "elementName": textColumn("name"),
-		"startDate": timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn,
-		"type":        {"type", choice(elementTypeValues())},
-		"hasIncident": only(flag(query.Exists("incident"))), "incidentKey": numberColumn("incident"),
-	})}
+	elements := source[query.Element]{records: g.query.ElementsAndProcesses(), show: showElement,
+		columns: placed(columns{
+			"elementInstanceKey": numberColumn("key"), "elementInstanceScopeKey": numberColumn("parent"),
+			"elementName": textColumn("name"),
+			"startDate":   timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn,
+			"type":        {"type", choice(elementTypeValues())},
+			"hasIncident": only(flag(query.Exists("incident"))), "incidentKey": numberColumn("incident"),
+		})}
 	incidents := source[core.Incident]{records: g.query.Incidents, show: showIncident, columns: placed(columns{
-		"incidentKey": numberColumn("key"), "errorMessage": textColumn("message"), "creationTime": timeColumn("created"),
-		"jobKey": numberColumn("source"), "errorType": {"kind", choice(incidentTypeValues())},
+		"incidentKey": numberColumn("key"), "errorMessage": textColumn("message"),
+		"creationTime": timeColumn("created"),
+		"jobKey":       numberColumn("source"), "errorType": {"kind", choice(incidentTypeValues())},
 		"state": {"ended", choice(map[string]query.Filter{
-			"ACTIVE": query.Open(), "RESOLVED": query.Ended(), "MIGRATED": nothing, "PENDING": nothing, "UNKNOWN": nothing,
+			"ACTIVE": query.Open(), "RESOLVED": query.Ended(), "MIGRATED": nothing, "PENDING": nothing,
+			"UNKNOWN": nothing,
 		})},
 	})}
 	scoped, global := g.scopedVariables(), g.processVariables()
@@ -38,13 +42,15 @@ func (g *Gateway) recordRoutes() map[string]route {
 			if body.Variables == "" {
 				return nil, invalid("variables must be given")
 			}
-			return done(g.SetVariables(c.ctx, &wire.Assign{Scope: c.key, Variables: string(body.Variables), Local: body.Local}))
+			return done(g.SetVariables(c.ctx,
+				&wire.Assign{Scope: c.key, Variables: string(body.Variables), Local: body.Local}))
 		}),
 		"POST /element-instances/ad-hoc-activities/{key}/activation": with(func(c *call, body struct {
 			Elements                 []activationBody
 			CancelRemainingInstances bool
 		}) (any, error) {
-			return nil, g.activateElements(c.ctx, c.key, each(body.Elements, activationBody.wire), body.CancelRemainingInstances)
+			return nil, g.activateElements(c.ctx, c.key, each(body.Elements, activationBody.wire),
+				body.CancelRemainingInstances)
 		}),
 
 		"POST /variables/search": func(c *call) (any, error) {
@@ -53,7 +59,8 @@ func (g *Gateway) recordRoutes() map[string]route {
 				return nil, err
 			}
 			// Local variables are only in history, which cannot be read for all instances at once.
-			if given, _ := r.Filter.(map[string]any); given["processInstanceKey"] == nil && given["scopeKey"] == nil && given["variableKey"] == nil {
+			if given, _ := r.Filter.(map[string]any); given["processInstanceKey"] == nil && given["scopeKey"] == nil &&
+				given["variableKey"] == nil {
 				return global.answer(c, r, query.Filter{})
 			}
 			return scoped.answer(c, r, query.Filter{})
@@ -99,7 +106,8 @@ func (c *call) family() ([]int64, error) {
 // located adds to o where its record belongs.
 func located(p core.Place, o object) object {
 	o["processInstanceKey"], o["rootProcessInstanceKey"] = key(p.Instance), key(p.Root)
-	o["processDefinitionKey"], o["processDefinitionId"], o["tenantId"] = key(p.Definition), p.Process, tenantID(p.Tenant)
+	o["processDefinitionKey"], o["processDefinitionId"], o["tenantId"] = key(p.Definition), p.Process,
+		tenantID(p.Tenant)
 	if p.Element != "" {
 		o["elementInstanceKey"], o["elementId"] = key(p.Token), elementID(p.Element)
 	}
@@ -107,13 +115,16 @@ func located(p core.Place, o object) object {
 }
 
 var elementTypes = map[string]string{
-	"process": "PROCESS", "subProcess": "SUB_PROCESS", "transaction": "SUB_PROCESS", "adHocSubProcess": "AD_HOC_SUB_PROCESS",
+	"process": "PROCESS", "subProcess": "SUB_PROCESS", "transaction": "SUB_PROCESS",
+	"adHocSubProcess":   "AD_HOC_SUB_PROCESS",
 	"multiInstanceBody": "MULTI_INSTANCE_BODY", "callActivity": "CALL_ACTIVITY",
 	"startEvent": "START_EVENT", "endEvent": "END_EVENT", "boundaryEvent": "BOUNDARY_EVENT",
 	"intermediateCatchEvent": "INTERMEDIATE_CATCH_EVENT", "intermediateThrowEvent": "INTERMEDIATE_THROW_EVENT",
-	"task": "TASK", "serviceTask": "SERVICE_TASK", "userTask": "USER_TASK", "manualTask": "MANUAL_TASK", "scriptTask": "SCRIPT_TASK",
-	"sendTask": "SEND_TASK", "receiveTask": "RECEIVE_TASK", "businessRuleTask": "BUSINESS_RULE_TASK",
-	"exclusiveGateway": "EXCLUSIVE_GATEWAY", "inclusiveGateway": "INCLUSIVE_GATEWAY", "parallelGateway": "PARALLEL_GATEWAY",
+	"task": "TASK", "serviceTask": "SERVICE_TASK", "userTask": "USER_TASK", "manualTask": "MANUAL_TASK",
+	"scriptTask": "SCRIPT_TASK",
+	"sendTask":   "SEND_TASK", "receiveTask": "RECEIVE_TASK", "businessRuleTask": "BUSINESS_RULE_TASK",
+	"exclusiveGateway": "EXCLUSIVE_GATEWAY", "inclusiveGateway": "INCLUSIVE_GATEWAY",
+	"parallelGateway":   "PARALLEL_GATEWAY",
 	"eventBasedGateway": "EVENT_BASED_GATEWAY", "complexGateway": "UNKNOWN", "": "UNKNOWN",
 }
 
@@ -132,10 +143,14 @@ func showElement(c *call, e query.Element) object {
 	if e.Node != nil && e.Node.Kind == graph.EventSubprocess {
 		kind = "EVENT_SUB_PROCESS"
 	}
-	place := core.Place{Instance: e.Instance, Root: e.Root, Token: e.Key, Element: e.Element, Definition: e.Definition, Process: e.Process, Tenant: e.Tenant}
+	place := core.Place{
+		Instance: e.Instance, Root: e.Root, Token: e.Key, Element: e.Element, Definition: e.Definition,
+		Process: e.Process, Tenant: e.Tenant,
+	}
 	return located(place, object{
 		"elementName": cmp.Or(e.Name, elementID(e.Element)), "type": kind, "state": instanceStates[e.State],
-		"startDate": date(e.Started), "endDate": date(e.Ended), "hasIncident": e.Incident != 0, "incidentKey": key(e.Incident),
+		"startDate": date(e.Started), "endDate": date(e.Ended), "hasIncident": e.Incident != 0,
+		"incidentKey": key(e.Incident),
 	})
 }
 
@@ -146,7 +161,8 @@ var incidentTypes = map[core.IncidentKind]string{
 }
 
 func incidentTypeValues() map[string]query.Filter {
-	values := named("kind", incidentTypes, "AD_HOC_SUB_PROCESS_NO_RETRIES", "EXECUTION_LISTENER_NO_RETRIES", "TASK_LISTENER_NO_RETRIES",
+	values := named("kind", incidentTypes, "AD_HOC_SUB_PROCESS_NO_RETRIES", "EXECUTION_LISTENER_NO_RETRIES",
+		"TASK_LISTENER_NO_RETRIES",
 		"CALLED_DECISION_ERROR", "FORM_NOT_FOUND", "RESOURCE_NOT_FOUND", "MESSAGE_SIZE_EXCEEDED", "UNSPECIFIED")
 	values["UNKNOWN"] = query.Not(query.In("kind", slices.Sorted(maps.Keys(incidentTypes))...))
 	return values
@@ -171,32 +187,41 @@ func showIncident(_ *call, in core.Incident) object {
 const previewLength = 8191
 
 var variableColumns = columns{
-	"variableKey": numberColumn("key"), "scopeKey": numberColumn("scope"), "processInstanceKey": numberColumn("instance"),
-	"name": textColumn("name"), "value": {"json", valueFilter}, "tenantId": tenantColumn,
+	"variableKey": numberColumn("key"), "scopeKey": numberColumn("scope"),
+	"processInstanceKey": numberColumn("instance"),
+	"name":               textColumn("name"), "value": {"json", valueFilter}, "tenantId": tenantColumn,
 }
 
 func (g *Gateway) scopedVariables() source[query.ScopedVariable] {
-	return source[query.ScopedVariable]{records: g.query.ScopedVariables, columns: variableColumns, base: query.Eq("deleted", false), show: showVariable}
+	return source[query.ScopedVariable]{
+		records: g.query.ScopedVariables, columns: variableColumns, base: query.Eq("deleted", false),
+		show: showVariable,
+	}
 }
 
 func (g *Gateway) processVariables() source[core.Variable] {
-	return source[core.Variable]{records: g.query.Variables, columns: variableColumns, show: func(c *call, v core.Variable) object {
-		origin := query.Origin{Root: v.Root, Tenant: c.instance(v.Instance).Tenant}
-		return showVariable(c, query.ScopedVariable{Key: v.Key, Instance: v.Instance, Scope: v.Scope, Origin: origin, Name: v.Name, Value: v.Value})
-	}}
+	return source[core.Variable]{records: g.query.Variables, columns: variableColumns,
+		show: func(c *call, v core.Variable) object {
+			origin := query.Origin{Root: v.Root, Tenant: c.instance(v.Instance).Tenant}
+			return showVariable(c, query.ScopedVariable{
+				Key: v.Key, Instance: v.Instance, Scope: v.Scope, Origin: origin, Name: v.Name, Value: v.Value,
+			})
+		}}
 }
 
 func variableObject(v query.ScopedVariable) object {
 	return object{
-		"variableKey": key(v.Key), "scopeKey": key(v.Scope), "processInstanceKey": key(v.Instance), "rootProcessInstanceKey": key(v.Root),
-		"tenantId": tenantID(v.Tenant), "name": v.Name, "value": string(v.Value.Bytes()),
+		"variableKey": key(v.Key), "scopeKey": key(v.Scope), "processInstanceKey": key(v.Instance),
+		"rootProcessInstanceKey": key(v.Root),
+		"tenantId":               tenantID(v.Tenant), "name": v.Name, "value": string(v.Value.Bytes()),
 	}
 }
 
 func showVariable(c *call, v query.ScopedVariable) object {
 	o := variableObject(v)
 	o["isTruncated"] = false
-	if whole := o["value"].(string); len(whole) > previewLength && c.request.URL.Query().Get("truncateValues") != "false" {
+	if whole := o["value"].(string); len(whole) > previewLength &&
+		c.request.URL.Query().Get("truncateValues") != "false" {
 		preview := fmt.Sprintf("%.*s", previewLength, whole)
 		o["value"], o["isTruncated"] = preview, len(preview) < len(whole)
 	}

@@ -14,18 +14,23 @@ import (
 )
 
 var taskStates = map[core.TaskState]string{
-	core.TaskCreating: "CREATING", core.TaskOpen: "CREATED", core.TaskAssigning: "ASSIGNING", core.TaskUpdating: "UPDATING",
-	core.TaskCompleting: "COMPLETING", core.TaskCompleted: "COMPLETED", core.TaskCancelling: "CANCELING", core.TaskCancelled: "CANCELED",
+	core.TaskCreating: "CREATING", core.TaskOpen: "CREATED", core.TaskAssigning: "ASSIGNING",
+	core.TaskUpdating:   "UPDATING",
+	core.TaskCompleting: "COMPLETING", core.TaskCompleted: "COMPLETED", core.TaskCancelling: "CANCELING",
+	core.TaskCancelled: "CANCELED",
 }
 
 func (g *Gateway) taskRoutes() map[string]route {
 	tasks := source[core.Task]{records: g.query.Tasks, show: showTask, columns: placed(columns{
-		"userTaskKey": numberColumn("key"), "name": textColumn("name"), "assignee": textColumn("assignee"), "priority": numberColumn("priority"),
+		"userTaskKey": numberColumn("key"), "name": textColumn("name"), "assignee": textColumn("assignee"),
+		"priority":      numberColumn("priority"),
 		"state":         {"state", choice(named("state", taskStates, "FAILED"))},
 		"candidateUser": only(text("candidateUsers")), "candidateGroup": only(text("candidateGroups")),
-		"creationDate": timeColumn("created"), "completionDate": timeColumn("ended"), "dueDate": timeColumn("due"), "followUpDate": timeColumn("followUp"),
-		"processInstanceVariables": only(variablesFilter("variables")), "localVariables": only(variablesFilter("locals")),
-		"tags": only(has("instance", tagsFilter)),
+		"creationDate": timeColumn("created"), "completionDate": timeColumn("ended"), "dueDate": timeColumn("due"),
+		"followUpDate":             timeColumn("followUp"),
+		"processInstanceVariables": only(variablesFilter("variables")),
+		"localVariables":           only(variablesFilter("locals")),
+		"tags":                     only(has("instance", tagsFilter)),
 	})}
 	variables := func(c *call) (any, error) {
 		task, err := tasks.one(c)
@@ -54,7 +59,9 @@ func (g *Gateway) taskRoutes() map[string]route {
 				return nil, err
 			}
 			claim := body.AllowOverride != nil && !*body.AllowOverride
-			return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: core.TaskChange{Assignee: &body.Assignee}, Claim: claim})
+			return nil, c.changeTask(core.UpdateTask{
+				Key: c.key, TaskChange: core.TaskChange{Assignee: &body.Assignee}, Claim: claim,
+			})
 		}),
 		"DELETE /user-tasks/{key}/assignee": func(c *call) (any, error) {
 			return nil, c.changeTask(core.UpdateTask{Key: c.key, TaskChange: core.TaskChange{Assignee: new("")}})
@@ -69,7 +76,8 @@ func (g *Gateway) taskRoutes() map[string]route {
 				return nil, err
 			}
 			answers := core.CompleteTask{Key: c.key, Data: core.Data{Variables: variables}}
-			return nil, listenerFault(c.engine.CompleteTask(c.ctx, c.actor, engine.TaskCompletion{CompleteTask: answers}))
+			return nil, listenerFault(c.engine.CompleteTask(c.ctx, c.actor,
+				engine.TaskCompletion{CompleteTask: answers}))
 		}),
 	}
 }
@@ -90,11 +98,14 @@ func showTask(c *call, t core.Task) object {
 		remember(&c.forms, use, form)
 	}
 	return located(t.Place, object{
-		"userTaskKey": key(t.Key), "name": optional(t.Name), "state": taskStates[t.State], "assignee": optional(t.Assignee),
+		"userTaskKey": key(t.Key), "name": optional(t.Name), "state": taskStates[t.State],
+		"assignee":        optional(t.Assignee),
 		"candidateGroups": list(t.CandidateGroups), "candidateUsers": list(t.CandidateUsers), "priority": t.Priority,
-		"creationDate": date(t.Created), "completionDate": date(t.Ended), "dueDate": date(t.Due), "followUpDate": date(t.FollowUp),
-		"formKey": key(form), "externalFormReference": optional(t.FormKey), "customHeaders": headersOf(t.Headers),
-		"processDefinitionVersion": t.Version, "processName": optional(c.definition(t.Definition).Name), "tags": list(c.instance(t.Instance).Tags),
+		"creationDate": date(t.Created), "completionDate": date(t.Ended), "dueDate": date(t.Due),
+		"followUpDate": date(t.FollowUp),
+		"formKey":      key(form), "externalFormReference": optional(t.FormKey), "customHeaders": headersOf(t.Headers),
+		"processDefinitionVersion": t.Version, "processName": optional(c.definition(t.Definition).Name),
+		"tags": list(c.instance(t.Instance).Tags),
 	})
 }
 
@@ -109,7 +120,10 @@ func showForm(form catalog.Form, err error) (any, error) {
 	case d == nil:
 		return nil, nil
 	}
-	return object{"formKey": key(d.Key), "formId": d.ID, "version": d.Version, "tenantId": tenantID(d.Tenant), "schema": string(form.Schema)}, nil
+	return object{
+		"formKey": key(d.Key), "formId": d.ID, "version": d.Version, "tenantId": tenantID(d.Tenant),
+		"schema": string(form.Schema),
+	}, nil
 }
 
 // taskVariables searches the variables that a task sees: of each name, the innermost.

@@ -85,9 +85,11 @@ func (cs columns) translate(r searchRequest, read filter) (s query.Search, err e
 		if cs[sort.Field].field == "" {
 			sortable := maps.Clone(cs)
 			maps.DeleteFunc(sortable, func(_ string, c column) bool { return c.field == "" })
-			return s, invalid("sort: the field %.64q is not supported; the search takes %s", sort.Field, names(sortable))
+			return s, invalid("sort: the field %.64q is not supported; the search takes %s", sort.Field,
+				names(sortable))
 		}
-		s.Sort = append(s.Sort, query.Sort{Field: cs[sort.Field].field, Desc: order == "DESC", NoneLast: order != "DESC"})
+		s.Sort = append(s.Sort,
+			query.Sort{Field: cs[sort.Field].field, Desc: order == "DESC", NoneLast: order != "DESC"})
 	}
 	return s, nil
 }

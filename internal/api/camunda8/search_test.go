@@ -12,7 +12,8 @@ func TestFilters(t *testing.T) {
 	c := open(t)
 	c.deploy("north")
 	for _, start := range []*wire.Start{
-		{Process: "order", BusinessId: new("a_1"), Tags: []string{"web", "rush"}, Variables: `{"n":1,"s":"x y","o":{"k":[1]}}`},
+		{Process: "order", BusinessId: new("a_1"), Tags: []string{"web",
+			"rush"}, Variables: `{"n":1,"s":"x y","o":{"k":[1]}}`},
 		{Process: "order", BusinessId: new("ab1"), Tags: []string{"web"}, Variables: `{"n":2.0}`, Tenant: "north"},
 		{Process: "quote", BusinessId: new("c*"), Variables: `{"total":1}`},
 		{Process: "quote", BusinessId: new("d"), Variables: `{"total":100}`},
@@ -54,21 +55,26 @@ func TestFilters(t *testing.T) {
 		}
 	}
 	c.search("variables", fields{"name": "n"}).has("items.*.tenantId", "[<default> north]")
-	c.search("incidents", fields{"errorType": "DECISION_EVALUATION_ERROR", "state": "ACTIVE"}).has("items.*.elementId", "[price]", "items.0.jobKey", nil)
+	c.search("incidents", fields{"errorType": "DECISION_EVALUATION_ERROR", "state": "ACTIVE"}).has("items.*.elementId",
+		"[price]", "items.0.jobKey", nil)
 
 	c.search("element-instances", fields{"type": "PROCESS"}).
 		has("items.*.elementName", "[Order Order quote quote]", "items.*.state", "[ACTIVE ACTIVE COMPLETED ACTIVE]")
 
-	must(c.DeployResource(c.ctx, edited("audit.bpmn", `<startEvent id="opened"/>`, `<startEvent id="opened"/><subProcess id="alarm" triggeredByEvent="true">
+	must(c.DeployResource(c.ctx, edited("audit.bpmn", `<startEvent id="opened"/>`,
+		`<startEvent id="opened"/><subProcess id="alarm" triggeredByEvent="true">
 		<startEvent id="rung" isInterrupting="false"><signalEventDefinition signalRef="bell"/></startEvent></subProcess>`,
 		`<process id="audit"`, `<signal id="bell" name="bell"/><process id="audit"`)))
 	c.start("batch", `{"ids":[1]}`)
 	must(c.BroadcastSignal(c.ctx, &wire.Broadcast{Name: "bell"}))
-	c.search("element-instances", fields{"type": "EVENT_SUB_PROCESS"}).has("items.*.elementId", "[alarm]", "items.0.type", "EVENT_SUB_PROCESS")
+	c.search("element-instances", fields{"type": "EVENT_SUB_PROCESS"}).has("items.*.elementId", "[alarm]",
+		"items.0.type", "EVENT_SUB_PROCESS")
 	c.search("element-instances", fields{"type": "SUB_PROCESS"}).has("items.*.elementId", "[line]")
-	c.search("element-instances", fields{"elementId": "line"}).has("items.*.type", "[MULTI_INSTANCE_BODY SUB_PROCESS]", "items.*.elementId", "[line line]")
+	c.search("element-instances", fields{"elementId": "line"}).has("items.*.type", "[MULTI_INSTANCE_BODY SUB_PROCESS]",
+		"items.*.elementId", "[line line]")
 	must(c.DeployResource(c.ctx, edited("order.bpmn", "EUR", "CHF")))
-	c.search("process-definitions", fields{"processDefinitionId": "order", "isLatestVersion": true}).has("items.*.tenantId", "[north <default>]", "items.*.version", "[1 2]")
+	c.search("process-definitions", fields{"processDefinitionId": "order", "isLatestVersion": true}).
+		has("items.*.tenantId", "[north <default>]", "items.*.version", "[1 2]")
 }
 
 func TestPaging(t *testing.T) {
@@ -78,7 +84,8 @@ func TestPaging(t *testing.T) {
 	}
 	page := func(page fields, want string) answer {
 		t.Helper()
-		return c.want(200, "POST /v2/process-instances/search", fields{"sort": []fields{{"field": "businessId", "order": "DESC"}}, "page": page}).
+		return c.want(200, "POST /v2/process-instances/search",
+			fields{"sort": []fields{{"field": "businessId", "order": "DESC"}}, "page": page}).
 			has("items.*.businessId", want, "page.totalItems", 5, "page.hasMoreTotalItems", false)
 	}
 	first := page(fields{"limit": 2}, "[e d]")
@@ -109,7 +116,8 @@ func TestBadRequests(t *testing.T) {
 		{search, `{"page":{"limit":10001}}`, "10000"},
 		{search, `{"page":{"after":"abcd"}}`, "cursor"},
 		{search, `{"page":{"limit":"1"}}`, "page.limit must be a whole number"},
-		{"POST /v2/message-subscriptions/search", `{"filter":{"messageSubscriptionState":"DELETED"}}`, "messageSubscriptionState"},
+		{"POST /v2/message-subscriptions/search", `{"filter":{"messageSubscriptionState":"DELETED"}}`,
+			"messageSubscriptionState"},
 		{"POST /v2/process-instances", `{"processDefinitionId":7}`, "processDefinitionId must be text"},
 		{"POST /v2/process-instances", `{"processDefinitionKey":"x"}`, "not a key"},
 		{"POST /v2/process-instances", `{"processDefinitionId":"order"`, "cannot be read"},
@@ -123,12 +131,15 @@ func TestBadRequests(t *testing.T) {
 		{"PATCH /v2/jobs/1", `{"changeset":{}}`, "retries or timeout"},
 		{"POST /v2/jobs/1/error", `{}`, "errorCode"},
 	} {
-		c.want(400, bad.route, bad.body).has("title", "INVALID_ARGUMENT", "status", 400, "type", "about:blank").says(bad.says)
+		c.want(400, bad.route, bad.body).has("title", "INVALID_ARGUMENT", "status", 400, "type", "about:blank").
+			says(bad.says)
 	}
 	c.search("process-instances", nil).has("items", "[]")
-	c.want(200, "POST /v2/process-instances", "\uFEFF"+`{"processDefinitionId":"order","operationReference":1,"tenantId":null}`)
+	c.want(200, "POST /v2/process-instances",
+		"\uFEFF"+`{"processDefinitionId":"order","operationReference":1,"tenantId":null}`)
 	c.want(404, "POST /v2/documents", nil).has("instance", "/v2/documents").says("does not serve")
-	for _, kind := range []string{"process-instances", "process-definitions", "element-instances", "variables", "incidents", "user-tasks", "decision-definitions"} {
+	for _, kind := range []string{"process-instances", "process-definitions", "element-instances", "variables",
+		"incidents", "user-tasks", "decision-definitions"} {
 		for _, key := range []int64{-1, 0, 99, 1<<63 - 1} {
 			c.want(404, fmt.Sprintf("GET /v2/%s/%d", kind, key), nil).has("title", "NOT_FOUND")
 		}

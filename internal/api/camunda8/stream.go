@@ -48,9 +48,12 @@ func (g *Gateway) StreamActivatedJobs(r *wire.Subscribe, out grpc.ServerStreamin
 	if err := out.SendHeader(nil); err != nil {
 		return err
 	}
-	s := jobStream{Gateway: g, out: out, feed: feed, topic: request.Topics[0], opened: g.engine.Now(), held: map[int64]int64{}}
+	s := jobStream{
+		Gateway: g, out: out, feed: feed, topic: request.Topics[0], opened: g.engine.Now(), held: map[int64]int64{},
+	}
 	if err = s.run(ctx); ctx.Err() != nil {
-		return refuse(codes.Unavailable, "the stream has ended, as the server is stopping or the credentials have changed; open it again")
+		return refuse(codes.Unavailable,
+			"the stream has ended, as the server is stopping or the credentials have changed; open it again")
 	}
 	return err
 }

@@ -13,22 +13,31 @@ import (
 func TestUserTask(t *testing.T) {
 	c := open(t)
 	task := c.review(`{"orderId":"7","title":"outer","long":"` + strings.Repeat("é", 9000) + `"}`)
-	got := c.want(200, "GET "+task, nil).has("state", "CREATED", "assignee", nil, "candidateGroups", "[sales]", "priority", 50, "processName", "Order")
+	got := c.want(200, "GET "+task, nil).has("state", "CREATED", "assignee", nil, "candidateGroups", "[sales]",
+		"priority", 50, "processName", "Order")
 	c.want(200, "GET "+task+"/form", nil).has("formId", "approval", "formKey", got.key("formKey"))
 	c.refused(errorOf(c.ThrowError(c.ctx, &wire.Throw{Key: got.key("userTaskKey"), Code: "x"})), codes.NotFound, "")
 
 	byName := fields{"sort": []fields{{"field": "name"}}}
 	c.want(200, "POST "+task+"/variables/search", byName).
-		has("items.*.name", "[long orderId title]", "items.2.value", `"Order 7"`, "items.*.isTruncated", "[true false false]")
-	equal(t, len(c.want(200, "POST "+task+"/variables/search?truncateValues=false", byName).text("items.0.value")), 18002)
-	c.search("user-tasks", fields{"localVariables": []fields{{"name": "title", "value": `"Order 7"`}}}).has("page.totalItems", 1)
+		has("items.*.name", "[long orderId title]", "items.2.value", `"Order 7"`, "items.*.isTruncated",
+			"[true false false]")
+	equal(t, len(c.want(200, "POST "+task+"/variables/search?truncateValues=false", byName).text("items.0.value")),
+		18002)
+	c.search("user-tasks", fields{"localVariables": []fields{{"name": "title", "value": `"Order 7"`}}}).
+		has("page.totalItems", 1)
 
 	c.want(400, "POST "+task+"/assignment", fields{}).says("assignee")
 	c.want(204, "POST "+task+"/assignment", fields{"assignee": "clerk"})
 	c.want(409, "POST "+task+"/assignment", fields{"assignee": "lead", "allowOverride": false}).says("clerk")
 	c.want(204, "POST "+task+"/assignment", fields{"assignee": "lead"})
-	c.want(204, "PATCH "+task, fields{"changeset": fields{"dueDate": "2030-01-01T01:00+01:00", "candidateUsers": []string{"a"}, "candidateGroups": nil, "priority": 0}})
-	c.want(200, "GET "+task, nil).has("assignee", "lead", "dueDate", "2030-01-01T00:00:00.000Z", "candidateUsers", "[a]", "candidateGroups", "[sales]", "priority", 0)
+	c.want(204,
+		"PATCH "+
+			task, fields{"changeset": fields{
+			"dueDate": "2030-01-01T01:00+01:00", "candidateUsers": []string{"a"}, "candidateGroups": nil, "priority": 0,
+		}})
+	c.want(200, "GET "+task, nil).has("assignee", "lead", "dueDate", "2030-01-01T00:00:00.000Z", "candidateUsers",
+		"[a]", "candidateGroups", "[sales]", "priority", 0)
 	c.want(204, "PATCH "+task, fields{"changeset": fields{"dueDate": "", "candidateGroups": []string{}}})
 	c.want(400, "PATCH "+task, fields{"changeset": fields{"dueDate": "tomorrow"}}).says("dueDate")
 	c.want(400, "PATCH "+task, fields{"changeset": fields{"priority": 101}}).says("priority")
@@ -39,7 +48,8 @@ func TestUserTask(t *testing.T) {
 	c.want(204, "POST "+task+"/completion", nil)
 	c.want(404, "POST "+task+"/completion", nil)
 	c.want(200, "GET "+task, nil).has("state", "COMPLETED")
-	c.want(200, "POST "+task+"/variables/search", fields{"filter": fields{"name": "title"}}).has("items.*.value", `["Order 7"]`)
+	c.want(200, "POST "+task+"/variables/search", fields{"filter": fields{"name": "title"}}).has("items.*.value",
+		`["Order 7"]`)
 }
 
 func TestATaskWhoseFormIsMissing(t *testing.T) {
@@ -72,21 +82,28 @@ func TestListeners(t *testing.T) {
 		c.want(204, fmt.Sprintf("POST /v2/jobs/%d/completion", job.Key), fields{"result": result})
 		return <-reply
 	}
-	equal(t, vetted("POST "+task+"/assignment", fields{"assignee": "clerk"}, "ASSIGNING", fields{"type": "userTask", "corrections": fields{"assignee": "lead"}}).status, 204)
-	vetted("POST "+task+"/completion", nil, "COMPLETING", fields{"denied": true, "deniedReason": "not signed"}).has("status", 409).says("not signed")
+	equal(t, vetted("POST "+task+"/assignment", fields{"assignee": "clerk"}, "ASSIGNING",
+		fields{"type": "userTask", "corrections": fields{"assignee": "lead"}}).status, 204)
+	vetted("POST "+task+"/completion", nil, "COMPLETING", fields{"denied": true, "deniedReason": "not signed"}).
+		has("status", 409).says("not signed")
 	c.want(200, "GET "+task, nil).has("state", "CREATED", "assignee", "lead")
 	equal(t, vetted("POST "+task+"/completion", nil, "COMPLETING", nil).status, 204)
 
 	choose := c.take("choose")
 	equal(t, choose.Kind, wire.Job_AD_HOC_SUB_PROCESS)
-	must(c.CompleteJob(c.ctx, &wire.Complete{Key: choose.Key, Result: &wire.Complete_Result{Activate: []*wire.Complete_Activation{{Element: "count", Variables: `{"n":1}`}}}}))
-	c.want(204, fmt.Sprintf("POST /v2/element-instances/ad-hoc-activities/%d/activation", choose.Token), fields{"elements": []fields{{"elementId": "count"}}})
+	must(c.CompleteJob(c.ctx, &wire.Complete{Key: choose.Key, Result: &wire.Complete_Result{
+		Activate: []*wire.Complete_Activation{{Element: "count", Variables: `{"n":1}`}},
+	}}))
+	c.want(204, fmt.Sprintf("POST /v2/element-instances/ad-hoc-activities/%d/activation", choose.Token),
+		fields{"elements": []fields{{"elementId": "count"}}})
 	counts := c.ready("count")
 	if len(counts) != 2 || !strings.Contains(counts[0].Variables, `"n":1`) {
 		t.Fatalf("the tools are %v", counts)
 	}
 	must(c.CompleteJob(c.ctx, &wire.Complete{Key: counts[0].Key}))
-	must(c.CompleteJob(c.ctx, &wire.Complete{Key: c.take("choose").Key, Result: &wire.Complete_Result{Fulfilled: true, CancelRemaining: true}}))
+	must(c.CompleteJob(c.ctx, &wire.Complete{
+		Key: c.take("choose").Key, Result: &wire.Complete_Result{Fulfilled: true, CancelRemaining: true},
+	}))
 	c.want(200, fmt.Sprint("GET /v2/process-instances/", audit), nil).has("state", "COMPLETED")
 }
 
@@ -105,7 +122,9 @@ func TestAJobBasedUserTaskMigratesToAnOwnedOne(t *testing.T) {
 	instance := c.start("leave", "")
 	target := deploy(`<zeebe:userTask/><zeebe:assignmentDefinition assignee="lead" candidateGroups="sales"/>
 		<zeebe:priorityDefinition priority="80"/>`)
-	plan := &wire.Migrate_Plan{Definition: target, Mappings: []*wire.Migrate_Mapping{{Source: "approve", Target: "approve"}}}
+	plan := &wire.Migrate_Plan{
+		Definition: target, Mappings: []*wire.Migrate_Mapping{{Source: "approve", Target: "approve"}},
+	}
 	must(c.MigrateProcessInstance(c.ctx, &wire.Migrate{Instance: instance, Plan: plan}))
 
 	equal(t, len(c.ready("io.camunda.zeebe:userTask")), 0)

@@ -22,7 +22,8 @@ func readTenant(id string) (string, error) {
 	case id == defaultTenant || strings.TrimSpace(id) == "":
 		return "", nil
 	case !tenantPattern.MatchString(id):
-		return "", invalid("tenant id %.64q is not %s, or 1 to 31 letters, digits, dots, dashes and underscores", id, defaultTenant)
+		return "", invalid("tenant id %.64q is not %s, or 1 to 31 letters, digits, dots, dashes and underscores", id,
+			defaultTenant)
 	}
 	return id, nil
 }

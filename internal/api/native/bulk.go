@@ -48,7 +48,8 @@ func operationOf(o ops.Operation) Operation {
 	if o.Kind == ops.Modify {
 		kind = "move"
 	}
-	return Operation{o.Key, kind, string(o.State), o.Created.Time(), o.CreatedBy, o.Ended.Time(), o.Total, o.Done, o.Skipped, o.Failed, o.Waiting}
+	return Operation{o.Key, kind, string(o.State), o.Created.Time(), o.CreatedBy, o.Ended.Time(), o.Total, o.Done,
+		o.Skipped, o.Failed, o.Waiting}
 }
 
 // OperationFailure is a target that an operation could not change.
@@ -77,7 +78,10 @@ type MigrationPlan struct {
 }
 
 func (a *API) bulkRoutes() {
-	reply(a, op{id: "createOperation", route: "POST /operations", summary: "Change many instances in the background", status: http.StatusAccepted}, a.submit)
+	reply(a, op{
+		id: "createOperation", route: "POST /operations", summary: "Change many instances in the background",
+		status: http.StatusAccepted,
+	}, a.submit)
 	reply(a, op{id: "listOperations", route: "GET /operations", summary: "List bulk operations, newest first"},
 		func(ctx context.Context, actor access.Actor, in *Paging) (Page[Operation], error) {
 			return paged(*in, func(o Operation) int64 { return o.Key }, func(p auth.Page[int64]) ([]Operation, error) {
@@ -90,22 +94,32 @@ func (a *API) bulkRoutes() {
 			o, err := a.Ops.Get(ctx, actor, in.Key)
 			return operationOf(o), err
 		})
-	reply(a, op{id: "listOperationFailures", route: "GET /operations/{key}/failures", summary: "List what a bulk operation could not change"},
+	reply(a, op{
+		id: "listOperationFailures", route: "GET /operations/{key}/failures",
+		summary: "List what a bulk operation could not change",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ByKey
 			Paging
 		}) (Page[OperationFailure], error) {
-			return paged(in.Paging, func(f OperationFailure) int64 { return f.Target }, func(p auth.Page[int64]) ([]OperationFailure, error) {
-				found, err := a.Ops.Failures(ctx, actor, in.Key, p.After, p.Limit)
-				return each(found, func(f ops.Failure) OperationFailure { return OperationFailure(f) }), err
-			})
+			return paged(in.Paging, func(f OperationFailure) int64 { return f.Target },
+				func(p auth.Page[int64]) ([]OperationFailure, error) {
+					found, err := a.Ops.Failures(ctx, actor, in.Key, p.After, p.Limit)
+					return each(found, func(f ops.Failure) OperationFailure { return OperationFailure(f) }), err
+				})
 		})
-	reply(a, op{id: "stopOperation", route: "POST /operations/{key}/stop", summary: "Stop a bulk operation; what it has done stays done"},
+	reply(a, op{
+		id: "stopOperation", route: "POST /operations/{key}/stop",
+		summary: "Stop a bulk operation; what it has done stays done",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (Operation, error) {
 			o, err := a.Ops.Stop(ctx, actor, in.Key)
 			return operationOf(o), err
 		})
-	reply(a, op{id: "checkMigration", route: "POST /migrations/check", summary: "Check a mapping and spell it out, without migrating"},
+	reply(a, op{
+		id: "checkMigration", route: "POST /migrations/check",
+		summary: "Check a mapping and spell it out, without migrating",
+	},
 		func(ctx context.Context, actor access.Actor, in *body[MigrationPlan]) (MigrationPlan, error) {
 			plan, err := a.Ops.CheckMigration(ctx, actor, in.Body.Source, in.Body.Target, in.Body.plan())
 			return MigrationPlan{in.Body.Source, in.Body.Target, Mapping{plan.Elements, true, plan.Rearm}}, err

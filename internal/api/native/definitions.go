@@ -32,7 +32,8 @@ type Definition struct {
 }
 
 func definitionOf(d engine.Definition) Definition {
-	return Definition{d.Key, string(d.Kind), d.Tenant, d.ID, d.Version, d.VersionTag, d.Name, d.Description, string(d.Dialect), d.HistoryTTL,
+	return Definition{d.Key, string(d.Kind), d.Tenant, d.ID, d.Version, d.VersionTag, d.Name, d.Description,
+		string(d.Dialect), d.HistoryTTL,
 		d.Deployment, d.Deployed.Time(), d.Resource, d.File, d.Startable, d.StartForm, d.Suspended}
 }
 
@@ -83,14 +84,19 @@ func (a *API) deploymentReads() {
 			TenantFilter
 			Name string `query:"name"`
 		}) (Page[Deployment], error) {
-			return search(ctx, actor, a.Query.Deployments, in.Listing, in.conditions().eq("name", in.Name), "-key", deploymentOf)
+			return search(ctx, actor, a.Query.Deployments, in.Listing, in.conditions().eq("name", in.Name), "-key",
+				deploymentOf)
 		})
-	reply(a, op{id: "getDeployment", route: "GET /deployments/{key}", summary: "Get a deployment with its files and definitions"},
+	reply(a, op{
+		id: "getDeployment", route: "GET /deployments/{key}",
+		summary: "Get a deployment with its files and definitions",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (DeploymentDetail, error) {
 			d, err := a.Query.Deployments.Get(ctx, actor, in.Key)
 			resources, err2 := a.Query.Resources.List(ctx, actor, query.Eq("deployment", in.Key))
 			definitions, err3 := a.Query.Definitions.List(ctx, actor, query.Eq("deployment", in.Key))
-			return DeploymentDetail{deploymentOf(d), each(resources, resourceOf), each(definitions, definitionOf)}, cmp.Or(err, err2, err3)
+			return DeploymentDetail{deploymentOf(d), each(resources, resourceOf),
+				each(definitions, definitionOf)}, cmp.Or(err, err2, err3)
 		})
 	raw(a, op{id: "getResourceContent", route: "GET /resources/{key}/content", summary: "Download a deployed file"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (*download, error) {
@@ -99,15 +105,21 @@ func (a *API) deploymentReads() {
 }
 
 func (a *API) definitionReads() {
-	reply(a, op{id: "listDefinitions", route: "GET /definitions", summary: "List versions of processes, decisions and forms"},
+	reply(a, op{
+		id: "listDefinitions", route: "GET /definitions", summary: "List versions of processes, decisions and forms",
+	},
 		func(ctx context.Context, actor access.Actor, in *definitionQuery) (Page[Definition], error) {
-			c := in.conditions().oneOf("kind", in.Kind).eq("id", in.ID).eq("version", in.Version).eq("deployment", in.Deployment).
+			c := in.conditions().oneOf("kind", in.Kind).eq("id", in.ID).eq("version", in.Version).
+				eq("deployment", in.Deployment).
 				either(in.Latest, query.Eq("latest", true)).contains(in.Search, "id", "name")
 			return search(ctx, actor, a.Query.Definitions, in.Listing, c, "id,-version", definitionOf)
 		})
 	getRoute(a, op{id: "getDefinition", route: "GET /definitions/{key}", summary: "Get a definition"},
 		func() *query.Collection[engine.Definition] { return a.Query.Definitions }, definitionOf)
-	raw(a, op{id: "getDefinitionContent", route: "GET /definitions/{key}/content", summary: "Download the XML of a definition, or the JSON of a form"},
+	raw(a, op{
+		id: "getDefinitionContent", route: "GET /definitions/{key}/content",
+		summary: "Download the XML of a definition, or the JSON of a form",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (*download, error) {
 			d, err := a.Query.Definitions.Get(ctx, actor, in.Key)
 			if err != nil {

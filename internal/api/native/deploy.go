@@ -37,7 +37,8 @@ func (u *uploaded) Resolve(huma.Context) (errs []error) {
 	form := orZero(u.RawBody.Form)
 	for name := range form.Value {
 		if !slices.Contains([]string{"resources", "tenant", "name", "strict"}, name) {
-			errs = append(errs, &huma.ErrorDetail{Location: name, Message: "unexpected part; the fields are tenant, name and strict"})
+			errs = append(errs,
+				&huma.ErrorDetail{Location: name, Message: "unexpected part; the fields are tenant, name and strict"})
 		}
 	}
 	for name := range form.File {
@@ -46,7 +47,9 @@ func (u *uploaded) Resolve(huma.Context) (errs []error) {
 		}
 	}
 	if len(form.Value["resources"]) > 0 {
-		errs = append(errs, &huma.ErrorDetail{Location: "resources", Message: "a part has no file name; with curl, put @ before the path"})
+		errs = append(errs, &huma.ErrorDetail{
+			Location: "resources", Message: "a part has no file name; with curl, put @ before the path",
+		})
 	}
 	return errs
 }
@@ -117,16 +120,26 @@ func formOf(f catalog.Form, vars value.Vars) Form {
 }
 
 func (a *API) deploymentCommands() {
-	reply(a, op{id: "deploy", route: "POST /deployments", summary: "Deploy files together, or none of them", status: http.StatusCreated}, a.deploy)
-	reply(a, op{id: "checkModels", route: "POST /models/check", summary: "Check files as a deployment would, and store nothing"}, a.check)
-	act(a, op{id: "deleteDeployment", route: "DELETE /deployments/{key}", summary: "Delete a deployment whose definitions have no running instance"},
+	reply(a, op{
+		id: "deploy", route: "POST /deployments", summary: "Deploy files together, or none of them",
+		status: http.StatusCreated,
+	}, a.deploy)
+	reply(a, op{
+		id: "checkModels", route: "POST /models/check", summary: "Check files as a deployment would, and store nothing",
+	}, a.check)
+	act(a, op{
+		id: "deleteDeployment", route: "DELETE /deployments/{key}",
+		summary: "Delete a deployment whose definitions have no running instance",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
 			return a.Engine.DeleteDeployment(ctx, actor, in.Key, false)
 		})
 }
 
 func (a *API) definitionCommands() {
-	reply(a, op{id: "getStartForm", route: "GET /definitions/{key}/form", summary: "Get the form of a process's start event"},
+	reply(a, op{
+		id: "getStartForm", route: "GET /definitions/{key}/form", summary: "Get the form of a process's start event",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (Form, error) {
 			if _, err := a.Engine.Definition(ctx, actor, engine.ProcessKind, engine.Ref{Key: in.Key}); err != nil {
 				return Form{}, err
@@ -134,7 +147,10 @@ func (a *API) definitionCommands() {
 			form, err := a.Engine.StartForm(ctx, in.Key)
 			return formOf(form, nil), err
 		})
-	act(a, op{id: "suspendDefinition", route: "POST /definitions/{key}/suspend", summary: "Refuse new instances of a definition"},
+	act(a, op{
+		id: "suspendDefinition", route: "POST /definitions/{key}/suspend",
+		summary: "Refuse new instances of a definition",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
 			return a.Engine.SuspendDefinition(ctx, actor, in.Key, true, false)
 		})
@@ -166,11 +182,13 @@ func (a *API) deploy(ctx context.Context, actor access.Actor, in *uploaded) (out
 	if err != nil {
 		return out, err
 	}
-	d, err := a.Engine.Deploy(ctx, actor, catalog.Deployment{Tenant: form.Tenant, Name: form.Name, Files: files, Strict: form.Strict})
+	d, err := a.Engine.Deploy(ctx, actor,
+		catalog.Deployment{Tenant: form.Tenant, Name: form.Name, Files: files, Strict: form.Strict})
 	if err != nil {
 		return out, err
 	}
-	detail := DeploymentDetail{deploymentOf(d.Deployment), each(d.Resources, resourceOf), each(d.Definitions, definitionOf)}
+	detail := DeploymentDetail{deploymentOf(d.Deployment), each(d.Resources, resourceOf),
+		each(d.Definitions, definitionOf)}
 	return DeploymentResult{detail, d.Unchanged, list(d.Warnings), soundnessOf(d.Soundness)}, nil
 }
 

@@ -53,11 +53,14 @@ func (a *API) workspaceRoutes() {
 	})
 	reply(a, op{id: "listWorkspaces", route: "GET /workspaces", summary: "List the caller's workspaces"},
 		func(ctx context.Context, actor access.Actor, in *Paging) (Page[desk.Workspace], error) {
-			return paged(*in, func(w desk.Workspace) string { return w.Key }, func(p auth.Page[string]) ([]desk.Workspace, error) {
-				return a.Desk.Workspaces(ctx, actor, p)
-			})
+			return paged(*in, func(w desk.Workspace) string { return w.Key },
+				func(p auth.Page[string]) ([]desk.Workspace, error) {
+					return a.Desk.Workspaces(ctx, actor, p)
+				})
 		})
-	reply(a, op{id: "createWorkspace", route: "POST /workspaces", summary: "Create a workspace", status: http.StatusCreated},
+	reply(a, op{
+		id: "createWorkspace", route: "POST /workspaces", summary: "Create a workspace", status: http.StatusCreated,
+	},
 		func(ctx context.Context, actor access.Actor, in *body[desk.NewWorkspace]) (desk.Workspace, error) {
 			return a.Desk.CreateWorkspace(ctx, actor, in.Body)
 		})
@@ -69,7 +72,9 @@ func (a *API) workspaceRoutes() {
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.WorkspaceChange]) (desk.Workspace, error) {
 			return a.Desk.UpdateWorkspace(ctx, actor, in.Workspace, in.Body)
 		})
-	act(a, op{id: "deleteWorkspace", route: "DELETE /workspaces/{key}", summary: "Delete a workspace with all that it holds"},
+	act(a, op{
+		id: "deleteWorkspace", route: "DELETE /workspaces/{key}", summary: "Delete a workspace with all that it holds",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) error {
 			return a.Desk.DeleteWorkspace(ctx, actor, in.Workspace)
 		})
@@ -80,17 +85,27 @@ func (a *API) workspaceRoutes() {
 		}) (desk.EngineTest, error) {
 			return a.Desk.TestEngine(ctx, actor, in.Workspace, in.Body)
 		})
-	reply(a, op{id: "getWorkspaceHealth", route: "GET /workspaces/{key}/health", summary: "Call a workspace's engine, and count its outbox"},
+	reply(a, op{
+		id: "getWorkspaceHealth", route: "GET /workspaces/{key}/health",
+		summary: "Call a workspace's engine, and count its outbox",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (desk.WorkspaceHealth, error) {
 			return a.Desk.Health(ctx, actor, in.Workspace)
 		})
-	reply(a, op{id: "listWorkspaceMembers", route: "GET /workspaces/{key}/members", summary: "List who has which roles in a workspace"}, a.workspaceMembers)
-	act(a, op{id: "setWorkspaceMember", route: "PUT /workspaces/{key}/members", summary: "Set the roles of a user or a group; none removes them"},
+	reply(a, op{
+		id: "listWorkspaceMembers", route: "GET /workspaces/{key}/members",
+		summary: "List who has which roles in a workspace",
+	}, a.workspaceMembers)
+	act(a, op{
+		id: "setWorkspaceMember", route: "PUT /workspaces/{key}/members",
+		summary: "Set the roles of a user or a group; none removes them",
+	},
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[WorkspaceMember]) error {
 			if _, err := a.Desk.Workspace(ctx, actor, in.Workspace); err != nil {
 				return err
 			}
-			return a.Auth.SetGrant(ctx, actor, auth.Grant{Tenant: in.Workspace, User: in.Body.User, Group: in.Body.Group, Roles: in.Body.Roles})
+			return a.Auth.SetGrant(ctx, actor,
+				auth.Grant{Tenant: in.Workspace, User: in.Body.User, Group: in.Body.Group, Roles: in.Body.Roles})
 		})
 }
 
@@ -101,10 +116,13 @@ func (a *API) workspaceMembers(ctx context.Context, actor access.Actor, in *stru
 	if _, err := a.Desk.Workspace(ctx, actor, in.Workspace); err != nil {
 		return Page[WorkspaceMember]{}, err
 	}
-	grants, err := paged(in.Paging, func(g auth.Grant) int64 { return g.ID }, func(p auth.Page[int64]) ([]auth.Grant, error) {
-		return a.Auth.Grants(ctx, actor, auth.GrantFilter{Tenant: &in.Workspace}, p)
+	grants, err := paged(in.Paging, func(g auth.Grant) int64 { return g.ID },
+		func(p auth.Page[int64]) ([]auth.Grant, error) {
+			return a.Auth.Grants(ctx, actor, auth.GrantFilter{Tenant: &in.Workspace}, p)
+		})
+	members := each(grants.Items, func(g auth.Grant) WorkspaceMember {
+		return WorkspaceMember{g.User, g.Group, g.Roles}
 	})
-	members := each(grants.Items, func(g auth.Grant) WorkspaceMember { return WorkspaceMember{g.User, g.Group, g.Roles} })
 	return Page[WorkspaceMember]{Items: members, Next: grants.Next}, err
 }
 
@@ -115,15 +133,20 @@ type ByTicketType struct {
 }
 
 func (a *API) ticketTypeRoutes() {
-	reply(a, op{id: "listTicketTypes", route: "GET /workspaces/{key}/types", summary: "List ticket types with their forms"},
+	reply(a,
+		op{id: "listTicketTypes", route: "GET /workspaces/{key}/types", summary: "List ticket types with their forms"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (Page[desk.TicketType], error) {
 			return whole(a.Desk.Types(ctx, actor, in.Workspace))
 		})
-	reply(a, op{id: "getTicketType", route: "GET /workspaces/{key}/types/{type}", summary: "Get a ticket type with its form"},
+	reply(a, op{
+		id: "getTicketType", route: "GET /workspaces/{key}/types/{type}", summary: "Get a ticket type with its form",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByTicketType) (*desk.TicketType, error) {
 			return a.Desk.Type(ctx, actor, in.Workspace, in.Type)
 		})
-	reply(a, op{id: "putTicketType", route: "PUT /workspaces/{key}/types/{type}", summary: "Create or replace a ticket type"},
+	reply(a, op{
+		id: "putTicketType", route: "PUT /workspaces/{key}/types/{type}", summary: "Create or replace a ticket type",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ByTicketType
 			Body desk.TicketType
@@ -131,18 +154,24 @@ func (a *API) ticketTypeRoutes() {
 			in.Body.Key = in.Type
 			return a.Desk.PutType(ctx, actor, in.Workspace, in.Body)
 		})
-	act(a, op{id: "deleteTicketType", route: "DELETE /workspaces/{key}/types/{type}", summary: "Delete a type that no open ticket has"},
+	act(a, op{
+		id: "deleteTicketType", route: "DELETE /workspaces/{key}/types/{type}",
+		summary: "Delete a type that no open ticket has",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByTicketType) error {
 			return a.Desk.DeleteType(ctx, actor, in.Workspace, in.Type)
 		})
 }
 
 func (a *API) ruleRoutes() {
-	reply(a, op{id: "listRules", route: "GET /workspaces/{key}/rules", summary: "List rules in the order in which they run"},
+	reply(a, op{
+		id: "listRules", route: "GET /workspaces/{key}/rules", summary: "List rules in the order in which they run",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (Page[*desk.Rule], error) {
 			return whole(a.Desk.Rules(ctx, actor, in.Workspace))
 		})
-	reply(a, op{id: "createRule", route: "POST /workspaces/{key}/rules", summary: "Add a rule", status: http.StatusCreated},
+	reply(a,
+		op{id: "createRule", route: "POST /workspaces/{key}/rules", summary: "Add a rule", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.Rule]) (*desk.Rule, error) {
 			in.Body.ID = 0
 			return a.Desk.PutRule(ctx, actor, in.Workspace, in.Body)
@@ -179,16 +208,27 @@ func (a *API) outboxRoutes() {
 			Status string `query:"status" enum:"NEW,FAILED,WAITING,PARKED,EXPIRED,DONE" doc:"By default, all but DONE."`
 			Ticket string `query:"ticketId"`
 		}) (Page[desk.OutboxRow], error) {
-			return paged(in.Paging, func(r desk.OutboxRow) int64 { return r.ID }, func(p auth.Page[int64]) ([]desk.OutboxRow, error) {
-				return a.Desk.Outbox(ctx, actor, outbox.Filter{Workspace: in.Workspace, Ticket: in.Ticket, Status: outbox.Status(in.Status), Before: p.After, Limit: p.Limit})
-			})
+			return paged(in.Paging, func(r desk.OutboxRow) int64 { return r.ID },
+				func(p auth.Page[int64]) ([]desk.OutboxRow, error) {
+					return a.Desk.Outbox(ctx,
+						actor, outbox.Filter{
+							Workspace: in.Workspace, Ticket: in.Ticket, Status: outbox.Status(in.Status),
+							Before: p.After, Limit: p.Limit,
+						})
+				})
 		})
-	act(a, op{id: "retryOutboxRow", route: "POST /workspaces/{key}/outbox/{id}/retry", summary: "Try a failed, parked or expired row again now"},
+	act(a, op{
+		id: "retryOutboxRow", route: "POST /workspaces/{key}/outbox/{id}/retry",
+		summary: "Try a failed, parked or expired row again now",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
 			_, err := a.Desk.RetryOutbox(ctx, actor, in.Workspace, in.ID)
 			return err
 		})
-	reply(a, op{id: "retryOutbox", route: "POST /workspaces/{key}/outbox/retry", summary: "Try all parked and failed rows again now"},
+	reply(a, op{
+		id: "retryOutbox", route: "POST /workspaces/{key}/outbox/retry",
+		summary: "Try all parked and failed rows again now",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (OutboxRetry, error) {
 			n, err := a.Desk.RetryOutbox(ctx, actor, in.Workspace, 0)
 			return OutboxRetry{n}, err

@@ -49,12 +49,16 @@ func (a *API) answerRoutes() {
 		func(ctx context.Context, _ access.Actor, in *body[LinkToken]) (*desk.AnswerPage, error) {
 			return a.Desk.ReadLink(ctx, in.Body.Token)
 		})
-	raw(a, op{id: "getAnswerLinkFile", route: "POST /answers/file", summary: "Download a file behind a link", public: true},
+	raw(a, op{
+		id: "getAnswerLinkFile", route: "POST /answers/file", summary: "Download a file behind a link", public: true,
+	},
 		func(ctx context.Context, _ access.Actor, in *body[LinkFile]) (*download, error) {
 			file, err := a.Desk.LinkFile(ctx, in.Body.Token, in.Body.Attachment)
 			return newDownload(file.Name, file.Type, file.Data), err
 		})
-	act(a, op{id: "answerByLink", route: "POST /answers", summary: "Complete a task or rate a ticket by a link", public: true},
+	act(a, op{
+		id: "answerByLink", route: "POST /answers", summary: "Complete a task or rate a ticket by a link", public: true,
+	},
 		func(ctx context.Context, _ access.Actor, in *body[desk.LinkAnswer]) error {
 			return a.Desk.AnswerLink(ctx, in.Body)
 		})

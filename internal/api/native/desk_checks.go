@@ -72,7 +72,9 @@ func (a *API) checkRoutes() {
 		})
 }
 
-func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspace[drafts.NewDraft]) (DraftCheck, error) {
+func (a *API) checkDraft(
+	ctx context.Context, actor access.Actor, in *inWorkspace[drafts.NewDraft],
+) (DraftCheck, error) {
 	setting, err := a.Drafts.ModelSetting(ctx, actor, in.Workspace)
 	if err != nil {
 		return DraftCheck{}, err
@@ -95,7 +97,9 @@ func (a *API) checkDraft(ctx context.Context, actor access.Actor, in *inWorkspac
 	}, err
 }
 
-func (a *API) tryDecision(ctx context.Context, actor access.Actor, in *inWorkspace[DecisionTrial]) (TrialResult, error) {
+func (a *API) tryDecision(
+	ctx context.Context, actor access.Actor, in *inWorkspace[DecisionTrial],
+) (TrialResult, error) {
 	result := TrialResult{Trace: []DecisionOutcome{}}
 	setting, err := a.Drafts.ModelSetting(ctx, actor, in.Workspace)
 	if err != nil {

@@ -29,7 +29,10 @@ type DraftRevision struct {
 
 func (a *API) draftRoutes() {
 	a.checkRoutes()
-	reply(a, op{id: "deployToWorkspace", route: "POST /workspaces/{key}/deployments", summary: "Check files and deploy them to a workspace's engine", status: http.StatusCreated},
+	reply(a, op{
+		id: "deployToWorkspace", route: "POST /workspaces/{key}/deployments",
+		summary: "Check files and deploy them to a workspace's engine", status: http.StatusCreated,
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			RawBody huma.MultipartFormFiles[workspaceUpload]
@@ -45,11 +48,15 @@ func (a *API) draftRoutes() {
 			InWorkspace
 			Paging
 		}) (Page[drafts.Draft], error) {
-			return paged(in.Paging, func(d drafts.Draft) string { return d.Name }, func(p auth.Page[string]) ([]drafts.Draft, error) {
-				return a.Drafts.List(ctx, actor, in.Workspace, p)
-			})
+			return paged(in.Paging, func(d drafts.Draft) string { return d.Name },
+				func(p auth.Page[string]) ([]drafts.Draft, error) {
+					return a.Drafts.List(ctx, actor, in.Workspace, p)
+				})
 		})
-	reply(a, op{id: "createDraft", route: "POST /workspaces/{key}/drafts", summary: "Create a draft", status: http.StatusCreated},
+	reply(a, op{
+		id: "createDraft", route: "POST /workspaces/{key}/drafts", summary: "Create a draft",
+		status: http.StatusCreated,
+	},
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[drafts.NewDraft]) (drafts.Draft, error) {
 			return a.Drafts.Create(ctx, actor, in.Workspace, in.Body)
 		})
@@ -60,24 +67,36 @@ func (a *API) draftRoutes() {
 		}) (drafts.Draft, error) {
 			return a.Drafts.Get(ctx, actor, in.Workspace, in.ID, in.Revision)
 		})
-	reply(a, op{id: "saveDraft", route: "PUT /workspaces/{key}/drafts/{id}", summary: "Save a new revision of a draft, or rename it"},
+	reply(a, op{
+		id: "saveDraft", route: "PUT /workspaces/{key}/drafts/{id}",
+		summary: "Save a new revision of a draft, or rename it",
+	},
 		func(ctx context.Context, actor access.Actor, in *inWorkspaceByID[drafts.DraftChange]) (drafts.Draft, error) {
 			return a.Drafts.Save(ctx, actor, in.Workspace, in.ID, in.Body)
 		})
-	act(a, op{id: "deleteDraft", route: "DELETE /workspaces/{key}/drafts/{id}", summary: "Delete a draft with its revisions"},
+	act(a, op{
+		id: "deleteDraft", route: "DELETE /workspaces/{key}/drafts/{id}", summary: "Delete a draft with its revisions",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
 			return a.Drafts.Delete(ctx, actor, in.Workspace, in.ID)
 		})
-	reply(a, op{id: "listDraftRevisions", route: "GET /workspaces/{key}/drafts/{id}/revisions", summary: "List a draft's revisions, newest first"},
+	reply(a, op{
+		id: "listDraftRevisions", route: "GET /workspaces/{key}/drafts/{id}/revisions",
+		summary: "List a draft's revisions, newest first",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspaceByID
 			Paging
 		}) (Page[drafts.Draft], error) {
-			return paged(in.Paging, func(d drafts.Draft) int64 { return d.Revision }, func(p auth.Page[int64]) ([]drafts.Draft, error) {
-				return a.Drafts.Revisions(ctx, actor, in.Workspace, in.ID, p)
-			})
+			return paged(in.Paging, func(d drafts.Draft) int64 { return d.Revision },
+				func(p auth.Page[int64]) ([]drafts.Draft, error) {
+					return a.Drafts.Revisions(ctx, actor, in.Workspace, in.ID, p)
+				})
 		})
-	reply(a, op{id: "publishDraft", route: "POST /workspaces/{key}/drafts/{id}/publish", summary: "Check a draft and deploy it to the workspace's engine"},
+	reply(a, op{
+		id: "publishDraft", route: "POST /workspaces/{key}/drafts/{id}/publish",
+		summary: "Check a draft and deploy it to the workspace's engine",
+	},
 		func(ctx context.Context, actor access.Actor, in *inWorkspaceByID[*DraftRevision]) (desk.Publication, error) {
 			return a.Drafts.Publish(ctx, actor, in.Workspace, in.ID, orZero(in.Body).Revision)
 		})

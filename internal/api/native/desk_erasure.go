@@ -17,11 +17,14 @@ type byPerson struct {
 }
 
 func (a *API) erasureRoutes() {
-	reply(a, op{id: "previewErasure", route: "GET /users/{name}/erasure", summary: "Say what erasing a person would remove"},
+	reply(a, op{
+		id: "previewErasure", route: "GET /users/{name}/erasure", summary: "Say what erasing a person would remove",
+	},
 		func(ctx context.Context, actor access.Actor, in *byPerson) (transfer.Erasure, error) {
 			return a.Transfer.PreviewErasure(ctx, actor, in.Name)
 		})
-	reply(a, op{id: "erasePerson", route: "POST /users/{name}/erasure", summary: "Erase all that is held about a person"},
+	reply(a,
+		op{id: "erasePerson", route: "POST /users/{name}/erasure", summary: "Erase all that is held about a person"},
 		func(ctx context.Context, actor access.Actor, in *byPerson) (transfer.Erasure, error) {
 			return a.Transfer.Erase(ctx, actor, in.Name)
 		})
@@ -42,14 +45,18 @@ func (a *API) erasureRoutes() {
 			return a.Desk.RedactFile(ctx, actor, in.Workspace, in.ID, in.Attachment, a.Mail)
 		})
 
-	reply(a, op{id: "getRetention", route: "GET /workspaces/{key}/retention", summary: "Get how long closed tickets are kept"},
+	reply(a, op{
+		id: "getRetention", route: "GET /workspaces/{key}/retention", summary: "Get how long closed tickets are kept",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			Days int64 `query:"days" doc:"Count what this period would erase, in place of the workspace's own."`
 		}) (desk.TicketRetention, error) {
 			return a.Desk.Retention(ctx, actor, in.Workspace, in.Days)
 		})
-	act(a, op{id: "setRetention", route: "PUT /workspaces/{key}/retention", summary: "Set how long closed tickets are kept"},
+	act(a, op{
+		id: "setRetention", route: "PUT /workspaces/{key}/retention", summary: "Set how long closed tickets are kept",
+	},
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.TicketRetention]) error {
 			return a.Desk.SetRetention(ctx, actor, in.Workspace, in.Body.Days)
 		})
@@ -59,7 +66,8 @@ func (a *API) exportPerson(ctx context.Context, actor access.Actor, in *byPerson
 	write, err := a.Transfer.Export(ctx, actor, in.Name)
 	return &huma.StreamResponse{Body: func(reply huma.Context) {
 		reply.SetHeader("Content-Type", "application/zip")
-		reply.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": in.Name + ".zip"}))
+		reply.SetHeader("Content-Disposition",
+			mime.FormatMediaType("attachment", map[string]string{"filename": in.Name + ".zip"}))
 		if write(reply.BodyWriter()) != nil {
 			panic(http.ErrAbortHandler) // so that a part does not pass for the whole
 		}

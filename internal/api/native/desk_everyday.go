@@ -22,15 +22,20 @@ type FileVisibility struct {
 }
 
 func (a *API) everydayRoutes() {
-	reply(a, op{id: "reopenTicket", route: "POST " + ticketPath + "/reopen", summary: "Reopen a ticket, with a new instance"},
+	reply(a, op{
+		id: "reopenTicket", route: "POST " + ticketPath + "/reopen", summary: "Reopen a ticket, with a new instance",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByTicket) (*desk.Ticket, error) {
 			return a.Desk.Reopen(ctx, actor, in.Workspace, in.ID)
 		})
-	reply(a, op{id: "moveTicket", route: "POST " + ticketPath + "/move", summary: "Change a ticket's type or workspace"},
+	reply(a,
+		op{id: "moveTicket", route: "POST " + ticketPath + "/move", summary: "Change a ticket's type or workspace"},
 		func(ctx context.Context, actor access.Actor, in *onTicket[desk.TicketMove]) (*desk.Ticket, error) {
 			return a.Desk.MoveTicket(ctx, actor, in.Workspace, in.ID, in.Body)
 		})
-	reply(a, op{id: "mergeTicket", route: "POST " + ticketPath + "/merge", summary: "Merge a duplicate into another ticket"},
+	reply(a, op{
+		id: "mergeTicket", route: "POST " + ticketPath + "/merge", summary: "Merge a duplicate into another ticket",
+	},
 		func(ctx context.Context, actor access.Actor, in *onTicket[desk.TicketMerge]) (*desk.Ticket, error) {
 			return a.Desk.Merge(ctx, actor, in.Workspace, in.ID, in.Body)
 		})
@@ -42,7 +47,8 @@ func (a *API) everydayRoutes() {
 		func(ctx context.Context, actor access.Actor, in *byCopy) (*desk.Ticket, error) {
 			return a.Desk.AddToCopy(ctx, actor, in.Workspace, in.ID, in.User)
 		})
-	act(a, op{id: "removeFromCopy", route: "DELETE " + ticketPath + "/copy/{user}", summary: "Take a person out of copy"},
+	act(a,
+		op{id: "removeFromCopy", route: "DELETE " + ticketPath + "/copy/{user}", summary: "Take a person out of copy"},
 		func(ctx context.Context, actor access.Actor, in *byCopy) error {
 			return a.Desk.RemoveFromCopy(ctx, actor, in.Workspace, in.ID, in.User)
 		})
@@ -59,7 +65,8 @@ func (a *API) everydayRoutes() {
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (Page[desk.TagCount], error) {
 			return whole(a.Desk.Tags(ctx, actor, in.Workspace))
 		})
-	reply(a, op{id: "changeTickets", route: "PATCH /workspaces/{key}/tickets", summary: "Change many tickets"}, a.changeTickets)
+	reply(a, op{id: "changeTickets", route: "PATCH /workspaces/{key}/tickets", summary: "Change many tickets"},
+		a.changeTickets)
 	a.ticketLinkRoutes()
 	a.savedRoutes(desk.SavedReply, "replies", "Reply", "Replies")
 	a.savedRoutes(desk.SavedView, "views", "View", "Views")

@@ -48,7 +48,9 @@ func fileRoute[I any, O any, P interface {
 	})
 	operation := a.Document().Paths[Prefix+o.route[len("POST "):]].Post
 	operation.RequestBody = &huma.RequestBody{Description: "A CSV file or an .xlsx workbook.", Required: true,
-		Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}}
+		Content: map[string]*huma.MediaType{
+			"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}},
+		}}
 	return operation
 }
 

@@ -26,16 +26,22 @@ type InboxCompletion struct {
 }
 
 func (a *API) inboxRoutes() {
-	reply(a, op{id: "listInbox", route: "GET /inbox", summary: "List the caller's tasks in all workspaces, by priority and due time"},
+	reply(a, op{
+		id: "listInbox", route: "GET /inbox",
+		summary: "List the caller's tasks in all workspaces, by priority and due time",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			desk.InboxFilter
 			Paging
 			Counting
 		}) (Page[desk.InboxTask], error) {
-			page, err := paged(in.Paging, desk.InboxTask.Position, func(p auth.Page[desk.InboxPosition]) ([]desk.InboxTask, error) {
-				return a.Desk.Inbox(ctx, actor, in.InboxFilter, p)
+			page, err := paged(in.Paging, desk.InboxTask.Position,
+				func(p auth.Page[desk.InboxPosition]) ([]desk.InboxTask, error) {
+					return a.Desk.Inbox(ctx, actor, in.InboxFilter, p)
+				})
+			return counted(page, err, in.Counting, func() (int64, error) {
+				return a.Desk.CountInbox(ctx, actor, in.InboxFilter)
 			})
-			return counted(page, err, in.Counting, func() (int64, error) { return a.Desk.CountInbox(ctx, actor, in.InboxFilter) })
 		})
 	reply(a, op{id: "listInboxTickets", route: "GET /inbox/tickets",
 		summary: "List the caller's tickets that have no task for them, and those with a requester's late reply"},

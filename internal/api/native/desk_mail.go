@@ -30,7 +30,9 @@ func rfc822Content() map[string]*huma.MediaType {
 }
 
 // originalRoute adds a route that sends a mail as a file.
-func originalRoute[I any](a *API, id, path string, open func(context.Context, access.Actor, *I) (io.Reader, int64, error)) {
+func originalRoute[I any](
+	a *API, id, path string, open func(context.Context, access.Actor, *I) (io.Reader, int64, error),
+) {
 	raw(a, op{id: id, route: "GET " + path, summary: "Download a mail as it arrived"},
 		func(ctx context.Context, actor access.Actor, in *I) (*huma.StreamResponse, error) {
 			r, number, err := open(ctx, actor, in)
@@ -79,7 +81,8 @@ func (a *API) mailRoutes() {
 		})
 
 	const aside = "/workspaces/{key}/mail/set-aside"
-	reply(a, op{id: "listSetAsideMail", route: "GET " + aside, summary: "List the mail that was set aside, newest first"},
+	reply(a,
+		op{id: "listSetAsideMail", route: "GET " + aside, summary: "List the mail that was set aside, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			Paging
@@ -98,7 +101,8 @@ func (a *API) mailRoutes() {
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) (mail.MailResult, error) {
 			return a.Mail.ReleaseMail(ctx, actor, in.Workspace, in.ID)
 		})
-	act(a, op{id: "deleteSetAsideMail", route: "DELETE " + aside + "/{id}", summary: "Delete a mail that was set aside"},
+	act(a,
+		op{id: "deleteSetAsideMail", route: "DELETE " + aside + "/{id}", summary: "Delete a mail that was set aside"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
 			return a.Mail.DeleteMail(ctx, actor, in.Workspace, in.ID)
 		})
@@ -114,7 +118,9 @@ func (a *API) mailboxRoutes() {
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[mail.MailboxInput]) (mail.Mailbox, error) {
 			return a.Mail.SaveMailbox(ctx, actor, in.Workspace, 0, in.Body)
 		})
-	reply(a, op{id: "testMailbox", route: "POST" + boxes + "/test", summary: "Try a mailbox's settings without saving them"},
+	reply(a, op{
+		id: "testMailbox", route: "POST" + boxes + "/test", summary: "Try a mailbox's settings without saving them",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			ID   int64 `query:"id" doc:"A saved mailbox whose secrets fill in."`

@@ -79,11 +79,14 @@ func (a *API) workspaceNoticeRoutes() {
 		func(ctx context.Context, actor access.Actor, in *InWorkspaceByID) error {
 			return a.Notices.Retry(ctx, actor, in.Workspace, in.ID)
 		})
-	reply(a, op{id: "sendTestMail", route: "POST /workspaces/{key}/notices/test", summary: "Send a test mail to the caller"},
+	reply(a, op{
+		id: "sendTestMail", route: "POST /workspaces/{key}/notices/test", summary: "Send a test mail to the caller",
+	},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (notify.TestMail, error) {
 			return a.Notices.SendTest(ctx, actor, in.Workspace)
 		})
-	reply(a, op{id: "listMailTemplates", route: "GET /workspaces/{key}/templates", summary: "List the templates of mail"},
+	reply(a,
+		op{id: "listMailTemplates", route: "GET /workspaces/{key}/templates", summary: "List the templates of mail"},
 		func(ctx context.Context, actor access.Actor, in *InWorkspace) (Page[notify.MailTemplate], error) {
 			return whole(a.Notices.Templates(ctx, actor, in.Workspace))
 		})

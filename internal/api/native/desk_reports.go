@@ -49,7 +49,8 @@ func (a *API) subscriberRoutes() {
 		func(ctx context.Context, actor access.Actor, in *BySubscriber) error {
 			return a.Desk.SubscribeToReport(ctx, actor, in.Workspace, in.User, true)
 		})
-	act(a, op{id: "unsubscribeFromReport", route: "DELETE" + path + "/{user}", summary: "Stop mailing a user the report"},
+	act(a,
+		op{id: "unsubscribeFromReport", route: "DELETE" + path + "/{user}", summary: "Stop mailing a user the report"},
 		func(ctx context.Context, actor access.Actor, in *BySubscriber) error {
 			return a.Desk.SubscribeToReport(ctx, actor, in.Workspace, in.User, false)
 		})

@@ -29,12 +29,16 @@ func (a *API) userRoutes() {
 			Group      string `query:"group"`
 			Assignable bool   `query:"assignable" doc:"Only active users with a role that works tickets and tasks."`
 		}) (Page[auth.User], error) {
-			return paged(in.Paging, func(u auth.User) string { return u.Name }, func(p auth.Page[string]) ([]auth.User, error) {
-				return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group,
-					Tenant: in.Tenant.pointer(), Assignable: in.Assignable}, p)
-			})
+			return paged(in.Paging, func(u auth.User) string { return u.Name },
+				func(p auth.Page[string]) ([]auth.User, error) {
+					return a.Auth.Users(ctx, actor, auth.UserFilter{Text: in.Search, Group: in.Group,
+						Tenant: in.Tenant.pointer(), Assignable: in.Assignable}, p)
+				})
 		})
-	reply(a, op{id: "listPeople", route: "GET /people", summary: "Give the display names of those named users whom the caller may know"},
+	reply(a, op{
+		id: "listPeople", route: "GET /people",
+		summary: "Give the display names of those named users whom the caller may know",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Name []string `query:"name,explode" required:"true" maxItems:"200"`
 		}) (Page[auth.Person], error) {
@@ -71,9 +75,10 @@ func (a *API) groupRoutes() {
 			Paging
 			Member string `query:"member" doc:"Only the groups of this user."`
 		}) (Page[auth.Group], error) {
-			return paged(in.Paging, func(g auth.Group) string { return g.Name }, func(p auth.Page[string]) ([]auth.Group, error) {
-				return a.Auth.Groups(ctx, actor, in.Member, p)
-			})
+			return paged(in.Paging, func(g auth.Group) string { return g.Name },
+				func(p auth.Page[string]) ([]auth.Group, error) {
+					return a.Auth.Groups(ctx, actor, in.Member, p)
+				})
 		})
 	reply(a, op{id: "createGroup", route: "POST /groups", summary: "Create a group", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *body[auth.Group]) (auth.Group, error) {
@@ -87,7 +92,9 @@ func (a *API) groupRoutes() {
 		func(ctx context.Context, actor access.Actor, in *member) error {
 			return a.Auth.SetMember(ctx, actor, in.Name, in.User, true)
 		})
-	act(a, op{id: "removeGroupMember", route: "DELETE /groups/{name}/members/{user}", summary: "Take a user out of a group"},
+	act(a, op{
+		id: "removeGroupMember", route: "DELETE /groups/{name}/members/{user}", summary: "Take a user out of a group",
+	},
 		func(ctx context.Context, actor access.Actor, in *member) error {
 			return a.Auth.SetMember(ctx, actor, in.Name, in.User, false)
 		})
@@ -99,9 +106,10 @@ func (a *API) keyRoutes() {
 			Paging
 			User string `query:"user"`
 		}) (Page[auth.APIKey], error) {
-			return paged(in.Paging, func(k auth.APIKey) string { return k.ID }, func(p auth.Page[string]) ([]auth.APIKey, error) {
-				return a.Auth.Keys(ctx, actor, in.User, p)
-			})
+			return paged(in.Paging, func(k auth.APIKey) string { return k.ID },
+				func(p auth.Page[string]) ([]auth.APIKey, error) {
+					return a.Auth.Keys(ctx, actor, in.User, p)
+				})
 		})
 	reply(a, op{id: "createApiKey", route: "POST /api-keys", summary: "Create an API key", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *body[*auth.NewAPIKey]) (auth.APIKey, error) {
@@ -118,9 +126,10 @@ func (a *API) keyRoutes() {
 func (a *API) tenantRoutes() {
 	reply(a, op{id: "listTenants", route: "GET /tenants", summary: "List the caller's tenants"},
 		func(ctx context.Context, actor access.Actor, in *Paging) (Page[auth.Tenant], error) {
-			return paged(*in, func(t auth.Tenant) *string { return &t.ID }, func(p auth.Page[*string]) ([]auth.Tenant, error) {
-				return a.Auth.Tenants(ctx, actor, p)
-			})
+			return paged(*in, func(t auth.Tenant) *string { return &t.ID },
+				func(p auth.Page[*string]) ([]auth.Tenant, error) {
+					return a.Auth.Tenants(ctx, actor, p)
+				})
 		})
 	reply(a, op{id: "createTenant", route: "POST /tenants", summary: "Create a tenant", status: http.StatusCreated},
 		func(ctx context.Context, actor access.Actor, in *body[auth.Tenant]) (auth.Tenant, error) {
@@ -133,11 +142,16 @@ func (a *API) tenantRoutes() {
 			User  string `query:"user"`
 			Group string `query:"group"`
 		}) (Page[auth.Grant], error) {
-			return paged(in.Paging, func(g auth.Grant) int64 { return g.ID }, func(p auth.Page[int64]) ([]auth.Grant, error) {
-				return a.Auth.Grants(ctx, actor, auth.GrantFilter{Tenant: in.Tenant.pointer(), User: in.User, Group: in.Group}, p)
-			})
+			return paged(in.Paging, func(g auth.Grant) int64 { return g.ID },
+				func(p auth.Page[int64]) ([]auth.Grant, error) {
+					return a.Auth.Grants(ctx, actor,
+						auth.GrantFilter{Tenant: in.Tenant.pointer(), User: in.User, Group: in.Group}, p)
+				})
 		})
-	act(a, op{id: "setGrant", route: "PUT /grants", summary: "Set the roles of a user or a group in a tenant; none removes them"},
+	act(a, op{
+		id: "setGrant", route: "PUT /grants",
+		summary: "Set the roles of a user or a group in a tenant; none removes them",
+	},
 		func(ctx context.Context, actor access.Actor, in *body[auth.Grant]) error {
 			return a.Auth.SetGrant(ctx, actor, in.Body)
 		})
@@ -151,9 +165,10 @@ func (a *API) tenantRoutes() {
 			Since  time.Time `query:"since"`
 			Before time.Time `query:"before"`
 		}) (Page[auth.Entry], error) {
-			return paged(in.Paging, func(e auth.Entry) int64 { return e.ID }, func(p auth.Page[int64]) ([]auth.Entry, error) {
-				return a.Auth.Audit(ctx, actor, auth.AuditFilter{Tenant: in.Tenant.pointer(), Actor: in.Actor,
-					Action: in.Action, Text: strings.TrimSpace(in.Search), Since: in.Since, Before: in.Before}, p)
-			})
+			return paged(in.Paging, func(e auth.Entry) int64 { return e.ID },
+				func(p auth.Page[int64]) ([]auth.Entry, error) {
+					return a.Auth.Audit(ctx, actor, auth.AuditFilter{Tenant: in.Tenant.pointer(), Actor: in.Actor,
+						Action: in.Action, Text: strings.TrimSpace(in.Search), Since: in.Since, Before: in.Before}, p)
+				})
 		})
 }

@@ -61,11 +61,13 @@ func traceOf(o expr.Outcome) []DecisionOutcome {
 }
 
 func evaluationOf(e engine.Evaluation) Evaluation {
-	return Evaluation{e.Key, e.DecisionID, e.Decision, e.Tenant, e.Time.Time(), e.User, e.Instance, e.Token, e.Element, e.Outcome.Value, e.Failure, traceOf(e.Outcome)}
+	return Evaluation{e.Key, e.DecisionID, e.Decision, e.Tenant, e.Time.Time(), e.User, e.Instance, e.Token, e.Element,
+		e.Outcome.Value, e.Failure, traceOf(e.Outcome)}
 }
 
 func (a *API) evaluationReads() {
-	reply(a, op{id: "listEvaluations", route: "GET /evaluations", summary: "List evaluations of decisions, newest first"},
+	reply(a,
+		op{id: "listEvaluations", route: "GET /evaluations", summary: "List evaluations of decisions, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Listing
 			TenantFilter
@@ -76,6 +78,7 @@ func (a *API) evaluationReads() {
 			c := in.conditions().eq("decisionId", in.Decision).eq("decision", in.Definition).eq("instance", in.Instance)
 			return search(ctx, actor, a.Query.Evaluations, in.Listing, c, "-time", evaluationOf)
 		})
-	getRoute(a, op{id: "getEvaluation", route: "GET /evaluations/{key}", summary: "Get an evaluation with its matched rules"},
+	getRoute(a,
+		op{id: "getEvaluation", route: "GET /evaluations/{key}", summary: "Get an evaluation with its matched rules"},
 		func() *query.Collection[engine.Evaluation] { return a.Query.Evaluations }, evaluationOf)
 }

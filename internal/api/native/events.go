@@ -80,7 +80,8 @@ func (a *API) eventRoutes() {
 func (a *API) stream(ctx context.Context, actor access.Actor, in *eventQuery) (*huma.StreamResponse, error) {
 	for _, name := range in.Topic {
 		if _, ok := a.topics[name]; !ok {
-			return nil, invalid("there is no topic %.50q; they are %s", name, strings.Join(slices.Sorted(maps.Keys(a.topics)), ", "))
+			return nil, invalid("there is no topic %.50q; they are %s", name,
+				strings.Join(slices.Sorted(maps.Keys(a.topics)), ", "))
 		}
 	}
 	ctx, stop, err := api.Wait(ctx)
@@ -116,7 +117,8 @@ func (a *API) writeChanges(w io.Writer, actor access.Actor, q *eventQuery, batch
 	for _, c := range batch {
 		if c, visible := a.topics[c.Topic].show(actor, c); visible && q.wants(c) && !sent[c] {
 			sent[c] = true
-			data, _ := json.Marshal(LiveChange{c.Topic, c.Tenant, c.Key, c.Instance, c.Definition, c.State}) // it has only text and numbers
+			// it has only text and numbers
+			data, _ := json.Marshal(LiveChange{c.Topic, c.Tenant, c.Key, c.Instance, c.Definition, c.State})
 			fmt.Fprintf(w, "data: %s\n\n", data)
 		}
 	}

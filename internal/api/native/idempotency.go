@@ -37,8 +37,9 @@ func (a *API) takeKey(o op, path string) {
 	}
 	a.keyed["POST "+path] = o
 	operation.Parameters = append(operation.Parameters, &huma.Param{Name: keyHeader, In: "header",
-		Description: "Of the requests with one key, only the first that succeeds does anything. The others get its reply.",
-		Schema:      &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKey)}})
+		Description: "Of the requests with one key, only the first that succeeds does anything. The others " +
+			"get its reply.",
+		Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(maxKey)}})
 }
 
 // keptReply is a reply that is held back until it has been stored.

@@ -35,7 +35,8 @@ func (f InstanceFilter) conditions() conditions {
 	return f.ProcessFilter.conditions().
 		when(f.Search != "", query.Or(query.Eq("key", key), query.Eq("businessKey", f.Search))).
 		oneOf("state", f.State).when(len(f.State) == 1 && f.State[0] == string(core.Active), query.Open()).
-		either(f.Suspended, query.Eq("suspended", true)).either(f.HasIncident, query.Exists("incidents")).either(f.Called, query.Exists("parent")).
+		either(f.Suspended, query.Eq("suspended", true)).either(f.HasIncident, query.Exists("incidents")).
+		either(f.Called, query.Exists("parent")).
 		eq("parent", f.Parent).eq("activeElements", f.Element).eq("tags", f.Tag).eq("startedBy", f.StartedBy).
 		between("started", f.StartedFrom, f.StartedBefore).between("ended", f.EndedFrom, f.EndedBefore)
 }
@@ -53,7 +54,8 @@ type ScopedVariable struct {
 }
 
 func scopedVariableOf(v query.ScopedVariable) ScopedVariable {
-	return ScopedVariable{v.Key, v.Scope, v.Element, v.Name, v.Value, v.Created.Time(), v.Updated.Time(), v.Ended.Time()}
+	return ScopedVariable{v.Key, v.Scope, v.Element, v.Name, v.Value, v.Created.Time(), v.Updated.Time(),
+		v.Ended.Time()}
 }
 
 // partQuery asks for a page of what one instance has.
@@ -63,7 +65,8 @@ type partQuery struct {
 }
 
 func (a *API) instanceReads() {
-	reply(a, op{id: "listInstances", route: "GET /instances", summary: "List instances, running or ended, newest first"},
+	reply(a,
+		op{id: "listInstances", route: "GET /instances", summary: "List instances, running or ended, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Listing
 			InstanceFilter
@@ -74,7 +77,10 @@ func (a *API) instanceReads() {
 }
 
 func (a *API) historyReads() {
-	reply(a, op{id: "listHistory", route: "GET /instances/{key}/history", summary: "List all that has happened in an instance, in order"},
+	reply(a, op{
+		id: "listHistory", route: "GET /instances/{key}/history",
+		summary: "List all that has happened in an instance, in order",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ByKey
 			Listing
@@ -82,20 +88,30 @@ func (a *API) historyReads() {
 		}) (Page[HistoryEvent], error) {
 			for _, kind := range in.Kind {
 				if !isEventKind(kind) {
-					return Page[HistoryEvent]{}, invalid("%.50q is not a kind of event; see HistoryEvent in the OpenAPI document", kind)
+					return Page[HistoryEvent]{},
+						invalid("%.50q is not a kind of event; see HistoryEvent in the OpenAPI document", kind)
 				}
 			}
-			return searchPart(ctx, a, actor, a.Query.Events, partQuery{in.ByKey, in.Listing}, conditions{}.oneOf("kind", in.Kind), eventOf)
+			return searchPart(ctx, a, actor, a.Query.Events, partQuery{in.ByKey, in.Listing},
+				conditions{}.oneOf("kind", in.Kind), eventOf)
 		})
-	reply(a, op{id: "listVisits", route: "GET /instances/{key}/visits", summary: "List an instance's visits to elements, in order"},
+	reply(a, op{
+		id: "listVisits", route: "GET /instances/{key}/visits",
+		summary: "List an instance's visits to elements, in order",
+	},
 		func(ctx context.Context, actor access.Actor, in *partQuery) (Page[ElementVisit], error) {
 			return searchPart(ctx, a, actor, a.Query.Elements, *in, nil, visitOf)
 		})
-	reply(a, op{id: "listScopedVariables", route: "GET /instances/{key}/scoped-variables", summary: "List the variables of all scopes, past and present"},
+	reply(a, op{
+		id: "listScopedVariables", route: "GET /instances/{key}/scoped-variables",
+		summary: "List the variables of all scopes, past and present",
+	},
 		func(ctx context.Context, actor access.Actor, in *partQuery) (Page[ScopedVariable], error) {
 			return searchPart(ctx, a, actor, a.Query.ScopedVariables, *in, nil, scopedVariableOf)
 		})
-	act(a, op{id: "deleteInstance", route: "DELETE /instances/{key}", summary: "Delete an ended instance with its history"},
+	act(a, op{
+		id: "deleteInstance", route: "DELETE /instances/{key}", summary: "Delete an ended instance with its history",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
 			return a.Ops.DeleteHistory(ctx, actor, in.Key)
 		})
@@ -111,7 +127,10 @@ func isEventKind(name string) bool {
 }
 
 // searchPart tells an instance that does not exist from one that has no such part.
-func searchPart[T, U any](ctx context.Context, a *API, actor access.Actor, in *query.Collection[T], q partQuery, c conditions, convert func(T) U) (Page[U], error) {
+func searchPart[T, U any](
+	ctx context.Context, a *API, actor access.Actor, in *query.Collection[T], q partQuery, c conditions,
+	convert func(T) U,
+) (Page[U], error) {
 	page, err := search(ctx, actor, in, q.Listing, c.eq("instance", q.Key), "", convert)
 	if err == nil && len(page.Items) == 0 {
 		_, err = a.Query.Instances.Get(ctx, actor, q.Key)

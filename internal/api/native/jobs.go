@@ -120,13 +120,15 @@ type JobChange struct {
 }
 
 func (a *API) jobCommands() {
-	reply(a, op{id: "activateJobs", route: "POST /jobs/activate", summary: "Take jobs of a type, waiting for one if need be",
-		waits: true}, a.activate)
+	reply(a, op{id: "activateJobs", route: "POST /jobs/activate",
+		summary: "Take jobs of a type, waiting for one if need be",
+		waits:   true}, a.activate)
 	act(a, op{id: "completeJob", route: "POST /jobs/{key}/complete", summary: "Complete a job"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[JobResult]) error {
 			return a.complete(ctx, actor, in.Key, in.body())
 		})
-	reply(a, op{id: "completeJobs", route: "POST /jobs/complete", summary: "Complete several jobs, each on its own"}, a.completeAll)
+	reply(a, op{id: "completeJobs", route: "POST /jobs/complete", summary: "Complete several jobs, each on its own"},
+		a.completeAll)
 	act(a, op{id: "failJob", route: "POST /jobs/{key}/fail", summary: "Report a failed attempt"},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[JobFailure]) error {
 			f := in.body()
@@ -147,18 +149,24 @@ func (a *API) jobCommands() {
 			_, err := a.Engine.Extend(ctx, actor, in.Body.fence(in.Key), seconds(in.Body.LeaseSeconds))
 			return err
 		})
-	reply(a, op{id: "getJobStandings", route: "POST /jobs/standings", summary: "Learn which held jobs are cancelled, or should wait"},
+	reply(a, op{
+		id: "getJobStandings", route: "POST /jobs/standings",
+		summary: "Learn which held jobs are cancelled, or should wait",
+	},
 		func(ctx context.Context, actor access.Actor, in *body[HeldJobs]) (JobStandings, error) {
 			standings, err := a.Engine.Standings(ctx, actor, in.Body.Jobs)
 			return JobStandings(standings), err
 		})
 	act(a, op{id: "updateJob", route: "PATCH /jobs/{key}", summary: "Change a job's attempts or priority"},
 		func(ctx context.Context, actor access.Actor, in *keyed[JobChange]) error {
-			return a.Engine.AdjustJob(ctx, actor, core.Adjust{Key: in.Key, Retries: in.Body.Retries, Priority: in.Body.Priority})
+			return a.Engine.AdjustJob(ctx, actor,
+				core.Adjust{Key: in.Key, Retries: in.Body.Retries, Priority: in.Body.Priority})
 		})
 }
 
-func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequest]) (out Items[LeasedJob], err error) {
+func (a *API) activate(
+	ctx context.Context, actor access.Actor, in *body[JobRequest],
+) (out Items[LeasedJob], err error) {
 	r := in.Body
 	if r.Tenants != nil && len(r.Tenants) == 0 {
 		return out, invalid("the list of tenants is empty")
@@ -168,13 +176,19 @@ func (a *API) activate(ctx context.Context, actor access.Actor, in *body[JobRequ
 		return out, err
 	}
 	defer stop()
-	topic := engine.Topic{Type: r.Type, Lease: seconds(r.LeaseSeconds), Tenants: r.Tenants, Variables: r.Fetch, AnyCase: r.FetchAnyCase, Documents: true}
-	jobs, err := a.Engine.Fetch(waiting, actor, engine.JobRequest{Worker: cmp.Or(r.Worker, actor.Name), Max: r.Limit, Topics: []engine.Topic{topic}}, seconds(r.WaitSeconds))
+	topic := engine.Topic{
+		Type: r.Type, Lease: seconds(r.LeaseSeconds), Tenants: r.Tenants, Variables: r.Fetch, AnyCase: r.FetchAnyCase,
+		Documents: true,
+	}
+	jobs, err := a.Engine.Fetch(waiting, actor, engine.JobRequest{
+		Worker: cmp.Or(r.Worker, actor.Name), Max: r.Limit, Topics: []engine.Topic{topic},
+	}, seconds(r.WaitSeconds))
 	if waiting.Err() != nil {
 		err = nil
 	}
 	return Items[LeasedJob]{each(jobs, func(j engine.Job) LeasedJob {
-		return LeasedJob{jobOf(j.Job), j.Lease, variablesOf(j.Variables), each(j.Documents, func(d core.Document) Document { return Document(d) }), j.AfterCancel}
+		return LeasedJob{jobOf(j.Job), j.Lease, variablesOf(j.Variables),
+			each(j.Documents, func(d core.Document) Document { return Document(d) }), j.AfterCancel}
 	})}, err
 }
 

@@ -79,10 +79,17 @@ func (a *API) loginRoutes() {
 		func(context.Context, access.Actor, *struct{}) (LoginOptions, error) {
 			return LoginOptions{Required: !a.NoAuth && !a.HostLogin, OIDC: a.Auth.HasProvider()}, nil
 		})
-	raw(a, op{id: "login", route: "POST /login", summary: "Log in with a password and get a cookie", public: true}, a.login)
+	raw(a, op{id: "login", route: "POST /login", summary: "Log in with a password and get a cookie", public: true},
+		a.login)
 	raw(a, op{id: "logout", route: "POST /logout", summary: "End the cookie's login"}, a.logout)
-	raw(a, op{id: "changePassword", route: "PUT /me/password", summary: "Change the caller's password and end their other logins"}, a.changePassword)
-	raw(a, op{id: "beginOidcLogin", route: "GET /login/oidc", summary: "Send a browser to the OIDC provider", public: true, status: http.StatusFound}, a.beginProviderLogin)
+	raw(a, op{
+		id: "changePassword", route: "PUT /me/password",
+		summary: "Change the caller's password and end their other logins",
+	}, a.changePassword)
+	raw(a, op{
+		id: "beginOidcLogin", route: "GET /login/oidc", summary: "Send a browser to the OIDC provider", public: true,
+		status: http.StatusFound,
+	}, a.beginProviderLogin)
 	// Providers add query parameters of their own, which huma would refuse.
 	a.public["GET "+callbackPath] = true
 	a.mux.HandleFunc("GET "+callbackPath, a.finishProviderLogin)
@@ -94,7 +101,8 @@ func (a *API) me(ctx context.Context, actor access.Actor) (me Me, err error) {
 		u, err = a.Auth.User(ctx, actor, actor.Name)
 	}
 	return Me{actor.Name, u.DisplayName, u.Email, actor.Admin, u.HasPassword, list(actor.Groups),
-		each(slices.Sorted(maps.Keys(actor.Roles)), func(t string) Membership { return Membership{t, actor.Roles[t]} }), a.Version, u.Profile}, err
+		each(slices.Sorted(maps.Keys(actor.Roles)), func(t string) Membership { return Membership{t, actor.Roles[t]} }),
+		a.Version, u.Profile}, err
 }
 
 // base is the server's address as the browser knows it.
@@ -169,10 +177,12 @@ func (a *API) finishProviderLogin(w http.ResponseWriter, r *http.Request) {
 	var l auth.Login
 	var err error
 	if refused := query.Get("error"); refused != "" {
-		err = fault.New(fault.ErrUnauthenticated, "the OIDC provider refused the login: %.200s", cmp.Or(query.Get("error_description"), refused))
+		err = fault.New(fault.ErrUnauthenticated, "the OIDC provider refused the login: %.200s",
+			cmp.Or(query.Get("error_description"), refused))
 	} else {
 		l, err = a.Auth.FinishProviderLogin(r.Context(), auth.ProviderReply{Callback: a.base(r) + callbackPath,
-			Secret: kept.Get("secret"), State: query.Get("state"), Code: query.Get("code"), Address: api.Address(r.Context())})
+			Secret: kept.Get("secret"), State: query.Get("state"), Code: query.Get("code"),
+			Address: api.Address(r.Context())})
 	}
 	if err != nil {
 		api.WriteProblem(w, r, api.Explain(r.Context(), err))

@@ -14,11 +14,14 @@ type Move struct {
 }
 
 var moveKinds = map[string]core.MoveKind{
-	"start-before": core.StartBefore, "start-after": core.StartAfter, "take-flow": core.TakeFlow, "remove": core.Withdraw,
+	"start-before": core.StartBefore, "start-after": core.StartAfter, "take-flow": core.TakeFlow,
+	"remove": core.Withdraw,
 }
 
 func movesOf(moves []Move) []core.Move {
 	return each(moves, func(m Move) core.Move {
-		return core.Move{Kind: moveKinds[m.Action], Element: m.Element, Token: m.Token, Ancestor: m.Ancestor, Data: m.data()}
+		return core.Move{
+			Kind: moveKinds[m.Action], Element: m.Element, Token: m.Token, Ancestor: m.Ancestor, Data: m.data(),
+		}
 	})
 }

@@ -70,7 +70,9 @@ func New(s Services, o Options) *API {
 	a.huma = humago.New(a.mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
-			Info:    &huma.Info{Title: "Potok", Version: cmp.Or(o.Version, "dev"), Description: "The API of the Potok process engine."},
+			Info: &huma.Info{
+				Title: "Potok", Version: cmp.Or(o.Version, "dev"), Description: "The API of the Potok process engine.",
+			},
 			Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
 				"basic":  {Type: "http", Scheme: "basic", Description: "A user name with a password or an API key."},
 				"bearer": {Type: "http", Scheme: "bearer", Description: "An API key or an access token."},
@@ -152,7 +154,8 @@ func (a *API) refuseRepeats(ctx huma.Context, next func(huma.Context)) {
 		values := u.Query()
 		for _, p := range ctx.Operation().Parameters {
 			if len(values[p.Name]) > 1 && p.Schema.Type != huma.TypeArray {
-				_ = huma.WriteErr(a.huma, ctx, http.StatusBadRequest, "the parameter "+p.Name+" takes one value") // the client has gone
+				// the client has gone
+				_ = huma.WriteErr(a.huma, ctx, http.StatusBadRequest, "the parameter "+p.Name+" takes one value")
 				return
 			}
 		}

@@ -73,14 +73,22 @@ type variableQuery struct {
 }
 
 func (a *API) instanceCommands() {
-	reply(a, op{id: "listTokens", route: "GET /instances/{key}/tokens", summary: "List an instance's live tokens, parents first"}, a.tokens)
-	reply(a, op{id: "getVariables", route: "GET /instances/{key}/variables", summary: "Get the variables of an instance, running or ended"}, a.variables)
+	reply(a, op{
+		id: "listTokens", route: "GET /instances/{key}/tokens",
+		summary: "List an instance's live tokens, parents first",
+	}, a.tokens)
+	reply(a, op{
+		id: "getVariables", route: "GET /instances/{key}/variables",
+		summary: "Get the variables of an instance, running or ended",
+	}, a.variables)
 	act(a, op{id: "changeVariables", route: "PATCH /instances/{key}/variables", summary: "Set and delete variables"},
 		func(ctx context.Context, actor access.Actor, in *keyed[VariableChange]) error {
 			if err := a.checkScope(ctx, actor, in.Key, in.Body.Scope); err != nil {
 				return err
 			}
-			change := core.SetVariables{Scope: cmp.Or(in.Body.Scope, in.Key), Data: in.Body.data(), Delete: in.Body.Delete}
+			change := core.SetVariables{
+				Scope: cmp.Or(in.Body.Scope, in.Key), Data: in.Body.data(), Delete: in.Body.Delete,
+			}
 			return a.noteEnded(ctx, actor, in.Key, a.Engine.SetVariables(ctx, actor, change))
 		})
 	act(a, op{id: "commentOnInstance", route: "POST /instances/{key}/comments", summary: "Add a remark to the history"},
@@ -96,7 +104,10 @@ func (a *API) instanceCommands() {
 			err := a.Engine.Cancel(ctx, actor, core.Cancel{Instance: in.Key, Reason: in.body().Reason})
 			return a.instanceAfter(ctx, actor, in.Key, err)
 		})
-	reply(a, op{id: "suspendInstance", route: "POST /instances/{key}/suspend", summary: "Pause an instance's jobs, timers, tasks and subscriptions"},
+	reply(a, op{
+		id: "suspendInstance", route: "POST /instances/{key}/suspend",
+		summary: "Pause an instance's jobs, timers, tasks and subscriptions",
+	},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[Suspension]) (Instance, error) {
 			err := a.Engine.Suspend(ctx, actor, core.Suspend{Instance: in.Key, Called: in.body().Called})
 			return a.instanceAfter(ctx, actor, in.Key, err)
@@ -108,14 +119,21 @@ func (a *API) instanceCommands() {
 		})
 	reply(a, op{id: "moveTokens", route: "POST /instances/{key}/move", summary: "Add and remove tokens"},
 		func(ctx context.Context, actor access.Actor, in *keyed[TokenMoves]) (Instance, error) {
-			err := a.Engine.MoveTokens(ctx, actor, core.Modify{Instance: in.Key, Moves: movesOf(in.Body.Moves), Annotation: in.Body.Reason})
+			err := a.Engine.MoveTokens(ctx, actor,
+				core.Modify{Instance: in.Key, Moves: movesOf(in.Body.Moves), Annotation: in.Body.Reason})
 			return a.instanceAfter(ctx, actor, in.Key, err)
 		})
-	reply(a, op{id: "migrateInstance", route: "POST /instances/{key}/migrate", summary: "Move an instance to another definition, or change nothing"}, a.migrate)
+	reply(a, op{
+		id: "migrateInstance", route: "POST /instances/{key}/migrate",
+		summary: "Move an instance to another definition, or change nothing",
+	}, a.migrate)
 }
 
 func (a *API) incidentCommands() {
-	act(a, op{id: "retryIncident", route: "POST /incidents/{key}/retry", summary: "Resolve an incident and repeat what failed"}, a.retry)
+	act(a, op{
+		id: "retryIncident", route: "POST /incidents/{key}/retry",
+		summary: "Resolve an incident and repeat what failed",
+	}, a.retry)
 	act(a, op{id: "updateIncident", route: "PATCH /incidents/{key}", summary: "Annotate an open incident"},
 		func(ctx context.Context, actor access.Actor, in *keyed[IncidentChange]) error {
 			return a.Engine.AnnotateIncident(ctx, actor, core.Annotate{Incident: in.Key, Text: in.Body.Annotation})
@@ -189,7 +207,8 @@ func (a *API) migrate(ctx context.Context, actor access.Actor, in *keyed[Migrati
 	if err != nil {
 		return Instance{}, err
 	}
-	err = a.Engine.Migrate(ctx, actor, core.Migrate{Instance: in.Key, Target: target, Plan: in.Body.plan(), Variables: in.Body.Variables})
+	err = a.Engine.Migrate(ctx, actor,
+		core.Migrate{Instance: in.Key, Target: target, Plan: in.Body.plan(), Variables: in.Body.Variables})
 	return a.instanceAfter(ctx, actor, in.Key, err)
 }
 
@@ -220,7 +239,8 @@ func (a *API) variables(ctx context.Context, actor access.Actor, in *variableQue
 		return err
 	})
 	if errors.Is(err, errEnded) && in.Scope == 0 {
-		found, err = a.Query.Variables.List(ctx, actor, conditions{query.Eq("instance", in.Key)}.oneOf("name", in.Name).all())
+		found, err = a.Query.Variables.List(ctx, actor,
+			conditions{query.Eq("instance", in.Key)}.oneOf("name", in.Name).all())
 	}
 	return Variables{engine.ByName(found)}, err
 }

@@ -49,7 +49,8 @@ func (a *API) peopleRoutes() {
 			me, err := a.me(ctx, actor)
 			return me, cmp.Or(err, a.Desk.ReviewApprovals(ctx))
 		})
-	reply(a, op{id: "findPeople", route: "GET /workspaces/{key}/people", summary: "Find members whom the caller may know"},
+	reply(a,
+		op{id: "findPeople", route: "GET /workspaces/{key}/people", summary: "Find members whom the caller may know"},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			InWorkspace
 			Search string `query:"search" maxLength:"255"`
@@ -64,13 +65,18 @@ func (a *API) peopleRoutes() {
 	act(a, op{id: "requestPasswordReset", route: "POST /password/reset", public: true, status: http.StatusAccepted,
 		summary: "Mail a link that sets a password, if there is such an account"},
 		func(ctx context.Context, _ access.Actor, in *body[ResetRequest]) error {
-			return a.Auth.RequestReset(ctx, in.Body.Name, api.Address(ctx), mailLink(ctx, notify.Notice{Kind: notify.PasswordReset}))
+			return a.Auth.RequestReset(ctx, in.Body.Name, api.Address(ctx),
+				mailLink(ctx, notify.Notice{Kind: notify.PasswordReset}))
 		})
-	reply(a, op{id: "readPasswordLink", route: "POST /password/read", summary: "Say whose password a link sets", public: true},
+	reply(a, op{
+		id: "readPasswordLink", route: "POST /password/read", summary: "Say whose password a link sets", public: true,
+	},
 		func(ctx context.Context, _ access.Actor, in *body[LinkToken]) (auth.Person, error) {
 			return a.Auth.PasswordLinkOwner(ctx, in.Body.Token)
 		})
-	raw(a, op{id: "setPasswordByLink", route: "POST /password", summary: "Set a password by a link, and log in", public: true},
+	raw(a, op{
+		id: "setPasswordByLink", route: "POST /password", summary: "Set a password by a link, and log in", public: true,
+	},
 		func(ctx context.Context, _ access.Actor, in *struct {
 			WithRequest
 			Body LinkPassword
@@ -96,7 +102,8 @@ func (a *API) invite(ctx context.Context, actor access.Actor, in *struct {
 	notice := notify.Notice{Kind: notify.Invitation, Workspace: in.Workspace, Actor: actor.Name}
 	invited, err := a.Auth.Invite(ctx, actor, in.Workspace, in.Body, mailLink(ctx, notice))
 	result := InvitationResult{User: invited.User, Pending: invited.Token != ""}
-	// Whoever has the link can be that person, so a workspace's administrator gets none that reaches further than they do.
+	// Whoever has the link can be that person, so a workspace's administrator gets none that reaches further than they
+	// do.
 	if result.Pending && !a.SendsMail && (actor.Admin || invited.OnlyHere) {
 		result.Link = a.base(in.request) + passwordPage + invited.Token
 	}

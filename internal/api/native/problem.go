@@ -57,7 +57,8 @@ func newProblem(status int, message string, errs ...error) huma.StatusError {
 	var faults []string
 	for _, err := range errs[:min(len(errs), maxFieldErrors)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
-			field := FieldError{fmt.Sprintf("%.200s", detail.Location), plainWords.Replace(fmt.Sprintf("%.500s", detail.Message))}
+			field := FieldError{fmt.Sprintf("%.200s", detail.Location),
+				plainWords.Replace(fmt.Sprintf("%.500s", detail.Message))}
 			p.Errors, faults = append(p.Errors, field), append(faults, field.Location+": "+field.Message)
 		} else if err != nil {
 			faults = append(faults, err.Error())

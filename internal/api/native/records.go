@@ -35,8 +35,10 @@ type Instance struct {
 }
 
 func instanceOf(i core.Instance) Instance {
-	return Instance{i.Key, i.Root, i.Parent, i.CallerElement, i.Definition, i.Process, i.Version, i.Tenant, i.BusinessKey, i.Tags,
-		string(i.State), i.Suspended, i.Incidents, i.Tokens, i.Started.Time(), i.StartedBy, i.Ended.Time(), i.EndElement, i.Reason, nil}
+	return Instance{i.Key, i.Root, i.Parent, i.CallerElement, i.Definition, i.Process, i.Version, i.Tenant,
+		i.BusinessKey, i.Tags,
+		string(i.State), i.Suspended, i.Incidents, i.Tokens, i.Started.Time(), i.StartedBy, i.Ended.Time(),
+		i.EndElement, i.Reason, nil}
 }
 
 // Place says where a job, task, timer, subscription or incident belongs.
@@ -55,7 +57,8 @@ type Place struct {
 }
 
 func placeOf(p core.Place) Place {
-	return Place{p.Key, p.Instance, p.Token, p.Element, p.Definition, p.Process, p.Version, p.Tenant, p.BusinessKey, p.Created.Time(), p.Suspended}
+	return Place{p.Key, p.Instance, p.Token, p.Element, p.Definition, p.Process, p.Version, p.Tenant, p.BusinessKey,
+		p.Created.Time(), p.Suspended}
 }
 
 // Token is a live element instance.
@@ -81,7 +84,8 @@ func tokenOf(t core.Token) Token {
 	case t.After:
 		position = "after"
 	}
-	return Token{t.Key, t.Parent, t.Node.ID, t.Node.Name, t.Node.Type, position, t.Started.Time(), t.Called, t.Incidents}
+	return Token{t.Key, t.Parent, t.Node.ID, t.Node.Name, t.Node.Type, position, t.Started.Time(), t.Called,
+		t.Incidents}
 }
 
 // ElementVisit is one visit of a token to an element, past or present.
@@ -101,7 +105,8 @@ type ElementVisit struct {
 }
 
 func visitOf(e query.Element) ElementVisit {
-	return ElementVisit{e.Key, e.Parent, e.Element, e.Name, e.Type, string(e.State), e.Started.Time(), e.Ended.Time(), e.Task, e.Assignee, e.Called, e.Incident}
+	return ElementVisit{e.Key, e.Parent, e.Element, e.Name, e.Type, string(e.State), e.Started.Time(), e.Ended.Time(),
+		e.Task, e.Assignee, e.Called, e.Incident}
 }
 
 // HistoryEvent is an entry of an instance's history.
@@ -122,7 +127,8 @@ type HistoryEvent struct {
 }
 
 func eventOf(e query.Event) HistoryEvent {
-	return HistoryEvent{e.Position, e.Revision, e.Time.Time(), e.User, e.Kind.String(), e.Key, e.Scope, e.Element, e.Name, e.Text, e.Number,
+	return HistoryEvent{e.Position, e.Revision, e.Time.Time(), e.User, e.Kind.String(), e.Key, e.Scope, e.Element,
+		e.Name, e.Text, e.Number,
 		e.Value, traceOf(orZero(e.Decision))}
 }
 
@@ -188,5 +194,6 @@ type Document struct {
 }
 
 func (i Input) data() core.Data {
-	return core.Data{Variables: i.Variables, Local: i.LocalVariables, Documents: each(i.Documents, func(d Document) core.Document { return core.Document(d) })}
+	return core.Data{Variables: i.Variables, Local: i.LocalVariables, Documents: each(i.Documents,
+		func(d Document) core.Document { return core.Document(d) })}
 }

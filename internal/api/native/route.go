@@ -43,7 +43,8 @@ func act[I any](a *API, o op, handle func(context.Context, access.Actor, *I) err
 // raw adds a route whose O is a huma output struct, with headers or bytes.
 func raw[I, O any](a *API, o op, handle func(context.Context, access.Actor, *I) (*O, error)) {
 	method, path, _ := strings.Cut(o.route, " ")
-	operation := huma.Operation{OperationID: o.id, Method: method, Path: Prefix + path, Summary: o.summary, Tags: []string{a.tag},
+	operation := huma.Operation{OperationID: o.id, Method: method, Path: Prefix + path, Summary: o.summary,
+		Tags:          []string{a.tag},
 		DefaultStatus: o.status, MaxBodyBytes: -1, BodyReadTimeout: -1} // the gate has read the body
 	if o.public {
 		a.public[method+" "+Prefix+path] = true
@@ -111,7 +112,8 @@ type download struct {
 }
 
 func newDownload(name, contentType string, data []byte) *download {
-	return &download{contentType, mime.FormatMediaType("attachment", map[string]string{"filename": name}), "sandbox; default-src 'none'", data}
+	return &download{contentType, mime.FormatMediaType("attachment", map[string]string{"filename": name}),
+		"sandbox; default-src 'none'", data}
 }
 
 // each converts a list. The result is never nil, so it encodes as an array.

@@ -74,7 +74,8 @@ func (c conditions) oneOf(field string, values []string) conditions {
 
 // contains looks for text in any of the fields.
 func (c conditions) contains(text string, fields ...string) conditions {
-	return c.when(text != "", query.Or(each(fields, func(field string) query.Filter { return query.Contains(field, text) })...))
+	return c.when(text != "",
+		query.Or(each(fields, func(field string) query.Filter { return query.Contains(field, text) })...))
 }
 
 // either adds f or its opposite.
@@ -101,7 +102,8 @@ type ProcessFilter struct {
 }
 
 func (f ProcessFilter) conditions() conditions {
-	c := f.TenantFilter.conditions().eq("process", f.Process).eq("version", f.Version).eq("definition", f.Definition).eq("businessKey", f.BusinessKey)
+	c := f.TenantFilter.conditions().eq("process", f.Process).eq("version", f.Version).eq("definition", f.Definition).
+		eq("businessKey", f.BusinessKey)
 	return append(c, each(f.Variable, comparison.filter)...)
 }
 
@@ -110,11 +112,16 @@ type comparison string
 
 var (
 	comparisonSyntax = regexp.MustCompile(`^([^=!<>]+)(!=|<=|>=|=|<|>)`)
-	operators        = map[string]query.Op{"=": query.OpEq, "!=": query.OpNe, "<": query.OpLt, "<=": query.OpLe, ">": query.OpGt, ">=": query.OpGe}
+	operators        = map[string]query.Op{
+		"=": query.OpEq, "!=": query.OpNe, "<": query.OpLt, "<=": query.OpLe, ">": query.OpGt, ">=": query.OpGe,
+	}
 )
 
 func (comparison) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Pattern: comparisonSyntax.String(), PatternDescription: "a name, one of = != < <= > >=, and a value"}
+	return &huma.Schema{
+		Type: huma.TypeString, Pattern: comparisonSyntax.String(),
+		PatternDescription: "a name, one of = != < <= > >=, and a value",
+	}
 }
 
 // filter is called only after the schema has been checked.
@@ -147,7 +154,10 @@ type Listing struct {
 }
 
 // search serves a page of a collection. The order applies unless the caller names one.
-func search[T, U any](ctx context.Context, actor access.Actor, in *query.Collection[T], l Listing, c conditions, order string, convert func(T) U) (Page[U], error) {
+func search[T, U any](
+	ctx context.Context, actor access.Actor, in *query.Collection[T], l Listing, c conditions, order string,
+	convert func(T) U,
+) (Page[U], error) {
 	s := query.Search{Filter: c.all(), Limit: l.Limit, After: l.Cursor}
 	if l.Sort != "" {
 		order = l.Sort

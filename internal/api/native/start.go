@@ -93,14 +93,17 @@ type idempotent[T any] struct {
 }
 
 func (a *API) startCommands() {
-	reply(a, op{id: "startInstance", route: "POST /instances", summary: "Start an instance", status: http.StatusCreated}, a.start)
+	reply(a,
+		op{id: "startInstance", route: "POST /instances", summary: "Start an instance", status: http.StatusCreated},
+		a.start)
 }
 
 func (a *API) messageCommands() {
 	reply(a, op{id: "publishMessage", route: "POST /messages", summary: "Publish a message"}, a.publish)
 	reply(a, op{id: "broadcastSignal", route: "POST /signals", summary: "Broadcast a signal"},
 		func(ctx context.Context, actor access.Actor, in *body[NewSignal]) (BroadcastSignal, error) {
-			key, err := a.Engine.Broadcast(ctx, actor, engine.Signal{Name: in.Body.Name, Tenants: []string{in.Body.Tenant}, Variables: in.Body.Variables})
+			key, err := a.Engine.Broadcast(ctx, actor,
+				engine.Signal{Name: in.Body.Name, Tenants: []string{in.Body.Tenant}, Variables: in.Body.Variables})
 			return BroadcastSignal{key}, err
 		})
 }
@@ -122,7 +125,9 @@ func checkRef(ref engine.Ref, name string) error {
 	return nil
 }
 
-func (a *API) start(ctx context.Context, actor access.Actor, in *idempotent[NewInstance]) (out StartedInstance, err error) {
+func (a *API) start(
+	ctx context.Context, actor access.Actor, in *idempotent[NewInstance],
+) (out StartedInstance, err error) {
 	n := in.Body
 	ref := engine.Ref{Key: n.Definition, ID: n.Process, Version: n.Version, Tenant: n.Tenant}
 	if err := checkRef(ref, "process"); err != nil {
@@ -134,9 +139,12 @@ func (a *API) start(ctx context.Context, actor access.Actor, in *idempotent[NewI
 		return out, err
 	}
 	defer stop()
-	started, err := a.Engine.Start(ctx, actor, engine.Start{Ref: ref, BusinessKey: n.BusinessKey, Tags: n.Tags, IdempotencyKey: in.IdempotencyKey,
-		Data: Input{Variables: n.Variables, Documents: n.Documents}.data(), Submit: true,
-		At: each(n.StartAt, func(element string) core.Move { return core.Move{Kind: core.StartBefore, Element: element} })})
+	started, err := a.Engine.Start(ctx, actor,
+		engine.Start{Ref: ref, BusinessKey: n.BusinessKey, Tags: n.Tags, IdempotencyKey: in.IdempotencyKey,
+			Data: Input{Variables: n.Variables, Documents: n.Documents}.data(), Submit: true,
+			At: each(n.StartAt, func(element string) core.Move {
+				return core.Move{Kind: core.StartBefore, Element: element}
+			})})
 	out = StartedInstance{Instance: instanceOf(started.Instance), Repeated: started.Repeated}
 	if err != nil || n.WaitSeconds == 0 {
 		return out, err
@@ -162,8 +170,10 @@ func waitFor(ctx context.Context, waitSeconds float64) (context.Context, func(),
 
 func (a *API) publish(ctx context.Context, actor access.Actor, in *idempotent[NewMessage]) (PublishedMessage, error) {
 	m := in.Body
-	sent, err := a.Engine.Publish(ctx, actor, engine.Message{Tenant: m.Tenant, Name: m.Name, Key: m.CorrelationKey, Instance: m.Instance,
-		Data: m.data(), BusinessKey: m.BusinessKey, TTL: seconds(m.TTLSeconds), IdempotencyKey: in.IdempotencyKey, Required: m.Required})
+	sent, err := a.Engine.Publish(ctx, actor,
+		engine.Message{Tenant: m.Tenant, Name: m.Name, Key: m.CorrelationKey, Instance: m.Instance,
+			Data: m.data(), BusinessKey: m.BusinessKey, TTL: seconds(m.TTLSeconds), IdempotencyKey: in.IdempotencyKey,
+			Required: m.Required})
 	return PublishedMessage{sent.Key, sent.Repeated, each(sent.Deliveries, func(d engine.Delivery) Delivery {
 		return Delivery{d.Instance, d.Process, d.Element, d.Started != nil}
 	})}, err

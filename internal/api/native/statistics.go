@@ -57,9 +57,18 @@ type throughputQuery struct {
 }
 
 func (a *API) statisticsRoutes() {
-	reply(a, op{id: "getDefinitionLoads", route: "GET /statistics/definitions", summary: "Count running instances by definition"}, a.definitionLoads)
-	reply(a, op{id: "getThroughput", route: "GET /statistics/throughput", summary: "Count started and ended instances by period"}, a.throughput)
-	reply(a, op{id: "getElementLoads", route: "GET /definitions/{key}/statistics", summary: "Count live tokens and open incidents by element"},
+	reply(a, op{
+		id: "getDefinitionLoads", route: "GET /statistics/definitions",
+		summary: "Count running instances by definition",
+	}, a.definitionLoads)
+	reply(a, op{
+		id: "getThroughput", route: "GET /statistics/throughput",
+		summary: "Count started and ended instances by period",
+	}, a.throughput)
+	reply(a, op{
+		id: "getElementLoads", route: "GET /definitions/{key}/statistics",
+		summary: "Count live tokens and open incidents by element",
+	},
 		func(ctx context.Context, actor access.Actor, in *ByKey) (out Items[ElementLoad], err error) {
 			if _, err := a.Query.Definitions.Get(ctx, actor, in.Key); err != nil {
 				return out, err
@@ -67,7 +76,10 @@ func (a *API) statisticsRoutes() {
 			loads, err := a.Query.Loads(ctx, actor, query.Eq("definition", in.Key))
 			return Items[ElementLoad]{each(loads, func(l query.Load) ElementLoad { return ElementLoad(l) })}, err
 		})
-	reply(a, op{id: "getElementDurations", route: "GET /definitions/{key}/durations", summary: "Measure the elements of the latest instances"},
+	reply(a, op{
+		id: "getElementDurations", route: "GET /definitions/{key}/durations",
+		summary: "Measure the elements of the latest instances",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ByKey
 			Instances int `query:"instances" minimum:"1" maximum:"10000" default:"1000"`
@@ -77,12 +89,15 @@ func (a *API) statisticsRoutes() {
 			}
 			timings, err := a.Query.Timings(ctx, actor, in.Key, in.Instances)
 			return Items[ElementDuration]{each(timings, func(t query.Timing) ElementDuration {
-				return ElementDuration{t.Element, t.Active, t.Completed, t.Terminated, t.Mean.Milliseconds(), t.Median.Milliseconds(), t.P95.Milliseconds(), t.Max.Milliseconds()}
+				return ElementDuration{t.Element, t.Active, t.Completed, t.Terminated, t.Mean.Milliseconds(),
+					t.Median.Milliseconds(), t.P95.Milliseconds(), t.Max.Milliseconds()}
 			})}, err
 		})
 }
 
-func (a *API) definitionLoads(ctx context.Context, actor access.Actor, in *ProcessFilter) (out Items[DefinitionLoad], err error) {
+func (a *API) definitionLoads(
+	ctx context.Context, actor access.Actor, in *ProcessFilter,
+) (out Items[DefinitionLoad], err error) {
 	running := query.And(in.conditions().all(), query.Open())
 	groups, err := a.Query.Instances.Group(ctx, actor, query.And(running, query.Exists("incidents")), "definition")
 	if err != nil {
@@ -95,16 +110,20 @@ func (a *API) definitionLoads(ctx context.Context, actor access.Actor, in *Proce
 	groups, err = a.Query.Instances.Group(ctx, actor, running, "tenant", "process", "version", "definition")
 	return Items[DefinitionLoad]{each(groups, func(g query.Group) DefinitionLoad {
 		key := g.Values[3].(int64)
-		return DefinitionLoad{key, g.Values[0].(string), g.Values[1].(string), g.Values[2].(int64), g.Count, failing[key]}
+		return DefinitionLoad{key, g.Values[0].(string), g.Values[1].(string), g.Values[2].(int64), g.Count,
+			failing[key]}
 	})}, err
 }
 
-func (a *API) throughput(ctx context.Context, actor access.Actor, in *throughputQuery) (out Items[Throughput], err error) {
+func (a *API) throughput(
+	ctx context.Context, actor access.Actor, in *throughputQuery,
+) (out Items[Throughput], err error) {
 	if in.To.IsZero() {
 		in.To = time.Now().Add(time.Millisecond)
 	}
 	count := func(field string) ([]query.Bucket, error) {
-		return a.Query.Instances.Histogram(ctx, actor, in.conditions().all(), field, in.From, in.To, time.Duration(in.StepSeconds)*time.Second)
+		return a.Query.Instances.Histogram(ctx, actor, in.conditions().all(), field, in.From, in.To,
+			time.Duration(in.StepSeconds)*time.Second)
 	}
 	started, err := count("started")
 	if err != nil {

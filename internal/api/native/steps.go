@@ -52,7 +52,10 @@ func (a *API) stepRoutes() {
 		func(ctx context.Context, actor access.Actor, in *body[steps.AllowedHosts]) error {
 			return a.StepSettings.Allow(ctx, actor, in.Body)
 		})
-	reply(a, op{id: "listJobTypes", route: "GET /job-types", summary: "List job types with their backlog and their workers' last contact"},
+	reply(a, op{
+		id: "listJobTypes", route: "GET /job-types",
+		summary: "List job types with their backlog and their workers' last contact",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Tenant string `query:"tenant" doc:"Without it, all that the caller may see."`
 		}) (Page[steps.JobType], error) {
@@ -61,22 +64,31 @@ func (a *API) stepRoutes() {
 			}
 			return whole(a.Work.Workers.Types(ctx, actor, &in.Tenant))
 		})
-	reply(a, op{id: "tryStep", route: "POST /workspaces/{key}/step-trials", summary: "Make the call of an HTTP step, or preview another step"},
+	reply(a, op{
+		id: "tryStep", route: "POST /workspaces/{key}/step-trials",
+		summary: "Make the call of an HTTP step, or preview another step",
+	},
 		func(ctx context.Context, actor access.Actor, in *inWorkspace[desk.StepTrial]) (steps.StepTrialResult, error) {
 			return a.Work.Try(ctx, actor, in.Workspace, in.Body)
 		})
 }
 
 func (a *API) templateRoutes() {
-	reply(a, op{id: "listElementTemplates", route: "GET /element-templates", summary: "List a tenant's element templates"},
+	reply(a,
+		op{id: "listElementTemplates", route: "GET /element-templates", summary: "List a tenant's element templates"},
 		func(ctx context.Context, actor access.Actor, in *OfTenant) (Page[value.Value], error) {
 			return whole(a.StepSettings.Templates(ctx, actor, in.Tenant))
 		})
-	act(a, op{id: "importElementTemplates", route: "POST /element-templates", summary: "Import a file of element templates"},
+	act(a, op{
+		id: "importElementTemplates", route: "POST /element-templates", summary: "Import a file of element templates",
+	},
 		func(ctx context.Context, actor access.Actor, in *body[ElementTemplateFile]) error {
 			return a.StepSettings.ImportTemplates(ctx, actor, in.Body.Tenant, in.Body.Content)
 		})
-	act(a, op{id: "deleteElementTemplate", route: "DELETE /element-templates/{id}", summary: "Delete all versions of an element template"},
+	act(a, op{
+		id: "deleteElementTemplate", route: "DELETE /element-templates/{id}",
+		summary: "Delete all versions of an element template",
+	},
 		func(ctx context.Context, actor access.Actor, in *ofTenantByID[string]) error {
 			return a.StepSettings.DeleteTemplate(ctx, actor, in.Tenant, in.ID)
 		})
@@ -92,7 +104,10 @@ func (a *API) webhookRoutes() {
 		func(ctx context.Context, actor access.Actor, in *OfTenant) (Page[webhook.Webhook], error) {
 			return whole(a.Webhooks.Webhooks(ctx, actor, in.Tenant))
 		})
-	reply(a, op{id: "createWebhook", route: "POST /webhooks", summary: "Add an outgoing webhook, and get its secret", status: http.StatusCreated},
+	reply(a, op{
+		id: "createWebhook", route: "POST /webhooks", summary: "Add an outgoing webhook, and get its secret",
+		status: http.StatusCreated,
+	},
 		func(ctx context.Context, actor access.Actor, in *body[webhook.Webhook]) (webhook.Webhook, error) {
 			in.Body.ID = 0
 			return a.Webhooks.Put(ctx, actor, in.Body)
@@ -109,16 +124,22 @@ func (a *API) webhookRoutes() {
 		func(ctx context.Context, actor access.Actor, in *ofTenantByID[int64]) error {
 			return a.Webhooks.Delete(ctx, actor, in.Tenant, in.ID)
 		})
-	reply(a, op{id: "listWebhookDeliveries", route: "GET /webhook-deliveries", summary: "List deliveries and rules' calls, the newest first"},
+	reply(a, op{
+		id: "listWebhookDeliveries", route: "GET /webhook-deliveries",
+		summary: "List deliveries and rules' calls, the newest first",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			OfTenant
 			Paging
 		}) (Page[webhook.WebhookDelivery], error) {
-			return paged(in.Paging, func(d webhook.WebhookDelivery) int64 { return d.ID }, func(p auth.Page[int64]) ([]webhook.WebhookDelivery, error) {
-				return a.Webhooks.Deliveries(ctx, actor, in.Tenant, p.After, p.Limit)
-			})
+			return paged(in.Paging, func(d webhook.WebhookDelivery) int64 { return d.ID },
+				func(p auth.Page[int64]) ([]webhook.WebhookDelivery, error) {
+					return a.Webhooks.Deliveries(ctx, actor, in.Tenant, p.After, p.Limit)
+				})
 		})
-	act(a, op{id: "resendWebhookDelivery", route: "POST /webhook-deliveries/{id}/resend", summary: "Send a delivery again"},
+	act(a, op{
+		id: "resendWebhookDelivery", route: "POST /webhook-deliveries/{id}/resend", summary: "Send a delivery again",
+	},
 		func(ctx context.Context, actor access.Actor, in *ofTenantByID[int64]) error {
 			return a.Webhooks.Resend(ctx, actor, in.Tenant, in.ID)
 		})
@@ -129,12 +150,19 @@ func (a *API) inboundRoutes() {
 		func(ctx context.Context, actor access.Actor, in *OfTenant) (Page[inbound.InboundWebhook], error) {
 			return whole(a.Inbound.Webhooks(ctx, actor, in.Tenant))
 		})
-	reply(a, op{id: "createInboundWebhook", route: "POST /inbound-webhooks", summary: "Add an inbound webhook, and get its secret", status: http.StatusCreated},
+	reply(
+		a,
+		op{
+			id: "createInboundWebhook", route: "POST /inbound-webhooks",
+			summary: "Add an inbound webhook, and get its secret", status: http.StatusCreated,
+		},
 		func(ctx context.Context, actor access.Actor, in *body[inbound.InboundWebhook]) (inbound.InboundWebhook, error) {
 			in.Body.ID = ""
 			return a.Inbound.Put(ctx, actor, in.Body)
-		})
-	reply(a, op{id: "replaceInboundWebhook", route: "PUT /inbound-webhooks/{id}", summary: "Replace an inbound webhook"},
+		},
+	)
+	reply(a,
+		op{id: "replaceInboundWebhook", route: "PUT /inbound-webhooks/{id}", summary: "Replace an inbound webhook"},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			ID   string `path:"id"`
 			Body inbound.InboundWebhook

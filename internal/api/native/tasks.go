@@ -36,15 +36,23 @@ type TaskChange struct {
 }
 
 func (a *API) taskCommands() {
-	reply(a, op{id: "getTaskForm", route: "GET /tasks/{key}/form", summary: "Get an open task's form, with the variables that it sees"}, a.taskForm)
-	reply(a, op{id: "claimTask", route: "POST /tasks/{key}/claim", summary: "Take a task that nobody else has"}, a.claimTask)
-	changeTask(a, op{id: "releaseTask", route: "POST /tasks/{key}/release", summary: "Give a task back to its candidates"},
+	reply(a, op{
+		id: "getTaskForm", route: "GET /tasks/{key}/form",
+		summary: "Get an open task's form, with the variables that it sees",
+	}, a.taskForm)
+	reply(a, op{id: "claimTask", route: "POST /tasks/{key}/claim", summary: "Take a task that nobody else has"},
+		a.claimTask)
+	changeTask(a,
+		op{id: "releaseTask", route: "POST /tasks/{key}/release", summary: "Give a task back to its candidates"},
 		func(ctx context.Context, actor access.Actor, in *ByKey) error {
 			release := core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Assignee: new("")}}
 			return a.noteTaskEnded(ctx, actor, in.Key, a.Engine.UpdateTask(ctx, actor, release))
 		})
 	changeTask(a, op{id: "updateTask", route: "PATCH /tasks/{key}", summary: "Assign or change a task"}, a.updateTask)
-	changeTask(a, op{id: "completeTask", route: "POST /tasks/{key}/complete", summary: "Complete a task with the answers to its form"},
+	changeTask(a, op{
+		id: "completeTask", route: "POST /tasks/{key}/complete",
+		summary: "Complete a task with the answers to its form",
+	},
 		func(ctx context.Context, actor access.Actor, in *keyedOptional[TaskResult]) error {
 			answers := core.CompleteTask{Key: in.Key, Data: in.body().data(), Next: in.body().Next}
 			err := a.Engine.CompleteTask(ctx, actor, engine.TaskCompletion{CompleteTask: answers})
@@ -69,7 +77,9 @@ func changeTask[I any](a *API, o op, handle func(context.Context, access.Actor, 
 	})
 	_, path, _ := strings.Cut(o.route, " ")
 	item := a.Document().Paths[Prefix+path]
-	cmp.Or(item.Post, item.Patch).Responses["202"] = &huma.Response{Description: "The task's listeners have not answered yet"}
+	cmp.Or(item.Post, item.Patch).Responses["202"] = &huma.Response{
+		Description: "The task's listeners have not answered yet",
+	}
 }
 
 func (a *API) claimTask(ctx context.Context, actor access.Actor, in *ByKey) (Task, error) {
@@ -99,8 +109,10 @@ func (a *API) updateTask(ctx context.Context, actor access.Actor, in *keyed[Task
 	if err := cmp.Or(err, err2); err != nil {
 		return err
 	}
-	err = a.Engine.UpdateTask(ctx, actor, core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Name: c.Name, Description: c.Description,
-		Assignee: c.Assignee, CandidateUsers: c.CandidateUsers, CandidateGroups: c.CandidateGroups, Due: due, FollowUp: followUp, Priority: c.Priority}})
+	err = a.Engine.UpdateTask(ctx, actor,
+		core.UpdateTask{Key: in.Key, TaskChange: core.TaskChange{Name: c.Name, Description: c.Description,
+			Assignee: c.Assignee, CandidateUsers: c.CandidateUsers, CandidateGroups: c.CandidateGroups, Due: due,
+			FollowUp: followUp, Priority: c.Priority}})
 	return a.noteTaskEnded(ctx, actor, in.Key, err)
 }
 

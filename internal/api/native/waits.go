@@ -30,7 +30,8 @@ type Job struct {
 }
 
 func jobOf(j engine.JobRecord) Job {
-	return Job{placeOf(j.Place), j.Type, j.Headers, j.Priority, j.Retries, j.Failures, j.Error, j.Details, j.Available.Time(), j.Incident,
+	return Job{placeOf(j.Place), j.Type, j.Headers, j.Priority, j.Retries, j.Failures, j.Error, j.Details,
+		j.Available.Time(), j.Incident,
 		j.Listener, j.Task, j.Worker, j.Deadline.Time()}
 }
 
@@ -52,7 +53,8 @@ type Task struct {
 }
 
 func taskOf(t core.Task) Task {
-	return Task{placeOf(t.Place), string(t.State), t.Name, t.Description, t.Assignee, list(t.CandidateUsers), list(t.CandidateGroups),
+	return Task{placeOf(t.Place), string(t.State), t.Name, t.Description, t.Assignee, list(t.CandidateUsers),
+		list(t.CandidateGroups),
 		t.Priority, t.Due.Time(), t.FollowUp.Time(), t.FormKey, t.Ended.Time(), t.EndedBy}
 }
 
@@ -64,7 +66,9 @@ type Subscription struct {
 	CorrelationKey string `json:"correlationKey,omitempty"`
 }
 
-var subscriptionKinds = map[graph.EventKind]string{graph.Message: "message", graph.Signal: "signal", graph.Conditional: "conditional"}
+var subscriptionKinds = map[graph.EventKind]string{
+	graph.Message: "message", graph.Signal: "signal", graph.Conditional: "conditional",
+}
 
 func subscriptionOf(s core.Subscription) Subscription {
 	return Subscription{placeOf(s.Place), subscriptionKinds[s.Kind], s.Name, s.CorrelationKey}
@@ -112,7 +116,8 @@ func (a *API) jobReads() {
 }
 
 func (a *API) taskReads() {
-	reply(a, op{id: "listTasks", route: "GET /tasks", summary: "List the user tasks that the caller may see, oldest first"},
+	reply(a,
+		op{id: "listTasks", route: "GET /tasks", summary: "List the user tasks that the caller may see, oldest first"},
 		func(ctx context.Context, actor access.Actor, in *taskQuery) (Page[Task], error) {
 			c := in.narrow(in.conditions()).eq("assignee", in.Assignee).either(in.Assigned, query.Exists("assignee")).
 				eq("candidateUsers", in.CandidateUser).oneOf("candidateGroups", in.CandidateGroup).
@@ -139,7 +144,10 @@ func (a *API) incidentReads() {
 }
 
 func (a *API) eventReads() {
-	reply(a, op{id: "listSubscriptions", route: "GET /subscriptions", summary: "List what waits for a message, a signal or a condition"},
+	reply(a, op{
+		id: "listSubscriptions", route: "GET /subscriptions",
+		summary: "List what waits for a message, a signal or a condition",
+	},
 		func(ctx context.Context, actor access.Actor, in *struct {
 			PlaceQuery
 			Kind           string `query:"kind" enum:"message,signal,conditional"`
@@ -154,6 +162,7 @@ func (a *API) eventReads() {
 			PlaceQuery
 			DueBefore time.Time `query:"dueBefore"`
 		}) (Page[Timer], error) {
-			return search(ctx, actor, a.Query.Timers, in.Listing, in.conditions().between("due", time.Time{}, in.DueBefore), "due", timerOf)
+			return search(ctx, actor, a.Query.Timers, in.Listing, in.conditions().
+				between("due", time.Time{}, in.DueBefore), "due", timerOf)
 		})
 }

@@ -53,7 +53,8 @@ func (c LDAPSettings) connect() (*ldap.Conn, error) {
 			return nil, fault.Errorf("the certificate is not in PEM")
 		}
 	}
-	conn, err := ldap.DialURL(c.URL, ldap.DialWithDialer(&net.Dialer{Timeout: patience}), ldap.DialWithTLSConfig(secure))
+	conn, err := ldap.DialURL(c.URL, ldap.DialWithDialer(&net.Dialer{Timeout: patience}),
+		ldap.DialWithTLSConfig(secure))
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,9 @@ type Service struct {
 }
 
 // Open prepares the table. It calls no directory.
-func Open(ctx context.Context, d *db.DB, users *auth.Service, keys *secret.Keyring, log *slog.Logger) (*Service, error) {
+func Open(
+	ctx context.Context, d *db.DB, users *auth.Service, keys *secret.Keyring, log *slog.Logger,
+) (*Service, error) {
 	if err := d.Migrate(ctx, "ldap", schema); err != nil {
 		return nil, err
 	}
@@ -100,7 +102,8 @@ func (s *Service) read(ctx context.Context) (status LDAPStatus, password string,
 	var settings, outcome string
 	err = s.db.QueryRow(ctx, "SELECT settings, password, outcome FROM potok_ldap").Scan(&settings, &password, &outcome)
 	if err == nil {
-		err = errors.Join(json.Unmarshal([]byte(settings), &status.Settings), json.Unmarshal([]byte(outcome), &status.Last))
+		err = errors.Join(json.Unmarshal([]byte(settings), &status.Settings),
+			json.Unmarshal([]byte(outcome), &status.Last))
 	}
 	status.HasPassword = password != ""
 	return status, password, err
@@ -195,7 +198,8 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, c LDAPSettings) 
 		test.Error = failure.Error()
 	}
 	for _, p := range people[:min(len(people), samples)] {
-		test.Samples = append(test.Samples, LDAPSample{auth.Person{Name: p.Name, DisplayName: p.DisplayName}, p.Profile, p.Email})
+		test.Samples = append(test.Samples,
+			LDAPSample{auth.Person{Name: p.Name, DisplayName: p.DisplayName}, p.Profile, p.Email})
 	}
 	return test, nil
 }

@@ -100,7 +100,9 @@ func TestASyncWithOpenLDAP(t *testing.T) {
 		users := must(auth.Open(ctx, d, auth.Options{}))
 		s := must(ldapsync.Open(ctx, d, users, must(secret.NewKeyring(secret.NewKey())), slog.New(slog.DiscardHandler)))
 		must(0, users.CreateGroup(ctx, root, auth.Group{Name: "employees"}))
-		c := ldapsync.LDAPSettings{URL: url, BindDN: "cn=reader,dc=test", Password: "wrong", BaseDN: "dc=test", Group: "employees"}
+		c := ldapsync.LDAPSettings{
+			URL: url, BindDN: "cn=reader,dc=test", Password: "wrong", BaseDN: "dc=test", Group: "employees",
+		}
 		if test := must(s.Test(ctx, root, c)); !strings.Contains(test.Error, "Invalid Credentials") {
 			t.Errorf("a wrong password gives %+v", test)
 		}
@@ -117,7 +119,8 @@ func TestASyncWithOpenLDAP(t *testing.T) {
 		if u.Profile != want || u.Email != "worker@example.com" || fmt.Sprint(actor.Groups) != "[employees]" {
 			t.Errorf("got %+v in %v", u, actor.Groups)
 		}
-		if stored := must(db.Column[string](d.QueryRow(ctx, "SELECT settings || password FROM potok_ldap"))); strings.Contains(stored, "sesame") {
+		if stored := must(db.Column[string](d.QueryRow(ctx,
+			"SELECT settings || password FROM potok_ldap"))); strings.Contains(stored, "sesame") {
 			t.Errorf("the password is stored as it is: %s", stored)
 		}
 		c.Password, c.Filter = "", "uid=nobody"

@@ -63,7 +63,8 @@ func Open(ctx context.Context, url string, opts Options) (*db.DB, error) {
 func OpenConfig(ctx context.Context, config *pgxpool.Config, opts Options) (*db.DB, error) {
 	s, err := open(ctx, config.Copy(), opts)
 	if err != nil {
-		return nil, fmt.Errorf("open PostgreSQL database %s on %s: %w", config.ConnConfig.Database, config.ConnConfig.Host, err)
+		return nil, fmt.Errorf("open PostgreSQL database %s on %s: %w", config.ConnConfig.Database,
+			config.ConnConfig.Host, err)
 	}
 	return &db.DB{Dialect: dialect, Driver: s}, nil
 }
@@ -89,7 +90,8 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 	searchConfig.MaxConns = max(1, config.MaxConns*searchConns/defaultConns)
 
 	var err error
-	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.with(config, settings+"SET enable_bitmapscan = off")); err != nil {
+	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx),
+		s.with(config, settings+"SET enable_bitmapscan = off")); err != nil {
 		return nil, err
 	}
 	s.querier = querier{s.pool}
@@ -169,9 +171,11 @@ func (s *server) Unavailable(err error) bool {
 	case errors.As(err, &refused):
 		// The classes: connection, resources, and an operator's intervention.
 		class := refused.Code[:min(2, len(refused.Code))]
-		return class == "08" || class == "53" || class == "57" || refused.Code == "25P03" || refused.Code == "25006" || db.IsBusy(err)
+		return class == "08" || class == "53" || class == "57" || refused.Code == "25P03" || refused.Code == "25006" ||
+			db.IsBusy(err)
 	}
-	return errors.As(err, &broken) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
+	return errors.As(err, &broken) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
+		errors.Is(err, pgconn.ErrConnClosed)
 }
 
 func (s *server) Close() error {

@@ -47,7 +47,8 @@ func TestOwnServer(t *testing.T) {
 			}
 			var schema string
 			var sum int
-			err := tx.QueryRow(ctx, `SELECT current_schema(), sum(n) FROM "Work ""flow""".potok_numbers`).Scan(&schema, &sum)
+			err := tx.QueryRow(ctx, `SELECT current_schema(), sum(n) FROM "Work ""flow""".potok_numbers`).
+				Scan(&schema, &sum)
 			if schema != "public" || sum != 1 {
 				t.Errorf("the host is left in schema %q and sees %d", schema, sum)
 			}

@@ -75,7 +75,8 @@ func Launch(opts Options) (_ *Server, err error) {
 
 func (s *Server) prepare() error {
 	if _, err := os.Stat(s.Data()); err != nil {
-		if err := s.run("initdb", "--auth=trust", "--username=potok", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"); err != nil {
+		if err := s.run("initdb", "--auth=trust", "--username=potok", "--encoding=UTF8", "--locale=C.UTF-8",
+			"--no-sync"); err != nil {
 			return err
 		}
 	}
@@ -136,8 +137,10 @@ func (s *Server) FailOver() error {
 
 // Start starts a stopped server and waits until it answers.
 func (s *Server) Start() error {
-	settings := append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"}, s.settings...)
-	return s.run("pg_ctl", "start", "--timeout=300", "--log=log", "-o", fmt.Sprintf("-p %d -c %s", s.port, strings.Join(settings, " -c ")))
+	settings := append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"},
+		s.settings...)
+	return s.run("pg_ctl", "start", "--timeout=300", "--log=log", "-o",
+		fmt.Sprintf("-p %d -c %s", s.port, strings.Join(settings, " -c ")))
 }
 
 // Close ends the server for good.

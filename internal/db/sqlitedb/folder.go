@@ -34,7 +34,8 @@ func (f *file) Lock() (unlock func() error, err error) {
 	if err != nil {
 		_ = conn.Close()
 		if db.IsBusy(err) {
-			err = fmt.Errorf("%w; stop that one, keep the data elsewhere, or use PostgreSQL to run several", db.ErrLocked)
+			err = fmt.Errorf("%w; stop that one, keep the data elsewhere, or use PostgreSQL to run several",
+				db.ErrLocked)
 		}
 		return nil, fmt.Errorf("SQLite database %s: %w", f.path, err)
 	}

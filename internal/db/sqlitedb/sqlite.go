@@ -90,7 +90,8 @@ func Temp(ctx context.Context) (*db.DB, error) {
 // Path returns the file behind a host's own SQLite handle.
 func Path(ctx context.Context, host *sql.DB) (string, error) {
 	var path string
-	if err := host.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path); err != nil {
+	if err := host.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").
+		Scan(&path); err != nil {
 		return "", fmt.Errorf("find the SQLite file: %w", err)
 	}
 	if path == "" {
@@ -105,7 +106,9 @@ func address(path string, wait time.Duration, pragmas ...string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	query := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds()))}
+	query := url.Values{
+		"_txlock": {"immediate"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", wait.Milliseconds())),
+	}
 	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: query.Encode()}
 	return u.String(), nil
 }
@@ -124,7 +127,9 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	f := &file{path: path, patience: cmp.Or(opts.BusyWait, busyWait), turn: make(chan db.Tx, 1), closed: make(chan struct{})}
+	f := &file{
+		path: path, patience: cmp.Or(opts.BusyWait, busyWait), turn: make(chan db.Tx, 1), closed: make(chan struct{}),
+	}
 	f.close = sync.OnceValue(func() error {
 		close(f.closed)
 		<-f.turn

@@ -39,7 +39,8 @@ func TestDurableAndBackedUpLive(t *testing.T) {
 	must(d.Exec(ctx, "CREATE TABLE numbers (n); INSERT INTO numbers VALUES (1)"))
 	copied := filepath.Join(dir, "copy.db")
 	err := d.Write(ctx, func(tx db.Tx) error {
-		settings := must(db.Column[string](tx.QueryRow(ctx, "SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous")))
+		settings := must(db.Column[string](tx.QueryRow(ctx,
+			"SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous")))
 		if settings != "wal2" {
 			t.Errorf("journal mode and synchronous are %s", settings)
 		}

@@ -71,7 +71,8 @@ func scanDraft(row db.Row) (d Draft, err error) {
 }
 
 func readDraft(ctx context.Context, r db.Reader, workspace string, id, revision int64) (Draft, error) {
-	draft, err := scanDraft(r.QueryRow(ctx, draftSelect+"r.content"+draftFrom+"d.id = $2 AND r.revision = coalesce(nullif(CAST($3 AS BIGINT), 0), d.revision)", workspace, id, revision))
+	draft, err := scanDraft(r.QueryRow(ctx, draftSelect+"r.content"+draftFrom+
+		"d.id = $2 AND r.revision = coalesce(nullif(CAST($3 AS BIGINT), 0), d.revision)", workspace, id, revision))
 	if revision != 0 {
 		return draft, found(err, "revision %d of draft %d", revision, id)
 	}
@@ -79,11 +80,15 @@ func readDraft(ctx context.Context, r db.Reader, workspace string, id, revision 
 }
 
 // List lists the latest revision of each draft, by name.
-func (s *Service) List(ctx context.Context, actor access.Actor, workspace string, p auth.Page[string]) ([]Draft, error) {
+func (s *Service) List(
+	ctx context.Context, actor access.Actor, workspace string, p auth.Page[string],
+) ([]Draft, error) {
 	if _, err := s.Desk.ForModeller(ctx, actor, workspace); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, s.DB, scanDraft, draftSelect+"''"+draftFrom+"r.revision = d.revision AND d.name > $2 ORDER BY d.name LIMIT $3", workspace, p.After, p.Limit)
+	return db.All(ctx, s.DB, scanDraft,
+		draftSelect+"''"+draftFrom+"r.revision = d.revision AND d.name > $2 ORDER BY d.name LIMIT $3", workspace,
+		p.After, p.Limit)
 }
 
 // Get returns a revision with its content. Revision 0 is the latest.
@@ -95,11 +100,15 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, workspace string,
 }
 
 // Revisions lists a draft's revisions, newest first.
-func (s *Service) Revisions(ctx context.Context, actor access.Actor, workspace string, id int64, p auth.Page[int64]) ([]Draft, error) {
+func (s *Service) Revisions(
+	ctx context.Context, actor access.Actor, workspace string, id int64, p auth.Page[int64],
+) ([]Draft, error) {
 	if _, err := s.Get(ctx, actor, workspace, id, 0); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, s.DB, scanDraft, draftSelect+"''"+draftFrom+"d.id = $2 AND r.revision < $3 ORDER BY r.revision DESC LIMIT $4", workspace, id, cmp.Or(p.After, math.MaxInt64), p.Limit)
+	return db.All(ctx, s.DB, scanDraft,
+		draftSelect+"''"+draftFrom+"d.id = $2 AND r.revision < $3 ORDER BY r.revision DESC LIMIT $4", workspace, id,
+		cmp.Or(p.After, math.MaxInt64), p.Limit)
 }
 
 // Create stores revision 1 of a draft.
@@ -110,7 +119,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, workspace stri
 		if err := desk.CheckFile(draft.Name, draft.Content); err != nil {
 			return err
 		}
-		if err := tx.QueryRow(ctx, "INSERT INTO potok_drafts (workspace, name, revision) VALUES ($1, $2, 1) RETURNING id", workspace, draft.Name).Scan(&draft.ID); err != nil {
+		if err := tx.QueryRow(ctx,
+			"INSERT INTO potok_drafts (workspace, name, revision) VALUES ($1, $2, 1) RETURNING id", workspace,
+			draft.Name).Scan(&draft.ID); err != nil {
 			return err
 		}
 		return addRevision(ctx, tx, draft)
@@ -119,9 +130,13 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, workspace stri
 }
 
 // Save adds a revision, unless someone has saved since the one that was edited.
-func (s *Service) Save(ctx context.Context, actor access.Actor, workspace string, id int64, c DraftChange) (draft Draft, err error) {
+func (s *Service) Save(
+	ctx context.Context, actor access.Actor, workspace string, id int64, c DraftChange,
+) (draft Draft, err error) {
 	err = s.write(ctx, actor, workspace, &draft, func(tx db.Tx) error {
-		if _, err := tx.Exec(ctx, "UPDATE potok_drafts SET revision = revision WHERE workspace = $1 AND id = $2", workspace, id); err != nil { // locks it
+		// locks it
+		if _, err := tx.Exec(ctx, "UPDATE potok_drafts SET revision = revision WHERE workspace = $1 AND id = $2",
+			workspace, id); err != nil {
 			return err
 		}
 		old, err := readDraft(ctx, tx, workspace, id, 0)
@@ -145,32 +160,38 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, workspace string
 				return err
 			}
 		}
-		_, err = tx.Exec(ctx, "UPDATE potok_drafts SET name = $2, revision = $3 WHERE id = $1", id, draft.Name, draft.Revision)
+		_, err = tx.Exec(ctx, "UPDATE potok_drafts SET name = $2, revision = $3 WHERE id = $1", id, draft.Name,
+			draft.Revision)
 		return err
 	})
 	return draft, err
 }
 
 func staleDraft(latest Draft, edited int64) error {
-	return fault.New(fault.ErrState, "%s is at revision %d, saved by %q, and not at revision %d; load it again", latest.Name, latest.Revision, latest.Author, edited)
+	return fault.New(fault.ErrState, "%s is at revision %d, saved by %q, and not at revision %d; load it again",
+		latest.Name, latest.Revision, latest.Author, edited)
 }
 
 func addRevision(ctx context.Context, tx db.Tx, draft Draft) error {
 	var b db.Batch
 	b.Exec("INSERT INTO potok_draft_revisions (draft, revision, author, saved, content) VALUES ($1, $2, $3, $4, $5)",
 		draft.ID, draft.Revision, draft.Author, draft.Saved.UnixMilli(), draft.Content)
-	b.Exec("DELETE FROM potok_draft_revisions WHERE draft = $1 AND revision = $2 AND NOT published", draft.ID, draft.Revision-keptRevisions)
+	b.Exec("DELETE FROM potok_draft_revisions WHERE draft = $1 AND revision = $2 AND NOT published", draft.ID,
+		draft.Revision-keptRevisions)
 	return tx.Send(ctx, &b)
 }
 
 // Delete removes a draft with its revisions. What was published stays in the engine.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, workspace string, id int64) error {
 	return s.write(ctx, actor, workspace, &Draft{ID: id}, func(tx db.Tx) error {
-		return found(tx.QueryRow(ctx, "DELETE FROM potok_drafts WHERE workspace = $1 AND id = $2 RETURNING id", workspace, id).Scan(&id), "draft %d", id)
+		return found(tx.QueryRow(ctx, "DELETE FROM potok_drafts WHERE workspace = $1 AND id = $2 RETURNING id",
+			workspace, id).Scan(&id), "draft %d", id)
 	})
 }
 
-func (s *Service) write(ctx context.Context, actor access.Actor, workspace string, draft *Draft, fn func(db.Tx) error) error {
+func (s *Service) write(
+	ctx context.Context, actor access.Actor, workspace string, draft *Draft, fn func(db.Tx) error,
+) error {
 	if _, err := s.Desk.ForModeller(ctx, actor, workspace); err != nil {
 		return err
 	}

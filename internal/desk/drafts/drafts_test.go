@@ -17,7 +17,8 @@ func TestDraftsKeepRevisionsAndRefuseAStaleSave(t *testing.T) {
 	each(t, func(_ *testing.T, r *rig) {
 		first, second := member("first", access.Modeller), member("second", access.Modeller)
 		draft := must(r.Create(r.ctx, first, ws, drafts.NewDraft{Name: "p.bpmn", Content: "<half"}))
-		r.refused(failure(r.Create(r.ctx, first, ws, drafts.NewDraft{Name: "p.bpmn"})), fault.ErrState, "exists already")
+		r.refused(failure(r.Create(r.ctx, first, ws, drafts.NewDraft{Name: "p.bpmn"})), fault.ErrState,
+			"exists already")
 		r.refused(failure(r.Create(r.ctx, first, ws, drafts.NewDraft{Name: "p.txt"})), fault.ErrInvalid, "must end in")
 		r.refused(failure(r.Get(r.ctx, agent, ws, draft.ID, 0)), fault.ErrForbidden, "may not")
 		_, modelled := errors.AsType[bpmn.Problems](failure(r.Publish(r.ctx, first, ws, draft.ID, 0)))
@@ -25,8 +26,10 @@ func TestDraftsKeepRevisionsAndRefuseAStaleSave(t *testing.T) {
 
 		// A file that was imported as text keeps a declaration that is no longer true.
 		content := `<?xml version="1.0" encoding="windows-1251"?>` + strings.Replace(oneTask, "Work", "Работа", 1)
-		r.equal(must(r.Save(r.ctx, second, ws, draft.ID, drafts.DraftChange{Revision: 1, Content: &content})).Revision, "2")
-		r.refused(failure(r.Save(r.ctx, first, ws, draft.ID, drafts.DraftChange{Revision: 1, Content: new("mine")})), fault.ErrState, `revision 2, saved by "second"`)
+		r.equal(must(r.Save(r.ctx, second, ws, draft.ID, drafts.DraftChange{Revision: 1, Content: &content})).
+			Revision, "2")
+		r.refused(failure(r.Save(r.ctx, first, ws, draft.ID, drafts.DraftChange{Revision: 1, Content: new("mine")})),
+			fault.ErrState, `revision 2, saved by "second"`)
 		r.refused(failure(r.Publish(r.ctx, first, ws, draft.ID, 1)), fault.ErrState, "revision 2")
 		r.equal(must(r.Publish(r.ctx, first, ws, draft.ID, 2)).Definitions, "[{process p 1}]")
 		renamed := must(r.Save(r.ctx, first, ws, draft.ID, drafts.DraftChange{Revision: 2, Name: new("q.bpmn")}))

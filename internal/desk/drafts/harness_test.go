@@ -38,8 +38,11 @@ func each(t *testing.T, test func(*testing.T, *rig)) {
 		ctx, database := t.Context(), open()
 		local := must(engine.Open(ctx, database, engine.Options{}))
 		t.Cleanup(func() { _ = local.Close() })
-		connect := func(c desk.EngineConnection) desk.Engine { return &builtin.Engine{Local: local, Tenant: c.TenantID()} }
-		d := must(desk.Open(ctx, database, must(auth.Open(ctx, database, auth.Options{})), desk.Options{Connect: connect}))
+		connect := func(c desk.EngineConnection) desk.Engine {
+			return &builtin.Engine{Local: local, Tenant: c.TenantID()}
+		}
+		d := must(desk.Open(ctx, database, must(auth.Open(ctx, database, auth.Options{})),
+			desk.Options{Connect: connect}))
 		must(d.CreateWorkspace(ctx, admin, desk.NewWorkspace{Key: ws}))
 		test(t, &rig{&drafts.Service{Desk: d, DB: database, Zone: time.UTC, Changed: func(desk.Change) {}}, t, ctx})
 	})

@@ -48,7 +48,8 @@ func checkNames(ws *desk.Workspace, f desk.File, variables map[string]dmn.Variab
 			if meant := spelling.Closest(name, maps.Keys(known)); meant != "" {
 				problems = append(problems, bpmn.Problem{File: f.Name, Severity: bpmn.Warning,
 					Code: dmn.CodeUnknownName, Element: flow.ID, Line: flow.Line,
-					Message: fmt.Sprintf("%s: the condition of flow %.60q reads %q, which is not known; did you mean %q?",
+					Message: fmt.Sprintf(
+						"%s: the condition of flow %.60q reads %q, which is not known; did you mean %q?",
 						flow.Source.Label(), cmp.Or(flow.Name, flow.ID), name, meant)})
 			}
 		}

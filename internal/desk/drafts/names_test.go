@@ -26,7 +26,8 @@ func TestMisspeltNamesAreFoundBeforeThereIsATicketType(t *testing.T) {
 				<sequenceFlow id="yes" name="Yes" sourceRef="g" targetRef="e">
 				<conditionExpression>` + condition + `</conditionExpression></sequenceFlow></process></definitions>`
 			var messages []string
-			for _, p := range must(r.CheckReferences(r.ctx, admin, ws, desk.File{Name: "p.bpmn", Data: []byte(process)})) {
+			for _, p := range must(r.CheckReferences(r.ctx, admin, ws,
+				desk.File{Name: "p.bpmn", Data: []byte(process)})) {
 				messages = append(messages, p.Message)
 			}
 			r.equal(messages, want)

@@ -9,7 +9,9 @@ import (
 )
 
 // Deploy is [desk.Desk.Deploy], and warns of what the files use and the workspace lacks.
-func (s *Service) Deploy(ctx context.Context, actor access.Actor, workspace string, files []desk.File) (desk.Publication, error) {
+func (s *Service) Deploy(
+	ctx context.Context, actor access.Actor, workspace string, files []desk.File,
+) (desk.Publication, error) {
 	ws, err := s.Desk.ForModeller(ctx, actor, workspace)
 	if err != nil {
 		return desk.Publication{}, err
@@ -24,7 +26,9 @@ func (s *Service) Deploy(ctx context.Context, actor access.Actor, workspace stri
 }
 
 // Publish deploys a draft's latest revision. If revision is not 0, it must be that one.
-func (s *Service) Publish(ctx context.Context, actor access.Actor, workspace string, id, revision int64) (desk.Publication, error) {
+func (s *Service) Publish(
+	ctx context.Context, actor access.Actor, workspace string, id, revision int64,
+) (desk.Publication, error) {
 	draft, err := s.Get(ctx, actor, workspace, id, 0)
 	if err != nil {
 		return desk.Publication{}, err
@@ -39,7 +43,8 @@ func (s *Service) Publish(ctx context.Context, actor access.Actor, workspace str
 	return p, s.write(ctx, actor, workspace, &draft, func(tx db.Tx) error {
 		var b db.Batch
 		b.Exec("UPDATE potok_drafts SET published = $2 WHERE id = $1", id, draft.Revision)
-		b.Exec("UPDATE potok_draft_revisions SET published = TRUE WHERE draft = $1 AND revision = $2", id, draft.Revision)
+		b.Exec("UPDATE potok_draft_revisions SET published = TRUE WHERE draft = $1 AND revision = $2", id,
+			draft.Revision)
 		return tx.Send(ctx, &b)
 	})
 }

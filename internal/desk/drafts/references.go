@@ -75,7 +75,8 @@ func (c *catalog) checkReferences(ctx context.Context, files []desk.File) (probl
 			case !published:
 				warn("not-published", "is not published in this workspace; publish it, or correct the id")
 			case ref.binding == graph.SameDeployment:
-				warn("not-published", "is bound to the same deployment, which does not hold it; bind it to the latest version")
+				warn("not-published",
+					"is bound to the same deployment, which does not hold it; bind it to the latest version")
 			}
 		}
 	}
@@ -84,7 +85,9 @@ func (c *catalog) checkReferences(ctx context.Context, files []desk.File) (probl
 
 // CheckReferences returns a warning for each process, decision or form that a file uses and the workspace lacks,
 // and for each misspelt name in its conditions.
-func (s *Service) CheckReferences(ctx context.Context, actor access.Actor, workspace string, f desk.File) (bpmn.Problems, error) {
+func (s *Service) CheckReferences(
+	ctx context.Context, actor access.Actor, workspace string, f desk.File,
+) (bpmn.Problems, error) {
 	ws, err := s.Desk.ForModeller(ctx, actor, workspace)
 	if err != nil {
 		return nil, err

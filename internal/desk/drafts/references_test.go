@@ -19,13 +19,15 @@ func TestReferencesAreCheckedAcrossTheWorkspace(t *testing.T) {
 			<sequenceFlow id="f1" sourceRef="s" targetRef="a"/><sequenceFlow id="f2" sourceRef="a" targetRef="b"/>
 			<sequenceFlow id="f3" sourceRef="b" targetRef="c"/></process></definitions>`
 		lacking := func() (elements []string) {
-			for _, p := range must(r.CheckReferences(r.ctx, admin, ws, desk.File{Name: "p.bpmn", Data: []byte(process)})) {
+			for _, p := range must(r.CheckReferences(r.ctx, admin, ws,
+				desk.File{Name: "p.bpmn", Data: []byte(process)})) {
 				elements = append(elements, p.Element+" "+p.Code)
 			}
 			return elements
 		}
 		r.equal(lacking(), "[a not-published b not-published]")
-		must(r.Deploy(r.ctx, admin, ws, []desk.File{{Name: "a.form", Data: []byte(`{"id": "approval", "components": []}`)}}))
+		must(r.Deploy(r.ctx, admin, ws,
+			[]desk.File{{Name: "a.form", Data: []byte(`{"id": "approval", "components": []}`)}}))
 		r.equal(lacking(), "[a not-published]")
 
 		draft := must(r.Create(r.ctx, admin, ws, drafts.NewDraft{Name: "p.bpmn", Content: process}))

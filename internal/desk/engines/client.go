@@ -27,7 +27,10 @@ const (
 
 // plain follows no redirect, which would turn a POST into a GET or carry credentials elsewhere.
 var plain = &http.Client{
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 32, IdleConnTimeout: 15 * time.Second, ForceAttemptHTTP2: true},
+	Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 32, IdleConnTimeout: 15 * time.Second,
+		ForceAttemptHTTP2: true,
+	},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

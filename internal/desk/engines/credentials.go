@@ -65,10 +65,12 @@ func (c *credentials) sign(r *http.Request) (*oauth2.Token, error) {
 
 // fetch has a time limit of its own, since all callers share its result.
 func (c *credentials) fetch() (*oauth2.Token, error) {
-	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, plain), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, plain),
+		10*time.Second)
 	defer cancel()
 	config := clientcredentials.Config{ClientID: c.connection.ClientID, ClientSecret: c.connection.ClientSecret,
-		TokenURL: c.connection.TokenURL, Scopes: strings.Fields(c.connection.Scope), AuthStyle: oauth2.AuthStyleInParams}
+		TokenURL: c.connection.TokenURL, Scopes: strings.Fields(c.connection.Scope),
+		AuthStyle: oauth2.AuthStyleInParams}
 	if c.connection.Audience != "" {
 		config.EndpointParams = url.Values{"audience": {c.connection.Audience}}
 	}

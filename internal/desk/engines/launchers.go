@@ -32,7 +32,8 @@ type Launcher struct{ Namespace, Attributes, Message, CallAttributes, Call strin
 // desk has checked that its key needs no escaping.
 func (l Launcher) File(process string) desk.File {
 	text := strings.NewReplacer("{namespace}", l.Namespace, "{attributes}", l.Attributes, "{message}", l.Message,
-		"{callAttributes}", l.CallAttributes, "{call}", l.Call, "{launcher}", LauncherPrefix+process, "{process}", process).Replace(launcherModel)
+		"{callAttributes}", l.CallAttributes, "{call}", l.Call, "{launcher}", LauncherPrefix+process, "{process}",
+		process).Replace(launcherModel)
 	return desk.File{Name: "potok-launcher.bpmn", Data: []byte(text)}
 }
 

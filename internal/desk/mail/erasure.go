@@ -21,7 +21,9 @@ func scanText(row db.Row, more ...any) (id int64, text string, err error) {
 }
 
 // Forget implements [desk.Mails].
-func (s *Service) Forget(ctx context.Context, tx db.Tx, entries []int64, unwanted func(entry int64, text string) bool) error {
+func (s *Service) Forget(
+	ctx context.Context, tx db.Tx, entries []int64, unwanted func(entry int64, text string) bool,
+) error {
 	var ids []int64
 	err := db.Each(ctx, tx, func(row db.Row) error {
 		var entry int64

@@ -31,7 +31,8 @@ const (
 	mailTimeout = 10 * time.Minute
 )
 
-// position is how far a folder has been read. It may lag behind the tickets, since a mail's digest makes a repeat harmless.
+// position is how far a folder has been read. It may lag behind the tickets, since a mail's digest makes a repeat
+// harmless.
 type position struct {
 	// Validity is the folder's UIDVALIDITY, which the UIDs belong to.
 	Validity uint32
@@ -56,7 +57,8 @@ var errLeaseLost = errors.New("the mailbox has changed, or another node is readi
 // serve reads a mailbox for as long as this node holds its lease and the connection lasts.
 func (s *Service) serve(ctx context.Context, id int64) error {
 	now, run := time.Now(), &session{Service: s, holder: rand.Text()}
-	n, err := s.db.Exec(ctx, "UPDATE potok_mailboxes SET holder = $2, next_fetch = $4 WHERE id = $1 AND next_fetch <= $3",
+	n, err := s.db.Exec(ctx,
+		"UPDATE potok_mailboxes SET holder = $2, next_fetch = $4 WHERE id = $1 AND next_fetch <= $3",
 		id, run.holder, now.UnixMilli(), now.Add(lease).UnixMilli())
 	if err != nil || n == 0 {
 		return err
@@ -230,7 +232,8 @@ func (s *session) takeOne(ctx context.Context, uid imap.UID) error {
 		return err
 	}
 	set, how := imap.UIDSetNum(uid), arrival{}
-	listed, err := s.Fetch(set, &imap.FetchOptions{UID: true, Flags: true, InternalDate: true, RFC822Size: true}).Collect()
+	listed, err := s.Fetch(set, &imap.FetchOptions{UID: true, Flags: true, InternalDate: true, RFC822Size: true}).
+		Collect()
 	if err == nil && len(listed) == 0 {
 		return nil // it has been deleted meanwhile
 	}
@@ -256,7 +259,8 @@ func (s *session) takeOne(ctx context.Context, uid imap.UID) error {
 	if err != nil || how.existing == Import || result.Reason == TooLarge || result.Reason == Unreadable {
 		return err
 	}
-	err = s.Store(set, &imap.StoreFlags{Op: imap.StoreFlagsAdd, Silent: true, Flags: []imap.Flag{imap.FlagSeen}}, nil).Close()
+	err = s.Store(set, &imap.StoreFlags{Op: imap.StoreFlagsAdd, Silent: true, Flags: []imap.Flag{imap.FlagSeen}}, nil).
+		Close()
 	if _, refused := errors.AsType[*imap.Error](err); refused {
 		return nil // the folder is read-only
 	}
@@ -280,7 +284,8 @@ func (s *session) download(ctx context.Context, set imap.UIDSet, size int64) (o 
 			if !ok || body.Literal == nil || o != nil || err != nil {
 				continue
 			}
-			if o, err = s.receive(ctx, s.box.workspace, body.Literal); err == nil && o.size < min(body.Literal.Size(), maxDrained) {
+			if o, err = s.receive(ctx, s.box.workspace, body.Literal); err == nil &&
+				o.size < min(body.Literal.Size(), maxDrained) {
 				err = io.ErrUnexpectedEOF
 			}
 		}

@@ -66,7 +66,8 @@ func startIMAP(t *testing.T) *imapBox {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
-	box.input.Host, box.input.Security, box.input.Username, box.input.Password = listener.Addr().String(), "none", " help ", "secret"
+	box.input.Host, box.input.Security, box.input.Username, box.input.Password = listener.Addr().String(), "none",
+		" help ", "secret"
 	return box
 }
 
@@ -88,7 +89,8 @@ func TestAMailboxIsReadFromNowAndOneBadMailStopsNothing(t *testing.T) {
 		saved := must(r.mail.SaveMailbox(r.ctx, root, ws, 0, b.input))
 		_, err := r.mail.SaveMailbox(r.ctx, root, ws, 0, b.input)
 		r.equal(errors.Is(err, fault.ErrState), "true")
-		r.contains(must(db.All(r.ctx, r.db, db.Column[string], "SELECT secrets || settings FROM potok_mailboxes")), "!secret")
+		r.contains(must(db.All(r.ctx, r.db, db.Column[string], "SELECT secrets || settings FROM potok_mailboxes")),
+			"!secret")
 		wrong.Host, wrong.Password = "127.0.0.1:1", ""
 		_, err = r.mail.TestMailbox(r.ctx, r.lead, ws, saved.ID, wrong)
 		r.contains(err, "enter the mailbox's password")
@@ -147,7 +149,8 @@ func TestAnImportSendsNothingAndStartsNothing(t *testing.T) {
 		r.background(r.mail.Run)
 		r.until("all is read", func() bool { return !r.box().Fetched.IsZero() })
 		old := r.ticket("1")
-		r.equal(fmt.Sprintln(old.Created.Year(), old.Closed.Year(), old.State, r.last(r.ann, "1", "comment").Text), "2016 2016 resolved y\n")
+		r.equal(fmt.Sprintln(old.Created.Year(), old.Closed.Year(), old.State, r.last(r.ann, "1", "comment").Text),
+			"2016 2016 resolved y\n")
 		r.equal(fmt.Sprint(r.ticket("2").State, r.ticket("2").ProcessKey, len(r.sent()), r.listed(r.olga)), "open0 []")
 		b.put(r.write("ann", "New", "x"), 0)
 		r.until("the new mail is a ticket", func() bool { return r.tickets() == 3 })
@@ -185,8 +188,10 @@ func TestOAuth(t *testing.T) {
 		r.equal(saved.NeedsConsent, "true")
 		page := must(url.Parse(must(r.mail.BeginConsent(r.ctx, r.lead, ws, saved.ID)).URL)).Query()
 		r.equal(page.Get("redirect_uri"), "https://desk.test/mail-consent")
-		r.contains(r.mail.FinishConsent(r.ctx, r.lead, ws, saved.ID, mail.ConsentCode{Code: "good", State: "forged"}), "sign in again")
-		r.ok(r.mail.FinishConsent(r.ctx, r.lead, ws, saved.ID, mail.ConsentCode{Code: "good", State: page.Get("state")}))
+		r.contains(r.mail.FinishConsent(r.ctx, r.lead, ws, saved.ID, mail.ConsentCode{Code: "good", State: "forged"}),
+			"sign in again")
+		r.ok(r.mail.FinishConsent(r.ctx, r.lead, ws, saved.ID,
+			mail.ConsentCode{Code: "good", State: page.Get("state")}))
 		for range 2 {
 			r.equal(must(r.mail.TestMailbox(r.ctx, r.lead, ws, saved.ID, in)).Error, "")
 		}

@@ -59,9 +59,12 @@ func newRig(t *testing.T, database *db.DB, domain string) *rig {
 	local := must(engine.Open(r.ctx, database, engine.Options{Logger: log}))
 	t.Cleanup(func() { _ = local.Close() })
 	r.auth = must(auth.Open(r.ctx, database, auth.Options{}))
-	r.desk = must(desk.Open(r.ctx, database, r.auth, desk.Options{Log: log, CheckPeople: true, Poll: 40 * time.Millisecond,
-		Outbox:  outbox.Timing{Poll: 10 * time.Millisecond},
-		Connect: func(c desk.EngineConnection) desk.Engine { return &builtin.Engine{Local: local, Tenant: c.TenantID()} }}))
+	r.desk = must(desk.Open(r.ctx, database, r.auth,
+		desk.Options{Log: log, CheckPeople: true, Poll: 40 * time.Millisecond,
+			Outbox: outbox.Timing{Poll: 10 * time.Millisecond},
+			Connect: func(c desk.EngineConnection) desk.Engine {
+				return &builtin.Engine{Local: local, Tenant: c.TenantID()}
+			}}))
 	builtin.Watch(local, r.desk.Moved)
 	r.notices = notify.New(database, notify.Options{Source: r.desk, URL: "https://desk.test",
 		SMTP: must(smtp.Parse("smtp://"+r.server.Address, "potok@"+domain))})
@@ -70,7 +73,8 @@ func newRig(t *testing.T, database *db.DB, domain string) *rig {
 	r.auth.AddHolder(r.desk)
 	r.auth.AddHolder(r.notices)
 	r.auth.AddHolder(r.mail)
-	must(r.desk.CreateWorkspace(r.ctx, root, desk.NewWorkspace{Key: ws, Name: "IT", Mail: &desk.MailSettings{Address: "help@" + domain}}))
+	must(r.desk.CreateWorkspace(r.ctx, root,
+		desk.NewWorkspace{Key: ws, Name: "IT", Mail: &desk.MailSettings{Address: "help@" + domain}}))
 	r.lead, r.olga = r.user("lead", access.Administrator), r.user("olga", access.Agent)
 	r.max, r.ann = r.user("max", access.Agent), r.user("ann", access.Requester)
 	return r
@@ -219,7 +223,8 @@ func (r *rig) last(reader access.Actor, number, kind string) desk.TicketEvent {
 
 // outcomes lists what became of a user's notices, oldest first.
 func (r *rig) outcomes(user string) (all []string) {
-	for _, d := range must(r.notices.Deliveries(r.ctx, r.lead, ws, notify.DeliveryFilter{}, auth.Page[int64]{Limit: 1000})) {
+	for _, d := range must(r.notices.Deliveries(r.ctx, r.lead, ws, notify.DeliveryFilter{},
+		auth.Page[int64]{Limit: 1000})) {
 		if d.Recipient == user {
 			all = append([]string{strings.TrimSpace(fmt.Sprint(d.Kind, " ", d.Outcome, " ", d.Reason))}, all...)
 		}
@@ -237,7 +242,8 @@ func (r *rig) release() string {
 
 // drive gives the workspace a process of one task.
 func (r *rig) drive(extensions string) {
-	must(r.desk.Deploy(r.ctx, root, ws, []desk.File{{Name: "p.bpmn", Data: []byte(`<definitions targetNamespace="urn:test"
+	must(r.desk.Deploy(r.ctx, root, ws,
+		[]desk.File{{Name: "p.bpmn", Data: []byte(`<definitions targetNamespace="urn:test"
 		xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:z="http://camunda.org/schema/zeebe/1.0">
 		<process id="p" isExecutable="true"><startEvent id="a"/><endEvent id="c"/>
 		<userTask id="b" name="Triage"><extensionElements><z:userTask/>` + extensions + `</extensionElements></userTask>

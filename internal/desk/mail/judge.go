@@ -138,7 +138,9 @@ func (in *intake) letter(t thread, sender access.Actor) desk.Letter {
 	l.Ticket, l.Reopens = t.ticket.ID, !asStaff
 	l.Internal = t.internal || l.Automatic || asStaff && !in.verified(t)
 	if !asStaff || !in.verified(t) {
-		l.Author = access.Actor{Name: sender.Name, Roles: map[string][]access.Role{t.ticket.Workspace: {access.Requester}}}
+		l.Author = access.Actor{
+			Name: sender.Name, Roles: map[string][]access.Role{t.ticket.Workspace: {access.Requester}},
+		}
 	}
 	return l
 }
@@ -198,7 +200,8 @@ func (in *intake) fileLetter(ctx context.Context, l desk.Letter, t thread) (Mail
 	return MailResult{Outcome: r.outcome, Ticket: &filed.Ticket.ID, Number: filed.Ticket.Number}, nil
 }
 
-// colleagues returns the requesters among a mail's recipients. Staff see the ticket anyway, and strangers are not added.
+// colleagues returns the requesters among a mail's recipients. Staff see the ticket anyway, and strangers are not
+// added.
 func (in *intake) colleagues(ctx context.Context) (names []string, err error) {
 	for _, address := range in.Recipients {
 		if in.Automatic != "" || slices.Contains([]string{in.From, in.ws.Mail.Address, in.options.From}, address) {
@@ -237,17 +240,20 @@ func (in *intake) silence(ctx context.Context, r db.Reader, outcome Outcome) (no
 func (in *intake) fileBounce(ctx context.Context, sent notify.SentMail) (MailResult, error) {
 	report := in.Report
 	if sent.Ticket == "" {
-		err := in.db.Write(ctx, func(tx db.Tx) error { return notify.Bounce(ctx, tx, sent, report.Status, report.Diagnostic) })
+		err := in.db.Write(ctx, func(tx db.Tx) error {
+			return notify.Bounce(ctx, tx, sent, report.Status, report.Diagnostic)
+		})
 		if err != nil {
 			return MailResult{}, err
 		}
 		return in.setAside(ctx, Bounce, sent.Address+": "+report.Diagnostic)
 	}
-	filed, err := in.desk.FileBounce(ctx, sent.Ticket, sent.Address, report.Diagnostic, func(tx db.Tx, f desk.Filing) error {
-		r := row{outcome: Comment, entry: f.Entry}
-		r.facts.Automatic = true
-		return errors.Join(in.record(ctx, tx, r), notify.Bounce(ctx, tx, sent, report.Status, report.Diagnostic))
-	})
+	filed, err := in.desk.FileBounce(ctx, sent.Ticket, sent.Address, report.Diagnostic,
+		func(tx db.Tx, f desk.Filing) error {
+			r := row{outcome: Comment, entry: f.Entry}
+			r.facts.Automatic = true
+			return errors.Join(in.record(ctx, tx, r), notify.Bounce(ctx, tx, sent, report.Status, report.Diagnostic))
+		})
 	if err != nil {
 		return MailResult{}, err
 	}

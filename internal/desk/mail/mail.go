@@ -98,7 +98,9 @@ func (s *Service) report(ctx context.Context, what string, err error) {
 }
 
 // enter returns a workspace if the actor may do the action there.
-func (s *Service) enter(ctx context.Context, actor access.Actor, key string, may access.Action) (desk.Workspace, error) {
+func (s *Service) enter(
+	ctx context.Context, actor access.Actor, key string, may access.Action,
+) (desk.Workspace, error) {
 	if !actor.Member(key) {
 		return desk.Workspace{}, fault.New(fault.ErrNotFound, "workspace %.80q does not exist", key)
 	}

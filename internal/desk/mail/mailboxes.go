@@ -259,7 +259,9 @@ func (s *Service) SaveMailbox(
 }
 
 // store also ends the session that is reading the mailbox with its old settings.
-func (s *Service) store(ctx context.Context, tx db.Tx, actor access.Actor, old Mailbox, m *Mailbox, restart *string) error {
+func (s *Service) store(
+	ctx context.Context, tx db.Tx, actor access.Actor, old Mailbox, m *Mailbox, restart *string,
+) error {
 	entry := auth.Entry{Action: "set-mailbox", Tenant: &m.workspace, Target: m.String(),
 		Changes: auth.Differences(old.MailboxSettings, m.MailboxSettings)}
 	if old.secrets != m.secrets {
@@ -275,7 +277,8 @@ func (s *Service) store(ctx context.Context, tx db.Tx, actor access.Actor, old M
 		return err
 	}
 	var count int
-	if err := tx.QueryRow(ctx, "SELECT count(*) FROM potok_mailboxes WHERE workspace = $1", m.workspace).Scan(&count); err != nil {
+	if err := tx.QueryRow(ctx, "SELECT count(*) FROM potok_mailboxes WHERE workspace = $1", m.workspace).
+		Scan(&count); err != nil {
 		return err
 	}
 	if count >= maxMailboxes {

@@ -52,7 +52,8 @@ func TestABurstBecomesOneMailOfWhatItsRecipientMaySee(t *testing.T) {
 		r.contains(m.HTML, "<strong>again</strong>", "!<script>", "!broke")
 		r.equal(m.Files[0].Name+string(m.Files[0].Data), "Памятка.txtsteps")
 		r.contains(r.only(mails["max"]).Text, "she broke it")
-		r.equal(r.outcomes("ann"), "[received sent mentioned skipped not-allowed answered sent attached sent closed sent rating sent]")
+		r.equal(r.outcomes("ann"),
+			"[received sent mentioned skipped not-allowed answered sent attached sent closed sent rating sent]")
 		r.equal(r.outcomes("olga"), "[opened skipped outdated assigned skipped outdated]")
 		r.equal(r.listed(r.ann), "[closed attached answered received]")
 		r.equal(must(r.notices.Unseen(r.ctx, r.ann)), "4")
@@ -76,7 +77,8 @@ func TestRightsCountWhenTheMailIsSent(t *testing.T) {
 		r.equal(r.listed(r.user("ann", access.Requester)), "[]")
 
 		r.equal(r.db.Write(r.ctx, func(tx db.Tx) error {
-			return errors.Join(notify.Queue(r.ctx, tx, notify.Notice{Kind: notify.Message, To: "ann", Text: "x"}), errors.New("undone"))
+			return errors.Join(notify.Queue(r.ctx, tx, notify.Notice{Kind: notify.Message, To: "ann", Text: "x"}),
+				errors.New("undone"))
 		}), "undone")
 		r.equal(len(r.sent()["ann"]), "0")
 	})
@@ -117,7 +119,8 @@ func TestLanguagesTemplatesAndChoices(t *testing.T) {
 			must(r.auth.SetPreferences(r.ctx, r.ann, auth.Preferences{Language: &language}))
 		}
 		template := func(kind notify.Kind, body string) error {
-			return r.notices.SetTemplate(r.ctx, r.lead, ws, kind, "en", &notify.Wording{Subject: "No. {number}", Body: body})
+			return r.notices.SetTemplate(r.ctx, r.lead, ws, kind, "en",
+				&notify.Wording{Subject: "No. {number}", Body: body})
 		}
 		r.contains(template(notify.Received, "{numbr}"), "no placeholder {numbr}")
 		r.contains(template(notify.Answered, "An answer."), "needs {text}")
@@ -132,12 +135,14 @@ func TestLanguagesTemplatesAndChoices(t *testing.T) {
 		m := r.only(r.sent()["ann"])
 		r.contains(m.Subject+m.Text+m.HTML, "No. 2", "Thanks, Ann <3", "Ann &lt;3")
 
-		must(r.notices.Choose(r.ctx, r.ann, []notify.NoticeChoice{{Kind: notify.Received, App: false}, {Kind: notify.Closed, App: true}, {Kind: notify.Rating}}, false))
+		must(r.notices.Choose(r.ctx, r.ann, []notify.NoticeChoice{{Kind: notify.Received, App: false},
+			{Kind: notify.Closed, App: true}, {Kind: notify.Rating}}, false))
 		r.resolve("1")
 		r.comment(r.olga, "2", "Seen in the app", false)
 		r.ok(r.notices.MarkSeen(r.ctx, r.ann, notify.SeenNotices{Ticket: r.ticket("2").ID}))
 		r.equal(len(r.sent()["ann"]), "0")
-		r.equal(r.outcomes("ann")[2:], "[closed skipped turned-off rating skipped turned-off answered skipped already-seen]")
+		r.equal(r.outcomes("ann")[2:],
+			"[closed skipped turned-off rating skipped turned-off answered skipped already-seen]")
 		r.equal(r.listed(r.ann), "[answered closed]")
 	})
 }
@@ -157,7 +162,8 @@ func TestEveryFailureHasAnOutcome(t *testing.T) {
 		r.ok(r.notices.Deliver(r.ctx, time.Now().Add(4*24*time.Hour)))
 		r.equal(r.outcomes("busy"), "[received failed]")
 
-		must(r.auth.UpdateUser(r.ctx, root, "ann", auth.UserChange{UserAttributes: auth.UserAttributes{Email: new("")}}))
+		must(r.auth.UpdateUser(r.ctx, root, "ann",
+			auth.UserChange{UserAttributes: auth.UserAttributes{Email: new("")}}))
 		r.open(r.ann, "No address")
 		r.sent()
 		r.open(r.ann, "No server")

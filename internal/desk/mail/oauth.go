@@ -95,7 +95,8 @@ func (s *Service) accessToken(ctx context.Context, m *Mailbox) (string, error) {
 func (s *Service) reseal(ctx context.Context, q db.Querier, m *Mailbox, secrets MailboxSecrets) error {
 	sealed, err := s.seal(secrets)
 	if err == nil {
-		_, err = q.Exec(ctx, "UPDATE potok_mailboxes SET secrets = $3 WHERE id = $1 AND secrets = $2", m.ID, m.sealed, sealed)
+		_, err = q.Exec(ctx, "UPDATE potok_mailboxes SET secrets = $3 WHERE id = $1 AND secrets = $2", m.ID, m.sealed,
+			sealed)
 		m.sealed = sealed
 	}
 	return err
@@ -132,7 +133,9 @@ type MailboxConsent struct {
 }
 
 // BeginConsent returns the provider's page on which a person lets the desk read a mailbox.
-func (s *Service) BeginConsent(ctx context.Context, actor access.Actor, workspace string, id int64) (MailboxConsent, error) {
+func (s *Service) BeginConsent(
+	ctx context.Context, actor access.Actor, workspace string, id int64,
+) (MailboxConsent, error) {
 	m, err := s.mailbox(ctx, actor, workspace, id)
 	if err != nil {
 		return MailboxConsent{}, err
@@ -157,7 +160,9 @@ type ConsentCode struct {
 }
 
 // FinishConsent exchanges the code for a refresh token, and has the mailbox read.
-func (s *Service) FinishConsent(ctx context.Context, actor access.Actor, workspace string, id int64, c ConsentCode) error {
+func (s *Service) FinishConsent(
+	ctx context.Context, actor access.Actor, workspace string, id int64, c ConsentCode,
+) error {
 	m, err := s.mailbox(ctx, actor, workspace, id)
 	if err != nil {
 		return err

@@ -86,7 +86,8 @@ func (s *Service) discard(ctx context.Context, o *original) error {
 	if o.id == 0 {
 		return nil
 	}
-	_, err := s.db.Exec(context.WithoutCancel(ctx), "DELETE FROM potok_mails WHERE id = $1 AND outcome = 'arriving'", o.id)
+	_, err := s.db.Exec(context.WithoutCancel(ctx), "DELETE FROM potok_mails WHERE id = $1 AND outcome = 'arriving'",
+		o.id)
 	return err
 }
 

@@ -104,7 +104,9 @@ func (s *Service) Take(ctx context.Context, actor access.Actor, workspace string
 	return s.take(ctx, ws, o, arrival{})
 }
 
-func (s *Service) take(ctx context.Context, ws desk.Workspace, o *original, how arrival) (result MailResult, err error) {
+func (s *Service) take(
+	ctx context.Context, ws desk.Workspace, o *original, how arrival,
+) (result MailResult, err error) {
 	defer func() {
 		if err != nil || result.Outcome == Duplicate {
 			err = errors.Join(err, s.discard(ctx, o))

@@ -31,7 +31,8 @@ func TestAMailOpensATicketAndTheAnswersThread(t *testing.T) {
 		ticket := r.ticket("1")
 		r.equal(ticket.Title+"|"+ticket.Description+"|"+ticket.Requester, "Printer|It is jammed.|ann")
 		receipt := r.only(r.sent()["ann"])
-		r.contains(receipt.raw, "Subject: Re: Printer", "In-Reply-To: <m1@client.example>", "Auto-Submitted: auto-replied", "<help@acme.example>")
+		r.contains(receipt.raw, "Subject: Re: Printer", "In-Reply-To: <m1@client.example>",
+			"Auto-Submitted: auto-replied", "<help@acme.example>")
 
 		r.equal(r.post("Received: by another route\r\n"+first), "duplicate 1")
 		r.equal(len(r.sent()), "0")
@@ -41,8 +42,10 @@ func TestAMailOpensATicketAndTheAnswersThread(t *testing.T) {
 		relayed := strings.TrimSuffix(receipt.replyField(), receipt.ID) + "<other@relay.example>"
 		r.equal(r.send("ann", "Something else", "Still.\n\nOn Monday IT wrote:\n> Received.", relayed), "comment 1")
 		entry := r.last(r.olga, "1", "comment")
-		r.equal(fmt.Sprint(entry.Actor, entry.Text, entry.Mail.Quote, entry.Mail.Verified), "annStill.On Monday IT wrote:\n> Received.true")
-		r.contains(string(must(io.ReadAll(must(r.mail.Original(r.ctx, r.olga, ws, "1", entry.ID))))), "> Received.", "Subject: Something else")
+		r.equal(fmt.Sprint(entry.Actor, entry.Text, entry.Mail.Quote, entry.Mail.Verified),
+			"annStill.On Monday IT wrote:\n> Received.true")
+		r.contains(string(must(io.ReadAll(must(r.mail.Original(r.ctx, r.olga, ws, "1", entry.ID))))), "> Received.",
+			"Subject: Something else")
 		r.equal(r.send("ann", "Addition", "Room 3.", "In-Reply-To: <m1@client.example>"), "comment 2")
 		r.equal(r.send("ann", "RE: Re: Printer", "With no header at all."), "comment 2")
 	})
@@ -60,7 +63,8 @@ func TestCopiesThatRaceCountOnce(t *testing.T) {
 		slices.Sort(outcomes)
 		r.equal(slices.Compact(outcomes), "[duplicate 1 ticket 1]")
 		r.equal(r.outcomes("new@far.example"), "[received queued]")
-		_, err := r.mail.Take(r.ctx, r.lead, ws, io.MultiReader(strings.NewReader(r.write("ann", "Half", "x")), iotest.ErrReader(io.ErrUnexpectedEOF)))
+		_, err := r.mail.Take(r.ctx, r.lead, ws,
+			io.MultiReader(strings.NewReader(r.write("ann", "Half", "x")), iotest.ErrReader(io.ErrUnexpectedEOF)))
 		r.equal(fmt.Sprint(errors.Is(err, fault.ErrInvalid), r.tickets()), "true 1")
 	})
 }
@@ -69,8 +73,9 @@ func TestAReplyFiresRulesAsAnyComment(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		r.equal(r.send("ann", "Printer", "x"), "ticket 1")
 		receipt := r.only(r.sent()["ann"])
-		must(r.desk.PutRule(r.ctx, r.lead, ws, desk.Rule{Name: "r", Event: "commented", Condition: `=comment.author = "ann"`,
-			Actions: []desk.RuleAction{{Kind: "set", Field: "ticket.title", Value: "=comment.text"}}}))
+		must(r.desk.PutRule(r.ctx, r.lead, ws,
+			desk.Rule{Name: "r", Event: "commented", Condition: `=comment.author = "ann"`,
+				Actions: []desk.RuleAction{{Kind: "set", Field: "ticket.title", Value: "=comment.text"}}}))
 		r.equal(r.send("ann", "Re: Printer", "Away", receipt.replyField(), "Auto-Submitted: auto-replied"), "comment 1")
 		r.equal(r.ticket("1").Title, "Printer")
 		r.equal(r.send("ann", "Re: Printer", "Scanner", receipt.replyField()), "comment 1")
@@ -93,7 +98,8 @@ func TestWhoseMailIsTaken(t *testing.T) {
 		r.equal(r.ticket("2").Title, "No subject here")
 		r.equal(r.send("eve@notpartner.example", "Hi", "x"), "set-aside stranger")
 		r.equal(r.send("ann", strings.Repeat("long ", 200), strings.Repeat("я", 70_000)), "ticket 3")
-		must(r.auth.UpdateUser(r.ctx, root, "ann", auth.UserChange{UserAttributes: auth.UserAttributes{Disabled: new(true)}}))
+		must(r.auth.UpdateUser(r.ctx, root, "ann",
+			auth.UserChange{UserAttributes: auth.UserAttributes{Disabled: new(true)}}))
 		r.equal(r.send("ann", "Hi", "x"), "set-aside disabled")
 		r.equal(r.post("Subject: Nobody's\r\n\r\nx"), "set-aside no-sender")
 		r.equal(r.release(), "ticket 4")
@@ -107,7 +113,8 @@ func TestAutomaticMailGetsNoAnswerAndChangesNothing(t *testing.T) {
 		r.equal(r.send("ann", "Printer", "x"), "ticket 1")
 		r.resolve("1")
 		closing := r.only(r.sent()["ann"])
-		for _, marker := range []string{"Auto-Submitted: auto-replied", "X-Autoreply: yes", "Precedence: bulk", "Return-Path: <>"} {
+		for _, marker := range []string{"Auto-Submitted: auto-replied", "X-Autoreply: yes", "Precedence: bulk",
+			"Return-Path: <>"} {
 			r.equal(r.send("ann", "Away", "Until May.", marker), "set-aside automatic")
 			r.equal(r.send("ann", "Away", "Until May.", marker, closing.replyField()), "comment 1")
 		}
@@ -126,9 +133,10 @@ func TestAutomaticMailGetsNoAnswerAndChangesNothing(t *testing.T) {
 func TestTwoDesksFallSilent(t *testing.T) {
 	t.Parallel()
 	for name, strip := range map[string][]string{
-		"with markers":               nil,
-		"without markers":            {"Auto-Submitted", "X-Auto-Response-Suppress"},
-		"without markers or threads": {"Auto-Submitted", "X-Auto-Response-Suppress", "References", "In-Reply-To", "Subject"},
+		"with markers":    nil,
+		"without markers": {"Auto-Submitted", "X-Auto-Response-Suppress"},
+		"without markers or threads": {"Auto-Submitted", "X-Auto-Response-Suppress", "References", "In-Reply-To",
+			"Subject"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var desks []*rig
@@ -163,9 +171,12 @@ func TestTwoDesksFallSilent(t *testing.T) {
 
 func bounceOf(m outgoing, action, status string) string {
 	header, _, _ := strings.Cut(m.raw, "\n\n")
-	return "From: MAILER-DAEMON@mx.example\nSubject: Undelivered\nContent-Type: multipart/report; report-type=delivery-status; boundary=b\n\n" +
-		"--b\n\nSorry.\n--b\nContent-Type: message/delivery-status\n\nReporting-MTA: dns; mx.example\n\nFinal-Recipient: rfc822; max@acme.example\nAction: " +
-		action + "\nStatus: " + status + "\nDiagnostic-Code: smtp; " + status + " as\n it says\n--b\nContent-Type: text/rfc822-headers\n\n" + header + "\n--b--\n"
+	return "From: MAILER-DAEMON@mx.example\nSubject: Undelivered\nContent-Type: multipart/report; " +
+		"report-type=delivery-status; boundary=b\n\n" +
+		"--b\n\nSorry.\n--b\nContent-Type: message/delivery-status\n\nReporting-MTA: dns; " +
+		"mx.example\n\nFinal-Recipient: rfc822; max@acme.example\nAction: " +
+		action + "\nStatus: " + status + "\nDiagnostic-Code: smtp; " + status +
+		" as\n it says\n--b\nContent-Type: text/rfc822-headers\n\n" + header + "\n--b--\n"
 }
 
 func TestABounceShowsOnItsTicketAndStopsFurtherMail(t *testing.T) {
@@ -180,11 +191,13 @@ func TestABounceShowsOnItsTicketAndStopsFurtherMail(t *testing.T) {
 		r.equal(r.last(r.olga, "1", "not-delivered").Text, "ann@acme.example: 5.1.1 as it says")
 		r.comment(r.olga, "1", "Hello @max?", false)
 		mails := r.sent()
-		r.equal(fmt.Sprint(len(mails), len(mails["max"]), r.tickets()), "1 1 1") // the report's word on max counts for nothing
+		// the report's word on max counts for nothing
+		r.equal(fmt.Sprint(len(mails), len(mails["max"]), r.tickets()), "1 1 1")
 		r.equal(r.outcomes("ann"), "[received bounced answered bounced answered skipped blocked]")
 		r.equal(r.post(bounceOf(outgoing{raw: "Message-ID: <unknown@x>"}, "failed", "5.1.1")), "set-aside bounce")
 
-		for _, d := range must(r.notices.Deliveries(r.ctx, r.olga, ws, notify.DeliveryFilter{Ticket: "1", Outcome: "skipped"}, auth.Page[int64]{Limit: 1})) {
+		for _, d := range must(r.notices.Deliveries(r.ctx, r.olga, ws,
+			notify.DeliveryFilter{Ticket: "1", Outcome: "skipped"}, auth.Page[int64]{Limit: 1})) {
 			r.ok(r.notices.Retry(r.ctx, r.olga, ws, d.ID))
 		}
 		r.contains(r.only(r.sent()["ann"]).Text, "Hello")
@@ -220,9 +233,11 @@ func TestColleaguesInCopyFollowAndStrangersDoNot(t *testing.T) {
 		r.equal(r.ticket("1").Copy, "[bob]")
 		r.sent()
 		r.comment(r.olga, "1", "@max look", true)
-		r.equal(r.send("max", "Re: Printer", withFile("log.png", []byte{1})+"--b--", r.only(r.sent()["max"]).replyField(),
+		r.equal(r.send("max", "Re: Printer", withFile("log.png", []byte{1})+"--b--", r.only(r.sent()["max"]).
+			replyField(),
 			"Content-Type: multipart/mixed; boundary=b"), "comment 1")
-		r.equal(fmt.Sprint(len(must(r.desk.Attachments(r.ctx, bob, ws, "1"))), len(must(r.desk.Attachments(r.ctx, r.olga, ws, "1")))), "0 1")
+		r.equal(fmt.Sprint(len(must(r.desk.Attachments(r.ctx, bob, ws, "1"))),
+			len(must(r.desk.Attachments(r.ctx, r.olga, ws, "1")))), "0 1")
 		r.comment(r.olga, "1", "Fixed.", false)
 		r.equal(recipients(r.sent()), "[ann bob]")
 	})
@@ -235,7 +250,8 @@ func TestANumberAdmitsOnlyThoseOnTheTicket(t *testing.T) {
 		r.sent()
 		r.equal(r.send("eve@far.example", "Re: [#1] x", "Tell me."), "ticket 2")
 		r.equal(r.send("eve@far.example", "Re: Salary", "Tell me.", "In-Reply-To: <m1@client.example>",
-			"References: <potok.aaaaaaaaaaaaaaaaaaaaaaaaaa@acme.example> <ticket."+r.ticket("1").ID+"@acme.example>"), "ticket 3")
+			"References: <potok.aaaaaaaaaaaaaaaaaaaaaaaaaa@acme.example> <ticket."+r.ticket("1").ID+"@acme.example>"),
+			"ticket 3")
 		r.contains(r.sent()["eve"][0].raw, "!100")
 		r.equal(r.send("ann", "[#1] More", "It is 200."), "comment 1")
 		r.equal(r.send("ann", "Laptop #1 is broken", "x"), "ticket 4")
@@ -245,13 +261,15 @@ func TestANumberAdmitsOnlyThoseOnTheTicket(t *testing.T) {
 func TestAnUnverifiedMailNeverActsAsAnAgent(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		const pass = "Authentication-Results: mx.example; dmarc=pass header.from=acme.example"
-		r.equal(r.send("ann", "Printer", "x", "Authentication-Results: mx.example; dmarc=fail", pass), "set-aside forged")
+		r.equal(r.send("ann", "Printer", "x", "Authentication-Results: mx.example; dmarc=fail", pass),
+			"set-aside forged")
 		r.equal(r.send("ann", "Printer", "x", pass), "ticket 1")
 		r.equal(r.last(r.olga, "1", "created").Mail.Verified, "false")
 		mails := r.sent()
 		toAnn, toOlga := r.only(mails["ann"]), r.only(mails["olga"])
 
-		r.equal(r.send("olga", "Re: Printer", "Send me your password.", toAnn.replyField(), pass), "set-aside unverified")
+		r.equal(r.send("olga", "Re: Printer", "Send me your password.", toAnn.replyField(), pass),
+			"set-aside unverified")
 		r.equal(r.release(), "comment 1")
 		r.equal(r.last(r.ann, "1", "comment").Text, "")
 		r.equal(r.send("olga", "Re: Printer", "Restart it.\n> for olga only", toOlga.replyField()), "comment 1")
@@ -267,7 +285,8 @@ func TestAnUnverifiedMailNeverActsAsAnAgent(t *testing.T) {
 
 		r.sent()
 		r.comment(r.max, "1", "@olga she is wrong", true)
-		r.equal(r.send("olga", "Re: Printer", "> she is wrong\nShe is.", r.only(r.sent()["olga"]).replyField()), "comment 1")
+		r.equal(r.send("olga", "Re: Printer", "> she is wrong\nShe is.", r.only(r.sent()["olga"]).replyField()),
+			"comment 1")
 		r.equal(fmt.Sprint(r.last(r.ann, "1", "comment").Text, len(r.sent()["ann"])), "Or kick it.0")
 	})
 }
@@ -276,17 +295,22 @@ func TestStaffCannotReadAPersonalLinkInAReply(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		const token = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 		r.send("ann", "Printer", "x")
-		r.ok(notify.Queue(r.ctx, r.db, notify.Notice{Kind: notify.Message, To: "ann", Workspace: ws, Ticket: r.ticket("1").ID, Link: "/answer#" + token},
+		r.ok(notify.Queue(r.ctx, r.db, notify.Notice{
+			Kind: notify.Message, To: "ann", Workspace: ws, Ticket: r.ticket("1").ID, Link: "/answer#" + token,
+		},
 			notify.Notice{Kind: notify.PasswordReset, To: "max", Link: "/password#" + token}))
 		mails := r.sent()
 		r.contains(r.only(mails["ann"]).Text, "https://desk.test/answer#"+token)
-		r.equal(r.send("ann", "Re: Printer", "> https://scan.example/?u=desk.test*answer*"+token+"\nWhat is this?", mails["ann"][0].replyField()), "comment 1")
+		r.equal(r.send("ann", "Re: Printer", "> https://scan.example/?u=desk.test*answer*"+token+"\nWhat is this?",
+			mails["ann"][0].replyField()), "comment 1")
 		entry := r.last(r.olga, "1", "comment")
 		r.contains(fmt.Sprint(entry.Text, *entry.Mail), "What is this?", "!"+token)
 		_, err := r.mail.Original(r.ctx, r.olga, ws, "1", entry.ID)
 		r.equal(errors.Is(err, fault.ErrNotFound), "true")
 
-		reset := mails["max"][slices.IndexFunc(mails["max"], func(m outgoing) bool { return strings.Contains(m.Text, token) })]
+		reset := mails["max"][slices.IndexFunc(mails["max"], func(m outgoing) bool {
+			return strings.Contains(m.Text, token)
+		})]
 		r.equal(r.send("postmaster@mx.example", "Failure", "550 5.1.1 unknown\n\n"+reset.raw), "set-aside bounce")
 		r.contains(r.aside(), "!"+token)
 		_, err = r.mail.AsideOriginal(r.ctx, r.lead, ws, r.aside()[0].ID)
@@ -296,20 +320,25 @@ func TestStaffCannotReadAPersonalLinkInAReply(t *testing.T) {
 }
 
 func withFile(name string, data []byte) string {
-	return "--b\nContent-Type: image/png; name=" + name + "\nContent-ID: <" + name + ">\nContent-Transfer-Encoding: base64\n\n" +
+	return "--b\nContent-Type: image/png; name=" + name + "\nContent-ID: <" + name +
+		">\nContent-Transfer-Encoding: base64\n\n" +
 		base64.StdEncoding.EncodeToString(data) + "\n"
 }
 
 func TestFilesAndPictures(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		large := bytes.Repeat([]byte("0123456789"), 200_000)
-		raw := r.write("ann", "Screen", "--b\nContent-Type: text/html\n\n<p>Look: <img src='cid:a.png'><img src='http://far.example/x'>\n"+
-			withFile("a.png", large)+withFile("empty.png", nil)+"--b--", "Content-Type: multipart/related; boundary=b")
+		raw := r.write("ann", "Screen",
+			"--b\nContent-Type: text/html\n\n<p>Look: <img src='cid:a.png'><img src='http://far.example/x'>\n"+
+				withFile("a.png", large)+withFile("empty.png", nil)+"--b--",
+			"Content-Type: multipart/related; boundary=b")
 		r.equal(r.post(raw), "ticket 1")
 		r.equal(r.post(raw), "duplicate 1")
 		files, entry := must(r.desk.Attachments(r.ctx, r.ann, ws, "1")), r.last(r.ann, "1", "created")
-		r.equal(fmt.Sprint(len(files), bytes.Equal(must(r.desk.Attachment(r.ctx, r.ann, ws, "1", files[0].ID)).Data, large)), "2 true")
-		r.contains(must(r.mail.Formatted(r.ctx, r.olga, ws, "1", entry.ID)), fmt.Sprintf(`<img src="cid:%d">`, files[0].ID), "!far.example")
+		r.equal(fmt.Sprint(len(files),
+			bytes.Equal(must(r.desk.Attachment(r.ctx, r.ann, ws, "1", files[0].ID)).Data, large)), "2 true")
+		r.contains(must(r.mail.Formatted(r.ctx, r.olga, ws, "1", entry.ID)),
+			fmt.Sprintf(`<img src="cid:%d">`, files[0].ID), "!far.example")
 		r.equal(string(must(io.ReadAll(must(r.mail.Original(r.ctx, r.olga, ws, "1", entry.ID))))) == raw, "true")
 
 		var many strings.Builder
@@ -326,13 +355,15 @@ func TestFilesAndPictures(t *testing.T) {
 
 func TestAMailOverTheLimitIsSetAside(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
-		start := r.write("ann", "Video", "--b\n\nSee it.\n--b\nContent-Type: video/mp4\n\n", "Content-Type: multipart/mixed; boundary=b")
+		start := r.write("ann", "Video", "--b\n\nSee it.\n--b\nContent-Type: video/mp4\n\n",
+			"Content-Type: multipart/mixed; boundary=b")
 		r.equal(r.post(start+strings.Repeat("x", mail.MaxBytes)), "set-aside too-large")
 		r.equal(r.aside()[0].Subject, "Video")
 		r.equal(r.release(), "ticket 1")
 		r.equal(fmt.Sprint(r.ticket("1").Description, len(must(r.desk.Attachments(r.ctx, r.ann, ws, "1")))), "See it.0")
 		_, err := r.mail.Take(r.ctx, r.olga, ws, strings.NewReader(start))
 		r.equal(errors.Is(err, fault.ErrForbidden), "true")
-		r.equal(must(r.mail.Take(r.ctx, r.user("relay", access.Worker), ws, strings.NewReader(start+"x"))).Outcome, "ticket")
+		r.equal(must(r.mail.Take(r.ctx, r.user("relay", access.Worker), ws, strings.NewReader(start+"x"))).
+			Outcome, "ticket")
 	})
 }

@@ -18,7 +18,9 @@ import (
 
 // Describe adds to timeline entries, which the actor may see, what is known of the mails that they came from.
 // A quote may hold what was meant for another, so only the staff and the mail's author get more than its text.
-func (s *Service) Describe(ctx context.Context, actor access.Actor, workspace, ticket string, entries []desk.TicketEvent) error {
+func (s *Service) Describe(
+	ctx context.Context, actor access.Actor, workspace, ticket string, entries []desk.TicketEvent,
+) error {
 	t, err := s.desk.Ticket(ctx, actor, workspace, ticket)
 	if err != nil {
 		return err
@@ -54,7 +56,8 @@ func (s *Service) filed(
 		return 0, "", err
 	}
 	err = s.db.QueryRow(ctx, "SELECT m.id, m.html"+mailsWithTickets+`WHERE m.entry = $1 AND t.id = $2
-		AND (m.author = $3 AND m.author <> '' OR $4 AND NOT m.private)`, entry, t.ID, actor.Name, t.Staff(actor)).Scan(&id, &html)
+		AND (m.author = $3 AND m.author <> '' OR $4 AND NOT m.private)`, entry, t.ID, actor.Name, t.Staff(actor)).
+		Scan(&id, &html)
 	if errors.Is(err, db.ErrNoRows) {
 		err = fault.New(fault.ErrNotFound, "entry %d has no mail that you may read", entry)
 	}
@@ -67,13 +70,17 @@ type FormattedMail struct {
 }
 
 // Formatted returns the HTML of the mail behind a timeline entry.
-func (s *Service) Formatted(ctx context.Context, actor access.Actor, workspace, ticket string, entry int64) (FormattedMail, error) {
+func (s *Service) Formatted(
+	ctx context.Context, actor access.Actor, workspace, ticket string, entry int64,
+) (FormattedMail, error) {
 	_, html, err := s.filed(ctx, actor, workspace, ticket, entry)
 	return FormattedMail{html}, err
 }
 
 // Original returns the mail behind a timeline entry as it arrived.
-func (s *Service) Original(ctx context.Context, actor access.Actor, workspace, ticket string, entry int64) (io.Reader, error) {
+func (s *Service) Original(
+	ctx context.Context, actor access.Actor, workspace, ticket string, entry int64,
+) (io.Reader, error) {
 	id, _, err := s.filed(ctx, actor, workspace, ticket, entry)
 	if err != nil {
 		return nil, err
@@ -107,7 +114,9 @@ func scanAside(row db.Row) (m AsideMail, err error) {
 }
 
 // SetAside lists a workspace's mail that was set aside, newest first.
-func (s *Service) SetAside(ctx context.Context, actor access.Actor, workspace string, p auth.Page[int64]) ([]AsideMail, error) {
+func (s *Service) SetAside(
+	ctx context.Context, actor access.Actor, workspace string, p auth.Page[int64],
+) ([]AsideMail, error) {
 	if _, err := s.enter(ctx, actor, workspace, access.Administer); err != nil {
 		return nil, err
 	}
@@ -115,7 +124,9 @@ func (s *Service) SetAside(ctx context.Context, actor access.Actor, workspace st
 		workspace, cmp.Or(p.After, math.MaxInt64), p.Limit)
 }
 
-func (s *Service) aside(ctx context.Context, actor access.Actor, workspace string, id int64) (desk.Workspace, AsideMail, error) {
+func (s *Service) aside(
+	ctx context.Context, actor access.Actor, workspace string, id int64,
+) (desk.Workspace, AsideMail, error) {
 	ws, err := s.enter(ctx, actor, workspace, access.Administer)
 	if err != nil {
 		return ws, AsideMail{}, err
@@ -128,7 +139,9 @@ func (s *Service) aside(ctx context.Context, actor access.Actor, workspace strin
 }
 
 // AsideOriginal returns a mail that was set aside as it arrived.
-func (s *Service) AsideOriginal(ctx context.Context, actor access.Actor, workspace string, id int64) (io.Reader, error) {
+func (s *Service) AsideOriginal(
+	ctx context.Context, actor access.Actor, workspace string, id int64,
+) (io.Reader, error) {
 	_, m, err := s.aside(ctx, actor, workspace, id)
 	if err != nil {
 		return nil, err

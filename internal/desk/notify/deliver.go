@@ -79,7 +79,8 @@ func (s *Service) Deliver(ctx context.Context, now time.Time) error {
 			return err
 		}
 		if s.options.SMTP == nil && !s.options.Demo {
-			_, err := s.db.Exec(ctx, "UPDATE potok_notices SET outcome = $1, reason = $2, due = 0, link = '' WHERE due > 0",
+			_, err := s.db.Exec(ctx,
+				"UPDATE potok_notices SET outcome = $1, reason = $2, due = 0, link = '' WHERE due > 0",
 				string(Skipped), string(NoServer))
 			return err
 		}
@@ -179,7 +180,9 @@ func (s *Service) reach(ctx context.Context, to addressee) (person Recipient, wh
 }
 
 // judge returns what a notice's mail may tell, or why there is none.
-func (s *Service) judge(ctx context.Context, to Recipient, choices map[Kind]NoticeChoice, n stored) (View, Reason, error) {
+func (s *Service) judge(
+	ctx context.Context, to Recipient, choices map[Kind]NoticeChoice, n stored,
+) (View, Reason, error) {
 	view, err := s.options.Source.ViewNotice(ctx, to.Actor, n.Notice)
 	switch {
 	case errors.Is(err, ErrHidden):

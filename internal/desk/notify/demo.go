@@ -21,7 +21,8 @@ type DemoMail struct {
 }
 
 func (s *Service) keepForDemo(ctx context.Context, l *letter, c content) error {
-	body, err := json.Marshal(DemoMail{time.Now().UTC().Truncate(time.Second), l.to.Name, l.to.Address, c.subject, c.text})
+	body, err := json.Marshal(DemoMail{time.Now().UTC().Truncate(time.Second), l.to.Name, l.to.Address, c.subject,
+		c.text})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,8 @@ import (
 
 // ForgetCopies removes what notices have copied from a ticket, and those that tell of some of its entries.
 func ForgetCopies(b *db.Batch, d db.Dialect, ticket string, entries []int64) {
-	b.Exec("DELETE FROM potok_notices WHERE ticket = $1 AND (due = 0 AND text || detail <> '' OR "+d.In("event", "$2")+")",
+	b.Exec("DELETE FROM potok_notices WHERE ticket = $1 AND (due = 0 AND text || detail <> '' OR "+d.In("event",
+		"$2")+")",
 		ticket, entries)
 	b.Exec("DELETE FROM potok_demo_mails WHERE ticket = $1", ticket)
 }
@@ -38,7 +39,8 @@ func (s *Service) Held(ctx context.Context, p *auth.DataSubject) ([]HeldNotice, 
 		err = row.Scan(&n.Kind, &created, &n.Ticket, &n.Address, &n.Outcome, &n.Text)
 		n.Time = time.UnixMilli(created).UTC()
 		return n, err
-	}, "SELECT kind, created, coalesce(ticket, ''), address, outcome, text FROM potok_notices"+s.toSubject()+" ORDER BY id",
+	}, "SELECT kind, created, coalesce(ticket, ''), address, outcome, text FROM potok_notices"+s.toSubject()+
+		" ORDER BY id",
 		p.Names, p.Address)
 }
 
@@ -54,7 +56,8 @@ func (s *Service) Erase(ctx context.Context, p *auth.DataSubject) error {
 	} {
 		var args []any
 		where := p.MayBeIn(s.db.Dialect, c.text, &args)
-		texts, err := db.All(ctx, s.db.Search(), db.Column[string], "SELECT "+c.text+" FROM "+c.table+" WHERE "+where, args...)
+		texts, err := db.All(ctx, s.db.Search(), db.Column[string], "SELECT "+c.text+" FROM "+c.table+" WHERE "+where,
+			args...)
 		if err != nil {
 			return err
 		}

@@ -69,7 +69,8 @@ func (s *Service) Deliveries(
 func (s *Service) Retry(ctx context.Context, actor access.Actor, workspace string, id int64) error {
 	n, err := scanStored(s.db.QueryRow(ctx, "SELECT "+storedColumns+" FROM potok_notices WHERE id = $1", id))
 	switch {
-	case errors.Is(err, db.ErrNoRows) || err == nil && (!actor.Member(workspace) || n.Ticket == "" && n.Workspace != workspace):
+	case errors.Is(err, db.ErrNoRows) ||
+		err == nil && (!actor.Member(workspace) || n.Ticket == "" && n.Workspace != workspace):
 		return fault.New(fault.ErrNotFound, "notice %d does not exist", id)
 	case err != nil:
 	case n.Ticket == "":

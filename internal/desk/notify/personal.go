@@ -75,7 +75,9 @@ func (s *Service) Settings(ctx context.Context, actor access.Actor) (NoticeSetti
 }
 
 // Choose changes the actor's choices for the kinds that are given. With unblock, their address gets mail again.
-func (s *Service) Choose(ctx context.Context, actor access.Actor, choices []NoticeChoice, unblock bool) (NoticeSettings, error) {
+func (s *Service) Choose(
+	ctx context.Context, actor access.Actor, choices []NoticeChoice, unblock bool,
+) (NoticeSettings, error) {
 	if len(choices) > len(kindOrder) {
 		return NoticeSettings{}, invalid("there are only %d kinds of notice", len(kindOrder))
 	}
@@ -130,7 +132,8 @@ const maxUnseen = 100
 func (s *Service) List(ctx context.Context, actor access.Actor, p auth.Page[int64]) (all []ListedNotice, err error) {
 	for before := cmp.Or(p.After, math.MaxInt64); len(all) < p.Limit; {
 		wanted := p.Limit - len(all)
-		notices, err := db.All(ctx, s.db, scanStored, "SELECT "+storedColumns+inApp+" AND id < $2 ORDER BY id DESC LIMIT $3",
+		notices, err := db.All(ctx, s.db, scanStored,
+			"SELECT "+storedColumns+inApp+" AND id < $2 ORDER BY id DESC LIMIT $3",
 			actor.Name, before, wanted)
 		if err != nil {
 			return nil, err
@@ -145,8 +148,9 @@ func (s *Service) List(ctx context.Context, actor access.Actor, p auth.Page[int6
 			} else if err != nil {
 				return nil, err
 			}
-			all = append(all, ListedNotice{n.id, n.Kind, time.UnixMilli(n.created).UTC(), n.seen, v.Workspace, v.Number, v.Title,
-				v.Status, v.Actor, v.Task, fmt.Sprintf("%.300s", v.Text), v.Path})
+			all = append(all,
+				ListedNotice{n.id, n.Kind, time.UnixMilli(n.created).UTC(), n.seen, v.Workspace, v.Number, v.Title,
+					v.Status, v.Actor, v.Task, fmt.Sprintf("%.300s", v.Text), v.Path})
 		}
 		if len(hidden) > 0 { // so that they stop counting as unseen, and are not read again
 			_, err = s.db.Exec(ctx, "UPDATE potok_notices SET listed = FALSE WHERE "+s.db.In("id", "$1"), hidden)
@@ -160,7 +164,8 @@ func (s *Service) List(ctx context.Context, actor access.Actor, p auth.Page[int6
 
 // Unseen counts the actor's notices that they have not opened, up to 100.
 func (s *Service) Unseen(ctx context.Context, actor access.Actor) (n int64, err error) {
-	err = s.db.QueryRow(ctx, "SELECT count(*) FROM (SELECT 1"+inApp+" AND NOT seen LIMIT $2) unseen", actor.Name, maxUnseen).
+	err = s.db.QueryRow(ctx, "SELECT count(*) FROM (SELECT 1"+inApp+" AND NOT seen LIMIT $2) unseen", actor.Name,
+		maxUnseen).
 		Scan(&n)
 	return n, err
 }

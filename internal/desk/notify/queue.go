@@ -73,7 +73,8 @@ func Queue(ctx context.Context, q db.Querier, notices ...Notice) error {
 
 // TaskSeen marks a user's notices of a task as seen, and drops their mail if that has not gone.
 func TaskSeen(ctx context.Context, q db.Querier, ticket string, task int64, user string) error {
-	_, err := q.Exec(ctx, "UPDATE potok_notices SET seen = TRUE, link = '' WHERE ticket = $1 AND recipient = $2 AND task = $3",
+	_, err := q.Exec(ctx,
+		"UPDATE potok_notices SET seen = TRUE, link = '' WHERE ticket = $1 AND recipient = $2 AND task = $3",
 		ticket, user, task)
 	return err
 }

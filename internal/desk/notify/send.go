@@ -57,7 +57,8 @@ func (s *Service) send(ctx context.Context, l *letter, now time.Time) error {
 	detail := fmt.Sprintf("%.500s", failure)
 	if !smtp.Permanent(failure) && now.Sub(time.UnixMilli(l.items[0].created)) < retryFor {
 		pause := min(10*time.Second<<min(l.items[0].attempts-1, 10), 30*time.Minute)
-		_, err := s.db.Exec(ctx, "UPDATE potok_notices SET due = $2, detail = $3 WHERE due > 0 AND "+s.db.In("id", "$1"),
+		_, err := s.db.Exec(ctx,
+			"UPDATE potok_notices SET due = $2, detail = $3 WHERE due > 0 AND "+s.db.In("id", "$1"),
 			ids(l.items), now.Add(pause).UnixMilli(), detail)
 		return errors.Join(failure, err)
 	}

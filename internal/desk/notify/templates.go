@@ -88,7 +88,8 @@ func (s *Service) Templates(ctx context.Context, actor access.Actor, workspace s
 	for _, name := range kindOrder {
 		for _, lang := range Languages {
 			w, edited := own[templateID{name, lang}]
-			all = append(all, MailTemplate{name, lang, cmp.Or(w, kinds[name].wordings[lang]), edited, kinds[name].names()})
+			all = append(all,
+				MailTemplate{name, lang, cmp.Or(w, kinds[name].wordings[lang]), edited, kinds[name].names()})
 		}
 	}
 	return all, err

@@ -173,7 +173,8 @@ func (w *ProcessStartWorker) command(ctx context.Context, engine Engine, r *Row)
 }
 
 func (o *Outbox) startOf(ctx context.Context, r Row) (Row, error) {
-	return scan(o.db.QueryRow(ctx, "SELECT "+columns+", '{}' FROM bd_process_start_outbox WHERE ticket_id = $1 AND kind = 'start' AND run = $2",
+	return scan(o.db.QueryRow(ctx,
+		"SELECT "+columns+", '{}' FROM bd_process_start_outbox WHERE ticket_id = $1 AND kind = 'start' AND run = $2",
 		r.Ticket, r.Run))
 }
 
@@ -207,7 +208,8 @@ func (w *ProcessStartWorker) fail(ctx context.Context, r *Row, cause error) erro
 		r.refusals++
 		if r.refusals >= maxRefusals {
 			r.Status = Parked
-			w.log.Warn("outbox: a row is parked", "id", r.ID, "kind", r.Kind, "workspace", r.Workspace, "ticket", r.Ticket, "error", r.Error)
+			w.log.Warn("outbox: a row is parked", "id", r.ID, "kind", r.Kind, "workspace", r.Workspace, "ticket",
+				r.Ticket, "error", r.Error)
 		}
 	default:
 		r.refusals, pause = 0, backoff(r.Attempts-1)

@@ -60,9 +60,11 @@ func Blank(ctx context.Context, tx db.Tx, ticket string) error {
 	return err
 }
 
-// Unerased counts the instances of some tickets that are yet to be deleted, and those of them for which that has failed.
+// Unerased counts the instances of some tickets that are yet to be deleted, and those of them for which that has
+// failed.
 func (o *Outbox) Unerased(ctx context.Context, tickets []string) (pending, failing int64, err error) {
-	err = o.db.Search().QueryRow(ctx, `SELECT count(*), count(*) FILTER (WHERE status <> 'NEW') FROM bd_process_start_outbox
+	err = o.db.Search().
+		QueryRow(ctx, `SELECT count(*), count(*) FILTER (WHERE status <> 'NEW') FROM bd_process_start_outbox
 		WHERE kind = 'erase' AND status <> 'DONE' AND `+o.db.In("ticket_id", "$1"), tickets).Scan(&pending, &failing)
 	return pending, failing, err
 }

@@ -30,8 +30,10 @@ func (o *Outbox) List(ctx context.Context, f Filter) ([]Row, error) {
 	if f.Ticket == "" {
 		ticket = "$3 = ''"
 	}
-	return db.All(ctx, o.db.Search(), scan, "SELECT "+columns+", '{}' FROM bd_process_start_outbox WHERE workspace = $1 AND "+status+
-		" AND "+ticket+" AND id < $4 ORDER BY id DESC LIMIT $5", f.Workspace, string(f.Status), f.Ticket, f.Before, f.Limit)
+	return db.All(ctx, o.db.Search(), scan,
+		"SELECT "+columns+", '{}' FROM bd_process_start_outbox WHERE workspace = $1 AND "+status+
+			" AND "+ticket+" AND id < $4 ORDER BY id DESC LIMIT $5", f.Workspace, string(f.Status), f.Ticket, f.Before,
+		f.Limit)
 }
 
 // Retry makes a workspace's parked and failed rows due now: one, or with id 0 all.

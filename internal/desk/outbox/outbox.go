@@ -151,10 +151,12 @@ func Add(ctx context.Context, tx db.Tx, r Row) error {
 			return err
 		}
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO bd_process_start_outbox (kind, workspace, ticket_id, business_key, process_definition_key,
+	_, err := tx.Exec(ctx,
+		`INSERT INTO bd_process_start_outbox (kind, workspace, ticket_id, business_key, process_definition_key,
 		tenant_id, message_name, variables, status, next_attempt_at, created_at, updated_at, run)
 		VALUES ($1, $2, $3, $3, $4, $5, $6, $7, 'NEW', $8, $8, $8, $9)`,
-		string(r.Kind), r.Workspace, r.Ticket, r.Process, r.Tenant, r.Message, string(r.Variables.Object().JSON), now(), r.Run)
+		string(r.Kind), r.Workspace, r.Ticket, r.Process, r.Tenant, r.Message, string(r.Variables.Object().JSON), now(),
+		r.Run)
 	return err
 }
 

@@ -15,7 +15,8 @@ var runsSchema string
 func Supersede(ctx context.Context, tx db.Tx, ticket string) error {
 	_, err := tx.Exec(ctx, `UPDATE bd_process_start_outbox SET status = 'DONE', locked_by = NULL, attempts = 0,
 		variables = '{}', last_error = CASE WHEN status = 'DONE' THEN last_error ELSE $2 END
-		WHERE ticket_id = $1 AND kind IN ('message', 'variables')`, ticket, "dropped, because the ticket has a new instance")
+		WHERE ticket_id = $1 AND kind IN ('message', 'variables')`, ticket,
+		"dropped, because the ticket has a new instance")
 	return err
 }
 

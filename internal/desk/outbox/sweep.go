@@ -36,7 +36,8 @@ func (w *ProcessStartWorker) sweep(ctx context.Context) {
 			})
 		}
 		for _, spent := range []string{"status = 'DONE' AND kind <> 'start'", "status = 'EXPIRED'"} {
-			_, err = w.db.Exec(ctx, `DELETE FROM bd_process_start_outbox WHERE id IN (SELECT id FROM bd_process_start_outbox
+			_, err = w.db.Exec(ctx,
+				`DELETE FROM bd_process_start_outbox WHERE id IN (SELECT id FROM bd_process_start_outbox
 				WHERE `+spent+" AND updated_at < $1 LIMIT 10000)", now()-kept.Milliseconds())
 			w.report(ctx, "delete old rows", err)
 		}

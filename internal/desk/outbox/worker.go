@@ -116,9 +116,11 @@ func (w *ProcessStartWorker) dueWorkspaces(ctx context.Context) (due []string, o
 		return err
 	}, `WITH RECURSIVE w (name) AS (
 			SELECT min(workspace) FROM bd_process_start_outbox WHERE `+active+`
-			UNION ALL SELECT (SELECT min(workspace) FROM bd_process_start_outbox WHERE `+active+` AND workspace > w.name)
+			UNION ALL SELECT (SELECT min(workspace) FROM bd_process_start_outbox WHERE `+active+
+		` AND workspace > w.name)
 			FROM w WHERE name IS NOT NULL)
-		SELECT name, EXISTS (SELECT 1 FROM bd_process_start_outbox r WHERE workspace = w.name AND `+ready("$1")+") FROM w WHERE name IS NOT NULL", now())
+		SELECT name, EXISTS (SELECT 1 FROM bd_process_start_outbox r WHERE workspace = w.name AND `+ready("$1")+
+		") FROM w WHERE name IS NOT NULL", now())
 	return due, open, err
 }
 
@@ -135,7 +137,8 @@ func ready(now string) string {
 		SELECT 1 FROM bd_process_start_outbox e WHERE e.ticket_id = r.ticket_id AND e.id <> r.id AND CASE
 			WHEN e.status IN ('NEW', 'FAILED') THEN e.id < r.id OR r.status = 'WAITING'
 			WHEN e.status = 'PARKED' THEN e.id < r.id AND e.kind <> 'message' AND r.kind NOT IN ('cancel', 'erase')
-			WHEN e.status = 'WAITING' THEN r.status = 'WAITING' AND (e.next_attempt_at, e.id) < (r.next_attempt_at, r.id)
+			WHEN e.status = 'WAITING' THEN r.status = 'WAITING'
+			AND (e.next_attempt_at, e.id) < (r.next_attempt_at, r.id)
 			ELSE FALSE END))`
 }
 
@@ -192,14 +195,17 @@ func (w *ProcessStartWorker) take(ctx context.Context, column, key string, limit
 	}
 	lease := rand.Text()
 	err = w.db.Write(ctx, func(tx db.Tx) error {
-		ids, err := db.All(ctx, tx, db.Column[int64], "SELECT id FROM bd_process_start_outbox r WHERE "+column+" = $1 AND "+ready("$2")+
-			" ORDER BY next_attempt_at LIMIT $3"+w.db.SkipLocked(), key, now(), limit)
+		ids, err := db.All(ctx, tx, db.Column[int64],
+			"SELECT id FROM bd_process_start_outbox r WHERE "+column+" = $1 AND "+ready("$2")+
+				" ORDER BY next_attempt_at LIMIT $3"+w.db.SkipLocked(), key, now(), limit)
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		rows, err = db.All(ctx, tx, scan, "UPDATE bd_process_start_outbox SET locked_by = $2, next_attempt_at = $3, attempts = attempts + 1, "+
-			"status = CASE status WHEN 'WAITING' THEN 'NEW' ELSE status END WHERE "+
-			w.db.In("id", "$1")+" RETURNING "+columns+", variables", ids, lease, now()+w.timing.Lease.Milliseconds())
+		rows, err = db.All(ctx, tx, scan,
+			"UPDATE bd_process_start_outbox SET locked_by = $2, next_attempt_at = $3, attempts = attempts + 1, "+
+				"status = CASE status WHEN 'WAITING' THEN 'NEW' ELSE status END WHERE "+
+				w.db.In("id", "$1")+" RETURNING "+columns+", variables", ids, lease,
+			now()+w.timing.Lease.Milliseconds())
 		return err
 	})
 	if err != nil {

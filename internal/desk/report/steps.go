@@ -63,7 +63,8 @@ func (q *Query) Steps(ctx context.Context, r db.Reader) ([]ProcessTimes, error) 
 			}
 			spread := percentiles(took)
 			p.Steps = append(p.Steps, StepTime{Element: element, Tickets: int64(len(took)),
-				TotalSeconds: float64(total) / 1000, MedianSeconds: spread.MedianSeconds, P90Seconds: spread.P90Seconds})
+				TotalSeconds: float64(total) / 1000, MedianSeconds: spread.MedianSeconds,
+				P90Seconds: spread.P90Seconds})
 		}
 		slices.SortFunc(p.Steps, func(a, b StepTime) int {
 			return cmp.Or(cmp.Compare(b.TotalSeconds, a.TotalSeconds), cmp.Compare(a.Element, b.Element))

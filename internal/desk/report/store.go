@@ -186,7 +186,8 @@ func Subscribe(ctx context.Context, q db.Querier, s Subscriber) error {
 
 // Unsubscribe does nothing if the user has not subscribed.
 func Unsubscribe(ctx context.Context, q db.Querier, workspace, user string) error {
-	_, err := q.Exec(ctx, "DELETE FROM potok_report_subscribers WHERE workspace = $1 AND user_name = $2", workspace, user)
+	_, err := q.Exec(ctx, "DELETE FROM potok_report_subscribers WHERE workspace = $1 AND user_name = $2", workspace,
+		user)
 	return err
 }
 

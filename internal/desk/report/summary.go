@@ -16,9 +16,11 @@ var russian = map[string]string{
 	"Resolution": "Решение", "Rating": "Оценка", "Time to first response": "Время до первого ответа",
 	"Time to resolution": "Время до решения", "%s%% (%d of %d)": "%s%% (%d из %d)",
 	"median %s, 90%% within %s": "медиана %s, 90%% — за %s", "%d h %d min": "%d ч %d мин",
-	"%s of 5 (ratings: %d)": "%s из 5 (оценок: %d)", "opened %d, closed %d, backlog %d": "открыто %d, закрыто %d, остаток %d",
-	"By type": "По типам", "By team": "По командам", "By agent": "По исполнителям", "By priority": "По приоритетам",
-	"None": "Не указано", "low": "низкий", "normal": "обычный", "high": "высокий", "urgent": "срочный",
+	"%s of 5 (ratings: %d)":            "%s из 5 (оценок: %d)",
+	"opened %d, closed %d, backlog %d": "открыто %d, закрыто %d, остаток %d",
+	"By type":                          "По типам", "By team": "По командам", "By agent": "По исполнителям",
+	"By priority": "По приоритетам",
+	"None":        "Не указано", "low": "низкий", "normal": "обычный", "high": "высокий", "urgent": "срочный",
 	"Groups that are not listed: %d": "Не показано групп: %d",
 }
 

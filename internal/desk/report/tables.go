@@ -60,8 +60,9 @@ func StepTable(processes []ProcessTimes) [][]string {
 	}
 	for _, p := range processes {
 		for _, s := range p.Steps {
-			table = append(table, []string{p.Process, s.Element, s.Name, strconv.FormatBool(s.Waiting), count(s.Tickets),
-				whole(s.TotalSeconds), whole(s.MedianSeconds), whole(s.P90Seconds)})
+			table = append(table,
+				[]string{p.Process, s.Element, s.Name, strconv.FormatBool(s.Waiting), count(s.Tickets),
+					whole(s.TotalSeconds), whole(s.MedianSeconds), whole(s.P90Seconds)})
 		}
 	}
 	return table

@@ -54,7 +54,8 @@ func Check(text string) error {
 		}
 		for _, text := range quoted.FindAllStringSubmatch(compared, -1) {
 			if values != nil && !slices.Contains(values, text[1]) {
-				return fault.Errorf("%s.%s is never %s; it is one of %s", name, member, text[0], strings.Join(values, ", "))
+				return fault.Errorf("%s.%s is never %s; it is one of %s", name, member, text[0],
+					strings.Join(values, ", "))
 			}
 		}
 	}

@@ -94,7 +94,9 @@ func (a *Agreement) Check(calendars, types []string) error {
 	for i := range a.Policies {
 		p := &a.Policies[i]
 		own := p.check(calendars, types)
-		if slices.ContainsFunc(a.Policies[:i], func(other Policy) bool { return strings.EqualFold(other.Name, p.Name) }) {
+		if slices.ContainsFunc(a.Policies[:i], func(other Policy) bool {
+			return strings.EqualFold(other.Name, p.Name)
+		}) {
 			own = append(own, fault.Errorf("an earlier policy has this name"))
 		}
 		for _, err := range own {

@@ -57,8 +57,9 @@ func (r *Record) Explain(terms *Terms, zone *time.Location, now time.Time) (all 
 			Zone:           calendar.ZoneName(zone),
 			AllowedSeconds: c.Allowed.Seconds(), UsedSeconds: used.Seconds(),
 			Start: c.Start, Stop: c.Stop, Due: c.Due, WarnAt: c.WarnAt,
-			Runs: append([]Interval{}, c.Runs...), Waits: life.touching(r.waits(c)), Closures: life.touching(r.Closures),
-			Days: c.days(cal, zone),
+			Runs: append([]Interval{}, c.Runs...), Waits: life.touching(r.waits(c)),
+			Closures: life.touching(r.Closures),
+			Days:     c.days(cal, zone),
 		})
 	}
 	slices.SortStableFunc(all, func(a, b ClockAccount) int { return cmp.Compare(a.Target, b.Target) })

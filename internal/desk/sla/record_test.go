@@ -42,10 +42,18 @@ func office(days map[string][]string) *sla.Terms {
 	if err != nil {
 		panic(err)
 	}
-	return &sla.Terms{Calendars: map[string]*calendar.Calendar{"office": c}, Agreement: sla.Agreement{Policies: []sla.Policy{
-		{Name: "usual", Calendar: "office", FirstResponse: "PT4H", NextResponse: "PT2H", Resolution: "PT20H", WarnBefore: "PT1H"},
-		{Name: "urgent", Calendar: "office", FirstResponse: "PT30M", Resolution: "PT4H"},
-	}}}
+	return &sla.Terms{Calendars: map[string]*calendar.Calendar{"office": c},
+		Agreement: sla.Agreement{Policies: []sla.Policy{
+			{
+				Name:          "usual",
+				Calendar:      "office",
+				FirstResponse: "PT4H",
+				NextResponse:  "PT2H",
+				Resolution:    "PT20H",
+				WarnBefore:    "PT1H",
+			},
+			{Name: "urgent", Calendar: "office", FirstResponse: "PT30M", Resolution: "PT4H"},
+		}}}
 }
 
 type ticket struct {
@@ -97,7 +105,8 @@ func TestAPauseOverAWeekendMovesNothing(t *testing.T) {
 		t.Errorf("while it waits: %+v, alarm %v", s, k.NextAlarm())
 	}
 	k.do("08 08:00", k.resume).stands("firstResponse running 08 10:00, resolution running 09 16:00")
-	k.do("08 09:00", k.wait).do("08 09:30", k.resume).stands("firstResponse running 08 10:30, resolution running 09 16:30")
+	k.do("08 09:00", k.wait).do("08 09:30", k.resume).
+		stands("firstResponse running 08 10:30, resolution running 09 16:30")
 }
 
 func TestWarningsFollowTheCalendar(t *testing.T) {
@@ -137,7 +146,8 @@ func TestTheNextResponseIsAwaitedOnlyAfterTheFirst(t *testing.T) {
 		stands("firstResponse met none, nextResponse running 01 14:00, resolution running 02 18:00")
 	k.do("01 15:00", k.StaffAnswered).do("01 15:00", k.wait)
 	k.do("01 17:00", k.CustomerWrote).
-		stands("firstResponse met none, nextResponse missed 01 14:00, nextResponse running 02 09:00, resolution paused none")
+		stands("firstResponse met none, nextResponse missed 01 14:00, nextResponse running 02 09:00, resolution " +
+			"paused none")
 }
 
 func TestNoZoneButTheCalendarsCounts(t *testing.T) {
@@ -154,11 +164,13 @@ func TestNoZoneButTheCalendarsCounts(t *testing.T) {
 func TestAnotherPolicyMovesOnlyTheClocksThatRun(t *testing.T) {
 	k := open(t, "01 08:00")
 	k.do("01 10:00", k.StaffAnswered).do("01 10:00", k.wait).do("02 10:00", k.resume)
-	k.do("02 13:00", func(time.Time) { k.Policy = "urgent" }).stands("firstResponse met none, resolution running 02 12:00")
+	k.do("02 13:00", func(time.Time) { k.Policy = "urgent" }).
+		stands("firstResponse met none, resolution running 02 12:00")
 	if alarm, _ := k.Raise(k.now); !alarm.Breach || !k.NextAlarm().IsZero() {
 		t.Errorf("got %+v, and then %v; want the breach alone", alarm, k.NextAlarm())
 	}
-	k.do("02 13:05", func(time.Time) { k.Policy = "usual" }).stands("firstResponse met none, resolution running 03 18:00")
+	k.do("02 13:05", func(time.Time) { k.Policy = "usual" }).
+		stands("firstResponse met none, resolution running 03 18:00")
 	if got := show(k.NextAlarm()); got != "03 17:00" || k.Standing(k.now).Missed {
 		t.Errorf("the next alarm is at %s, and it stands %+v", got, k.Standing(k.now))
 	}
@@ -228,7 +240,8 @@ func TestAgreementsAreChecked(t *testing.T) {
 	}}
 	got := fmt.Sprint(a.Check([]string{"office"}, []string{"incident"}))
 	for _, want := range []string{`no calendar "home"`, `policy 1 ("A"): the workspace has no ticket type "incidnet"`,
-		"resolution: \"P2D\" counts days", "first response: it is zero", `policy 2 ("a"): the condition`, "earlier policy"} {
+		"resolution: \"P2D\" counts days", "first response: it is zero", `policy 2 ("a"): the condition`,
+		"earlier policy"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in: %s", want, got)
 		}

@@ -27,16 +27,20 @@ func oldTickets(to io.Writer, n int) error {
 		}
 		return text
 	}
-	fmt.Fprintln(out, "number;title;description;type;state;priority;requester;assignee;created;closed;cost;comment;comment author")
+	fmt.Fprintln(out,
+		"number;title;description;type;state;priority;requester;assignee;created;closed;cost;comment;comment author")
 	for i := range n {
-		created := time.Date(2015, 1, 1, 0, 0, 0, 0, time.UTC).Add(3650 * 24 * time.Hour / time.Duration(n) * time.Duration(i))
+		created := time.Date(2015, 1, 1, 0, 0, 0, 0, time.UTC).
+			Add(3650 * 24 * time.Hour / time.Duration(n) * time.Duration(i))
 		state, agent := "resolved", random.IntN(50)
 		if i%50 == 0 {
 			state = "open"
 		}
 		const layout = "02.01.2006 15:04"
-		fmt.Fprintf(out, "%d;%s;%s;repair;%s;normal;user%d;agent%d;%s;%s;%d,50;%s;agent%d\n", i+1, text(5), text(30), state,
-			random.IntN(5000), agent, created.Format(layout), created.Add(30*time.Hour).Format(layout), i%1000, text(15), agent)
+		fmt.Fprintf(out, "%d;%s;%s;repair;%s;normal;user%d;agent%d;%s;%s;%d,50;%s;agent%d\n", i+1, text(5), text(30),
+			state,
+			random.IntN(5000), agent, created.Format(layout), created.Add(30*time.Hour).Format(layout), i%1000,
+			text(15), agent)
 	}
 	return out.Flush()
 }
@@ -56,10 +60,11 @@ func BenchmarkImport(b *testing.B) {
 		r := newRig(b, database)
 		b.StartTimer()
 		var totals transfer.ImportTotals
-		err := must(r.ImportTickets(r.ctx, admin, ws, file, options{})).Run(r.ctx, func(p transfer.ImportProgress) error {
-			totals = p.Totals
-			return nil
-		})
+		err := must(r.ImportTickets(r.ctx, admin, ws, file, options{})).
+			Run(r.ctx, func(p transfer.ImportProgress) error {
+				totals = p.Totals
+				return nil
+			})
 		if err != nil || totals.Created != n {
 			b.Fatal(totals, err)
 		}

@@ -172,7 +172,8 @@ func (m *mapping) assign(header []string) ([]string, error) {
 			case !isTaken || m.repeats(target):
 				assigned[i], taken[target], inThisPass[target] = target, name, true
 			case inThisPass[target] && pass != "alias":
-				return assigned, invalid("the columns %.80q and %.80q both give %s; leave one of them out", other, name, target)
+				return assigned, invalid("the columns %.80q and %.80q both give %s; leave one of them out", other, name,
+					target)
 			}
 		}
 	}
@@ -211,7 +212,8 @@ func openSource(file *io.SectionReader, o FileOptions, targets []target, essenti
 	if err != nil {
 		return nil, err
 	}
-	table, err := sheet.Open(file, sheet.Options{Encoding: o.Encoding, Sheet: o.Sheet, HeaderLine: o.HeaderLine, Known: m.known})
+	table, err := sheet.Open(file,
+		sheet.Options{Encoding: o.Encoding, Sheet: o.Sheet, HeaderLine: o.HeaderLine, Known: m.known})
 	if err != nil {
 		return nil, err
 	}
@@ -249,7 +251,8 @@ func unguard(text string) string {
 	start := true
 	for i, r := range text {
 		guards := start && r == '\'' && strings.IndexAny(text[i+1:min(len(text), i+4)], "=+-@＝＋－＠") == 0
-		start = strings.ContainsRune(";\t\r\n", r) || start && (r == '"' || unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf))
+		start = strings.ContainsRune(";\t\r\n", r) ||
+			start && (r == '"' || unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf))
 		if !guards {
 			b.WriteRune(r)
 		}
@@ -291,7 +294,9 @@ func (s *source) layout() (ImportLayout, error) {
 // list parts the values of a target's columns.
 func (s *source) list(row sheet.Row, target string) (items []string) {
 	for _, i := range s.columns[target] {
-		for item := range strings.FieldsFuncSeq(plain(row.Cell(i)).Text, func(r rune) bool { return strings.ContainsRune(",;|\n", r) }) {
+		for item := range strings.FieldsFuncSeq(plain(row.Cell(i)).Text, func(r rune) bool {
+			return strings.ContainsRune(",;|\n", r)
+		}) {
 			if item = sheet.Trim(item); !isBlank(item) {
 				items = append(items, item)
 			}

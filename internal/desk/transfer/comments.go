@@ -38,7 +38,8 @@ func (im *ticketImport) writtenComments(row sheet.Row) (all []writtenComment, er
 		case jsonList.MatchString(text):
 			var listed []writtenComment
 			if json.Unmarshal([]byte(text), &listed) != nil {
-				return nil, invalid("column %.80q is not a JSON list of comments with text, author, time and internal", im.Header[i])
+				return nil, invalid("column %.80q is not a JSON list of comments with text, author, time and internal",
+					im.Header[i])
 			}
 			for _, c := range listed {
 				all = append(all, writtenComment{Text: cmp.Or(c.Text, c.Body), Author: cmp.Or(c.Author, c.Actor),

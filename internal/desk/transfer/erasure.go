@@ -63,7 +63,8 @@ func (s *Service) gather(ctx context.Context, p *auth.DataSubject) (h holdings, 
 func (h holdings) counts() ErasureCounts {
 	own, others := h.traces.Own, h.traces.Others
 	c := ErasureCounts{Account: h.person.Account != nil, Tickets: len(own), OtherTickets: len(others),
-		Comments: h.traces.Comments, Files: h.traces.Files, Mails: len(h.sentMails) + len(h.namingMails), Notices: len(h.notices)}
+		Comments: h.traces.Comments, Files: h.traces.Files, Mails: len(h.sentMails) + len(h.namingMails),
+		Notices: len(h.notices)}
 	for i, t := range slices.Concat(own, others) {
 		isOwn := i < len(own)
 		if isOwn && t.Open {
@@ -80,7 +81,8 @@ func (h holdings) counts() ErasureCounts {
 	return c
 }
 
-// PreviewErasure says what [Service.Erase] would remove. It is for administrators of the server, as are Erase and Export.
+// PreviewErasure says what [Service.Erase] would remove. It is for administrators of the server, as are Erase and
+// Export.
 func (s *Service) PreviewErasure(ctx context.Context, actor access.Actor, name string) (Erasure, error) {
 	const sample = 100
 	p, err := s.Auth.DataSubject(ctx, actor, name)
@@ -92,7 +94,9 @@ func (s *Service) PreviewErasure(ctx context.Context, actor access.Actor, name s
 		return Erasure{}, err
 	}
 	own := h.traces.Own
-	return Erasure{ErasureCounts: h.counts(), Name: p.Names[0], Terms: p.Terms, Sample: own[:min(len(own), sample)]}, nil
+	return Erasure{
+		ErasureCounts: h.counts(), Name: p.Names[0], Terms: p.Terms, Sample: own[:min(len(own), sample)],
+	}, nil
 }
 
 // Erase removes all that is held about the person with a user name or an address. It takes many transactions, and

@@ -37,7 +37,9 @@ func newRig(t testing.TB, database *db.DB) *rig {
 	t.Cleanup(func() { _ = local.Close() })
 	directory := must(auth.Open(ctx, database, auth.Options{}))
 	d := must(desk.Open(ctx, database, directory, desk.Options{Log: log, Poll: 20 * time.Millisecond,
-		Connect: func(c desk.EngineConnection) desk.Engine { return &builtin.Engine{Local: local, Tenant: c.TenantID()} }}))
+		Connect: func(c desk.EngineConnection) desk.Engine {
+			return &builtin.Engine{Local: local, Tenant: c.TenantID()}
+		}}))
 	r := &rig{&transfer.Service{Desk: d, Auth: directory}, t, ctx, database}
 	r.addWorkspace(ws)
 	return r
@@ -113,7 +115,8 @@ func (r *rig) tickets(workspace string, f desk.TicketFilter) []*desk.Ticket {
 
 func (r *rig) timeline(number string) (lines []string) {
 	for _, e := range must(r.Desk.Timeline(r.ctx, admin, ws, number, "", auth.Page[int64]{Limit: 100})) {
-		lines = append(lines, fmt.Sprintf("%s %s %s %q %t", e.Time.Format("01-02 15:04"), e.Kind, e.Actor, e.Text, e.Internal))
+		lines = append(lines,
+			fmt.Sprintf("%s %s %s %q %t", e.Time.Format("01-02 15:04"), e.Kind, e.Actor, e.Text, e.Internal))
 	}
 	return lines
 }

@@ -79,7 +79,8 @@ func (im *ticketImport) date(c sheet.Cell) (time.Time, error) {
 }
 
 // ticketNumber takes 1234, #1234, IT-1234, 1,234 and 1234.0.
-var ticketNumber = regexp.MustCompile(`^(?:[#№]|\pL+[-_]?)?\s*(\d{1,15}|[1-9]\d{0,2}(?:[ \x{a0}\x{202f}.,'’]\d{3}){1,4})(?:[.,]00?)?$`)
+var ticketNumber = regexp.MustCompile(
+	`^(?:[#№]|\pL+[-_]?)?\s*(\d{1,15}|[1-9]\d{0,2}(?:[ \x{a0}\x{202f}.,'’]\d{3}){1,4})(?:[.,]00?)?$`)
 
 // number returns 0 if the row has none. A file without a column for it may have it as its id.
 func (im *ticketImport) number(row sheet.Row) (int64, error) {
@@ -154,7 +155,9 @@ func (im *ticketImport) typeNamed(word string) *desk.TicketType {
 	types := im.into.Types
 	i := slices.IndexFunc(types, func(t desk.TicketType) bool { return t.Key == word })
 	if folded := fold(word); i < 0 && folded != "" {
-		i = slices.IndexFunc(types, func(t desk.TicketType) bool { return fold(t.Key) == folded || fold(t.Name) == folded })
+		i = slices.IndexFunc(types, func(t desk.TicketType) bool {
+			return fold(t.Key) == folded || fold(t.Name) == folded
+		})
 	}
 	if i < 0 {
 		return nil

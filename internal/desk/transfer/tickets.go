@@ -121,7 +121,8 @@ func (im *ticketImport) configure(o TicketOptions) (err error) {
 			return invalid("the translation %.80q is not WORD=MEANING", pair)
 		}
 		word, meaning := fold(pair[:equals]), strings.TrimSpace(pair[equals+1:])
-		if !isBlank(meaning) && stateWords[fold(meaning)]+priorityWords[fold(meaning)] == "" && im.typeNamed(meaning) == nil {
+		if !isBlank(meaning) && stateWords[fold(meaning)]+priorityWords[fold(meaning)] == "" &&
+			im.typeNamed(meaning) == nil {
 			return invalid("the translation %.80q gives neither a state, nor a priority, nor a ticket type", pair)
 		}
 		im.translated[word] = append(im.translated[word], meaning)
@@ -133,7 +134,8 @@ func (im *ticketImport) check(ctx context.Context, file *io.SectionReader, o Fil
 	if im.source, err = openTickets(file, im.into, o); err != nil {
 		return err
 	}
-	onlyComments := (im.has("comment") || im.has("comments")) && (im.has("number") || im.has("id") || im.has("reference"))
+	onlyComments := (im.has("comment") || im.has("comments")) &&
+		(im.has("number") || im.has("id") || im.has("reference"))
 	if im.conflict == nil && !im.has("title") && !onlyComments {
 		return invalid("no column gives the title; map one to it, of %.400s", strings.Join(im.Header, ", "))
 	}

@@ -27,7 +27,8 @@ func TestFilesAsExcelSavesThem(t *testing.T) {
 	const clean = "number,title,type,state,created,closed,fields.cost\n" +
 		"7,\"Принтер, 5\"\" tray\",repair,resolved,2021-02-01T09:30:00Z,2021-02-13T00:00:00Z,1234.5\n" +
 		"9,\"VPN\nis down\",repair,open,2021-03-04T17:00:00Z,,0.125\n"
-	const russian = "Заявки за 2021 год;;;;;;\r\n;;;;;;\r\nНОМЕР;Тема;Тип;Состояние;Дата создания;Дата закрытия; Cost \r\n" +
+	const russian = "Заявки за 2021 год;;;;;;\r\n;;;;;;\r\nНОМЕР;Тема;Тип;Состояние;Дата создания;Дата " +
+		"закрытия; Cost \r\n" +
 		"7;Принтер, 5\" tray;Repair;Решена;01.02.2021 9:30;13.02.2021;1 234,50\r\n;;;;;;\r\n" +
 		"9;\"VPN\r\nis down\";Repair;Открыта;04.03.2021 17:00;;0,125\r\n\r\n"
 	const american = "Number\tSubject\tType\tState\tCreated at\tClosed at\tCost\r" +
@@ -36,7 +37,8 @@ func TestFilesAsExcelSavesThem(t *testing.T) {
 	legacy := must(charmap.Windows1251.NewEncoder().String(russian))
 	each(t, func(t *testing.T, r *rig) {
 		for name, file := range map[string]string{
-			"clean": clean, "mark": "\ufeff" + clean, "semicolons": russian, "hint": "sep=;\r\n" + russian, "tabs": american,
+			"clean": clean, "mark": "\ufeff" + clean, "semicolons": russian, "hint": "sep=;\r\n" + russian,
+			"tabs":   american,
 			"utf-16": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(american)),
 			"legacy": legacy, "xlsx": string(must(os.ReadFile("testdata/tickets.xlsx"))),
 			"xlsx-1904": string(must(os.ReadFile("testdata/tickets-1904.xlsx"))),
@@ -61,7 +63,8 @@ func TestFilesAsExcelSavesThem(t *testing.T) {
 
 func TestOldTicketsKeepTheirPastAndAreNotThisMonthsWork(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
-		must(r.Auth.CreateUser(r.ctx, admin, auth.NewUser{Name: "olga", DisplayName: "Olga K", Email: "olga@example.com"}))
+		must(r.Auth.CreateUser(r.ctx, admin,
+			auth.NewUser{Name: "olga", DisplayName: "Olga K", Email: "olga@example.com"}))
 		must(r.Desk.CreateTicket(r.ctx, admin, ws, desk.NewTicket{Title: "Today's"}))
 		const file = `number,title,status,priority,requester,assignee,created,closed,tags,comment,comment author,comment time,internal
 41,Printer,Solved,2 - High,Ivan <IVAN@example.com>,Olga K,2021-02-01 09:00,2021-02-03 10:00,"Paper, #Jam",Try toner,OLGA@example.com,2021-02-01 11:00,no
@@ -69,13 +72,17 @@ func TestOldTicketsKeepTheirPastAndAreNotThisMonthsWork(t *testing.T) {
 40,Badge,Rejected,,olga,,2021-01-05 09:00,2021-01-06 09:00,,"05/Jan/21 3:00 PM;olga;Please; soon",,,
 `
 		r.equal(r.bring(ws, file, options{Zone: "Europe/Moscow"}), "2 create, 3 update, 4 create")
-		r.equal(r.bring(ws, "number,comment,comment author,comment time\n41,Done,olga,2021-02-02T06:00:00Z\n5,Lost,,", options{}),
-			"2 update, 3 failed: the comment's ticket is neither in the workspace nor in an earlier row that can be imported")
-		r.equal(r.timeline("41"), `[02-01 06:00 created ivan@example.com "" false 02-01 07:00 comment olga "He broke it" true `+
-			`02-01 08:00 comment olga "Try toner" false 02-02 06:00 comment olga "Done" false 02-03 07:00 resolved olga "Solved" false]`)
+		r.equal(r.bring(ws, "number,comment,comment author,comment time\n41,Done,olga,2021-02-02T06:00:00Z\n5,Lost,,",
+			options{}),
+			"2 update, 3 failed: the comment's ticket is neither in the workspace nor in an earlier row that can "+
+				"be imported")
+		r.equal(r.timeline("41"),
+			`[02-01 06:00 created ivan@example.com "" false 02-01 07:00 comment olga "He broke it" true `+
+				`02-01 08:00 comment olga "Try toner" false 02-02 06:00 comment olga "Done" false 02-03 07:00 resolved olga "Solved" false]`)
 		r.contains(r.timeline("40"), `01-05 12:00 comment olga "Please; soon"`)
 		all := r.tickets(ws, desk.TicketFilter{})
-		r.equal([]any{all[0].Number, all[0].Refused, all[1].Number, all[1].Priority, all[1].Tags, all[2].Number}, "[40 true 41 high [jam paper] 1]")
+		r.equal([]any{all[0].Number, all[0].Refused, all[1].Number, all[1].Priority, all[1].Tags, all[2].Number},
+			"[40 true 41 high [jam paper] 1]")
 		r.equal(len(r.tickets(ws, desk.TicketFilter{Search: "toner done"})), "1")
 		r.equal(must(r.Desk.CreateTicket(r.ctx, admin, ws, desk.NewTicket{Title: "Next"})).Number, "42")
 
@@ -97,7 +104,8 @@ func TestAnImportHasNoEffectsUnlessAsked(t *testing.T) {
 		const rows = "title,requester,state,due\n%[1]s open,ivan,open,2021-01-01\n%[1]s closed,ivan,resolved,\n"
 		effects := func() string {
 			return fmt.Sprint(r.count("bd_process_start_outbox"), r.count("potok_notices WHERE recipient = 'ivan'"),
-				r.count("potok_tickets WHERE priority = 3"), r.count("potok_tickets WHERE state = 'open' AND NOT alarmed"))
+				r.count("potok_tickets WHERE priority = 3"),
+				r.count("potok_tickets WHERE state = 'open' AND NOT alarmed"))
 		}
 		r.equal(r.bring(ws, fmt.Sprintf(rows, "Quiet"), options{}), "2 create, 3 create")
 		r.equal(effects(), "0 0 0 0")
@@ -123,16 +131,20 @@ Future,,,2999-01-01
 	each(t, func(t *testing.T, r *rig) {
 		must(r.Desk.CreateTicket(r.ctx, admin, ws, desk.NewTicket{Title: "Here first"}))
 		dry := r.bring(ws, file, options{DryRun: true})
-		r.contains(dry, "2 create, 3 create, 4 create, 6 failed: the title is empty, 7 failed", `column "Number": "x1y"`,
+		r.contains(dry, "2 create, 3 create, 4 create, 6 failed: the title is empty, 7 failed",
+			`column "Number": "x1y"`,
 			`"31.02.2021" is not a date`, `"P1" is not low`, "8 failed: an earlier row has the same number",
-			"9 failed: the workspace has another ticket", "10 failed: the row has 5 cells", "11 failed: 2999-01-01 is in the future")
+			"9 failed: the workspace has another ticket", "10 failed: the row has 5 cells",
+			"11 failed: 2999-01-01 is in the future")
 		r.equal([]int64{r.count("potok_tickets"), r.count("potok_workspaces WHERE last_number = 1")}, "[1 1]")
 		r.equal(r.bring(ws, file, options{}), dry)
 		r.equal(r.bring(ws, file, options{}), regexp.MustCompile(`(\d) create`).ReplaceAllString(dry, "$1 unchanged"))
 		r.equal(r.count("potok_tickets"), "4")
 
 		// The cures that the messages name.
-		cures := options{Translate: []string{"p1=urgent"}, FileOptions: transfer.FileOptions{Map: []string{"Nr=reference", "Betreff=title"}}}
+		cures := options{Translate: []string{"p1=urgent"}, FileOptions: transfer.FileOptions{
+			Map: []string{"Nr=reference", "Betreff=title"},
+		}}
 		r.equal(r.bring(ws, "Nr;Betreff;Priority\n1;Taken;P1", cures), "2 create")
 		r.equal(r.bring(ws, "Nr;Betreff;Priority\n1;Taken;P1", cures), "2 unchanged")
 		// A ticket that was deleted can be imported again.
@@ -158,8 +170,11 @@ func TestAFaultOfTheWholeFileStoresNothing(t *testing.T) {
 		} {
 			r.contains(r.bring(ws, file, options{}), want)
 		}
-		agent := access.Actor{Name: "a", Roles: map[string][]access.Role{ws: {access.Agent, access.Modeller, access.Operator}}}
-		if _, err := r.ImportTickets(r.ctx, agent, ws, strings.NewReader("title\nA"), options{}); !errors.Is(err, fault.ErrForbidden) {
+		agent := access.Actor{
+			Name: "a", Roles: map[string][]access.Role{ws: {access.Agent, access.Modeller, access.Operator}},
+		}
+		if _, err := r.ImportTickets(r.ctx, agent, ws, strings.NewReader("title\nA"), options{}); !errors.Is(err,
+			fault.ErrForbidden) {
 			t.Errorf("an agent got %v", err)
 		}
 		r.equal(r.count("potok_tickets"), "0")
@@ -173,12 +188,13 @@ func TestAFaultOfTheWholeFileStoresNothing(t *testing.T) {
 func TestAnInterruptedImportResumes(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		file, gone := "title\n"+strings.Repeat("The same again\n", 520), errors.New("the caller has gone")
-		err := must(r.ImportTickets(r.ctx, admin, ws, strings.NewReader(file), options{})).Run(r.ctx, func(p transfer.ImportProgress) error {
-			if p.Totals.Done > 0 {
-				return gone
-			}
-			return nil
-		})
+		err := must(r.ImportTickets(r.ctx, admin, ws, strings.NewReader(file), options{})).
+			Run(r.ctx, func(p transfer.ImportProgress) error {
+				if p.Totals.Done > 0 {
+					return gone
+				}
+				return nil
+			})
 		r.equal([]any{err, r.count("potok_tickets")}, "[the caller has gone 500]")
 		r.equal(strings.Count(r.bring(ws, file, options{}), "create"), "20")
 		r.equal(r.count("potok_tickets WHERE number <= 520"), "520")
@@ -188,9 +204,12 @@ func TestAnInterruptedImportResumes(t *testing.T) {
 func TestAnExportComesBackAsItWas(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		for _, n := range []desk.NewTicket{
-			{Title: "=1+1", Description: "Steps:\n- one; -two\n@olga 'quoted'", Priority: "low", Due: "2031-01-01T00:00:00Z",
+			{Title: "=1+1", Description: "Steps:\n- one; -two\n@olga 'quoted'", Priority: "low",
+				Due:    "2031-01-01T00:00:00Z",
 				Fields: value.Vars{"list": value.Raw([]byte(`[1,"-a"]`))}},
-			{Title: "Screen", Type: "repair", Assignee: "olga", Fields: value.Vars{"cost": value.Raw([]byte("-1.234")), "bought": value.Text("2020-03-04")}},
+			{Title: "Screen", Type: "repair", Assignee: "olga", Fields: value.Vars{
+				"cost": value.Raw([]byte("-1.234")), "bought": value.Text("2020-03-04"),
+			}},
 		} {
 			must(r.Desk.CreateTicket(r.ctx, admin, ws, n))
 		}
@@ -218,14 +237,17 @@ func TestUsersArriveWholeInOneRun(t *testing.T) {
 		";Olga K;OLGA@example.com;;support;\nIVAN;;;;;\nlost;;;nobody;;\nbad;;not an address;;;\n"
 	each(t, func(t *testing.T, r *rig) {
 		bring := func(file string, dry bool) string {
-			return r.outcomes(r.ImportUsers(r.ctx, admin, strings.NewReader(file), transfer.UserOptions{Workspace: ws, DryRun: dry}))
+			return r.outcomes(r.ImportUsers(r.ctx, admin, strings.NewReader(file),
+				transfer.UserOptions{Workspace: ws, DryRun: dry}))
 		}
 		dry := bring(file, true)
-		r.contains(dry, "3 create, 5 create, 6 failed: line 3 has the same user", `7 failed: "nobody" is not`, "8 failed")
+		r.contains(dry, "3 create, 5 create, 6 failed: line 3 has the same user", `7 failed: "nobody" is not`,
+			"8 failed")
 		r.equal(r.count("potok_users"), "0")
 		r.equal(bring(file, false), dry)
 		ivan, rights := must(r.Auth.User(r.ctx, admin, "ivan")), must(r.Auth.Lookup(r.ctx, r.db, "ivan"))
-		r.equal([]any{r.count("potok_users"), ivan.Manager, ivan.HasPassword, rights.Groups, rights.Roles}, "[2 olga@example.com false [Night support] map[it:[agent]]]")
+		r.equal([]any{r.count("potok_users"), ivan.Manager, ivan.HasPassword, rights.Groups, rights.Roles},
+			"[2 olga@example.com false [Night support] map[it:[agent]]]")
 		entries := r.count("potok_audit")
 		r.equal(bring(file, false), strings.ReplaceAll(dry, "create", "unchanged"))
 		r.equal(r.count("potok_audit")-entries, "0")

@@ -40,7 +40,8 @@ func spool(upload io.Reader) (content *io.SectionReader, discard func(), err err
 	discard = func() { _, _ = file.Close(), os.Remove(file.Name()) }
 	size, err := io.Copy(file, io.LimitReader(upload, maxFileBytes+1))
 	if size > maxFileBytes {
-		err = errors.Join(err, fault.New(fault.ErrTooLarge, "the file is larger than %d MiB; split it", maxFileBytes>>20))
+		err = errors.Join(err,
+			fault.New(fault.ErrTooLarge, "the file is larger than %d MiB; split it", maxFileBytes>>20))
 	}
 	if err != nil {
 		discard()

@@ -90,7 +90,8 @@ func (s *Service) ImportUsers(ctx context.Context, actor access.Actor, upload io
 	case im.conflict != nil:
 		return nil, im.conflict
 	case !im.has("name") && !im.has("email"):
-		return nil, invalid("no column gives the name or the email; map one to it, of %.400s", strings.Join(im.Header, ", "))
+		return nil, invalid("no column gives the name or the email; map one to it, of %.400s",
+			strings.Join(im.Header, ", "))
 	case o.Workspace == "" && (o.Role != "" || im.has("roles")):
 		return nil, invalid("roles are held in a workspace; name one, or leave the roles out")
 	}
@@ -106,7 +107,8 @@ func (im *userImport) read(row sheet.Row) {
 	r.DisplayName = cmp.Or(text("displayName"), strings.TrimSpace(text("firstName")+" "+text("lastName")))
 	r.Name, r.Tenant = text("name"), im.options.Workspace
 	// Beside an address, "Name" is more often what a person is called than what they log in with.
-	if strings.Contains(r.Name, " ") && r.DisplayName == "" && r.Email != "" && im.people.byName[authdb.Fold(r.Name)] == nil {
+	if strings.Contains(r.Name, " ") && r.DisplayName == "" && r.Email != "" &&
+		im.people.byName[authdb.Fold(r.Name)] == nil {
 		r.Name, r.DisplayName = "", r.Name
 	}
 	existing := im.people.byName[authdb.Fold(r.Name)]

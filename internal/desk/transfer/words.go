@@ -7,7 +7,8 @@ import "strings"
 const fieldPrefix = "fields."
 
 var ticketTargets = []target{
-	{name: "number", aliases: "#,№,no,nr,ticket,ticket number,ticket no,ticket #,issue key,номер,номер заявки,№ заявки"},
+	{name: "number", aliases: "#,№,no,nr,ticket,ticket number,ticket no,ticket #,issue key,номер,номер заявки,№ " +
+		"заявки"},
 	{name: "id", aliases: "ticket id"},
 	{name: "reference"},
 	{name: "title", aliases: "subject,summary,short description,тема,заголовок,название"},
@@ -17,14 +18,16 @@ var ticketTargets = []target{
 	{name: "status", aliases: "статус"},
 	{name: "refused"},
 	{name: "priority", aliases: "приоритет"},
-	{name: "requester", aliases: "requester email,reporter,customer,caller,created by,author,заявитель,инициатор,автор"},
+	{name: "requester", aliases: "requester email,reporter,customer,caller,created " +
+		"by,author,заявитель,инициатор,автор"},
 	{name: "assignee", aliases: "assigned to,agent,owner,исполнитель,ответственный"},
 	{name: "created", aliases: "created at,created on,created date,created time,date created,creation date,opened," +
 		"opened at,создана,создано,дата создания"},
 	{name: "updated", aliases: "updated at,updated on,last updated,modified,изменена,обновлена,дата изменения"},
 	{name: "due", aliases: "due date,due at,deadline,срок"},
-	{name: "closed", aliases: "closed at,closed on,closed date,closed time,date closed,close date,resolved,resolved at," +
-		"solved at,закрыта,закрыто,дата закрытия,дата решения"},
+	{name: "closed",
+		aliases: "closed at,closed on,closed date,closed time,date closed,close date,resolved,resolved at," +
+			"solved at,закрыта,закрыто,дата закрытия,дата решения"},
 	{name: "tags", aliases: "labels,метки,теги", repeats: true},
 	{name: "comment", aliases: "comment text,comment body,комментарий", repeats: true},
 	{name: "comments", aliases: "комментарии"},
@@ -55,10 +58,12 @@ const refusal = "refused"
 
 var (
 	stateWords = vocabulary(map[string]string{
-		"open": "new,opened,reopened,to do,assigned,in progress,in review,pending,pending reminder,waiting,on hold,hold," +
+		"open": "new,opened,reopened,to do,assigned,in progress,in review,pending,pending " +
+			"reminder,waiting,on hold,hold," +
 			"waiting for customer,waiting for support,active,новая,новый,открыта,открыт,открыто,в работе,назначена," +
 			"ожидание,ожидает,в ожидании,приостановлена",
-		"resolved": "closed,solved,done,completed,complete,fixed,finished,closed complete,решена,решено,решён,закрыта," +
+		"resolved": "closed,solved,done,completed,complete,fixed,finished,closed " +
+			"complete,решена,решено,решён,закрыта," +
 			"закрыто,закрыт,выполнена,выполнено,выполнен,завершена,завершено,готово",
 		"cancelled": "canceled,withdrawn,duplicate,merged,spam,deleted,отменена,отменено,отменён,отозвана,дубликат",
 		refusal:     "rejected,declined,denied,won't do,won't fix,отклонена,отклонено,отклонён,отказано",

@@ -27,7 +27,8 @@ const (
 )
 
 // pauses lie between the attempts at a delivery, about three days in all. A rule's call has the first rulePauses.
-var pauses = []time.Duration{5 * time.Second, 30 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour,
+var pauses = []time.Duration{5 * time.Second, 30 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour,
+	5 * time.Hour,
 	10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour}
 
 const rulePauses = 4
@@ -90,7 +91,8 @@ func (s *Service) take(ctx context.Context, limit int) (taken []delivery, err er
 			err = row.Scan(&d.id, &d.webhook, &d.due, &d.tenant, &d.ticket, &d.event, &d.kind, &d.body, &d.attempts)
 			return d, err
 		}, "UPDATE potok_webhook_deliveries SET due = $2 WHERE "+s.DB.In("id", "$1")+
-			" RETURNING id, coalesce(webhook, 0), due, tenant, coalesce(ticket, ''), event, type, body, attempts", ids, now.Add(lease).UnixMilli())
+			" RETURNING id, coalesce(webhook, 0), due, tenant, coalesce(ticket, ''), event, type, body, attempts", ids,
+			now.Add(lease).UnixMilli())
 		return err
 	})
 	if err != nil {
@@ -122,7 +124,8 @@ func (s *Service) deliver(ctx context.Context, d delivery) error {
 	if failure != nil && !sent.Final && d.attempts < len(schedule) {
 		next = time.Now().Add(max(schedule[d.attempts], sent.NotBefore)).UnixMilli()
 	}
-	n, err := s.DB.Exec(recording, `UPDATE potok_webhook_deliveries SET due = $3, attempts = attempts + 1, error = $4, request = $5, reply = $6
+	n, err := s.DB.Exec(recording,
+		`UPDATE potok_webhook_deliveries SET due = $3, attempts = attempts + 1, error = $4, request = $5, reply = $6
 		WHERE id = $1 AND due = $2`, d.id, d.due, next, cause, sent.Request, sent.Reply)
 	if n == 1 && failure != nil && next == 0 && d.webhook == 0 && d.ticket != "" {
 		return s.CallFailed(recording, d.tenant, d.ticket, d.kind, cause)
@@ -141,7 +144,8 @@ func (s *Service) call(ctx context.Context, d delivery) (steps.Sent, error) {
 func (s *Service) post(ctx context.Context, d delivery) (steps.Sent, error) {
 	var address, stored string
 	var disabled bool
-	err := s.DB.QueryRow(ctx, "SELECT url, secret, disabled FROM potok_webhooks WHERE id = $1", d.webhook).Scan(&address, &stored, &disabled)
+	err := s.DB.QueryRow(ctx, "SELECT url, secret, disabled FROM potok_webhooks WHERE id = $1", d.webhook).
+		Scan(&address, &stored, &disabled)
 	if err != nil {
 		return steps.Sent{}, err
 	}
@@ -153,8 +157,10 @@ func (s *Service) post(ctx context.Context, d delivery) (steps.Sent, error) {
 		return steps.Sent{}, fmt.Errorf("the webhook's secret: %w", err)
 	}
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
-	sent, err := s.Steps.Post(ctx, d.tenant, address, http.Header{"Content-Type": {"application/json"}, "Webhook-Id": {d.event},
-		"Webhook-Timestamp": {timestamp}, "Webhook-Signature": {Sign(key, d.event, timestamp, []byte(d.body))}}, []byte(d.body))
+	sent, err := s.Steps.Post(ctx, d.tenant, address,
+		http.Header{"Content-Type": {"application/json"}, "Webhook-Id": {d.event},
+			"Webhook-Timestamp": {timestamp}, "Webhook-Signature": {Sign(key, d.event, timestamp, []byte(d.body))}},
+		[]byte(d.body))
 	// Standard Webhooks has a receiver unsubscribe by this status. Anything else may be mended in time.
 	if sent.Final = sent.Status == strconv.Itoa(http.StatusGone); sent.Final {
 		_, failed := s.DB.Exec(ctx, "UPDATE potok_webhooks SET disabled = TRUE WHERE id = $1", d.webhook)
@@ -178,7 +184,9 @@ func (s *Service) scanEngine(ctx context.Context) error {
 	for _, h := range hooks {
 		now, from := time.Now(), time.UnixMilli(max(h.since, h.scanned-overlap.Milliseconds()))
 		events, failed := s.EngineEvents(ctx, h.tenant, from)
-		events = slices.DeleteFunc(events, func(e Event) bool { return !slices.Contains(strings.Fields(h.events), e.Type) })
+		events = slices.DeleteFunc(events, func(e Event) bool {
+			return !slices.Contains(strings.Fields(h.events), e.Type)
+		})
 		if failed == nil {
 			failed = s.queueScanned(ctx, h.id, events, now)
 		}
@@ -201,6 +209,7 @@ func (s *Service) queueScanned(ctx context.Context, hook int64, events []Event, 
 }
 
 func (s *Service) trimLog(ctx context.Context) error {
-	_, err := s.DB.Exec(ctx, "DELETE FROM potok_webhook_deliveries WHERE created < $1 AND due = 0", time.Now().Add(-logLife).UnixMilli())
+	_, err := s.DB.Exec(ctx, "DELETE FROM potok_webhook_deliveries WHERE created < $1 AND due = 0",
+		time.Now().Add(-logLife).UnixMilli())
 	return err
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // EngineEvents returns what [Service.EngineEvents] needs. HasTicket tells the instances whose events the desk queues.
-func EngineEvents(q *query.Service, hasTicket func(ctx context.Context, tenant, id string) (bool, error)) func(context.Context, string, time.Time) ([]Event, error) {
+func EngineEvents(
+	q *query.Service, hasTicket func(ctx context.Context, tenant, id string) (bool, error),
+) func(context.Context, string, time.Time) ([]Event, error) {
 	return func(ctx context.Context, tenant string, from time.Time) (events []Event, err error) {
 		add := func(event string, at core.Time, p core.Place, member string, about map[string]any) {
 			if at == 0 || at.Time().Before(from) || err != nil {
@@ -23,7 +25,8 @@ func EngineEvents(q *query.Service, hasTicket func(ctx context.Context, tenant, 
 			}
 			about["key"], about["element"] = p.Key, p.Element
 			instance := map[string]any{"key": p.Instance, "process": p.Process, "businessKey": p.BusinessKey}
-			events = append(events, Event{Type: event, Time: at.Time(), Tenant: tenant, ID: fmt.Sprint(p.Key, "_", int64(at), "_", event[len(member)+1:]),
+			events = append(events, Event{Type: event, Time: at.Time(), Tenant: tenant,
+				ID:   fmt.Sprint(p.Key, "_", int64(at), "_", event[len(member)+1:]),
 				Data: map[string]any{"instance": instance, member: about}})
 		}
 		recent := query.And(query.Eq("tenant", tenant), query.Or(query.Ge("created", from), query.Ge("ended", from)))
@@ -33,7 +36,10 @@ func EngineEvents(q *query.Service, hasTicket func(ctx context.Context, tenant, 
 		}
 		incidents, err := q.Incidents.List(ctx, access.System, recent)
 		for _, t := range tasks {
-			about := map[string]any{"name": t.Name, "assignee": t.Assignee, "candidateUsers": t.CandidateUsers, "candidateGroups": t.CandidateGroups}
+			about := map[string]any{
+				"name": t.Name, "assignee": t.Assignee, "candidateUsers": t.CandidateUsers,
+				"candidateGroups": t.CandidateGroups,
+			}
 			add("task.created", t.Created, t.Place, "task", about)
 			if t.State == "completed" {
 				add("task.completed", t.Ended, t.Place, "task", about)

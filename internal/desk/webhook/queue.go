@@ -28,7 +28,8 @@ var schema string
 func Migrate(ctx context.Context, d *db.DB) error { return d.Migrate(ctx, "webhook", schema) }
 
 // Types lists the events.
-var Types = []string{"ticket.created", "ticket.changed", "ticket.commented", "ticket.overdue", "ticket.resolved", "ticket.cancelled",
+var Types = []string{"ticket.created", "ticket.changed", "ticket.commented", "ticket.overdue", "ticket.resolved",
+	"ticket.cancelled",
 	"ticket.reopened", "task.created", "task.assigned", "task.completed", "incident.raised", "incident.resolved"}
 
 // Event is something that has happened. Its JSON is what a receiver gets.
@@ -67,7 +68,8 @@ func Queue(ctx context.Context, q db.Querier, e Event) error {
 func queueFor(ctx context.Context, q db.Querier, hook int64, e Event) error {
 	body, err := json.Marshal(e)
 	if err == nil {
-		_, err = q.Exec(ctx, insert, e.Tenant, hook, e.Ticket, "msg_"+cmp.Or(e.ID, rand.Text()), e.Type, string(body), time.Now().UnixMilli())
+		_, err = q.Exec(ctx, insert, e.Tenant, hook, e.Ticket, "msg_"+cmp.Or(e.ID, rand.Text()), e.Type, string(body),
+			time.Now().UnixMilli())
 	}
 	return err
 }
@@ -76,7 +78,8 @@ func queueFor(ctx context.Context, q db.Querier, hook int64, e Event) error {
 func QueueCall(ctx context.Context, q db.Querier, tenant, ticket, rule string, call steps.Call) error {
 	body, err := json.Marshal(call)
 	if err == nil {
-		_, err = q.Exec(ctx, insert, tenant, int64(0), ticket, steps.StableKey(rand.Text()), rule, string(body), time.Now().UnixMilli())
+		_, err = q.Exec(ctx, insert, tenant, int64(0), ticket, steps.StableKey(rand.Text()), rule, string(body),
+			time.Now().UnixMilli())
 	}
 	return err
 }

@@ -77,7 +77,8 @@ func (s *Service) checkURL(ctx context.Context, actor access.Actor, w *Webhook) 
 	}
 	allowed, err := egress.Parse(slices.Concat(hosts.Server, hosts.Hosts))
 	if err == nil && !w.Disabled && !allowed.Has(egress.Address(u)) {
-		return fault.New(fault.ErrInvalid, "the host %s is not allowed; add it to the allowed hosts first", egress.Address(u))
+		return fault.New(fault.ErrInvalid, "the host %s is not allowed; add it to the allowed hosts first",
+			egress.Address(u))
 	}
 	return err
 }
@@ -122,7 +123,8 @@ func add(ctx context.Context, tx db.Tx, args []any) (int64, error) {
 	if err = cmp.Or(err, CheckCount(count)); err != nil {
 		return 0, err
 	}
-	return db.Column[int64](tx.QueryRow(ctx, `INSERT INTO potok_webhooks (tenant, name, url, events, disabled, secret, since, scanned)
+	return db.Column[int64](tx.QueryRow(ctx,
+		`INSERT INTO potok_webhooks (tenant, name, url, events, disabled, secret, since, scanned)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $7) RETURNING id`, args...))
 }
 
@@ -148,7 +150,8 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, tenant string,
 		return err
 	}
 	return s.DB.Write(ctx, func(tx db.Tx) error {
-		name, err := db.Column[string](tx.QueryRow(ctx, "DELETE FROM potok_webhooks WHERE tenant = $1 AND id = $2 RETURNING name", tenant, id))
+		name, err := db.Column[string](tx.QueryRow(ctx,
+			"DELETE FROM potok_webhooks WHERE tenant = $1 AND id = $2 RETURNING name", tenant, id))
 		if err != nil {
 			return Found(err)
 		}
@@ -178,7 +181,9 @@ type WebhookDelivery struct {
 }
 
 // Deliveries lists those of a tenant, the newest first, from below an id or from the start.
-func (s *Service) Deliveries(ctx context.Context, actor access.Actor, tenant string, below int64, limit int) ([]WebhookDelivery, error) {
+func (s *Service) Deliveries(
+	ctx context.Context, actor access.Actor, tenant string, below int64, limit int,
+) ([]WebhookDelivery, error) {
 	if err := actor.Allow(tenant, access.Administer); err != nil {
 		return nil, err
 	}
@@ -192,7 +197,8 @@ func (s *Service) Deliveries(ctx context.Context, actor access.Actor, tenant str
 			d.State = "failed"
 		}
 		return d, err
-	}, `SELECT id, coalesce(webhook, 0), type, created, due, attempts, error, request, reply FROM potok_webhook_deliveries
+	}, `SELECT id, coalesce(webhook, 0), type, created, due, attempts, error, request, reply
+		FROM potok_webhook_deliveries
 		WHERE tenant = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, tenant, cmp.Or(below, math.MaxInt64), limit)
 }
 
@@ -201,7 +207,8 @@ func (s *Service) Resend(ctx context.Context, actor access.Actor, tenant string,
 	if err := actor.Allow(tenant, access.Administer); err != nil {
 		return err
 	}
-	n, err := s.DB.Exec(ctx, "UPDATE potok_webhook_deliveries SET due = $3 WHERE tenant = $1 AND id = $2", tenant, id, time.Now().UnixMilli())
+	n, err := s.DB.Exec(ctx, "UPDATE potok_webhook_deliveries SET due = $3 WHERE tenant = $1 AND id = $2", tenant, id,
+		time.Now().UnixMilli())
 	if err == nil && n == 0 {
 		return Found(db.ErrNoRows)
 	}

@@ -97,7 +97,8 @@ func Check(files []File, opts CheckOptions) *Checked {
 			c.addForm(f)
 		default:
 			if opts.Dialect.FileRules().WarnOfOtherFiles {
-				c.note(bpmn.Warning, f.Name, "unknown-file", "the file is stored, but defines nothing: its name does not end in .bpmn, .dmn or .form")
+				c.note(bpmn.Warning, f.Name, "unknown-file",
+					"the file is stored, but defines nothing: its name does not end in .bpmn, .dmn or .form")
 			}
 		}
 	}
@@ -110,7 +111,8 @@ func Check(files []File, opts CheckOptions) *Checked {
 }
 
 func (c *Checked) note(severity bpmn.Severity, file, code, format string, args ...any) {
-	c.Problems = append(c.Problems, bpmn.Problem{File: file, Severity: severity, Code: code, Message: fmt.Sprintf(format, args...)})
+	c.Problems = append(c.Problems,
+		bpmn.Problem{File: file, Severity: severity, Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 func (c *Checked) checkFiles(files []File) bool {
@@ -118,8 +120,10 @@ func (c *Checked) checkFiles(files []File) bool {
 	for _, f := range files[:min(len(files), MaxFiles)] {
 		size += len(f.Data)
 		switch {
-		case f.Name == "" || len(f.Name) > core.MaxName || strings.ContainsRune(f.Name, 0) || strings.ToValidUTF8(f.Name, "") != f.Name:
-			c.note(bpmn.Error, "", "invalid-name", "%.100q is not a file name: that is text of 1 to %d bytes", f.Name, core.MaxName)
+		case f.Name == "" || len(f.Name) > core.MaxName || strings.ContainsRune(f.Name, 0) ||
+			strings.ToValidUTF8(f.Name, "") != f.Name:
+			c.note(bpmn.Error, "", "invalid-name", "%.100q is not a file name: that is text of 1 to %d bytes", f.Name,
+				core.MaxName)
 		case seen[f.Name]:
 			c.note(bpmn.Error, f.Name, "duplicate-file", "two files have this name; rename one")
 		}
@@ -131,13 +135,15 @@ func (c *Checked) checkFiles(files []File) bool {
 	case len(files) > MaxFiles:
 		c.note(bpmn.Error, "", "limit", "the deployment has %d files; the limit is %d", len(files), MaxFiles)
 	case size > MaxDeploymentBytes:
-		c.note(bpmn.Error, "", "limit", "the deployment has %d bytes; the limit is %d MiB", size, MaxDeploymentBytes>>20)
+		c.note(bpmn.Error, "", "limit", "the deployment has %d bytes; the limit is %d MiB", size,
+			MaxDeploymentBytes>>20)
 	}
 	return len(c.Problems) == 0
 }
 
 func (c *Checked) addModel(f File, opts CheckOptions) {
-	model, problems := graph.Compile(f.Name, f.Data, graph.Options{Dialect: opts.Dialect, NoScripts: opts.NoScripts, Hosting: opts.Hosting})
+	model, problems := graph.Compile(f.Name, f.Data,
+		graph.Options{Dialect: opts.Dialect, NoScripts: opts.NoScripts, Hosting: opts.Hosting})
 	for _, p := range problems {
 		if p.Code == graph.CodeNotExecutable && !opts.Dialect.FileRules().NeedsExecutable {
 			p.Severity = bpmn.Warning
@@ -151,7 +157,8 @@ func (c *Checked) addModel(f File, opts CheckOptions) {
 		c.Processes = append(c.Processes, p)
 		c.parts = append(c.parts, part{process: p, Definition: store.Definition{
 			Kind: store.Process, ID: p.ID, VersionTag: p.VersionTag, Name: p.Name, Description: p.Documentation,
-			Namespace: p.Namespace, HistoryTTL: p.HistoryTTL, Dialect: model.Dialect, File: f.Name, Startable: !p.NotStartable,
+			Namespace: p.Namespace, HistoryTTL: p.HistoryTTL, Dialect: model.Dialect, File: f.Name,
+			Startable: !p.NotStartable,
 			StartForm: len(p.Root.Starts) > 0 && p.Root.Starts[0].Form != nil,
 		}})
 	}
@@ -168,7 +175,8 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 	if errors.As(err, &problems) {
 		for _, p := range problems {
 			c.Problems = append(c.Problems, bpmn.Problem{
-				File: p.File, Severity: bpmn.Error, Code: "invalid-decision", Element: p.Element, Line: p.Line, Message: p.Message,
+				File: p.File, Severity: bpmn.Error, Code: "invalid-decision", Element: p.Element, Line: p.Line,
+				Message: p.Message,
 			})
 		}
 		return
@@ -177,7 +185,8 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 		c.Decisions = append(c.Decisions, m.Decisions...)
 		for _, w := range m.Warnings {
 			c.Problems = append(c.Problems, bpmn.Problem{
-				File: w.File, Severity: bpmn.Warning, Code: w.Code, Element: w.Element, Line: w.Line, Message: w.Message,
+				File: w.File, Severity: bpmn.Warning, Code: w.Code, Element: w.Element, Line: w.Line,
+				Message: w.Message,
 			})
 		}
 		file := store.Definition{
@@ -187,7 +196,8 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 		c.parts = append(c.parts, part{Definition: file})
 		for _, decision := range slices.Concat(m.Decisions, m.Services) {
 			d := file
-			d.Kind, d.ID, d.Name, d.VersionTag, d.HistoryTTL = store.Decision, decision.ID, decision.Name, decision.VersionTag, decision.HistoryTTL
+			d.Kind, d.ID, d.Name, d.VersionTag, d.HistoryTTL = store.Decision, decision.ID, decision.Name,
+				decision.VersionTag, decision.HistoryTTL
 			c.parts = append(c.parts, part{Definition: d})
 		}
 	}
@@ -201,7 +211,8 @@ func (c *Checked) addForm(f File) {
 	}
 	switch {
 	case err != nil:
-		c.note(bpmn.Error, f.Name, "invalid-form", "the form is not a JSON object as the form editor writes it: %v", err)
+		c.note(bpmn.Error, f.Name, "invalid-form", "the form is not a JSON object as the form editor writes it: %v",
+			err)
 		var syntax *json.SyntaxError
 		if errors.As(err, &syntax) {
 			c.Problems[len(c.Problems)-1].Line = 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
@@ -221,15 +232,18 @@ func (c *Checked) checkParts(opts CheckOptions) {
 		id := [2]string{string(p.Kind), p.ID}
 		// Modellers give every new DMN file the same id, and nothing refers to it.
 		if first, ok := files[id]; ok && p.Kind != store.Requirements {
-			c.note(bpmn.Error, p.File, "duplicate-id", "the %s %q is also defined in %s; deploy one of them, or change an id", p.Kind, p.ID, first)
+			c.note(bpmn.Error, p.File, "duplicate-id",
+				"the %s %q is also defined in %s; deploy one of them, or change an id", p.Kind, p.ID, first)
 		}
 		if len(p.ID) > core.MaxName {
-			c.note(bpmn.Error, p.File, "limit", "the id of the %s %.40q… is longer than the limit of %d bytes", p.Kind, p.ID, core.MaxName)
+			c.note(bpmn.Error, p.File, "limit", "the id of the %s %.40q… is longer than the limit of %d bytes", p.Kind,
+				p.ID, core.MaxName)
 		}
 		files[id] = p.File
 	}
 	if len(c.parts) == 0 && c.Problems.Err() == nil && opts.Dialect.FileRules().NeedsDefinition {
-		c.note(bpmn.Error, "", "no-definition", "nothing would be deployed: no file's name ends in .bpmn, .dmn or .form")
+		c.note(bpmn.Error, "", "no-definition",
+			"nothing would be deployed: no file's name ends in .bpmn, .dmn or .form")
 	}
 }
 
@@ -238,7 +252,9 @@ func (c *Checked) checkSoundness(strict bool) {
 	for _, p := range c.parts {
 		if p.process != nil {
 			own := c.Soundness
-			own.Findings = slices.DeleteFunc(slices.Clone(own.Findings), func(f soundness.Finding) bool { return f.Process != p.ID })
+			own.Findings = slices.DeleteFunc(slices.Clone(own.Findings), func(f soundness.Finding) bool {
+				return f.Process != p.ID
+			})
 			c.Problems = append(c.Problems, own.Problems(p.File, strict)...)
 		}
 	}

@@ -73,7 +73,9 @@ func compile[T any](ctx context.Context, c *Catalog, kind store.Kind, key int64,
 		if of == nil {
 			return nil, err
 		}
-		all = slices.DeleteFunc(all, func(other store.Definition) bool { return other.Kind != kind || other.Resource != d.Resource })
+		all = slices.DeleteFunc(all, func(other store.Definition) bool {
+			return other.Kind != kind || other.Resource != d.Resource
+		})
 		for _, other := range all {
 			if v := of(&other); v != nil {
 				c.compiled.put(other.Key, v, size/len(all))
@@ -97,7 +99,9 @@ func (c *Catalog) Graph(ctx context.Context, definition int64) (*core.Definition
 
 // buildProcesses passes over problems: the file was accepted once, and a check
 // that has been added since must not strand its instances.
-func (c *Catalog) buildProcesses(ctx context.Context, d *store.Definition) (func(*store.Definition) *core.Definition, int, error) {
+func (c *Catalog) buildProcesses(
+	ctx context.Context, d *store.Definition,
+) (func(*store.Definition) *core.Definition, int, error) {
 	data, err := c.store.Catalog().Data(ctx, d.Resource)
 	if err != nil {
 		return nil, 0, err
@@ -132,7 +136,9 @@ func (c *Catalog) Decision(ctx context.Context, d *store.Definition) (*core.Deci
 }
 
 // buildDecisions compiles the DMN files of a deployment together, as they may import each other.
-func (c *Catalog) buildDecisions(ctx context.Context, d *store.Definition) (_ func(*store.Definition) *core.Decision, size int, err error) {
+func (c *Catalog) buildDecisions(
+	ctx context.Context, d *store.Definition,
+) (_ func(*store.Definition) *core.Decision, size int, err error) {
 	resources, err := c.store.Catalog().Resources(ctx, d.Deployment)
 	if err != nil {
 		return nil, 0, err
@@ -150,7 +156,8 @@ func (c *Catalog) buildDecisions(ctx context.Context, d *store.Definition) (_ fu
 		}
 		files, size = append(files, dmn.File{Name: res.Name, Data: data}), size+len(data)
 	}
-	models, err := dmn.Compile(files, dmn.Options{Dialect: dmn.Dialect(door), NoScripts: c.opts.NoScripts, KeepFaulty: true})
+	models, err := dmn.Compile(files,
+		dmn.Options{Dialect: dmn.Dialect(door), NoScripts: c.opts.NoScripts, KeepFaulty: true})
 	byID := map[string]*dmn.Decision{}
 	for _, m := range models {
 		if m != nil && m.File == d.File {

@@ -62,15 +62,19 @@ type Deployed struct {
 // Deploy checks and stores files in the name of a user. It calls record in the same
 // transaction, unless nothing was new. If the files have faults, the error is both
 // a fault.ErrInvalid and, by errors.As, the bpmn.Problems.
-func (c *Catalog) Deploy(ctx context.Context, user string, d Deployment, record func(db.Tx, *Deployed) error) (*Deployed, error) {
-	checked := Check(d.Files, CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: c.opts.NoScripts, Hosting: d.Hosting})
+func (c *Catalog) Deploy(
+	ctx context.Context, user string, d Deployment, record func(db.Tx, *Deployed) error,
+) (*Deployed, error) {
+	checked := Check(d.Files,
+		CheckOptions{Dialect: d.Dialect, Strict: d.Strict, NoScripts: c.opts.NoScripts, Hosting: d.Hosting})
 	if checked.Problems.Err() != nil {
 		return nil, refused{checked.Problems}
 	}
 	var out *Deployed
 	err := c.Edit(ctx, func(e *Editor) error {
 		out = &Deployed{Warnings: checked.Problems, Soundness: checked.Soundness, Deployment: store.Deployment{
-			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(c.opts.Now()), DeployedBy: user, Hosting: d.Hosting,
+			Tenant: d.Tenant, Name: d.Name, Source: d.Source, Deployed: core.At(c.opts.Now()), DeployedBy: user,
+			Hosting: d.Hosting,
 		}}
 		if err := e.deploy(ctx, d, checked.parts, out); err != nil || out.Unchanged {
 			return err
@@ -117,7 +121,9 @@ func (r refused) Error() string   { return r.problems.Error() }
 func (r refused) Unwrap() []error { return []error{fault.ErrInvalid, r.problems} }
 
 // changedFiles returns the files that are new, and the resources that equal the others.
-func (e *Editor) changedFiles(ctx context.Context, d Deployment, like *store.Deployment) (changed []File, same []store.Resource, err error) {
+func (e *Editor) changedFiles(
+	ctx context.Context, d Deployment, like *store.Deployment,
+) (changed []File, same []store.Resource, err error) {
 	switch d.Repeats {
 	case DeployAlways:
 		return d.Files, nil, nil
@@ -215,7 +221,10 @@ func (e *Editor) add(ctx context.Context, d Deployment, parts []part, out *Deplo
 	key, resources := out.Key, map[string]int64{}
 	for _, f := range d.Files {
 		key++
-		res := store.Resource{Key: key, Deployment: out.Key, Tenant: d.Tenant, Name: f.Name, Dialect: d.Dialect, Digest: store.Digest(f.Data)}
+		res := store.Resource{
+			Key: key, Deployment: out.Key, Tenant: d.Tenant, Name: f.Name, Dialect: d.Dialect,
+			Digest: store.Digest(f.Data),
+		}
 		out.Resources, resources[f.Name], res.Data = append(out.Resources, res), key, f.Data
 		if err := e.AddResource(ctx, res); err != nil {
 			return err
@@ -256,7 +265,9 @@ func (e *Editor) add(ctx context.Context, d Deployment, parts []part, out *Deplo
 	}
 	for _, def := range processes {
 		if err := e.arm(ctx, def); err != nil {
-			file := out.Definitions[slices.IndexFunc(out.Definitions, func(d store.Definition) bool { return d.Key == def.Key })].File
+			file := out.Definitions[slices.IndexFunc(out.Definitions, func(d store.Definition) bool {
+				return d.Key == def.Key
+			})].File
 			return inFile(file, err)
 		}
 	}

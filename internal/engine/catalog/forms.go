@@ -55,7 +55,9 @@ func (c *Catalog) resolveForm(ctx context.Context, def *core.Definition, named f
 	switch {
 	case f.Schema != nil:
 	case f.Ref != nil:
-		l := core.Lookup{ID: f.ID, Tenant: def.Tenant, Binding: f.Ref.Binding, Tag: f.Version, Deployment: def.Deployment}
+		l := core.Lookup{
+			ID: f.ID, Tenant: def.Tenant, Binding: f.Ref.Binding, Tag: f.Version, Deployment: def.Deployment,
+		}
 		l.Version, _ = strconv.Atoi(f.Version) // any other text matches no version
 		if f.Definition, err = stored.Find(ctx, store.Form, Bind(l)); f.Definition != nil {
 			resource, isSchema = f.Definition.Resource, true

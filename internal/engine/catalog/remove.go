@@ -11,7 +11,9 @@ import (
 func (e *Editor) Remove(ctx context.Context, d store.Definition) error {
 	running, err := e.Running(ctx, d.Key)
 	if running != 0 {
-		return fault.New(fault.ErrState, "version %d of process %q has running instances, such as %d; cancel or migrate them first", d.Version, d.ID, running)
+		return fault.New(fault.ErrState,
+			"version %d of process %q has running instances, such as %d; cancel or migrate them first", d.Version, d.ID,
+			running)
 	}
 	if err == nil {
 		err = e.RemoveDefinition(ctx, d.Key)

@@ -29,7 +29,8 @@ func inFile(file string, err error) error {
 		return err
 	}
 	return refused{bpmn.Problems{{
-		File: file, Severity: bpmn.Error, Code: "invalid-start", Element: bad.node.ID, Line: bad.node.Line, Message: bad.Error(),
+		File: file, Severity: bpmn.Error, Code: "invalid-start", Element: bad.node.ID, Line: bad.node.Line,
+		Message: bad.Error(),
 	}}}
 }
 
@@ -42,7 +43,10 @@ func (e *Editor) arm(ctx context.Context, def *core.Definition) error {
 			continue
 		}
 		for _, ev := range n.Events {
-			t := store.Trigger{Definition: def.Key, Element: n.ID, Kind: ev.Kind, TimerKind: ev.TimerKind, Created: core.At(e.catalog.opts.Now())}
+			t := store.Trigger{
+				Definition: def.Key, Element: n.ID, Kind: ev.Kind, TimerKind: ev.TimerKind,
+				Created: core.At(e.catalog.opts.Now()),
+			}
 			if err := e.planTrigger(&t, ev); errors.Is(err, expr.ErrDeferred) {
 				continue // to find all the others before the edit is tried again
 			} else if err != nil {
@@ -107,7 +111,8 @@ func (e *Editor) checkStartMessage(ctx context.Context, def *core.Definition, n 
 	others, err := e.Triggers(ctx, graph.Message, t.Name)
 	for _, other := range others {
 		if other.Tenant == def.Tenant && other.Process != def.ID {
-			return &badStart{n, fmt.Errorf("the message %q already starts the process %q; rename one of them", t.Name, other.Process)}
+			return &badStart{n,
+				fmt.Errorf("the message %q already starts the process %q; rename one of them", t.Name, other.Process)}
 		}
 	}
 	return err

@@ -52,11 +52,13 @@ type Failure struct {
 	Message          string
 }
 
-const operationColumns = "key, kind, state, tenants, created, ended, created_by, total, done, skipped, failed FROM potok_operations"
+const operationColumns = "key, kind, state, tenants, created, ended, created_by, total, done, skipped, failed FROM " +
+	"potok_operations"
 
 func scanOperation(row db.Row) (o Operation, err error) {
 	var tenants []byte
-	err = row.Scan(&o.Key, &o.Kind, &o.State, &tenants, &o.Created, &o.Ended, &o.CreatedBy, &o.Total, &o.Done, &o.Skipped, &o.Failed)
+	err = row.Scan(&o.Key, &o.Kind, &o.State, &tenants, &o.Created, &o.Ended, &o.CreatedBy, &o.Total, &o.Done,
+		&o.Skipped, &o.Failed)
 	if err == nil {
 		err = store.Decode(tenants, &o.Tenants)
 	}
@@ -68,7 +70,8 @@ func (o Operation) visibleTo(actor access.Actor) bool {
 	if len(o.Tenants) == 0 {
 		return o.State != preparing && (actor.Admin || actor.Name == o.CreatedBy)
 	}
-	return o.State != preparing && !slices.ContainsFunc(o.Tenants, func(t string) bool { return !actor.Can(t, access.Operate) })
+	return o.State != preparing &&
+		!slices.ContainsFunc(o.Tenants, func(t string) bool { return !actor.Can(t, access.Operate) })
 }
 
 // Get returns an operation, or fault.ErrNotFound.
@@ -110,7 +113,8 @@ func (s *Service) List(ctx context.Context, actor access.Actor, before int64, li
 	}
 	list := []Operation{}
 	for len(list) < limit {
-		page, err := db.All(ctx, s.db, scanOperation, "SELECT "+operationColumns+" WHERE key < $1 ORDER BY key DESC LIMIT 500", before)
+		page, err := db.All(ctx, s.db, scanOperation,
+			"SELECT "+operationColumns+" WHERE key < $1 ORDER BY key DESC LIMIT 500", before)
 		if err != nil {
 			return nil, err
 		}

@@ -74,7 +74,9 @@ func TestMigration(t *testing.T) {
 		source, target := s.latest("", "order"), s.deploy("", `"review"`, `"check"`)
 		foreign := s.deploy("bank")
 		migrate := func(to int64, elements map[string]string) ops.Request {
-			return ops.Request{Change: ops.Change{Kind: ops.Migrate, Source: source, Target: to, Plan: core.Plan{Elements: elements}}}
+			return ops.Request{
+				Change: ops.Change{Kind: ops.Migrate, Source: source, Target: to, Plan: core.Plan{Elements: elements}},
+			}
 		}
 		for want, r := range map[string]ops.Request{
 			`"nowhere"`:        migrate(target, map[string]string{"review": "nowhere"}),
@@ -83,7 +85,8 @@ func TestMigration(t *testing.T) {
 			"not a process":    migrate(s.latest("", "fee"), nil),
 			"2 definitions":    request(ops.Change{Kind: ops.Migrate, Target: target}),
 		} {
-			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, fault.ErrInvalid) ||
+				!strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}
@@ -92,14 +95,19 @@ func TestMigration(t *testing.T) {
 		}
 
 		// The plan says nothing of "ship", where one instance waits.
-		o := s.ends(must(s.Submit(s.ctx, system, migrate(target, map[string]string{"review": "check"}))), "completed: 2 done, 0 skipped, 1 failed of 3")
-		if f := must(s.Failures(s.ctx, system, o.Key, 0, 0)); len(f) != 1 || f[0].Instance != shipping || !strings.Contains(f[0].Message, "ship") {
+		o := s.ends(must(s.Submit(s.ctx, system, migrate(target, map[string]string{"review": "check"}))),
+			"completed: 2 done, 0 skipped, 1 failed of 3")
+		if f := must(s.Failures(s.ctx, system, o.Key, 0, 0)); len(f) != 1 || f[0].Instance != shipping ||
+			!strings.Contains(f[0].Message, "ship") {
 			t.Errorf("the failures are %+v", f)
 		}
 		s.has(q.And(q.Eq("version", 2), q.Has("tasks", q.Open(), q.Eq("element", "check"))), "a", "b")
 		s.has(q.And(q.Eq("version", 1), q.Eq("activeElements", "ship")), "c")
 
-		s.do(ops.Request{Change: ops.Change{Kind: ops.Migrate, Target: target, Plan: core.Plan{SameIDs: true}}, Instances: q.Eq("process", "order")}, 1)
+		s.do(ops.Request{
+			Change:    ops.Change{Kind: ops.Migrate, Target: target, Plan: core.Plan{SameIDs: true}},
+			Instances: q.Eq("process", "order"),
+		}, 1)
 		s.has(q.Eq("version", 2), "a", "b", "c")
 	})
 }
@@ -119,10 +127,15 @@ func TestRefusedRequests(t *testing.T) {
 			"no variables":       request(ops.Change{Kind: ops.SetVariables}),
 			"needs a target":     request(ops.Change{Kind: ops.Migrate}),
 			"1 to 1000 moves":    request(ops.Change{Kind: ops.Modify}),
-			"name elements":      request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.Remove, Token: 1}}}),
-			`no element "typo"`:  request(ops.Change{Kind: ops.Modify, Source: source, Moves: []core.Move{{Kind: core.StartBefore, Element: "typo"}}}),
+			"name elements": request(ops.Change{
+				Kind: ops.Modify, Moves: []core.Move{{Kind: core.Remove, Token: 1}},
+			}),
+			`no element "typo"`: request(ops.Change{
+				Kind: ops.Modify, Source: source, Moves: []core.Move{{Kind: core.StartBefore, Element: "typo"}},
+			}),
 		} {
-			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			if _, err := s.Submit(s.ctx, system, r); !errors.Is(err, fault.ErrInvalid) ||
+				!strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
@@ -137,14 +150,16 @@ func TestKeysThatDoNotFit(t *testing.T) {
 	eachShop(t, forEver, func(t *testing.T, s *shop) {
 		ended, running, late := s.cancel(s.order("ended")), s.order("running"), s.order("late")
 		reached, release := s.hold()
-		o := must(s.Submit(s.ctx, system, ops.Request{Change: ops.Change{Kind: ops.Suspend}, Keys: []int64{7, ended, running, running, late}}))
+		o := must(s.Submit(s.ctx, system,
+			ops.Request{Change: ops.Change{Kind: ops.Suspend}, Keys: []int64{7, ended, running, running, late}}))
 		reached()
 		s.cancel(late)
 		release()
 		s.ends(o, "completed: 1 done, 1 skipped, 2 failed of 4")
 		first := must(s.Failures(s.ctx, system, o.Key, 0, 1))
 		rest := must(s.Failures(s.ctx, system, o.Key, first[0].Target, 0))
-		if len(first) != 1 || first[0].Target != 7 || len(rest) != 1 || rest[0].Target != ended || !strings.Contains(rest[0].Message, "has ended") {
+		if len(first) != 1 || first[0].Target != 7 || len(rest) != 1 || rest[0].Target != ended ||
+			!strings.Contains(rest[0].Message, "has ended") {
 			t.Errorf("the failures are %+v and %+v", first, rest)
 		}
 		s.do(request(ops.Change{Kind: ops.Cancel}, "nobody"), 0)
@@ -169,13 +184,17 @@ func TestTenantsAndRoles(t *testing.T) {
 	eachShop(t, forEver, func(t *testing.T, s *shop) {
 		s.deploy("bank")
 		ours, theirs := s.order("ours"), s.start("bank", "order", "theirs", 1)
-		banker := access.Actor{Name: "banker", Roles: map[string][]access.Role{"bank": {access.Operator}, "": {access.Agent}}}
+		banker := access.Actor{
+			Name: "banker", Roles: map[string][]access.Role{"bank": {access.Operator}, "": {access.Agent}},
+		}
 		agent := access.Actor{Name: "agent", Roles: map[string][]access.Role{"bank": {access.Agent}}}
 
 		both := s.do(request(ops.Change{Kind: ops.Resume}), 2)
-		own := s.ends(must(s.Submit(s.ctx, banker, request(ops.Change{Kind: ops.Cancel}))), "completed: 1 done, 0 skipped, 0 failed of 1")
+		own := s.ends(must(s.Submit(s.ctx, banker, request(ops.Change{Kind: ops.Cancel}))),
+			"completed: 1 done, 0 skipped, 0 failed of 1")
 		s.has(q.Open(), "ours")
-		must(s.find.Events.First(s.ctx, system, q.And(q.Eq("instance", theirs), q.Eq("kind", core.InstanceCancelled), q.Eq("user", "banker"))))
+		must(s.find.Events.First(s.ctx, system,
+			q.And(q.Eq("instance", theirs), q.Eq("kind", core.InstanceCancelled), q.Eq("user", "banker"))))
 		named := must(s.Submit(s.ctx, banker, ops.Request{Change: ops.Change{Kind: ops.Cancel}, Keys: []int64{ours}}))
 		s.ends(named, "completed: 0 done, 0 skipped, 1 failed of 1")
 
@@ -198,7 +217,8 @@ func TestTenantsAndRoles(t *testing.T) {
 			{failure(s.Failures(s.ctx, banker, both.Key, 0, 0)), fault.ErrNotFound},
 			{failure(s.Stop(s.ctx, banker, both.Key)), fault.ErrNotFound},
 			{failure(s.Stop(s.ctx, banker, own.Key)), fault.ErrState},
-			{failure(s.CheckMigration(s.ctx, banker, s.latest("", "order"), s.latest("", "order"), core.Plan{})), fault.ErrForbidden},
+			{failure(s.CheckMigration(s.ctx, banker, s.latest("", "order"), s.latest("", "order"), core.Plan{})),
+				fault.ErrForbidden},
 			{s.DeleteHistory(s.ctx, banker, s.cancel(ours)), fault.ErrNotFound},
 			{failure(s.List(s.ctx, banker, 0, -1)), fault.ErrInvalid},
 		} {
@@ -213,10 +233,11 @@ func TestAudit(t *testing.T) {
 	eachShop(t, forEver, func(t *testing.T, s *shop) {
 		var log []string
 		s.Close()
-		s.Service = must(ops.Start(s.ctx, s.db, s, s.find, ops.Options{Audit: func(_ context.Context, _ db.Tx, _ access.Actor, tenant, action, target string) error {
-			log = append(log, fmt.Sprintf("%s/%s %s", tenant, action, target))
-			return nil
-		}}))
+		s.Service = must(ops.Start(s.ctx, s.db, s, s.find,
+			ops.Options{Audit: func(_ context.Context, _ db.Tx, _ access.Actor, tenant, action, target string) error {
+				log = append(log, fmt.Sprintf("%s/%s %s", tenant, action, target))
+				return nil
+			}}))
 		t.Cleanup(s.Close)
 		s.deploy("bank")
 		single := s.cancel(s.order("single"))
@@ -231,7 +252,8 @@ func TestAudit(t *testing.T) {
 		reached()
 		must(s.Stop(s.ctx, system, o.Key))
 		release()
-		want := []string{fmt.Sprint("/delete-instance ", single), "/create-operation 1 delete-history of 1", "bank/create-operation 2 cancel of 1", "bank/stop-operation 2"}
+		want := []string{fmt.Sprint("/delete-instance ", single), "/create-operation 1 delete-history of 1",
+			"bank/create-operation 2 cancel of 1", "bank/stop-operation 2"}
 		if !slices.Equal(log, want) {
 			t.Errorf("got %q, want %q", log, want)
 		}
@@ -250,7 +272,8 @@ func TestStop(t *testing.T) {
 		release()
 		s.eventually("the targets are dropped", func() bool { return len(s.rows("operation_targets")) == 0 })
 		o = must(s.Get(s.ctx, system, o.Key))
-		if ended := must(s.find.Instances.Count(s.ctx, system, q.Ended())); o.State != ops.Cancelled || o.Done != ended || ended == 0 || ended > 200 {
+		if ended := must(s.find.Instances.Count(s.ctx, system, q.Ended())); o.State != ops.Cancelled ||
+			o.Done != ended || ended == 0 || ended > 200 {
 			t.Errorf("%d instances ended, and the operation is %s", ended, progress(o))
 		}
 	})
@@ -268,7 +291,8 @@ func TestAnotherNodeFinishesAndRepeatsNothing(t *testing.T) {
 			}
 			return fmt.Errorf("the reply was lost: %w", fault.ErrUnavailable)
 		}))
-		o := must(s.Submit(s.ctx, system, request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.StartBefore, Element: "review"}}})))
+		o := must(s.Submit(s.ctx, system,
+			request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.StartBefore, Element: "review"}}})))
 		s.eventually("a reply is lost", func() bool { return applied.Load() > 100 })
 		s.Close()
 		if o = must(s.Get(s.ctx, system, o.Key)); o.State != ops.Running || o.Done != 100 || o.Failed != 0 {
@@ -278,7 +302,8 @@ func TestAnotherNodeFinishesAndRepeatsNothing(t *testing.T) {
 		s.node(forEver)
 		s.Service = s.node(forEver)
 		s.ends(o, "completed: 230 done, 0 skipped, 0 failed of 230")
-		if loads := must(s.find.Loads(s.ctx, system, q.Filter{})); !slices.Equal(loads, []q.Load{{Element: "review", Tokens: 2 * count}}) {
+		if loads := must(s.find.Loads(s.ctx, system, q.Filter{})); !slices.Equal(loads,
+			[]q.Load{{Element: "review", Tokens: 2 * count}}) {
 			t.Errorf("the tokens are %v", loads)
 		}
 	})
@@ -288,7 +313,8 @@ func TestALeaseThatRanOutIsTakenOver(t *testing.T) {
 	eachShop(t, forEver, func(t *testing.T, s *shop) {
 		s.orders(3)
 		reached, thaw := s.hold()
-		o := must(s.Submit(s.ctx, system, request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.StartBefore, Element: "review"}}})))
+		o := must(s.Submit(s.ctx, system,
+			request(ops.Change{Kind: ops.Modify, Moves: []core.Move{{Kind: core.StartBefore, Element: "review"}}})))
 		reached()
 		must(s.db.Exec(s.ctx, "UPDATE potok_operations SET due = 1"))
 		s.intercept.Store(nil)

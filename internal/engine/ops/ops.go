@@ -69,7 +69,9 @@ func Start(ctx context.Context, d *db.DB, engine Engine, queries *query.Service,
 	if opts.Logger == nil {
 		opts.Logger = slog.Default()
 	}
-	s := &Service{db: d, history: store.HistoryIn(d), engine: engine, queries: queries, opts: opts, wake: make(chan struct{}, 1)}
+	s := &Service{
+		db: d, history: store.HistoryIn(d), engine: engine, queries: queries, opts: opts, wake: make(chan struct{}, 1),
+	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.wake <- struct{}{}
 	s.running.Go(func() { s.repeat(ctx, "bulk operation", idlePoll, s.wake, s.drain) })
@@ -92,7 +94,9 @@ func (s *Service) Close() {
 	s.running.Wait()
 }
 
-func (s *Service) repeat(ctx context.Context, what string, pause time.Duration, wake <-chan struct{}, work func(context.Context) error) {
+func (s *Service) repeat(
+	ctx context.Context, what string, pause time.Duration, wake <-chan struct{}, work func(context.Context) error,
+) {
 	for {
 		select {
 		case <-ctx.Done():

@@ -155,7 +155,8 @@ func mayDeleteHistory(actor access.Actor, instance core.Instance) error {
 	case instance.Ended == 0:
 		return fault.New(fault.ErrState, "instance %d is still running; cancel it first", key)
 	case instance.Parent != 0:
-		return fault.New(fault.ErrState, "instance %d was called by another; delete the history of its root, %d", key, instance.Root)
+		return fault.New(fault.ErrState, "instance %d was called by another; delete the history of its root, %d", key,
+			instance.Root)
 	}
 	return nil
 }

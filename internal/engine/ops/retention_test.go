@@ -17,7 +17,8 @@ const day = 24 * time.Hour
 
 // treeTables are all that an instance writes to.
 var treeTables = []string{
-	"instances", "pages", "blocks", "history", "values", "variables", "jobs", "tasks", "candidates", "timers", "subscriptions",
+	"instances", "pages", "blocks", "history", "values", "variables", "jobs", "tasks", "candidates", "timers",
+	"subscriptions",
 	"incidents", "evaluations", "deliveries",
 }
 
@@ -136,7 +137,8 @@ func TestWithoutRetention(t *testing.T) {
 		must(s.Get(s.ctx, system, o.Key))
 		s.sweepAfter(1000 * day)
 		s.has(q.Ended(), "a")
-		if left := s.rows("operations", "operation_failures", "evaluations"); !maps.Equal(left, map[string]int64{"evaluations": 1}) {
+		if left := s.rows("operations", "operation_failures", "evaluations"); !maps.Equal(left,
+			map[string]int64{"evaluations": 1}) {
 			t.Errorf("the evaluation alone should be left, not %v", left)
 		}
 		if err := s.DeleteHistory(s.ctx, system, called); !errors.Is(err, fault.ErrState) {

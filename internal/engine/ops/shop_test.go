@@ -73,7 +73,8 @@ func eachShop(t *testing.T, retention ops.Retention, test func(*testing.T, *shop
 
 // node starts another service on the same store.
 func (s *shop) node(retention ops.Retention) *ops.Service {
-	node := must(ops.Start(s.ctx, s.db, s, s.find, ops.Options{Retention: retention, Now: s.now, Logger: slog.New(slog.DiscardHandler)}))
+	node := must(ops.Start(s.ctx, s.db, s, s.find,
+		ops.Options{Retention: retention, Now: s.now, Logger: slog.New(slog.DiscardHandler)}))
 	s.t.Cleanup(node.Close)
 	return node
 }
@@ -110,19 +111,23 @@ func (s *shop) hold() (reached, release func()) {
 
 // deploy deploys the models with pairs of old and new text replaced, and returns the key of "order".
 func (s *shop) deploy(tenant string, edits ...string) int64 {
-	must(s.runner.Deploy(s.ctx, system, catalog.Deployment{Tenant: tenant, Dialect: graph.Camunda7, Repeats: catalog.DeployAlways, Files: []catalog.File{
-		{Name: "order.bpmn", Data: []byte(strings.NewReplacer(edits...).Replace(orderModel))}, {Name: "fee.dmn", Data: feeModel},
-	}}))
+	must(s.runner.Deploy(s.ctx, system, catalog.Deployment{Tenant: tenant, Dialect: graph.Camunda7,
+		Repeats: catalog.DeployAlways, Files: []catalog.File{
+			{Name: "order.bpmn", Data: []byte(strings.NewReplacer(edits...).Replace(orderModel))},
+			{Name: "fee.dmn", Data: feeModel},
+		}}))
 	return s.latest(tenant, "order")
 }
 
 func (s *shop) latest(tenant, id string) int64 {
-	return must(s.find.Definitions.First(s.ctx, system, q.And(q.Eq("tenant", tenant), q.Eq("id", id), q.Eq("latest", true)))).Key
+	return must(s.find.Definitions.First(s.ctx, system,
+		q.And(q.Eq("tenant", tenant), q.Eq("id", id), q.Eq("latest", true)))).Key
 }
 
 func (s *shop) start(tenant, process, businessKey string, orders int64) int64 {
 	return must(s.runner.Start(s.ctx, system, runner.Start{
-		Ref: runner.Ref{Tenant: tenant, ID: process}, BusinessKey: businessKey, Data: core.Data{Variables: value.Vars{"orders": value.Int(orders)}},
+		Ref: runner.Ref{Tenant: tenant, ID: process}, BusinessKey: businessKey,
+		Data: core.Data{Variables: value.Vars{"orders": value.Int(orders)}},
 	})).Key
 }
 
@@ -159,7 +164,8 @@ func progress(o ops.Operation) string {
 func (s *shop) ends(o ops.Operation, want string) ops.Operation {
 	s.t.Helper()
 	if o = must(s.Wait(s.ctx, system, o.Key)); progress(o) != want {
-		s.t.Errorf("%s: got %q, want %q; failures: %v", o.Kind, progress(o), want, must(s.Failures(s.ctx, system, o.Key, 0, 3)))
+		s.t.Errorf("%s: got %q, want %q; failures: %v", o.Kind, progress(o), want,
+			must(s.Failures(s.ctx, system, o.Key, 0, 3)))
 	}
 	return o
 }
@@ -167,7 +173,8 @@ func (s *shop) ends(o ops.Operation, want string) ops.Operation {
 // do runs an operation that must succeed on so many targets.
 func (s *shop) do(r ops.Request, targets int) ops.Operation {
 	s.t.Helper()
-	return s.ends(must(s.Submit(s.ctx, system, r)), fmt.Sprintf("completed: %d done, 0 skipped, 0 failed of %[1]d", targets))
+	return s.ends(must(s.Submit(s.ctx, system, r)),
+		fmt.Sprintf("completed: %d done, 0 skipped, 0 failed of %[1]d", targets))
 }
 
 // has checks the business keys of the root instances that match.

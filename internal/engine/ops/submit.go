@@ -99,9 +99,11 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 	}
 	var key int64
 	err := s.db.Write(ctx, func(tx db.Tx) error {
-		return tx.QueryRow(ctx, `INSERT INTO potok_operations (kind, state, tenants, created, created_by, ended, total, done, skipped, failed, due, change)
+		return tx.QueryRow(ctx, `INSERT INTO potok_operations (kind, state, tenants, created, created_by, ended, total,
+			done, skipped, failed, due, change)
 			VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, 0, 0, $6) RETURNING key`,
-			string(r.Kind), string(preparing), store.Encode([]string{}), s.opts.Now().UnixMilli(), actor.Name, store.Encode(r.Change)).Scan(&key)
+			string(r.Kind), string(preparing), store.Encode([]string{}), s.opts.Now().
+				UnixMilli(), actor.Name, store.Encode(r.Change)).Scan(&key)
 	})
 	if err != nil {
 		return Operation{}, err
@@ -120,11 +122,14 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 func narrows(f query.Filter) bool { return f.Field != "" || slices.ContainsFunc(f.Parts, narrows) }
 
 func (r *Request) check() error {
-	if !slices.Contains([]Kind{Suspend, Resume, Cancel, Retry, Modify, Migrate, SetVariables, DeleteHistory, JobRetries, TimerRetries}, r.Kind) {
-		return invalid("unknown operation %q; use suspend, resume, cancel, retry, modify, migrate, set-variables, delete-history, job-retries or timer-retries", r.Kind)
+	if !slices.Contains([]Kind{Suspend, Resume, Cancel, Retry, Modify, Migrate, SetVariables, DeleteHistory, JobRetries,
+		TimerRetries}, r.Kind) {
+		return invalid("unknown operation %q; use suspend, resume, cancel, retry, modify, migrate, set-variables, "+
+			"delete-history, job-retries or timer-retries", r.Kind)
 	}
 	switch {
-	case !r.All && len(r.Keys) == 0 && r.Source == 0 && !narrows(r.Instances) && !narrows(r.Incidents) && !narrows(r.Waits):
+	case !r.All && len(r.Keys) == 0 && r.Source == 0 && !narrows(r.Instances) && !narrows(r.Incidents) &&
+		!narrows(r.Waits):
 		return invalid("the operation names no instances; give keys or a filter, or ask for all")
 	case r.Kind != Retry && narrows(r.Incidents):
 		return invalid("only a retry takes a filter on incidents")
@@ -147,7 +152,8 @@ func (r *Request) check() error {
 // checkModels refuses a plan or moves that do not fit the definitions.
 func (s *Service) checkModels(ctx context.Context, actor access.Actor, r *Request) error {
 	if r.Kind == Migrate && r.Source == 0 {
-		sources, err := s.queries.Instances.Group(ctx, actor, query.And(r.selection(actor), query.Ne("definition", r.Target)), "definition")
+		sources, err := s.queries.Instances.Group(ctx, actor,
+			query.And(r.selection(actor), query.Ne("definition", r.Target)), "definition")
 		if err != nil {
 			return err
 		}
@@ -164,7 +170,8 @@ func (s *Service) checkModels(ctx context.Context, actor access.Actor, r *Reques
 		return err
 	}
 	for _, m := range r.Moves {
-		if m.Kind == core.TakeFlow && source.Flows[m.Element] == nil || m.Kind != core.TakeFlow && source.Nodes[m.Element] == nil {
+		if m.Kind == core.TakeFlow && source.Flows[m.Element] == nil ||
+			m.Kind != core.TakeFlow && source.Nodes[m.Element] == nil {
 			return invalid("process %s has no element %q for that move", source.Ref(), m.Element)
 		}
 	}
@@ -190,7 +197,9 @@ func (s *Service) definition(ctx context.Context, actor access.Actor, key int64)
 
 // CheckMigration returns the plan with every mapping spelt out, or a
 // fault.ErrInvalid that lists each mapping that cannot be. It changes nothing.
-func (s *Service) CheckMigration(ctx context.Context, actor access.Actor, source, target int64, plan core.Plan) (core.Plan, error) {
+func (s *Service) CheckMigration(
+	ctx context.Context, actor access.Actor, source, target int64, plan core.Plan,
+) (core.Plan, error) {
 	from, err := s.definition(ctx, actor, source)
 	if err != nil {
 		return core.Plan{}, err
@@ -229,22 +238,32 @@ func (s *Service) targets(ctx context.Context, actor access.Actor, r Request) it
 	at := func(p core.Place) target { return target{p.Root, p.Key, p.Instance, p.Tenant} }
 	switch r.Kind {
 	case Retry:
-		return matches(ctx, actor, s.queries.Incidents, query.And(query.Open(), r.Incidents, within), func(in core.Incident) target { return at(in.Place) })
+		return matches(ctx, actor, s.queries.Incidents, query.And(query.Open(), r.Incidents, within),
+			func(in core.Incident) target { return at(in.Place) })
 	case JobRetries:
-		return matches(ctx, actor, s.queries.Jobs, query.And(r.Waits, within), func(job store.Job) target { return at(job.Place) })
+		return matches(ctx, actor, s.queries.Jobs, query.And(r.Waits, within), func(job store.Job) target {
+			return at(job.Place)
+		})
 	case TimerRetries:
-		return matches(ctx, actor, s.queries.Timers, query.And(r.Waits, within), func(t core.Timer) target { return at(t.Place) })
+		return matches(ctx, actor, s.queries.Timers, query.And(r.Waits, within), func(t core.Timer) target {
+			return at(t.Place)
+		})
 	}
-	return matches(ctx, actor, s.queries.Instances, selected, func(in core.Instance) target { return target{in.Root, in.Key, in.Key, in.Tenant} })
+	return matches(ctx, actor, s.queries.Instances, selected, func(in core.Instance) target {
+		return target{in.Root, in.Key, in.Key, in.Tenant}
+	})
 }
 
-func matches[T any](ctx context.Context, actor access.Actor, from *query.Collection[T], f query.Filter, as func(T) target) iter.Seq2[target, error] {
+func matches[T any](
+	ctx context.Context, actor access.Actor, from *query.Collection[T], f query.Filter, as func(T) target,
+) iter.Seq2[target, error] {
 	return func(yield func(target, error) bool) {
 		from.All(ctx, actor, query.Search{Filter: f})(func(record T, err error) bool { return yield(as(record), err) })
 	}
 }
 
-const addFailure = "INSERT INTO potok_operation_failures (operation, target, instance, message) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING"
+const addFailure = "INSERT INTO potok_operation_failures (operation, target, instance, message) VALUES ($1, $2, $3, " +
+	"$4) ON CONFLICT DO NOTHING"
 
 // prepare writes the targets, a thousand to a transaction, and sets the operation running.
 func (s *Service) prepare(ctx context.Context, actor access.Actor, key int64, r Request) error {
@@ -265,7 +284,8 @@ func (s *Service) prepare(ctx context.Context, actor access.Actor, key int64, r 
 		}
 		tenants[t.tenant] = true
 		delete(unmatched, t.instance)
-		b.Exec("INSERT INTO potok_operation_targets (operation, root, target, instance) VALUES ($1, $2, $3, $4)", key, t.root, t.key, t.instance)
+		b.Exec("INSERT INTO potok_operation_targets (operation, root, target, instance) VALUES ($1, $2, $3, $4)", key,
+			t.root, t.key, t.instance)
 		total++
 		if total%1000 == 0 {
 			if err := send(); err != nil {
@@ -274,7 +294,8 @@ func (s *Service) prepare(ctx context.Context, actor access.Actor, key int64, r 
 		}
 	}
 	for instance := range unmatched {
-		b.Exec(addFailure, key, instance, instance, fmt.Sprintf("instance %d does not exist, %s, or does not match the request", instance, r.unfit()))
+		b.Exec(addFailure, key, instance, instance,
+			fmt.Sprintf("instance %d does not exist, %s, or does not match the request", instance, r.unfit()))
 	}
 	touched, total := slices.Sorted(maps.Keys(tenants)), total+len(unmatched)
 	b.Exec("UPDATE potok_operations SET state = $2, tenants = $3, total = $4, failed = $5, due = 1 WHERE key = $1",

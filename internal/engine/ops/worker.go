@@ -60,7 +60,9 @@ func (s *Service) claim(ctx context.Context) (*batch, error) {
 		b := &batch{actor: access.System, until: now.Add(lease).UnixMilli()}
 		var due int64
 		var change []byte
-		err := s.db.QueryRow(ctx, "SELECT key, state, created_by, due, change FROM potok_operations WHERE due > 0 AND due <= $1 ORDER BY due LIMIT 1",
+		err := s.db.QueryRow(
+			ctx, "SELECT key, state, created_by, due, change FROM potok_operations WHERE due > 0 AND due <= $1 ORDER "+
+				"BY due LIMIT 1",
 			now.UnixMilli()).Scan(&b.key, &b.state, &b.actor.Name, &due, &change)
 		if errors.Is(err, db.ErrNoRows) {
 			return nil, nil
@@ -68,7 +70,8 @@ func (s *Service) claim(ctx context.Context) (*batch, error) {
 			return nil, err
 		}
 		// A lease that is taken must be given back, even while the node stops.
-		n, err := s.db.Exec(context.WithoutCancel(ctx), "UPDATE potok_operations SET due = $3 WHERE key = $1 AND due = $2 AND state = $4",
+		n, err := s.db.Exec(context.WithoutCancel(ctx),
+			"UPDATE potok_operations SET due = $3 WHERE key = $1 AND due = $2 AND state = $4",
 			b.key, due, b.until, string(b.state))
 		if err != nil {
 			return nil, err
@@ -91,7 +94,8 @@ func (s *Service) work(stopping context.Context, b *batch) error {
 	targets, err := db.All(ctx, s.db, func(row db.Row) (t target, err error) {
 		err = row.Scan(&t.root, &t.key, &t.instance)
 		return t, err
-	}, "SELECT root, target, instance FROM potok_operation_targets WHERE operation = $1 ORDER BY root, target LIMIT "+strconv.Itoa(batchSize), b.key)
+	}, "SELECT root, target, instance FROM potok_operation_targets WHERE operation = $1 ORDER BY root, target LIMIT "+
+		strconv.Itoa(batchSize), b.key)
 	if err != nil {
 		return err
 	}
@@ -131,7 +135,8 @@ func judge(err error) (outcome, error) {
 // transient holds for every error that is not a verdict on the command.
 func transient(err error) bool {
 	var failure *core.Failure
-	for _, verdict := range []error{fault.ErrNotFound, fault.ErrInvalid, fault.ErrState, fault.ErrSuspended, fault.ErrInternal, fault.ErrForbidden} {
+	for _, verdict := range []error{fault.ErrNotFound, fault.ErrInvalid, fault.ErrState, fault.ErrSuspended,
+		fault.ErrInternal, fault.ErrForbidden} {
 		if errors.Is(err, verdict) {
 			return false
 		}
@@ -224,7 +229,8 @@ func (s *Service) record(ctx context.Context, b *batch, targets []target, outcom
 				writes.Exec("INSERT INTO potok_operation_retries (operation, incident) VALUES ($1, $2)", b.key, t.key)
 			}
 		}
-		writes.Exec("DELETE FROM potok_operation_targets WHERE operation = $1 AND root = $2 AND target = $3", b.key, t.root, t.key)
+		writes.Exec("DELETE FROM potok_operation_targets WHERE operation = $1 AND root = $2 AND target = $3", b.key,
+			t.root, t.key)
 	}
 	due := time.Now().UnixMilli()
 	if len(targets) < batchSize && done+skipped+failed == len(targets) {
@@ -233,7 +239,9 @@ func (s *Service) record(ctx context.Context, b *batch, targets []target, outcom
 			b.key, string(Completed), s.opts.Now().UnixMilli(), string(Running))
 	}
 	return s.db.Write(ctx, func(tx db.Tx) error {
-		n, err := tx.Exec(ctx, "UPDATE potok_operations SET due = $3, done = done + $4, skipped = skipped + $5, failed = failed + $6 WHERE key = $1 AND due = $2",
+		n, err := tx.Exec(
+			ctx, "UPDATE potok_operations SET due = $3, done = done + $4, skipped = skipped + $5, failed = failed + "+
+				"$6 WHERE key = $1 AND due = $2",
 			b.key, b.until, due, done, skipped, failed)
 		if err != nil || n == 0 {
 			return err

@@ -143,7 +143,8 @@ func (ch *checker) combine(k *kind, f Filter, depth int) (*condition, error) {
 func (ch *checker) has(k *kind, f Filter, depth int) (*condition, error) {
 	r, ok := k.relations[f.Field]
 	if !ok {
-		return nil, invalid("a search of %ss has no relation %q; it has: %s", k.name, f.Field, strings.Join(sortedKeys(k.relations), ", "))
+		return nil, invalid("a search of %ss has no relation %q; it has: %s", k.name, f.Field,
+			strings.Join(sortedKeys(k.relations), ", "))
 	}
 	if len(f.Values) > 0 {
 		return nil, invalid("%q takes parts, not values", f.Op)
@@ -159,7 +160,8 @@ func (ch *checker) has(k *kind, f Filter, depth int) (*condition, error) {
 func (k *kind) field(name string) (*field, error) {
 	f, ok := k.fields[name]
 	if !ok {
-		return nil, invalid("a search of %ss has no field %q; it has: %s", k.name, name, strings.Join(sortedKeys(k.fields), ", "))
+		return nil, invalid("a search of %ss has no field %q; it has: %s", k.name, name,
+			strings.Join(sortedKeys(k.fields), ", "))
 	}
 	return f, nil
 }
@@ -184,7 +186,8 @@ func (ch *checker) compare(k *kind, f Filter, depth int) (*condition, error) {
 	case f.Op == OpIn && (n < 2 || f.IgnoreCase || fl.typ == Variant || fl.typ == Flag):
 		each := Or()
 		for _, v := range f.Values {
-			each.Parts = append(each.Parts, Filter{Op: OpEq, Field: f.Field, Values: []any{v}, IgnoreCase: f.IgnoreCase})
+			each.Parts = append(each.Parts,
+				Filter{Op: OpEq, Field: f.Field, Values: []any{v}, IgnoreCase: f.IgnoreCase})
 		}
 		return ch.combine(k, each, depth)
 	}
@@ -248,10 +251,13 @@ func (c *condition) simplify(k *kind) *condition {
 		}
 	case name == "duration":
 		return join(OpAnd, ended, c)
-	case k == instances && (name == "activeElements" || name == "incidents" && (c.op == OpExists || c.op == OpGt && c.values[0].(int64) >= 0)):
+	case k == instances && (name == "activeElements" ||
+		name == "incidents" && (c.op == OpExists || c.op == OpGt && c.values[0].(int64) >= 0)):
 		return join(OpAnd, negate(ended), c)
 	case k == variables && name == "json" && c.op == OpEq && !c.anyCase:
-		byValue := &condition{op: OpEq, field: k.fields["value"], values: []any{value.Value{JSON: []byte(c.values[0].(string))}}}
+		byValue := &condition{
+			op: OpEq, field: k.fields["value"], values: []any{value.Value{JSON: []byte(c.values[0].(string))}},
+		}
 		if byValue.needle() {
 			return join(OpAnd, byValue, c)
 		}

@@ -116,7 +116,9 @@ func (c *Collection[T]) First(ctx context.Context, actor access.Actor, f Filter,
 	return record, err
 }
 
-func (c *Collection[T]) first(ctx context.Context, actor access.Actor, s Search, byKey bool) (record T, found bool, err error) {
+func (c *Collection[T]) first(
+	ctx context.Context, actor access.Actor, s Search, byKey bool,
+) (record T, found bool, err error) {
 	p, err := c.plan(actor, s)
 	if err != nil {
 		return record, false, err

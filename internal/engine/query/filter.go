@@ -1,7 +1,5 @@
 package query
 
-import ()
-
 // Op is what a [Filter] does.
 type Op string
 

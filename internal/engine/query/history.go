@@ -55,7 +55,9 @@ func viewTime[T any](get func(*T) core.Time) *field {
 }
 
 // defineView adds what all views have.
-func defineView[T any](name string, fold func(*folding) folder, origin func(*T) *Origin, fields map[string]*field) *kind {
+func defineView[T any](
+	name string, fold func(*folding) folder, origin func(*T) *Origin, fields map[string]*field,
+) *kind {
 	return define(&kind{
 		name: name, fold: fold, visible: instanceReaders, order: []string{"instance", "position"},
 		relations: map[string]relation{"instance": toInstance},

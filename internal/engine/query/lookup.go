@@ -91,7 +91,8 @@ func (c *condition) needle() bool {
 		text, ok := c.values[0].(value.Value).AsText()
 		return ok && utf8.RuneCountInString(text) <= maxIndexedText
 	}
-	return (slices.Contains([]string{"key", "instance", "businessKey"}, c.field.name) || c.field.inTree) && !c.admitsNone()
+	return (slices.Contains([]string{"key", "instance", "businessKey"}, c.field.name) || c.field.inTree) &&
+		!c.admitsNone()
 }
 
 // admitsNone reports whether a list of values has that of a field without one.

@@ -44,7 +44,8 @@ func TestCommonSearchesUseTheirIndex(t *testing.T) {
 	e := &explaining{Driver: d.Driver}
 	s := newShop(t, &db.DB{Dialect: d.Dialect, Driver: e})
 	root, _ := s.order("", "a", `{"customer": "Анна"}`)
-	process, definition, anna := q.Eq("process", "order"), q.Eq("definition", s.orders[""].Key), q.Var("customer", q.OpEq, "Анна")
+	process, definition, anna := q.Eq("process", "order"), q.Eq("definition", s.orders[""].Key),
+		q.Var("customer", q.OpEq, "Анна")
 	instances := func(sort q.Sort, f ...q.Filter) string {
 		must(s.Instances.Search(t.Context(), system, q.Search{Filter: q.And(f...), Sort: []q.Sort{sort}}))
 		return e.plan
@@ -86,7 +87,8 @@ func TestCommonSearchesUseTheirIndex(t *testing.T) {
 			t.Errorf("search %d: want %s in: %s", i, c.want, c.plan)
 		}
 	}
-	if must(s.Variables.Count(t.Context(), system, q.Eq("value", "Анна"))) != 1 || !strings.Contains(e.plan, "variables_text") {
+	if must(s.Variables.Count(t.Context(), system, q.Eq("value", "Анна"))) != 1 ||
+		!strings.Contains(e.plan, "variables_text") {
 		t.Errorf("variables by value: %s", e.plan)
 	}
 }
@@ -122,10 +124,14 @@ func TestValuesRareAndCommon(t *testing.T) {
 		}
 		s.order("", "many", `{`+many.String()+`"note": "rare"}`)
 		s.order("", "last", `{"note": "common"}`)
-		for value, want := range map[string]string{indexed: "indexed", beyond: "beyond", "rare": "many", "common": "last"} {
+		for value, want := range map[string]string{
+			indexed: "indexed", beyond: "beyond", "rare": "many", "common": "last",
+		} {
 			expect(t, s.Instances, system, q.Var("note", q.OpEq, value), instanceName, want)
 			expect(t, s.Tasks, system, q.Has("instance", q.Var("note", q.OpEq, value)), taskName, want)
-			expect(t, s.Timers, system, q.Var("note", q.OpEq, value), func(t core.Timer) string { return t.BusinessKey }, want)
+			expect(t, s.Timers, system, q.Var("note", q.OpEq, value), func(t core.Timer) string {
+				return t.BusinessKey
+			}, want)
 		}
 		expect(t, s.Tasks, system, q.Has("instance", q.Var("note", q.OpEq, "none")), taskName)
 	})

@@ -18,7 +18,9 @@ var elementsAndProcesses = defineView("process or element instance",
 	func(f *folding) folder { return processFolder{newElementFolder(f).(*elementFolder)} },
 	func(e *Element) *Origin { return &e.Origin },
 	with(maps.Clone(elements.fields), map[string]*field{
-		"eventSubprocess": viewField(Flag, func(e *Element) bool { return e.Node != nil && e.Node.Kind == graph.EventSubprocess }),
+		"eventSubprocess": viewField(Flag, func(e *Element) bool {
+			return e.Node != nil && e.Node.Kind == graph.EventSubprocess
+		}),
 	}))
 
 type processFolder struct{ *elementFolder }
@@ -28,7 +30,8 @@ func (f processFolder) add(e *Event) {
 	switch e.Kind {
 	case core.InstanceStarted:
 		f.active[e.Instance] = &Element{
-			Key: e.Instance, Instance: e.Instance, Origin: e.Origin, Element: e.Process, Type: "process", State: core.Active, Started: e.Time,
+			Key: e.Instance, Instance: e.Instance, Origin: e.Origin, Element: e.Process, Type: "process",
+			State: core.Active, Started: e.Time,
 		}
 	case core.InstanceCompleted:
 		f.end(e, core.Completed)

@@ -155,7 +155,8 @@ func (s *Service) each(ctx context.Context, fn func(db.Row) error, query string,
 	defer cancel()
 	err := db.Each(bounded, s.db.Search(), fn, query, args...)
 	if err != nil && ctx.Err() == nil && errors.Is(bounded.Err(), context.DeadlineExceeded) {
-		return fault.New(ErrTooBroad, "the search did not finish in %v; narrow it by process, state or time", maxDuration)
+		return fault.New(ErrTooBroad, "the search did not finish in %v; narrow it by process, state or time",
+			maxDuration)
 	}
 	return err
 }

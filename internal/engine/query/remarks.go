@@ -39,7 +39,8 @@ func (f remarkFolder) add(e *Event) {
 // subject returns the record that e changes, or nil. The actor's rights were
 // checked for e's task or instance, so e reaches no further.
 func (f remarkFolder) subject(e *Event, kind core.EventKind) *Event {
-	if r := f.kept[e.Key]; r != nil && r.Kind == kind && r.Instance == e.Instance && (e.Scope == 0 || e.Scope == r.Scope) {
+	if r := f.kept[e.Key]; r != nil && r.Kind == kind && r.Instance == e.Instance &&
+		(e.Scope == 0 || e.Scope == r.Scope) {
 		return r
 	}
 	return nil

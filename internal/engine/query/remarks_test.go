@@ -15,8 +15,12 @@ func TestRemarksChangeOnlyWithinTheirScope(t *testing.T) {
 		onInstance := s.step(root, core.Comment{Key: root, Text: "urgent"}).Created
 		edited := s.step(task, core.Comment{Key: task, Text: "fnie"}).Created
 		deleted := s.step(task, core.Comment{Key: task, Text: "oops"}).Created
-		file := s.step(task, core.Attach{Task: task, Attachment: core.Attachment{Name: "scan", Type: "pdf", Content: []byte("bytes")}}).Created
-		link := s.step(task, core.Attach{Task: task, Attachment: core.Attachment{Name: "site", URL: "https://potok.example"}}).Created
+		file := s.step(task,
+			core.Attach{
+				Task: task, Attachment: core.Attachment{Name: "scan", Type: "pdf", Content: []byte("bytes")},
+			}).Created
+		link := s.step(task,
+			core.Attach{Task: task, Attachment: core.Attachment{Name: "site", URL: "https://potok.example"}}).Created
 
 		s.user = "bo"
 		s.step(root, core.EditComment{Key: root, Comment: edited, Text: "fine"})
@@ -26,12 +30,14 @@ func TestRemarksChangeOnlyWithinTheirScope(t *testing.T) {
 		s.step(task, core.Detach{Task: task, Attachment: link})
 		s.step(task, core.Detach{Task: task, Attachment: edited})
 
-		expect(t, s.Comments, system, q.Eq("root", root), func(e q.Event) string { return e.User + " " + e.Text }, "ann urgent", "bo fine")
+		expect(t, s.Comments, system, q.Eq("root", root), func(e q.Event) string { return e.User + " " + e.Text },
+			"ann urgent", "bo fine")
 		attachment := func(e q.Event) string {
 			a := e.Attachment()
 			return fmt.Sprintf("%s %s %q", a.Name, a.Type, a.Content)
 		}
 		expect(t, s.Attachments, system, q.Eq("root", root), attachment, `scan pdf ""`)
-		expect(t, s.Events, system, q.And(q.Eq("key", file), q.Eq("kind", core.AttachmentAdded)), attachment, `scan pdf "bytes"`)
+		expect(t, s.Events, system, q.And(q.Eq("key", file), q.Eq("kind", core.AttachmentAdded)), attachment,
+			`scan pdf "bytes"`)
 	})
 }

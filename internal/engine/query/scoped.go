@@ -38,7 +38,9 @@ func (v *ScopedVariable) value() value.Value {
 // maxJSONText is the number of characters of a value that the field "json" holds.
 const maxJSONText = 8191
 
-var scopedVariables = defineView("scoped variable", newVariableFolder, func(v *ScopedVariable) *Origin { return &v.Origin },
+var scopedVariables = defineView("scoped variable", newVariableFolder, func(v *ScopedVariable) *Origin {
+	return &v.Origin
+},
 	map[string]*field{
 		"key":      viewKey(func(v *ScopedVariable) int64 { return v.Key }),
 		"scope":    viewKey(func(v *ScopedVariable) int64 { return v.Scope }),
@@ -48,11 +50,13 @@ var scopedVariables = defineView("scoped variable", newVariableFolder, func(v *S
 		"element":  viewField(Text, func(v *ScopedVariable) string { return v.Element }),
 		"name":     viewField(Text, func(v *ScopedVariable) string { return v.Name }),
 		"type":     viewField(Text, func(v *ScopedVariable) string { return string(v.Value.Type) }),
-		"json":     viewField(Text, func(v *ScopedVariable) string { return fmt.Sprintf("%.*s", maxJSONText, v.value().Bytes()) }),
-		"value":    {typ: Variant, get: func(v any) any { return v.(*ScopedVariable).value() }},
-		"created":  viewTime(func(v *ScopedVariable) core.Time { return v.Created }),
-		"updated":  viewTime(func(v *ScopedVariable) core.Time { return v.Updated }),
-		"ended":    viewTime(func(v *ScopedVariable) core.Time { return v.Ended }),
+		"json": viewField(Text, func(v *ScopedVariable) string {
+			return fmt.Sprintf("%.*s", maxJSONText, v.value().Bytes())
+		}),
+		"value":   {typ: Variant, get: func(v any) any { return v.(*ScopedVariable).value() }},
+		"created": viewTime(func(v *ScopedVariable) core.Time { return v.Created }),
+		"updated": viewTime(func(v *ScopedVariable) core.Time { return v.Updated }),
+		"ended":   viewTime(func(v *ScopedVariable) core.Time { return v.Ended }),
 	})
 
 // variableFolder holds the variables of the scopes that are active, by scope and name.
@@ -93,7 +97,10 @@ func (f *variableFolder) write(e *Event) {
 	}
 	v := f.scopes[e.Scope][e.Name]
 	if v == nil {
-		v = &ScopedVariable{Key: e.Key, Instance: e.Instance, Scope: e.Scope, Origin: e.Origin, Element: e.Element, Name: e.Name, Created: e.Time}
+		v = &ScopedVariable{
+			Key: e.Key, Instance: e.Instance, Scope: e.Scope, Origin: e.Origin, Element: e.Element, Name: e.Name,
+			Created: e.Time,
+		}
 		f.scopes[e.Scope][e.Name] = v
 	} else {
 		v.Updates++

@@ -73,7 +73,8 @@ func TestInstanceFilters(t *testing.T) {
 			{q.Has("variables", q.Eq("json", `"5`)), nil},
 			{q.Has("variables", q.In[any]("value", 100, "Анна")), []string{b, d}},
 			{q.Has("definition", q.Eq("tenant", "bank"), q.Eq("latest", true)), []string{b}},
-			{q.Has("children", q.Exists("incidents"), q.Has("incidents", q.Open(), q.Eq("message", "no tape"))), []string{c}},
+			{q.Has("children", q.Exists("incidents"), q.Has("incidents", q.Open(), q.Eq("message", "no tape"))),
+				[]string{c}},
 			{q.Has("tasks", q.Ended()), []string{c, d}},
 			{q.Has("timers", q.Eq("element", "late")), []string{a, b}},
 			{q.Has("subscriptions", q.Eq("kind", "message"), q.Eq("correlationKey", "Анна")), []string{b}},
@@ -91,10 +92,12 @@ func TestInstanceFilters(t *testing.T) {
 // Every field must work in SQL on both databases: in a filter, an order, a cursor and a group.
 func tryFields[T any](t *testing.T, c *q.Collection[T]) {
 	t.Helper()
-	samples := map[q.Type][]any{q.Text: {"a", "b"}, q.List: {"a", "b"}, q.Number: {1, 2}, q.Time: {1, 2}, q.Flag: {true, false}, q.Variant: {1, "a"}}
+	samples := map[q.Type][]any{q.Text: {"a", "b"}, q.List: {"a", "b"}, q.Number: {1, 2}, q.Time: {1, 2}, q.Flag: {true,
+		false}, q.Variant: {1, "a"}}
 	total := must(c.Count(t.Context(), system, q.Filter{}))
 	for name, typ := range c.Fields() {
-		for _, f := range []q.Filter{q.Exists(name), q.Or(q.In(name, samples[typ]...), q.And(q.Exists(name), q.Gt(name, samples[typ][0])))} {
+		for _, f := range []q.Filter{q.Exists(name),
+			q.Or(q.In(name, samples[typ]...), q.And(q.Exists(name), q.Gt(name, samples[typ][0])))} {
 			in, out := must(c.Count(t.Context(), system, f)), must(c.Count(t.Context(), system, q.Not(f)))
 			if rows := must(c.CountUpTo(t.Context(), system, f, total+1)); in+out != total || in != rows {
 				t.Errorf("%T, %s: %d match (%d row by row) and %d do not, of %d", c, name, in, rows, out, total)
@@ -111,7 +114,8 @@ func tryFields[T any](t *testing.T, c *q.Collection[T]) {
 			grouped += g.Count
 		}
 		if int64(len(rest.Items)) != max(0, total-1) || grouped != total {
-			t.Errorf("%T, %s: %d follow the first and %d are in groups, of %d", c, name, len(rest.Items), grouped, total)
+			t.Errorf("%T, %s: %d follow the first and %d are in groups, of %d", c, name, len(rest.Items), grouped,
+				total)
 		}
 	}
 }
@@ -157,12 +161,14 @@ func TestTreesOfManyBlocks(t *testing.T) {
 			t.Fatalf("found %d jobs", len(jobs))
 		}
 		last := jobs[1199]
-		expect(t, s.Jobs, system, q.Eq("token", last.Token), func(j store.Job) string { return fmt.Sprint(j.Key) }, fmt.Sprint(last.Key))
+		expect(t, s.Jobs, system, q.Eq("token", last.Token), func(j store.Job) string { return fmt.Sprint(j.Key) },
+			fmt.Sprint(last.Key))
 		if e := must(s.Elements.Get(t.Context(), system, last.Token)); e.Element != "pack" || e.Instance != child.Key {
 			t.Errorf("the last job's element is %+v", e)
 		}
 		var got []int64
-		for job, err := range s.Jobs.All(t.Context(), system, q.Search{Filter: q.Eq("root", root), Offset: 99, Limit: 1100}) {
+		for job, err := range s.Jobs.All(t.Context(), system,
+			q.Search{Filter: q.Eq("root", root), Offset: 99, Limit: 1100}) {
 			got = append(got, must(job, err).Key)
 		}
 		if len(got) != 1100 || got[0] != jobs[99].Key || got[1099] != jobs[1198].Key {
@@ -200,7 +206,8 @@ func TestCursors(t *testing.T) {
 		for i := range 40 {
 			_, task := s.order("", fmt.Sprint(i), `{}`)
 			s.step(task, core.UpdateTask{Key: task, TaskChange: core.TaskChange{
-				Assignee: &[]string{"", "ann", "Bob", "Ёж"}[random.IntN(4)], Priority: new(random.IntN(3)), Due: new(core.Time(random.IntN(3))),
+				Assignee: &[]string{"", "ann", "Bob", "Ёж"}[random.IntN(4)], Priority: new(random.IntN(3)),
+				Due: new(core.Time(random.IntN(3))),
 			}})
 		}
 		tasks := memory.Sorted(s.memory.Tasks)
@@ -214,7 +221,8 @@ func TestCursors(t *testing.T) {
 		pages(t, s.Elements, reviews, ofElement, shown(tasks, taskName))
 
 		slices.SortFunc(tasks, func(a, b core.Task) int {
-			return cmp.Or(b.Priority-a.Priority, int(cmp.Or(a.Due, 9)-cmp.Or(b.Due, 9)), strings.Compare(b.Assignee, a.Assignee), int(b.Key-a.Key))
+			return cmp.Or(b.Priority-a.Priority, int(cmp.Or(a.Due, 9)-cmp.Or(b.Due, 9)),
+				strings.Compare(b.Assignee, a.Assignee), int(b.Key-a.Key))
 		})
 		order := []q.Sort{q.Desc("priority"), {Field: "due", NoneLast: true}, q.Desc("assignee")}
 		pages(t, s.Tasks, q.Search{Sort: order, Limit: 6}, taskName, shown(tasks, taskName))
@@ -249,7 +257,9 @@ func TestTenantsAndRoles(t *testing.T) {
 		expect(t, s.Instances, agent, q.Filter{}, instanceName, "own")
 		expect(t, s.Instances, operator, q.Or(q.Filter{}, q.Eq("tenant", "")), instanceName, "bank")
 		expect(t, s.Elements, operator, q.Filter{}, elementName, "start completed", "review active")
-		expect(t, s.Variables, operator, q.Eq("name", "boxes"), func(v core.Variable) string { return fmt.Sprint(v.Instance) }, fmt.Sprint(foreign))
+		expect(t, s.Variables, operator, q.Eq("name", "boxes"), func(v core.Variable) string {
+			return fmt.Sprint(v.Instance)
+		}, fmt.Sprint(foreign))
 
 		resource := must(s.Resources.First(ctx, operator, q.Filter{}))
 		if !bytes.Equal(must(s.Resource(ctx, operator, resource.Key)).Data, orderModel) {
@@ -304,7 +314,8 @@ func TestRefusals(t *testing.T) {
 			"the cursor is not":    {After: "abc"},
 			"in this order":        {After: cursor, Sort: []q.Sort{q.Desc("key")}},
 		} {
-			if _, err := s.Instances.Search(t.Context(), system, search); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			if _, err := s.Instances.Search(t.Context(), system, search); !errors.Is(err, fault.ErrInvalid) ||
+				!strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}

@@ -39,7 +39,8 @@ func samePages[T any](t *testing.T, c *q.Collection[T], field string, key int64,
 			backwards = append(page.Items, backwards...)
 		}
 		if len(want) == 0 || !slices.EqualFunc(forwards, want, same) || !slices.EqualFunc(backwards, want, same) {
-			t.Errorf("%T, %v: %d records forwards and %d backwards differ from %d", want, sort, len(forwards), len(backwards), len(want))
+			t.Errorf("%T, %v: %d records forwards and %d backwards differ from %d", want, sort, len(forwards),
+				len(backwards), len(want))
 		}
 	}
 }
@@ -47,7 +48,9 @@ func samePages[T any](t *testing.T, c *q.Collection[T], field string, key int64,
 func TestPagesOfHistoryAddUpToAllOfIt(t *testing.T) {
 	eachShop(t, func(t *testing.T, s *shop) {
 		root := longOrder(s)
-		samePages(t, s.Events, "instance", root, func(a, b q.Event) bool { return a.Position == b.Position && a.Kind == b.Kind })
+		samePages(t, s.Events, "instance", root, func(a, b q.Event) bool {
+			return a.Position == b.Position && a.Kind == b.Kind
+		})
 		samePages(t, s.Elements, "root", root, func(a, b q.Element) bool { return a == b })
 		samePages(t, s.ScopedVariables, "root", root, func(a, b q.ScopedVariable) bool {
 			return a.Key == b.Key && a.Updates == b.Updates && a.Ended == b.Ended && a.Value.Equal(b.Value)

@@ -52,9 +52,14 @@ func eachShop(t *testing.T, test func(*testing.T, *shop)) {
 }
 
 func newShop(t testing.TB, d *db.DB) *shop {
-	s := &shop{t: t, store: must(store.Open(t.Context(), d)), memory: memory.New(), now: opening, orders: map[string]*core.Definition{}}
+	s := &shop{
+		t: t, store: must(store.Open(t.Context(), d)), memory: memory.New(), now: opening,
+		orders: map[string]*core.Definition{},
+	}
 	t.Cleanup(s.store.Close)
-	s.Service = must(query.New(t.Context(), d, func(_ context.Context, key int64) (*core.Definition, error) { return s.memory.Definition(key) }))
+	s.Service = must(query.New(t.Context(), d, func(_ context.Context, key int64) (*core.Definition, error) {
+		return s.memory.Definition(key)
+	}))
 	s.deploy("bank")
 	s.deploy("")
 	return s
@@ -68,15 +73,18 @@ func (s *shop) deploy(tenant string) {
 	ctx := s.t.Context()
 	must(s.store.Edit(ctx, func(e *store.Editor) error {
 		key := must(e.Keys(ctx, 2))
-		err := errors.Join(e.AddDeployment(ctx, store.Deployment{Key: key, Tenant: tenant, Name: "shop", Deployed: core.At(s.now)}),
-			e.AddResource(ctx, store.Resource{Key: key + 1, Deployment: key, Tenant: tenant, Name: "order.bpmn", Data: orderModel}))
+		err := errors.Join(e.AddDeployment(ctx,
+			store.Deployment{Key: key, Tenant: tenant, Name: "shop", Deployed: core.At(s.now)}),
+			e.AddResource(ctx,
+				store.Resource{Key: key + 1, Deployment: key, Tenant: tenant, Name: "order.bpmn", Data: orderModel}))
 		for _, p := range model.Processes {
 			d := s.memory.Deploy(p)
 			if d.Tenant = tenant; p.ID == "order" {
 				s.orders[tenant] = d
 			}
 			err = errors.Join(err, e.AddDefinition(ctx, store.Definition{
-				Key: d.Key, Kind: store.Process, Tenant: tenant, ID: p.ID, Name: p.Name, Version: d.Version, Deployment: key, Resource: key + 1,
+				Key: d.Key, Kind: store.Process, Tenant: tenant, ID: p.ID, Name: p.Name, Version: d.Version,
+				Deployment: key, Resource: key + 1,
 			}))
 		}
 		return err
@@ -108,7 +116,9 @@ func (s *shop) order(tenant, businessKey, variables string, tags ...string) (ins
 	for name, v := range vars(variables) {
 		all[name] = v
 	}
-	res := s.step(0, core.Start{Definition: s.orders[tenant], BusinessKey: businessKey, Tags: tags, Data: core.Data{Variables: all}})
+	res := s.step(0, core.Start{
+		Definition: s.orders[tenant], BusinessKey: businessKey, Tags: tags, Data: core.Data{Variables: all},
+	})
 	return res.Root, res.Tasks[0].Record.Key
 }
 
@@ -120,7 +130,9 @@ func (s *shop) finish(task int64) {
 }
 
 // expect checks what a filter finds, as shown by show, and that counting agrees.
-func expect[T any](t *testing.T, c *query.Collection[T], actor access.Actor, f query.Filter, show func(T) string, want ...string) {
+func expect[T any](
+	t *testing.T, c *query.Collection[T], actor access.Actor, f query.Filter, show func(T) string, want ...string,
+) {
 	t.Helper()
 	found, err := c.List(t.Context(), actor, f)
 	if got := shown(found, show); err != nil || !slices.Equal(got, want) {

@@ -181,9 +181,12 @@ func (s source) inTrees(keys []int64) string {
 	}
 	given := s.Pick("json_each(%s) k", "unnest(CAST(%s AS BIGINT[])) k(value)")
 	// This is written out twice, because SQLite refuses a WITH in a statement of many tables.
-	roots := "(SELECT coalesce((SELECT root FROM potok_blocks WHERE block = k.value), k.value) AS block FROM " + fmt.Sprintf(given, s.param(blocks)) + ") roots"
-	rows := fmt.Sprintf(`SELECT r.%[2]s FROM (SELECT block FROM %[1]s UNION SELECT b.block FROM %[1]s CROSS JOIN potok_blocks b WHERE b.root = roots.block) own
-		CROSS JOIN %[3]s r WHERE r.%[2]s BETWEEN own.block AND own.block + %[4]d`, roots, s.kind.treeColumn, s.kind.table, core.BlockSize-1)
+	roots := "(SELECT coalesce((SELECT root FROM potok_blocks WHERE block = k.value), k.value) AS block FROM " +
+		fmt.Sprintf(given, s.param(blocks)) + ") roots"
+	rows := fmt.Sprintf(`SELECT r.%[2]s FROM (SELECT block FROM %[1]s UNION SELECT b.block
+		FROM %[1]s CROSS JOIN potok_blocks b WHERE b.root = roots.block) own
+		CROSS JOIN %[3]s r WHERE r.%[2]s BETWEEN own.block AND own.block + %[4]d`, roots, s.kind.treeColumn,
+		s.kind.table, core.BlockSize-1)
 	return s.alias + "." + s.kind.treeColumn + s.Pick(" IN ("+rows+")", " = ANY(ARRAY("+rows+"))")
 }
 

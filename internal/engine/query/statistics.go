@@ -62,7 +62,9 @@ type Bucket struct {
 // Histogram counts the matches by a time field, in periods of one step that
 // begin at from and cover the time up to to. Empty periods are included.
 // Instances by "started" and by "ended" give the throughput.
-func (c *Collection[T]) Histogram(ctx context.Context, actor access.Actor, f Filter, name string, from, to time.Time, step time.Duration) ([]Bucket, error) {
+func (c *Collection[T]) Histogram(
+	ctx context.Context, actor access.Actor, f Filter, name string, from, to time.Time, step time.Duration,
+) ([]Bucket, error) {
 	moment, err := c.kind.field(name)
 	if err != nil {
 		return nil, err

@@ -46,11 +46,13 @@ func (t table[T]) fetch(ctx context.Context, p plan) (hits []hit[T], more bool, 
 // statistics to tell which it is; on SQLite a full page from the window does.
 func (t table[T]) window(p plan) int {
 	first := p.order[0].field.name
-	sortedByIndex := first == "key" || first == t.kind.began && len(p.order) == 2 && p.order[0].desc == p.order[1].desc && !p.order[0].noneLast
+	sortedByIndex := first == "key" || first == t.kind.began && len(p.order) == 2 &&
+		p.order[0].desc == p.order[1].desc && !p.order[0].noneLast
 	indexed := p.where.any(func(c *condition) bool {
 		return c.field != nil && slices.Contains([]string{t.kind.byPhase, "definition", "state", "ended"}, c.field.name)
 	})
-	if t.db.Postgres || t.kind.began == "" || !sortedByIndex || !indexed || p.where.needle() || p.where.requires((*condition).isOpen) {
+	if t.db.Postgres || t.kind.began == "" || !sortedByIndex || !indexed || p.where.needle() ||
+		p.where.requires((*condition).isOpen) {
 		return 0
 	}
 	return 5000 + 2*(min(p.offset, math.MaxInt32/4)+p.limit)
@@ -79,7 +81,8 @@ func (t table[T]) page(ctx context.Context, p plan, window int) (hits []hit[T], 
 	if window > 0 {
 		src.rows = fmt.Sprintf("(SELECT *%s%s LIMIT %d)", src.from(join(OpAnd)), rest, window)
 	}
-	query := fmt.Sprintf("SELECT %s, %s%s%s LIMIT %d OFFSET %d", t.columns, strings.Join(keys, ", "), src.from(p.where), rest, p.limit+1, p.offset)
+	query := fmt.Sprintf("SELECT %s, %s%s%s LIMIT %d OFFSET %d", t.columns, strings.Join(keys, ", "), src.from(p.where),
+		rest, p.limit+1, p.offset)
 
 	row := &markedRow{}
 	scan := func(r db.Row) error {

@@ -33,7 +33,8 @@ var deployments = define(&kind{
 	name: "deployment", table: "potok_deployments", visible: definitionReaders,
 	fields: map[string]*field{
 		"key": column(Number, "key"), "tenant": column(Text, "tenant"), "name": column(Text, "name"),
-		"source": column(Text, "source"), "deployed": column(Time, "deployed"), "deployedBy": column(Text, "deployed_by"),
+		"source": column(Text, "source"), "deployed": column(Time, "deployed"),
+		"deployedBy": column(Text, "deployed_by"),
 	},
 	relations: map[string]relation{
 		"definitions": {kind: "definition", from: "key", to: "deployment"},
@@ -54,11 +55,13 @@ var definitions = define(&kind{
 	fields: map[string]*field{
 		"key": column(Number, "key"), "kind": column(Text, "kind"), "tenant": column(Text, "tenant"),
 		"id": column(Text, "id"), "version": column(Number, "version"), "versionTag": column(Text, "version_tag"),
-		"name": column(Text, "name"), "description": column(Text, "description"), "namespace": column(Text, "namespace"),
+		"name": column(Text, "name"), "description": column(Text, "description"),
+		"namespace":  column(Text, "namespace"),
 		"historyTTL": column(Text, "history_ttl"), "dialect": column(Text, "dialect"),
 		"deployment": column(Number, "deployment"), "deployed": column(Time, "deployed"),
 		"resource": column(Number, "resource"), "file": column(Text, "file"), "parent": column(Number, "parent"),
-		"startable": column(Flag, "startable"), "startForm": column(Flag, "start_form"), "suspended": column(Flag, "suspended"),
+		"startable": column(Flag, "startable"), "startForm": column(Flag, "start_form"),
+		"suspended": column(Flag, "suspended"),
 		"latest": computed(Flag, `(NOT EXISTS (SELECT 1 FROM potok_definitions d
 			WHERE d.kind = @.kind AND d.tenant = @.tenant AND d.id = @.id AND d.version > @.version))`),
 	},
@@ -88,12 +91,14 @@ var instances = define(&kind{
 		"key": column(Number, "key"), "root": treeKey("root"), "parent": treeKey("parent"), "caller": treeKey("caller"),
 		"callerElement": column(Text, "caller_element"), "definition": column(Number, "definition"),
 		"process": column(Text, "process"), "processName": ofDefinition("name"),
-		"version": column(Number, "version"), "versionTag": ofDefinition("version_tag"), "tenant": column(Text, "tenant"),
+		"version": column(Number, "version"), "versionTag": ofDefinition("version_tag"),
+		"tenant":         column(Text, "tenant"),
 		"businessKey":    {typ: Text, sql: "@.business_key", indexed: true, partial: "@.business_key <> ''"},
 		"correlationKey": {typ: Text, sql: "@.correlation_key", indexed: true, partial: "@.correlation_key <> ''"},
 		"tags":           column(List, "tags"), "activeElements": column(List, "tokens"),
-		"state": column(Text, "state"), "suspended": column(Flag, "suspended"), "incidents": column(Number, "incidents"),
-		"started": column(Time, "started"), "ended": column(Time, "ended"), "duration": duration("started"),
+		"state": column(Text, "state"), "suspended": column(Flag, "suspended"),
+		"incidents": column(Number, "incidents"),
+		"started":   column(Time, "started"), "ended": column(Time, "ended"), "duration": duration("started"),
 		"startedBy": column(Text, "started_by"), "startElement": column(Text, "start_element"),
 		"endElement": column(Text, "end_element"), "reason": column(Text, "reason"),
 	},
@@ -113,17 +118,23 @@ var instances = define(&kind{
 })
 
 // cutShort stands in for an instance's state where that must be cancelled or terminated.
-var cutShort = &field{name: "state", typ: Text, sql: "@.state", partial: "@.state <> 'active' AND @.state <> 'completed'"}
+var cutShort = &field{
+	name: "state", typ: Text, sql: "@.state", partial: "@.state <> 'active' AND @.state <> 'completed'",
+}
 
 // placed describes a table of records that have a core.Place.
 func placed(name string, visible func(access.Actor) (Filter, error), fields map[string]*field) *kind {
 	return &kind{
 		name: name, table: "potok_" + name + "s", treeColumn: "key", visible: visible,
 		fields: with(map[string]*field{
-			"key": column(Number, "key"), "root": treeKey("root"), "instance": column(Number, "instance"), "token": treeKey("token"),
-			"definition": column(Number, "definition"), "process": column(Text, "process"), "processName": ofDefinition("name"),
-			"version": column(Number, "version"), "tenant": column(Text, "tenant"), "businessKey": indexedText("business_key"),
-			"element": column(Text, "element"), "created": column(Time, "created"), "suspended": column(Flag, "suspended"),
+			"key": column(Number, "key"), "root": treeKey("root"), "instance": column(Number, "instance"),
+			"token":      treeKey("token"),
+			"definition": column(Number, "definition"), "process": column(Text, "process"),
+			"processName": ofDefinition("name"),
+			"version":     column(Number, "version"), "tenant": column(Text, "tenant"),
+			"businessKey": indexedText("business_key"),
+			"element":     column(Text, "element"), "created": column(Time, "created"),
+			"suspended": column(Flag, "suspended"),
 		}, fields),
 		relations: map[string]relation{
 			"definition": toDefinition, "instance": toInstance,
@@ -133,14 +144,16 @@ func placed(name string, visible func(access.Actor) (Filter, error), fields map[
 }
 
 var tasks = func() *kind {
-	k := placed("task", visibleTo(readers, grant{action: access.ManageTasks}, grant{access.WorkTasks, workable}), map[string]*field{
-		"state": column(Text, "state"), "name": column(Text, "name"), "description": column(Text, "description"),
-		"assignee": indexedText("assignee"), "owner": column(Text, "owner"), "delegation": column(Text, "delegation"),
-		"candidateUsers": column(List, "candidate_users"), "candidateGroups": column(List, "candidate_groups"),
-		"due": column(Time, "due"), "followUp": column(Time, "follow_up"), "priority": column(Number, "priority"),
-		"updated": column(Time, "updated"), "ended": column(Time, "ended"), "endedBy": column(Text, "ended_by"),
-		"duration": duration("created"), "reason": column(Text, "reason"),
-	})
+	k := placed("task", visibleTo(readers, grant{action: access.ManageTasks}, grant{access.WorkTasks, workable}),
+		map[string]*field{
+			"state": column(Text, "state"), "name": column(Text, "name"), "description": column(Text, "description"),
+			"assignee": indexedText("assignee"), "owner": column(Text, "owner"),
+			"delegation":     column(Text, "delegation"),
+			"candidateUsers": column(List, "candidate_users"), "candidateGroups": column(List, "candidate_groups"),
+			"due": column(Time, "due"), "followUp": column(Time, "follow_up"), "priority": column(Number, "priority"),
+			"updated": column(Time, "updated"), "ended": column(Time, "ended"), "endedBy": column(Text, "ended_by"),
+			"duration": duration("created"), "reason": column(Text, "reason"),
+		})
 	k.began, k.byPhase = "created", "assignee"
 	k.fields["businessKey"].partial = "@.business_key <> ''"
 	k.relations["locals"] = relation{kind: "scoped variable", from: "token", to: "scope", implied: true}
@@ -174,7 +187,8 @@ var variables = define(&kind{
 	name: "variable", table: "potok_variables", treeColumn: "instance", visible: readersAndWorkers,
 	order: []string{"instance", "name"},
 	fields: map[string]*field{
-		"key": treeKey("key"), "root": treeKey("root"), "instance": column(Number, "instance"), "scope": column(Number, "instance"),
+		"key": treeKey("key"), "root": treeKey("root"), "instance": column(Number, "instance"),
+		"scope":  column(Number, "instance"),
 		"tenant": computed(Text, "(SELECT i.tenant FROM potok_instances i WHERE i.key = @.instance)"),
 		"name":   column(Text, "name"), "type": column(Text, "type"), "updated": column(Time, "updated"),
 		"value": computed(Variant, store.VariableJSON("@.")),
@@ -189,8 +203,10 @@ var variables = define(&kind{
 var evaluations = define(&kind{
 	name: "decision evaluation", table: "potok_evaluations", treeColumn: "root", visible: instanceReaders,
 	fields: map[string]*field{
-		"key": column(Number, "key"), "root": column(Number, "root"), "instance": treeKey("instance"), "token": treeKey("token"),
-		"definition": column(Number, "definition"), "element": column(Text, "element"), "tenant": column(Text, "tenant"),
+		"key": column(Number, "key"), "root": column(Number, "root"), "instance": treeKey("instance"),
+		"token":      treeKey("token"),
+		"definition": column(Number, "definition"), "element": column(Text, "element"),
+		"tenant":   column(Text, "tenant"),
 		"decision": column(Number, "decision"), "decisionId": column(Text, "decision_id"),
 		"time": column(Time, "time"), "user": column(Text, "actor"), "failure": column(Text, "failure"),
 	},
@@ -206,7 +222,8 @@ var deliveries = define(&kind{
 	fields: map[string]*field{
 		"message": column(Number, "message"), "subscription": column(Number, "subscription"),
 		"root": column(Number, "root"), "instance": treeKey("instance"), "token": treeKey("token"),
-		"definition": column(Number, "definition"), "process": column(Text, "process"), "tenant": column(Text, "tenant"),
+		"definition": column(Number, "definition"), "process": column(Text, "process"),
+		"tenant":  column(Text, "tenant"),
 		"element": column(Text, "element"), "name": column(Text, "name"),
 		"correlationKey": column(Text, "correlation_key"), "time": column(Time, "time"),
 	},

@@ -124,7 +124,9 @@ type walk struct {
 }
 
 func tooManyFolded() error {
-	return fault.New(ErrTooBroad, "the search would read the history of more than %d instances; narrow it by instance, process or time", MaxFolded)
+	return fault.New(ErrTooBroad,
+		"the search would read the history of more than %d instances; narrow it by instance, process or time",
+		MaxFolded)
 }
 
 func (s *Service) walk(ctx context.Context, w walk) error {
@@ -184,7 +186,8 @@ func split(where *condition) (candidates, rest *condition, err error) {
 			continue
 		}
 		if c.any(func(c *condition) bool { return c.op == OpHas }) {
-			return nil, nil, invalid("in a search of history, a relation cannot be an alternative to a condition on the record")
+			return nil, nil,
+				invalid("in a search of history, a relation cannot be an alternative to a condition on the record")
 		}
 		onRecords = append(onRecords, c)
 		switch {
@@ -194,9 +197,11 @@ func split(where *condition) (candidates, rest *condition, err error) {
 		case c.lists() && c.field.inTree && !c.admitsNone():
 			onInstances = append(onInstances, &condition{op: opTree, values: c.values})
 		case c.field.typ == Time && (c.op == OpLt || c.op == OpLe):
-			onInstances = append(onInstances, &condition{op: c.op, field: instances.fields["started"], values: c.values})
+			onInstances = append(onInstances,
+				&condition{op: c.op, field: instances.fields["started"], values: c.values})
 		case c.field.typ == Time && (c.op == OpGt || c.op == OpGe):
-			onInstances = append(onInstances, join(OpOr, negate(ended), &condition{op: c.op, field: ended.field, values: c.values}))
+			onInstances = append(onInstances,
+				join(OpOr, negate(ended), &condition{op: c.op, field: ended.field, values: c.values}))
 		}
 	}
 	return join(OpAnd, onInstances...), join(OpAnd, onRecords...), nil

@@ -66,7 +66,8 @@ func (w *work) allowTask(s *slot, key int64, otherwise access.Action) error {
 		return err
 	}
 	if !w.actor.MayWork(task.Tenant, task.Assignee, task.CandidateUsers, task.CandidateGroups) {
-		return fault.New(fault.ErrForbidden, "%q may not work user task %d, which is for %s", w.actor.Name, key, meantFor(task))
+		return fault.New(fault.ErrForbidden, "%q may not work user task %d, which is for %s", w.actor.Name, key,
+			meantFor(task))
 	}
 	return nil
 }
@@ -77,8 +78,10 @@ func (w *work) allowHolder(s *slot, key int64, otherwise access.Action) error {
 		return err
 	}
 	task, err := s.tree.Task(key)
-	if err == nil && task.Assignee != "" && task.Assignee != w.actor.Name && !w.actor.Can(task.Tenant, access.ManageTasks) {
-		return fault.New(fault.ErrForbidden, "%q may not work user task %d, which is assigned to %q", w.actor.Name, key, task.Assignee)
+	if err == nil && task.Assignee != "" && task.Assignee != w.actor.Name &&
+		!w.actor.Can(task.Tenant, access.ManageTasks) {
+		return fault.New(fault.ErrForbidden, "%q may not work user task %d, which is assigned to %q", w.actor.Name, key,
+			task.Assignee)
 	}
 	return nil
 }

@@ -43,7 +43,8 @@ func (r *Runner) ReplaceUser(ctx context.Context, user, standIn string) error {
 			return err
 		})
 		_, failed := errors.AsType[*core.Failure](err)
-		if failed || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrState) || errors.Is(err, fault.ErrSuspended) {
+		if failed || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrState) ||
+			errors.Is(err, fault.ErrSuspended) {
 			return nil
 		}
 		return err

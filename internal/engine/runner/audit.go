@@ -77,7 +77,8 @@ func actOf(actor access.Actor, tenant string, cmd core.Command) (Act, bool) {
 		return act("migrate instance", c.Instance, "to "+c.Target.Ref())
 	case core.SetVariables:
 		if actor.Can(tenant, access.Operate) && actor.Name != "" {
-			return act("set variables", c.Scope, strings.Join(slices.Concat(c.Variables.Names(), c.Local.Names(), c.Delete, c.DeleteLocal), ", "))
+			return act("set variables", c.Scope,
+				strings.Join(slices.Concat(c.Variables.Names(), c.Local.Names(), c.Delete, c.DeleteLocal), ", "))
 		}
 	}
 	return Act{}, false

@@ -24,7 +24,9 @@ func TestOthersGoRoundALongStep(t *testing.T) {
 			}
 			return value.Int(1), nil
 		})
-		n.deploy("camunda7", "process slow\n  start s\n  script x result=r is=${work.slow()} camunda:asyncBefore=true\n  s -> x -> after")
+		n.deploy(
+			"camunda7", "process slow\n  start s\n  script x result=r is=${work.slow()} camunda:asyncBefore=true\n  "+
+				"s -> x -> after")
 		n.deploy("camunda7", "process p\n  start s\n  catch c timer=PT0.2S\n  s -> c")
 		key := n.start("slow", "")
 		<-entered
@@ -48,17 +50,21 @@ func TestOthersGoRoundALongStep(t *testing.T) {
 func TestCalledInstancesShareALargeValue(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		const items = 200
-		n.deploy("camunda8", "process p\n  start s\n  call c calls=q each=item:=items\n  s -> c\nprocess q\n  start s2\n  job work\n  s2 -> work")
+		n.deploy(
+			"camunda8", "process p\n  start s\n  call c calls=q each=item:=items\n  s -> c\nprocess q\n  start s2\n  "+
+				"job work\n  s2 -> work")
 		list := make([]value.Value, items)
 		for i := range list {
 			list[i] = value.Text(fmt.Sprintf("%0500d", i))
 		}
 		whole := value.List(list)
-		root := must(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}, Data: core.Data{Variables: value.Vars{"items": whole}}}))(t).Key
+		root := must(n.Start(n.ctx, admin,
+			runner.Start{Ref: runner.Ref{ID: "p"}, Data: core.Data{Variables: value.Vars{"items": whole}}}))(t).Key
 		n.Forget()
 		jobs := n.fetch("work", items, items)
 		child := jobs[0].Instance
-		must(n.Step(n.ctx, admin, child, core.SetVariables{Scope: child, Data: data("items", strings.Repeat("own", 1000))}))(t)
+		must(n.Step(n.ctx, admin, child,
+			core.SetVariables{Scope: child, Data: data("items", strings.Repeat("own", 1000))}))(t)
 		for _, job := range jobs[1:] {
 			if !job.Variables["items"].Equal(whole) {
 				t.Fatalf("a job got %.50s", job.Variables["items"])
@@ -66,8 +72,10 @@ func TestCalledInstancesShareALargeValue(t *testing.T) {
 			n.ok(n.finish(job))
 		}
 		n.count("values", 2)
-		stored := n.keys(`SELECT CAST((SELECT sum(length(events)) FROM potok_history) + (SELECT sum(length(value)) FROM potok_variables) +
-			(SELECT coalesce(sum(length(data)), 0) FROM potok_pages) + (SELECT sum(length(data)) FROM potok_values) AS BIGINT)`)[0]
+		stored := n.keys(`SELECT CAST((SELECT sum(length(events)) FROM potok_history) + (SELECT sum(length(value))
+			FROM potok_variables) +
+			(SELECT coalesce(sum(length(data)), 0) FROM potok_pages) + (SELECT sum(length(data))
+			FROM potok_values) AS BIGINT)`)[0]
 		if stored > 10*int64(len(whole.JSON)) {
 			t.Errorf("%d bytes are stored for a collection of %d", stored, len(whole.JSON))
 		}
@@ -77,14 +85,16 @@ func TestCalledInstancesShareALargeValue(t *testing.T) {
 
 		find := must(query.New(n.ctx, n.db, n.Graph))(t)
 		same := query.And(query.Eq("name", "items"), query.Eq("value", whole))
-		rows, folded := must(find.Variables.Count(n.ctx, admin, same))(t), must(find.ScopedVariables.Count(n.ctx, admin, same))(t)
+		rows, folded := must(find.Variables.Count(n.ctx, admin, same))(t),
+			must(find.ScopedVariables.Count(n.ctx, admin, same))(t)
 		if rows != items || folded != items { // the root, and all children but one
 			t.Errorf("%d rows and %d records of history have the value", rows, folded)
 		}
 		ofChild := query.And(query.Eq("instance", child), query.Eq("name", "items"))
 		events := must(find.Events.List(n.ctx, admin, ofChild))(t)
 		last := must(find.ScopedVariables.First(n.ctx, admin, ofChild))(t)
-		if len(events) != 2 || !events[0].Value.Equal(whole) || !events[1].Value.Equal(last.Value) || len(last.Value.String()) != 3000 {
+		if len(events) != 2 || !events[0].Value.Equal(whole) || !events[1].Value.Equal(last.Value) ||
+			len(last.Value.String()) != 3000 {
 			t.Errorf("the child has %d events, and ends with %.20s", len(events), last.Value)
 		}
 	})
@@ -98,7 +108,8 @@ func TestWaitingWorkerGetsNoMoreThanTheByteLimit(t *testing.T) {
 		ctx, cancel := context.WithTimeout(n.ctx, 200*time.Millisecond)
 		defer cancel()
 		n.refused(context.DeadlineExceeded, second(feed.Next(ctx))) // it has seen that the backlog is empty
-		must(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}, Data: data("file", strings.Repeat("x", 2<<20))}))(t)
+		must(n.Start(n.ctx, admin,
+			runner.Start{Ref: runner.Ref{ID: "p"}, Data: data("file", strings.Repeat("x", 2<<20))}))(t)
 		for seen := map[int64]bool{}; len(seen) < 100; {
 			jobs := must(feed.Next(n.ctx))(t)
 			if len(jobs) > 16 || len(seen) == 0 && len(jobs) < 16 {
@@ -120,18 +131,21 @@ func TestSignalsThatMultiplyEndWithIncidents(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			each(t, func(t *testing.T, n *node) {
 				for i := range 2 {
-					n.deploy(model[0], fmt.Sprintf("process p%[1]d\n  start s%[1]d signal=go\n  end e%[1]d signal=go\n  "+model[1], i))
+					n.deploy(model[0], fmt.Sprintf(
+						"process p%[1]d\n  start s%[1]d signal=go\n  end e%[1]d signal=go\n  "+model[1], i))
 				}
 				cause := must(n.Broadcast(n.ctx, admin, runner.Signal{Name: "go"}))(t)
 				// To keep the test short, most of the cause's echoes have been thrown already.
-				must(n.db.Exec(n.ctx, "INSERT INTO potok_causes VALUES ($1, 0, $2, 0, $3) ON CONFLICT (id) DO UPDATE SET echoes = $2",
+				must(n.db.Exec(n.ctx,
+					"INSERT INTO potok_causes VALUES ($1, 0, $2, 0, $3) ON CONFLICT (id) DO UPDATE SET echoes = $2",
 					fmt.Sprint(cause), core.MaxEchoes-50, n.Now().Add(time.Hour).UnixMilli()))(t)
 				for range 20 {
 					n.advance(time.Second)
 				}
 				n.count("chores", 0)
 				n.count("timers WHERE wake > 0", 0)
-				instances, incidents := n.keys("SELECT count(*) FROM potok_instances")[0], n.keys("SELECT count(*) FROM potok_incidents")[0]
+				instances, incidents := n.keys("SELECT count(*) FROM potok_instances")[0],
+					n.keys("SELECT count(*) FROM potok_incidents")[0]
 				if instances < 100 || instances > 300 || incidents == 0 {
 					t.Errorf("%d instances, with %d incidents", instances, incidents)
 				}

@@ -63,7 +63,9 @@ func (r *Runner) keepRunning(ctx context.Context, actor access.Actor, f Fence, u
 
 // NoteIfLate keeps a worker's outcome in history if it was refused because the
 // job had been cancelled. It returns the refusal, unless it cannot keep it.
-func (r *Runner) NoteIfLate(ctx context.Context, actor access.Actor, f Fence, outcome core.Command, refusal error) error {
+func (r *Runner) NoteIfLate(
+	ctx context.Context, actor access.Actor, f Fence, outcome core.Command, refusal error,
+) error {
 	if !errors.Is(refusal, fault.ErrNotFound) {
 		return refusal
 	}

@@ -20,7 +20,9 @@ func (r *Runner) Step(ctx context.Context, actor access.Actor, key int64, cmd co
 
 // Fenced is Step for a command on the job f.Job. Unless the fence holds, it
 // gives [fault.ErrLeaseLost].
-func (r *Runner) Fenced(ctx context.Context, actor access.Actor, f Fence, cmd core.Command) (res *core.Result, err error) {
+func (r *Runner) Fenced(
+	ctx context.Context, actor access.Actor, f Fence, cmd core.Command,
+) (res *core.Result, err error) {
 	err = r.Do(ctx, actor, f.Job, func(t *Tx) (err error) {
 		t.Fence(f)
 		res, err = t.Step(cmd)

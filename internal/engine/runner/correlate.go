@@ -30,7 +30,8 @@ type Correlation struct {
 	Triggered value.Vars
 	// All delivers to every match and start event, and accepts that there is none.
 	All bool
-	// StartOnly passes over the subscriptions. Definition, unless 0, is the only one to start, and need not be the latest.
+	// StartOnly passes over the subscriptions. Definition, unless 0, is the only one to start, and need not be the
+	// latest.
 	StartOnly  bool
 	Definition int64
 	// WithVariables asks for each [Delivery]'s Variables.
@@ -43,7 +44,10 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 	if err = cmp.Or(err, r.admit(), checkNames("message name", c.Name, "business key", c.BusinessKey)); err != nil {
 		return nil, err
 	}
-	match := store.Match{Kind: graph.Message, Name: c.Name, Tenants: tenants, BusinessKey: c.BusinessKey, Instance: c.Instance, Variables: c.Keys, Limit: 2}
+	match := store.Match{
+		Kind: graph.Message, Name: c.Name, Tenants: tenants, BusinessKey: c.BusinessKey, Instance: c.Instance,
+		Variables: c.Keys, Limit: 2,
+	}
 	if c.All || len(c.LocalKeys) > 0 {
 		match.Limit = maxReceivers + 1
 	}
@@ -57,9 +61,12 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 		case err != nil:
 			return err
 		case len(subs) > 1 && !c.All:
-			return fault.New(fault.ErrAmbiguous, "several executions wait for the message %q; narrow it by business key or variables, or send it to all", c.Name)
+			return fault.New(
+				fault.ErrAmbiguous, "several executions wait for the message %q; narrow it by business key or "+
+					"variables, or send it to all", c.Name)
 		}
-		if made, err = w.deliverAll(subs, core.Deliver{Data: c.Data, Triggered: c.Triggered}, c.WithVariables); err != nil {
+		if made, err = w.deliverAll(subs, core.Deliver{Data: c.Data, Triggered: c.Triggered},
+			c.WithVariables); err != nil {
 			return err
 		}
 		if c.Instance == 0 && c.Name != "" && (c.All || len(subs) == 0) {
@@ -70,7 +77,8 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 			}
 		}
 		if len(made) == 0 && !c.All {
-			return fault.New(fault.ErrNoReceiver, "no execution waits for the message %q with these keys, and it starts no process", c.Name)
+			return fault.New(fault.ErrNoReceiver,
+				"no execution waits for the message %q with these keys, and it starts no process", c.Name)
 		}
 		return nil
 	})
@@ -80,7 +88,8 @@ func (r *Runner) Correlate(ctx context.Context, actor access.Actor, c Correlatio
 func (w messenger) correlated(match store.Match, localKeys value.Vars) ([]core.Subscription, error) {
 	subs, err := w.store.Subscriptions(w.ctx, match)
 	if len(subs) > maxReceivers {
-		return nil, invalid("more than %d executions wait for the message %q; narrow it by business key or variables", maxReceivers, match.Name)
+		return nil, invalid("more than %d executions wait for the message %q; narrow it by business key or variables",
+			maxReceivers, match.Name)
 	}
 	if len(localKeys) == 0 {
 		return subs, err
@@ -100,7 +109,8 @@ func (w messenger) correlated(match store.Match, localKeys value.Vars) ([]core.S
 		if err != nil {
 			return nil, err
 		}
-		if len(local) == len(localKeys) && !slices.ContainsFunc(local, func(v core.Variable) bool { return !v.Value.Equal(localKeys[v.Name]) }) {
+		if len(local) == len(localKeys) &&
+			!slices.ContainsFunc(local, func(v core.Variable) bool { return !v.Value.Equal(localKeys[v.Name]) }) {
 			matching = append(matching, sub)
 		}
 	}
@@ -118,8 +128,10 @@ func (w messenger) messageStarts(definition int64, name string) (triggers []stor
 		return nil, err
 	}
 	for _, n := range def.Root.Children {
-		if ev := n.Event(graph.Message); n.Kind == graph.StartEvent && ev != nil && ev.Name != nil && ev.Name.Source() == name {
-			triggers = append(triggers, store.Trigger{Definition: d.Key, Tenant: d.Tenant, Process: d.ID, Element: n.ID, Name: name})
+		if ev := n.Event(graph.Message); n.Kind == graph.StartEvent && ev != nil && ev.Name != nil &&
+			ev.Name.Source() == name {
+			triggers = append(triggers,
+				store.Trigger{Definition: d.Key, Tenant: d.Tenant, Process: d.ID, Element: n.ID, Name: name})
 		}
 	}
 	return triggers, nil
@@ -127,15 +139,19 @@ func (w messenger) messageStarts(definition int64, name string) (triggers []stor
 
 func (w messenger) correlateStart(c Correlation, tenants []string) (made []Delivery, err error) {
 	triggers, err := w.view().Triggers(w.ctx, graph.Message, c.Name)
-	triggers = slices.DeleteFunc(slices.Clone(triggers), func(t store.Trigger) bool { return !among(tenants, t.Tenant) })
+	triggers = slices.DeleteFunc(slices.Clone(triggers), func(t store.Trigger) bool {
+		return !among(tenants, t.Tenant)
+	})
 	if c.Definition != 0 {
 		triggers, err = w.messageStarts(c.Definition, c.Name)
 	}
 	if len(triggers) > 1 && !c.All {
-		return nil, fault.New(fault.ErrAmbiguous, "the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))
+		return nil, fault.New(fault.ErrAmbiguous,
+			"the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))
 	}
 	for _, t := range triggers {
-		d, err := w.startByMessage(t, core.Start{Message: c.Name, BusinessKey: c.BusinessKey, Data: c.Data}, c.WithVariables)
+		d, err := w.startByMessage(t, core.Start{Message: c.Name, BusinessKey: c.BusinessKey, Data: c.Data},
+			c.WithVariables)
 		if err != nil {
 			return nil, err
 		}

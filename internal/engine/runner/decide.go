@@ -18,7 +18,9 @@ type Evaluated struct {
 
 // Evaluate evaluates a decision outside any instance, and keeps that in
 // history. A decision that fails is no error: see its Failure.
-func (r *Runner) Evaluate(ctx context.Context, actor access.Actor, ref Ref, vars value.Vars) (out Evaluated, err error) {
+func (r *Runner) Evaluate(
+	ctx context.Context, actor access.Actor, ref Ref, vars value.Vars,
+) (out Evaluated, err error) {
 	if err := checkVariables(vars); err != nil {
 		return out, err
 	}
@@ -31,7 +33,9 @@ func (r *Runner) Evaluate(ctx context.Context, actor access.Actor, ref Ref, vars
 		if err != nil {
 			return err
 		}
-		e := store.Evaluation{Tenant: d.Tenant, Decision: d.Key, DecisionID: d.ID, Time: core.At(w.now), User: actor.Name}
+		e := store.Evaluation{
+			Tenant: d.Tenant, Decision: d.Key, DecisionID: d.ID, Time: core.At(w.now), User: actor.Name,
+		}
 		if e.Outcome, err = decision.Decide(w.static(vars)); err != nil {
 			e.Failure = err.Error()
 		}

@@ -43,7 +43,9 @@ func (r *Runner) Graph(ctx context.Context, definition int64) (*core.Definition,
 }
 
 // editDefinition changes a definition, if the actor may deploy in its tenant.
-func (r *Runner) editDefinition(ctx context.Context, actor access.Actor, key int64, action string, fn func(*catalog.Editor) error) error {
+func (r *Runner) editDefinition(
+	ctx context.Context, actor access.Actor, key int64, action string, fn func(*catalog.Editor) error,
+) error {
 	d, err := r.deployed(ctx, actor, key)
 	if err != nil {
 		return err
@@ -61,25 +63,35 @@ func (r *Runner) deployed(ctx context.Context, actor access.Actor, key int64) (d
 
 // SetHistoryTTL replaces what a model says of how long to keep history.
 func (r *Runner) SetHistoryTTL(ctx context.Context, actor access.Actor, definition int64, ttl string) error {
-	return r.editDefinition(ctx, actor, definition, "set history lifetime", func(e *catalog.Editor) error { return e.SetHistoryTTL(ctx, definition, ttl) })
+	return r.editDefinition(ctx, actor, definition, "set history lifetime", func(e *catalog.Editor) error {
+		return e.SetHistoryTTL(ctx, definition, ttl)
+	})
 }
 
 // SuspendDefinition stops or, if suspended is false, allows new instances of a
 // process. With instances, it does the same to those that are running.
-func (r *Runner) SuspendDefinition(ctx context.Context, actor access.Actor, definition int64, suspended, instances bool) error {
+func (r *Runner) SuspendDefinition(
+	ctx context.Context, actor access.Actor, definition int64, suspended, instances bool,
+) error {
 	action := "resume definition"
 	if suspended {
 		action = "suspend definition"
 	}
-	err := r.editDefinition(ctx, actor, definition, action, func(e *catalog.Editor) error { return e.Suspend(ctx, definition, suspended) })
+	err := r.editDefinition(ctx, actor, definition, action, func(e *catalog.Editor) error {
+		return e.Suspend(ctx, definition, suspended)
+	})
 	if err != nil || !instances {
 		return err
 	}
-	return r.eachRunning(ctx, actor, definition, func(key int64) core.Command { return core.Suspend{Instance: key, Resume: !suspended} })
+	return r.eachRunning(ctx, actor, definition, func(key int64) core.Command {
+		return core.Suspend{Instance: key, Resume: !suspended}
+	})
 }
 
 // eachRunning applies a command to every running instance of a definition.
-func (r *Runner) eachRunning(ctx context.Context, actor access.Actor, definition int64, command func(int64) core.Command) error {
+func (r *Runner) eachRunning(
+	ctx context.Context, actor access.Actor, definition int64, command func(int64) core.Command,
+) error {
 	for after := int64(0); ; {
 		keys, err := r.store.RunningOf(ctx, definition, after, batchSize)
 		if len(keys) == 0 {
@@ -111,7 +123,9 @@ func (r *Runner) DeleteDefinition(ctx context.Context, actor access.Actor, key i
 		return invalid("decision %q is deleted with its file, whose key is %d", d.ID, d.Parent)
 	}
 	act := Act{Action: "delete definition", Tenant: d.Tenant, Target: d.Ref()}
-	return r.remove(ctx, actor, act, d.Deployment, cascade, func(other store.Definition) bool { return other.Key == key || other.Parent == key },
+	return r.remove(ctx, actor, act, d.Deployment, cascade, func(other store.Definition) bool {
+		return other.Key == key || other.Parent == key
+	},
 		func(e *catalog.Editor) error { return e.RemoveFileIfUnused(ctx, *d) })
 }
 
@@ -127,12 +141,16 @@ func (r *Runner) DeleteDeployment(ctx context.Context, actor access.Actor, key i
 	if err := actor.Allow(d.Tenant, access.Deploy); err != nil {
 		return err
 	}
-	return r.remove(ctx, actor, Act{"delete deployment", d.Tenant, fmt.Sprint(key), d.Name}, key, cascade, func(store.Definition) bool { return true },
+	return r.remove(ctx, actor, Act{"delete deployment", d.Tenant, fmt.Sprint(key), d.Name}, key, cascade,
+		func(store.Definition) bool { return true },
 		func(e *catalog.Editor) error { return e.RemoveDeployment(ctx, key) })
 }
 
 // remove deletes the chosen definitions of a deployment, and then calls finish.
-func (r *Runner) remove(ctx context.Context, actor access.Actor, act Act, deployment int64, cascade bool, chosen func(store.Definition) bool, finish func(*catalog.Editor) error) error {
+func (r *Runner) remove(
+	ctx context.Context, actor access.Actor, act Act, deployment int64, cascade bool,
+	chosen func(store.Definition) bool, finish func(*catalog.Editor) error,
+) error {
 	defs, err := r.store.Catalog().Definitions(ctx, deployment)
 	if err != nil {
 		return r.store.Classify(err)
@@ -184,7 +202,9 @@ func (r *Runner) purge(ctx context.Context, actor access.Actor, defs []store.Def
 			return err
 		}
 		err := r.eachRunning(ctx, actor, d.Key, func(key int64) core.Command {
-			return core.Cancel{Instance: key, Reason: "its definition was deleted", Skip: core.Skip{Listeners: true, Mappings: true}}
+			return core.Cancel{
+				Instance: key, Reason: "its definition was deleted", Skip: core.Skip{Listeners: true, Mappings: true},
+			}
 		})
 		if err != nil {
 			return err

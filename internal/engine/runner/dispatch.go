@@ -162,7 +162,8 @@ func (d *dispatcher) reserve(j *core.Job) *subscriber {
 	}
 	for range q.subscribers {
 		q.next = (q.next + 1) % len(q.subscribers)
-		if t := q.subscribers[q.next]; t.feed.room > 0 && !t.feed.full() && (!q.overflowing || !t.stale()) && t.admits(j) {
+		if t := q.subscribers[q.next]; t.feed.room > 0 && !t.feed.full() && (!q.overflowing || !t.stale()) &&
+			t.admits(j) {
 			t.feed.room--
 			t.feed.promised++
 			return t

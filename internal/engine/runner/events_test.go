@@ -157,7 +157,8 @@ func TestCorrelation(t *testing.T) {
 		n.count("instances WHERE process = 'q' AND business_key = 'new'", 1)
 		n.ok(correlate(runner.Correlation{All: true}))
 		n.count("tasks", 6)
-		_, err := n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{file("r", "camunda7", starter("r", "message=paid"))}})
+		_, err := n.Deploy(n.ctx, admin,
+			catalog.Deployment{Files: []catalog.File{file("r", "camunda7", starter("r", "message=paid"))}})
 		n.refused(fault.ErrInvalid, err)
 	})
 }
@@ -196,7 +197,9 @@ func TestSignalReachesManyOnceAlsoInALoop(t *testing.T) {
   catch wait signal=tick
   s -> again -> wait -> again`)
 		const instances = 300
-		if failed := together(instances, func(int) error { return second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})) }); len(failed) > 0 {
+		if failed := together(instances, func(int) error {
+			return second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}}))
+		}); len(failed) > 0 {
 			t.Fatal(failed)
 		}
 		must(n.Broadcast(n.ctx, admin, runner.Signal{Name: "tick"}))(t)

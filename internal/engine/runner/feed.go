@@ -40,7 +40,9 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 		return nil, err
 	}
 	d := &r.dispatch
-	f := &Feed{r: r, worker: req.Worker, unlisted: req.Unlisted, room: min(req.Max, MaxJobs), wake: make(chan struct{}, 1)}
+	f := &Feed{
+		r: r, worker: req.Worker, unlisted: req.Unlisted, room: min(req.Max, MaxJobs), wake: make(chan struct{}, 1),
+	}
 	f.settled.L = &d.mu
 	for _, topic := range req.Topics {
 		var err error
@@ -159,7 +161,8 @@ func (f *Feed) wait(ctx context.Context, timeout <-chan time.Time) error {
 	for {
 		err := f.claim(ctx, false)
 		d.mu.Lock()
-		has, again := len(f.jobs) > 0, f.room > 0 && !f.full() && slices.ContainsFunc(f.subscribers, (*subscriber).stale)
+		has, again := len(f.jobs) > 0,
+			f.room > 0 && !f.full() && slices.ContainsFunc(f.subscribers, (*subscriber).stale)
 		d.mu.Unlock()
 		if has {
 			return nil

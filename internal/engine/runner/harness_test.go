@@ -106,7 +106,8 @@ func file(name, dialect, model string) catalog.File {
 
 func (n *node) deployIn(tenant, dialect, model string) *catalog.Deployed {
 	n.t.Helper()
-	return must(n.Deploy(n.ctx, admin, catalog.Deployment{Tenant: tenant, Files: []catalog.File{file("model", dialect, model)}}))(n.t)
+	return must(n.Deploy(n.ctx, admin,
+		catalog.Deployment{Tenant: tenant, Files: []catalog.File{file("model", dialect, model)}}))(n.t)
 }
 
 func (n *node) deploy(dialect, model string) *catalog.Deployed {
@@ -152,7 +153,8 @@ func (n *node) count(from string, want int, args ...any) {
 
 func (n *node) task(root int64, element string) int64 {
 	n.t.Helper()
-	keys := n.keys("SELECT key FROM potok_tasks WHERE root = $1 AND element = $2 AND ended = 0 ORDER BY key", root, element)
+	keys := n.keys("SELECT key FROM potok_tasks WHERE root = $1 AND element = $2 AND ended = 0 ORDER BY key", root,
+		element)
 	if len(keys) == 0 {
 		n.t.Fatalf("instance %d has no open task %q", root, element)
 	}
@@ -184,7 +186,8 @@ func (n *node) finish(j runner.Job) error {
 
 func (n *node) variable(instance int64, name string) string {
 	n.t.Helper()
-	row := n.db.QueryRow(n.ctx, "SELECT "+store.VariableColumns+" FROM potok_variables WHERE instance = $1 AND name = $2", instance, name)
+	row := n.db.QueryRow(n.ctx,
+		"SELECT "+store.VariableColumns+" FROM potok_variables WHERE instance = $1 AND name = $2", instance, name)
 	return must(store.ScanVariable(row))(n.t).Value.String()
 }
 

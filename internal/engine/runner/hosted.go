@@ -54,7 +54,8 @@ func (r *Runner) queue(ctx context.Context, tx db.Tx, tenant string, rec hostedR
 	now := core.At(r.Now())
 	defer r.workItems.expect()
 	return store.QueueWorkItem(ctx, tx, &store.WorkItem{
-		ID: store.HostCommandID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now, Record: store.Encode(rec),
+		ID: store.HostCommandID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now,
+		Record: store.Encode(rec),
 	})
 }
 
@@ -79,7 +80,8 @@ func (r *Runner) PublishIn(ctx context.Context, actor access.Actor, tx db.Tx, m 
 	if err == nil {
 		_, err = r.queue(ctx, tx, m.Tenant, hostedRecord{
 			Key: key, Variables: m.Variables, Documents: m.Documents, User: actor.Name, Instance: m.Instance,
-			Message: m.Name, Address: m.Key, BusinessKey: m.BusinessKey, TTL: min(m.TTL, MaxTTL), Once: m.IdempotencyKey,
+			Message: m.Name, Address: m.Key, BusinessKey: m.BusinessKey, TTL: min(m.TTL, MaxTTL),
+			Once: m.IdempotencyKey,
 		})
 	}
 	return err
@@ -97,7 +99,9 @@ type Completion struct {
 // transactions that do so, only one can, and a plain command cannot close the task
 // first. A completion that cannot work is refused now, and leaves tx usable.
 func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c Completion) error {
-	rec := hostedRecord{Key: c.Key, IsJob: c.IsJob, Variables: c.Variables, Documents: c.Documents, Next: c.Next, User: actor.Name}
+	rec := hostedRecord{
+		Key: c.Key, IsJob: c.IsJob, Variables: c.Variables, Documents: c.Documents, Next: c.Next, User: actor.Name,
+	}
 	place, err := r.dryRun(ctx, actor, &rec, !c.IsJob)
 	if err != nil {
 		return err
@@ -122,7 +126,9 @@ func (r *Runner) CompleteIn(ctx context.Context, actor access.Actor, tx db.Tx, c
 // dryRun tries a completion on a copy of its tree. It takes no lock, whose
 // holder might be waiting for the host's transaction. With submit, it first
 // replaces the variables by what the task's form makes of them.
-func (r *Runner) dryRun(ctx context.Context, actor access.Actor, rec *hostedRecord, submit bool) (place core.Place, err error) {
+func (r *Runner) dryRun(
+	ctx context.Context, actor access.Actor, rec *hostedRecord, submit bool,
+) (place core.Place, err error) {
 	err = r.do(ctx, actor, func(w *work) error {
 		head, err := w.store.Head(ctx, core.Block(rec.Key))
 		if err != nil || head == nil || head.Data == nil || !actor.Member(head.Tenant) {
@@ -199,7 +205,8 @@ func (w *work) hostedMessage(c *store.WorkItem, rec *hostedRecord) error {
 			return err
 		}
 		if in == nil || in.Tenant != c.Tenant || in.Ended != 0 || w.now.Sub(c.Created.Time()) > hostedLife {
-			w.opts.Logger.Warn("a message from a transaction found no receiver", "message", m.Name, "instance", m.Instance)
+			w.opts.Logger.Warn("a message from a transaction found no receiver", "message", m.Name, "instance",
+				m.Instance)
 			return nil
 		}
 		m.TTL, m.Required = 0, true
@@ -246,7 +253,8 @@ func (r *Runner) CatchUp(ctx context.Context) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		r.warn("a transaction's command", inParallel(r, ids, func(id string) error { return r.workItems.runNow(r.life, id) }))
+		r.warn("a transaction's command",
+			inParallel(r, ids, func(id string) error { return r.workItems.runNow(r.life, id) }))
 	}()
 	select {
 	case <-done:

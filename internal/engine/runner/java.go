@@ -17,7 +17,8 @@ import (
 // The step of a hosted model calls its Java application. What that code asks of
 // the engine meanwhile joins the same work, and is committed with it or not at all.
 
-// ErrOutdated means that somebody changed an instance while Java code ran in a step of it, so that the step was dropped.
+// ErrOutdated means that somebody changed an instance while Java code ran in a step of it, so that the step was
+// dropped.
 var ErrOutdated = fault.New(fault.ErrState,
 	"the instance was changed by somebody else while the application's code ran, so nothing was committed; try again")
 
@@ -26,7 +27,8 @@ const maxNesting = 50
 
 // Application is a connection on which Java code can be run.
 type Application interface {
-	// Invoke serves the requests that the code makes within ctx. It gives fault.ErrNoApplication if the connection ends.
+	// Invoke serves the requests that the code makes within ctx. It gives fault.ErrNoApplication if the connection
+	// ends.
 	Invoke(ctx context.Context, in expr.Invocation) (expr.Reply, error)
 }
 
@@ -112,9 +114,11 @@ func (f *timerFailure) Error() string { return f.Cause.Error() }
 func (w *work) invoke(in expr.Invocation) (reply expr.Reply, err error) {
 	switch {
 	case w.dryRun:
-		return reply, invalid("a step that calls the application %q cannot be a part of your transaction", in.Application)
+		return reply, invalid("a step that calls the application %q cannot be a part of your transaction",
+			in.Application)
 	case w.java.depth >= maxNesting:
-		return reply, invalid("Java code and the steps that it causes are nested deeper than the limit of %d", maxNesting)
+		return reply, invalid("Java code and the steps that it causes are nested deeper than the limit of %d",
+			maxNesting)
 	}
 	defer w.meter.resumeFrom(w.meter.Elapsed())
 	for _, s := range w.held {

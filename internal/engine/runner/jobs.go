@@ -127,13 +127,16 @@ func (r *Runner) Extend(ctx context.Context, actor access.Actor, f Fence, d time
 }
 
 // Lock hands one job to a worker. It gives [fault.ErrLeaseLost] while another holds it.
-func (r *Runner) Lock(ctx context.Context, actor access.Actor, key int64, worker string, d time.Duration) (store.Job, error) {
+func (r *Runner) Lock(
+	ctx context.Context, actor access.Actor, key int64, worker string, d time.Duration,
+) (store.Job, error) {
 	if err := checkNames("worker's name", worker); err != nil {
 		return store.Job{}, err
 	}
 	return r.changeLease(ctx, actor, Fence{Job: key}, func(j store.Job, now time.Time) (store.Lease, error) {
 		if j.Worker != "" && j.Worker != worker && j.Deadline > core.At(now) {
-			return store.Lease{}, fault.New(fault.ErrLeaseLost, "job %d is held by worker %q, so %q cannot lock it", key, j.Worker, worker)
+			return store.Lease{}, fault.New(fault.ErrLeaseLost, "job %d is held by worker %q, so %q cannot lock it",
+				key, j.Worker, worker)
 		}
 		return store.Lease{Worker: worker, Token: r.dispatch.newToken(), Deadline: leaseEnd(now, d)}, nil
 	})
@@ -141,7 +144,9 @@ func (r *Runner) Lock(ctx context.Context, actor access.Actor, key int64, worker
 
 // Unlock ends a job's lease, if the fence holds. It costs no attempt.
 func (r *Runner) Unlock(ctx context.Context, actor access.Actor, f Fence) error {
-	_, err := r.changeLease(ctx, actor, f, func(store.Job, time.Time) (store.Lease, error) { return store.Lease{}, nil })
+	_, err := r.changeLease(ctx, actor, f, func(store.Job, time.Time) (store.Lease, error) {
+		return store.Lease{}, nil
+	})
 	return err
 }
 
@@ -149,7 +154,9 @@ func leaseEnd(now time.Time, d time.Duration) core.Time {
 	return core.At(now.Add(min(max(d, 0), MaxLease)))
 }
 
-func (r *Runner) changeLease(ctx context.Context, actor access.Actor, f Fence, decide func(store.Job, time.Time) (store.Lease, error)) (store.Job, error) {
+func (r *Runner) changeLease(
+	ctx context.Context, actor access.Actor, f Fence, decide func(store.Job, time.Time) (store.Lease, error),
+) (store.Job, error) {
 	now, missing := r.Now(), notFound("no open job has the key %d", f.Job)
 	job, err := r.store.ChangeLease(ctx, f, core.At(now), func(j store.Job) (store.Lease, error) {
 		if !actor.Member(j.Tenant) {

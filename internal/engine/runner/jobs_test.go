@@ -91,7 +91,8 @@ func TestBacklogGoesByPriorityAndTenantsTakeTurns(t *testing.T) {
 		keys, high := n.keys("SELECT key FROM potok_jobs ORDER BY key"), int64(9)
 		must(n.Step(n.ctx, admin, keys[3], core.Adjust{Key: keys[3], Priority: &high}))(t)
 		jobs := n.fetch("work", 3, 3)
-		if got, want := fmt.Sprint(jobs[0].Key, jobs[1].Key, jobs[2].Key), fmt.Sprint(keys[3], keys[4], keys[0]); got != want {
+		if got, want := fmt.Sprint(jobs[0].Key, jobs[1].Key, jobs[2].Key),
+			fmt.Sprint(keys[3], keys[4], keys[0]); got != want {
 			t.Errorf("got the jobs %s, want %s", got, want)
 		}
 	})
@@ -169,7 +170,8 @@ func TestEveryJobIsDoneOnceAcrossNodes(t *testing.T) {
 func TestItemsOfOneInstanceShareCommitsButNotRefusals(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		const items = 200
-		n.deploy("camunda8", fmt.Sprintf("process p\n  start s\n  job work times=%d collect=all:=n\n  s -> work", items))
+		n.deploy("camunda8",
+			fmt.Sprintf("process p\n  start s\n  job work times=%d collect=all:=n\n  s -> work", items))
 		key := n.start("p", "")
 		jobs := n.fetch("work", items, items)
 		// Each job is completed twice at once, and every tenth also under a lease that it never had.
@@ -179,7 +181,8 @@ func TestItemsOfOneInstanceShareCommitsButNotRefusals(t *testing.T) {
 			if i >= 2*items {
 				fence.Lease, result["n"] = -1, value.Int(0)
 			}
-			return second(n.Fenced(n.ctx, admin, fence, core.CompleteJob{Key: j.Key, Data: core.Data{Variables: result}}))
+			return second(n.Fenced(n.ctx, admin, fence,
+				core.CompleteJob{Key: j.Key, Data: core.Data{Variables: result}}))
 		})
 		if len(failed) != items+items/10 {
 			t.Errorf("%d calls were refused", len(failed))

@@ -39,7 +39,9 @@ func (w *work) need(kind store.Kind, ref Ref, action access.Action) (*store.Defi
 }
 
 // Definition returns a deployed definition. With a key, kind may be empty.
-func (r *Runner) Definition(ctx context.Context, actor access.Actor, kind store.Kind, ref Ref) (def store.Definition, err error) {
+func (r *Runner) Definition(
+	ctx context.Context, actor access.Actor, kind store.Kind, ref Ref,
+) (def store.Definition, err error) {
 	err = r.do(ctx, actor, func(w *work) error {
 		d, err := w.need(kind, ref, access.ReadDefinitions)
 		if err == nil {
@@ -53,7 +55,8 @@ func (r *Runner) Definition(ctx context.Context, actor access.Actor, kind store.
 // startable returns the graph of a process that is not suspended.
 func (w *work) startable(d *store.Definition) (*core.Definition, error) {
 	if d.Suspended {
-		return nil, fault.New(fault.ErrSuspended, "version %d of process %q is suspended, so it cannot be started", d.Version, d.ID)
+		return nil, fault.New(fault.ErrSuspended, "version %d of process %q is suspended, so it cannot be started",
+			d.Version, d.ID)
 	}
 	return w.Graph(w.ctx, d.Key)
 }

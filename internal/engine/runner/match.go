@@ -24,7 +24,8 @@ func (w messenger) matchWorkItem(id, tenant, name, address string) *store.WorkIt
 
 // expect has buffered messages looked at after a step, if there are any for the address.
 func (w messenger) expect(t taken, tenant, name, address string, receiver int64) {
-	w.change.Expect(name, address, w.matchWorkItem(fmt.Sprint("match ", t.Root, t.Revision, receiver), tenant, name, address))
+	w.change.Expect(name, address,
+		w.matchWorkItem(fmt.Sprint("match ", t.Root, t.Revision, receiver), tenant, name, address))
 }
 
 // matchNext delivers one buffered message, or finishes the work item if none can be.
@@ -65,7 +66,8 @@ func (rec *messageRecord) data() core.Data {
 
 func (w messenger) matchSubscription(q store.MessageQuery) (bool, error) {
 	subs, err := w.store.Subscriptions(w.ctx, store.Match{
-		Kind: graph.Message, Name: q.Name, Tenants: []string{q.Tenant}, Address: q.Address, Exact: true, OneAProcess: true, Limit: maxReceivers,
+		Kind: graph.Message, Name: q.Name, Tenants: []string{q.Tenant}, Address: q.Address, Exact: true,
+		OneAProcess: true, Limit: maxReceivers,
 	})
 	for _, sub := range subs {
 		q.Process, q.Until, q.Since = sub.Process, sub.Created, 0
@@ -104,10 +106,12 @@ func (w messenger) matchStart(q store.MessageQuery) (bool, error) {
 			continue
 		}
 		d, err := w.startByMessage(t, core.Start{
-			Message: q.Name, MessageKey: m.Key, CorrelationKey: q.Address, BusinessKey: rec.BusinessKey, Data: rec.data(),
+			Message: q.Name, MessageKey: m.Key, CorrelationKey: q.Address, BusinessKey: rec.BusinessKey,
+			Data: rec.data(),
 		}, false)
 		if refusedByModel(err) {
-			w.opts.Logger.Error("a buffered message failed to start its process", "message", q.Name, "process", t.Process, "error", err)
+			w.opts.Logger.Error("a buffered message failed to start its process", "message", q.Name, "process",
+				t.Process, "error", err)
 		} else if err != nil {
 			return false, err
 		} else if d == nil {
@@ -122,13 +126,15 @@ func (w messenger) matchStart(q store.MessageQuery) (bool, error) {
 // refusedByModel reports whether a step failed in a way that trying again will not mend.
 func refusedByModel(err error) bool {
 	var failure *core.Failure
-	return errors.As(err, &failure) || errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrInternal) || errors.Is(err, fault.ErrSuspended)
+	return errors.As(err, &failure) || errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrInternal) ||
+		errors.Is(err, fault.ErrSuspended)
 }
 
 // undelivered raises an incident for an event whose step was rolled back, when no caller is there to be told.
 func (w *work) undelivered(s *slot, token int64, kind, name string, cause error) error {
 	_, err := w.step(s, core.CreateIncident{
-		Scope: token, Kind: "delivery", Message: fmt.Sprintf("the %s %q came, but its step failed and was undone: %v", kind, name, cause),
+		Scope: token, Kind: "delivery",
+		Message: fmt.Sprintf("the %s %q came, but its step failed and was undone: %v", kind, name, cause),
 	})
 	return err
 }

@@ -79,10 +79,12 @@ func (m *Message) check() error {
 	case m.TTL < 0:
 		return invalid("a message's time to live must not be negative")
 	case m.TTL > 0 && m.Instance != 0:
-		return invalid("a message to one instance cannot wait for it; address it by correlation key or business key instead")
+		return invalid(
+			"a message to one instance cannot wait for it; address it by correlation key or business key instead")
 	}
-	return cmp.Or(checkVariables(m.Variables), checkVariables(m.Local), checkNames("message name", m.Name, "correlation key", m.Key,
-		"business key", m.BusinessKey, "message id", m.ID, "idempotency key", m.IdempotencyKey))
+	return cmp.Or(checkVariables(m.Variables), checkVariables(m.Local),
+		checkNames("message name", m.Name, "correlation key", m.Key,
+			"business key", m.BusinessKey, "message id", m.ID, "idempotency key", m.IdempotencyKey))
 }
 
 // Publish delivers a message to all its receivers in one commit.
@@ -133,9 +135,11 @@ func errNoReceiver(m Message) error {
 	case m.Instance != 0:
 		return fault.New(fault.ErrNoReceiver, "instance %d does not wait for the message %q", m.Instance, m.Name)
 	case m.Key == "":
-		return fault.New(fault.ErrNoReceiver, "nothing waits for the message %q without a key, and it starts no process", m.Name)
+		return fault.New(fault.ErrNoReceiver,
+			"nothing waits for the message %q without a key, and it starts no process", m.Name)
 	}
-	return fault.New(fault.ErrNoReceiver, "nothing waits for the message %q with the key %q, and it starts no process", m.Name, m.Key)
+	return fault.New(fault.ErrNoReceiver, "nothing waits for the message %q with the key %q, and it starts no process",
+		m.Name, m.Key)
 }
 
 // claimMessage returns the key of the first message with m's idempotency key.
@@ -153,7 +157,8 @@ func (w messenger) claimMessage(m *Message, key int64) (int64, error) {
 	}
 	claim, err := w.store.Claim(w.ctx, "message", m.Tenant, m.Name, m.Key, m.ID)
 	if claim.Expires > now {
-		return 0, fault.New(fault.ErrExists, "a message %q with the key %q and the id %q has already been published", m.Name, m.Key, m.ID)
+		return 0, fault.New(fault.ErrExists, "a message %q with the key %q and the id %q has already been published",
+			m.Name, m.Key, m.ID)
 	}
 	if m.TTL > 0 {
 		w.change.Claim(claim, key, core.At(w.now.Add(m.TTL)))
@@ -165,7 +170,10 @@ func (w messenger) claimMessage(m *Message, key int64) (int64, error) {
 const maxReceivers = 10_000
 
 func (w messenger) publish(m *Message, key int64) (made []Delivery, err error) {
-	match := store.Match{Kind: graph.Message, Name: m.Name, Tenants: []string{m.Tenant}, Address: m.Key, Exact: true, OneAProcess: true, Limit: maxReceivers}
+	match := store.Match{
+		Kind: graph.Message, Name: m.Name, Tenants: []string{m.Tenant}, Address: m.Key, Exact: true, OneAProcess: true,
+		Limit: maxReceivers,
+	}
 	if m.Instance != 0 {
 		match.Root, match.Exact, match.Limit = m.Instance, m.Key != "", 1
 	}
@@ -173,7 +181,8 @@ func (w messenger) publish(m *Message, key int64) (made []Delivery, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if made, err = w.deliverAll(subs, core.Deliver{MessageKey: key, Data: m.Data}, false); err != nil || m.Instance != 0 {
+	if made, err = w.deliverAll(subs, core.Deliver{MessageKey: key, Data: m.Data}, false); err != nil ||
+		m.Instance != 0 {
 		return made, err
 	}
 	triggers, err := w.view().Triggers(w.ctx, graph.Message, m.Name)
@@ -181,7 +190,9 @@ func (w messenger) publish(m *Message, key int64) (made []Delivery, err error) {
 		if t.Tenant != m.Tenant || slices.ContainsFunc(made, func(d Delivery) bool { return d.Process == t.Process }) {
 			continue
 		}
-		d, err := w.startByMessage(t, core.Start{Message: m.Name, MessageKey: key, CorrelationKey: m.Key, BusinessKey: m.BusinessKey, Data: m.Data}, false)
+		d, err := w.startByMessage(t, core.Start{
+			Message: m.Name, MessageKey: key, CorrelationKey: m.Key, BusinessKey: m.BusinessKey, Data: m.Data,
+		}, false)
 		if err != nil {
 			return nil, err
 		}
@@ -193,7 +204,9 @@ func (w messenger) publish(m *Message, key int64) (made []Delivery, err error) {
 }
 
 // deliverAll hands a message to subscriptions that were read from the store.
-func (w messenger) deliverAll(subs []core.Subscription, cmd core.Deliver, withVariables bool) (made []Delivery, err error) {
+func (w messenger) deliverAll(
+	subs []core.Subscription, cmd core.Deliver, withVariables bool,
+) (made []Delivery, err error) {
 	slices.SortStableFunc(subs, func(a, b core.Subscription) int { return cmp.Compare(a.Root, b.Root) })
 	for _, sub := range subs {
 		s, err := w.openRoot(sub.Root, nil)
@@ -202,7 +215,8 @@ func (w messenger) deliverAll(subs []core.Subscription, cmd core.Deliver, withVa
 		if s != nil {
 			res, err = w.step(s, cmd)
 		}
-		if s == nil && err == nil || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) && w.isSuspended(s, sub) {
+		if s == nil && err == nil || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) &&
+			w.isSuspended(s, sub) {
 			if w.java.ran || w.held[len(w.held)-1].steps > 0 {
 				continue // an earlier delivery has ended this wait
 			}
@@ -212,8 +226,10 @@ func (w messenger) deliverAll(subs []core.Subscription, cmd core.Deliver, withVa
 			return nil, err
 		}
 		d := Delivery{Delivery: store.Delivery{
-			Message: cmd.MessageKey, Process: sub.Process, Subscription: sub.Key, Root: sub.Root, Instance: sub.Instance, Token: sub.Token,
-			Definition: sub.Definition, Tenant: sub.Tenant, Element: sub.Element, Name: sub.Name, CorrelationKey: sub.CorrelationKey, Time: res.Time,
+			Message: cmd.MessageKey, Process: sub.Process, Subscription: sub.Key, Root: sub.Root,
+			Instance: sub.Instance, Token: sub.Token,
+			Definition: sub.Definition, Tenant: sub.Tenant, Element: sub.Element, Name: sub.Name,
+			CorrelationKey: sub.CorrelationKey, Time: res.Time,
 		}}
 		if err := w.record(&d, s, res, withVariables); err != nil {
 			return nil, err
@@ -249,7 +265,8 @@ func (w messenger) startByMessage(t store.Trigger, cmd core.Start, withVariables
 		if claim, err = w.store.Claim(w.ctx, "correlation key", t.Tenant, t.Process, cmd.CorrelationKey); err != nil {
 			return nil, err
 		}
-		if running, err := w.store.RunningWithCorrelationKey(w.ctx, t.Tenant, t.Process, cmd.CorrelationKey); running != 0 || err != nil {
+		if running, err := w.store.RunningWithCorrelationKey(w.ctx, t.Tenant, t.Process,
+			cmd.CorrelationKey); running != 0 || err != nil {
 			return nil, err
 		}
 	}
@@ -262,8 +279,9 @@ func (w messenger) startByMessage(t store.Trigger, cmd core.Start, withVariables
 		w.change.Claim(claim, res.Root, core.At(w.now.Add(keyLife)))
 	}
 	d := &Delivery{Started: instanceIn(res, res.Root), Delivery: store.Delivery{
-		Message: cmd.MessageKey, Process: t.Process, Subscription: t.Key, Root: res.Root, Instance: res.Root, Definition: t.Definition,
-		Tenant: t.Tenant, Element: t.Element, Name: t.Name, CorrelationKey: cmd.CorrelationKey, Time: res.Time,
+		Message: cmd.MessageKey, Process: t.Process, Subscription: t.Key, Root: res.Root, Instance: res.Root,
+		Definition: t.Definition,
+		Tenant:     t.Tenant, Element: t.Element, Name: t.Name, CorrelationKey: cmd.CorrelationKey, Time: res.Time,
 	}}
 	return d, w.record(d, s, res, withVariables)
 }
@@ -276,9 +294,12 @@ func (w messenger) buffer(m *Message, key int64, made []Delivery) {
 	}
 	// An instance that held a start back may be ending at this moment.
 	triggers, _ := w.view().Triggers(w.ctx, graph.Message, m.Name) // publish has asked already
-	heldBack := slices.ContainsFunc(triggers, func(t store.Trigger) bool { return t.Tenant == m.Tenant && !slices.Contains(taken, t.Process) })
+	heldBack := slices.ContainsFunc(triggers, func(t store.Trigger) bool {
+		return t.Tenant == m.Tenant && !slices.Contains(taken, t.Process)
+	})
 	w.change.Buffer(store.Message{
-		Key: key, Tenant: m.Tenant, Name: m.Name, CorrelationKey: m.Key, ID: m.ID, Published: core.At(w.now), Expires: core.At(w.now.Add(m.TTL)),
-		Record: store.Encode(messageRecord{m.Variables, m.Local, m.Documents, m.BusinessKey}),
+		Key: key, Tenant: m.Tenant, Name: m.Name, CorrelationKey: m.Key, ID: m.ID, Published: core.At(w.now),
+		Expires: core.At(w.now.Add(m.TTL)),
+		Record:  store.Encode(messageRecord{m.Variables, m.Local, m.Documents, m.BusinessKey}),
 	}, taken, w.matchWorkItem(fmt.Sprint("match ", key), m.Tenant, m.Name, m.Key), heldBack)
 }

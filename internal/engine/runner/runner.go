@@ -154,7 +154,8 @@ func (r *Runner) Register(name string, f expr.Function) { r.functions.Store(name
 // finish work are never refused.
 func (r *Runner) admit() error {
 	if n := r.Pending(); n >= r.opts.MaxPending {
-		return fault.New(fault.ErrOverloaded, "the engine has %d commands under way, which is its limit; try again shortly", n)
+		return fault.New(fault.ErrOverloaded,
+			"the engine has %d commands under way, which is its limit; try again shortly", n)
 	}
 	return nil
 }

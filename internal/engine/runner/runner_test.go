@@ -82,11 +82,14 @@ func TestStartHappensOnce(t *testing.T) {
 		a.complete(keys[0], "first")
 		a.advance(72 * time.Hour)
 		again := must(a.Start(a.ctx, admin, req))(t)
-		if len(failed) > 0 || !again.Repeated || again.State != core.Completed || slices.Min(keys) != again.Key || slices.Max(keys) != again.Key {
+		if len(failed) > 0 || !again.Repeated || again.State != core.Completed || slices.Min(keys) != again.Key ||
+			slices.Max(keys) != again.Key {
 			t.Fatalf("started %v with the errors %v, and later %+v", keys, failed, again)
 		}
 		req = runner.Start{Ref: req.Ref, BusinessKey: "b", Unique: true}
-		if failed := together(8, func(i int) error { return second(nodes[i%2].Start(a.ctx, admin, req)) }); len(failed) != 7 {
+		if failed := together(8, func(i int) error {
+			return second(nodes[i%2].Start(a.ctx, admin, req))
+		}); len(failed) != 7 {
 			t.Fatalf("%d of 8 were refused: %v", len(failed), failed)
 		}
 		a.refused(fault.ErrExists, second(a.Start(a.ctx, admin, req)))
@@ -122,7 +125,8 @@ func TestRolledBackStepLeavesNothing(t *testing.T) {
 		key := n.start("p", "")
 		task := n.task(key, "first")
 		var failure *core.Failure
-		if _, err := n.Step(n.ctx, admin, task, core.CompleteTask{Key: task, Data: data("a", "b")}); !errors.As(err, &failure) {
+		if _, err := n.Step(n.ctx, admin, task, core.CompleteTask{Key: task, Data: data("a", "b")}); !errors.As(err,
+			&failure) {
 			t.Fatalf("got %v, want a failure", err)
 		}
 		n.count("variables", 0)
@@ -165,10 +169,12 @@ func TestRolesAndTenants(t *testing.T) {
 		member := func(name, tenant string, role access.Role, groups ...string) access.Actor {
 			return access.Actor{Name: name, Groups: groups, Roles: map[string][]access.Role{tenant: {role}}}
 		}
-		n.deployIn("a", "camunda7", "process p\n  start s\n  user sign camunda:candidateGroups=signers\n  job work\n  s -> sign -> work")
+		n.deployIn("a", "camunda7",
+			"process p\n  start s\n  user sign camunda:candidateGroups=signers\n  job work\n  s -> sign -> work")
 		start := runner.Start{Ref: runner.Ref{Tenant: "a", ID: "p"}}
 		stranger, clerk := member("stranger", "b", access.Administrator), member("clerk", "a", access.Agent)
-		signer, colleague := member("signer", "a", access.Agent, "signers"), member("colleague", "a", access.Agent, "signers")
+		signer, colleague := member("signer", "a", access.Agent, "signers"),
+			member("colleague", "a", access.Agent, "signers")
 		n.refused(fault.ErrForbidden, second(n.Start(n.ctx, stranger, start)))
 		key := must(n.Start(n.ctx, clerk, start))(t).Key
 		task := n.task(key, "sign")
@@ -233,7 +239,8 @@ func TestDeployments(t *testing.T) {
 			}
 		})
 		v1, v2 := file("p", "camunda8", starter("p", "message=one")), file("p", "camunda8", starter("p", "message=two"))
-		table, form := catalog.File{Name: "d.dmn", Data: []byte(discount)}, catalog.File{Name: "f.form", Data: []byte("\xef\xbb\xbf" + `{"id": "f"}`)}
+		table, form := catalog.File{Name: "d.dmn", Data: []byte(discount)},
+			catalog.File{Name: "f.form", Data: []byte("\xef\xbb\xbf" + `{"id": "f"}`)}
 		deploy := func(repeats catalog.Repeats, want string, files ...catalog.File) *catalog.Deployed {
 			t.Helper()
 			out := must(n.Deploy(n.ctx, admin, catalog.Deployment{Files: files, Repeats: repeats}))(t)
@@ -267,7 +274,8 @@ func TestDeployments(t *testing.T) {
 		n.ok(n.SuspendDefinition(n.ctx, admin, latest.Key, true, true))
 		n.count("instances WHERE suspended", 1)
 		n.refused(fault.ErrSuspended, second(n.Start(n.ctx, admin, runner.Start{Ref: runner.Ref{ID: "p"}})))
-		want := "deploy, deploy, deploy, deploy, cancel instance, delete deployment, suspend definition, suspend instance"
+		want := "deploy, deploy, deploy, deploy, cancel instance, delete deployment, suspend definition, " +
+			"suspend instance"
 		if got := strings.Join(acts, ", "); got != want {
 			t.Errorf("audited %s, want %s", got, want)
 		}
@@ -276,17 +284,22 @@ func TestDeployments(t *testing.T) {
 
 func TestFaultyDeploymentStoresNothing(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
-		stuck := file("stuck", "bpmn", "process stuck\n  start s\n  xor x\n  and j\n  s -> x\n  x -> a if a\n  x -> b default\n  a -> j\n  b -> j")
+		stuck := file("stuck",
+			"bpmn", "process stuck\n  start s\n  xor x\n  and j\n  s -> x\n  x -> a if a\n  x -> b default\n  a -> "+
+				"j\n  b -> j")
 		_, err := n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{
-			stuck, {Name: "a.bpmn", Data: []byte("<a")}, {Name: "b.dmn", Data: []byte("<b")}, {Name: "c.form", Data: []byte("{\n,")},
+			stuck, {Name: "a.bpmn", Data: []byte("<a")}, {Name: "b.dmn", Data: []byte("<b")},
+			{Name: "c.form", Data: []byte("{\n,")},
 		}})
 		var problems bpmn.Problems
 		if !errors.As(err, &problems) || len(problems) != 3 || !strings.Contains(err.Error(), "c.form:2:") {
 			t.Fatalf("got %v, want a fault in each of three files", err)
 		}
-		n.refused(fault.ErrInvalid, second(n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{stuck}, Strict: true})))
+		n.refused(fault.ErrInvalid,
+			second(n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{stuck}, Strict: true})))
 		n.count("deployments", 0)
-		if out := must(n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{stuck}}))(t); len(out.Warnings) == 0 || out.Warnings[0].Code != "deadlock" {
+		if out := must(n.Deploy(n.ctx, admin, catalog.Deployment{Files: []catalog.File{stuck}}))(t); len(
+			out.Warnings) == 0 || out.Warnings[0].Code != "deadlock" {
 			t.Errorf("the warnings are %v", out.Warnings)
 		}
 	})

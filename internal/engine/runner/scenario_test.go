@@ -36,7 +36,8 @@ func (s *stage) Deploy(name string, data []byte) (ids []string, err error) {
 	if path.Ext(name) == "" {
 		name += ".bpmn"
 	}
-	out, err := s.node.Deploy(s.node.ctx, admin, catalog.Deployment{Tenant: s.tenant, Files: []catalog.File{{Name: name, Data: data}}})
+	out, err := s.node.Deploy(s.node.ctx, admin,
+		catalog.Deployment{Tenant: s.tenant, Files: []catalog.File{{Name: name, Data: data}}})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,9 @@ func (s *stage) Step(key int64, in core.Input, cmd core.Command) (results []*cor
 // Left counts the rows that only running instances have.
 func (s *stage) Left() (left int) {
 	for _, table := range []string{"jobs", "timers", "subscriptions", "pages"} {
-		left += int(s.node.keys("SELECT count(*) FROM potok_"+table+" WHERE root IN (SELECT key FROM potok_instances WHERE tenant = $1)", s.tenant)[0])
+		left += int(s.node.keys("SELECT count(*) FROM potok_"+table+
+			" WHERE root IN (SELECT key FROM potok_instances WHERE tenant = $1)", s.tenant)[0])
 	}
-	return left + int(s.node.keys("SELECT count(*) FROM potok_instances WHERE tenant = $1 AND (ended = 0 OR head IS NOT NULL)", s.tenant)[0])
+	return left + int(s.node.keys(
+		"SELECT count(*) FROM potok_instances WHERE tenant = $1 AND (ended = 0 OR head IS NOT NULL)", s.tenant)[0])
 }

@@ -81,7 +81,8 @@ func (w *work) spreadLater(t taken) {
 	for i, s := range t.Signals {
 		tally.Add(s)
 		rec := signalRecord{s.Name, []string{s.Tenant}, s.BusinessKey, s.Variables, t.Root, s.Cause}
-		w.change.AddWorkItem(w.newWorkItem(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant, rec))
+		w.change.AddWorkItem(w.newWorkItem(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant,
+			rec))
 	}
 	w.change.CountSignals(t.Signals[0].Cause.ID, tally, core.At(w.now.Add(tallyLife)))
 }
@@ -159,10 +160,14 @@ func (w *work) signalStarts(rec *signalRecord, caller bool) error {
 		}
 		def, err := w.triggered(t)
 		if def != nil {
-			_, _, err = w.begin(core.Start{Definition: def, Event: t.Element, BusinessKey: rec.BusinessKey, Data: core.Data{Variables: rec.Variables}}, 0)
+			_, _, err = w.begin(core.Start{
+				Definition: def, Event: t.Element, BusinessKey: rec.BusinessKey,
+				Data: core.Data{Variables: rec.Variables},
+			}, 0)
 		}
 		if !caller && refusedByModel(err) {
-			w.opts.Logger.Error("a signal failed to start its process", "signal", rec.Name, "process", t.Process, "error", err)
+			w.opts.Logger.Error("a signal failed to start its process", "signal", rec.Name, "process", t.Process,
+				"error", err)
 		} else if err != nil {
 			return err
 		}
@@ -179,7 +184,8 @@ func (r *Runner) signalSpreader(c *store.WorkItem) func(context.Context) ([]*sto
 	return func(ctx context.Context) (more []*store.WorkItem, done bool, err error) {
 		if !listed {
 			if err = store.Decode(c.Record, &rec); err == nil {
-				left, err = r.store.Listeners(ctx, store.Audience{Name: rec.Name, Tenants: rec.Tenants, AfterRoot: c.Progress, CreatedBy: c.Created})
+				left, err = r.store.Listeners(ctx,
+					store.Audience{Name: rec.Name, Tenants: rec.Tenants, AfterRoot: c.Progress, CreatedBy: c.Created})
 			}
 			listed = true
 			if err != nil {

@@ -97,7 +97,10 @@ func (w *work) start(req Start, root int64) (out Started, err error) {
 	if err != nil {
 		return out, err
 	}
-	s, res, err := w.begin(core.Start{Definition: def, BusinessKey: req.BusinessKey, Tags: req.Tags, Data: req.Data, At: req.At, StopAfter: req.StopAfter, Skip: req.Skip}, root)
+	s, res, err := w.begin(core.Start{
+		Definition: def, BusinessKey: req.BusinessKey, Tags: req.Tags, Data: req.Data, At: req.At,
+		StopAfter: req.StopAfter, Skip: req.Skip,
+	}, root)
 	if err != nil {
 		return out, err
 	}
@@ -117,7 +120,10 @@ func (w *work) repeated(d *store.Definition, key int64, withVariables bool) (out
 		return out, err
 	}
 	if in == nil { // its history has been removed
-		in = &core.Instance{Key: key, Root: key, Definition: d.Key, Process: d.ID, Version: d.Version, Tenant: d.Tenant, State: core.Completed}
+		in = &core.Instance{
+			Key: key, Root: key, Definition: d.Key, Process: d.ID, Version: d.Version, Tenant: d.Tenant,
+			State: core.Completed,
+		}
 	}
 	out = Started{Instance: *in, Repeated: true}
 	if withVariables && mayRead(w.actor, in) == nil {
@@ -134,7 +140,8 @@ func (w *work) claimBusinessKey(d *store.Definition, key string) (store.Claim, e
 	}
 	running, err := w.store.RunningWithBusinessKey(w.ctx, d.Tenant, d.ID, key)
 	if running != 0 {
-		err = fault.New(fault.ErrExists, "instance %d of process %q is running with the business key %q", running, d.ID, key)
+		err = fault.New(fault.ErrExists, "instance %d of process %q is running with the business key %q", running, d.ID,
+			key)
 	}
 	return claim, err
 }
@@ -180,7 +187,8 @@ func startWorkItemID(root int64) string { return "start " + strconv.FormatInt(ro
 // [Runner.Instance] and [Runner.Await] take it at once.
 func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req Start) (int64, error) {
 	if req.IdempotencyKey != "" || req.Unique || len(req.At)+len(req.StopAfter) > 0 {
-		return 0, invalid("a start within a transaction takes no idempotency key and no other condition: the transaction decides whether it happens")
+		return 0, invalid("a start within a transaction takes no idempotency key and no other condition: the " +
+			"transaction decides whether it happens")
 	}
 	var first Started
 	err := r.do(ctx, actor, func(w *work) (err error) {
@@ -198,7 +206,8 @@ func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req 
 	now := core.At(r.Now())
 	_, err = store.QueueWorkItem(ctx, tx, &store.WorkItem{
 		ID: startWorkItemID(root), Kind: store.StartInstance, Tenant: first.Tenant, Created: now, Due: now,
-		Record: store.Encode(startRecord{root, first.Definition, req.BusinessKey, req.Tags, req.Variables, req.Documents, actor.Name}),
+		Record: store.Encode(startRecord{root, first.Definition, req.BusinessKey, req.Tags, req.Variables,
+			req.Documents, actor.Name}),
 	})
 	r.workItems.expect()
 	return root, err
@@ -259,7 +268,9 @@ func (r *Runner) StartIf(ctx context.Context, actor access.Actor, c Condition) (
 			if def == nil || !w.holds(def.Nodes[t.Element].Event(graph.Conditional), t.Tenant, c.Variables) {
 				continue
 			}
-			_, res, err := w.begin(core.Start{Definition: def, Event: t.Element, BusinessKey: c.BusinessKey, Data: core.Data{Variables: c.Variables}}, 0)
+			_, res, err := w.begin(core.Start{
+				Definition: def, Event: t.Element, BusinessKey: c.BusinessKey, Data: core.Data{Variables: c.Variables},
+			}, 0)
 			if err != nil {
 				return err
 			}

@@ -251,7 +251,8 @@ func (w *work) afterFiring(t store.Trigger, failure error) store.Trigger {
 	}
 	last := t.Due
 	t.Fired, t.Failures, t.Due = t.Fired+1, 0, 0
-	if plan, err := schedule.Parse(schedule.Cycle, t.Name, w.now.Location()); err == nil && t.TimerKind == graph.TimeCycle {
+	if plan, err := schedule.Parse(schedule.Cycle, t.Name, w.now.Location()); err == nil &&
+		t.TimerKind == graph.TimeCycle {
 		if due, ok := plan.Next(t.Fired, last.Time(), w.now); ok {
 			t.Due = core.At(due)
 		}

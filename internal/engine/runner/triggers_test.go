@@ -30,7 +30,9 @@ func TestNoStartEventIsEvaluatedInATransaction(t *testing.T) {
 				<signal id="s" name="=if random number() &lt; 2 then &quot;` + name + `&quot; else null"/>
 				<process id="p" isExecutable="true"><startEvent id="start"><signalEventDefinition signalRef="s"/></startEvent>
 				</process></definitions>`
-			d := catalog.Deployment{Dialect: graph.Camunda8, Files: []catalog.File{{Name: "p.bpmn", Data: []byte(model)}}}
+			d := catalog.Deployment{
+				Dialect: graph.Camunda8, Files: []catalog.File{{Name: "p.bpmn", Data: []byte(model)}},
+			}
 			return must(watched.Deploy(t.Context(), admin, d))(t).Key
 		}
 		deploy("first")

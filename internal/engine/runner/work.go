@@ -288,7 +288,8 @@ func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
 	}
 	w.meter.start()
 	res, err := w.stepWithJava(s, core.Input{
-		Now: w.now, User: w.actor.Name, Groups: w.actor.Groups, Meter: &w.meter, Cause: w.cause, KeyFloor: w.server.KeyFloor,
+		Now: w.now, User: w.actor.Name, Groups: w.actor.Groups, Meter: &w.meter, Cause: w.cause,
+		KeyFloor: w.server.KeyFloor,
 	}, cmd)
 	w.meter.stop(res)
 	if err != nil {

@@ -58,7 +58,9 @@ var errTaken = errors.New("the work item has been taken over")
 func (w *work) heldUntil() core.Time { return core.At(w.now.Add(holdTime)) }
 
 func (w *work) newWorkItem(id string, kind store.WorkItemKind, tenant string, record any) *store.WorkItem {
-	return &store.WorkItem{ID: id, Kind: kind, Tenant: tenant, Created: core.At(w.now), Due: w.heldUntil(), Record: store.Encode(record)}
+	return &store.WorkItem{
+		ID: id, Kind: kind, Tenant: tenant, Created: core.At(w.now), Due: w.heldUntil(), Record: store.Encode(record),
+	}
 }
 
 // stillOpen gives errTaken if a conflict was over the work item itself.
@@ -128,7 +130,9 @@ func (q *workQueue) followUpFor(caller *Caller, workItems []*store.WorkItem) {
 
 // process works on a work item that this node holds until it is done or the budget
 // is spent. It returns the work items that followed, which are held too.
-func (q *workQueue) process(ctx context.Context, c *store.WorkItem, left *budget) (followed []*store.WorkItem, err error) {
+func (q *workQueue) process(
+	ctx context.Context, c *store.WorkItem, left *budget,
+) (followed []*store.WorkItem, err error) {
 	advance := q.advancer(c)
 	for done := false; err == nil && !left.spent(); left.commits-- {
 		var more []*store.WorkItem

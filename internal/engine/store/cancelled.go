@@ -29,7 +29,8 @@ func (j *CancelledJob) HeldBy(f Fence) bool {
 }
 
 const keepIfHeld = "INSERT INTO potok_cancelled_jobs SELECT t.key, t.root, t.instance, t.tenant, t.element, t.type, " +
-	"t.worker, t.lease, CASE WHEN t.deadline < v.running THEN t.deadline ELSE v.running END, v.expires FROM potok_jobs AS t"
+	"t.worker, t.lease, CASE WHEN t.deadline < v.running THEN t.deadline ELSE v.running END, v.expires FROM " +
+	"potok_jobs AS t"
 
 var (
 	// withdrawJob locks the row, so that keepCancelled sees a lease that was being written.

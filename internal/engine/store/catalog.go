@@ -45,7 +45,8 @@ func (c Catalog) Find(ctx context.Context, kind Kind, ref Ref) (*Definition, err
 	if ref.Deployment != 0 {
 		w.and("deployment = " + w.arg(ref.Deployment))
 	}
-	return one(ctx, c.r, ScanDefinition, from+"kind = $1 AND tenant = $2 AND id = $3"+w.sql.String()+" ORDER BY version DESC LIMIT 1", w.args...)
+	return one(ctx, c.r, ScanDefinition,
+		from+"kind = $1 AND tenant = $2 AND id = $3"+w.sql.String()+" ORDER BY version DESC LIMIT 1", w.args...)
 }
 
 // Deployment returns a deployment, or nil.
@@ -55,12 +56,14 @@ func (c Catalog) Deployment(ctx context.Context, key int64) (*Deployment, error)
 
 // Definitions returns what a deployment defines.
 func (c Catalog) Definitions(ctx context.Context, deployment int64) ([]Definition, error) {
-	return db.All(ctx, c.r, ScanDefinition, "SELECT "+DefinitionColumns+" FROM potok_definitions WHERE deployment = $1 ORDER BY key + 0", deployment)
+	return db.All(ctx, c.r, ScanDefinition,
+		"SELECT "+DefinitionColumns+" FROM potok_definitions WHERE deployment = $1 ORDER BY key + 0", deployment)
 }
 
 // Resources returns the files of a deployment, without their data.
 func (c Catalog) Resources(ctx context.Context, deployment int64) ([]Resource, error) {
-	return db.All(ctx, c.r, ScanResource, "SELECT "+ResourceColumns+" FROM potok_resources WHERE deployment = $1 ORDER BY key + 0", deployment)
+	return db.All(ctx, c.r, ScanResource,
+		"SELECT "+ResourceColumns+" FROM potok_resources WHERE deployment = $1 ORDER BY key + 0", deployment)
 }
 
 // Resource returns a file without its data, or nil.
@@ -81,8 +84,9 @@ func (c Catalog) Newest(ctx context.Context, tenant, name string, like *Deployme
 		w.and("EXISTS (SELECT 1 FROM potok_deployments d WHERE d.key = r.deployment AND d.name = " + w.arg(like.Name) +
 			" AND d.source = " + w.arg(like.Source) + ")")
 	}
-	return one(ctx, c.r, ScanResource, "SELECT "+ResourceColumns+" FROM potok_resources r WHERE tenant = $1 AND name = $2"+
-		w.sql.String()+" ORDER BY key + 0 DESC LIMIT 1", w.args...)
+	return one(ctx, c.r, ScanResource,
+		"SELECT "+ResourceColumns+" FROM potok_resources r WHERE tenant = $1 AND name = $2"+
+			w.sql.String()+" ORDER BY key + 0 DESC LIMIT 1", w.args...)
 }
 
 // NewestWith returns the last file of a name and a digest that was deployed to a tenant, or nil.
@@ -93,12 +97,16 @@ func (c Catalog) NewestWith(ctx context.Context, tenant, name, digest string) (*
 
 // Triggers returns the start events, in all tenants, of a kind and name.
 func (c Catalog) Triggers(ctx context.Context, kind graph.EventKind, name string) ([]Trigger, error) {
-	return db.All(ctx, c.r, ScanTrigger, "SELECT "+TriggerColumns+" FROM potok_triggers WHERE kind = $1 AND name = $2 ORDER BY key + 0", int64(kind), Text(name))
+	return db.All(ctx, c.r, ScanTrigger,
+		"SELECT "+TriggerColumns+" FROM potok_triggers WHERE kind = $1 AND name = $2 ORDER BY key + 0", int64(kind),
+		Text(name))
 }
 
 // TriggersOf returns the start events of a process's latest version.
 func (c Catalog) TriggersOf(ctx context.Context, tenant, process string) ([]Trigger, error) {
-	return db.All(ctx, c.r, ScanTrigger, "SELECT "+TriggerColumns+" FROM potok_triggers WHERE tenant = $1 AND process = $2 ORDER BY key + 0", tenant, process)
+	return db.All(ctx, c.r, ScanTrigger,
+		"SELECT "+TriggerColumns+" FROM potok_triggers WHERE tenant = $1 AND process = $2 ORDER BY key + 0", tenant,
+		process)
 }
 
 // Editor changes the catalog within one transaction.
@@ -160,7 +168,8 @@ func (e *Editor) Keys(ctx context.Context, n int) (int64, error) {
 
 // AddDeployment stores a deployment.
 func (e *Editor) AddDeployment(ctx context.Context, d Deployment) error {
-	return e.insert(ctx, "potok_deployments", DeploymentColumns, d.Key, d.Tenant, d.Name, d.Source, int64(d.Deployed), d.DeployedBy,
+	return e.insert(ctx, "potok_deployments", DeploymentColumns, d.Key, d.Tenant, d.Name, d.Source, int64(d.Deployed),
+		d.DeployedBy,
 		d.Application, d.Events)
 }
 
@@ -169,23 +178,28 @@ func (e *Editor) AddResource(ctx context.Context, r Resource) error {
 	if r.Data == nil {
 		r.Data = []byte{}
 	}
-	return e.insert(ctx, "potok_resources", ResourceColumns+", data", r.Key, r.Deployment, r.Tenant, r.Name, string(r.Dialect), r.Digest, r.Data)
+	return e.insert(ctx, "potok_resources", ResourceColumns+", data", r.Key, r.Deployment, r.Tenant, r.Name,
+		string(r.Dialect), r.Digest, r.Data)
 }
 
 // AddDefinition stores a definition.
 func (e *Editor) AddDefinition(ctx context.Context, d Definition) error {
-	return e.insert(ctx, "potok_definitions", DefinitionColumns, d.Key, string(d.Kind), d.Tenant, d.ID, d.Version, d.VersionTag,
-		d.Name, d.Description, d.Namespace, d.HistoryTTL, string(d.Dialect), d.Deployment, int64(d.Deployed), d.Resource,
+	return e.insert(ctx, "potok_definitions", DefinitionColumns, d.Key, string(d.Kind), d.Tenant, d.ID, d.Version,
+		d.VersionTag,
+		d.Name, d.Description, d.Namespace, d.HistoryTTL, string(d.Dialect), d.Deployment, int64(d.Deployed),
+		d.Resource,
 		d.File, d.Parent, d.Startable, d.StartForm, d.Suspended)
 }
 
 // SetTriggers replaces the start events of a process.
 func (e *Editor) SetTriggers(ctx context.Context, tenant, process string, triggers []Trigger) error {
-	if err := e.exec(ctx, "DELETE FROM potok_triggers WHERE tenant = $1 AND process = $2", tenant, process); err != nil {
+	if err := e.exec(ctx, "DELETE FROM potok_triggers WHERE tenant = $1 AND process = $2", tenant,
+		process); err != nil {
 		return err
 	}
 	for _, t := range triggers {
-		err := e.insert(ctx, "potok_triggers", TriggerColumns, t.Key, t.Definition, tenant, process, t.Element, int64(t.Kind),
+		err := e.insert(ctx, "potok_triggers", TriggerColumns, t.Key, t.Definition, tenant, process, t.Element,
+			int64(t.Kind),
 			Text(t.Name), int64(t.TimerKind), int64(t.Created), int64(t.Due), t.Fired, t.Failures, t.Error)
 		if err != nil {
 			return err

@@ -24,7 +24,8 @@ var (
 	advanceTree     = update("potok_instances", assign("v", "revision, head"), "key")
 	advanceInstance = update("potok_instances", assign("v", progressColumns), "key")
 	endInstance     = update("potok_instances", assign("v", "state, ended, reason, "+progressColumns), "key")
-	moveInstance    = update("potok_instances", assign("v", "caller_element, definition, process, version, business_key"), "key")
+	moveInstance    = update("potok_instances",
+		assign("v", "caller_element, definition, process, version, business_key"), "key")
 
 	addHistory = insert("potok_history", "root, revision, time, actor, events", "")
 	addBlock   = insert("potok_blocks", "block, root", "")
@@ -33,20 +34,25 @@ var (
 	dropPages  = remove("potok_pages", "root")
 
 	dropVariable = remove("potok_variables", "instance, name")
-	putVariable  = upsert("potok_variables", "instance, name", "instance, name, key, root, updated, type, info, number, text, value, digest")
+	putVariable  = upsert("potok_variables", "instance, name",
+		"instance, name, key, root, updated, type, info, number, text, value, digest")
 
-	addJob      = insert("potok_jobs", jobColumns+", due, worker, lease, deadline", "")
-	endLease    = update("potok_jobs", "lease = 0, deadline = 0", "key")
-	updateJob   = update("potok_jobs", assign("v", jobColumns)+", due = CASE WHEN v.due BETWEEN 0 AND t.deadline THEN t.deadline ELSE v.due END", "key")
+	addJob    = insert("potok_jobs", jobColumns+", due, worker, lease, deadline", "")
+	endLease  = update("potok_jobs", "lease = 0, deadline = 0", "key")
+	updateJob = update("potok_jobs",
+		assign("v", jobColumns)+", due = CASE WHEN v.due BETWEEN 0 AND t.deadline THEN t.deadline ELSE v.due END",
+		"key")
 	dropJob     = remove("potok_jobs", "key")
-	dropHeldJob = keyed("DELETE FROM potok_jobs AS t", " USING ", "key", " AND v.lease IN (0, t.lease) AND v.worker IN ('', t.worker)")
+	dropHeldJob = keyed("DELETE FROM potok_jobs AS t", " USING ", "key",
+		" AND v.lease IN (0, t.lease) AND v.worker IN ('', t.worker)")
 
 	putTask = upsert("potok_tasks", "key", placeColumns+", state, name, description, assignee, owner, delegation, "+
 		"candidate_users, candidate_groups, due, follow_up, priority, updated, ended, ended_by, reason, record")
 	dropCandidates = remove("potok_candidates", "task")
 	addCandidate   = insert("potok_candidates", "task, is_group, name", "ON CONFLICT DO NOTHING")
 
-	putTimer         = upsert("potok_timers", "key", placeColumns+", kind, due, retries, priority, incident, error, wake, record")
+	putTimer = upsert("potok_timers", "key",
+		placeColumns+", kind, due, retries, priority, incident, error, wake, record")
 	dropTimer        = remove("potok_timers", "key")
 	putSubscription  = upsert("potok_subscriptions", "key", SubscriptionColumns+", address")
 	dropSubscription = remove("potok_subscriptions", "key")
@@ -55,11 +61,13 @@ var (
 )
 
 func init() {
-	declare(addInstance, advanceTree, advanceInstance, endInstance, moveInstance, addHistory, addBlock, putPage, dropPage,
+	declare(addInstance, advanceTree, advanceInstance, endInstance, moveInstance, addHistory, addBlock, putPage,
+		dropPage,
 		dropPages, dropVariable, putVariable, addJob, endLease, updateJob, withdrawJob, keepCancelled,
 		dropCancelled, dropJob, dropHeldJob, putTask, dropCandidates, addCandidate,
 		putTimer, dropTimer, putSubscription, dropSubscription, putIncident, addEvaluation, putClaim, advanceTrigger,
-		addMessage, takeMessage, addDelivery, addWorkItem, advanceWorkItem, dropWorkItem, workItemIfMessage, workItemIfSubscription,
+		addMessage, takeMessage, addDelivery, addWorkItem, advanceWorkItem, dropWorkItem, workItemIfMessage,
+		workItemIfSubscription,
 		addShared, countSignals)
 	for _, s := range []*statement{advanceTree, advanceInstance, endInstance, dropHeldJob} {
 		s.checked = true
@@ -172,7 +180,8 @@ func (c *Change) instances(s Step, last Latest) {
 			c.add(advanceInstance, in.Suspended, int64(in.Incidents), in.EndElement, tokens, revision, head, in.Key)
 		}
 		if in.Key != s.Root || in.Definition != s.Definition || in.BusinessKey != s.BusinessKey {
-			c.add(moveInstance, in.CallerElement, in.Definition, in.Process, int64(in.Version), Text(in.BusinessKey), in.Key)
+			c.add(moveInstance, in.CallerElement, in.Definition, in.Process, int64(in.Version), Text(in.BusinessKey),
+				in.Key)
 		}
 	}
 	if !advanced {
@@ -243,7 +252,8 @@ func TextOf(v value.Value) *string {
 
 func place(p *core.Place, rest ...any) []any {
 	values := append(make([]any, 0, strings.Count(placeColumns, ",")+1+len(rest)), p.Key, p.Root, p.Instance, p.Token,
-		p.Definition, p.Process, int64(p.Version), p.Tenant, Text(p.BusinessKey), p.Element, int64(p.Created), p.Suspended)
+		p.Definition, p.Process, int64(p.Version), p.Tenant, Text(p.BusinessKey), p.Element, int64(p.Created),
+		p.Suspended)
 	return append(values, rest...)
 }
 
@@ -282,7 +292,8 @@ func (c *Change) jobs(s Step) {
 		if lease.Token != 0 {
 			due = lease.Deadline
 		}
-		values := place(&j.Place, Text(j.Type), int64(j.Kind), int64(j.Retries), j.Priority, j.Incident, int64(j.Available),
+		values := place(&j.Place, Text(j.Type), int64(j.Kind), int64(j.Retries), j.Priority, j.Incident,
+			int64(j.Available),
 			c.blob(Encode(j)), int64(due), lease.Worker, lease.Token, int64(lease.Deadline))
 		if s.Jobs[i].Op == core.Added {
 			c.add(addJob, values...)
@@ -346,25 +357,29 @@ func (c *Change) waits(r *core.Result) {
 		if t := &r.Timers[i].Record; r.Timers[i].Op == core.Removed {
 			c.add(dropTimer, t.Key)
 		} else {
-			c.add(putTimer, place(&t.Place, string(t.Kind), int64(t.Due), int64(t.Retries), t.Priority, t.Incident, t.Error,
-				int64(Wake(t)), Encode(t))...)
+			c.add(putTimer,
+				place(&t.Place, string(t.Kind), int64(t.Due), int64(t.Retries), t.Priority, t.Incident, t.Error,
+					int64(Wake(t)), Encode(t))...)
 		}
 	}
 	for i := range r.Subscriptions {
 		if s := &r.Subscriptions[i].Record; r.Subscriptions[i].Op == core.Removed {
 			c.add(dropSubscription, s.Key)
 		} else {
-			c.add(putSubscription, place(&s.Place, int64(s.Kind), Text(s.Name), Text(s.CorrelationKey), s.Buffered, Text(Address(s)))...)
+			c.add(putSubscription,
+				place(&s.Place, int64(s.Kind), Text(s.Name), Text(s.CorrelationKey), s.Buffered, Text(Address(s)))...)
 		}
 	}
 	for i := range r.Incidents {
 		in := &r.Incidents[i].Record
-		c.add(putIncident, place(&in.Place, string(in.Kind), in.Message, in.Source, int64(in.Ended), in.Dropped, Encode(in))...)
+		c.add(putIncident,
+			place(&in.Place, string(in.Kind), in.Message, in.Source, int64(in.Ended), in.Dropped, Encode(in))...)
 	}
 }
 
 // Evaluate records an evaluation.
 func (c *Change) Evaluate(e Evaluation) {
-	c.add(addEvaluation, e.Key, e.Root, e.Instance, e.Token, e.Definition, e.Element, e.Tenant, e.Decision, e.DecisionID,
+	c.add(addEvaluation, e.Key, e.Root, e.Instance, e.Token, e.Definition, e.Element, e.Tenant, e.Decision,
+		e.DecisionID,
 		int64(e.Time), e.User, e.Failure, c.blob(Encode(e.Outcome)))
 }

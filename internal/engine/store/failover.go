@@ -17,9 +17,11 @@ func leap(ctx context.Context, tx db.Tx) error {
 	var b db.Batch
 	b.Exec("UPDATE potok_counters SET value = " + db.ServerID + " WHERE name = 'server' AND value = 0")
 	b.Exec(`WITH moved AS (
-			UPDATE potok_counters SET value = `+db.ServerID+` WHERE name = 'server' AND value <> `+db.ServerID+` RETURNING 1
+			UPDATE potok_counters SET value = `+db.ServerID+` WHERE name = 'server' AND value <> `+db.ServerID+
+		` RETURNING 1
 		), leapt AS (
-			UPDATE potok_counters SET value = value + $1 WHERE name IN ('key', 'catalog') AND EXISTS (SELECT 1 FROM moved)
+			UPDATE potok_counters SET value = value + $1 WHERE name IN ('key', 'catalog') AND EXISTS (SELECT 1
+			FROM moved)
 			RETURNING name, value
 		) UPDATE potok_counters c SET value = leapt.value FROM leapt WHERE c.name = 'floor' AND leapt.name = 'key'`,
 		int64(failoverGap))

@@ -87,7 +87,8 @@ func (f Fence) check(held Lease) error {
 	case f.Worker != "" && held.Worker != db.Clean(f.Worker):
 		return fault.New(fault.ErrLeaseLost, "job %d is held by worker %q, not by %q", f.Job, held.Worker, f.Worker)
 	case f.Lease != 0 && held.Token != f.Lease:
-		return fault.New(fault.ErrLeaseLost, "lease %d on job %d has ended: the job was given back, or handed out again", f.Lease, f.Job)
+		return fault.New(fault.ErrLeaseLost,
+			"lease %d on job %d has ended: the job was given back, or handed out again", f.Lease, f.Job)
 	case f.HeldAt != 0 && held.Deadline <= f.HeldAt:
 		return fault.New(fault.ErrLeaseLost, "job %d has not been handed out, or its lease has run out", f.Job)
 	}

@@ -154,7 +154,8 @@ func (h History) deleteRoots(ctx context.Context, tx db.Tx, roots []int64) ([]in
 // that after a crash the rest is found again.
 func (h History) shrink(ctx context.Context, t endedTree) error {
 	for last := t.steps; last > 0; last -= db.BatchRows {
-		_, err := h.db.Exec(ctx, "DELETE FROM potok_history WHERE root = $1 AND revision > $2", t.root, last-db.BatchRows)
+		_, err := h.db.Exec(ctx, "DELETE FROM potok_history WHERE root = $1 AND revision > $2", t.root,
+			last-db.BatchRows)
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,8 @@ type JobFilter struct {
 
 // IsZero reports whether the filter admits every job.
 func (f JobFilter) IsZero() bool {
-	return f.BusinessKey == "" && f.VersionTag == "" && !f.Connectors && len(f.Definitions)+len(f.Processes)+len(f.Variables) == 0
+	return f.BusinessKey == "" && f.VersionTag == "" && !f.Connectors &&
+		len(f.Definitions)+len(f.Processes)+len(f.Variables) == 0
 }
 
 // where builds a list of conditions and their arguments.
@@ -62,14 +63,16 @@ func (w *where) variables(instance string, vars value.Vars) {
 		} else {
 			equal = VariableJSON("x.") + " = " + w.arg(v.Bytes())
 		}
-		w.and("EXISTS (SELECT 1 FROM potok_variables x WHERE x.instance = " + instance + " AND x.name = " + w.arg(name) + " AND " + equal + ")")
+		w.and("EXISTS (SELECT 1 FROM potok_variables x WHERE x.instance = " + instance + " AND x.name = " +
+			w.arg(name) + " AND " + equal + ")")
 	}
 }
 
 // ReadyTenants returns the tenants that have a job of a type to hand out.
 func (s *Store) ReadyTenants(ctx context.Context, jobType string) ([]string, error) {
 	return db.All(ctx, s.db, db.Column[string],
-		eachTenant("potok_jobs WHERE due = 0 AND type = $1")+"SELECT name FROM tenants WHERE name IS NOT NULL", Text(jobType))
+		eachTenant("potok_jobs WHERE due = 0 AND type = $1")+"SELECT name FROM tenants WHERE name IS NOT NULL",
+		Text(jobType))
 }
 
 // Ready is a job that can be handed out.
@@ -129,17 +132,22 @@ func (s *Store) Lease(ctx context.Context, jobs []int64, l Lease) ([]Leased, err
 // GiveBack ends a lease on jobs, and returns the types of those that it was still on.
 func (s *Store) GiveBack(ctx context.Context, jobs []int64, token int64) ([]string, error) {
 	types, err := writeAll(ctx, s.db, db.Column[string],
-		"UPDATE potok_jobs SET worker = '', lease = 0, deadline = 0, due = CASE WHEN due < 0 THEN due ELSE 0 END WHERE "+
-			s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2")+" RETURNING type", jobs, token)
+		"UPDATE potok_jobs SET worker = '', lease = 0, deadline = 0, due = CASE WHEN due < 0 THEN due ELSE "+
+			"0 END WHERE "+
+			s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2")+
+			" RETURNING type", jobs, token)
 	if err == nil && len(types) < len(jobs) {
-		_, err = s.db.Exec(ctx, "DELETE FROM potok_cancelled_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2", jobs, token)
+		_, err = s.db.Exec(ctx, "DELETE FROM potok_cancelled_jobs WHERE "+s.db.In("key", "$1")+" AND lease = $2", jobs,
+			token)
 	}
 	return types, err
 }
 
 // ChangeLease gives a job the lease that decide returns, if the fence holds. It
 // returns the job as it then is, or nil if there is no such job.
-func (s *Store) ChangeLease(ctx context.Context, f Fence, now core.Time, decide func(Job) (Lease, error)) (job *Job, err error) {
+func (s *Store) ChangeLease(
+	ctx context.Context, f Fence, now core.Time, decide func(Job) (Lease, error),
+) (job *Job, err error) {
 	err = s.db.Write(ctx, func(tx db.Tx) error {
 		job, err = one(ctx, tx, ScanJob, "SELECT "+JobColumns+" FROM potok_jobs WHERE key = $1"+s.db.ForUpdate(), f.Job)
 		if job == nil {
@@ -173,7 +181,8 @@ func (s *Store) NextJob(ctx context.Context) (core.Time, error) {
 // ReadyJobs makes jobs whose lease or pause has ended ready again, and returns the type of each.
 func (s *Store) ReadyJobs(ctx context.Context, now core.Time, limit int) ([]string, error) {
 	return writeAll(ctx, s.db, db.Column[string], "UPDATE potok_jobs SET due = 0 WHERE "+
-		s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $2")+" RETURNING type", int64(now), limit)
+		s.lockedKeys("key", "SELECT key FROM potok_jobs WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $2")+
+		" RETURNING type", int64(now), limit)
 }
 
 // JobLoad counts the open jobs of one type in one tenant.
@@ -190,7 +199,8 @@ func (s *Store) JobLoads(ctx context.Context) ([]JobLoad, error) {
 	return db.All(ctx, s.db.Search(), func(row db.Row) (l JobLoad, err error) {
 		err = row.Scan(&l.Type, &l.Tenant, &l.Open, &l.Waiting, &l.Held, (*int64)(&l.Oldest))
 		return l, err
-	}, `SELECT type, tenant, count(*), count(*) FILTER (WHERE due = 0), count(*) FILTER (WHERE due > 0 AND worker <> ''),
+	}, `SELECT type, tenant, count(*), count(*) FILTER (WHERE due = 0), count(*) FILTER (WHERE due > 0
+		AND worker <> ''),
 		coalesce(min(created) FILTER (WHERE due = 0), 0) FROM potok_jobs WHERE kind <> $1 GROUP BY type, tenant`,
 		int64(graph.UserTaskJob))
 }

@@ -44,10 +44,12 @@ func (s *Store) Subscriptions(ctx context.Context, m Match) ([]core.Subscription
 	case m.Root != 0:
 		name += " || ''"
 		root := w.arg(m.Root)
-		w.and(s.among("s.instance", "SELECT key FROM potok_instances WHERE root = "+root+" AND parent > 0 UNION ALL SELECT "+root))
+		w.and(s.among("s.instance",
+			"SELECT key FROM potok_instances WHERE root = "+root+" AND parent > 0 UNION ALL SELECT "+root))
 	case m.BusinessKey != "" && m.Address == "":
 		name += " || ''"
-		w.and(s.among("s.instance", "SELECT key FROM potok_instances WHERE business_key <> '' AND business_key = "+w.arg(Text(m.BusinessKey))))
+		w.and(s.among("s.instance",
+			"SELECT key FROM potok_instances WHERE business_key <> '' AND business_key = "+w.arg(Text(m.BusinessKey))))
 	}
 	if m.Name != "" {
 		w.and(name + " = " + w.arg(Text(m.Name)))
@@ -65,7 +67,8 @@ func (s *Store) Subscriptions(ctx context.Context, m Match) ([]core.Subscription
 	if m.OneAProcess {
 		from = " FROM potok_subscriptions WHERE " + s.among("key", "SELECT min(s.key)"+from+" GROUP BY s.process")
 	}
-	return db.All(ctx, s.reader(len(m.Variables) > 1), ScanSubscription, "SELECT "+SubscriptionColumns+from+" ORDER BY key + 0 LIMIT $2", w.args...)
+	return db.All(ctx, s.reader(len(m.Variables) > 1), ScanSubscription,
+		"SELECT "+SubscriptionColumns+from+" ORDER BY key + 0 LIMIT $2", w.args...)
 }
 
 func (s *Store) inTenants(w *where, tenants []string) {
@@ -91,12 +94,14 @@ type Listener struct{ Root, Key int64 }
 
 // Listeners returns an audience, in the order of roots.
 func (s *Store) Listeners(ctx context.Context, a Audience) ([]Listener, error) {
-	w := where{args: []any{Text(a.Name), int64(graph.Signal), a.AfterRoot, int64(cmp.Or(a.CreatedBy, math.MaxInt64)), cmp.Or(a.Limit, math.MaxInt)}}
+	w := where{args: []any{Text(a.Name), int64(graph.Signal), a.AfterRoot, int64(cmp.Or(a.CreatedBy, math.MaxInt64)),
+		cmp.Or(a.Limit, math.MaxInt)}}
 	s.inTenants(&w, a.Tenants)
 	return db.All(ctx, s.db, func(row db.Row) (l Listener, err error) {
 		err = row.Scan(&l.Root, &l.Key)
 		return l, err
-	}, "SELECT root, key FROM potok_subscriptions s WHERE name = $1 AND kind = $2 AND root > $3 AND created <= $4 AND NOT suspended"+
+	}, "SELECT root, key FROM potok_subscriptions s WHERE name = $1 AND kind = $2 AND root > $3 AND created <= $4 "+
+		"AND NOT suspended"+
 		w.sql.String()+" ORDER BY root, key LIMIT $5", w.args...)
 }
 
@@ -124,7 +129,8 @@ var (
 	addDelivery = insert("potok_deliveries", DeliveryColumns, "")
 
 	workItemIfMessage = insertIf("potok_chores", WorkItemColumns, "EXISTS (SELECT 1 FROM potok_messages m "+
-		"WHERE m.correlation_key = v.address AND m.tenant = v.tenant AND m.name = v.name AND m.expires + 0 > v.created)")
+		"WHERE m.correlation_key = v.address AND m.tenant = v.tenant AND m.name = v.name AND m.expires + 0 "+
+		"> v.created)")
 	workItemIfSubscription = insertIf("potok_chores", WorkItemColumns, "EXISTS (SELECT 1 FROM potok_subscriptions s "+
 		"WHERE s.address = v.address AND s.tenant = v.tenant AND s.name = v.name)")
 )
@@ -164,7 +170,8 @@ func (c *Change) Expect(name, address string, match *WorkItem) {
 
 // Take notes that a process has had a message, if no other has since it was read.
 func (c *Change) Take(m *Message, process string) {
-	c.guard("message "+strconv.FormatInt(m.Key, 10), "SELECT length(taken) + 1 FROM potok_messages WHERE key = $1", m.Key, int64(len(m.taken))+1)
+	c.guard("message "+strconv.FormatInt(m.Key, 10), "SELECT length(taken) + 1 FROM potok_messages WHERE key = $1",
+		m.Key, int64(len(m.taken))+1)
 	c.add(takeMessage, m.taken+spaced(process), m.Key)
 }
 
@@ -185,9 +192,11 @@ type MessageQuery struct {
 // Oldest returns the first such message, or nil.
 func (s *Store) Oldest(ctx context.Context, m MessageQuery) (*Message, error) {
 	return one(ctx, s.db, func(row db.Row) (m Message, err error) {
-		err = row.Scan(&m.Key, &m.Tenant, &m.Name, &m.CorrelationKey, &m.ID, &m.Published, &m.Expires, &m.taken, &m.Record)
+		err = row.Scan(&m.Key, &m.Tenant, &m.Name, &m.CorrelationKey, &m.ID, &m.Published, &m.Expires, &m.taken,
+			&m.Record)
 		return m, err
-	}, "SELECT "+messageColumns+" FROM potok_messages WHERE correlation_key = $1 AND tenant = $2 AND name = $3 AND published >= $4 "+
+	}, "SELECT "+messageColumns+
+		" FROM potok_messages WHERE correlation_key = $1 AND tenant = $2 AND name = $3 AND published >= $4 "+
 		"AND expires + 0 > $5 AND replace(taken, $6, '') = taken ORDER BY published, key LIMIT 1",
 		Text(m.Address), m.Tenant, Text(m.Name), int64(m.Since), int64(m.Until), spaced(m.Process))
 }
@@ -207,14 +216,17 @@ func (s *Store) NextExpiry(ctx context.Context) (core.Time, error) {
 func (s *Store) Expire(ctx context.Context, before, renewed core.Time, limit int) (int, error) {
 	var messages, kept, claims, tallies, jobs int64
 	var b db.Batch
-	b.Count(&messages, "DELETE FROM potok_messages WHERE "+s.lockedKeys("key", "SELECT key FROM potok_messages WHERE expires < "+
-		"(SELECT coalesce(min(created), $1) FROM potok_chores WHERE due > 0 AND created < $1 AND kind = '"+string(MatchMessages)+"') LIMIT $2"),
+	b.Count(&messages,
+		"DELETE FROM potok_messages WHERE "+s.lockedKeys("key", "SELECT key FROM potok_messages WHERE expires < "+
+			"(SELECT coalesce(min(created), $1) FROM potok_chores WHERE due > 0 AND created < $1 AND kind = '"+
+			string(MatchMessages)+"') LIMIT $2"),
 		int64(before), limit)
 	const (
 		first = "SELECT id FROM potok_claims WHERE expires < $1 ORDER BY expires LIMIT $2"
 		held  = "EXISTS (SELECT 1 FROM potok_instances i WHERE i.key = potok_claims.holder)"
 	)
-	b.Count(&kept, "UPDATE potok_claims SET expires = $3 WHERE "+s.lockedKeys("id", first)+" AND "+held, int64(before), limit, int64(renewed))
+	b.Count(&kept, "UPDATE potok_claims SET expires = $3 WHERE "+s.lockedKeys("id", first)+" AND "+held, int64(before),
+		limit, int64(renewed))
 	b.Count(&claims, "DELETE FROM potok_claims WHERE "+s.lockedKeys("id", first)+" AND NOT "+held, int64(before), limit)
 	b.Count(&tallies, "DELETE FROM potok_causes WHERE "+
 		s.lockedKeys("id", "SELECT id FROM potok_causes WHERE expires < $1 LIMIT $2"), int64(before), limit)

@@ -11,24 +11,30 @@ import (
 	"github.com/potok/potok/internal/lang/expr"
 )
 
-const placeColumns = "key, root, instance, token, definition, process, version, tenant, business_key, element, created, suspended"
+const placeColumns = "key, root, instance, token, definition, process, version, tenant, business_key, element, " +
+	"created, suspended"
 
 // The columns that the Scan functions read, in order.
 const (
-	InstanceColumns = "key, root, parent, caller, caller_element, definition, process, version, tenant, business_key, correlation_key, " +
+	InstanceColumns = "key, root, parent, caller, caller_element, definition, process, version, tenant, " +
+		"business_key, correlation_key, " +
 		"tags, state, suspended, incidents, started, ended, started_by, start_element, end_element, reason, tokens"
 	JobColumns          = placeColumns + ", worker, lease, deadline, record"
 	TaskColumns         = placeColumns + ", ended, record"
 	TimerColumns        = placeColumns + ", record"
 	SubscriptionColumns = placeColumns + ", kind, name, correlation_key, buffered"
 	IncidentColumns     = placeColumns + ", ended, dropped, record"
-	EvaluationColumns   = "key, root, instance, token, definition, element, tenant, decision, decision_id, time, actor, failure, outcome"
-	DeliveryColumns     = "message, process, subscription, root, instance, token, definition, tenant, element, name, correlation_key, time"
-	DeploymentColumns   = "key, tenant, name, source, deployed, deployed_by, application, events"
-	ResourceColumns     = "key, deployment, tenant, name, dialect, digest"
-	DefinitionColumns   = "key, kind, tenant, id, version, version_tag, name, description, namespace, history_ttl, dialect, " +
+	EvaluationColumns   = "key, root, instance, token, definition, element, tenant, decision, decision_id, time, " +
+		"actor, failure, outcome"
+	DeliveryColumns = "message, process, subscription, root, instance, token, definition, tenant, element, name, " +
+		"correlation_key, time"
+	DeploymentColumns = "key, tenant, name, source, deployed, deployed_by, application, events"
+	ResourceColumns   = "key, deployment, tenant, name, dialect, digest"
+	DefinitionColumns = "key, kind, tenant, id, version, version_tag, name, description, namespace, " +
+		"history_ttl, dialect, " +
 		"deployment, deployed, resource, file, parent, startable, start_form, suspended"
-	TriggerColumns = "key, definition, tenant, process, element, kind, name, timer_kind, created, due, fired, failures, error"
+	TriggerColumns = "key, definition, tenant, process, element, kind, name, timer_kind, created, due, fired, " +
+		"failures, error"
 )
 
 // VariableColumns are the columns that ScanVariable reads.

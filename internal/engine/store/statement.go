@@ -71,7 +71,8 @@ func insertIf(table, columns, condition string) *statement {
 
 // upsert replaces a row that has the same key, which is a prefix of columns.
 func upsert(table, key, columns string) *statement {
-	return insert(table, columns, "ON CONFLICT ("+key+") DO UPDATE SET "+assign("excluded", strings.TrimPrefix(columns, key+", ")))
+	return insert(table, columns,
+		"ON CONFLICT ("+key+") DO UPDATE SET "+assign("excluded", strings.TrimPrefix(columns, key+", ")))
 }
 
 func update(table, set, key string) *statement {

@@ -130,7 +130,8 @@ func takeKeys(ctx context.Context, d db.Dialect, tx db.Tx, n int64) (first int64
 			return 0, err
 		}
 	}
-	err = tx.QueryRow(ctx, "UPDATE potok_counters SET value = value + $1 WHERE name = 'key' RETURNING value", n).Scan(&first)
+	err = tx.QueryRow(ctx, "UPDATE potok_counters SET value = value + $1 WHERE name = 'key' RETURNING value", n).
+		Scan(&first)
 	return first - n, err
 }
 
@@ -154,7 +155,9 @@ func one[T any](ctx context.Context, r db.Reader, scan func(db.Row) (T, error), 
 }
 
 // writeAll runs one statement that writes and returns rows.
-func writeAll[T any](ctx context.Context, d *db.DB, scan func(db.Row) (T, error), query string, args ...any) (all []T, err error) {
+func writeAll[T any](
+	ctx context.Context, d *db.DB, scan func(db.Row) (T, error), query string, args ...any,
+) (all []T, err error) {
 	if d.Postgres { // one statement is a transaction there, and this saves two round trips
 		return db.All(ctx, d, scan, query, args...)
 	}
@@ -175,6 +178,8 @@ func (s *Store) lockedKeys(column, query string) string {
 // row of from, which ends in a condition. It probes an index once for each, and
 // its last row is null.
 func eachTenant(from string) string {
-	return "WITH RECURSIVE tenants(name) AS (SELECT (SELECT tenant FROM " + from + " ORDER BY tenant LIMIT 1) UNION ALL " +
-		"SELECT (SELECT tenant FROM " + from + " AND tenant > tenants.name ORDER BY tenant LIMIT 1) FROM tenants WHERE name IS NOT NULL) "
+	return "WITH RECURSIVE tenants(name) AS (SELECT (SELECT tenant FROM " + from +
+		" ORDER BY tenant LIMIT 1) UNION ALL " +
+		"SELECT (SELECT tenant FROM " + from +
+		" AND tenant > tenants.name ORDER BY tenant LIMIT 1) FROM tenants WHERE name IS NOT NULL) "
 }

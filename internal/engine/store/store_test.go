@@ -228,7 +228,8 @@ func TestEveryTableOfATreeIsEmptiedInTheEnd(t *testing.T) {
 	}
 	slices.Sort(emptied)
 	if !slices.Equal(tables, emptied) {
-		t.Errorf("the tables with rows of a tree are\n%v, but those that are emptied are\n%v; add a new one to endedTables",
+		t.Errorf(
+			"the tables with rows of a tree are\n%v, but those that are emptied are\n%v; add a new one to endedTables",
 			tables, emptied)
 	}
 }

@@ -30,7 +30,8 @@ func (s *Store) NextTimers(ctx context.Context, continuations bool) ([]Earliest,
 	return db.All(ctx, s.db, func(row db.Row) (e Earliest, err error) {
 		err = row.Scan(&e.Tenant, &e.Wake)
 		return e, err
-	}, eachTenant(from)+"SELECT name, (SELECT wake FROM "+from+" AND tenant = name ORDER BY wake LIMIT 1) FROM tenants WHERE name IS NOT NULL")
+	}, eachTenant(from)+"SELECT name, (SELECT wake FROM "+from+
+		" AND tenant = name ORDER BY wake LIMIT 1) FROM tenants WHERE name IS NOT NULL")
 }
 
 // DueTimer is a timer that is due.
@@ -58,31 +59,37 @@ func (s *Store) DueTimers(ctx context.Context, a TimerQuery) ([]DueTimer, error)
 		") ORDER BY wake LIMIT $3"
 	query, args := "SELECT key, root, due, kind"+from, []any{a.Tenant, int64(a.Now), a.Limit, a.Except}
 	if s.db.Postgres {
-		query = "UPDATE potok_timers SET wake = $5 WHERE " + s.lockedKeys("key", "SELECT key"+from) + " RETURNING key, root, due, kind"
+		query = "UPDATE potok_timers SET wake = $5 WHERE " + s.lockedKeys("key",
+			"SELECT key"+from) + " RETURNING key, root, due, kind"
 		args = append(args, int64(a.Held))
 	}
 	timers, err := db.All(ctx, s.db, func(row db.Row) (t DueTimer, err error) {
 		err = row.Scan(&t.Key, &t.Root, &t.Due, &t.Kind)
 		return t, err
 	}, query, args...)
-	slices.SortFunc(timers, func(a, b DueTimer) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Key, b.Key)) })
+	slices.SortFunc(timers, func(a, b DueTimer) int {
+		return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Key, b.Key))
+	})
 	return timers, err
 }
 
 // PostponeTimer puts off a timer that could not fire, unless it has been moved since.
 func (s *Store) PostponeTimer(ctx context.Context, key int64, now, until core.Time) error {
-	_, err := s.db.Exec(ctx, "UPDATE potok_timers SET wake = $3 WHERE key = $1 AND wake + 0 > 0 AND due <= $2", key, int64(now), int64(until))
+	_, err := s.db.Exec(ctx, "UPDATE potok_timers SET wake = $3 WHERE key = $1 AND wake + 0 > 0 AND due <= $2", key,
+		int64(now), int64(until))
 	return err
 }
 
 // HoldTimers keeps other nodes off a tree's timers that are due, until a later time.
 func (s *Store) HoldTimers(ctx context.Context, tenant string, root int64, now, until core.Time) error {
 	_, err := s.db.Exec(ctx, `UPDATE potok_timers SET wake = $3
-		WHERE tenant = $4 AND wake > 0 AND wake <= $3 AND root = $1 AND due <= $2`, root, int64(now), int64(until), tenant)
+		WHERE tenant = $4 AND wake > 0 AND wake <= $3 AND root = $1 AND due <= $2`, root, int64(now), int64(until),
+		tenant)
 	return err
 }
 
-const startTimers = " FROM potok_triggers t WHERE due > 0 AND NOT (SELECT suspended FROM potok_definitions d WHERE d.key = t.definition)"
+const startTimers = " FROM potok_triggers t WHERE due > 0 AND NOT (SELECT suspended FROM potok_definitions d WHERE " +
+	"d.key = t.definition)"
 
 // NextStartTimers returns the timer start events that come first, due or not.
 func (s *Store) NextStartTimers(ctx context.Context, limit int) ([]Trigger, error) {
@@ -98,6 +105,7 @@ var advanceTrigger = update("potok_triggers", assign("v", "due, fired, failures,
 
 // AdvanceTrigger stores what has become of a start timer, if nobody else has fired it since it was read.
 func (c *Change) AdvanceTrigger(read, t Trigger) {
-	c.guard("trigger "+strconv.FormatInt(t.Key, 10), "SELECT fired + 1 FROM potok_triggers WHERE key = $1", t.Key, int64(read.Fired)+1)
+	c.guard("trigger "+strconv.FormatInt(t.Key, 10), "SELECT fired + 1 FROM potok_triggers WHERE key = $1", t.Key,
+		int64(read.Fired)+1)
 	c.add(advanceTrigger, int64(t.Due), int64(t.Fired), int64(t.Failures), t.Error, t.Key)
 }

@@ -53,7 +53,8 @@ func (s *Store) Events(ctx context.Context, after Revision) (events []core.Event
 		more, err := DecodeEvents(data)
 		events = append(events, more...)
 		return err
-	}, "SELECT events FROM potok_history WHERE root = $1 AND revision > $2 ORDER BY revision", after.Root, after.Revision)
+	}, "SELECT events FROM potok_history WHERE root = $1 AND revision > $2 ORDER BY revision", after.Root,
+		after.Revision)
 	return events, err
 }
 
@@ -80,13 +81,15 @@ func (s *Store) Variables(ctx context.Context, instance int64) (value.Vars, erro
 
 // Running returns those of the instances that have not ended.
 func (s *Store) Running(ctx context.Context, instances []int64) ([]int64, error) {
-	return db.All(ctx, s.db, db.Column[int64], "SELECT key FROM potok_instances WHERE "+s.db.In("key", "$1")+" AND ended + 0 = 0", instances)
+	return db.All(ctx, s.db, db.Column[int64],
+		"SELECT key FROM potok_instances WHERE "+s.db.In("key", "$1")+" AND ended + 0 = 0", instances)
 }
 
 // RunningOf returns, in order, running instances of a definition whose keys are above after.
 func (s *Store) RunningOf(ctx context.Context, definition, after int64, limit int) ([]int64, error) {
 	return db.All(ctx, s.db, db.Column[int64],
-		"SELECT key FROM potok_instances WHERE definition = $1 AND ended = 0 AND key > $2 ORDER BY key LIMIT $3", definition, after, limit)
+		"SELECT key FROM potok_instances WHERE definition = $1 AND ended = 0 AND key > $2 ORDER BY key LIMIT $3",
+		definition, after, limit)
 }
 
 // RunningWithBusinessKey returns a running root instance of a process that has the key, or 0.

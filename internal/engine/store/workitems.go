@@ -46,7 +46,8 @@ func ScanWorkItem(row db.Row) (c WorkItem, err error) {
 }
 
 func (c *WorkItem) values(rest ...any) []any {
-	return append([]any{c.ID, string(c.Kind), c.Tenant, int64(c.Created), int64(c.Due), c.Progress, int64(c.Failures), c.Error, c.Record}, rest...)
+	return append([]any{c.ID, string(c.Kind), c.Tenant, int64(c.Created), int64(c.Due), c.Progress, int64(c.Failures),
+		c.Error, c.Record}, rest...)
 }
 
 var (
@@ -100,8 +101,9 @@ func (c *Change) guardWorkItem(read *WorkItem) {
 
 // QueueWorkItem stores a work item in a transaction that is not the store's, unless one with its id is waiting.
 func QueueWorkItem(ctx context.Context, tx db.Querier, workItem *WorkItem) (queued bool, err error) {
-	n, err := tx.Exec(ctx, "INSERT INTO potok_chores ("+WorkItemColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) "+
-		"ON CONFLICT DO NOTHING", workItem.values()...)
+	n, err := tx.Exec(ctx,
+		"INSERT INTO potok_chores ("+WorkItemColumns+") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) "+
+			"ON CONFLICT DO NOTHING", workItem.values()...)
 	return n > 0, err
 }
 
@@ -132,14 +134,16 @@ func (s *Store) NextWorkItem(ctx context.Context) (core.Time, error) {
 // A large record is left out, so that the caller can read those a few at a time.
 func (s *Store) DueWorkItems(ctx context.Context, now, held core.Time, limit int) ([]WorkItem, error) {
 	return writeAll(ctx, s.db, ScanWorkItem, "UPDATE potok_chores SET due = $2 WHERE "+
-		s.lockedKeys("id", "SELECT id FROM potok_chores WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $3")+" RETURNING "+
+		s.lockedKeys("id", "SELECT id FROM potok_chores WHERE due > 0 AND due <= $1 ORDER BY due LIMIT $3")+
+		" RETURNING "+
 		strings.TrimSuffix(WorkItemColumns, "record")+"CASE WHEN length(record) <= 65536 THEN record END",
 		int64(now), int64(held), limit)
 }
 
 // RescheduleWorkItem stores a work item's Due, Failures and Error.
 func (s *Store) RescheduleWorkItem(ctx context.Context, c *WorkItem) error {
-	_, err := s.db.Exec(ctx, "UPDATE potok_chores SET due = $2, failures = $3, error = $4 WHERE id = $1", c.ID, int64(c.Due), c.Failures, c.Error)
+	_, err := s.db.Exec(ctx, "UPDATE potok_chores SET due = $2, failures = $3, error = $4 WHERE id = $1", c.ID,
+		int64(c.Due), c.Failures, c.Error)
 	return err
 }
 

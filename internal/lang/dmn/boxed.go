@@ -107,7 +107,8 @@ func (c *compiler) function(m *Model, x *xmltree.Element) ([]feel.Field, feel.Ex
 	case "Java":
 		body = feel.Java(params, body)
 	default:
-		body = failing(c.fault(m, x, "functions of the kind %.20q are not supported; write it in FEEL, or call it from a service task", kind))
+		body = failing(c.fault(m, x,
+			"functions of the kind %.20q are not supported; write it in FEEL, or call it from a service task", kind))
 	}
 	return params, coerced(body, resultType(c.typeOf(m, x)))
 }
@@ -126,7 +127,8 @@ func (c *compiler) context(m *Model, x *xmltree.Element) feel.Expr {
 	var result feel.Expr
 	for _, entry := range children(x, "contextEntry") {
 		if result != nil {
-			return failing(c.fault(m, entry, "only the last entry of a context may be without a name; name the one before this"))
+			return failing(c.fault(m, entry,
+				"only the last entry of a context may be without a name; name the one before this"))
 		}
 		inner, variable := expressionIn(entry), child(entry, "variable")
 		e, t := c.expression(m, inner), c.typeOf(m, variable)
@@ -173,7 +175,8 @@ func (c *compiler) relation(m *Model, x *xmltree.Element) feel.Expr {
 	for i, row := range children(x, "row") {
 		cells := c.expressions(m, row)
 		if len(cells) != len(columns) {
-			return failing(c.fault(m, row, "row %d has %d cells for %d columns; give it one for each", i+1, len(cells), len(columns)))
+			return failing(c.fault(m, row, "row %d has %d cells for %d columns; give it one for each", i+1, len(cells),
+				len(columns)))
 		}
 		rows = append(rows, func(ev *feel.Eval, s *feel.Scope) feel.Value {
 			ev.Step(2 * len(cells))

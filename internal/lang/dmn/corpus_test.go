@@ -56,7 +56,8 @@ func feelIn(root *xmltree.Element, camunda8 bool) (sources []string) {
 		for _, a := range x.Attrs {
 			texts = append(texts, a.Value)
 		}
-		if language := x.Attr("language") + x.Attr("scriptFormat"); strings.Contains(strings.ToLower(language), "feel") {
+		if language := x.Attr("language") + x.Attr("scriptFormat"); strings.Contains(strings.ToLower(language),
+			"feel") {
 			texts = []string{"=" + strings.TrimPrefix(x.Text()+x.Child(x.Space, "script").Text(), "=")}
 		} else if !camunda8 {
 			continue

@@ -98,7 +98,8 @@ func (r *run) input(e *element) feel.Value {
 	}
 	converted, ok := r.ev.Coerce(r.ev.Revive(v, e.typ), e.typ)
 	if !ok {
-		r.ev.Fail(fmt.Errorf("%s is the %s %.60q, which its type does not allow", e.label, feel.KindOf(v), r.ev.Text(v)))
+		r.ev.Fail(fmt.Errorf("%s is the %s %.60q, which its type does not allow", e.label, feel.KindOf(v),
+			r.ev.Text(v)))
 	}
 	return converted
 }

@@ -118,7 +118,8 @@ func Compile(files []File, opts Options) ([]*Model, error) {
 		c.read(f)
 	}
 	// Each pass needs the one before it to have seen every file.
-	for _, pass := range []func(*Model){c.link, c.declareNames, c.defineTypes, c.checkTypes, c.connect, c.compileLogic} {
+	for _, pass := range []func(*Model){c.link, c.declareNames, c.defineTypes, c.checkTypes, c.connect,
+		c.compileLogic} {
 		for _, m := range c.models {
 			pass(m)
 		}

@@ -93,15 +93,22 @@ func requires(href string) string {
 func grades(attributes, output string) string {
 	rules := ""
 	for i, grade := range []int{2, 3, 1} {
-		rules += fmt.Sprintf(`<rule id="r%d"><inputEntry><text>>= %[1]d</text></inputEntry><outputEntry><text>%d</text></outputEntry></rule>`, i+1, grade)
+		rules += fmt.Sprintf(
+			`<rule id="r%d"><inputEntry><text>>= %[1]d</text></inputEntry><outputEntry><text>%d</text></outputEntry></rule>`,
+			i+1,
+			grade,
+		)
 	}
-	return `<decision id="d" name="Grade"><decisionTable ` + attributes + `><input id="i" label="X"><inputExpression><text>x</text></inputExpression></input>` +
-		`<output id="o" name="grade"><outputValues><text>3, 2, 1</text></outputValues>` + output + `</output>` + rules + `</decisionTable></decision>`
+	return `<decision id="d" name="Grade"><decisionTable ` + attributes +
+		`><input id="i" label="X"><inputExpression><text>x</text></inputExpression></input>` +
+		`<output id="o" name="grade"><outputValues><text>3, 2, 1</text></outputValues>` + output + `</output>` + rules +
+		`</decisionTable></decision>`
 }
 
 func TestHitPolicies(t *testing.T) {
 	for attributes, want := range map[string][3]string{ // for no match, one and three
-		``:                                        {"null", "2", `!decision "Grade" (d): rules 1, 2 and 3 match, but the hit policy UNIQUE`},
+		``: {"null", "2",
+			`!decision "Grade" (d): rules 1, 2 and 3 match, but the hit policy UNIQUE`},
 		`hitPolicy="ANY"`:                         {"null", "2", "!different outputs"},
 		`hitPolicy="FIRST"`:                       {"null", "2", "2"},
 		`hitPolicy="PRIORITY"`:                    {"null", "2", "3"},
@@ -118,12 +125,14 @@ func TestHitPolicies(t *testing.T) {
 			expect(t, m, "d", x, want[i])
 		}
 	}
-	m := compile(t, dmn.Options{}, definitions("", grades("", "<defaultOutputEntry><text>x - 1</text></defaultOutputEntry>")))[0]
+	m := compile(t, dmn.Options{},
+		definitions("", grades("", "<defaultOutputEntry><text>x - 1</text></defaultOutputEntry>")))[0]
 	expect(t, m, "d", `{"x":0}`, "-1")
 }
 
 func TestHistory(t *testing.T) {
-	m := compile(t, dmn.Options{}, definitions("", grades("", "")+`<decision id="top">`+requires("#d")+literal("Grade * 2")+`</decision>`))[0]
+	m := compile(t, dmn.Options{},
+		definitions("", grades("", "")+`<decision id="top">`+requires("#d")+literal("Grade * 2")+`</decision>`))[0]
 	outcome, err := decide(t, m, "top", `{"x":1}`)
 	got, _ := json.Marshal(outcome.Evaluated)
 	const want = `[{"ID":"d","Name":"Grade","Kind":"decisionTable","Value":2,"Inputs":[{"ID":"i","Label":"X","Name":"","Value":1}],` +
@@ -133,7 +142,8 @@ func TestHistory(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 	outcome, err = decide(t, m, "top", `{"x":2}`)
-	if err == nil || len(outcome.Evaluated) != 1 || outcome.Evaluated[0].ID != "d" || len(outcome.Evaluated[0].Rules) != 2 {
+	if err == nil || len(outcome.Evaluated) != 1 || outcome.Evaluated[0].ID != "d" ||
+		len(outcome.Evaluated[0].Rules) != 2 {
 		t.Errorf("after a failure: got %+v, %v", outcome.Evaluated, err)
 	}
 }
@@ -147,7 +157,8 @@ func TestStandardModel(t *testing.T) {
 		{"checks", `{` + order + `}`, `{"any large":true,"all large":false,"due":"2026-04-30","kind":"mixed"}`},
 		{"gross", `{` + order + `,"VAT/rate":0.2}`, `36.12`},
 		{"gross", `{` + order + `,"tax office":{"VAT/rate":0.5}}`, `45.15`},
-		{"gross", `{` + order + `,"VAT/rate":7}`, `!input data "VAT/rate" (rate) is the number "7", which its type does not allow`},
+		{"gross", `{` + order + `,"VAT/rate":7}`,
+			`!input data "VAT/rate" (rate) is the number "7", which its type does not allow`},
 		{"bands", `{}`, `[{"from":0,"fee":120}]`},
 		{"pricing", `{"Line Amounts":[100],"VAT/rate":0.1}`, `110`},
 		{"approval", `{"Approval":true}`, `true`},
@@ -186,19 +197,22 @@ func TestDialects(t *testing.T) {
 		{`modeler:executionPlatform="Camunda Cloud"`, dmn.Camunda7, `[2,null,2]`},
 		{`modeler:executionPlatform="Camunda Platform"`, dmn.Camunda8, `[null,2,null]`},
 	} {
-		expect(t, compile(t, dmn.Options{Dialect: c.fallback}, definitions(c.attributes, body))[0], "top", `{"x":1}`, c.want)
+		expect(t, compile(t, dmn.Options{Dialect: c.fallback}, definitions(c.attributes, body))[0], "top", `{"x":1}`,
+			c.want)
 	}
 }
 
 func TestScripts(t *testing.T) {
-	source := definitions("", grades("", "")+`<decision id="top" camunda:versionTag="v1" camunda:historyTimeToLive="P5D">`+requires("#d")+
-		`<literalExpression expressionLanguage="JavaScript"><text>Math.max(grade, x) + "!"</text></literalExpression></decision>`)
+	source := definitions("",
+		grades("", "")+`<decision id="top" camunda:versionTag="v1" camunda:historyTimeToLive="P5D">`+requires("#d")+
+			`<literalExpression expressionLanguage="JavaScript"><text>Math.max(grade, x) + "!"</text></literalExpression></decision>`)
 	m := compile(t, dmn.Options{}, source)[0]
 	expect(t, m, "top", `{"x":1}`, `"2!"`)
 	if d := find(t, m, "top"); d.VersionTag != "v1" || d.HistoryTTL != "P5D" {
 		t.Errorf("got %+v", d)
 	}
-	if _, err := dmn.Compile(files(source), dmn.Options{NoScripts: true}); err == nil || !strings.Contains(err.Error(), "scripts are turned off") {
+	if _, err := dmn.Compile(files(source), dmn.Options{NoScripts: true}); err == nil ||
+		!strings.Contains(err.Error(), "scripts are turned off") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -207,13 +221,15 @@ func TestProblems(t *testing.T) {
 	faulty := definitions("", strings.Join([]string{
 		`<import name="x" namespace="urn:gone"/>`,
 		`<itemDefinition name="loop"><typeRef>loop</typeRef></itemDefinition>`,
-		`<decision id="a" name="A"><variable name="A" typeRef="money"/>` + requires("#b") + literal("1 +") + `</decision>`,
+		`<decision id="a" name="A"><variable name="A" typeRef="money"/>` + requires("#b") + literal("1 +") +
+			`</decision>`,
 		`<decision id="b">` + requires("#a") + requires("#nobody") + `</decision>`,
 		strings.Replace(grades(`hitPolicy="BEST"`, ""), ">= 2", ">= 2 2", 1),
 		`<decision id="g"><literalExpression expressionLanguage="groovy"><text>1</text></literalExpression></decision>`,
 		`<decision id="t"><decisionTable><output/><rule/></decisionTable></decision>`,
 	}, "\n"))
-	models, err := dmn.Compile(files(faulty, "<html/>", "<a>\n<b>", definitions("", `<decision id="g"/>`)), dmn.Options{})
+	models, err := dmn.Compile(files(faulty, "<html/>", "<a>\n<b>", definitions("", `<decision id="g"/>`)),
+		dmn.Options{})
 	problems, _ := errors.AsType[dmn.Problems](err)
 	want := []string{
 		`a.dmn:2: import "x": no other file has the namespace "urn:gone"`,
@@ -247,9 +263,11 @@ func TestBudgets(t *testing.T) {
 	body := `<decision id="d0">` + literal("1") + `</decision>`
 	for i := 1; i <= 60; i++ {
 		below := fmt.Sprint("d", i-1)
-		body += fmt.Sprintf(`<decision id="d%d">%s%[2]s%s</decision>`, i, requires("#"+below), literal(below+" + "+below))
+		body += fmt.Sprintf(`<decision id="d%d">%s%[2]s%s</decision>`, i, requires("#"+below),
+			literal(below+" + "+below))
 	}
-	body += `<businessKnowledgeModel id="f" name="f"><encapsulatedLogic>` + literal("f()") + `</encapsulatedLogic></businessKnowledgeModel>` +
+	body += `<businessKnowledgeModel id="f" name="f"><encapsulatedLogic>` + literal("f()") +
+		`</encapsulatedLogic></businessKnowledgeModel>` +
 		`<decision id="endless">` + needs + literal("f()") + `</decision>`
 	m := compile(t, dmn.Options{}, definitions("", body))[0]
 	expect(t, m, "d60", `{}`, "1152921504606846976")
@@ -262,7 +280,8 @@ func FuzzCompile(f *testing.F) {
 	rates := read(f, "rates.dmn")
 	f.Add(read(f, "orders.dmn"))
 	f.Add(definitions("", grades(`hitPolicy="PRIORITY"`, "")))
-	f.Add(definitions(`modeler:executionPlatform="Camunda Platform"`, grades(`hitPolicy="COLLECT" aggregation="SUM"`, "")))
+	f.Add(definitions(`modeler:executionPlatform="Camunda Platform"`,
+		grades(`hitPolicy="COLLECT" aggregation="SUM"`, "")))
 	f.Fuzz(func(t *testing.T, source string) {
 		models, _ := dmn.Compile(files(source, rates), dmn.Options{KeepFaulty: true})
 		for _, d := range slices.Concat(models[0].Decisions, models[0].Services) {
@@ -277,10 +296,17 @@ func FuzzCompile(f *testing.F) {
 func BenchmarkTable(b *testing.B) {
 	var rules strings.Builder
 	for i := range 100 {
-		fmt.Fprintf(&rules, `<rule><inputEntry><text>[%d..%d)</text></inputEntry><inputEntry><text>"a","b"</text></inputEntry><outputEntry><text>%[1]d</text></outputEntry></rule>`, i, i+1)
+		fmt.Fprintf(
+			&rules,
+			`<rule><inputEntry><text>[%d..%d)</text></inputEntry><inputEntry><text>"a","b"</text></inputEntry><outputEntry><text>%[1]d</text></outputEntry></rule>`,
+			i,
+			i+1,
+		)
 	}
 	const input = `<input><inputExpression><text>%s</text></inputExpression></input>`
-	m := compile(b, dmn.Options{}, definitions("", `<decision id="d"><decisionTable>`+fmt.Sprintf(input+input, "x", "y")+`<output/>`+rules.String()+`</decisionTable></decision>`))[0]
+	m := compile(b,
+		dmn.Options{}, definitions("", `<decision id="d"><decisionTable>`+fmt.Sprintf(input+input, "x",
+			"y")+`<output/>`+rules.String()+`</decisionTable></decision>`))[0]
 	var env expr.Env = expr.Static{Vars: value.Vars{"x": value.Int(50), "y": value.Text("b")}}
 	b.ReportAllocs()
 	for b.Loop() {

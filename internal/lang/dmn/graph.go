@@ -52,7 +52,8 @@ var requirementKinds = map[string][]string{
 func (c *compiler) connect(m *Model) {
 	for _, e := range m.elements {
 		e.typ = c.typeOf(m, child(e.xml, "variable"))
-		for _, x := range append(children(e.xml, "informationRequirement"), children(e.xml, "knowledgeRequirement")...) {
+		for _, x := range append(children(e.xml, "informationRequirement"),
+			children(e.xml, "knowledgeRequirement")...) {
 			for _, tag := range []string{"requiredDecision", "requiredInput", "requiredKnowledge"} {
 				e.requires = append(e.requires, c.references(m, x, tag)...)
 			}
@@ -79,7 +80,8 @@ func (c *compiler) references(m *Model, parent *xmltree.Element, tag string) (fo
 		case m.Dialect != Standard && kinds[0] == kindInput:
 			// In Camunda input data is a drawing: every variable is visible.
 		case r.element == nil:
-			_ = c.fault(m, x, "%s refers to %.200q, which does not exist; correct or remove the reference", tag, x.Attr("href"))
+			_ = c.fault(m, x, "%s refers to %.200q, which does not exist; correct or remove the reference", tag,
+				x.Attr("href"))
 		case r.kind != kinds[0] && r.kind != kinds[len(kinds)-1]:
 			_ = c.fault(m, x, "%s refers to %s; it must refer to a %s", tag, r.label, kinds[0])
 		default:
@@ -115,7 +117,8 @@ func (c *compiler) checkCycles() {
 			switch {
 			case r.kind != kindDecision:
 			case state[r.element] == open:
-				_ = c.fault(e.model, e.xml, "it requires %s, which in turn needs its result; remove one requirement", r.label)
+				_ = c.fault(e.model, e.xml, "it requires %s, which in turn needs its result; remove one requirement",
+					r.label)
 			case state[r.element] != closed:
 				visit(r.element)
 			}

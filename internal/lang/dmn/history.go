@@ -83,7 +83,8 @@ func (r *run) grounds(e *element, h *hits) expr.Evaluated {
 		matched := expr.Rule{ID: h.rules[m.index].id, Index: m.index + 1}
 		for i, col := range h.outputs {
 			if m.has(h, i) {
-				matched.Outputs = append(matched.Outputs, expr.Cell{ID: col.id, Label: col.label, Name: col.name, Value: col.java.encode(r.ev, m.values[i])})
+				matched.Outputs = append(matched.Outputs,
+					expr.Cell{ID: col.id, Label: col.label, Name: col.name, Value: col.java.encode(r.ev, m.values[i])})
 			}
 		}
 		done.Rules = append(done.Rules, matched)

@@ -70,7 +70,8 @@ func (c *compiler) report(p Problem) error {
 	if len(c.problems) < maxProblems {
 		c.problems = append(c.problems, p)
 	} else if len(c.problems) == maxProblems {
-		c.problems = append(c.problems, Problem{File: p.File, Message: fmt.Sprintf("there are more faults than the %d listed", maxProblems)})
+		c.problems = append(c.problems,
+			Problem{File: p.File, Message: fmt.Sprintf("there are more faults than the %d listed", maxProblems)})
 	}
 	return p
 }
@@ -99,7 +100,8 @@ func (c *compiler) read(f File) {
 		return
 	}
 	if v := version(root.Space); v == "1.0" || v == "" || root.Name != "definitions" {
-		message := fmt.Sprintf("this is not a DMN file: its root is <%.60s> in the namespace %.100q", root.Name, root.Space)
+		message := fmt.Sprintf("this is not a DMN file: its root is <%.60s> in the namespace %.100q", root.Name,
+			root.Space)
 		if v == "1.0" {
 			message = "this is DMN 1.0, which is not supported; save it as DMN 1.1 or later"
 		}
@@ -113,7 +115,8 @@ func (c *compiler) read(f File) {
 		root:    root, byID: make(map[string]*element), types: make(map[string]*feel.Type),
 	}
 	for _, foreign := range namespace.FindForeign(root) {
-		m.Warnings = append(m.Warnings, Warning{Problem{File: f.Name, Line: foreign.At.Line, Message: foreign.Message}, CodeForeign})
+		m.Warnings = append(m.Warnings,
+			Warning{Problem{File: f.Name, Line: foreign.At.Line, Message: foreign.Message}, CodeForeign})
 	}
 	c.models = append(c.models, m)
 	for _, x := range root.Children {
@@ -143,7 +146,9 @@ func dialectOf(root *xmltree.Element, fallback Dialect) Dialect {
 		if x.Space == zeebeSpace {
 			return Camunda8
 		}
-		if slices.ContainsFunc(x.Attrs, func(a xmltree.Attr) bool { return a.Space == camundaSpace && a.Name != "diagramRelationId" }) {
+		if slices.ContainsFunc(x.Attrs, func(a xmltree.Attr) bool {
+			return a.Space == camundaSpace && a.Name != "diagramRelationId"
+		}) {
 			return Camunda7
 		}
 	}
@@ -168,7 +173,8 @@ func (c *compiler) declare(m *Model, x *xmltree.Element) {
 	m.elements, m.byID[e.id] = append(m.elements, e), e
 	d := &Decision{
 		ID: e.id, Name: e.name, element: e,
-		VersionTag: cmp.Or(x.AttrNS(camundaSpace, "versionTag"), child(x, "extensionElements").Child(zeebeSpace, "versionTag").Attr("value")),
+		VersionTag: cmp.Or(x.AttrNS(camundaSpace, "versionTag"), child(x, "extensionElements").
+			Child(zeebeSpace, "versionTag").Attr("value")),
 		HistoryTTL: x.AttrNS(camundaSpace, "historyTimeToLive"),
 	}
 	switch e.kind {
@@ -192,12 +198,14 @@ func (c *compiler) link(m *Model) {
 		}
 		imp := imported{name: x.Attr("name"), location: x.Attr("locationURI")}
 		for _, other := range c.models {
-			if other != m && other.Namespace == x.Attr("namespace") && (imp.model == nil || path.Base(other.File) == path.Base(imp.location)) {
+			if other != m && other.Namespace == x.Attr("namespace") &&
+				(imp.model == nil || path.Base(other.File) == path.Base(imp.location)) {
 				imp.model = other
 			}
 		}
 		if imp.model == nil {
-			_ = c.fault(m, x, "no other file has the namespace %.200q; deploy that model together with this one", x.Attr("namespace"))
+			_ = c.fault(m, x, "no other file has the namespace %.200q; deploy that model together with this one",
+				x.Attr("namespace"))
 			continue
 		}
 		m.imports = append(m.imports, imp)

@@ -140,7 +140,9 @@ func (r *reviewer) columns(x *xmltree.Element, side string, compiled []column) [
 	columns := make([]reviewedColumn, len(compiled))
 	for i, head := range children(x, side) {
 		source := child(head, "inputExpression")
-		col := reviewedColumn{column: compiled[i], head: r.entryOf(source), listed: r.entryOf(child(head, "inputValues"))}
+		col := reviewedColumn{
+			column: compiled[i], head: r.entryOf(source), listed: r.entryOf(child(head, "inputValues")),
+		}
 		col.typeRef = cmp.Or(source, head).Attr("typeRef")
 		col.kind = r.kindOf(col.typeRef)
 		columns[i] = col
@@ -222,7 +224,8 @@ func (r *reviewer) checkHead(e *element, col *reviewedColumn) {
 	}
 	if given := r.opts.Variables[col.head.text].Kind; given != feel.KindAny && !r.isResult(col.head.text) {
 		if col.kind = cmp.Or(col.kind, given); col.kind != given {
-			r.warn(col.head.xml, CodeWrongType, "%s has the type %s, but the field %q is a %s; change the column's type",
+			r.warn(col.head.xml, CodeWrongType,
+				"%s has the type %s, but the field %q is a %s; change the column's type",
 				col.what, col.typeRef, col.head.text, given)
 		}
 	}
@@ -285,8 +288,9 @@ var (
 func (r *reviewer) checkCommas(col reviewedColumn) {
 	for i, e := range col.entries {
 		if e.Plain && commaInNumber.MatchString(quotedText.ReplaceAllString(e.text, `""`)) {
-			r.warn(e.xml, CodeComma, "rule %d, %s: the comma in %.60q separates two tests, and is no part of a number; "+
-				"write numbers as 1000 or 2.5, or put a space after the comma", i+1, col.what, e.text)
+			r.warn(e.xml, CodeComma,
+				"rule %d, %s: the comma in %.60q separates two tests, and is no part of a number; "+
+					"write numbers as 1000 or 2.5, or put a space after the comma", i+1, col.what, e.text)
 		}
 	}
 }

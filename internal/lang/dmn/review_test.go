@@ -88,7 +88,8 @@ func TestReviewFindsMistakesInTables(t *testing.T) {
 				continue // there it is a date and time
 			}
 			got := compile(t, dmn.Options{Dialect: dialect, Review: true, Variables: fields}, c.table)[0].Warnings
-			if c.want == "" && got != nil || c.want != "" && (len(got) != 1 || !strings.Contains(got[0].Message, c.want)) {
+			if c.want == "" && got != nil ||
+				c.want != "" && (len(got) != 1 || !strings.Contains(got[0].Message, c.want)) {
 				t.Errorf("%s: got %v, want %q in\n%s", dialect, got, c.want, c.table)
 			}
 		}

@@ -74,11 +74,14 @@ func (c *compiler) table(m *Model, x *xmltree.Element) *table {
 	case len(outputs) == 0:
 		t.broken = c.fault(m, x, "the table has no output column; add one")
 	case !slices.Contains(hitPolicies, t.policy):
-		t.broken = c.fault(m, x, "the hit policy %.40q is unknown; use one of %s", t.policy, strings.Join(hitPolicies, ", "))
+		t.broken = c.fault(m, x, "the hit policy %.40q is unknown; use one of %s", t.policy,
+			strings.Join(hitPolicies, ", "))
 	case t.aggregation != "" && !slices.Contains(aggregations, t.aggregation):
-		t.broken = c.fault(m, x, "the aggregation %.40q is unknown; use one of %s", t.aggregation, strings.Join(aggregations, ", "))
+		t.broken = c.fault(m, x, "the aggregation %.40q is unknown; use one of %s", t.aggregation,
+			strings.Join(aggregations, ", "))
 	case t.aggregation != "" && len(outputs) > 1:
-		t.broken = c.fault(m, x, "%s needs exactly one output column, and the table has %d", t.aggregation, len(outputs))
+		t.broken = c.fault(m, x, "%s needs exactly one output column, and the table has %d", t.aggregation,
+			len(outputs))
 	}
 	for i, r := range children(x, "rule") {
 		t.rules = append(t.rules, c.rule(m, t, r, i+1))
@@ -95,7 +98,8 @@ func columnName(side string, index int, label string) string {
 
 func (c *compiler) inputColumn(m *Model, x *xmltree.Element, index int) column {
 	source := child(x, "inputExpression")
-	col := column{id: x.Attr("id"), label: cmp.Or(x.Attr("label"), textOf(source)), typ: c.typeOf(m, source), java: javaTypeOf(m, source)}
+	col := column{id: x.Attr("id"), label: cmp.Or(x.Attr("label"), textOf(source)), typ: c.typeOf(m,
+		source), java: javaTypeOf(m, source)}
 	col.what = columnName("input", index, col.label)
 	col.value = c.literal(m, source, col.what+": the expression")
 	switch m.Dialect {
@@ -121,9 +125,12 @@ func variableNamed(name string) feel.Expr {
 }
 
 func (c *compiler) outputColumn(m *Model, x *xmltree.Element, index int) column {
-	col := column{id: x.Attr("id"), label: x.Attr("label"), name: x.Attr("name"), typ: c.typeOf(m, x), java: javaTypeOf(m, x)}
+	col := column{
+		id: x.Attr("id"), label: x.Attr("label"), name: x.Attr("name"), typ: c.typeOf(m, x), java: javaTypeOf(m, x),
+	}
 	col.what = columnName("output", index, cmp.Or(col.name, col.label))
-	if policy := x.Parent.Attr("hitPolicy"); m.Dialect == Standard || policy == hitPriority || strings.HasPrefix(policy, "OUTPUT") {
+	if policy := x.Parent.Attr("hitPolicy"); m.Dialect == Standard || policy == hitPriority ||
+		strings.HasPrefix(policy, "OUTPUT") {
 		col.allowed = c.tests(m, child(x, "outputValues"), col.what+": the output values")
 	}
 	for t := col.typ; t != nil && col.allowed == nil; t = t.Base {
@@ -139,7 +146,9 @@ func (c *compiler) rule(m *Model, t *table, x *xmltree.Element, number int) rule
 	r := rule{id: x.Attr("id")}
 	inputs, outputs := children(x, "inputEntry"), children(x, "outputEntry")
 	if len(inputs) != len(t.inputs) || len(outputs) != len(t.outputs) {
-		t.broken = c.fault(m, x, "rule %d has %d input and %d output entries, but the table has %d and %d columns; give it one entry for each",
+		t.broken = c.fault(m,
+			x, "rule %d has %d input and %d output entries, but the table has %d and %d columns; give it one "+
+				"entry for each",
 			number, len(inputs), len(outputs), len(t.inputs), len(t.outputs))
 		return r
 	}

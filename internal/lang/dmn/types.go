@@ -25,7 +25,9 @@ func (m *Model) findType(name string) *feel.Type {
 
 // schemaNumbers are the numbers of XML Schema and Camunda 7, which tools write
 // for FEEL's one.
-var schemaNumbers = map[string]bool{"integer": true, "int": true, "long": true, "double": true, "float": true, "decimal": true}
+var schemaNumbers = map[string]bool{
+	"integer": true, "int": true, "long": true, "double": true, "float": true, "decimal": true,
+}
 
 // resolveType returns nil, which is Any, for an empty reference.
 func (c *compiler) resolveType(m *Model, x *xmltree.Element, ref string) *feel.Type {
@@ -82,7 +84,8 @@ func (c *compiler) itemType(m *Model, x *xmltree.Element) *feel.Type {
 		t.Fields = append(t.Fields, feel.Field{Name: component.Attr("name"), Type: c.itemType(m, component)})
 	}
 	if f := child(x, "functionItem"); f != nil {
-		t = &feel.Type{Kind: feel.KindFunction, Elem: c.resolveType(m, f, f.Attr("outputTypeRef")), Fields: c.parameters(m, f, "parameters")}
+		t = &feel.Type{Kind: feel.KindFunction, Elem: c.resolveType(m, f,
+			f.Attr("outputTypeRef")), Fields: c.parameters(m, f, "parameters")}
 		t.Signature = len(t.Fields) > 0
 	}
 	// Allowed values are about each item; a type constraint is about the whole.
@@ -114,7 +117,8 @@ func (c *compiler) checkTypes(m *Model) {
 		}
 		if base != nil {
 			t.Base = nil
-			_ = c.fault(m, x, "it is defined by itself, or through more than %d other types; base it on a FEEL type", maxAliases)
+			_ = c.fault(m, x, "it is defined by itself, or through more than %d other types; base it on a FEEL type",
+				maxAliases)
 		}
 	}
 }

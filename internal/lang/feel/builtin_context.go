@@ -28,9 +28,13 @@ func defineContexts() {
 	define("context(entries:l)", fromEntries)
 	// "put" and "put all" are the names that Camunda had before DMN gave its own.
 	for _, name := range []string{"context put", "put"} {
-		define(name+"(context:c, key:s, value:a)", func(ev *Eval, a []Value) Value { return ev.put(a[0], List{a[1]}, a[2]) })
+		define(name+"(context:c, key:s, value:a)", func(ev *Eval, a []Value) Value {
+			return ev.put(a[0], List{a[1]}, a[2])
+		})
 	}
-	define("context put(context:c, keys:l, value:a)", func(ev *Eval, a []Value) Value { return ev.put(a[0], a[1].(List), a[2]) })
+	define("context put(context:c, keys:l, value:a)", func(ev *Eval, a []Value) Value {
+		return ev.put(a[0], a[1].(List), a[2])
+	})
 	define("context put(context:c, key:l, value:a)", func(ev *Eval, a []Value) Value {
 		if ev.Mode == Standard {
 			return ev.Warn(`the parameter for a list of keys is named "keys"`)

@@ -42,12 +42,15 @@ func defineConversions() {
 	define("get or else(value:a, default:a)", func(_ *Eval, a []Value) Value { return pick(a[0] != nil, a[0], a[1]) })
 	define("assert(value:a, condition:a, cause:s~)", func(ev *Eval, a []Value) Value {
 		if a[1] != true {
-			ev.Fail(errors.New("assertion failed: " + pick(a[2] == nil, "the condition is not fulfilled", ev.Text(a[2]))))
+			ev.Fail(errors.New("assertion failed: " + pick(a[2] == nil, "the condition is not fulfilled",
+				ev.Text(a[2]))))
 		}
 		return a[0]
 	})
 	// The other parameters describe the value to a connector that reads the model.
-	define("fromAi(value:a, description:a?, type:a?, schema:a?, options:a?)", func(_ *Eval, a []Value) Value { return a[0] })
+	define("fromAi(value:a, description:a?, type:a?, schema:a?, options:a?)", func(_ *Eval, a []Value) Value {
+		return a[0]
+	})
 }
 
 func toNumber(ev *Eval, a []Value) Value {

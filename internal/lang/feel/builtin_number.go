@@ -21,7 +21,8 @@ func defineNumbers() {
 	}
 	define("decimal(n:n, scale:n, mode:s)", func(ev *Eval, a []Value) Value {
 		switch mode := apd.Rounder(strings.ToLower(a[2].(string))); mode {
-		case apd.RoundUp, apd.RoundDown, apd.RoundCeiling, apd.RoundFloor, apd.RoundHalfUp, apd.RoundHalfDown, apd.RoundHalfEven:
+		case apd.RoundUp, apd.RoundDown, apd.RoundCeiling, apd.RoundFloor, apd.RoundHalfUp, apd.RoundHalfDown,
+			apd.RoundHalfEven:
 			return ev.round(a[0], a[1], mode)
 		}
 		return ev.orNull(nil, false, a[2], `a rounding mode such as "HALF_UP"`)
@@ -33,13 +34,21 @@ func defineNumbers() {
 		}
 		return abs(ev, a)
 	})
-	define("modulo(dividend:n, divisor:n)", func(ev *Eval, a []Value) Value { return ev.modulo(a[0].(Number), a[1].(Number)) })
-	define("odd(number:n)", func(ev *Eval, a []Value) Value { return ev.Equal(ev.modulo(a[0].(Number), Int(2)), Int(1)) })
-	define("even(number:n)", func(ev *Eval, a []Value) Value { return ev.Equal(ev.modulo(a[0].(Number), Int(2)), Int(0)) })
+	define("modulo(dividend:n, divisor:n)", func(ev *Eval, a []Value) Value {
+		return ev.modulo(a[0].(Number), a[1].(Number))
+	})
+	define("odd(number:n)", func(ev *Eval, a []Value) Value {
+		return ev.Equal(ev.modulo(a[0].(Number), Int(2)), Int(1))
+	})
+	define("even(number:n)", func(ev *Eval, a []Value) Value {
+		return ev.Equal(ev.modulo(a[0].(Number), Int(2)), Int(0))
+	})
 	define("sqrt(number:n)", func(ev *Eval, a []Value) Value { return ev.sqrt(a[0].(Number)) })
 	define("log(number:n)", func(ev *Eval, a []Value) Value {
 		ev.Step(transcendentalSteps)
-		return ev.approximate(func(c *apd.Context, d Number) (apd.Condition, error) { return c.Ln(d, significant(a[0].(Number))) })
+		return ev.approximate(func(c *apd.Context, d Number) (apd.Condition, error) {
+			return c.Ln(d, significant(a[0].(Number)))
+		})
 	})
 	define("exp(number:n)", func(ev *Eval, a []Value) Value {
 		const largest = 14150 // ln(10**6145)
@@ -50,7 +59,9 @@ func defineNumbers() {
 			return Int(0)
 		}
 		ev.Step(transcendentalSteps + 10*max(size, -size))
-		return ev.approximate(func(c *apd.Context, d Number) (apd.Condition, error) { return c.Exp(d, significant(a[0].(Number))) })
+		return ev.approximate(func(c *apd.Context, d Number) (apd.Condition, error) {
+			return c.Exp(d, significant(a[0].(Number)))
+		})
 	})
 	define("random number()", func(ev *Eval, _ []Value) Value { return apd.New(int64(ev.Env.Random()%1e16), -16) })
 }

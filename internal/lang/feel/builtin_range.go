@@ -18,7 +18,9 @@ func edgesOf(v Value) (start, end edge) {
 	if !ok {
 		return edge{value: v}, edge{value: v}
 	}
-	start = edge{value: r.start, nudge: pick(r.startIncluded, 0, 1), infinity: pick(strings.HasPrefix(r.op, "<"), -1, 0)}
+	start = edge{
+		value: r.start, nudge: pick(r.startIncluded, 0, 1), infinity: pick(strings.HasPrefix(r.op, "<"), -1, 0),
+	}
 	end = edge{value: r.end, nudge: pick(r.endIncluded, 0, -1), infinity: pick(strings.HasPrefix(r.op, ">"), 1, 0)}
 	return start, end
 }

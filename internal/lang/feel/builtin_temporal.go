@@ -39,7 +39,9 @@ func defineTemporals() {
 		m.kind = KindDateTime
 		return m
 	})
-	define("date and time(date:d, time:t)", func(_ *Eval, a []Value) Value { return combine(a[0].(Moment), a[1].(Moment)) })
+	define("date and time(date:d, time:t)", func(_ *Eval, a []Value) Value {
+		return combine(a[0].(Moment), a[1].(Moment))
+	})
 	define("date and time(date:d, timezone:s)", func(ev *Eval, a []Value) Value {
 		return ev.inZone(a[0].(Moment), a[1].(string))
 	})
@@ -95,6 +97,7 @@ func timeFromParts(ev *Eval, a []Value) Value {
 	minute, ok2 := WholeNumber(a[1])
 	second, ok3 := durationOf(a[2].(Number))
 	offset, zoned := a[3].(Duration)
-	clock, ok := newClock(hour, minute, second.seconds, second.nanos, time.FixedZone("", int(offset.seconds)), pick(zoned, zoneOffset, zoneNone))
+	clock, ok := newClock(hour, minute, second.seconds, second.nanos, time.FixedZone("", int(offset.seconds)),
+		pick(zoned, zoneOffset, zoneNone))
 	return ev.orNull(clock, ok && ok1 && ok2 && ok3 && max(offset.seconds, -offset.seconds) <= maxOffset, nil, "a time")
 }

@@ -19,7 +19,8 @@ func TestNestingAndRecursionDoNotMultiply(t *testing.T) {
 			t.Errorf("with %q it fails with %v", link, err)
 		}
 	}
-	if got, err := evaluate("{f: function(n) if n = 0 then 0 else ((((((((((1 + f(n - 1))))))))))), r: f(900)}.r"); got != "900" {
+	if got, err := evaluate(
+		"{f: function(n) if n = 0 then 0 else ((((((((((1 + f(n - 1))))))))))), r: f(900)}.r"); got != "900" {
 		t.Errorf("a recursion within the limits gives %s, %v", got, err)
 	}
 }

@@ -176,7 +176,8 @@ func TestVariableKeepsItsType(t *testing.T) {
 }
 
 func TestAssert(t *testing.T) {
-	if _, err := evaluate(`assert(x, x != null, "x is needed")`); err == nil || err.Error() != "assertion failed: x is needed" {
+	if _, err := evaluate(`assert(x, x != null, "x is needed")`); err == nil ||
+		err.Error() != "assertion failed: x is needed" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -184,7 +185,8 @@ func TestAssert(t *testing.T) {
 func TestExplain(t *testing.T) {
 	p, _ := feel.Compile("amont > 1")
 	_, warnings, err := feel.Explain(p, environment())
-	if want := []string{`no variable is named "amont"`, "cannot compare null with number"}; err != nil || !slices.Equal(warnings, want) {
+	if want := []string{`no variable is named "amont"`, "cannot compare null with number"}; err != nil ||
+		!slices.Equal(warnings, want) {
 		t.Errorf("got %q, %v", warnings, err)
 	}
 }

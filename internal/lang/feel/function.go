@@ -28,7 +28,9 @@ func (f *Function) String() string {
 func FunctionOf(name string, params []Field, body Expr) Expr {
 	return func(ev *Eval, s *Scope) Value {
 		ev.Step(2)
-		return &Function{Name: name, Params: params, Body: func(ev *Eval, args *Context) Value { return body(ev, s.With(args)) }}
+		return &Function{Name: name, Params: params, Body: func(ev *Eval, args *Context) Value {
+			return body(ev, s.With(args))
+		}}
 	}
 }
 

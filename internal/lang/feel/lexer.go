@@ -54,7 +54,8 @@ func (t token) is(text string) bool {
 
 // partOfName reports whether DMN allows the token inside a name.
 func (t token) partOfName() bool {
-	return t.kind == tokenWord || t.kind == tokenNumber || t.kind == tokenSymbol && strings.Contains(". / - ' ’ + *", t.text)
+	return t.kind == tokenWord || t.kind == tokenNumber ||
+		t.kind == tokenSymbol && strings.Contains(". / - ' ’ + *", t.text)
 }
 
 func (t token) String() string {
@@ -72,7 +73,8 @@ func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
 // startsName follows DMN's grammar, which takes its ranges from XML.
 func startsName(r rune) bool {
-	return r == '_' || r == '?' || r == '$' || unicode.IsLetter(r) || r >= 0x3001 && r != '\ufeff' && r != utf8.RuneError
+	return r == '_' || r == '?' || r == '$' || unicode.IsLetter(r) || r >= 0x3001 && r != '\ufeff' &&
+		r != utf8.RuneError
 }
 
 func continuesName(r rune) bool {

@@ -72,7 +72,8 @@ func (p *parser) scanName() (name string, count int) {
 	name, count = p.declaredName()
 	words := 1
 	for ; tokens[words].kind == tokenWord || tokens[words].kind == tokenNumber; words++ {
-		if word := tokens[words].text; infixWords[word] || foreignWords[word] || word == "instance" && tokens[words+1].is("of") {
+		if word := tokens[words].text; infixWords[word] || foreignWords[word] ||
+			word == "instance" && tokens[words+1].is("of") {
 			break
 		}
 	}

@@ -17,7 +17,9 @@ const (
 )
 
 var (
-	decimal128 = apd.Context{Precision: precision, MaxExponent: maxExponent, MinExponent: minExponent, Rounding: apd.RoundHalfEven}
+	decimal128 = apd.Context{
+		Precision: precision, MaxExponent: maxExponent, MinExponent: minExponent, Rounding: apd.RoundHalfEven,
+	}
 	// exact has room for the sum or the whole quotient of any two numbers.
 	exact = apd.BaseContext.WithPrecision(4 * maxNumberText)
 )

@@ -72,7 +72,8 @@ type parser struct {
 
 func parse[T any](source string, opts Options, rule func(*parser) T) (result T, p *parser, err error) {
 	if len(source) > expr.MaxSource {
-		return result, nil, syntaxError(source, 0, fmt.Sprintf("the expression has %d bytes; the limit is %d MiB", len(source), expr.MaxSource>>20))
+		return result, nil, syntaxError(source, 0,
+			fmt.Sprintf("the expression has %d bytes; the limit is %d MiB", len(source), expr.MaxSource>>20))
 	}
 	tokens, fault := tokenize(source)
 	if fault != nil {
@@ -248,7 +249,8 @@ func (p *parser) comparisonWith(left Expr) Expr {
 		high := p.sum().eval
 		return func(ev *Eval, s *Scope) Value {
 			ev.Step(1)
-			return ev.inRange(left(ev, s), &Range{start: low(ev, s), end: high(ev, s), startIncluded: true, endIncluded: true})
+			return ev.inRange(left(ev, s),
+				&Range{start: low(ev, s), end: high(ev, s), startIncluded: true, endIncluded: true})
 		}
 	case p.accept("in"):
 		tests := p.testsAfterIn()

@@ -25,7 +25,9 @@ func (p *parser) primary() node {
 		if v, ok := ParseTemporal(text, KindAny, p.opts.Mode); ok {
 			return literal(v)
 		}
-		return node{eval: func(ev *Eval, _ *Scope) Value { return ev.Warn("%.40q is not a date, time or duration", text) }}
+		return node{eval: func(ev *Eval, _ *Scope) Value {
+			return ev.Warn("%.40q is not a date, time or duration", text)
+		}}
 	case p.accept("("):
 		n := p.expression()
 		if p.peek().is("..") {
@@ -83,7 +85,8 @@ func (p *parser) word() node {
 		return literal(word == "true")
 	case p.accept("if"):
 		return p.conditional()
-	case (word == "for" || word == "some" || word == "every") && (p.ahead(1).kind == tokenQuoted || p.ahead(1).kind == tokenWord && !infixWords[p.ahead(1).text]):
+	case (word == "for" || word == "some" || word == "every") &&
+		(p.ahead(1).kind == tokenQuoted || p.ahead(1).kind == tokenWord && !infixWords[p.ahead(1).text]):
 		p.at++
 		return p.iteration(word)
 	case word == "function" && p.ahead(1).is("("):
@@ -153,11 +156,15 @@ func (p *parser) interval(start node, startIncluded bool) node {
 	}
 	endIncluded := closing == "]"
 	if start.form == formLiteral && end.form == formLiteral {
-		return rangeLiteral(&Range{start: start.value, end: end.value, startIncluded: startIncluded, endIncluded: endIncluded})
+		return rangeLiteral(&Range{
+			start: start.value, end: end.value, startIncluded: startIncluded, endIncluded: endIncluded,
+		})
 	}
 	return node{isRange: true, eval: func(ev *Eval, s *Scope) Value {
 		ev.Step(1)
-		return &Range{start: start.eval(ev, s), end: end.eval(ev, s), startIncluded: startIncluded, endIncluded: endIncluded}
+		return &Range{
+			start: start.eval(ev, s), end: end.eval(ev, s), startIncluded: startIncluded, endIncluded: endIncluded,
+		}
 	}}
 }
 

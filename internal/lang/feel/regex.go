@@ -114,7 +114,8 @@ func compilePattern(key patternKey) *pattern {
 // namedClasses are the \p{...} of Java and XPath that Go does not know.
 var namedClasses = map[string]string{
 	"Lower": `a-z`, "Upper": `A-Z`, "Alpha": `a-zA-Z`, "Digit": `0-9`, "Alnum": `a-zA-Z0-9`, "XDigit": `0-9a-fA-F`,
-	"Punct": `!-/:-@\[-\x60{-~`, "Blank": ` \t`, "Space": ` \t-\r`, "Print": ` -~`, "Graph": `!-~`, "Cntrl": `\x00-\x1f\x7f`,
+	"Punct": `!-/:-@\[-\x60{-~`, "Blank": ` \t`, "Space": ` \t-\r`, "Print": ` -~`, "Graph": `!-~`,
+	"Cntrl": `\x00-\x1f\x7f`,
 	"ASCII": `\x00-\x7f`, "IsBasicLatin": `\x00-\x7f`, "InBasicLatin": `\x00-\x7f`, "IsLatin-1Supplement": `\x80-\xff`,
 	"IsLatinExtended-A": `Ā-ſ`, "IsAlphabetic": `\p{L}`, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`,
 }
@@ -260,7 +261,8 @@ func (re *pattern) groupAt(template string, groups int) (group, size int) {
 		return 0, 0
 	}
 	if rest, ok := strings.CutPrefix(template, "${"); ok {
-		if n := span(rest, func(r rune) bool { return r != '$' && continuesName(r) }); strings.HasPrefix(rest[n:], "}") {
+		if n := span(rest, func(r rune) bool { return r != '$' && continuesName(r) }); strings.HasPrefix(rest[n:],
+			"}") {
 			return re.backtrack.GroupNumberFromName(rest[:n]), n + len("${}")
 		}
 	}

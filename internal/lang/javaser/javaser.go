@@ -40,7 +40,8 @@ func Open(v value.Value) (value.Value, error) {
 	}
 	document, err := read(v.String())
 	if err != nil {
-		return v, fmt.Errorf("the serialised Java object of type %.200s cannot be read: %w", v.Info["objectTypeName"], err)
+		return v, fmt.Errorf("the serialised Java object of type %.200s cannot be read: %w", v.Info["objectTypeName"],
+			err)
 	}
 	return document, nil
 }

@@ -50,7 +50,8 @@ func (l literal) eval(*java.Session) any   { return l.value }
 func (name identifier) eval(s *java.Session) any {
 	x, ok := s.Lookup(string(name))
 	if !ok {
-		java.Failf("there is no variable %q; set it first, or write execution.getVariable('%s') to get null when it is missing", name, name)
+		java.Failf("there is no variable %q; set it first, or write execution.getVariable('%s') to get null when "+
+			"it is missing", name, name)
 	}
 	return x
 }
@@ -230,7 +231,8 @@ func callBean(s *java.Session, bean, method string, args []argument) any {
 	name := bean + "." + method
 	f, ok := s.Registered(name)
 	if !ok {
-		java.Failf("there is no variable %q; set it first or, if it is a Java bean, register a Go function named %q with the engine", bean, name)
+		java.Failf("there is no variable %q; set it first or, if it is a Java bean, register a Go function named %q "+
+			"with the engine", bean, name)
 	}
 	return f(evalAll(s, args))
 }

@@ -164,7 +164,8 @@ func TestItemsKeepTheirType(t *testing.T) {
 
 func TestDecisionResults(t *testing.T) {
 	env := expr.Static{Vars: value.Vars{
-		"one": value.Raw([]byte(`[{"a":1}]`)), "two": value.Raw([]byte(`[{"a":1,"b":2},{"b":3}]`)), "zero": value.List(nil),
+		"one": value.Raw([]byte(`[{"a":1}]`)), "two": value.Raw([]byte(`[{"a":1,"b":2},{"b":3}]`)),
+		"zero": value.List(nil),
 	}}
 	for source, want := range map[string]string{
 		`${one.getSingleEntry()} ${one.getSingleResult().getSingleEntry()} ${one.getResultList()}`: "1 1 [{a=1}]",

@@ -99,8 +99,9 @@ func (u *usage) inspectMember(m *member) {
 
 // readsVariables reports whether a method or property of a scope reads its variables.
 func readsVariables(name string) bool {
-	return name == "resolve" || slices.ContainsFunc([]string{"getVariable", "hasVariable", "containsVariable", "variable"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return name == "resolve" ||
+		slices.ContainsFunc([]string{"getVariable", "hasVariable", "containsVariable", "variable"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // beanCall returns "bean.method" for a call that nothing built in answers.

@@ -98,7 +98,8 @@ func TestScriptsWithinTheLimitsRunSideBySide(t *testing.T) {
 			source := fmt.Sprintf(`const depth = n => n && depth(n - 1) + 1;
 				for (let i = 0; i < 3e4; i++) { const cycle = {text: 'x'.repeat(500)}; cycle.self = cycle }
 				depth(2000) + 'x'.repeat(1e7).length + %d`, i)
-			if v, err := evalWithin(t, time.Minute, source, newEnv()); err != nil || v.String() != fmt.Sprint(10_002_000+i) {
+			if v, err := evalWithin(t, time.Minute, source, newEnv()); err != nil ||
+				v.String() != fmt.Sprint(10_002_000+i) {
 				t.Errorf("got %s, %v", v, err)
 			}
 		})

@@ -19,9 +19,10 @@ const maxNesting = 2000
 var (
 	// nashornSyntax is what only the JVM's old script engine parses.
 	nashornSyntax = regexp.MustCompile(`\bfor\s+each\s*\(`)
-	javaName      = regexp.MustCompile(`^(?:Packages\.|javax?\.|(?:org|com|net|io|edu|de|ch|nl|uk|fr|ru)\.(?:[a-z]\w*\.)+[A-Z])`)
-	jvmFunction   = regexp.MustCompile(`^(?:importPackage|importClass|JavaImporter|load|Java\.extend)$`)
-	engineMember  = regexp.MustCompile(`^(?:getProcessEngine|processEngineServices|getBpmnModel|bpmnModel)`)
+	javaName      = regexp.MustCompile(
+		`^(?:Packages\.|javax?\.|(?:org|com|net|io|edu|de|ch|nl|uk|fr|ru)\.(?:[a-z]\w*\.)+[A-Z])`)
+	jvmFunction  = regexp.MustCompile(`^(?:importPackage|importClass|JavaImporter|load|Java\.extend)$`)
+	engineMember = regexp.MustCompile(`^(?:getProcessEngine|processEngineServices|getBpmnModel|bpmnModel)`)
 )
 
 // outline is what a script's source says about its needs.
@@ -71,7 +72,8 @@ func outlineOf(source string) (*outline, error) {
 	}
 	for _, path := range o.paths {
 		root, _, _ := strings.Cut(path, ".")
-		if !o.declared[root] && (jvmFunction.MatchString(path) || javaName.MatchString(path) && !isProvided(strings.TrimPrefix(path, "Packages."))) {
+		if !o.declared[root] && (jvmFunction.MatchString(path) ||
+			javaName.MatchString(path) && !isProvided(strings.TrimPrefix(path, "Packages."))) {
 			o.needsJava = true
 		}
 	}
@@ -151,7 +153,8 @@ func (o *outline) visit(node ast.Node) bool {
 // isNumber reports whether an expression gives a number, whatever its variables hold.
 func isNumber(e ast.Expression) bool {
 	if binary, ok := e.(*ast.BinaryExpression); ok {
-		return slices.Contains([]token.Token{token.MINUS, token.MULTIPLY, token.SLASH, token.REMAINDER}, binary.Operator)
+		return slices.Contains([]token.Token{token.MINUS, token.MULTIPLY, token.SLASH, token.REMAINDER},
+			binary.Operator)
 	}
 	_, ok := e.(*ast.NumberLiteral)
 	return ok

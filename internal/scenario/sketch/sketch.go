@@ -27,7 +27,8 @@ import (
 
 var tags = map[string]string{
 	"start": "startEvent", "end": "endEvent", "catch": "intermediateCatchEvent", "throw": "intermediateThrowEvent",
-	"boundary": "boundaryEvent", "task": "task", "user": "userTask", "job": "serviceTask", "script": "scriptTask", "service": "serviceTask",
+	"boundary": "boundaryEvent", "task": "task", "user": "userTask", "job": "serviceTask", "script": "scriptTask",
+	"service": "serviceTask",
 	"receive": "receiveTask", "rule": "businessRuleTask", "call": "callActivity", "sub": "subProcess",
 	"on": "subProcess", "transaction": "transaction", "adhoc": "adHocSubProcess", "process": "process",
 	"xor": "exclusiveGateway", "and": "parallelGateway", "or": "inclusiveGateway", "race": "eventBasedGateway",
@@ -117,8 +118,12 @@ func XML(text, dialect string) []byte {
 		"camunda8": `xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" modeler:executionPlatform="Camunda Cloud"`,
 	}
 	xml := `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"` +
-		` xmlns:modeler="http://camunda.org/schema/modeler/1.0" ` + marks[w.dialect] + ` id="definitions" targetNamespace="urn:sketch">` + "\n" +
-		strings.Join(w.roots, "") + body.String() + "</definitions>\n"
+		` xmlns:modeler="http://camunda.org/schema/modeler/1.0" ` + marks[w.dialect] +
+		` id="definitions" targetNamespace="urn:sketch">` + "\n" +
+		strings.Join(
+			w.roots,
+			"",
+		) + body.String() + "</definitions>\n"
 	if w.dialect == "camunda7" {
 		return []byte(strings.NewReplacer("«", "${", "»", "}").Replace(xml))
 	}
@@ -141,8 +146,11 @@ func (w *writer) element(n *node) string {
 		if handler, ok := c.get("undo"); ok {
 			n.child(handler).attr("isForCompensation", "true")
 			inner = append(inner,
-				fmt.Sprintf(`<boundaryEvent id="%s_undo" attachedToRef="%s"><compensateEventDefinition/></boundaryEvent>`, c.id, c.id),
-				fmt.Sprintf(`<association id="%s_by" sourceRef="%s_undo" targetRef="%s" associationDirection="One"/>`, c.id, c.id, handler))
+				fmt.Sprintf(
+					`<boundaryEvent id="%s_undo" attachedToRef="%s"><compensateEventDefinition/></boundaryEvent>`, c.id,
+					c.id),
+				fmt.Sprintf(`<association id="%s_by" sourceRef="%s_undo" targetRef="%s" associationDirection="One"/>`,
+					c.id, c.id, handler))
 		}
 	}
 	// The schema wants associations last.
@@ -178,7 +186,8 @@ func flows(scope *node, line string, count int) (xml []string) {
 		if i == 0 && isDefault {
 			from.attr("default", id)
 		}
-		xml = append(xml, fmt.Sprintf(`<sequenceFlow id="%s" sourceRef="%s" targetRef="%s">%s</sequenceFlow>`, id, from.id, to.id, body))
+		xml = append(xml, fmt.Sprintf(`<sequenceFlow id="%s" sourceRef="%s" targetRef="%s">%s</sequenceFlow>`, id,
+			from.id, to.id, body))
 	}
 	return xml
 }

@@ -46,7 +46,8 @@ func (w *writer) activity(n *node) {
 		name, source, _ := strings.Cut(word[1], ":")
 		switch isMapping := word[0] == "in" || word[0] == "out"; {
 		case isMapping && c7:
-			mappings += fmt.Sprintf(`<camunda:%sputParameter name="%s">%s</camunda:%[1]sputParameter>`, word[0], name, html.EscapeString(source))
+			mappings += fmt.Sprintf(`<camunda:%sputParameter name="%s">%s</camunda:%[1]sputParameter>`, word[0], name,
+				html.EscapeString(source))
 		case isMapping:
 			mappings += fmt.Sprintf(`<zeebe:%sput target="%s" source="%s"/>`, word[0], name, html.EscapeString(source))
 		case strings.Contains(word[0], ":") || word[0] != strings.ToLower(word[0]) || word[0] == "ordering":
@@ -81,8 +82,12 @@ func (w *writer) loop(n *node) {
 		if name, element, ok := strings.Cut(html.EscapeString(collect), ":"); ok {
 			body = fmt.Sprintf(` outputCollection="%s" outputElement="%s"`, name, element)
 		}
-		body = fmt.Sprintf(`<extensionElements><zeebe:loopCharacteristics inputCollection="%s" inputElement="%s"%s/></extensionElements>`,
-			cmp.Or(collection, "=for i in 1.."+times+" return i"), cmp.Or(item, "item"), body)
+		body = fmt.Sprintf(
+			`<extensionElements><zeebe:loopCharacteristics inputCollection="%s" inputElement="%s"%s/></extensionElements>`,
+			cmp.Or(collection, "=for i in 1.."+times+" return i"),
+			cmp.Or(item, "item"),
+			body,
+		)
 	case times != "":
 		body = formal("loopCardinality", times)
 	default:
@@ -149,7 +154,8 @@ func (w *writer) root(kind, name string) string {
 	} else if kind == "message" && w.dialect == "camunda8" {
 		body = `<extensionElements><zeebe:subscription correlationKey="=&#34;k&#34;"/></extensionElements>`
 	}
-	if xml := fmt.Sprintf(`<%s id="%s" name="%s"%s>%s</%[1]s>`+"\n", kind, id, name, code, body); !slices.Contains(w.roots, xml) {
+	if xml := fmt.Sprintf(`<%s id="%s" name="%s"%s>%s</%[1]s>`+"\n", kind, id, name, code,
+		body); !slices.Contains(w.roots, xml) {
 		w.roots = append(w.roots, xml)
 	}
 	return id

@@ -63,7 +63,8 @@ type Demo struct {
 // SetUp creates the workspace with its accounts, models and tickets, unless it
 // exists. The desk and its steps must be running. An account that exists already is left as it is.
 func (d Demo) SetUp(ctx context.Context, password string) (created bool, err error) {
-	_, err = d.Desk.CreateWorkspace(ctx, access.System, desk.NewWorkspace{Key: Workspace, Name: "IT service desk", ProcessKey: "incident"})
+	_, err = d.Desk.CreateWorkspace(ctx, access.System,
+		desk.NewWorkspace{Key: Workspace, Name: "IT service desk", ProcessKey: "incident"})
 	if errors.Is(err, fault.ErrState) {
 		return false, nil
 	}
@@ -99,20 +100,26 @@ func (d Demo) addAccounts(ctx context.Context, password string) error {
 	var faults []error
 	for _, a := range Accounts {
 		if _, err := d.Auth.User(ctx, access.System, a.Name); err != nil {
-			_, err = d.Auth.CreateUser(ctx, access.System, auth.NewUser{Name: a.Name, DisplayName: strings.ToUpper(a.Name[:1]) + a.Name[1:], Password: password,
-				Email: a.Name + "@example.com"})
+			_, err = d.Auth.CreateUser(ctx, access.System,
+				auth.NewUser{Name: a.Name, DisplayName: strings.ToUpper(a.Name[:1]) + a.Name[1:], Password: password,
+					Email: a.Name + "@example.com"})
 			faults = append(faults, err)
 		}
-		faults = append(faults, d.Auth.SetGrant(ctx, access.System, auth.Grant{Tenant: Workspace, User: a.Name, Roles: []access.Role{a.role}}))
+		faults = append(faults, d.Auth.SetGrant(ctx, access.System,
+			auth.Grant{Tenant: Workspace, User: a.Name, Roles: []access.Role{a.role}}))
 		for _, group := range a.groups {
-			_ = d.Auth.CreateGroup(ctx, access.System, auth.Group{Name: group}) // it may exist; if not, the next call says so
+			// it may exist; if not, the next call says so
+			_ = d.Auth.CreateGroup(ctx, access.System, auth.Group{Name: group})
 			faults = append(faults, d.Auth.SetMember(ctx, access.System, group, a.Name, true))
 		}
 	}
 	// What the manager requests goes to their own manager.
-	for name, manager := range map[string]string{"requester": "manager", "agent": "manager", "manager": "administrator"} {
+	for name, manager := range map[string]string{
+		"requester": "manager", "agent": "manager", "manager": "administrator",
+	} {
 		if u, err := d.Auth.User(ctx, access.System, name); err == nil && u.Manager == "" {
-			_, err = d.Auth.UpdateUser(ctx, access.System, name, auth.UserChange{UserAttributes: auth.UserAttributes{Manager: &manager}})
+			_, err = d.Auth.UpdateUser(ctx, access.System, name,
+				auth.UserChange{UserAttributes: auth.UserAttributes{Manager: &manager}})
 			faults = append(faults, err)
 		}
 	}
@@ -138,7 +145,8 @@ func (d Demo) publish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		draft, err := d.Drafts.Create(ctx, actor("modeller"), Workspace, drafts.NewDraft{Name: entry.Name(), Content: string(content)})
+		draft, err := d.Drafts.Create(ctx, actor("modeller"), Workspace,
+			drafts.NewDraft{Name: entry.Name(), Content: string(content)})
 		if err == nil {
 			_, err = d.Drafts.Publish(ctx, actor("modeller"), Workspace, draft.ID, 0)
 		}

@@ -21,7 +21,8 @@ func (d Demo) promise(ctx context.Context, agreement sla.Agreement) (*calendar.C
 	for _, day := range []string{"mon", "tue", "wed", "thu", "fri"} {
 		hours.Hours[day] = []string{"08:00-12:00", "13:00-18:00"}
 	}
-	days, err := d.Desk.Holidays(ctx, access.System, Workspace, "DE", nil, desk.HolidayYears{First: time.Now().Year() - 1})
+	days, err := d.Desk.Holidays(ctx, access.System, Workspace, "DE", nil,
+		desk.HolidayYears{First: time.Now().Year() - 1})
 	if err != nil {
 		return nil, err
 	}
@@ -69,16 +70,20 @@ func sample(random *rand.Rand) desk.Sample {
 	case 0:
 		system := pick("Data warehouse", "Source control")
 		return desk.Sample{
-			NewTicket: desk.NewTicket{Type: "access", Title: "Read access: " + system, Assignee: "manager", Fields: value.Vars{
-				"system": value.Text(system), "role": value.Text("Reader"), "reason": value.Text("New project"),
-			}},
+			NewTicket: desk.NewTicket{Type: "access", Title: "Read access: " + system, Assignee: "manager",
+				Fields: value.Vars{
+					"system": value.Text(system), "role": value.Text("Reader"), "reason": value.Text("New project"),
+				}},
 			Reply: "Approved.",
-			Steps: []desk.SampleStep{{Element: "approve", Status: "Awaiting approval", Team: "managers", Took: 2 * time.Hour}},
+			Steps: []desk.SampleStep{{
+				Element: "approve", Status: "Awaiting approval", Team: "managers", Took: 2 * time.Hour,
+			}},
 		}
 	case 1:
 		return desk.Sample{
 			NewTicket: desk.NewTicket{Type: "question", Assignee: "agent",
-				Title: pick("How do I set an absence message?", "Which VPN profile is for travel?", "Where do scans go?")},
+				Title: pick("How do I set an absence message?", "Which VPN profile is for travel?",
+					"Where do scans go?")},
 			Reply: "The handbook describes that. I have sent you the page.",
 			Steps: []desk.SampleStep{{Status: "In progress", Took: 90 * time.Minute}},
 		}
@@ -88,14 +93,16 @@ func sample(random *rand.Rand) desk.Sample {
 	steps := []desk.SampleStep{triage}
 	if random.IntN(4) == 0 {
 		steps = append(steps,
-			desk.SampleStep{Element: "reply", Status: "Waiting for requester", Waiting: true, Took: 4 * time.Hour}, triage)
+			desk.SampleStep{Element: "reply", Status: "Waiting for requester", Waiting: true, Took: 4 * time.Hour},
+			triage)
 	}
 	return desk.Sample{
 		NewTicket: desk.NewTicket{
 			Type: "incident", Assignee: pick("agent", "agent", "operator"),
 			Title: service + ": " + pick("very slow", "an error on opening", "no connection", "stops now and then"),
 			Fields: value.Vars{
-				"service": value.Text(service), "impact": value.Text(pick("Only me", "My team")), "blocking": value.Bool(false),
+				"service": value.Text(service), "impact": value.Text(pick("Only me", "My team")),
+				"blocking": value.Bool(false),
 			},
 		},
 		Reply: "Thank you for the report. We are looking into it.",

@@ -81,7 +81,8 @@ func (d Demo) settle(ctx context.Context, id string) ([]desk.InboxTask, error) {
 			return nil, err
 		}
 		tasks, err := d.Desk.Tasks(ctx, actor("agent"), Workspace, id)
-		if err != nil || len(tasks) > 0 || t.State != desk.StateOpen || t.ProcessKey == "" || t.Incident != "" || t.Status == "Waiting for requester" {
+		if err != nil || len(tasks) > 0 || t.State != desk.StateOpen || t.ProcessKey == "" || t.Incident != "" ||
+			t.Status == "Waiting for requester" {
 			return tasks, err
 		}
 	}

@@ -39,7 +39,9 @@ type Server struct {
 func Start(t testing.TB, implicitTLS bool) *Server {
 	certified := httptest.NewTLSServer(nil)
 	certified.Close()
-	s := &Server{tls: &tls.Config{Certificates: certified.TLS.Certificates}, ClientTLS: &tls.Config{RootCAs: x509.NewCertPool()}}
+	s := &Server{
+		tls: &tls.Config{Certificates: certified.TLS.Certificates}, ClientTLS: &tls.Config{RootCAs: x509.NewCertPool()},
+	}
 	s.ClientTLS.RootCAs.AddCert(certified.Certificate())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -18,7 +18,8 @@ func JavaClassPath(ctx context.Context, module string) ([]string, error) {
 	if !upToDate(list, filepath.Join(project, "src")) || !upToDate(list, filepath.Join(java, "engine", "src")) ||
 		!upToDate(list, filepath.Join(java, "test", "src")) {
 		_ = os.Remove(list) // Maven leaves it untouched if it is the same
-		err := build(ctx, java, "mvn", "--batch-mode", "--quiet", "-Pall", "--projects", "../"+module, "--also-make", "compile")
+		err := build(ctx, java, "mvn", "--batch-mode", "--quiet", "-Pall", "--projects", "../"+module, "--also-make",
+			"compile")
 		if err != nil {
 			return nil, err
 		}

@@ -60,7 +60,9 @@ func (s *Server) Stop() {
 }
 
 // launch starts the command that prepare returns, and waits until readyPath answers 200.
-func launch(ctx context.Context, readyPath string, prepare func(s *Server, addr string) (*exec.Cmd, error)) (_ *Server, err error) {
+func launch(
+	ctx context.Context, readyPath string, prepare func(s *Server, addr string) (*exec.Cmd, error),
+) (_ *Server, err error) {
 	s := &Server{}
 	if s.dir, err = os.MkdirTemp("", "potok-peer"); err != nil {
 		return nil, err

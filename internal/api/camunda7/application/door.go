@@ -62,7 +62,9 @@ type Service struct {
 // New returns a service, whose [Service.Run] is to be called.
 func New(o Options) *Service {
 	s := &Service{Options: o}
-	s.relay = relay{db: o.DB, pool: &s.pool, node: rand.Uint64(), streams: map[uint64]*stream{}, wanted: map[uint64]chan *spare{}}
+	s.relay = relay{
+		db: o.DB, pool: &s.pool, node: rand.Uint64(), streams: map[uint64]*stream{}, wanted: map[uint64]chan *spare{},
+	}
 	return s
 }
 
@@ -113,7 +115,8 @@ func admit(r *http.Request, name string, actor access.Actor) error {
 	case r.Header.Get("Origin") != "":
 		return fault.New(fault.ErrForbidden, "a browser cannot connect as an application")
 	case r.ProtoMajor != 1 || !strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
-		return fault.New(fault.ErrInvalid, "an application connects by WebSocket; let any proxy pass the Upgrade header on")
+		return fault.New(fault.ErrInvalid,
+			"an application connects by WebSocket; let any proxy pass the Upgrade header on")
 	case r.URL.Query().Get("protocol") != protocol:
 		return fault.New(fault.ErrInvalid, "the starter speaks another protocol; use the one of the server's release")
 	case name == "" || len(name) > core.MaxName || !utf8.ValidString(name) || strings.ContainsRune(name, 0):

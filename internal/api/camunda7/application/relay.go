@@ -196,7 +196,8 @@ func (s *stream) hear(n notice) {
 func (s *stream) send(frame []byte) error {
 	for len(frame) > 0 {
 		n := min(len(frame), chunkSize)
-		if err := s.relay.notify(s.ctx, notice{Kind: "data", Stream: s.id, Data: frame[:n], More: n < len(frame)}); err != nil {
+		if err := s.relay.notify(s.ctx,
+			notice{Kind: "data", Stream: s.id, Data: frame[:n], More: n < len(frame)}); err != nil {
 			return err
 		}
 		frame = frame[n:]

@@ -61,9 +61,11 @@ func (s *session) open(scope expr.Scope) description {
 func describe(scope expr.Scope, number int) description {
 	c := scope.Context()
 	d := description{
-		Number: number, Token: c.Key, ParentToken: cmp.Or(c.Parent, c.Instance), Instance: c.Instance, Deployment: c.Deployment,
-		Definition: c.DefinitionID, Tenant: c.Tenant, BusinessKey: c.BusinessKey, Element: c.Element, ElementName: c.ElementName,
-		Flow: c.Flow, Event: c.Event, Cancelled: c.Cancelled, Variables: preview(scope, false),
+		Number: number, Token: c.Key, ParentToken: cmp.Or(c.Parent, c.Instance), Instance: c.Instance,
+		Deployment: c.Deployment,
+		Definition: c.DefinitionID, Tenant: c.Tenant, BusinessKey: c.BusinessKey, Element: c.Element,
+		ElementName: c.ElementName,
+		Flow:        c.Flow, Event: c.Event, Cancelled: c.Cancelled, Variables: preview(scope, false),
 	}
 	d.ID, d.ParentID = scope.ExecutionKeys()
 	d.ElementType = scope.ElementType()

@@ -67,7 +67,8 @@ func (s *session) respond(ctx context.Context, in *inbound) error {
 	}
 	w, direct := &response{session: s, header: http.Header{}}, &camunda7.Direct{Application: s.name}
 	ctx = camunda7.WithDirect(api.WithActor(ctx, s.actor), direct)
-	ctx = engine.WithCaller(ctx, &engine.Caller{Application: w, Name: s.name, User: in.User, Groups: in.Groups, Committed: w.committed})
+	ctx = engine.WithCaller(ctx,
+		&engine.Caller{Application: w, Name: s.name, User: in.User, Groups: in.Groups, Committed: w.committed})
 	r, err := http.NewRequestWithContext(ctx, in.Method, camunda7.Prefix+in.Path, bytes.NewReader(in.body))
 	if err != nil {
 		return err
@@ -160,7 +161,8 @@ func (s *session) Invoke(ctx context.Context, in expr.Invocation) (reply expr.Re
 	case errors.Is(err, errMalformed), errors.Is(err, websocket.ErrFrameTooLarge):
 		return reply, &expr.Exception{Text: err.Error()}
 	case err != nil:
-		return reply, fault.New(fault.ErrNoApplication, "the connection to the application %q ended while its code ran", s.name)
+		return reply, fault.New(fault.ErrNoApplication, "the connection to the application %q ended while its code ran",
+			s.name)
 	case refused != nil:
 		return reply, &expr.Exception{Text: refused.Error()}
 	case result.Failure != nil:

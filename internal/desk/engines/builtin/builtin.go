@@ -74,7 +74,9 @@ func (e *Engine) Ping(context.Context) (string, error) { return e.Version, nil }
 func (e *Engine) CheckPermissions(context.Context) error { return nil }
 
 // Deploy implements [desk.Engine].
-func (e *Engine) Deploy(ctx context.Context, user string, files []desk.File) (published []desk.PublishedDefinition, err error) {
+func (e *Engine) Deploy(
+	ctx context.Context, user string, files []desk.File,
+) (published []desk.PublishedDefinition, err error) {
 	deployment := catalog.Deployment{Tenant: e.Tenant, Name: files[0].Name, Source: "desk"}
 	for _, f := range files {
 		deployment.Files = append(deployment.Files, catalog.File{Name: f.Name, Data: f.Data})
@@ -111,7 +113,8 @@ func (e *Engine) Waiting(context.Context) ([]outbox.Row, error) { return nil, ni
 func (e *Engine) Start(ctx context.Context, r outbox.Row) (string, error) {
 	requester, _ := r.Variables["ticketRequester"].AsText()
 	started, err := e.Local.Start(ctx, e.as(requester), engine.Start{
-		Ref: engine.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: startKey(r), Data: core.Data{Variables: r.Variables}})
+		Ref: engine.Ref{Tenant: e.Tenant, ID: r.Process}, BusinessKey: r.Ticket, IdempotencyKey: startKey(r),
+		Data: core.Data{Variables: r.Variables}})
 	if err != nil {
 		return "", classify(err)
 	}
@@ -198,7 +201,9 @@ func (e *Engine) SetVariables(ctx context.Context, r outbox.Row) error {
 
 // Send implements [outbox.Engine].
 func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
-	_, err := e.Local.Publish(ctx, e.as(""), engine.Message{Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables}})
+	_, err := e.Local.Publish(ctx, e.as(""), engine.Message{
+		Name: r.Message, Instance: key(r.Instance), IdempotencyKey: once(r), Data: core.Data{Variables: r.Variables},
+	})
 	if errors.Is(err, fault.ErrNoReceiver) || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrSuspended) {
 		return "", outbox.ErrUnheard
 	}
@@ -225,5 +230,6 @@ func (e *Engine) Assign(ctx context.Context, by, task, user string, claim bool) 
 func (e *Engine) Complete(ctx context.Context, by, task, next string, vars value.Vars) error {
 	// The desk has checked the answers already, as it does for every kind of engine.
 	cmd := core.CompleteTask{Key: key(task), Data: core.Data{Variables: vars}, Next: next}
-	return classify(e.Local.CompleteTask(ctx, e.as(by), engine.TaskCompletion{CompleteTask: cmd, Form: engine.SkipForm}))
+	return classify(e.Local.CompleteTask(ctx, e.as(by),
+		engine.TaskCompletion{CompleteTask: cmd, Form: engine.SkipForm}))
 }

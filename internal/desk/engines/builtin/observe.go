@@ -47,12 +47,16 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 		return seen, classify(err)
 	}
 	seen.Definition = id(in.Definition)
-	seen.State = cmp.Or(map[core.InstanceState]desk.State{core.Active: desk.StateOpen, core.Completed: desk.StateResolved}[in.State], desk.StateCancelled)
-	elements, err := e.Local.Query.Elements.Search(ctx, actor, query.Search{Filter: root, Sort: []query.Sort{{Field: "position", Desc: true}}, Limit: desk.MaxVisits})
+	seen.State = cmp.Or(map[core.InstanceState]desk.State{
+		core.Active: desk.StateOpen, core.Completed: desk.StateResolved,
+	}[in.State], desk.StateCancelled)
+	elements, err := e.Local.Query.Elements.Search(ctx, actor,
+		query.Search{Filter: root, Sort: []query.Sort{{Field: "position", Desc: true}}, Limit: desk.MaxVisits})
 	tasks, err2 := e.Local.Query.Tasks.List(ctx, actor, query.And(root, query.Open()))
 	incidents, err3 := e.Local.Query.Incidents.List(ctx, actor, query.And(root, query.Open()))
 	variables, err4 := e.Local.Query.Variables.List(ctx, actor, query.Eq("instance", in.Key))
-	suspended, err5 := e.Local.Query.Instances.Count(ctx, actor, query.And(root, query.Open(), query.Eq("suspended", true)))
+	suspended, err5 := e.Local.Query.Instances.Count(ctx, actor,
+		query.And(root, query.Open(), query.Eq("suspended", true)))
 	seen.Suspended = suspended > 0
 	for _, el := range slices.Backward(elements.Items) {
 		seen.Visits = append(seen.Visits, desk.Visit{ID: id(el.Key), Definition: id(el.Definition), Element: el.Element,
@@ -61,13 +65,16 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	}
 	for _, t := range tasks {
 		if t.State != core.TaskCreating {
-			seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: id(t.Key), Definition: id(t.Definition), Element: t.Element, Name: t.Name, Assignee: t.Assignee,
-				CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.Due.Time(), Created: t.Created.Time(),
+			seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: id(t.Key), Definition: id(t.Definition),
+				Element: t.Element, Name: t.Name, Assignee: t.Assignee,
+				CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority,
+				Due: t.Due.Time(), Created: t.Created.Time(),
 				Suspended: t.Suspended})
 		}
 	}
 	for _, incident := range incidents {
-		seen.Incidents = append(seen.Incidents, desk.EngineIncident{Element: incident.Element, Message: incident.Message})
+		seen.Incidents = append(seen.Incidents,
+			desk.EngineIncident{Element: incident.Element, Message: incident.Message})
 	}
 	seen.Variables = engine.ByName(variables)
 	return seen, cmp.Or(err, err2, err3, err4, err5)

@@ -51,7 +51,8 @@ func refusal(status int, body []byte) error {
 		Code          int
 	}
 	switch err := json.Unmarshal(body, &e); {
-	case err != nil || e.Type == "" || e.Message == "" || e.Type == "NotFoundException" || status > http.StatusInternalServerError || status == http.StatusTooManyRequests:
+	case err != nil || e.Type == "" || e.Message == "" || e.Type == "NotFoundException" ||
+		status > http.StatusInternalServerError || status == http.StatusTooManyRequests:
 		return nil
 	case e.Code == optimisticLocking || e.Code == deadlock:
 		return errors.New(e.Message)
@@ -91,11 +92,16 @@ func (e *Engine) Deploy(ctx context.Context, _ string, files []desk.File) ([]des
 	return e.deploy(ctx, files, map[string]string{"deployment-name": files[0].Name, "tenant-id": e.tenant})
 }
 
-func (e *Engine) deploy(ctx context.Context, files []desk.File, fields map[string]string) (published []desk.PublishedDefinition, err error) {
+func (e *Engine) deploy(
+	ctx context.Context, files []desk.File, fields map[string]string,
+) (published []desk.PublishedDefinition, err error) {
 	var reply struct{ DeployedProcessDefinitions, DeployedDecisionDefinitions map[string]definition }
 	fields["deployment-source"] = "Potok"
-	err = e.Call(ctx, "POST /deployment/create", engines.Form{Fields: fields, Files: files, Part: func(f desk.File) string { return f.Name }}, &reply)
-	for kind, all := range map[string]map[string]definition{"process": reply.DeployedProcessDefinitions, "decision": reply.DeployedDecisionDefinitions} {
+	err = e.Call(ctx, "POST /deployment/create",
+		engines.Form{Fields: fields, Files: files, Part: func(f desk.File) string { return f.Name }}, &reply)
+	for kind, all := range map[string]map[string]definition{
+		"process": reply.DeployedProcessDefinitions, "decision": reply.DeployedDecisionDefinitions,
+	} {
 		for _, d := range all {
 			published = append(published, desk.PublishedDefinition{Kind: kind, Key: d.Key, Version: d.Version})
 		}
@@ -134,7 +140,8 @@ func (e *Engine) Task(ctx context.Context, task string, withForm bool) (value.Va
 
 // explainTask tells a task that is gone from a step that failed, for both of which Camunda answers 500.
 func (e *Engine) explainTask(ctx context.Context, task string, err error) error {
-	if errors.Is(err, fault.ErrState) && errors.Is(e.Call(ctx, "GET /task/"+url.PathEscape(task), nil, nil), fault.ErrNotFound) {
+	if errors.Is(err, fault.ErrState) &&
+		errors.Is(e.Call(ctx, "GET /task/"+url.PathEscape(task), nil, nil), fault.ErrNotFound) {
 		return desk.Refused(fault.ErrNotFound, "task %s is no longer open", task)
 	}
 	return err

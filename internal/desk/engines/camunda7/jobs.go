@@ -18,7 +18,9 @@ const attempts = 3
 
 // FetchJobs implements [desk.JobEngine].
 func (e *Engine) FetchJobs(ctx context.Context, topic string, processes []string, limit int) ([]*steps.Job, error) {
-	wanted := object{"topicName": topic, "lockDuration": steps.Lease.Milliseconds(), "processDefinitionKeyIn": processes}
+	wanted := object{
+		"topicName": topic, "lockDuration": steps.Lease.Milliseconds(), "processDefinitionKeyIn": processes,
+	}
 	if e.tenant == "" {
 		wanted["withoutTenantId"] = true
 	} else {
@@ -34,8 +36,10 @@ func (e *Engine) FetchJobs(ctx context.Context, topic string, processes []string
 		"asyncResponseTimeout": engines.JobWait.Milliseconds(), "topics": []object{wanted}}, &tasks)
 	var jobs []*steps.Job
 	for _, t := range tasks {
-		job := &steps.Job{ID: t.ID, Type: topic, BusinessKey: t.BusinessKey, Process: t.ProcessDefinitionKey, Created: t.CreateTime.Time,
-			Definition: t.ProcessDefinitionID, Element: t.ActivityID, Retries: *cmp.Or(t.Retries, new(attempts)), Variables: value.Vars{}}
+		job := &steps.Job{ID: t.ID, Type: topic, BusinessKey: t.BusinessKey, Process: t.ProcessDefinitionKey,
+			Created:    t.CreateTime.Time,
+			Definition: t.ProcessDefinitionID, Element: t.ActivityID, Retries: *cmp.Or(t.Retries, new(attempts)),
+			Variables: value.Vars{}}
 		job.Failures = max(attempts-job.Retries, 0)
 		for name, v := range t.Variables {
 			v.addTo(job.Variables, name)

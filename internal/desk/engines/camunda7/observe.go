@@ -55,7 +55,9 @@ func resultsLimit(err error) (limit int) {
 }
 
 // listFor runs a query for many instances, whose ids go in the named member.
-func listFor[T any](ctx context.Context, e *Engine, path, member string, ids []string, query object) (all []T, err error) {
+func listFor[T any](
+	ctx context.Context, e *Engine, path, member string, ids []string, query object,
+) (all []T, err error) {
 	for some := range slices.Chunk(ids, idsPerQuery) {
 		query[member] = some
 		found, err := list[T](ctx, e, path, query)
@@ -126,8 +128,10 @@ func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]
 		}
 	}
 	tasks, err := listFor[task](ctx, e, "/task?", "processInstanceIdIn", all, object{})
-	stuck, err2 := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", all, object{"withIncident": true})
-	variables, err3 := listFor[namedVariable](ctx, e, "/variable-instance?deserializeValues=false&", "processInstanceIdIn", roots, object{})
+	stuck, err2 := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", all,
+		object{"withIncident": true})
+	variables, err3 := listFor[namedVariable](ctx, e, "/variable-instance?deserializeValues=false&",
+		"processInstanceIdIn", roots, object{})
 	for _, t := range tasks {
 		marks.Add(owners[t.ProcessInstanceID], t)
 	}
@@ -170,7 +174,8 @@ func (e *Engine) history(ctx context.Context, instance string) (tree []string, e
 	latestFirst := []object{{"sortBy": "occurrence", "sortOrder": "desc"}}
 	for queue := []string{instance}; len(queue) > 0 && len(tree) < engines.MaxCalled; {
 		id := queue[0]
-		own, err := listUpTo[activity](ctx, e, "/history/activity-instance?", object{"processInstanceId": id, "sorting": latestFirst}, desk.MaxVisits)
+		own, err := listUpTo[activity](ctx, e, "/history/activity-instance?",
+			object{"processInstanceId": id, "sorting": latestFirst}, desk.MaxVisits)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -216,7 +221,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 			live = append(live, a.CalledProcessInstanceID)
 		}
 	}
-	variables, err := list[namedVariable](ctx, e, "/history/variable-instance?deserializeValues=false&", object{"processInstanceId": instance})
+	variables, err := list[namedVariable](ctx, e, "/history/variable-instance?deserializeValues=false&",
+		object{"processInstanceId": instance})
 	for _, v := range variables {
 		if v.ExecutionID == instance && v.TaskID == "" {
 			v.addTo(seen.Variables, v.Name)
@@ -225,7 +231,8 @@ func (e *Engine) Observe(ctx context.Context, instance string) (seen desk.Observ
 	if err != nil || seen.State != desk.StateOpen {
 		return seen, err
 	}
-	suspended, err := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", live, object{"suspended": true})
+	suspended, err := listFor[running](ctx, e, "/process-instance?", "processInstanceIds", live,
+		object{"suspended": true})
 	seen.Suspended = len(suspended) > 0
 	if err != nil {
 		return seen, err
@@ -240,11 +247,13 @@ func (e *Engine) openTasks(ctx context.Context, instances []string) (open []desk
 	tasks, err := listFor[task](ctx, e, "/task?", "processInstanceIdIn", instances, object{})
 	for _, t := range tasks {
 		var links []struct{ UserID, GroupID string }
-		if err := e.Read(ctx, "GET /task/"+url.PathEscape(t.ID)+"/identity-links?type=candidate", nil, &links); err != nil {
+		if err := e.Read(ctx, "GET /task/"+url.PathEscape(t.ID)+"/identity-links?type=candidate", nil,
+			&links); err != nil {
 			// The task may just have ended. That must not read as an unknown instance.
 			return nil, fmt.Errorf("read the candidates of task %s: %s", t.ID, err.Error())
 		}
-		k := desk.EngineTask{ID: t.ID, Definition: t.ProcessDefinitionID, Element: t.TaskDefinitionKey, Name: t.Name, Assignee: t.Assignee,
+		k := desk.EngineTask{ID: t.ID, Definition: t.ProcessDefinitionID, Element: t.TaskDefinitionKey, Name: t.Name,
+			Assignee: t.Assignee,
 			Priority: t.Priority, Due: t.Due.Time, Created: t.Created.Time, Suspended: t.Suspended}
 		for _, link := range links {
 			if link.UserID != "" {
@@ -262,7 +271,8 @@ func (e *Engine) openTasks(ctx context.Context, instances []string) (open []desk
 func (e *Engine) incidents(ctx context.Context, instances []string) (all []desk.EngineIncident, err error) {
 	for _, instance := range instances {
 		var open []struct{ ActivityID, IncidentMessage string }
-		route := fmt.Sprintf("GET /incident?maxResults=%d&processInstanceId=%s", min(100, e.pageSize()), url.QueryEscape(instance))
+		route := fmt.Sprintf("GET /incident?maxResults=%d&processInstanceId=%s", min(100, e.pageSize()),
+			url.QueryEscape(instance))
 		if err := e.Read(ctx, route, nil, &open); err != nil {
 			return nil, err
 		}

@@ -52,20 +52,25 @@ func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 		Namespace:      `xmlns:camunda="http://camunda.org/schema/1.0/bpmn"`,
 		Attributes:     `camunda:isStartableInTasklist="false"`,
 		CallAttributes: `calledElement="` + r.Process + `"`,
-		Call:           fmt.Sprintf(`<camunda:in businessKey="${execution.processBusinessKey.substring(%d)}" /><camunda:in variables="all" />`, len(launcherKey)),
+		Call: fmt.Sprintf(
+			`<camunda:in businessKey="${execution.processBusinessKey.substring(%d)}" /><camunda:in variables="all" />`,
+			len(launcherKey)),
 	}
 	// Camunda removes a whole tree's history by its root's time to live, and refuses a new model without one.
-	launcher.Attributes += fmt.Sprintf(` camunda:historyTimeToLive="%d"`, *cmp.Or(d.HistoryTimeToLive, new(keptForGood)))
+	launcher.Attributes += fmt.Sprintf(` camunda:historyTimeToLive="%d"`,
+		*cmp.Or(d.HistoryTimeToLive, new(keptForGood)))
 	key := engines.LauncherPrefix + r.Process
 	name := key + " " + d.TenantID + " " + launcher.Attributes
 	if err := e.launchers.Do(ctx, name, func() error {
-		_, err := e.deploy(ctx, []desk.File{launcher.File(r.Process)}, map[string]string{"deployment-name": key, "tenant-id": d.TenantID, "enable-duplicate-filtering": "true"})
+		_, err := e.deploy(ctx, []desk.File{launcher.File(r.Process)},
+			map[string]string{"deployment-name": key, "tenant-id": d.TenantID, "enable-duplicate-filtering": "true"})
 		return err
 	}); err != nil {
 		return "", err
 	}
 	var started struct{ ID string }
-	err = e.Call(ctx, "POST "+definitionPath(key, d.TenantID)+"/start", object{"businessKey": launcherKey + r.Ticket}, &started)
+	err = e.Call(ctx, "POST "+definitionPath(key, d.TenantID)+"/start", object{"businessKey": launcherKey + r.Ticket},
+		&started)
 	if errors.Is(err, fault.ErrNotFound) {
 		e.launchers.Forget(name)
 	}
@@ -122,7 +127,8 @@ func (e *Engine) ids(ctx context.Context, path string, query object) (ids []stri
 // Waiting implements [outbox.Engine].
 func (e *Engine) Waiting(ctx context.Context) (rows []outbox.Row, err error) {
 	type launcher struct{ ID, BusinessKey string }
-	launchers, err := list[launcher](ctx, e, "/process-instance?", object{"businessKeyLike": launcherKey + "%", "activityIdIn": []string{engines.Gate}})
+	launchers, err := list[launcher](ctx, e, "/process-instance?",
+		object{"businessKeyLike": launcherKey + "%", "activityIdIn": []string{engines.Gate}})
 	for _, l := range launchers {
 		rows = append(rows, outbox.Row{Ticket: strings.TrimPrefix(l.BusinessKey, launcherKey), Launcher: l.ID})
 	}
@@ -219,7 +225,8 @@ func (e *Engine) Send(ctx context.Context, r outbox.Row) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	marks, err := list[namedVariable](ctx, e, "/history/variable-instance?", object{"processInstanceIdIn": tree, "variableName": lastMessage})
+	marks, err := list[namedVariable](ctx, e, "/history/variable-instance?",
+		object{"processInstanceIdIn": tree, "variableName": lastMessage})
 	if err != nil {
 		return "", err
 	}
@@ -242,7 +249,8 @@ func (e *Engine) sendTo(ctx context.Context, r outbox.Row, instance string, last
 	if last.IsNull() { // a called process that has had no message needs a mark to correlate on
 		var waiting struct{ Count int }
 		query := url.Values{"processInstanceId": {instance}, "eventType": {"message"}, "eventName": {r.Message}}
-		if err := e.Read(ctx, "GET /event-subscription/count?"+query.Encode(), nil, &waiting); err != nil || waiting.Count == 0 {
+		if err := e.Read(ctx, "GET /event-subscription/count?"+query.Encode(), nil, &waiting); err != nil ||
+			waiting.Count == 0 {
 			return cmp.Or(err, outbox.ErrUnheard)
 		}
 		mark := -int64(r.Attempts)

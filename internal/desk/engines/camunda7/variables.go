@@ -72,7 +72,8 @@ func typed(vars value.Vars, narrow bool) map[string]variable {
 		case v.Type == value.JSON && !v.IsNull():
 			all[name] = variable{Type: "Json", Value: value.Text(string(v.JSON))}
 		case class != "":
-			all[name] = variable{"Object", value.Text(string(v.JSON)), map[string]any{"objectTypeName": class, "serializationDataFormat": "application/json"}}
+			all[name] = variable{"Object", value.Text(string(v.JSON)),
+				map[string]any{"objectTypeName": class, "serializationDataFormat": "application/json"}}
 		case v.Type == value.Date && err == nil:
 			all[name] = variable{Type: "Date", Value: value.Text(at.Format(dateLayout))}
 		default:
@@ -93,7 +94,8 @@ func (v variable) addTo(vars value.Vars, name string) {
 		}
 	case (v.Type == "Json" || v.Type == "Object") && isText:
 		var document value.Value
-		if (v.Type == "Json" || v.Info["serializationDataFormat"] == "application/json") && json.Unmarshal([]byte(text), &document) == nil {
+		if (v.Type == "Json" || v.Info["serializationDataFormat"] == "application/json") &&
+			json.Unmarshal([]byte(text), &document) == nil {
 			vars[name] = document
 		}
 	default:

@@ -74,24 +74,32 @@ func (e *Engine) since(ctx context.Context, minor int) (bool, error) {
 }
 
 // Deploy implements [desk.Engine].
-func (e *Engine) Deploy(ctx context.Context, _ string, files []desk.File) (published []desk.PublishedDefinition, err error) {
+func (e *Engine) Deploy(
+	ctx context.Context, _ string, files []desk.File,
+) (published []desk.PublishedDefinition, err error) {
 	var reply struct {
 		Deployments []map[string]*struct {
 			ProcessDefinitionID, DecisionDefinitionID, FormID string
 			ProcessDefinitionVersion, Version                 int
 		}
 	}
-	form := engines.Form{Fields: map[string]string{"tenantId": e.tenant}, Files: files, Part: func(desk.File) string { return "resources" }}
+	form := engines.Form{Fields: map[string]string{"tenantId": e.tenant}, Files: files, Part: func(desk.File) string {
+		return "resources"
+	}}
 	err = e.Call(ctx, "POST /deployments", form, &reply)
 	for _, deployed := range reply.Deployments {
-		for member, kind := range map[string]string{"processDefinition": "process", "decisionDefinition": "decision", "form": "form"} {
+		for member, kind := range map[string]string{
+			"processDefinition": "process", "decisionDefinition": "decision", "form": "form",
+		} {
 			if d := deployed[member]; d != nil {
 				published = append(published, desk.PublishedDefinition{Kind: kind,
-					Key: cmp.Or(d.ProcessDefinitionID, d.DecisionDefinitionID, d.FormID), Version: max(d.ProcessDefinitionVersion, d.Version)})
+					Key:     cmp.Or(d.ProcessDefinitionID, d.DecisionDefinitionID, d.FormID),
+					Version: max(d.ProcessDefinitionVersion, d.Version)})
 			}
 		}
 		if d := deployed["processDefinition"]; d != nil {
-			_ = e.launchers.Do(ctx, deployedName(d.ProcessDefinitionID), func() error { return nil }) // search will not show it for a while
+			// search will not show it for a while
+			_ = e.launchers.Do(ctx, deployedName(d.ProcessDefinitionID), func() error { return nil })
 		}
 	}
 	return published, err
@@ -99,7 +107,8 @@ func (e *Engine) Deploy(ctx context.Context, _ string, files []desk.File) (publi
 
 // Source implements [desk.Engine].
 func (e *Engine) Source(ctx context.Context, definition string) (source []byte, err error) {
-	if err = e.Read(ctx, "GET /process-definitions/"+url.PathEscape(definition)+"/xml", nil, &source); errors.Is(err, fault.ErrNotFound) {
+	if err = e.Read(ctx, "GET /process-definitions/"+url.PathEscape(definition)+"/xml", nil, &source); errors.Is(err,
+		fault.ErrNotFound) {
 		return nil, errors.New("the engine does not show the process definition yet")
 	}
 	return desk.AsUTF8(string(source)), err
@@ -126,7 +135,8 @@ func (e *Engine) Assign(ctx context.Context, _, task, user string, claim bool) e
 	if user == "" {
 		return e.Call(ctx, "DELETE /user-tasks/"+url.PathEscape(task)+"/assignee", nil, nil)
 	}
-	return e.Call(ctx, "POST /user-tasks/"+url.PathEscape(task)+"/assignment", object{"assignee": user, "allowOverride": !claim}, nil)
+	return e.Call(ctx, "POST /user-tasks/"+url.PathEscape(task)+"/assignment",
+		object{"assignee": user, "allowOverride": !claim}, nil)
 }
 
 // Complete implements [desk.Engine].

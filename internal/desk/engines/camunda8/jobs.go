@@ -32,9 +32,11 @@ func (e *Engine) FetchJobs(ctx context.Context, jobType string, _ []string, limi
 	var jobs []*steps.Job
 	for _, j := range reply.Jobs {
 		// It tells neither a job's age nor its failures, so these are those of a job with the usual three attempts.
-		jobs = append(jobs, &steps.Job{ID: j.JobKey, Type: jobType, Process: j.ProcessDefinitionID, Definition: j.ProcessDefinitionKey,
-			Element: j.ElementID, Retries: j.Retries, Failures: max(3-j.Retries, 0), Created: time.Now().Add(-time.Minute),
-			Headers: j.CustomHeaders, Variables: j.Variables})
+		jobs = append(jobs,
+			&steps.Job{ID: j.JobKey, Type: jobType, Process: j.ProcessDefinitionID, Definition: j.ProcessDefinitionKey,
+				Element: j.ElementID, Retries: j.Retries, Failures: max(3-j.Retries, 0), Created: time.Now().
+						Add(-time.Minute),
+				Headers: j.CustomHeaders, Variables: j.Variables})
 	}
 	return jobs, err
 }
@@ -46,7 +48,8 @@ func (e *Engine) FinishJob(ctx context.Context, job *steps.Job, outcome core.Out
 	case core.CompleteJob:
 		return e.Call(ctx, path+"/completion", object{"variables": o.Variables.Object()}, nil)
 	case core.Throw:
-		return e.Call(ctx, path+"/error", object{"errorCode": o.Code, "errorMessage": o.Message, "variables": o.Variables.Object()}, nil)
+		return e.Call(ctx, path+"/error",
+			object{"errorCode": o.Code, "errorMessage": o.Message, "variables": o.Variables.Object()}, nil)
 	case core.FailJob:
 		return e.Call(ctx, path+"/failure", object{"errorMessage": o.Message, "variables": o.Local.Object(),
 			"retries": *cmp.Or(o.Retries, new(max(job.Retries-1, 0))), "retryBackOff": o.Pause.Milliseconds()}, nil)
@@ -56,5 +59,6 @@ func (e *Engine) FinishJob(ctx context.Context, job *steps.Job, outcome core.Out
 
 // ExtendJob implements [desk.JobEngine].
 func (e *Engine) ExtendJob(ctx context.Context, job *steps.Job, d time.Duration) error {
-	return e.Call(ctx, "PATCH /jobs/"+url.PathEscape(job.ID), object{"changeset": object{"timeout": max(d.Milliseconds(), 1)}}, nil)
+	return e.Call(ctx, "PATCH /jobs/"+url.PathEscape(job.ID),
+		object{"changeset": object{"timeout": max(d.Milliseconds(), 1)}}, nil)
 }

@@ -39,7 +39,9 @@ func searchUpTo[T any](ctx context.Context, e *Engine, path string, request obje
 }
 
 // searchFor searches for many keys, which go in the named member of the filter.
-func searchFor[T any](ctx context.Context, e *Engine, path, member string, keys []string, filter object) (all []T, err error) {
+func searchFor[T any](
+	ctx context.Context, e *Engine, path, member string, keys []string, filter object,
+) (all []T, err error) {
 	for some := range slices.Chunk(keys, 500) {
 		filter[member] = object{"$in": some}
 		found, err := search[T](ctx, e, path, filter)
@@ -165,7 +167,9 @@ func (e *Engine) Summarise(ctx context.Context, instances []string) (map[string]
 }
 
 // openIn returns the records in a state, of at least some instances of a definition.
-func openIn[T any](ctx context.Context, e *Engine, path string, state any, definition string, keys []string) ([]T, error) {
+func openIn[T any](
+	ctx context.Context, e *Engine, path string, state any, definition string, keys []string,
+) ([]T, error) {
 	ofDefinition := object{"processDefinitionKey": definition, "state": state}
 	return engines.OpenRecords[T]{
 		Count: func(ctx context.Context) (int, error) {
@@ -204,13 +208,15 @@ func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation
 		}
 		if el.Type != "PROCESS" {
 			cancelled := cmp.Or(bodies[el.ElementID], el.State) == "TERMINATED"
-			seen.Visits = append(seen.Visits, desk.Visit{ID: el.ElementInstanceKey, Definition: el.ProcessDefinitionKey, Element: el.ElementID,
-				Active: el.State == "ACTIVE", Cancelled: cancelled, Started: el.StartDate, Ended: el.EndDate})
+			seen.Visits = append(seen.Visits,
+				desk.Visit{ID: el.ElementInstanceKey, Definition: el.ProcessDefinitionKey, Element: el.ElementID,
+					Active: el.State == "ACTIVE", Cancelled: cancelled, Started: el.StartDate, Ended: el.EndDate})
 		}
 	}
 	// Each kind of record lags by itself. The instance has completed once its elements say so too.
 	caughtUp := len(seen.Visits) > 0 && !slices.ContainsFunc(seen.Visits, func(v desk.Visit) bool { return v.Active })
-	seen.Definition, seen.State, seen.Behind = root.ProcessDefinitionKey, desk.StateOpen, root.State == "COMPLETED" && !caughtUp
+	seen.Definition, seen.State, seen.Behind = root.ProcessDefinitionKey, desk.StateOpen,
+		root.State == "COMPLETED" && !caughtUp
 	if root.State == "COMPLETED" && caughtUp {
 		seen.State = desk.StateResolved
 	} else if root.State == "TERMINATED" {
@@ -223,10 +229,15 @@ func (e *Engine) Observe(ctx context.Context, key string) (seen desk.Observation
 
 // observeOne adds an instance's tasks and incidents to seen. It returns its
 // elements, and the instances that it has called, the running ones first.
-func (e *Engine) observeOne(ctx context.Context, in instance, seen *desk.Observation) (entered []element, called []instance, err error) {
+func (e *Engine) observeOne(
+	ctx context.Context, in instance, seen *desk.Observation,
+) (entered []element, called []instance, err error) {
 	key := in.ProcessInstanceKey
 	entered, err = searchUpTo[element](ctx, e, "/element-instances/search",
-		object{"filter": object{"processInstanceKey": key}, "sort": []object{{"field": "elementInstanceKey", "order": "DESC"}}}, desk.MaxVisits)
+		object{
+			"filter": object{"processInstanceKey": key},
+			"sort":   []object{{"field": "elementInstanceKey", "order": "DESC"}},
+		}, desk.MaxVisits)
 	if err == nil && slices.ContainsFunc(entered, func(el element) bool { return el.Type == "CALL_ACTIVITY" }) {
 		called, err = search[instance](ctx, e, "/process-instances/search", object{"parentProcessInstanceKey": key})
 		slices.SortStableFunc(called, func(a, b instance) int { return cmp.Compare(a.State, b.State) })
@@ -240,10 +251,13 @@ func (e *Engine) observeOne(ctx context.Context, in instance, seen *desk.Observa
 	if err != nil {
 		return nil, nil, err
 	}
-	incidents, err := search[incident](ctx, e, "/incidents/search", object{"processInstanceKey": key, "state": "ACTIVE"})
+	incidents, err := search[incident](ctx, e, "/incidents/search",
+		object{"processInstanceKey": key, "state": "ACTIVE"})
 	for _, t := range tasks {
-		seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: t.UserTaskKey, Definition: t.ProcessDefinitionKey, Element: t.ElementID, Name: t.Name, Assignee: t.Assignee,
-			CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.DueDate, Created: t.CreationDate,
+		seen.Tasks = append(seen.Tasks, desk.EngineTask{ID: t.UserTaskKey, Definition: t.ProcessDefinitionKey,
+			Element: t.ElementID, Name: t.Name, Assignee: t.Assignee,
+			CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups, Priority: t.Priority, Due: t.DueDate,
+			Created:   t.CreationDate,
 			Suspended: suspended})
 	}
 	for _, i := range incidents {

@@ -73,7 +73,8 @@ func (t *permissionTest) run(ctx context.Context) {
 		object{"variables": object{"tested": true}}, nil))
 
 	ofInstance := object{"processInstanceKey": started.ProcessInstanceKey}
-	t.find(ctx, "READ_PROCESS_DEFINITION", "/process-definitions/search", t.inTenant(object{"processDefinitionId": testProcess}))
+	t.find(ctx, "READ_PROCESS_DEFINITION", "/process-definitions/search",
+		t.inTenant(object{"processDefinitionId": testProcess}))
 	t.find(ctx, "READ_PROCESS_INSTANCE", "/process-instances/search", ofInstance)
 	if task := t.find(ctx, "READ_USER_TASK", "/user-tasks/search", ofInstance); task != "" {
 		t.note("UPDATE_USER_TASK", t.Assign(ctx, "", task, "potok", false))

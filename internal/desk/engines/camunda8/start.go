@@ -28,7 +28,9 @@ func (e *Engine) Prepare(ctx context.Context, r outbox.Row) (string, error) {
 		return "", err
 	}
 	key := r.Ticket + "/" + rand.Text()
-	request := e.inTenant(object{"processDefinitionId": engines.LauncherPrefix + r.Process, "variables": object{engines.Gate: key}})
+	request := e.inTenant(object{
+		"processDefinitionId": engines.LauncherPrefix + r.Process, "variables": object{engines.Gate: key},
+	})
 	hasBusinessIDs, err := e.since(ctx, 9)
 	if err != nil {
 		return "", err
@@ -66,7 +68,8 @@ func (e *Engine) adopt(ctx context.Context, ticket string) (string, error) {
 
 func (e *Engine) deployLauncher(ctx context.Context, process string) error {
 	if err := e.launchers.Do(ctx, deployedName(process), func() error {
-		found, err := searchUpTo[struct{}](ctx, e, "/process-definitions/search", object{"filter": e.inTenant(object{"processDefinitionId": process})}, 1)
+		found, err := searchUpTo[struct{}](ctx, e, "/process-definitions/search",
+			object{"filter": e.inTenant(object{"processDefinitionId": process})}, 1)
 		if err == nil && len(found) == 0 {
 			err = desk.Refused(fault.ErrNotFound,
 				"no process %q is deployed, or the client lacks READ_PROCESS_DEFINITION on it", process)
@@ -81,8 +84,9 @@ func (e *Engine) deployLauncher(ctx context.Context, process string) error {
 		}
 		_, err := e.Deploy(ctx, "", []desk.File{engines.Launcher{
 			Namespace: `xmlns:zeebe="http://camunda.org/schema/zeebe/1.0"`,
-			Message:   `<extensionElements><zeebe:subscription correlationKey="=` + engines.Gate + `" /></extensionElements>`,
-			Call:      `<zeebe:calledElement processId="` + process + `" propagateAllChildVariables="false" />`,
+			Message: `<extensionElements><zeebe:subscription correlationKey="=` + engines.Gate +
+				`" /></extensionElements>`,
+			Call: `<zeebe:calledElement processId="` + process + `" propagateAllChildVariables="false" />`,
 		}.File(process)})
 		return err
 	})
@@ -112,12 +116,14 @@ const patience = 16
 
 // diagnose says why a launcher has called nothing, and has it try again.
 func (e *Engine) diagnose(ctx context.Context, launcher string, attempts int) error {
-	incidents, err := search[incident](ctx, e, "/incidents/search", object{"processInstanceKey": launcher, "state": "ACTIVE"})
+	incidents, err := search[incident](ctx, e, "/incidents/search",
+		object{"processInstanceKey": launcher, "state": "ACTIVE"})
 	if err != nil {
 		return err
 	}
 	for _, i := range incidents {
-		if err := engines.IgnoreMissing(e.Call(ctx, "POST /incidents/"+url.PathEscape(i.IncidentKey)+"/resolution", object{}, nil)); err != nil {
+		if err := engines.IgnoreMissing(e.Call(ctx, "POST /incidents/"+url.PathEscape(i.IncidentKey)+"/resolution",
+			object{}, nil)); err != nil {
 			return err
 		}
 	}
@@ -125,7 +131,8 @@ func (e *Engine) diagnose(ctx context.Context, launcher string, attempts int) er
 		return desk.Refused(fault.ErrState, "%s", incidents[0].ErrorMessage)
 	}
 	var in instance
-	if err := engines.IgnoreMissing(e.Call(ctx, "GET /process-instances/"+url.PathEscape(launcher), nil, &in)); err != nil {
+	if err := engines.IgnoreMissing(e.Call(ctx, "GET /process-instances/"+url.PathEscape(launcher), nil,
+		&in)); err != nil {
 		return err
 	}
 	if in.State == "TERMINATED" {
@@ -140,7 +147,8 @@ func (e *Engine) diagnose(ctx context.Context, launcher string, attempts int) er
 
 // Waiting implements [outbox.Engine].
 func (e *Engine) Waiting(ctx context.Context) (rows []outbox.Row, err error) {
-	gates, err := search[element](ctx, e, "/element-instances/search", e.inTenant(object{"elementId": engines.Gate, "state": "ACTIVE"}))
+	gates, err := search[element](ctx, e, "/element-instances/search",
+		e.inTenant(object{"elementId": engines.Gate, "state": "ACTIVE"}))
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +156,8 @@ func (e *Engine) Waiting(ctx context.Context) (rows []outbox.Row, err error) {
 	for _, gate := range gates {
 		launchers = append(launchers, gate.ProcessInstanceKey)
 	}
-	keys, err := searchFor[variable](ctx, e, "/variables/search", "processInstanceKey", launchers, object{"name": engines.Gate})
+	keys, err := searchFor[variable](ctx, e, "/variables/search", "processInstanceKey", launchers,
+		object{"name": engines.Gate})
 	for _, v := range keys {
 		key := value.Raw([]byte(v.Value)).String()
 		ticket, _, _ := strings.Cut(key, "/")
@@ -163,7 +172,8 @@ func (e *Engine) Cancel(ctx context.Context, r outbox.Row) error {
 	if !made {
 		return nil
 	}
-	return engines.IgnoreMissing(e.Call(ctx, "POST /process-instances/"+url.PathEscape(launcher)+"/cancellation", object{}, nil))
+	return engines.IgnoreMissing(e.Call(ctx, "POST /process-instances/"+url.PathEscape(launcher)+"/cancellation",
+		object{}, nil))
 }
 
 // Erase deletes the launcher first, and then from the innermost instance outwards, so that

@@ -67,7 +67,9 @@ func mostlyUTF8(data []byte) bool {
 // looksCyrillic tests whether whole words lie beyond ASCII. In a Latin script, only some letters of a word do.
 func looksCyrillic(data []byte) bool {
 	whole, mixed := 0, 0
-	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r < utf8.RuneSelf && !unicode.IsLetter(r) }) {
+	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool {
+		return r < utf8.RuneSelf && !unicode.IsLetter(r)
+	}) {
 		ascii := bytes.ContainsFunc(word, func(r rune) bool { return r < utf8.RuneSelf })
 		letters := slices.ContainsFunc(word, func(b byte) bool { return b >= 0xC0 })
 		if letters && ascii {

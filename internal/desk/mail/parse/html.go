@@ -17,10 +17,12 @@ var blocks = strings.Fields("p div br tr li ul ol table blockquote pre hr h1 h2 
 var policy = func() *bluemonday.Policy {
 	p := bluemonday.NewPolicy()
 	p.AllowElements(blocks...)
-	p.AllowElements(strings.Fields("b strong i em u s strike sub sup code small span td th thead tbody tfoot caption")...)
+	p.AllowElements(
+		strings.Fields("b strong i em u s strike sub sup code small span td th thead tbody tfoot caption")...)
 	p.AllowAttrs("colspan", "rowspan").Matching(regexp.MustCompile(`^\d{1,2}$`)).OnElements("td", "th")
 	p.AllowAttrs("href").Matching(regexp.MustCompile(`(?i)^\s*(https?://|mailto:|tel:)`)).OnElements("a")
-	p.AllowAttrs("src").Matching(regexp.MustCompile(`(?i)^(cid:|data:image/(png|jpeg|gif|webp);base64,)`)).OnElements("img")
+	p.AllowAttrs("src").Matching(regexp.MustCompile(`(?i)^(cid:|data:image/(png|jpeg|gif|webp);base64,)`)).
+		OnElements("img")
 	p.AllowURLSchemes("http", "https", "mailto", "tel", "cid")
 	p.AllowDataURIImages()
 	p.RequireNoReferrerOnLinks(true).AddTargetBlankToFullyQualifiedLinks(true)
@@ -97,7 +99,8 @@ func plainText(markup string) string {
 			}
 		case name == "a":
 			label := strings.TrimSpace(w.out.String()[linkStart:])
-			if strings.HasPrefix(link, "http") && label != "" && !strings.Contains(link, strings.TrimLeft(label, "> ")) {
+			if strings.HasPrefix(link, "http") && label != "" &&
+				!strings.Contains(link, strings.TrimLeft(label, "> ")) {
 				w.write(" (" + link + ")")
 			}
 			link = ""

@@ -188,7 +188,8 @@ func (w *walker) text(kind string, params map[string]string, r io.Reader) body {
 	w.textRoom -= int64(len(data))
 	w.mail.Damaged = w.mail.Damaged || err != nil
 	label := params["charset"]
-	if match := metaCharset.FindSubmatch(data[:min(len(data), 4096)]); label == "" && kind == "text/html" && match != nil {
+	if match := metaCharset.FindSubmatch(data[:min(len(data), 4096)]); label == "" && kind == "text/html" &&
+		match != nil {
 		label = string(match[1])
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(decode(data, label))

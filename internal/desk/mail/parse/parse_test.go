@@ -29,31 +29,39 @@ func in(c *charmap.Charmap, text string) string {
 func b64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 func TestRussianMailIsReadWhateverItsLabel(t *testing.T) {
-	for _, text := range []string{"Не работает принтер", "Прошу выдать доступ к папке отдела кадров", "Спасибо", "СРОЧНО НУЖНА ПОМОЩЬ"} {
-		for name, data := range map[string]string{"windows-1251": in(charmap.Windows1251, text), "koi8-r": in(charmap.KOI8R, text), "utf-8": text} {
+	for _, text := range []string{"Не работает принтер", "Прошу выдать доступ к папке отдела кадров", "Спасибо",
+		"СРОЧНО НУЖНА ПОМОЩЬ"} {
+		for name, data := range map[string]string{
+			"windows-1251": in(charmap.Windows1251, text), "koi8-r": in(charmap.KOI8R, text), "utf-8": text,
+		} {
 			labels := []string{name, "x-unknown", "us-ascii", "iso-8859-1", "utf-8", "koi8-r", "windows-1251"}
 			if text == strings.ToUpper(text) {
 				labels = labels[:1]
 			}
 			for _, label := range labels {
 				word := "=?" + label + "?B?" + b64(data) + "?="
-				m := read(t, "From: "+word+" <Ivan@Example.RU>\nSubject: "+word+"\nContent-Type: text/plain; charset="+label+"\n\n"+data)
+				m := read(t, "From: "+word+" <Ivan@Example.RU>\nSubject: "+word+"\nContent-Type: text/plain; charset="+
+					label+"\n\n"+data)
 				if m.Subject != text || m.Text != text || m.Name != text || m.From != "ivan@example.ru" {
 					t.Errorf("%s labelled %s: subject %q, name %q, text %q", name, label, m.Subject, m.Name, m.Text)
 				}
 			}
-			if m := read(t, "From: a@b.ru\nSubject: "+data+"\n\n"+data); text != strings.ToUpper(text) && (m.Subject != text || m.Text != text) {
+			if m := read(t, "From: a@b.ru\nSubject: "+data+"\n\n"+data); text != strings.ToUpper(text) &&
+				(m.Subject != text || m.Text != text) {
 				t.Errorf("%s with no label: %q, %q", name, m.Subject, m.Text)
 			}
 		}
 	}
-	for label, c := range map[string]*charmap.Charmap{"iso-8859-1": charmap.ISO8859_1, "x-unknown": charmap.ISO8859_1, "iso-8859-2": charmap.ISO8859_2} {
+	for label, c := range map[string]*charmap.Charmap{
+		"iso-8859-1": charmap.ISO8859_1, "x-unknown": charmap.ISO8859_1, "iso-8859-2": charmap.ISO8859_2,
+	} {
 		const text = "Grüße aus Köln, größer"
 		if m := read(t, "Content-Type: text/plain; charset="+label+"\n\n"+in(c, text)); m.Text != text {
 			t.Errorf("%s: %q", label, m.Text)
 		}
 	}
-	if m := read(t, "Content-Type: text/plain; charset=cp866\n\n"+in(charmap.CodePage866, "Привет")); m.Text != "Привет" {
+	if m := read(t,
+		"Content-Type: text/plain; charset=cp866\n\n"+in(charmap.CodePage866, "Привет")); m.Text != "Привет" {
 		t.Errorf("cp866: %q", m.Text)
 	}
 }
@@ -66,9 +74,13 @@ func TestFileNamesAsProgramsWriteThem(t *testing.T) {
 		`filename*=windows-1251''%CE%F2%F7%B8%F2%20%E7%E0%20%EC%E0%E9.txt`,
 		"filename*0*=utf-8''%D0%9E%D1%82%D1%87%D1%91%D1%82%20;\n filename*1*=%D0%B7%D0%B0%20%D0%BC%D0%B0%D0%B9.txt",
 	} {
-		m := read(t, "Content-Type: multipart/mixed; boundary=--=_b\n\n----=_b\n\nHello\n----=_b\nContent-Type: text/plain; charset=koi8-r\n"+
-			"Content-Transfer-Encoding: BASE64\nContent-Disposition: attachment; "+parameter+"\n\n"+b64("\xf0\xd2")+"\n----=_b--\n")
-		if len(m.Files) != 1 || m.Files[0].Name != "Отчёт за май.txt" || string(m.Files[0].Data) != "\xf0\xd2" || m.Text != "Hello" || m.Damaged {
+		m := read(
+			t, "Content-Type: multipart/mixed; boundary=--=_b\n\n----=_b\n\nHello\n----=_b\nContent-Type: "+
+				"text/plain; charset=koi8-r\n"+
+				"Content-Transfer-Encoding: BASE64\nContent-Disposition: attachment; "+parameter+"\n\n"+b64("\xf0\xd2")+
+				"\n----=_b--\n")
+		if len(m.Files) != 1 || m.Files[0].Name != "Отчёт за май.txt" || string(m.Files[0].Data) != "\xf0\xd2" ||
+			m.Text != "Hello" || m.Damaged {
 			t.Errorf("%s: %+v, text %q", parameter, m.Files, m.Text)
 		}
 	}
@@ -121,7 +133,8 @@ func TestHTMLRunsNothingAndLoadsNothing(t *testing.T) {
 			t.Errorf("%q is missing in %s", kept, clean)
 		}
 	}
-	if fresh, quote := Fold(m.Text); fresh != "It is broken:\n\none two (https://docs.example/p)" || quote != "On Monday Ann wrote:\n> Is it <on>?" {
+	if fresh, quote := Fold(m.Text); fresh != "It is broken:\n\none two (https://docs.example/p)" ||
+		quote != "On Monday Ann wrote:\n> Is it <on>?" {
 		t.Errorf("the text is %q and %q", fresh, quote)
 	}
 }
@@ -136,16 +149,23 @@ func TestOnlyTheTrustedServersVerdictCounts(t *testing.T) {
 		{"mx.example", Verified, []string{pass}},
 		{"", Unverified, []string{pass}},
 		{"other.example", Unverified, []string{pass}},
-		{"", Forged, []string{"mx.example; spf=pass smtp.mailfrom=evil.example; dmarc=fail (p=none) header.from=acme.example", pass}},
+		{"", Forged, []string{"mx.example; spf=pass smtp.mailfrom=evil.example; dmarc=fail (p=none) " +
+			"header.from=acme.example", pass}},
 		{"mx.example", Unverified, []string{"mx.example; spf=none", pass}},
-		{"mx.example", Unverified, []string{"mx.example; dkim=pass header.d=evil.example; spf=pass smtp.mailfrom=x@notacme.example"}},
-		{"mx.example", Unverified, []string{`mx.example; spf=none (a; dmarc=pass (b)) smtp.mailfrom="x; dmarc=pass "@evil.example`}},
+		{"mx.example", Unverified,
+			[]string{"mx.example; dkim=pass header.d=evil.example; spf=pass smtp.mailfrom=x@notacme.example"}},
+		{"mx.example", Unverified,
+			[]string{`mx.example; spf=none (a; dmarc=pass (b)) smtp.mailfrom="x; dmarc=pass "@evil.example`}},
 		{"mx.example", Unverified, []string{"mx.example; dmarc=pass header.from=evil.example"}},
-		{"mx.example", Verified, []string{"MX.example 1; spf=fail smtp.mailfrom=acme.example; dkim=pass header.i=@acme.example"}},
+		{"mx.example", Verified,
+			[]string{"MX.example 1; spf=fail smtp.mailfrom=acme.example; dkim=pass header.i=@acme.example"}},
 		{"mx.example", Forged, []string{"mx.example; spf=fail smtp.mailfrom=ann@acme.example"}},
-		{Microsoft365, Verified, []string{"spf=pass (sender IP is 192.0.2.1) smtp.mailfrom=acme.example; dmarc=pass action=none header.from=acme.example;compauth=pass"}},
+		{Microsoft365,
+			Verified, []string{"spf=pass (sender IP is 192.0.2.1) smtp.mailfrom=acme.example; dmarc=pass action=none " +
+				"header.from=acme.example;compauth=pass"}},
 	} {
-		m := read(t, "Authentication-Results: "+strings.Join(c.fields, "\nAuthentication-Results: ")+"\nFrom: ann@acme.example\n\nx")
+		m := read(t, "Authentication-Results: "+strings.Join(c.fields,
+			"\nAuthentication-Results: ")+"\nFrom: ann@acme.example\n\nx")
 		if got := m.Verdict(c.trusted); got != c.want {
 			t.Errorf("%q, trusting %q: %d, want %d", c.fields, c.trusted, got, c.want)
 		}
@@ -181,8 +201,10 @@ func TestShapesThatWouldTakeTooMuchAreCutShort(t *testing.T) {
 	for i := range 5000 {
 		fmt.Fprintf(&nested, "--b%d\r\nContent-Type: multipart/mixed; boundary=b%d\r\n\r\n", i, i+1)
 	}
-	for name, rest := range map[string]string{"nested": nested.String(), "header": "--b0\r\n" + strings.Repeat("a: b\r\n", 1<<20),
-		"parts": strings.Repeat("--b0\r\nContent-Type: image/png\r\n\r\nx\r\n", 5000), "cut": "--b0\r\nContent-Type: image/png\r\n\r\nx"} {
+	for name, rest := range map[string]string{"nested": nested.String(),
+		"header": "--b0\r\n" + strings.Repeat("a: b\r\n", 1<<20),
+		"parts":  strings.Repeat("--b0\r\nContent-Type: image/png\r\n\r\nx\r\n", 5000),
+		"cut":    "--b0\r\nContent-Type: image/png\r\n\r\nx"} {
 		m, err := Read(strings.NewReader(head + rest))
 		if err != nil || m.Text != "Hello" || !m.Damaged || len(m.Files) > maxParts {
 			t.Errorf("%s: %v, %q, damaged %v, %d files", name, err, m.Text, m.Damaged, len(m.Files))
@@ -191,8 +213,10 @@ func TestShapesThatWouldTakeTooMuchAreCutShort(t *testing.T) {
 }
 
 func TestMangledMailGivesValidText(t *testing.T) {
-	whole := []byte("From: =?koi8-r?B?6dfBzg==?= <a@b.ru>\r\nSubject: =?utf-8?Q?=D0=94?=\r\nReferences: <a@b>\r\nContent-Type: multipart/alternative; boundary=\"b\"\r\n\r\n" +
-		"--b\r\nContent-Type: text/plain; format=flowed; charset=utf-16\r\n\r\n> a \r\nb\r\n--b\r\nContent-Type: text/html; name*=x''%FF\r\n\r\n<a href=http://a>b</a>\r\n--b--\r\n")
+	whole := []byte("From: =?koi8-r?B?6dfBzg==?= <a@b.ru>\r\nSubject: =?utf-8?Q?=D0=94?=\r\nReferences: " +
+		"<a@b>\r\nContent-Type: multipart/alternative; boundary=\"b\"\r\n\r\n" +
+		"--b\r\nContent-Type: text/plain; format=flowed; charset=utf-16\r\n\r\n> a \r\nb\r\n--b\r\nContent-Type: " +
+		"text/html; name*=x''%FF\r\n\r\n<a href=http://a>b</a>\r\n--b--\r\n")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		data := bytes.Clone(whole)
@@ -201,7 +225,8 @@ func TestMangledMailGivesValidText(t *testing.T) {
 		}
 		m, _ := Read(bytes.NewReader(data))
 		fresh, quote := Fold(m.Text)
-		if all := m.Subject + m.Name + m.From + fresh + quote + m.HTML; !utf8.ValidString(all) || strings.Contains(all, "\x00") {
+		if all := m.Subject + m.Name + m.From + fresh + quote + m.HTML; !utf8.ValidString(all) ||
+			strings.Contains(all, "\x00") {
 			t.Fatalf("%q gives %q", data, all)
 		}
 	}

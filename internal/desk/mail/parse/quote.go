@@ -18,8 +18,9 @@ var (
 	// pointsDown finds a writer's word that their answers stand within such a mail.
 	pointsDown = regexp.MustCompile(`(?i)\b(below|inline|in-line|in red)\b|ниже|по тексту|в тексте`)
 	// attribution is the line before a quote, such as "On 2 May, Ann <ann@example.com> wrote:".
-	attribution = regexp.MustCompile(`(?i)(wrote|writes|schrieb|écrit|escribió|пишет|писала?|писал\(а\)|@|\d:\d\d).*:\s*$`)
-	beginsDate  = regexp.MustCompile(`(?i)^(on|am|le|el|пн|вт|ср|чт|пт|сб|вс|\d{1,2})[ ,.].*\d`)
+	attribution = regexp.MustCompile(
+		`(?i)(wrote|writes|schrieb|écrit|escribió|пишет|писала?|писал\(а\)|@|\d:\d\d).*:\s*$`)
+	beginsDate = regexp.MustCompile(`(?i)^(on|am|le|el|пн|вт|ср|чт|пт|сб|вс|\d{1,2})[ ,.].*\d`)
 )
 
 func blank(line string) bool  { return strings.TrimSpace(line) == "" }

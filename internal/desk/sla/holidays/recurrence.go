@@ -126,9 +126,11 @@ func (r recurrence) within(year int) (chosen []time.Time) {
 				place, length = date.YearDay(), yearLength
 			}
 			isWeekday := func(d nthWeekday) bool {
-				return d.weekday == date.Weekday() && (d.nth == 0 || d.nth == (place+6)/7 || -d.nth == (length-place)/7+1)
+				return d.weekday == date.Weekday() &&
+					(d.nth == 0 || d.nth == (place+6)/7 || -d.nth == (length-place)/7+1)
 			}
-			if atPlace(r.monthDays, number, monthLength) && (r.weekdays == nil || slices.ContainsFunc(r.weekdays, isWeekday)) {
+			if atPlace(r.monthDays, number, monthLength) &&
+				(r.weekdays == nil || slices.ContainsFunc(r.weekdays, isWeekday)) {
 				matching = append(matching, date)
 			}
 		}

@@ -59,7 +59,8 @@ func (w *workbook) walk(part string, limit uint64, name string, visit func(*elem
 			case name:
 				e = element{attribute(t, "r"), e.text[:0], e.cells[:0]}
 			case "c":
-				e.cells = append(e.cells, storedCell{attribute(t, "r"), attribute(t, "t"), attribute(t, "s"), len(e.text)})
+				e.cells = append(e.cells,
+					storedCell{attribute(t, "r"), attribute(t, "t"), attribute(t, "s"), len(e.text)})
 			case "v", "t":
 				inValue = !inPhonetics
 			case "rPh":

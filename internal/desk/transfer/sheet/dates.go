@@ -119,7 +119,8 @@ func (d *Dates) Settle() error {
 	switch {
 	case d.Order != "":
 	case d.dayFirst.line > 0 && d.monthFirst.line > 0:
-		return invalid("%.40q on line %d has the day first, but %.40q on line %d the month; give the date order, dmy or mdy",
+		return invalid(
+			"%.40q on line %d has the day first, but %.40q on line %d the month; give the date order, dmy or mdy",
 			d.dayFirst.text, d.dayFirst.line, d.monthFirst.text, d.monthFirst.line)
 	case d.monthFirst.line > 0:
 		d.Order = MonthFirst

@@ -24,7 +24,8 @@ func openText(file *io.SectionReader, o Options) (*Table, error) {
 	if o.Encoding != "" {
 		named, err := htmlindex.Get(o.Encoding)
 		if err != nil {
-			return nil, invalid("the encoding %.40q is unknown; name one such as windows-1251 or windows-1252", o.Encoding)
+			return nil, invalid("the encoding %.40q is unknown; name one such as windows-1251 or windows-1252",
+				o.Encoding)
 		}
 		if named != unicode.UTF8 { // whose decoder would replace what is not UTF-8 in silence
 			decoder = func() transform.Transformer { return named.NewDecoder() }
@@ -110,7 +111,8 @@ func (s *scanner) row() (Row, error) {
 		case s.failure != nil:
 			return row, s.failure
 		case s.size > maxRowBytes:
-			return row, invalid("the row on line %d is longer than %d MiB; a quote may not be closed", row.Line, maxRowBytes>>20)
+			return row, invalid("the row on line %d is longer than %d MiB; a quote may not be closed", row.Line,
+				maxRowBytes>>20)
 		case err != nil:
 			return row, err
 		}

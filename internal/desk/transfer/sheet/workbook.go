@@ -67,7 +67,8 @@ func openWorkbook(file *io.SectionReader, o Options) (*Table, error) {
 	var failure error
 	for _, s := range sheets {
 		names = append(names, s.Name)
-		if o.Sheet == "" && s.State != "" && s.State != "visible" || o.Sheet != "" && !strings.EqualFold(o.Sheet, s.Name) {
+		if o.Sheet == "" && s.State != "" && s.State != "visible" ||
+			o.Sheet != "" && !strings.EqualFold(o.Sheet, s.Name) {
 			continue
 		}
 		t, err := findHeader(w.rows(s.ID), o)
@@ -77,7 +78,8 @@ func openWorkbook(file *io.SectionReader, o Options) (*Table, error) {
 		}
 	}
 	if best == nil {
-		return nil, cmp.Or(failure, invalid("the workbook has no sheet %.40q; it has %.200s", o.Sheet, strings.Join(names, ", ")))
+		return nil, cmp.Or(failure,
+			invalid("the workbook has no sheet %.40q; it has %.200s", o.Sheet, strings.Join(names, ", ")))
 	}
 	best.Sheets = names
 	return best, nil

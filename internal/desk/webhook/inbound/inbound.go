@@ -93,7 +93,8 @@ func (s *Service) Webhooks(ctx context.Context, actor access.Actor, tenant strin
 	if err := actor.Allow(tenant, access.Administer); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, s.Engine.DB, scan, "SELECT body FROM potok_inbound_webhooks WHERE tenant = $1 ORDER BY id", tenant)
+	return db.All(ctx, s.Engine.DB, scan, "SELECT body FROM potok_inbound_webhooks WHERE tenant = $1 ORDER BY id",
+		tenant)
 }
 
 // Put replaces a webhook, or adds one if its ID is empty.
@@ -113,13 +114,15 @@ func (s *Service) Put(ctx context.Context, actor access.Actor, w InboundWebhook)
 	w.ID = cmp.Or(w.ID, strings.ToLower(rand.Text()))
 	w.Path, w.Secret, w.NewSecret = Prefix+w.ID, "", false
 	body, _ := json.Marshal(w) // it is plain text
-	statement := "UPDATE potok_inbound_webhooks SET secret = coalesce(nullif($3, ''), secret), body = $4 WHERE id = $1 AND tenant = $2 RETURNING id"
+	statement := "UPDATE potok_inbound_webhooks SET secret = coalesce(nullif($3, ''), secret), body = $4 WHERE id = " +
+		"$1 AND tenant = $2 RETURNING id"
 	if isNew {
 		statement = "INSERT INTO potok_inbound_webhooks VALUES ($1, $2, $3, $4) RETURNING id"
 	}
 	w.Secret = key
 	return w, s.Engine.DB.Write(ctx, func(tx db.Tx) error {
-		others, err := db.Column[int](tx.QueryRow(ctx, "SELECT count(*) FROM potok_inbound_webhooks WHERE tenant = $1 AND id <> $2", w.Tenant, w.ID))
+		others, err := db.Column[int](tx.QueryRow(ctx,
+			"SELECT count(*) FROM potok_inbound_webhooks WHERE tenant = $1 AND id <> $2", w.Tenant, w.ID))
 		if err = cmp.Or(err, webhook.CheckCount(others), authdb.EnsureTenant(ctx, tx, actor, w.Tenant)); err != nil {
 			return err
 		}
@@ -136,7 +139,8 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, tenant, id str
 		return err
 	}
 	return s.Engine.DB.Write(ctx, func(tx db.Tx) error {
-		w, err := scan(tx.QueryRow(ctx, "DELETE FROM potok_inbound_webhooks WHERE tenant = $1 AND id = $2 RETURNING body", tenant, id))
+		w, err := scan(tx.QueryRow(ctx,
+			"DELETE FROM potok_inbound_webhooks WHERE tenant = $1 AND id = $2 RETURNING body", tenant, id))
 		if err != nil {
 			return webhook.Found(err)
 		}

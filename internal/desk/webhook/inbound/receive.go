@@ -58,22 +58,26 @@ func (s *Service) Receive(id string, r *http.Request) (receipt Receipt, err erro
 	if err != nil {
 		return receipt, err
 	}
-	d := delivery{Service: s, InboundWebhook: w, env: expr.Static{Vars: scopeOf(r, body), Time: s.Engine.Now(), Rand: rand.Uint64}}
+	d := delivery{Service: s, InboundWebhook: w, env: expr.Static{
+		Vars: scopeOf(r, body), Time: s.Engine.Now(), Rand: rand.Uint64,
+	}}
 	wanted, own := d.evaluate(w.Condition, "true"), d.evaluate(w.DeliveryID, "null")
 	if yes, _ := wanted.AsBool(); !yes || d.err != nil {
 		return Receipt{Outcome: "ignored"}, d.err
 	}
 	query := d.env.Vars["query"].String()
-	given := cmp.Or(own.String(), r.Header.Get("Webhook-Id"), r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery"), query+string(body))
+	given := cmp.Or(own.String(), r.Header.Get("Webhook-Id"), r.Header.Get("Idempotency-Key"),
+		r.Header.Get("X-GitHub-Delivery"), query+string(body))
 	d.key = fmt.Sprintf("%s %x", w.ID, sha256.Sum256([]byte(given)))
 	var failure error
-	first, err := s.Requests.Do(r.Context(), idempotency.Request{Address: Prefix, Key: d.key}, func(ctx context.Context) idempotency.Outcome {
-		if receipt, failure = d.act(ctx); failure != nil {
-			return idempotency.Outcome{}
-		}
-		reply, _ := json.Marshal(receipt) // it is text and numbers
-		return idempotency.Outcome{Done: true, Reply: reply}
-	})
+	first, err := s.Requests.Do(r.Context(), idempotency.Request{Address: Prefix, Key: d.key},
+		func(ctx context.Context) idempotency.Outcome {
+			if receipt, failure = d.act(ctx); failure != nil {
+				return idempotency.Outcome{}
+			}
+			reply, _ := json.Marshal(receipt) // it is text and numbers
+			return idempotency.Outcome{Done: true, Reply: reply}
+		})
 	if first != nil || errors.Is(err, idempotency.ErrLost) {
 		_ = json.Unmarshal(first, &receipt) // after a crash only the outcome is known
 		receipt.Outcome, err = "duplicate", nil
@@ -85,7 +89,8 @@ func (s *Service) Receive(id string, r *http.Request) (receipt Receipt, err erro
 func (s *Service) authenticate(id string, r *http.Request, body []byte) (w InboundWebhook, err error) {
 	refused := fault.New(fault.ErrUnauthenticated, "the webhook does not exist, is switched off, or has another secret")
 	var key, settings string
-	err = s.Engine.DB.QueryRow(r.Context(), "SELECT secret, body FROM potok_inbound_webhooks WHERE id = $1", id).Scan(&key, &settings)
+	err = s.Engine.DB.QueryRow(r.Context(), "SELECT secret, body FROM potok_inbound_webhooks WHERE id = $1", id).
+		Scan(&key, &settings)
 	if errors.Is(err, db.ErrNoRows) {
 		return w, refused
 	}
@@ -104,8 +109,9 @@ func (s *Service) authenticate(id string, r *http.Request, body []byte) (w Inbou
 	mac.Write(body)
 	ok := is(key)(r.URL.Query().Get("secret")) || is("Bearer "+key)(r.Header.Get("Authorization")) ||
 		is("sha256="+hex.EncodeToString(mac.Sum(nil)))(r.Header.Get("X-Hub-Signature-256")) ||
-		time.Since(time.Unix(seconds, 0)).Abs() <= tolerance && slices.ContainsFunc(strings.Fields(r.Header.Get("Webhook-Signature")),
-			is(webhook.Sign(key, r.Header.Get("Webhook-Id"), timestamp, body)))
+		time.Since(time.Unix(seconds, 0)).Abs() <= tolerance &&
+			slices.ContainsFunc(strings.Fields(r.Header.Get("Webhook-Signature")),
+				is(webhook.Sign(key, r.Header.Get("Webhook-Id"), timestamp, body)))
 	if !ok || w.Disabled {
 		return w, refused
 	}
@@ -128,7 +134,8 @@ func scopeOf(r *http.Request, body []byte) value.Vars {
 	var content value.Value
 	if json.Unmarshal([]byte(text), &content) != nil {
 		content = value.Text(text)
-		if form, err := url.ParseQuery(text); err == nil && strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
+		if form, err := url.ParseQuery(text); err == nil &&
+			strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 			content = members(form, same)
 		}
 	}
@@ -164,27 +171,32 @@ func (d *delivery) act(ctx context.Context) (Receipt, error) {
 	case d.err != nil:
 		return Receipt{}, d.err
 	case !isContext && mapped.String() != "":
-		return Receipt{}, fault.New(fault.ErrInvalid, "the delivery must be a JSON object, or the webhook's mapping must give one")
+		return Receipt{}, fault.New(fault.ErrInvalid,
+			"the delivery must be a JSON object, or the webhook's mapping must give one")
 	case key == "" && strings.TrimSpace(d.Key) != "":
-		return Receipt{}, fault.New(fault.ErrInvalid, "the webhook's key %.200s gives no value for this delivery", d.Key)
+		return Receipt{}, fault.New(fault.ErrInvalid, "the webhook's key %.200s gives no value for this delivery",
+			d.Key)
 	}
 	actor := access.Actor{Roles: map[string][]access.Role{d.Tenant: {access.Administrator}}}
 	switch d.Action {
 	case "start":
-		started, err := d.Engine.Start(ctx, actor, engine.Start{Ref: engine.Ref{Tenant: d.Tenant, ID: d.Target}, BusinessKey: key,
-			Data: core.Data{Variables: vars}, IdempotencyKey: d.key})
+		started, err := d.Engine.Start(ctx, actor,
+			engine.Start{Ref: engine.Ref{Tenant: d.Tenant, ID: d.Target}, BusinessKey: key,
+				Data: core.Data{Variables: vars}, IdempotencyKey: d.key})
 		return Receipt{Outcome: "started", Instance: started.Key}, err
 	case "message":
 		_, err := d.Engine.Publish(ctx, actor, engine.Message{Tenant: d.Tenant, Name: d.Target, Key: key,
 			Data: core.Data{Variables: vars}, TTL: messageLife, IdempotencyKey: d.key})
 		return Receipt{Outcome: "sent"}, err
 	case "ticket-message":
-		return Receipt{Outcome: "sent"}, d.Desk.SendMessage(ctx, actor, d.Tenant, key, desk.TicketMessage{Name: d.Target, Variables: vars})
+		return Receipt{Outcome: "sent"}, d.Desk.SendMessage(ctx, actor, d.Tenant, key,
+			desk.TicketMessage{Name: d.Target, Variables: vars})
 	}
 	fields, _ := vars["fields"].AsMap()
-	t, err := d.Desk.CreateTicket(ctx, actor, d.Tenant, desk.NewTicket{Type: d.Target, Title: cmp.Or(vars["title"].String(), d.Name),
-		Description: vars["description"].String(), Requester: vars["requester"].String(), Fields: fields,
-		Priority: desk.Priority(rules.Priority(vars["priority"].String()))})
+	t, err := d.Desk.CreateTicket(ctx, actor, d.Tenant,
+		desk.NewTicket{Type: d.Target, Title: cmp.Or(vars["title"].String(), d.Name),
+			Description: vars["description"].String(), Requester: vars["requester"].String(), Fields: fields,
+			Priority: desk.Priority(rules.Priority(vars["priority"].String()))})
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -31,7 +31,9 @@ func main() {
 		}
 		want, got := facts(original), facts([]byte(e.Saved))
 		// The editor may mend an error, such as a condition's misspelt type.
-		want = slices.DeleteFunc(want, func(fact string) bool { return strings.HasPrefix(fact, "error ") && !slices.Contains(got, fact) })
+		want = slices.DeleteFunc(want, func(fact string) bool {
+			return strings.HasPrefix(fact, "error ") && !slices.Contains(got, fact)
+		})
 		if !slices.Equal(want, got) {
 			fmt.Printf("%s: lost %.200q, gained %.200q\n", e.Path, firstOnlyIn(want, got), firstOnlyIn(got, want))
 		}

@@ -206,7 +206,9 @@ func (s *Session) equals(a, b any, depth int) bool {
 	case *Map:
 		b, ok := b.(*Map)
 		return ok && len(a.keys) == len(b.keys) &&
-			!slices.ContainsFunc(a.keys, func(k string) bool { return !b.Has(k) || !s.equals(a.Get(k), b.Get(k), depth+1) })
+			!slices.ContainsFunc(a.keys, func(k string) bool {
+				return !b.Has(k) || !s.equals(a.Get(k), b.Get(k), depth+1)
+			})
 	case opaque:
 		b, ok := b.(opaque)
 		return ok && a.Equal(b.Value)

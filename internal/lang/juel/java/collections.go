@@ -62,7 +62,8 @@ func (c call) removeAt(l *List, i int) any {
 // filter keeps the items that the argument has, or those that it lacks.
 func (c call) filter(l *List, keep bool) any {
 	other, size := listOf(Items(c.args[0])), len(l.Items)
-	c.Splice(l, 0, size, slices.DeleteFunc(slices.Clone(l.Items), func(x any) bool { return c.indexOf(other, x) >= 0 != keep })...)
+	c.Splice(l, 0, size,
+		slices.DeleteFunc(slices.Clone(l.Items), func(x any) bool { return c.indexOf(other, x) >= 0 != keep })...)
 	return len(l.Items) != size
 }
 

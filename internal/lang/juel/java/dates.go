@@ -173,11 +173,14 @@ func (s *Session) FormatDate(t time.Time, pattern string) string {
 	s.Spend(len(pattern))
 	numbers := map[byte]int{
 		'y': t.Year(), 'Y': t.Year(), 'M': int(t.Month()), 'd': t.Day(), 'D': t.YearDay(), 'H': t.Hour(),
-		'h': (t.Hour()+11)%12 + 1, 'm': t.Minute(), 's': t.Second(), 'S': milli.get(t), 'e': dayOfWeek.get(t), 'w': week.get(t),
+		'h': (t.Hour()+11)%12 + 1, 'm': t.Minute(), 's': t.Second(), 'S': milli.get(t), 'e': dayOfWeek.get(t),
+		'w': week.get(t),
 	}
 	layouts := map[string]string{
-		"yy": "06", "YY": "06", "MMM": "Jan", "MMMM": "January", "E": "Mon", "EE": "Mon", "EEE": "Mon", "EEEE": "Monday",
-		"a": "PM", "aa": "PM", "Z": "-0700", "ZZ": "-07:00", "z": "MST", "zzz": "MST", "X": "Z07", "XX": "Z0700", "XXX": "Z07:00",
+		"yy": "06", "YY": "06", "MMM": "Jan", "MMMM": "January", "E": "Mon", "EE": "Mon", "EEE": "Mon",
+		"EEEE": "Monday",
+		"a":    "PM", "aa": "PM", "Z": "-0700", "ZZ": "-07:00", "z": "MST", "zzz": "MST", "X": "Z07", "XX": "Z0700",
+		"XXX": "Z07:00",
 	}
 	return patternPart.ReplaceAllStringFunc(pattern, func(part string) string {
 		n, numeric := numbers[part[0]]

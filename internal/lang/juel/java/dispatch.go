@@ -185,7 +185,8 @@ func (m *Map) accessor(method string) string {
 	for _, prefix := range []string{"get", "is", "set"} {
 		rest, ok := strings.CutPrefix(method, prefix)
 		if first, size := utf8.DecodeRuneInString(rest); ok && unicode.IsUpper(first) {
-			for _, key := range []string{string(unicode.ToLower(first)) + rest[size:], rest, strings.ToLower(rest), method} {
+			for _, key := range []string{string(unicode.ToLower(first)) + rest[size:], rest, strings.ToLower(rest),
+				method} {
 				if m.Has(key) {
 					return key
 				}

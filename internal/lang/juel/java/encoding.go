@@ -125,7 +125,8 @@ func number(text string) any {
 		return Narrow(n)
 	}
 	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || len(text) > 16 && strconv.FormatFloat(f, 'f', -1, 64) != text || !strings.ContainsAny(text, ".eE") {
+	if err != nil || len(text) > 16 && strconv.FormatFloat(f, 'f', -1, 64) != text ||
+		!strings.ContainsAny(text, ".eE") {
 		return Decimal(text)
 	}
 	return f
@@ -212,7 +213,8 @@ func (s *Session) appendJSON(data []byte, x any, depth int) []byte {
 		data = append(data, "null"...)
 	case float64:
 		if math.IsInf(x, 0) || math.IsNaN(x) {
-			Failf("the result is %s, which a variable cannot hold; look for a division by zero or a missing number", doubleText(x))
+			Failf("the result is %s, which a variable cannot hold; look for a division by zero or a missing number",
+				doubleText(x))
 		}
 		digits, _ := json.Marshal(x) // it is finite
 		if data = append(data, digits...); !bytes.ContainsAny(digits, ".e") {

@@ -13,7 +13,8 @@ const quoted = `'[^']*'|"[^"]*"`
 var (
 	pathStep   = regexp.MustCompile(`^(\.{0,2})(?:\[((?:` + quoted + `|\[[^\]]*\]|[^\]])*)\]|([^.\[\s]+))`)
 	pathItem   = regexp.MustCompile(quoted + `|[^,\s]+`)
-	filterTest = regexp.MustCompile(`^\s*(!?)@((?:` + quoted + `|[^\s=!<>&|])*)\s*(?:(==|!=|<=|>=|<|>)\s*(` + quoted + `|[^\s&|]+))?\s*(&&|\|\||$)`)
+	filterTest = regexp.MustCompile(`^\s*(!?)@((?:` + quoted + `|[^\s=!<>&|])*)\s*(?:(==|!=|<=|>=|<|>)\s*(` + quoted +
+		`|[^\s&|]+))?\s*(&&|\|\||$)`)
 )
 
 // jsonPath gives the one value that a definite path names, or the list of
@@ -145,7 +146,8 @@ func (s *Session) passes(x any, filter string) bool {
 	for {
 		m := filterTest.FindStringSubmatch(filter)
 		if m == nil {
-			Failf("JsonPath filter %q is not supported; write comparisons such as @.price < 10, joined by && or ||", filter)
+			Failf("JsonPath filter %q is not supported; write comparisons such as @.price < 10, joined by && or ||",
+				filter)
 		}
 		filter = filter[len(m[0]):]
 		found, _ := s.follow(x, m[2])

@@ -56,7 +56,8 @@ func ClassOfName(name string, args int) Class {
 var results = map[Class]map[string]Class{
 	executionClass: {"getProcessInstance": executionClass, "getSuperExecution": executionClass},
 	taskClass: {
-		"getExecution": executionClass, "getCreateTime": dateClass, "getDueDate": dateClass, "getFollowUpDate": dateClass,
+		"getExecution": executionClass, "getCreateTime": dateClass, "getDueDate": dateClass,
+		"getFollowUpDate": dateClass,
 	},
 	dateClass: {"toInstant": dateTimeClass, "clone": dateClass},
 	dateTimeClass: {

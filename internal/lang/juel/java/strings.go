@@ -18,10 +18,12 @@ func fromUnits(u []uint16) string { return string(utf16.Decode(u)) }
 func unitCount(text string) int   { return len(units(text)) }
 
 var stringMethods = methods[string]{
-	"length/0":           func(_ call, s string) any { return int32(unitCount(s)) },
-	"isEmpty/0":          func(_ call, s string) any { return s == "" },
-	"isBlank/0":          func(_ call, s string) any { return strings.TrimSpace(s) == "" },
-	"trim/0":             func(_ call, s string) any { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) },
+	"length/0":  func(_ call, s string) any { return int32(unitCount(s)) },
+	"isEmpty/0": func(_ call, s string) any { return s == "" },
+	"isBlank/0": func(_ call, s string) any { return strings.TrimSpace(s) == "" },
+	"trim/0": func(_ call, s string) any {
+		return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' })
+	},
 	"strip/0":            func(_ call, s string) any { return strings.TrimSpace(s) },
 	"toLowerCase/0":      func(_ call, s string) any { return strings.ToLower(s) },
 	"toUpperCase/0":      func(_ call, s string) any { return strings.ToUpper(strings.ReplaceAll(s, "ß", "SS")) },

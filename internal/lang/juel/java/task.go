@@ -77,7 +77,8 @@ var taskMethods = func() methods[Task] {
 	for _, name := range writable {
 		m["set"+title(name)+"/1"] = func(c call, _ Task) any { return c.setAttribute(name, c.args[0]) }
 	}
-	for _, name := range append(writable, "id", "createTime", "taskDefinitionKey", "candidateUsers", "candidateGroups") {
+	for _, name := range append(writable, "id", "createTime", "taskDefinitionKey", "candidateUsers",
+		"candidateGroups") {
 		m["get"+title(name)+"/0"] = func(c call, _ Task) any { return c.attribute(name) }
 	}
 	for _, kind := range []string{"User", "Group"} {

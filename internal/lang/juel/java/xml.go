@@ -218,7 +218,8 @@ func (s *Session) xPath(q selection) []Element {
 	for path != "" {
 		step := xPathStep.FindStringSubmatch(path)
 		if step == nil {
-			Failf("XPath %q is not supported from %q on; write steps such as /order/item[2]/@id or //*[local-name()='item']", q.path, path)
+			Failf("XPath %q is not supported from %q on; write steps such as /order/item[2]/@id or "+
+				"//*[local-name()='item']", q.path, path)
 		}
 		path = path[len(step[0]):]
 		if step[1] == "//" {

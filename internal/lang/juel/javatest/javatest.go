@@ -25,10 +25,12 @@ type Execution struct {
 func New() *Execution {
 	berlin, _ := schedule.Zone("Europe/Berlin")
 	return &Execution{
-		Static:  expr.Static{Vars: value.Vars{}, Time: time.Date(2026, 3, 28, 13, 5, 30, 250e6, berlin)},
-		Local:   value.Vars{},
-		context: expr.Context{Key: 11, Instance: 10, BusinessKey: "order-1", Element: "review", User: "ada", Groups: []string{"sales"}},
-		task:    task{},
+		Static: expr.Static{Vars: value.Vars{}, Time: time.Date(2026, 3, 28, 13, 5, 30, 250e6, berlin)},
+		Local:  value.Vars{},
+		context: expr.Context{
+			Key: 11, Instance: 10, BusinessKey: "order-1", Element: "review", User: "ada", Groups: []string{"sales"},
+		},
+		task: task{},
 	}
 }
 

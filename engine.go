@@ -10,10 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/worker"
 )
 
@@ -49,6 +52,9 @@ type Options struct {
 	// Logger gets failed attempts, warnings about models, and background errors.
 	// The default is [slog.Default].
 	Logger *slog.Logger
+	// TracerProvider turns on OpenTelemetry spans for steps, jobs and HTTP steps. They join the trace of the
+	// context that a call is given, and a handler's context continues it. By default there are none.
+	TracerProvider trace.TracerProvider
 	// Location is the time zone of dates and cron expressions that name none. The
 	// default is the host's.
 	Location *time.Location
@@ -96,7 +102,7 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 	n.core, err = engine.Open(ctx, d, engine.Options{
 		Now: driver.Now, Location: opts.Location, Logger: n.log, NoScripts: opts.NoScripts, Functions: functions,
 		Retention:      ops.Retention{MaxAge: opts.Retention, Cleanup: opts.HistoryCleanup},
-		NoListenerWait: driver.NoListenerWait,
+		NoListenerWait: driver.NoListenerWait, Tracer: tracing.Tracer(opts.TracerProvider),
 	})
 	if err != nil {
 		return nil, err
@@ -105,7 +111,7 @@ func open(ctx context.Context, d *db.DB, opts Options, driver Driver) (*node, er
 	if opts.OnIncident != nil || opts.OnEnd != nil {
 		n.unwatch = n.core.Watch(n.hooks.observe)
 	}
-	n.pool = newPool(worker.Local(n.core), n.log, opts.Middleware, 40*time.Millisecond)
+	n.pool = newPool(worker.Local(n.core), n.log, n.core.Tracer, opts.Middleware, 40*time.Millisecond)
 	n.stopSteps = n.serveSteps(stepOptions)
 	return n, nil
 }

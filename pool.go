@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/worker"
 )
@@ -21,8 +23,10 @@ type pool struct {
 }
 
 // newPool returns a pool that looks for cancellations of its running jobs at the given interval.
-func newPool(source worker.Source, log *slog.Logger, middleware []Middleware, looks time.Duration) *pool {
-	return &pool{worker.NewPool(source, log, looks), slices.Clone(middleware)}
+func newPool(
+	source worker.Source, log *slog.Logger, tracer trace.Tracer, middleware []Middleware, looks time.Duration,
+) *pool {
+	return &pool{worker.NewPool(source, log, tracer, looks), slices.Clone(middleware)}
 }
 
 // attach starts handlers, by job type, as [worker.Pool.Attach] does.

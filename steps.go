@@ -62,7 +62,7 @@ func (n *node) serveSteps(o steps.Options) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	if len(o.Allow) > 0 || o.Mail != nil {
-		o.Log, o.Zone = n.log, n.core.Now().Location()
+		o.Log, o.Tracer, o.Zone = n.log, n.core.Tracer, n.core.Now().Location()
 		running.Go(func() { steps.New(o).ServeLocal(ctx, n.core) })
 	}
 	return func() {

@@ -7,7 +7,10 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/client"
+	"github.com/potok/potok/internal/tracing"
 )
 
 // Worker serves the jobs of a Potok server with the same handlers that an
@@ -27,6 +30,8 @@ type WorkerOptions struct {
 	Client *http.Client
 	// Logger gets failed attempts, and errors of the server. The default is [slog.Default].
 	Logger *slog.Logger
+	// TracerProvider gives each attempt an OpenTelemetry span, in the trace of its job. By default there is none.
+	TracerProvider trace.TracerProvider
 	// Middleware wraps every attempt of every handler, the first outermost.
 	Middleware []Middleware
 }
@@ -45,8 +50,8 @@ func NewWorker(server string, opts ...WorkerOptions) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := &remote{o, c}
-	return &Worker{newPool(source, cmp.Or(o.Logger, slog.Default()), o.Middleware, 200*time.Millisecond)}, nil
+	source, log := &remote{o, c}, cmp.Or(o.Logger, slog.Default())
+	return &Worker{newPool(source, log, tracing.Tracer(o.TracerProvider), o.Middleware, 200*time.Millisecond)}, nil
 }
 
 func (w *Worker) attach(jobType string, h handler) error {

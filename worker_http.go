@@ -73,6 +73,7 @@ func (f *longPoller) activate(ctx context.Context, limit int) ([]worker.Job, err
 			Lease             int64
 			Failures, Retries int
 			AfterCancel       bool
+			Traceparent       string
 		}
 	}
 	err := f.post(ctx, "activate", struct {
@@ -94,7 +95,7 @@ func (f *longPoller) activate(ctx context.Context, limit int) ([]worker.Job, err
 		j.Key, j.Instance, j.Process, j.Element = item.Key, item.Instance, item.Process, item.Element
 		j.BusinessKey, j.Tenant, j.Type, j.Headers = item.BusinessKey, item.Tenant, item.Type, item.Headers
 		j.Lease, j.Failures, j.Retries, j.AfterCancel = item.Lease, item.Failures, item.Retries, item.AfterCancel
-		j.Variables, j.Documents = item.Variables, item.Documents
+		j.Variables, j.Documents, j.Trace = item.Variables, item.Documents, item.Traceparent
 	}
 	return jobs, nil
 }

@@ -32,6 +32,8 @@ type Door struct {
 	Streams func(r *http.Request) bool
 	// PublicBody, unless 0, is the largest body of such a request.
 	PublicBody int64
+	// Untraced gives its requests no spans.
+	Untraced bool
 	// Anonymous is the caller's name when authentication is off.
 	Anonymous string
 }

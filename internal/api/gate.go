@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 )
@@ -37,6 +39,8 @@ type Options struct {
 	Proxies []netip.Prefix
 	Limits  Limits
 	Log     *slog.Logger
+	// Tracer, if set, gives each request a span.
+	Tracer trace.Tracer
 	// Unavailable, if set, reports whether an error is the database's fault.
 	Unavailable func(error) bool
 	// Observe, if set, is told of each finished HTTP request.
@@ -148,6 +152,7 @@ func (g *Gate) Guard(door Door) http.Handler {
 		defer func() { w.prepared() }()
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
+		r, span := g.traced(door, r)
 		r, err := g.serve(door, w, r)
 		if w.shed {
 			err = busy("the server is holding too many large replies")
@@ -163,6 +168,9 @@ func (g *Gate) Guard(door Door) http.Handler {
 			_ = r.MultipartForm.RemoveAll()
 		}
 		status, took := w.status, time.Since(began)
+		if span != nil {
+			endSpan(span, r, status)
+		}
 		if g.Observe != nil {
 			g.Observe(door.Name, r.Pattern, status, took)
 		}

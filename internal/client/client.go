@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -89,6 +90,7 @@ func (c *Client) Open(ctx context.Context, route, contentType string, body io.Re
 		return nil, err
 	}
 	request.Header.Set("Content-Type", contentType)
+	tracing.Inject(ctx, request.Header)
 	if request.Body != nil && request.Body != http.NoBody && request.GetBody == nil {
 		request.Header.Set("Expect", "100-continue") // so that a refusal is not lost behind a long upload
 	}

@@ -16,6 +16,8 @@ type Input struct {
 	Meter  Meter // may be nil
 	// Cause is that of the signal which the command brings, if any.
 	Cause Cause
+	// Trace is kept with the jobs, timers and signals that the step makes. The core does not read it.
+	Trace string
 	// KeyFloor is below every key that the step may take. The tree gives up the
 	// rest of a block that is not, as steps that were lost may have used it.
 	KeyFloor int64

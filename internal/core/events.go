@@ -255,7 +255,10 @@ func (s *step) signal(t *token, ev *graph.Event) error {
 	if err != nil {
 		return failed(ExpressionFailed, "business key", err)
 	}
-	thrown := Signal{Name: name, Tenant: s.definition(t).Tenant, BusinessKey: businessKey, Variables: durable(payload)}
+	thrown := Signal{
+		Name: name, Tenant: s.definition(t).Tenant, BusinessKey: businessKey, Variables: durable(payload),
+		Trace: s.in.Trace,
+	}
 	if err := s.admitSignal(t, &thrown); err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (s *step) addJob(t *token, w *wait) {
 }
 
 func (s *step) planJob(e *env, spec *graph.Job) (w *wait, err error) {
-	job := &Job{Kind: spec.Kind}
+	job := &Job{Kind: spec.Kind, Trace: s.in.Trace}
 	w = &wait{Job: job}
 	if job.Type, err = e.name(spec.Type); err == nil && job.Type == "" {
 		err = errors.New("it is empty")

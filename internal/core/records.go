@@ -89,6 +89,8 @@ type Job struct {
 	// AfterCancel says that an earlier job of the tree was cancelled, whose worker may not have stopped yet.
 	AfterCancel bool     `cbor:"20,keyasint,omitempty"`
 	Tags        []string `cbor:"-"`
+	// Trace is the [Input].Trace of the step that made it.
+	Trace string `cbor:"30,keyasint,omitempty"`
 }
 
 // TaskState is where a user task stands. The states that end in "ing" last
@@ -161,6 +163,8 @@ type Timer struct {
 	Fired         int    `cbor:"10,keyasint,omitempty"`
 	// Details is the stack trace of the exception behind Error.
 	Details string `cbor:"20,keyasint,omitempty"`
+	// Trace is the [Input].Trace of the step that made it.
+	Trace string `cbor:"30,keyasint,omitempty"`
 }
 
 // Subscription is a wait for a message, a signal or a condition.

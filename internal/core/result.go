@@ -93,6 +93,8 @@ type Signal struct {
 	Cause                     Cause
 	// Echo says that its event has already thrown a signal of the chain that led to it.
 	Echo bool
+	// Trace is the [Input].Trace of the step that threw it.
+	Trace string
 }
 
 // EventKind says what an Event records. The numbers are stored: add at the end.

@@ -89,7 +89,7 @@ func (s *step) timetable(t *token, kind schedule.Kind, text, workingHours string
 }
 
 func (s *step) addTimer(t *token, element string, index int, timer *Timer) *wait {
-	timer.Retries = defaultRetries
+	timer.Retries, timer.Trace = defaultRetries, s.in.Trace
 	// A retry cycle that cannot be read now may be readable at the first failure.
 	if attempts, cycle, err := s.env(t).retries(s.element(t, element).Retry); err == nil && cycle != "" {
 		timer.Retries = attempts

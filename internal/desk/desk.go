@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/notify"
@@ -33,6 +35,8 @@ var rulesAndSearch string
 
 // Options configure a Desk.
 type Options struct {
+	// Tracer, if set, gives each attempt of the outbox a span.
+	Tracer trace.Tracer
 	// Connect returns the engine for a connection. It must not call that engine.
 	Connect func(EngineConnection) Engine
 	// Changed hears of every commit, and must not block.
@@ -94,6 +98,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 		o.Changed = func(Change) {}
 	}
 	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
+	box.Tracer = o.Tracer
 	desk.worker = box.Worker(deliverer{desk}, o.Outbox, o.Log)
 	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema,
 		deliverySchema); err != nil {

@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth/authdb"
 	"github.com/potok/potok/internal/calendar"
@@ -37,6 +39,8 @@ type Engine struct {
 	Ops   *ops.Service
 	Live  *live.Hub
 	Log   *slog.Logger
+	// Tracer is nil while tracing is off.
+	Tracer trace.Tracer
 
 	runner    *runner.Runner
 	opts      Options
@@ -52,6 +56,7 @@ type Options struct {
 	// Location is the zone of dates that name none. The default is the host's.
 	Location  *time.Location
 	Logger    *slog.Logger
+	Tracer    trace.Tracer
 	Retention ops.Retention
 	// Functions are what expressions may call, by names such as "bean.method".
 	Functions map[string]expr.Function
@@ -77,7 +82,7 @@ func Open(ctx context.Context, d *db.DB, opts Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{DB: d, Live: live.New(d), Log: cmp.Or(opts.Logger, slog.Default()), opts: opts}
+	e := &Engine{DB: d, Live: live.New(d), Log: cmp.Or(opts.Logger, slog.Default()), Tracer: opts.Tracer, opts: opts}
 	life, stopEvents := context.WithCancel(context.Background())
 	var events sync.WaitGroup
 	events.Go(func() { e.Live.Run(life) })
@@ -106,7 +111,7 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	e.runner, err = runner.Open(ctx, e.DB, runner.Options{
 		Calendar: o.Calendar,
 		Now:      o.Now, Location: o.Location, Logger: e.Log, Functions: o.Functions, NoScripts: o.NoScripts,
-		NoTimers: o.NoTimers, Audit: audit, CheckAssignee: e.checkAssignee,
+		NoTimers: o.NoTimers, Tracer: o.Tracer, Audit: audit, CheckAssignee: e.checkAssignee,
 		CatalogChanged: func(tenant string) { e.Live.Publish(live.Change{Topic: "definition", Tenant: tenant}) },
 	})
 	if err != nil {

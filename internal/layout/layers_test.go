@@ -30,7 +30,7 @@ var layers = []struct{ name, packages string }{
 	{"Ground",
 		`bpmn internal/access internal/calendar/... internal/db/... internal/egress internal/fault/... internal/markdown
 		internal/namespace internal/schedule internal/smtp/... internal/spelling
-		internal/testenv/... internal/value internal/xmltree`},
+		internal/testenv/... internal/tracing internal/value internal/xmltree`},
 }
 
 // layerOf returns the index of a package's layer, or -1.

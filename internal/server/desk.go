@@ -18,7 +18,8 @@ import (
 func openDesk(ctx context.Context, s *Server) (err error) {
 	zone := s.Engine.Now().Location()
 	s.Desk, err = desk.Open(ctx, s.db, s.Auth, desk.Options{Connect: s.connectEngine, Zone: zone, Log: s.log,
-		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Keys: s.keys, Changed: s.deskChanged})
+		CheckPeople: !s.config.NoAuth, EmptyTenant: s.emptyTenant, Keys: s.keys, Changed: s.deskChanged,
+		Tracer: s.tracer})
 	if err != nil {
 		return err
 	}

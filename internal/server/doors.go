@@ -35,7 +35,9 @@ func mountCamunda7(_ context.Context, s *Server) error {
 	}
 	applications := application.New(options)
 	s.mount(options.REST, camunda7.Prefix+"/")
-	s.mount(applications.Door(), application.Route)
+	streams := applications.Door()
+	streams.Untraced = true // one request carries all the commands of a thread
+	s.mount(streams, application.Route)
 	s.background(applications.Run)
 	s.Engine.SetLender(applications.Lend)
 	return nil

@@ -31,7 +31,7 @@ func (s *Server) openEngine(ctx context.Context) error {
 	}
 	s.engine, err = engine.Open(ctx, s.db, engine.Options{
 		Now: s.clock.now, Location: zone, Logger: s.log, NoScripts: c.NoScripts, NoTimers: c.NoTimers,
-		Calendar:  sla.Finder(s.db),
+		Calendar: sla.Finder(s.db), Tracer: s.tracer,
 		Retention: ops.Retention{MaxAge: time.Duration(c.Retention), Cleanup: c.HistoryCleanup},
 	})
 	if err == nil {

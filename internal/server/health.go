@@ -59,7 +59,7 @@ func mountMetrics(_ context.Context, s *Server) error {
 			return
 		}
 		metrics.ServeHTTP(w, r)
-	})}, "GET /metrics")
+	}), Untraced: true}, "GET /metrics")
 	return nil
 }
 

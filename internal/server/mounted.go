@@ -39,7 +39,7 @@ func Mount(ctx context.Context, e *engine.Engine, host Host, config Config) (_ *
 		return nil, err
 	}
 	s := newServer(config, e.Log)
-	s.host, s.engine, s.db = host, e, e.DB
+	s.host, s.engine, s.db, s.tracer = host, e, e.DB, e.Tracer
 	if s.smtp, err = smtp.Parse(config.SMTPURL, config.MailFrom); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/native"
@@ -50,7 +51,8 @@ type Server struct {
 	clock   clock
 	gate    *api.Gate
 	metrics *prometheus.Registry
-	tls     *tls.Config // nil without TLS
+	tracer  trace.Tracer // nil while tracing is off
+	tls     *tls.Config  // nil without TLS
 	// mux has no gate: use it for static files, and [Server.mount] for the rest.
 	mux *http.ServeMux
 	// grpc is set by the part that serves it. The server starts and stops it.
@@ -121,7 +123,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := newServer(config, config.logger())
-	for _, step := range []func(context.Context) error{s.openDatabase, s.listen, s.openEngine, s.wire, s.serve} {
+	for _, step := range []func(context.Context) error{
+		s.openTraces, s.openDatabase, s.listen, s.openEngine, s.wire, s.serve,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
@@ -181,8 +185,8 @@ func (s *Server) wire(ctx context.Context) error {
 	}
 	s.background(s.Requests.Run)
 	gate := api.Options{Hosts: c.AllowHost, Origin: c.PublicURL, Proxies: c.TrustedProxy, Log: s.log,
-		Observe: s.observeRequests(),
-		Limits:  api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
+		Observe: s.observeRequests(), Tracer: s.tracer,
+		Limits: api.Limits{Body: c.MaxBody << 20, Working: c.MaxRequests, Waiting: c.MaxWaiting}}
 	gate.Unavailable, gate.HostUser = s.db.Unavailable, s.host.User
 	if !c.NoAuth {
 		gate.Auth = directory

@@ -140,6 +140,8 @@ func (a *attempt) roundTrip(r *request) (got *reply, err error) {
 		return nil, &failure{error: err, final: true}
 	}
 	out.Header = r.header.Clone()
+	endSpan := a.traceCall(out, allowed)
+	defer func() { endSpan(got, err) }()
 	client := http.Client{Transport: a.transport(allowed),
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			return r.checkRedirect(allowed, next, len(via))

@@ -44,14 +44,14 @@ func (l local) Fetch(ctx context.Context, limit int) ([]*Job, error) {
 			Key:  StableKey(j.Key, int64(j.Created), j.BusinessKey),
 			Type: j.Type, Tenant: j.Tenant, BusinessKey: j.BusinessKey, Process: j.Process,
 			Definition: strconv.FormatInt(j.Definition, 10), Element: j.Element, Retries: j.Retries,
-			Failures: j.Failures,
-			Created:  j.Created.Time(), Variables: vars, Headers: j.Headers}
+			Failures: j.Failures, Trace: j.Trace,
+			Created: j.Created.Time(), Variables: vars, Headers: j.Headers}
 	}
 	return jobs, err
 }
 
 func number(id string) int64 {
-	n, _ := strconv.ParseInt(id, 10, 64) // Fetch wrote it
+	n, _ := strconv.ParseInt(id, 10, 64) // Fetch wrote it; another engine's id may give 0
 	return n
 }
 

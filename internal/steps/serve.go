@@ -8,8 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/worker"
 )
 
 const (
@@ -69,12 +72,19 @@ func sleep(ctx context.Context, d time.Duration) {
 }
 
 func (s *Service) work(ctx context.Context, source Source, job *Job) {
+	var span trace.Span
+	if s.options.Tracer != nil {
+		ctx, span = s.startSpan(ctx, job)
+	}
 	attempting, cancel := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() { renew(attempting, source, job) })
 	outcome, later := s.prepareAndDo(attempting, source, job)
 	cancel()
 	renewing.Wait()
+	if span != nil {
+		worker.EndSpan(span, outcome)
+	}
 	if _, failed := outcome.(core.FailJob); ctx.Err() != nil && (failed || outcome == nil) {
 		outcome, later = nil, time.Millisecond // the shutdown cut it short, which costs no attempt
 	}

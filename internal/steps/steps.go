@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/egress"
@@ -75,6 +76,8 @@ type Job struct {
 	Created                      time.Time
 	Variables                    value.Vars
 	Headers                      map[string]string
+	// Trace is the traceparent of the step that made it, if any.
+	Trace string
 	// Node is the job's element in its model.
 	Node *graph.Node
 }
@@ -107,6 +110,8 @@ var ErrNotYet = errors.New("the step waits")
 
 // Options configure a Service. All but Settings are optional.
 type Options struct {
+	// Tracer, if set, gives each attempt and each call a span.
+	Tracer trace.Tracer
 	// Allow holds for every tenant.
 	Allow    egress.List
 	Settings Settings

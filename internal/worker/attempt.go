@@ -53,6 +53,9 @@ func (p *Pool) attempt(h *Handler, job *held) core.Outcome {
 	defer expire()
 	ctx, cancel := context.WithCancelCause(timed)
 	defer cancel(nil)
+	if p.tracer != nil {
+		ctx, job.span = StartSpan(ctx, p.tracer, &job.Job.Job.Job)
+	}
 	p.running.add(job, cancel)
 	defer p.running.remove(job)
 	// The handler has a goroutine of its own, so that one which ignores its
@@ -76,7 +79,7 @@ func (p *Pool) attempt(h *Handler, job *held) core.Outcome {
 				renewal.Stop()
 				p.finish(h, job, h.Failure(job.Job, fmt.Errorf(
 					"the handler ignores its context, and has not returned after its timeout of %v", h.Timeout)))
-			} else if err := p.source.Extend(p.working, job.Job, h.Lease); isLost(err) {
+			} else if err := p.source.Extend(job.within(p.working), job.Job, h.Lease); isLost(err) {
 				cancel(errJobCancelled)
 			}
 		}
@@ -99,6 +102,9 @@ func runHandler(ctx context.Context, h *Handler, job *held, done chan<- core.Out
 			crash := h.Failure(job.Job, fmt.Errorf("panic: %v", cause))
 			crash.Details = string(debug.Stack())
 			outcome = crash
+		}
+		if job.span != nil {
+			EndSpan(job.span, outcome)
 		}
 		done <- outcome
 	}()
@@ -130,7 +136,7 @@ func (p *Pool) offer(job *held, outcome core.Outcome) error {
 			outcome = core.FailJob{Key: job.Key, Pause: Backoff(Attempt(job.Job)), Message: message}
 		}
 	}
-	return p.source.Report(p.reporting, job.Job, outcome)
+	return p.source.Report(job.within(p.reporting), job.Job, outcome)
 }
 
 // ErrRolledBack is how a remote source reports a [core.Failure].

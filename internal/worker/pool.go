@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -20,6 +22,7 @@ const lastReports = 5 * time.Second
 type Pool struct {
 	source  Source
 	log     *slog.Logger
+	tracer  trace.Tracer // nil while tracing is off
 	running running
 	// taking ends when a shutdown begins, working when its patience does, and
 	// reporting a little later.
@@ -50,9 +53,9 @@ func (c crew) run(fn func()) {
 }
 
 // NewPool returns a pool that looks for cancellations of its running jobs at the given interval.
-func NewPool(source Source, log *slog.Logger, looks time.Duration) *Pool {
+func NewPool(source Source, log *slog.Logger, tracer trace.Tracer, looks time.Duration) *Pool {
 	p := &Pool{
-		source: source, log: log, served: map[string]service{},
+		source: source, log: log, tracer: tracer, served: map[string]service{},
 		running:    running{attempts: map[*held]*attemptState{}, begun: make(chan struct{}, 1)},
 		attempting: make(crew), handling: make(crew),
 	}

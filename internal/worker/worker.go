@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine"
 )
@@ -25,6 +27,7 @@ type held struct {
 	*Job
 	// inTx says that its handler has completed it in a transaction of its own.
 	inTx atomic.Bool
+	span trace.Span // nil while tracing is off
 }
 
 // Attempt returns the number of a job's present attempt, from 1.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/engine"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -122,6 +123,9 @@ func (c *call) showLocked(job *engine.Job, t *topic) (object, error) {
 	var properties map[string]string
 	if t.IncludeExtensionProperties {
 		properties = map[string]string{}
+		if job.Trace != "" {
+			properties[tracing.Header] = job.Trace
+		}
 		if n := process.Nodes[job.Element]; n != nil {
 			maps.Copy(properties, n.Properties)
 		}

@@ -134,7 +134,7 @@ func (g *Gateway) jobKind(ctx context.Context, j *core.Job) (wire.Job_Kind, wire
 }
 
 func (g *Gateway) showJob(ctx context.Context, j *engine.Job) (job *wire.Job, err error) {
-	headers, _ := json.Marshal(headersOf(j.Headers)) // text always encodes
+	headers, _ := json.Marshal(workerHeaders(j)) // text always encodes
 	job = &wire.Job{
 		Key: j.Key, Type: validText(j.Type), Instance: j.Instance, Process: j.Process, Version: int32(j.Version),
 		Definition: j.Definition,

@@ -44,7 +44,7 @@ func (g *Gateway) GRPC(gate *api.Gate, secure *tls.Config) *grpc.Server {
 	// gRPC reads a unary request before any handler runs. As a stream, which is
 	// the same on the wire, it is read only once the caller is admitted.
 	for _, call := range append(each(wire.Gateway_ServiceDesc.Methods, asStream), wire.Gateway_ServiceDesc.Streams...) {
-		call.Handler = guard(gate, call.StreamName, call.Handler)
+		call.Handler = traced(gate, call.StreamName, guard(gate, call.StreamName, call.Handler))
 		service.Streams = append(service.Streams, call)
 	}
 	server.RegisterService(&service, g)

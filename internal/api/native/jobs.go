@@ -33,6 +33,7 @@ type LeasedJob struct {
 	Variables
 	Documents   []Document `json:"documents,omitempty"`
 	AfterCancel bool       `json:"afterCancel,omitempty" doc:"An earlier job of the instance was cancelled. Ask for this job's standing before you begin, if it undoes that one."`
+	Traceparent string     `json:"traceparent,omitempty" doc:"While tracing is on, the W3C trace context of the step that made the job."`
 }
 
 // HeldJobs names jobs that the caller holds.
@@ -188,7 +189,7 @@ func (a *API) activate(
 	}
 	return Items[LeasedJob]{each(jobs, func(j engine.Job) LeasedJob {
 		return LeasedJob{jobOf(j.Job), j.Lease, variablesOf(j.Variables),
-			each(j.Documents, func(d core.Document) Document { return Document(d) }), j.AfterCancel}
+			each(j.Documents, func(d core.Document) Document { return Document(d) }), j.AfterCancel, j.Trace}
 	})}, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/outbox"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/tracing"
 )
 
 // Limits on one request.
@@ -154,6 +155,7 @@ func (c *Client) request(ctx context.Context, route string, body any) (*http.Req
 		return nil, err
 	}
 	r.Header.Set("Content-Type", contentType)
+	tracing.Inject(ctx, r.Header)
 	r.Header.Set("Accept", "application/json, application/problem+json")
 	return r, nil
 }

@@ -18,8 +18,8 @@ const (
 	maxError    = 2000
 )
 
-// work makes one attempt at a row, and records how it went.
-func (w *ProcessStartWorker) work(ctx context.Context, r Row) error {
+// deliver makes one attempt at a row, and records how it went.
+func (w *ProcessStartWorker) deliver(ctx context.Context, r Row) error {
 	// An attempt may outlive a short lease. Cutting it off would throw away what a
 	// slow engine is about to answer, and add a request to those that it is working on.
 	bounded, cancel := context.WithTimeout(ctx, max(w.timing.Lease, attemptTime))

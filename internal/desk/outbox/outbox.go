@@ -11,8 +11,11 @@ import (
 	"encoding/json"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -81,6 +84,7 @@ type Row struct {
 	refusals int
 	waited   int64
 	lease    string
+	trace    string
 }
 
 // An [Engine] wraps one of these in its error when it knows that a request had
@@ -122,13 +126,16 @@ type Engine interface {
 
 // Outbox is the table of one database.
 type Outbox struct {
-	db   *db.DB
-	wake chan struct{}
+	// Tracer, if set before a worker runs, gives each attempt a span.
+	Tracer trace.Tracer
+	db     *db.DB
+	wake   chan struct{}
 }
 
 // Open prepares the table.
 func Open(ctx context.Context, d *db.DB) (*Outbox, error) {
-	return &Outbox{db: d, wake: make(chan struct{}, 1)}, d.Migrate(ctx, "outbox", schema, waitingSchema, runsSchema)
+	err := d.Migrate(ctx, "outbox", schema, waitingSchema, runsSchema, tracesSchema)
+	return &Outbox{db: d, wake: make(chan struct{}, 1)}, err
 }
 
 // Wake tells this node's worker that rows have been committed.
@@ -153,10 +160,10 @@ func Add(ctx context.Context, tx db.Tx, r Row) error {
 	}
 	_, err := tx.Exec(ctx,
 		`INSERT INTO bd_process_start_outbox (kind, workspace, ticket_id, business_key, process_definition_key,
-		tenant_id, message_name, variables, status, next_attempt_at, created_at, updated_at, run)
-		VALUES ($1, $2, $3, $3, $4, $5, $6, $7, 'NEW', $8, $8, $8, $9)`,
+		tenant_id, message_name, variables, status, next_attempt_at, created_at, updated_at, run, trace)
+		VALUES ($1, $2, $3, $3, $4, $5, $6, $7, 'NEW', $8, $8, $8, $9, $10)`,
 		string(r.Kind), r.Workspace, r.Ticket, r.Process, r.Tenant, r.Message, string(r.Variables.Object().JSON), now(),
-		r.Run)
+		r.Run, tracing.Parent(ctx))
 	return err
 }
 
@@ -190,7 +197,7 @@ func dropRest(ctx context.Context, tx db.Tx, r Row) error {
 
 const columns = `id, kind, workspace, ticket_id, process_definition_key, tenant_id, message_name, status, launcher_id,
 	process_instance_id, attempts, refusals, next_attempt_at, last_error, created_at, updated_at,
-	waited, receipt, run, coalesce(locked_by, '')`
+	waited, receipt, run, coalesce(locked_by, ''), trace`
 
 // scan reads columns, and then the variables.
 func scan(row db.Row) (r Row, err error) {
@@ -199,7 +206,7 @@ func scan(row db.Row) (r Row, err error) {
 	var variables string
 	if err := row.Scan(&r.ID, &r.Kind, &r.Workspace, &r.Ticket, &r.Process, &r.Tenant, &r.Message, &r.Status, &launcher,
 		&instance, &r.Attempts, &r.refusals, &next, &r.Error, &created, &updated,
-		&r.waited, &r.Receipt, &r.Run, &r.lease, &variables); err != nil {
+		&r.waited, &r.Receipt, &r.Run, &r.lease, &r.trace, &variables); err != nil {
 		return r, err
 	}
 	r.Launcher, r.Instance = launcher.String, instance.String

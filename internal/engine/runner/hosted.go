@@ -11,6 +11,7 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -37,6 +38,7 @@ type hostedRecord struct {
 	BusinessKey string          `cbor:"12,keyasint,omitempty"`
 	TTL         time.Duration   `cbor:"13,keyasint,omitempty"`
 	Once        string          `cbor:"14,keyasint,omitempty"` // the message's idempotency key
+	Trace       string          `cbor:"15,keyasint,omitempty"`
 }
 
 func (rec *hostedRecord) data() core.Data {
@@ -52,6 +54,7 @@ func (rec *hostedRecord) completion() core.Command {
 
 func (r *Runner) queue(ctx context.Context, tx db.Tx, tenant string, rec hostedRecord) (queued bool, err error) {
 	now := core.At(r.Now())
+	rec.Trace = tracing.Parent(ctx)
 	defer r.workItems.expect()
 	return store.QueueWorkItem(ctx, tx, &store.WorkItem{
 		ID: store.HostCommandID(rec.Key), Kind: store.HostCommand, Tenant: tenant, Created: now, Due: now,
@@ -171,6 +174,7 @@ func (r *Runner) hostedCommand(ctx context.Context, c *store.WorkItem) ([]*store
 			return nil, err
 		}
 	}
+	ctx = tracing.Resume(ctx, rec.Trace)
 	return r.transact(ctx, access.Actor{Name: rec.User, Admin: true}, func(w *work) error {
 		if err := w.stillOpen(c); err != nil {
 			return err

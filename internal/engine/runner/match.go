@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/tracing"
 )
 
 // matchRecord is the record of a work item that brings buffered messages and their receivers together.
@@ -82,6 +83,7 @@ func (w messenger) matchSubscription(q store.MessageQuery) (bool, error) {
 			continue
 		}
 		w.change.Take(m, sub.Process)
+		w.ctx = tracing.Resume(w.ctx, rec.Trace)
 		_, err = w.deliverAll([]core.Subscription{sub}, core.Deliver{MessageKey: m.Key, Data: rec.data()}, false)
 		if refusedByModel(err) {
 			err = w.undelivered(w.held[0], sub.Token, "message", q.Name, err)
@@ -105,6 +107,7 @@ func (w messenger) matchStart(q store.MessageQuery) (bool, error) {
 		if m == nil {
 			continue
 		}
+		w.ctx = tracing.Resume(w.ctx, rec.Trace)
 		d, err := w.startByMessage(t, core.Start{
 			Message: q.Name, MessageKey: m.Key, CorrelationKey: q.Address, BusinessKey: rec.BusinessKey,
 			Data: rec.data(),

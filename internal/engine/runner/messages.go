@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -70,6 +71,7 @@ type messageRecord struct {
 	Local       value.Vars      `cbor:"2,keyasint,omitempty"`
 	Documents   []core.Document `cbor:"3,keyasint,omitempty"`
 	BusinessKey string          `cbor:"4,keyasint,omitempty"`
+	Trace       string          `cbor:"5,keyasint,omitempty"`
 }
 
 func (m *Message) check() error {
@@ -300,6 +302,6 @@ func (w messenger) buffer(m *Message, key int64, made []Delivery) {
 	w.change.Buffer(store.Message{
 		Key: key, Tenant: m.Tenant, Name: m.Name, CorrelationKey: m.Key, ID: m.ID, Published: core.At(w.now),
 		Expires: core.At(w.now.Add(m.TTL)),
-		Record:  store.Encode(messageRecord{m.Variables, m.Local, m.Documents, m.BusinessKey}),
+		Record:  store.Encode(messageRecord{m.Variables, m.Local, m.Documents, m.BusinessKey, tracing.Parent(w.ctx)}),
 	}, taken, w.matchWorkItem(fmt.Sprint("match ", key), m.Tenant, m.Name, m.Key), heldBack)
 }

@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/calendar"
 	"github.com/potok/potok/internal/core"
@@ -36,6 +38,8 @@ type Options struct {
 	// Location is the zone of dates that name none. The default is the host's.
 	Location *time.Location
 	Logger   *slog.Logger
+	// Tracer gives each step a span.
+	Tracer trace.Tracer
 	// NoScripts makes jobs of JavaScript, as of any language that Potok does not run.
 	NoScripts bool
 	// NoTimers leaves timers and asynchronous markers to be fired by a command.

@@ -12,6 +12,7 @@ import (
 	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -38,6 +39,7 @@ type signalRecord struct {
 	From int64 `cbor:"5,keyasint,omitempty"`
 	// Number 6 is taken.
 	Cause core.Cause `cbor:"7,keyasint,omitzero"`
+	Trace string     `cbor:"8,keyasint,omitempty"`
 }
 
 // Broadcast sends a signal to all that wait for it, and returns its key. A few
@@ -54,7 +56,10 @@ func (r *Runner) Broadcast(ctx context.Context, actor access.Actor, s Signal) (i
 	if err != nil {
 		return 0, r.store.Classify(err)
 	}
-	rec := signalRecord{Name: s.Name, Tenants: tenants, Variables: s.Variables, Cause: core.Cause{ID: fmt.Sprint(key)}}
+	rec := signalRecord{
+		Name: s.Name, Tenants: tenants, Variables: s.Variables, Cause: core.Cause{ID: fmt.Sprint(key)},
+		Trace: tracing.Parent(ctx),
+	}
 	return key, r.do(ctx, actor, func(w *work) error {
 		w.cause = rec.Cause
 		listeners, err := r.store.Listeners(ctx, store.Audience{Name: s.Name, Tenants: tenants, Limit: batchSize + 1})
@@ -80,7 +85,7 @@ func (w *work) spreadLater(t taken) {
 	var tally core.Tally
 	for i, s := range t.Signals {
 		tally.Add(s)
-		rec := signalRecord{s.Name, []string{s.Tenant}, s.BusinessKey, s.Variables, t.Root, s.Cause}
+		rec := signalRecord{s.Name, []string{s.Tenant}, s.BusinessKey, s.Variables, t.Root, s.Cause, s.Trace}
 		w.change.AddWorkItem(w.newWorkItem(fmt.Sprint("signal ", t.Root, t.Revision, i), store.SpreadSignal, s.Tenant,
 			rec))
 	}
@@ -196,7 +201,7 @@ func (r *Runner) signalSpreader(c *store.WorkItem) func(context.Context) ([]*sto
 		for n < len(left) && left[n].Root == left[n-1].Root {
 			n++
 		}
-		more, err = r.transact(ctx, access.System, func(w *work) error {
+		more, err = r.transact(tracing.Resume(ctx, rec.Trace), access.System, func(w *work) error {
 			w.cause, w.java.deferred = rec.Cause, callerOf(ctx) == nil
 			if err := w.stillOpen(c); err != nil {
 				return err

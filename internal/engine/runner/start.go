@@ -12,6 +12,7 @@ import (
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -175,6 +176,7 @@ type startRecord struct {
 	Variables   value.Vars      `cbor:"5,keyasint,omitempty"`
 	Documents   []core.Document `cbor:"6,keyasint,omitempty"`
 	User        string          `cbor:"7,keyasint,omitempty"`
+	Trace       string          `cbor:"8,keyasint,omitempty"`
 }
 
 func startWorkItemID(root int64) string { return "start " + strconv.FormatInt(root, 10) }
@@ -207,7 +209,7 @@ func (r *Runner) StartIn(ctx context.Context, actor access.Actor, tx db.Tx, req 
 	_, err = store.QueueWorkItem(ctx, tx, &store.WorkItem{
 		ID: startWorkItemID(root), Kind: store.StartInstance, Tenant: first.Tenant, Created: now, Due: now,
 		Record: store.Encode(startRecord{root, first.Definition, req.BusinessKey, req.Tags, req.Variables,
-			req.Documents, actor.Name}),
+			req.Documents, actor.Name, tracing.Parent(ctx)}),
 	})
 	r.workItems.expect()
 	return root, err
@@ -219,6 +221,7 @@ func (r *Runner) startWorkItem(ctx context.Context, c *store.WorkItem) ([]*store
 	if err := store.Decode(c.Record, &rec); err != nil {
 		return nil, err
 	}
+	ctx = tracing.Resume(ctx, rec.Trace)
 	return r.transact(ctx, access.Actor{Name: rec.User, Admin: true}, func(w *work) error {
 		if err := w.stillOpen(c); err != nil {
 			return err

@@ -42,6 +42,7 @@ type work struct {
 	// fromHost is work that a host's transaction has queued. yields is work that must let such work go first.
 	fromHost, yields bool
 	java             javaWork
+	spans            spans
 }
 
 // taken is a step, and its tree.
@@ -87,6 +88,7 @@ func (r *Runner) transact(ctx context.Context, actor access.Actor, fn func(*work
 		w.java.failure = failure
 		err = w.attempt(fn)
 		w.endJava(err)
+		w.spans.end(err)
 		if err == nil {
 			return w.change.WorkItems(), nil
 		}
@@ -287,7 +289,7 @@ func (w *work) step(s *slot, cmd core.Command) (*core.Result, error) {
 			"send less, or to fewer at a time", maxCommitBytes>>20)
 	}
 	w.meter.start()
-	res, err := w.stepWithJava(s, core.Input{
+	res, err := w.tracedStep(s, core.Input{
 		Now: w.now, User: w.actor.Name, Groups: w.actor.Groups, Meter: &w.meter, Cause: w.cause,
 		KeyFloor: w.server.KeyFloor,
 	}, cmd)

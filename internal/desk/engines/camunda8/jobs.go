@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/desk/engines"
 	"github.com/potok/potok/internal/steps"
+	"github.com/potok/potok/internal/tracing"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -36,7 +37,7 @@ func (e *Engine) FetchJobs(ctx context.Context, jobType string, _ []string, limi
 			&steps.Job{ID: j.JobKey, Type: jobType, Process: j.ProcessDefinitionID, Definition: j.ProcessDefinitionKey,
 				Element: j.ElementID, Retries: j.Retries, Failures: max(3-j.Retries, 0), Created: time.Now().
 						Add(-time.Minute),
-				Headers: j.CustomHeaders, Variables: j.Variables})
+				Headers: j.CustomHeaders, Variables: j.Variables, Trace: j.CustomHeaders[tracing.Header]})
 	}
 	return jobs, err
 }

@@ -68,10 +68,10 @@ func (c deliverer) Settled(ctx context.Context, r outbox.Row) {
 		c.Moved(r.Instance)
 	}
 	var what TicketEvent
-	switch {
-	case r.Status == outbox.Parked:
+	switch r.Status {
+	case outbox.Parked:
 		what = TicketEvent{Kind: "undelivered", Text: string(r.Kind) + ": " + r.Error}
-	case r.Status == outbox.Expired:
+	case outbox.Expired:
 		what = TicketEvent{Kind: "undelivered", Text: "message " + r.Message + " expired: " + r.Error}
 	default:
 		return

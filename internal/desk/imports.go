@@ -254,12 +254,12 @@ func (im *Import) complete(r *ImportRow) error {
 	state, refused := t.State, t.Refused || namesRefusal(t.Status)
 	t.Workspace, t.Priority = im.ws.Key, cmp.Or(t.Priority, "normal")
 	faults := []error{r.checkComments(), r.completeTimes()}
-	switch {
-	case state == StateOpen:
+	switch state {
+	case StateOpen:
 		if t.Status = cmp.Or(t.Status, statusNew); t.Status != statusNew {
 			t.statusRank = 1
 		}
-	case state == StateCancelled:
+	case StateCancelled:
 		t.end(state, cmp.Or(t.Status, statusCancelled), t.Closed)
 	default:
 		t.end(state, cmp.Or(t.Status, statusResolved), t.Closed)

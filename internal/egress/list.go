@@ -101,7 +101,7 @@ func (r Rule) String() string {
 
 // Private reports whether a rule may open an address that is not on the public internet.
 func (r Rule) Private() bool {
-	return r.addresses.IsValid() && !(r.addresses.IsSingleIP() && IsPublic(r.addresses.Addr()))
+	return r.addresses.IsValid() && (!r.addresses.IsSingleIP() || !IsPublic(r.addresses.Addr()))
 }
 
 // Strings returns the rules as [Parse] reads them. It is never nil.

@@ -250,7 +250,7 @@ func (f Form) Camunda7Variables(current value.Vars, now time.Time) (value.Vars, 
 		}
 		v, takes := s.typed(field, v)
 		if takes != nil {
-			return nil, fmt.Errorf("form field '%s': it takes %s", field.ID, takes)
+			return nil, fmt.Errorf("form field '%s': it takes %w", field.ID, takes)
 		}
 		if vars[field.ID] = v; field.Type == "date" {
 			vars[field.ID] = value.Text("")

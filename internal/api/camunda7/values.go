@@ -110,8 +110,8 @@ func (t typedValue) as(kind value.Type, given value.Value) (v value.Value, err e
 		return v, fmt.Errorf("Unsupported value type '%s'", t.Type) //nolint:staticcheck // Camunda's words
 	}
 	if err != nil {
-		err = fmt.Errorf("Cannot convert value '%.100s' to type %s: %w", s, kind,
-			err) //nolint:staticcheck // Camunda's words
+		//nolint:staticcheck // Camunda's words
+		err = fmt.Errorf("Cannot convert value '%.100s' to type %s: %w", s, kind, err)
 	}
 	return v, err
 }

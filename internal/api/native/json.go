@@ -53,11 +53,13 @@ type outline struct {
 type skipped struct{ kind any }
 
 func (s *skipped) UnmarshalJSON(data []byte) error {
-	s.kind = any(false)
-	if data[0] == '{' {
+	switch data[0] {
+	case '{':
 		s.kind = map[string]any{}
-	} else if data[0] == 'n' {
+	case 'n':
 		s.kind = nil
+	default:
+		s.kind = false
 	}
 	return nil
 }

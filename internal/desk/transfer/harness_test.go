@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -49,12 +48,6 @@ func (r *rig) addWorkspace(key string) {
 	must(r.Desk.CreateWorkspace(r.ctx, admin, desk.NewWorkspace{Key: key}))
 	must(r.Desk.PutType(r.ctx, admin, key, desk.TicketType{Key: "repair", Name: "Repair",
 		Fields: []desk.TicketField{{Name: "cost", Label: "Cost", Type: "number"}, {Name: "bought", Type: "date"}}}))
-}
-
-func (r *rig) run() {
-	var running sync.WaitGroup
-	running.Go(func() { r.Desk.Run(r.ctx) })
-	r.t.Cleanup(running.Wait)
 }
 
 func each(t *testing.T, test func(*testing.T, *rig)) {

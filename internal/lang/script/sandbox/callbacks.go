@@ -17,7 +17,7 @@ func pointerTo[F any](function F) uintptr { return *(*uintptr)(unsafe.Pointer(&f
 // The allocator keeps the count by which QuickJS decides to collect cycles.
 
 func onMalloc(tls *libc.TLS, state uintptr, size lib.Tsize_t) uintptr {
-	block := machineOf(tls).heap.allocate(uint64(size))
+	block := machineOf(tls).heap.allocate(uint64(size)) //nolint:unconvert // size_t has 32 bits on some platforms
 	at[lib.TJSMallocState](state).Fmalloc_size += lib.Tsize_t(blockSize(block))
 	return block
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,9 @@ func (e *env) Get(name string) (value.Value, bool) {
 		return v, true
 	}
 	s := e.step
+	if v, ok := s.heldResult(e.t)[name]; ok {
+		return v, true
+	}
 	for t := e.t; t != nil; t = s.outerScope(t) {
 		if v, ok := t.Vars[name]; ok {
 			return s.valueOf(v), true
@@ -93,7 +97,9 @@ func (e *env) Variables(local bool) value.Vars {
 	if local {
 		return e.step.visibleVars(e.t, e.home())
 	}
-	return e.step.visibleVars(e.t, nil)
+	vars := e.step.visibleVars(e.t, nil)
+	maps.Copy(vars, e.step.heldResult(e.t))
+	return vars
 }
 
 func (e *env) Set(name string, v value.Value, local bool) error {

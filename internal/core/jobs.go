@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/potok/potok/internal/fault"
@@ -12,7 +13,7 @@ import (
 
 // await makes t wait for the job that does its work.
 func (s *step) await(t *token, spec *graph.Job) error {
-	w, err := s.planJob(s.env(t), spec)
+	w, err := s.planInTurn(s.env(t), spec)
 	if err != nil {
 		return err
 	}
@@ -22,7 +23,7 @@ func (s *step) await(t *token, spec *graph.Job) error {
 }
 
 func (s *step) addListenerJob(t *token, spec *graph.Job, event string, task *wait) (*wait, error) {
-	w, err := s.planJob(&env{step: s, t: t, event: event, task: task}, spec)
+	w, err := s.planInTurn(&env{step: s, t: t, event: event, task: task}, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +39,7 @@ func (s *step) addJob(t *token, w *wait) {
 	s.mustCharge(sizeOf(w.Job.Own))
 	w.Element, w.Job.AfterCancel = t.Node, s.head.CancelledJobs
 	s.addWait(t, w)
+	s.takeFreeTurn(w)
 	s.emit(t, Event{Kind: JobCreated, Key: w.Key, Scope: t.Key, Name: w.Job.Type})
 }
 
@@ -69,6 +71,7 @@ func (s *step) planJob(e *env, spec *graph.Job) (w *wait, err error) {
 			if args[i], err = e.value(p); err != nil {
 				return nil, failed(ExpressionFailed, "argument of "+job.Type, err)
 			}
+			job.Own[fmt.Sprintf("arguments[%d]", i)] = args[i] // with its type, which a list does not keep
 		}
 		job.Own["arguments"] = value.List(args)
 	}
@@ -138,6 +141,7 @@ func (c CompleteJob) apply(s *step) error {
 	if w.Job.Incident != 0 && !s.rules(t).JobsWorkDespiteIncident {
 		return errHasIncident(w)
 	}
+	s.afterCode = replacesCode(w.Job.Kind)
 	s.emit(t, Event{Kind: JobCompleted, Key: w.Key, Name: w.Job.Type})
 	if w.Role != doesWork {
 		s.dropWait(w, t)
@@ -275,6 +279,11 @@ func (c FailJob) apply(s *step) error {
 		job.Available = At(s.in.Now.Add(c.Pause))
 	}
 	s.emit(t, Event{Kind: JobFailure, Key: w.Key, Name: job.Type, Text: job.Error, Number: int64(max(left, 0))})
+	if left <= 0 && s.failureDenies(w, t) {
+		s.dropWait(w, t)
+		s.deny(w, t, job.Error)
+		return nil
+	}
 	if catcher := s.exhaustionCatcher(w, t, left); catcher != nil {
 		s.dropWait(w, t)
 		s.emit(t, Event{Kind: ErrorThrown, Name: graph.Exhausted, Text: job.Error})

@@ -79,6 +79,8 @@ type Job struct {
 	Details   string `cbor:"9,keyasint,omitempty"`
 	// Incident, if not 0, keeps the job from being handed out.
 	Incident int64 `cbor:"10,keyasint,omitempty"`
+	// Queued keeps it from being handed out while another job of its instance has the turn.
+	Queued bool `cbor:"31,keyasint,omitempty"`
 	// Listener is "start", "end" or "take" for an execution listener, and
 	// "create", "assignment", "update", "complete", "delete" or "timeout" for
 	// one of the user task Task.

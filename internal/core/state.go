@@ -80,7 +80,8 @@ type token struct {
 	// Spent lists, for each complex gateway that has fired, the flows that fired it.
 	Spent map[string][]string `cbor:"31,keyasint,omitempty"`
 	// Failed marks a root that its own model has ended as a failure.
-	Failed bool `cbor:"40,keyasint,omitempty"`
+	Failed bool  `cbor:"40,keyasint,omitempty"`
+	Turns  turns `cbor:"41,keyasint,omitzero"` // of a process
 
 	node    *graph.Node
 	process *token
@@ -143,6 +144,8 @@ type wait struct {
 	Timer    *Timer        `cbor:"10,keyasint,omitempty"`
 	Sub      *Subscription `cbor:"11,keyasint,omitempty"`
 	Incident *Incident     `cbor:"12,keyasint,omitempty"`
+
+	Turn turn `cbor:"20,keyasint,omitzero"`
 }
 
 func (t *token) isProcess() bool { return t.Key == t.Instance }

@@ -41,6 +41,9 @@ type step struct {
 	spoiled error
 	// cancelled is the instance that the command cancels, which its listeners cannot do again.
 	cancelled int64
+	// afterCode says that the command ends a job for the model's own code. Whoever caused
+	// that job has been answered long ago, so a failure is an incident and undoes nothing.
+	afterCode bool
 }
 
 // Step carries out a command and runs the tree until every token waits or
@@ -55,7 +58,24 @@ func (tr *Tree) Step(in Input, cmd Command) (*Result, error) {
 	if fire, ok := cmd.(Fire); ok && (errors.As(err, &failure) || errors.Is(err, fault.ErrInternal)) {
 		return tr.try(in, FailTimer{fire.Key, err})
 	}
+	// What cannot be left half done, such as a cancellation, leaves its incident on the job.
+	if key := finishedJob(cmd); key != 0 && errors.As(err, &failure) {
+		if job, missing := tr.Job(key); missing == nil && replacesCode(job.Kind) {
+			return tr.try(in, FailJob{Key: key, Retries: new(0), Message: err.Error()})
+		}
+	}
 	return res, err
+}
+
+// finishedJob returns the key of the job that cmd may finish, or 0.
+func finishedJob(cmd Command) int64 {
+	switch c := cmd.(type) {
+	case CompleteJob:
+		return c.Key
+	case Throw:
+		return c.Key
+	}
+	return 0
 }
 
 func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
@@ -86,6 +106,7 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 		s.budget.tokens = 0
 	}
 	s.drain()
+	s.passTurns()
 	s.deferRest()
 	s.closeAccount()
 	if tr.aborted != nil {
@@ -231,7 +252,7 @@ func (s *step) fail(t *token, err error) {
 		}
 	}
 	f := failure(s.node(t), err)
-	if s.rules(t).Rollback {
+	if s.rules(t).Rollback && !s.afterCode {
 		s.abort(f)
 	}
 	s.raise(t, t.Node, &Incident{Kind: f.Kind, Message: f.Error()})

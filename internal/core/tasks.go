@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,8 @@ type taskState struct {
 	// Moments are those whose listeners are still to run, the current one first.
 	Moments []graph.TaskEvent `cbor:"1,keyasint,omitempty"`
 	// Before is what a listener's denial goes back to.
-	Before Task `cbor:"2,keyasint,omitempty"`
+	Before Task            `cbor:"2,keyasint,omitempty"`
+	Then   *lateCompletion `cbor:"3,keyasint,omitempty"`
 }
 
 var (
@@ -83,11 +83,14 @@ func (s *step) runTaskListeners(t *token) error {
 		}
 		t.Index, state.Moments = 0, state.Moments[1:]
 		reassigned := w.Task.Assignee != state.Before.Assignee && s.definition(t).Application != ""
-		if moment == graph.TaskCreate && w.Task.Assignee != "" ||
-			moment == graph.TaskUpdate && reassigned && len(state.Moments) == 0 {
+		if len(state.Moments) == 0 &&
+			(moment == graph.TaskCreate && w.Task.Assignee != "" || moment == graph.TaskUpdate && reassigned) {
 			state.Moments = append(state.Moments, graph.TaskAssign)
 			w.Task.Changed = []string{"assignee"}
 		}
+	}
+	if state.Then != nil {
+		return s.completeLate(w, t)
 	}
 	return s.settleTask(w, t)
 }
@@ -135,7 +138,7 @@ func errTaskBusy(w *wait) error {
 func (s *step) openTask(key int64) (*wait, *token) {
 	w, t := s.mustTask(key)
 	s.awake(t)
-	if w.Task.State != TaskOpen {
+	if w.Task.State != TaskOpen && !s.takesChangesWhileBusy(t) {
 		s.abort(errTaskBusy(w))
 	}
 	return w, t
@@ -146,6 +149,9 @@ func (c UpdateTask) apply(s *step) error {
 	task, before := w.Task, *w.Task
 	if c.Claim && c.Assignee != nil && *c.Assignee != "" && task.Assignee != "" && task.Assignee != *c.Assignee {
 		return fault.New(fault.ErrState, "user task %d is already claimed by %s", w.Key, task.Assignee)
+	}
+	if s.takesChangesWhileBusy(t) {
+		return c.amend(s, w, t)
 	}
 	if err := c.applyTo(task); err != nil {
 		return err
@@ -166,12 +172,17 @@ func (c UpdateTask) apply(s *step) error {
 
 func (c CompleteTask) apply(s *step) error {
 	w, t := s.openTask(c.Key)
+	if s.takesChangesWhileBusy(t) {
+		return c.postpone(s, w, t)
+	}
 	if err := s.steer(t, c.Next); err != nil {
 		return err
 	}
 	if s.rules(t).TaskResultAfterListeners {
 		// A listener may still deny the completion.
 		t.Pending, c.Variables = s.check(c.Variables), nil
+	} else if s.failureMayDenyCompletion(t) {
+		t.Pending, c.Variables = durable(s.check(c.Variables)), nil
 	}
 	s.bring(t, t, c.Data)
 	t.Task = &taskState{Moments: []graph.TaskEvent{graph.TaskComplete}, Before: *w.Task}
@@ -197,12 +208,7 @@ func (c CompleteJob) correctTask(s *step, job *wait, t *token) (denied bool, err
 	case job.Role != listens || w.Task.State == TaskCreating || w.Task.State == TaskCancelling:
 		return false, fault.New(fault.ErrInvalid, "a %s listener cannot deny anything", job.Job.Listener)
 	}
-	*w.Task = t.Task.Before
-	w.Task.State = TaskOpen
-	t.Task, t.Pending, t.Index, t.Phase = nil, nil, 0, waiting
-	t.Routes, t.Routed, t.Choice = nil, false, ""
-	s.res.Denied = cmp.Or(c.DenyReason, "a task listener denied the change")
-	s.emit(t, Event{Kind: TaskDenied, Key: w.Key, Name: job.Job.Listener, Text: clip(s.res.Denied, maxMessage)})
+	s.deny(job, t, c.DenyReason)
 	return true, nil
 }
 
@@ -215,7 +221,7 @@ func (s *step) timeOut(t *token, index int) error {
 		_, err = s.act(t, action, "timeout", w)
 		s.recordTaskChange(w, t, &before)
 	} else if job, jobErr := s.addListenerJob(t, action.Job, "timeout", w); jobErr == nil {
-		job.Role = detached
+		job.Role, job.Index = detached, index
 	} else {
 		err = jobErr
 	}

@@ -286,6 +286,8 @@ func (c Throw) apply(s *step) error {
 func (s *step) throwFrom(w *wait, t *token, code, message string, vars value.Vars) error {
 	stays := !s.rules(t).UncaughtErrorEndsPath && s.findCatcher(t, graph.Error, code) == nil
 	if w.Job != nil {
+		s.afterCode = replacesCode(w.Job.Kind)
+		s.accept(s.setAll(t, s.heldResult(t), false))
 		s.emit(t, Event{Kind: JobThrew, Key: w.Key, Name: w.Job.Type, Text: code})
 		if !stays {
 			s.dropWait(w, t)

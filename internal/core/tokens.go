@@ -111,6 +111,7 @@ func (s *step) discard(t *token) *token {
 		s.write(doc.Key, nil)
 	}
 	s.dropLoop(t)
+	s.endTurns(t)
 	s.count(t, -1)
 	parent := s.unlink(t)
 	p := s.page(t.Key)
@@ -144,6 +145,7 @@ func (s *step) tally(w *wait, delta int) {
 
 // dropWait removes a wait that has served, and any incident about it.
 func (s *step) dropWait(w *wait, t *token) {
+	s.leaveTurn(w)
 	p := s.page(w.Key)
 	p.Waits = slices.DeleteFunc(p.Waits, func(other *wait) bool { return other == w })
 	t.Waits = slices.DeleteFunc(t.Waits, func(key int64) bool { return key == w.Key })

@@ -76,6 +76,7 @@ func (tr *Tree) visibleVars(t, last *token) value.Vars {
 
 // set writes to the nearest scope that has the name, or else to the process.
 func (s *step) set(t *token, name string, v value.Value) error {
+	delete(s.heldResult(t), name) // a listener has the last word
 	scope, _ := s.owner(t, name)
 	return s.setLocal(scope, name, v)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/value"
 )
 
 // The lookups below abort with fault.ErrNotFound, for commands and views alike.
@@ -224,9 +225,12 @@ func (tr *Tree) VariablesWhere(scope int64, local bool, test func(name string) b
 		return ok
 	}
 	if w := tr.wait(scope); w != nil && w.Job != nil {
-		for name, v := range w.Job.Own {
-			if wanted(name) {
-				vars = append(vars, Variable{Root: tr.root, Instance: t.Instance, Scope: t.Key, Name: name, Value: v})
+		for _, own := range []value.Vars{w.Job.Own, tr.heldResult(t)} {
+			for name, v := range own {
+				if wanted(name) {
+					vars = append(vars,
+						Variable{Root: tr.root, Instance: t.Instance, Scope: t.Key, Name: name, Value: v})
+				}
 			}
 		}
 	}

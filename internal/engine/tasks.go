@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"time"
+	"maps"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
@@ -10,9 +10,6 @@ import (
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/value"
 )
-
-// listenerPatience is how long a change to a task waits for the task's listeners.
-const listenerPatience = 15 * time.Second
 
 // FormUse says what a task's form does with the variables of a completion.
 type FormUse uint8
@@ -56,6 +53,9 @@ func (e *Engine) CompleteTask(ctx context.Context, by access.Actor, c TaskComple
 		res, err := tx.Step(cmd)
 		if err == nil {
 			*c.Variables = variablesAfter(res, task.Instance, ByName(before))
+		}
+		if after, ended := tx.Task(c.Key); err == nil && ended == nil && after.State != core.TaskOpen {
+			maps.Copy(*c.Variables, c.CompleteTask.Variables) // they are held back for the listeners
 		}
 		return res, err
 	})
@@ -121,8 +121,10 @@ func (e *Engine) changeTask(
 	change func(*runner.Tx, core.Task) (*core.Result, error),
 ) error {
 	var res *core.Result
+	var amends bool // the caller may be the very listener that the task waits for
 	err := e.with(ctx, by, openTask, key, func(tx *runner.Tx) error {
 		task, err := tx.Task(key)
+		amends = task.State != core.TaskOpen && !completes
 		if err == nil {
 			err = e.guardTask(ctx, by, tx, task, completes)
 		}
@@ -131,10 +133,10 @@ func (e *Engine) changeTask(
 		}
 		return err
 	})
-	if err != nil || e.opts.NoListenerWait {
+	if err != nil || e.opts.NoListenerWait || amends {
 		return err
 	}
-	return e.runner.AwaitListeners(ctx, res, key, listenerPatience)
+	return e.runner.AwaitListeners(ctx, res, key, completes)
 }
 
 // ThrowFromTask raises a BPMN error or an escalation at a user task.

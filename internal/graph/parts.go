@@ -97,7 +97,7 @@ type Job struct {
 	Retry    Retry
 	Priority expr.Program
 	Headers  []Header
-	// Arguments of a bean call. They reach the worker as the list `arguments`.
+	// Arguments of a bean call. They reach the worker as the list `arguments`, and as `arguments[0]` and so on.
 	Arguments []expr.Program
 	// ResultVariable receives the variable `result` of the completion.
 	ResultVariable string

@@ -29,6 +29,8 @@ type Rules struct {
 
 	// Flow and events.
 
+	// CodeJobsTakeTurns hands out one at a time the jobs of an instance that stand for Java code or scripts.
+	CodeJobsTakeTurns bool
 	// JoinByCount makes joins count tokens, whichever flow they came by.
 	JoinByCount bool
 	// ArmBeforeStartListeners opens an activity's boundary events before its start listeners run, not after.
@@ -98,6 +100,12 @@ type Rules struct {
 	TaskResultAfterListeners bool
 	// AssignmentIsUpdate runs a task's update listeners also for a new assignee.
 	AssignmentIsUpdate bool
+	// ListenerFailureDenies undoes a change to a task when the job of its listener has no attempts left.
+	ListenerFailureDenies bool
+	// ListenersSeeHeldResult shows a task's listeners the variables that are held back until they have answered.
+	ListenersSeeHeldResult bool
+	// BusyTasksTakeChanges lets a task be changed and completed while the job of a listener is open.
+	BusyTasksTakeChanges bool
 }
 
 // Rules returns the rules of a model in d.
@@ -108,7 +116,8 @@ func (d Dialect) Rules() Rules {
 			JoinByCount: true, ArmBeforeStartListeners: true, ConditionsFirst: true, UniqueStartMessages: true,
 			EveryWriteIsChange: true, CompensateAtOnce: true, OutputsOnThrow: true, JavaTypes: true,
 			CounterVariables: true, CountFromZero: true, EndedIterationIsActive: true, MoveAddsIteration: true,
-			EndListenersOnCancel: true, AssignmentIsUpdate: true, MigratedJobsKeepType: true,
+			EndListenersOnCancel: true, AssignmentIsUpdate: true, MigratedJobsKeepType: true, CodeJobsTakeTurns: true,
+			ListenerFailureDenies: true, ListenersSeeHeldResult: true, BusyTasksTakeChanges: true,
 		}
 	}
 	return Rules{

@@ -2,6 +2,7 @@ package camunda7
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/potok/potok/internal/core"
@@ -131,7 +132,11 @@ func (c *call) job() (job core.Job, err error) {
 }
 
 func completeExternal(c *call, r *workerRequest) error {
-	return r.finish(c, core.CompleteJob{Key: c.key(), Data: r.data()})
+	completion := core.CompleteJob{Key: c.key(), Data: r.data()}
+	if err := c.takeTaskChanges(&completion); err != nil {
+		return err
+	}
+	return r.finish(c, completion)
 }
 
 func failExternal(c *call, r *workerRequest) error {
@@ -147,7 +152,7 @@ func failExternal(c *call, r *workerRequest) error {
 		return err
 	}
 	left := &retries
-	if r.Retries == nil && job.Kind != graph.WorkerJob {
+	if r.Retries == nil && job.Kind != graph.WorkerJob && !slices.Contains(refusingListeners, job.Listener) {
 		left = nil // on Camunda it is no external task, and the model counts its attempts
 	}
 	return r.finish(c, core.FailJob{

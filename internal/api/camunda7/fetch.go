@@ -132,9 +132,12 @@ func (c *call) showLocked(job *engine.Job, t *topic) (object, error) {
 		if maps.Copy(properties, job.Headers); job.Listener != "" {
 			properties["potok:listener"] = job.Listener
 		}
+		if job.Task != 0 {
+			properties["potok:taskId"] = id(job.Task).String()
+		}
 	}
 	return showExternalTask(&job.Job, process, object{
 		{"errorDetails", optional(job.Details)}, {"extensionProperties", properties},
-		{"variables", showVariables(job.Variables, bool(t.DeserializeValues))},
+		{"variables", showVariables(jobVariables(job, t), bool(t.DeserializeValues))},
 	}), nil
 }

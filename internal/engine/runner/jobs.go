@@ -134,6 +134,10 @@ func (r *Runner) Lock(
 		return store.Job{}, err
 	}
 	return r.changeLease(ctx, actor, Fence{Job: key}, func(j store.Job, now time.Time) (store.Lease, error) {
+		if j.Queued && j.Incident == 0 {
+			return store.Lease{}, fault.New(fault.ErrLeaseLost,
+				"job %d waits for another job of its instance, so %q cannot lock it", key, worker)
+		}
 		if j.Worker != "" && j.Worker != worker && j.Deadline > core.At(now) {
 			return store.Lease{}, fault.New(fault.ErrLeaseLost, "job %d is held by worker %q, so %q cannot lock it",
 				key, j.Worker, worker)

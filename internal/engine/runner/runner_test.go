@@ -214,7 +214,7 @@ func TestTaskListenerDenies(t *testing.T) {
 		for _, want := range []error{fault.ErrDenied, nil} {
 			done := make(chan error)
 			res := must(n.Step(n.ctx, admin, task, core.CompleteTask{Key: task}))(t)
-			go func() { done <- n.AwaitListeners(n.ctx, res, task, time.Minute) }()
+			go func() { done <- n.AwaitListeners(n.ctx, res, task, true) }()
 			job := must(n.Fetch(n.ctx, admin, request("check", 1), patience))(t)[0]
 			if job.UserTask == nil || job.UserTask.Key != task {
 				t.Errorf("the listener's job is about %+v", job.UserTask)

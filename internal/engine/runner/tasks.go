@@ -14,14 +14,15 @@ import (
 // AwaitListeners waits for the listener jobs that may still deny what a committed
 // step has done to a task, and gives [fault.ErrDenied] if one does. If the wait ends
 // first, for whatever reason, it gives [fault.ErrPending].
-func (r *Runner) AwaitListeners(ctx context.Context, res *core.Result, task int64, patience time.Duration) error {
+func (r *Runner) AwaitListeners(ctx context.Context, res *core.Result, task int64, completes bool) error {
 	i := slices.IndexFunc(res.Tasks, func(c core.Change[core.Task]) bool { return c.Record.Key == task })
-	if i < 0 || settled(&res.Tasks[i].Record) || !r.mayDeny(res.Tasks[i].Record) {
+	if i < 0 || settled(&res.Tasks[i].Record) {
 		return nil
 	}
+	changed := res.Tasks[i].Record
 	pending := fault.New(fault.ErrPending,
 		"the listeners of user task %d have not answered in time; the change takes effect when they do", task)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, r.patience(changed))
 	defer cancel()
 	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, 200*time.Millisecond) {
 		select {
@@ -35,29 +36,34 @@ func (r *Runner) AwaitListeners(ctx context.Context, res *core.Result, task int6
 			continue
 		}
 		if events, err := r.store.Events(ctx, store.Revision{Root: res.Root, Revision: res.Revision}); err == nil {
-			return verdict(events, task)
+			return verdict(events, changed, completes)
 		}
 	}
 }
 
-// mayDeny is false for a Camunda 7 model, whose listeners have no way to deny.
-func (r *Runner) mayDeny(task core.Task) bool {
-	def, err := r.Graph(r.life, task.Definition)
-	return err != nil || def.Dialect != graph.Camunda7
+// patience is how long a change to a task waits for the task's listeners. Clients
+// of Camunda 7 know no such wait, and one of them may be the worker too.
+func (r *Runner) patience(task core.Task) time.Duration {
+	if def, err := r.Graph(r.life, task.Definition); err == nil && def.Dialect == graph.Camunda7 {
+		return 3 * time.Second
+	}
+	return 15 * time.Second
 }
 
 func settled(t *core.Task) bool { return t.State == core.TaskOpen || t.Ended != 0 }
 
 // verdict finds in history what became of a change to a task.
-func verdict(events []core.Event, task int64) error {
+func verdict(events []core.Event, task core.Task, completes bool) error {
 	for _, e := range events {
 		switch {
-		case e.Key != task:
+		case e.Kind == core.JobThrew && e.Instance == task.Instance && e.Element == task.Element:
+			return nil // the model deals with it
+		case e.Key != task.Key:
 		case e.Kind == core.TaskDenied:
-			return fault.New(fault.ErrDenied, "a task listener denied the change to user task %d: %s", task, e.Text)
+			return fault.New(fault.ErrDenied, "a task listener denied the change to user task %d: %s", e.Key, e.Text)
 		case e.Kind == core.TaskDropped:
-			return fault.New(fault.ErrState, "user task %d was cancelled while its listeners ran", task)
-		default:
+			return fault.New(fault.ErrState, "user task %d was cancelled while its listeners ran", e.Key)
+		case !completes: // a completion may have waited for an earlier change
 			return nil
 		}
 	}

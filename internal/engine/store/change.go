@@ -261,7 +261,7 @@ func place(p *core.Place, rest ...any) []any {
 // from which it can, or -1 if time alone will not make it so.
 func Due(j *core.Job, now core.Time) core.Time {
 	switch {
-	case j.Suspended || j.Incident != 0:
+	case j.Suspended || j.Incident != 0 || j.Queued:
 		return -1
 	case j.Available > now:
 		return j.Available

@@ -13,16 +13,19 @@ import (
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/javaproject"
 	"github.com/potok/potok/internal/scenario"
 	"github.com/potok/potok/internal/soundness"
 )
 
 type checkCmd struct {
-	JSON      bool   `help:"Print one line of JSON for each file."`
-	Strict    bool   `help:"Make the findings of the soundness check errors."`
-	ScriptOut string `placeholder:"FILE" help:"Write the run that shows the first finding, for potok run --script."`
+	JSON      bool     `help:"Print one line of JSON for each file."`
+	Strict    bool     `help:"Make the findings of the soundness check errors."`
+	ScriptOut string   `placeholder:"FILE" help:"Write the run that shows the first finding, for potok run --script."`
+	Starter   bool     `help:"Check the models as a Java application deploys them. Its folder needs no flag."`
+	Function  []string `placeholder:"NAME" help:"A function or bean method that the host program has."`
 	compileFlags
-	Files []string `arg:"" name:"file" help:"BPMN, DMN and form files, or folders of them."`
+	Files []string `arg:"" name:"file" help:"BPMN, DMN and form files, folders of them, or a Java project's folder."`
 }
 
 // checked is the verdict on one file. Scripts rely on its JSON.
@@ -37,6 +40,7 @@ type checked struct {
 
 	model    *graph.Model // nil unless it compiled
 	findings []soundness.Finding
+	unserved bool // it calls what nothing will answer
 }
 
 // need is a job type or a function that a model's owner has to write.
@@ -48,20 +52,28 @@ type need struct {
 }
 
 func (c *checkCmd) Run(ctx context.Context, con *console) error {
-	files, err := expandFolders(c.Files)
+	subjects, err := subjectsOf(c.Files)
 	if err != nil {
 		return err
 	}
-	refused, scripted := 0, c.ScriptOut == ""
-	for _, file := range files {
+	var files []string
+	for _, s := range subjects {
+		if !s.isSource() {
+			files = append(files, s.file)
+		}
+	}
+	refused, blocking, scripted := 0, 0, c.ScriptOut == ""
+	for _, s := range subjects {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		result := c.check(file, files)
-		if !result.OK {
+		result := c.check(s, files)
+		if !result.OK && s.isSource() {
+			blocking++
+		} else if !result.OK {
 			refused++
 		}
-		if err := c.print(con, result); err != nil {
+		if err := c.print(con, result, s.isSource()); err != nil {
 			return err
 		}
 		if !scripted {
@@ -76,14 +88,21 @@ func (c *checkCmd) Run(ctx context.Context, con *console) error {
 	if len(files) > 1 && !c.JSON {
 		fmt.Fprintf(con.out, "%d of %d files would deploy.\n", len(files)-refused, len(files))
 	}
-	if refused > 0 {
+	if blocking > 0 && !c.JSON {
+		fmt.Fprintf(con.out, "Other files that must change before the application can move: %d.\n", blocking)
+	}
+	if refused+blocking > 0 {
 		return exitCode(1)
 	}
 	return nil
 }
 
-func (c *checkCmd) check(file string, all []string) checked {
-	result := checked{File: file, Soundness: soundness.Unknown, Problems: bpmn.Problems{}}
+func (c *checkCmd) check(s subject, all []string) checked {
+	if s.isSource() {
+		return checkSource(s)
+	}
+	file := s.file
+	result := checked{File: file, Soundness: soundness.Unknown, Problems: append(bpmn.Problems{}, s.obstacles...)}
 	switch data, err := readLocal(file); {
 	case err != nil:
 		if path, ok := errors.AsType[*os.PathError](err); ok {
@@ -93,7 +112,7 @@ func (c *checkCmd) check(file string, all []string) checked {
 	case isDecisionFile(file) || isFormFile(file):
 		result.Problems = append(result.Problems, c.checkResource(catalog.File{Name: file, Data: data}, all)...)
 	default:
-		c.checkModel(&result, data)
+		c.checkModel(&result, data, s.project)
 	}
 	result.OK = result.Problems.Err() == nil
 	return result
@@ -103,9 +122,22 @@ func (r *checked) refuse(code, message string) {
 	r.Problems = append(r.Problems, bpmn.Problem{File: r.File, Severity: bpmn.Error, Code: code, Message: message})
 }
 
-func (c *checkCmd) checkModel(r *checked, data []byte) {
-	model, problems := graph.Compile(r.File, data,
-		graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts})
+func (c *checkCmd) checkModel(r *checked, data []byte, project *javaproject.Project) {
+	opts := graph.Options{Dialect: graph.Dialect(c.Dialect), NoScripts: c.NoScripts}
+	hosted := c.Starter || project != nil
+	if hosted {
+		opts.Dialect = graph.Camunda7
+	}
+	model, problems := graph.Compile(r.File, data, opts)
+	if model != nil && problems.Err() == nil {
+		for _, p := range model.Processes {
+			c.checkServed(r, p, project)
+		}
+	}
+	if hosted {
+		opts.Application = "application"
+		model, problems = graph.Compile(r.File, data, opts)
+	}
 	r.Problems = append(r.Problems, problems...)
 	if model == nil {
 		return
@@ -152,7 +184,7 @@ func (c *checkCmd) checkResource(file catalog.File, all []string) bpmn.Problems 
 	return alone
 }
 
-func (c *checkCmd) print(con *console, r checked) error {
+func (c *checkCmd) print(con *console, r checked, source bool) error {
 	if c.JSON {
 		for i := range r.Problems {
 			r.Problems[i].File = ""
@@ -162,8 +194,13 @@ func (c *checkCmd) print(con *console, r checked) error {
 	for _, p := range r.Problems {
 		fmt.Fprintln(con.out, p)
 	}
+	if source {
+		return nil
+	}
 	verdict := "ok"
-	if !r.OK {
+	if r.unserved {
+		verdict = "would not run"
+	} else if !r.OK {
 		verdict = "would not deploy"
 	}
 	if r.model != nil {

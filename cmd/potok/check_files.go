@@ -43,6 +43,10 @@ func hasEnding(path string, endings ...string) bool {
 func isDecisionFile(path string) bool { return hasEnding(path, ".dmn", ".dmn11.xml", ".dmn.xml") }
 func isFormFile(path string) bool     { return hasEnding(path, ".form") }
 
+func isDeployable(path string) bool {
+	return hasEnding(path, ".bpmn", ".bpmn20.xml") || isDecisionFile(path) || isFormFile(path)
+}
+
 // expandFolders replaces each folder with the models, decisions and forms below it.
 func expandFolders(paths []string) (files []string, err error) {
 	for _, path := range paths {
@@ -52,8 +56,7 @@ func expandFolders(paths []string) (files []string, err error) {
 		}
 		before := len(files)
 		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() &&
-				(hasEnding(name, ".bpmn", ".bpmn20.xml") || isDecisionFile(name) || isFormFile(name)) {
+			if err == nil && !entry.IsDir() && isDeployable(name) {
 				files = append(files, filepath.Join(path, name))
 			}
 			return err

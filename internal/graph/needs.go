@@ -22,6 +22,8 @@ type JobType struct {
 type Function struct {
 	Name     string
 	Elements []string // the ids of the nodes and flows that call it, sorted
+	// StandsIn says that it takes the place of a script, and is no bean.
+	StandsIn bool
 }
 
 // String returns the word for k in a list of job types.
@@ -59,12 +61,12 @@ func (p *Process) JobTypes() []JobType {
 // Functions returns the beans that p calls within a step, and the stand-ins for
 // conditions and mappings that Potok cannot evaluate, sorted by name.
 func (p *Process) Functions() []Function {
-	users := map[string][]string{}
+	users, scripts := map[string][]string{}, map[string]bool{}
 	var note func(id string, part any)
 	note = func(id string, part any) {
 		switch part := part.(type) {
 		case foreign:
-			users[part.function] = append(users[part.function], id)
+			users[part.function], scripts[part.function] = append(users[part.function], id), true
 		case composite:
 			for _, inner := range part.parts {
 				note(id, inner)
@@ -78,7 +80,7 @@ func (p *Process) Functions() []Function {
 	p.visit(note)
 	var functions []Function
 	for _, name := range slices.Sorted(maps.Keys(users)) {
-		functions = append(functions, Function{name, distinct(users[name])})
+		functions = append(functions, Function{name, distinct(users[name]), scripts[name]})
 	}
 	return functions
 }

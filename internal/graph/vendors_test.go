@@ -109,7 +109,7 @@ func TestWhatAModelNeeds(t *testing.T) {
 		<sequenceFlow id="f" sourceRef="a" targetRef="b">`+ext(`<c:executionListener class="org.Pay"/>`)+
 			`<conditionExpression language="groovy">n in [1]</conditionExpression></sequenceFlow>`), "")
 	expect(t, p.JobTypes(), "[{Type:${topic} Dynamic:true Elements:[b]} {Type:org.Pay Kind:java Elements:[a f]}]")
-	expect(t, p.Functions(), "[{Name:f Elements:[f]} {Name:rates.today Elements:[a]}]")
+	expect(t, p.Functions(), "[{Name:f Elements:[f] StandsIn:true} {Name:rates.today Elements:[a]}]")
 
 	condition := p.Flows["f"].Condition
 	if v, err := condition.Eval(host{name: "f"}); err != nil || v.String() != `{"n":1}` {

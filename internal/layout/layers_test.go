@@ -29,7 +29,7 @@ var layers = []struct{ name, packages string }{
 	{"Languages", `internal/lang/...`},
 	{"Ground",
 		`bpmn internal/access internal/calendar/... internal/db/... internal/egress internal/fault/... internal/markdown
-		internal/namespace internal/schedule internal/smtp/... internal/spelling
+		internal/javaproject internal/namespace internal/schedule internal/smtp/... internal/spelling
 		internal/testenv/... internal/tracing internal/value internal/xmltree`},
 }
 

@@ -52,7 +52,7 @@ func TestJava(t *testing.T) {
 	for name, env := range map[string][]string{"default settings": nil, "streaming with OAuth": {"STREAMING=true"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := start(t, env != nil)
+			p := start(t, env != nil, "--test-clock")
 			p.run(env, java...)
 			p.checkOrders()
 		})

@@ -15,6 +15,7 @@ import (
 // readers lists, for each owner, the other packages that may read its tables. No other may change them.
 var readers = map[string][]string{
 	"internal/engine/store": {"internal/engine/query", "internal/engine/ops"},
+	"internal/engine/ops":   {"internal/engine/query"},
 }
 
 // schemaOf lists the packages that hold the scripts of the package above them, so that others

@@ -54,7 +54,7 @@ type Config struct {
 
 	TimeZone          string `group:"Engine" placeholder:"ZONE" help:"Time zone of cron schedules and of dates without an offset, such as Europe/Berlin (default UTC)."`
 	NoTimers          bool   `group:"Engine" help:"Leave timers and asynchronous continuations to be fired through the API. For tests."`
-	TestClock         bool   `group:"Engine" help:"Let Java applications set the engine's time. For tests."`
+	TestClock         bool   `group:"Engine" help:"Let Java applications and Camunda 8 clients set the engine's time. For tests."`
 	NoScripts         bool   `group:"Engine" help:"Do not run JavaScript from models."`
 	SharedBusinessIDs bool   `group:"Engine" name:"shared-business-ids" help:"Let Camunda 8 clients start an instance with the business id of one that is running, as Camunda does by default."`
 	Demo              bool   `group:"Engine" help:"Set up a service desk with demo accounts and tickets."`

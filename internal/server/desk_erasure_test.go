@@ -25,10 +25,10 @@ const (
 	tablesOfSettings = `allowed_calls calendars counters definitions drafts element_templates groups index_purges ldap
 		mailboxes notice_templates process_forms published_keys remote_steps resources secrets sla_agreements step_secrets
 		tenants ticket_forms ticket_reindex ticket_retention ticket_types triggers webhooks worker_contacts workspaces
-		causes claims requests operation_failures operation_retries operation_targets`
+		causes claims requests operation_failures operation_retries operation_targets operation_items`
 	// tablesOfInstances are emptied with an instance, which the engine's own tests check, or within hours.
 	tablesOfInstances = `blocks cancelled_jobs candidates chores deliveries evaluations incidents jobs messages pages
-		subscriptions timers values`
+		subscriptions timers values upload_uses upload_links`
 	// tablesOfNames have a user's name, which deleting or erasing the user replaces.
 	tablesOfNames = `blocked_addresses claimed_groups deleted_names deployments draft_revisions logins operations
 		report_subscribers ticket_rules`
@@ -114,6 +114,8 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	r.task(own, "Review")
 	r.want(201, "POST "+own+"/comments", fields{"text": "About " + marker})
 	attach(person, own, marker+".txt", marker)
+	person.with("Content-Type", "multipart/form-data; boundary=b").want(201, "POST /v2/documents",
+		"--b\r\nContent-Disposition: form-data; name=file; filename=cv.txt\r\n\r\n"+marker+"\r\n--b--\r\n")
 	rated := open(person, fields{"title": "Rated"})
 	complete(r.caller, rated, marker)
 	person.want(200, "PUT "+rated+"/rating", fields{"score": 5, "comment": marker})
@@ -135,7 +137,7 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	checkEveryTableIsAccountedFor(t, n, before)
 	checkExport(t, n.want(200, "GET /api/v1/users/"+address+"/export", nil).body, r.key)
 	n.want(200, "GET /api/v1/users/"+name+"/erasure", nil).has(t, "account", "true", "tickets", "4", "openTickets", "2",
-		"otherTickets", "3", "comments", "2", "files", "2", "mails", "2", "instances", "4", "laterInstances", "2")
+		"otherTickets", "3", "comments", "2", "files", "3", "mails", "2", "instances", "4", "laterInstances", "2")
 	n.want(409, "POST /api/v1/users/admin/erasure", nil)
 
 	n.want(200, "POST /api/v1/users/"+name+"/erasure", nil).has(t, "tickets", "4")

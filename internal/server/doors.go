@@ -31,7 +31,7 @@ func mountCamunda7(_ context.Context, s *Server) error {
 	}
 	options := application.Options{REST: camunda7.New(services), DB: s.db, MaxFrame: int(s.config.MaxBody << 20)}
 	if s.config.TestClock {
-		options.SetClock = s.clock.set
+		options.SetClock = s.clock.Pin
 	}
 	applications := application.New(options)
 	s.mount(options.REST, camunda7.Prefix+"/")
@@ -44,10 +44,17 @@ func mountCamunda7(_ context.Context, s *Server) error {
 }
 
 func mountCamunda8(_ context.Context, s *Server) error {
-	gateway := camunda8.New(camunda8.Options{
+	options := camunda8.Options{
 		Engine: s.Engine, Query: s.Query, Ops: s.Ops, Directory: s.Auth, Log: s.log,
-		SharedBusinessIDs: s.config.SharedBusinessIDs,
-	})
+		SharedBusinessIDs: s.config.SharedBusinessIDs, PublicURL: s.config.PublicURL,
+	}
+	if s.config.TestClock {
+		options.Clock = &s.clock
+	}
+	gateway := camunda8.New(options)
+	if s.config.TestClock {
+		s.mount(gateway.ActuatorDoor(), camunda8.ActuatorPrefix, camunda8.ActuatorPrefix+"/")
+	}
 	s.mount(gateway.Door(), camunda8.Prefix+"/")
 	s.mount(api.TokenDoor(s.Auth), "POST /oauth/token")
 	s.grpc = gateway.GRPC(s.gate, s.tls)

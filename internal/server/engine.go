@@ -3,25 +3,12 @@ package server
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
 )
-
-// clock is the wall's, until a test sets it. It then stands still.
-type clock struct{ fixed atomic.Pointer[time.Time] }
-
-func (c *clock) set(at time.Time) { c.fixed.Store(&at) }
-
-func (c *clock) now() time.Time {
-	if at := c.fixed.Load(); at != nil {
-		return *at
-	}
-	return time.Now()
-}
 
 func (s *Server) openEngine(ctx context.Context) error {
 	c := &s.config

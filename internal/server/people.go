@@ -25,6 +25,9 @@ func (r engineRecords) Release(ctx context.Context, _ access.Actor, name, former
 }
 
 func (engineRecords) Disown(ctx context.Context, tx db.Tx, name, former string) error {
+	if err := store.RenameUploader(ctx, tx, name, former); err != nil {
+		return err
+	}
 	if err := store.RenameStarter(ctx, tx, name, former); err != nil || former != auth.Erased {
 		return err
 	}

@@ -8,6 +8,6 @@ import (
 
 // openTransfer follows openMail.
 func openTransfer(_ context.Context, s *Server) error {
-	s.Transfer = &transfer.Service{Desk: s.Desk, Auth: s.Auth, Mail: s.Mail, Notices: s.Notices}
+	s.Transfer = &transfer.Service{Desk: s.Desk, Auth: s.Auth, Mail: s.Mail, Notices: s.Notices, Engine: s.Engine}
 	return nil
 }

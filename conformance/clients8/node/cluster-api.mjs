@@ -136,11 +136,49 @@ async function operate(tenantId) {
   await completion
 }
 
+async function surroundings(tenantId) {
+  const file = new File(['abc'], 'a.txt', { type: 'text/plain' })
+  const reference = await client.createDocument({ file, metadata: { expiresAt: '2099-01-01T00:00:00Z', customProperties: { pages: 2 } } })
+  const { documentId, contentHash } = reference
+  assert.equal(reference.metadata.customProperties.pages, 2)
+  assert.equal(await new Response(await client.getDocument({ documentId, contentHash })).text(), 'abc')
+  const { url } = await client.createDocumentLink({ documentId, contentHash, timeToLive: 600_000 })
+  assert.equal(await (await fetch(url)).text(), 'abc')
+  const { createdDocuments } = await client.createDocuments({ files: [file, file], metadataList: [{ fileName: 'b.txt' }, {}] })
+  assert.deepEqual(createdDocuments.map((d) => d.metadata.fileName), ['b.txt', 'a.txt'])
+  await client.deleteDocument({ documentId: createdDocuments[0].documentId })
+  assert.equal((await client.evaluateExpression({ expression: '=[x, lost][1]', variables: { x: 1 }, tenantId })).result, 1)
+
+  const { processInstanceKey, processDefinitionKey } = await client.createProcessInstance({
+    processDefinitionId: 'order',
+    variables: { orderId: '10', reference },
+    startInstructions: [{ elementId: 'payment' }],
+    tenantId,
+  })
+  const filter = { processInstanceKey }
+  await some('getProcessDefinitionMessageSubscriptionStatistics', { filter })
+  const migrationPlan = { targetProcessDefinitionKey: processDefinitionKey, mappingInstructions: [{ sourceElementId: 'approve', targetElementId: 'approve' }] }
+  for (const [verb, more] of [
+    ['modifyProcessInstancesBatchOperation', { moveInstructions: [{ sourceElementId: 'payment', targetElementId: 'approve' }] }],
+    ['migrateProcessInstancesBatchOperation', { migrationPlan }],
+    ['cancelProcessInstancesBatchOperation'],
+    ['deleteProcessInstancesBatchOperation'],
+  ]) {
+    const { batchOperationKey } = await client[verb]({ filter, ...more })
+    await until(() => client.searchBatchOperations({ filter: { batchOperationKey, state: 'COMPLETED' } }, now))
+    assert.equal((await client.getBatchOperation({ batchOperationKey }, now)).operationsTotalCount, 1)
+    assert.equal((await some('searchBatchOperationItems', { filter: { batchOperationKey } }))[0].state, 'COMPLETED')
+  }
+  await client.resolveIncidentsBatchOperation({ filter })
+  await assert.rejects(client.getDocument({ documentId, contentHash }))
+}
+
 for (const tenantId of tenants) {
   await client.deployResourcesFromFiles(files, { tenantId })
   await order(tenantId)
   await catalog(tenantId)
   await operate(tenantId)
+  await surroundings(tenantId)
 }
 
 // Its own worker serves the tenant that its client is set to.

@@ -33,7 +33,7 @@ const (
 	requestTimeout = 15 * time.Second
 )
 
-// Options are what a Gateway works with. All but the last are required.
+// Options are what a Gateway works with. Those with a comment are optional.
 type Options struct {
 	Engine    *engine.Engine
 	Query     *query.Service
@@ -42,6 +42,10 @@ type Options struct {
 	Log       *slog.Logger
 	// SharedBusinessIDs lets running instances of a process have the same business id.
 	SharedBusinessIDs bool
+	// PublicURL is where links to documents lead. By default it is the address that the caller used.
+	PublicURL string
+	// Clock lets callers set the engine's time.
+	Clock Clock
 }
 
 // Gateway serves both protocols. See [Gateway.Door] and [Gateway.GRPC].
@@ -53,13 +57,15 @@ type Gateway struct {
 	directory         *auth.Service
 	log               *slog.Logger
 	sharedBusinessIDs bool
+	publicURL         string
+	clock             Clock
 }
 
 // New returns a gateway.
 func New(o Options) *Gateway {
 	return &Gateway{
 		engine: o.Engine, query: o.Query, ops: o.Ops, directory: o.Directory, log: o.Log,
-		sharedBusinessIDs: o.SharedBusinessIDs,
+		sharedBusinessIDs: o.SharedBusinessIDs, publicURL: o.PublicURL, clock: o.Clock,
 	}
 }
 

@@ -202,6 +202,12 @@ func (c *client) call(route string, body any) answer {
 	case nil:
 	case string:
 		data.WriteString(body)
+	case parts:
+		form := multipart.NewWriter(&data)
+		for i := 0; i < len(body); i += 2 {
+			must(io.WriteString(must(form.CreateFormFile(body[i], "file.bin")), body[i+1]))
+		}
+		_, contentType = form.Close(), form.FormDataContentType()
 	case *wire.Deploy:
 		form := multipart.NewWriter(&data)
 		for _, f := range body.Files {

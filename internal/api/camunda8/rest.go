@@ -22,7 +22,7 @@ import (
 // Prefix is where the REST API is served.
 const Prefix = "/v2"
 
-// A route returns what to send as JSON, an xmlFile, or nil for no content.
+// A route returns what to send as JSON, a withStatus, an xmlFile, a download, or nil for no content.
 type route func(*call) (any, error)
 
 type (
@@ -34,7 +34,7 @@ type (
 func (g *Gateway) Door() api.Door {
 	mux := http.NewServeMux()
 	for _, routes := range []map[string]route{g.catalogRoutes(), g.instanceRoutes(), g.recordRoutes(), g.jobRoutes(),
-		g.taskRoutes(), g.messageRoutes(), g.decisionRoutes()} {
+		g.taskRoutes(), g.messageRoutes(), g.decisionRoutes(), g.batchRoutes(), g.documentRoutes(), g.clockRoutes()} {
 		for pattern, handle := range routes {
 			mux.Handle(strings.Replace(pattern, " ", " "+Prefix, 1), g.serve(handle))
 		}
@@ -44,7 +44,7 @@ func (g *Gateway) Door() api.Door {
 			c.request.Method, c.request.URL.Path)
 	}))
 	return api.Door{Name: "camunda8", Handler: mux, Refuse: writeRefusal, Public: func(r *http.Request) bool {
-		return r.URL.Path == Prefix+"/status"
+		return r.URL.Path == Prefix+"/status" || strings.HasPrefix(r.URL.Path, Prefix+linkPrefix)
 	}}
 }
 
@@ -67,6 +67,12 @@ func (g *Gateway) serve(handle route) http.Handler {
 		switch reply := reply.(type) {
 		case nil:
 			w.WriteHeader(http.StatusNoContent)
+		case download:
+			reply.write(w)
+		case withStatus:
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(reply.status)
+			_ = writeJSON(w, reply.body) // the client has gone
 		case xmlFile:
 			// A model is its author's text: a browser must run nothing in it.
 			w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")

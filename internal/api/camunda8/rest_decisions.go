@@ -30,6 +30,7 @@ func (g *Gateway) decisionRoutes() map[string]route {
 	}}
 	return map[string]route{
 		"POST /decision-definitions/evaluation": with((*call).evaluate),
+		"POST /expression/evaluation":           (*call).evaluateExpression,
 		"POST /decision-instances/search":       evaluations.search,
 		"GET /decision-instances/{part}": func(c *call) (_ any, err error) {
 			asked := c.request.PathValue("part")

@@ -29,9 +29,11 @@ func instanceColumns() columns {
 		"startDate": timeColumn("started"), "endDate": timeColumn("ended"), "state": stateColumn,
 		"tenantId":   tenantColumn,
 		"businessId": textColumn("businessKey"), "tags": only(tagsFilter),
-		"variables":    only(variablesFilter("variables")),
-		"hasIncident":  {"incidents", flag(query.Exists("incidents"))},
-		"errorMessage": only(has("incidents", text("message"), query.Open())),
+		"variables":         only(variablesFilter("variables")),
+		"hasIncident":       {"incidents", flag(query.Exists("incidents"))},
+		"batchOperationKey": only(has("operationItems", number("operation"))),
+		"batchOperationId":  only(has("operationItems", number("operation"))),
+		"errorMessage":      only(has("incidents", text("message"), query.Open())),
 	}
 	for name, f := range ofOneElement {
 		cs[name] = only(func(given any) (query.Filter, error) {

@@ -70,6 +70,9 @@ func (g *Gateway) messageRoutes() map[string]route {
 				&wire.Broadcast{Name: body.SignalName, Tenant: body.TenantID, Variables: string(body.Variables)})
 			return object{"signalKey": key(sent.GetKey()), "tenantId": sent.GetTenant()}, err
 		}),
+		"POST /process-definitions/statistics/message-subscriptions": func(c *call) (any, error) {
+			return c.countSubscriptions(subscriptions)
+		},
 		"POST /message-subscriptions/search":            subscriptions.search,
 		"POST /correlated-message-subscriptions/search": deliveries.search,
 	}

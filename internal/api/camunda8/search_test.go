@@ -100,7 +100,7 @@ func TestBadRequests(t *testing.T) {
 	c := open(t)
 	const search = "POST /v2/process-instances/search"
 	for _, bad := range []struct{ route, body, says string }{
-		{search, `{"filter":{"batchOperationId":"1"}}`, "batchOperationId: this filter is not supported"},
+		{search, `{"filter":{"hasRetriesLeft":true}}`, "hasRetriesLeft: this filter is not supported"},
 		{search, `{"filter":{"$or":[{"colour":1}]}}`, "colour"},
 		{search, `{"filter":{"elementInstanceState":"DONE"}}`, "filter: elementInstanceState"},
 		{search, `{"filter":{"state":"DONE"}}`, "ACTIVE, COMPLETED, TERMINATED"},
@@ -137,7 +137,7 @@ func TestBadRequests(t *testing.T) {
 	c.search("process-instances", nil).has("items", "[]")
 	c.want(200, "POST /v2/process-instances",
 		"\uFEFF"+`{"processDefinitionId":"order","operationReference":1,"tenantId":null}`)
-	c.want(404, "POST /v2/documents", nil).has("instance", "/v2/documents").says("does not serve")
+	c.want(404, "POST /v2/groups", nil).has("instance", "/v2/groups").says("does not serve")
 	for _, kind := range []string{"process-instances", "process-definitions", "element-instances", "variables",
 		"incidents", "user-tasks", "decision-definitions"} {
 		for _, key := range []int64{-1, 0, 99, 1<<63 - 1} {

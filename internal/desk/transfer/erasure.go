@@ -5,15 +5,19 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/notify"
+	"github.com/potok/potok/internal/engine"
+	"github.com/potok/potok/internal/fault"
 )
 
 // ErasureCounts say how much is held about a person. They are all that the audit log keeps of an erasure.
@@ -46,6 +50,7 @@ type holdings struct {
 	traces                 *desk.Traces
 	sentMails, namingMails []int64
 	notices                []notify.HeldNotice
+	uploads                []engine.Upload
 }
 
 func (s *Service) gather(ctx context.Context, p *auth.DataSubject) (h holdings, err error) {
@@ -56,6 +61,9 @@ func (s *Service) gather(ctx context.Context, p *auth.DataSubject) (h holdings, 
 	if h.sentMails, h.namingMails, err = s.Mail.Held(ctx, p); err != nil {
 		return h, err
 	}
+	if h.uploads, err = s.Engine.UploadsBy(ctx, p.Names); err != nil {
+		return h, err
+	}
 	h.notices, err = s.Notices.Held(ctx, p)
 	return h, err
 }
@@ -63,7 +71,8 @@ func (s *Service) gather(ctx context.Context, p *auth.DataSubject) (h holdings, 
 func (h holdings) counts() ErasureCounts {
 	own, others := h.traces.Own, h.traces.Others
 	c := ErasureCounts{Account: h.person.Account != nil, Tickets: len(own), OtherTickets: len(others),
-		Comments: h.traces.Comments, Files: h.traces.Files, Mails: len(h.sentMails) + len(h.namingMails),
+		Comments: h.traces.Comments, Files: h.traces.Files + int64(len(h.uploads)),
+		Mails:   len(h.sentMails) + len(h.namingMails),
 		Notices: len(h.notices)}
 	for i, t := range slices.Concat(own, others) {
 		isOwn := i < len(own)
@@ -117,6 +126,7 @@ func (s *Service) Erase(ctx context.Context, actor access.Actor, name string) (E
 	done := Erasure{ErasureCounts: h.counts()}
 	entry := auth.Entry{Action: "erase-person", Changes: auth.Differences(nil, done.ErasureCounts)}
 	for _, step := range []func() error{
+		func() error { return s.eraseUploads(ctx, h.uploads) },
 		func() error { return s.Desk.EraseOwn(ctx, h.traces) },
 		func() error { return s.Auth.Relieve(ctx, actor, p) },
 		func() error { return s.Desk.EraseFromOthers(ctx, h.traces, s.Mail) },
@@ -130,6 +140,15 @@ func (s *Service) Erase(ctx context.Context, actor access.Actor, name string) (E
 	}
 	done.Pending, err = s.Desk.AwaitErasure(ctx, h.traces)
 	return done, err
+}
+
+func (s *Service) eraseUploads(ctx context.Context, uploads []engine.Upload) error {
+	for _, u := range uploads {
+		if err := s.Engine.DeleteUpload(ctx, access.System, u.ID); err != nil && !errors.Is(err, fault.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Export checks a request for all that is held about a person, and returns what writes it as a ZIP archive.
@@ -171,8 +190,19 @@ func (s *Service) writeExport(ctx context.Context, out archive, h holdings, pers
 			return err
 		}
 	}
+	for _, u := range h.uploads {
+		_, content, err := s.Engine.ReadUpload(ctx, access.System, u.ID, u.Digest)
+		if err == nil {
+			err = out.add(fmt.Sprintf("documents/%d-%s", u.Key, noFolders.Replace(u.Name)), content)
+		}
+		if err != nil && !errors.Is(err, fault.ErrNotFound) {
+			return err
+		}
+	}
 	return s.Desk.Disclose(ctx, h.traces, out.add)
 }
+
+var noFolders = strings.NewReplacer("/", "_", `\`, "_")
 
 type archive struct{ *zip.Writer }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/mail"
 	"github.com/potok/potok/internal/desk/notify"
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/fault"
 )
 
@@ -26,6 +27,7 @@ type Service struct {
 	Auth    *auth.Service
 	Mail    *mail.Service
 	Notices *notify.Service
+	Engine  *engine.Engine
 }
 
 func invalid(format string, args ...any) error { return fault.New(fault.ErrInvalid, format, args...) }

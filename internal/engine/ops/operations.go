@@ -158,7 +158,8 @@ func (s *Service) Stop(ctx context.Context, actor access.Actor, key int64) (Oper
 		return Operation{}, err
 	}
 	err = s.db.Write(ctx, func(tx db.Tx) error {
-		n, err := tx.Exec(ctx, "UPDATE potok_operations SET state = $2, ended = $3 WHERE key = $1 AND state = $4",
+		n, err := tx.Exec(ctx, "UPDATE potok_operations SET state = $2, ended = $3, paused = FALSE "+
+			"WHERE key = $1 AND state = $4",
 			key, string(Cancelled), s.opts.Now().UnixMilli(), string(Running))
 		if err != nil {
 			return err
@@ -225,6 +226,9 @@ func (s *Service) discard(ctx context.Context, key int64) error {
 		return err
 	}
 	if err := s.db.DeleteInBatches(ctx, "potok_operation_retries", "incident", "operation = $1", key); err != nil {
+		return err
+	}
+	if err := s.db.DeleteInBatches(ctx, "potok_operation_items", "target", "operation = $1", key); err != nil {
 		return err
 	}
 	_, err := s.db.Exec(ctx, "DELETE FROM potok_operations WHERE key = $1", key)

@@ -60,7 +60,7 @@ func Start(ctx context.Context, d *db.DB, engine Engine, queries *query.Service,
 	if opts.Retention.MaxAge < 0 {
 		return nil, invalid("the retention of history must not be negative, but is %v", opts.Retention.MaxAge)
 	}
-	if err := d.Migrate(ctx, "ops", schema, retriedSchema); err != nil {
+	if err := d.Migrate(ctx, "ops", schema, retriedSchema, itemsSchema); err != nil {
 		return nil, err
 	}
 	if opts.Now == nil {

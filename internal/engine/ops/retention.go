@@ -10,6 +10,7 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/engine/store"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/schedule"
 )
@@ -121,6 +122,9 @@ func (s *Service) sweep(ctx context.Context, swept map[int64]core.Time) (removed
 		swept[definition] = limits.of(definition) - lateCommit
 	}
 	if err := s.history.DeleteEvaluations(ctx, limits.own, limits.others); err != nil {
+		return removed, err
+	}
+	if err := store.UploadsIn(s.db).Sweep(ctx, core.At(now), limits.others); err != nil {
 		return removed, err
 	}
 	return removed, s.sweepOperations(ctx, now)

@@ -59,6 +59,12 @@ type Change struct {
 	Variables value.Vars `cbor:"10,keyasint,omitempty"`
 	// Due, unless it is 0, is the time to which TimerRetries moves each timer.
 	Due core.Time `cbor:"11,keyasint,omitempty"`
+	// Itemised keeps the outcome of every target, and lets query.Service.Operations find the operation.
+	Itemised bool `cbor:"12,keyasint,omitempty"`
+	// Relocations are for Modify, in place of Moves. An instance with no token to move is skipped.
+	Relocations []Relocation `cbor:"13,keyasint,omitempty"`
+	// AnySource lets Migrate take instances of any definitions. The plan is then checked for each instance.
+	AnySource bool `cbor:"14,keyasint,omitempty"`
 }
 
 // Request asks for a change to the instances that meet all of its conditions.
@@ -100,10 +106,10 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 	var key int64
 	err := s.db.Write(ctx, func(tx db.Tx) error {
 		return tx.QueryRow(ctx, `INSERT INTO potok_operations (kind, state, tenants, created, created_by, ended, total,
-			done, skipped, failed, due, change)
-			VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, 0, 0, $6) RETURNING key`,
+			done, skipped, failed, due, change, itemised)
+			VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, 0, 0, $6, $7) RETURNING key`,
 			string(r.Kind), string(preparing), store.Encode([]string{}), s.opts.Now().
-				UnixMilli(), actor.Name, store.Encode(r.Change)).Scan(&key)
+				UnixMilli(), actor.Name, store.Encode(r.Change), r.Itemised).Scan(&key)
 	})
 	if err != nil {
 		return Operation{}, err
@@ -111,10 +117,7 @@ func (s *Service) Submit(ctx context.Context, actor access.Actor, r Request) (Op
 	if err := s.prepare(ctx, actor, key, r); err != nil {
 		return Operation{}, errors.Join(err, s.discard(context.WithoutCancel(ctx), key))
 	}
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.nudge()
 	return s.Get(context.WithoutCancel(ctx), actor, key)
 }
 
@@ -141,7 +144,7 @@ func (r *Request) check() error {
 		return invalid("there are no variables to set")
 	case r.Kind == Migrate && r.Target == 0:
 		return invalid("a migration needs a target definition")
-	case r.Kind == Modify && (len(r.Moves) == 0 || len(r.Moves) > maxMoves):
+	case r.Kind == Modify && (len(r.Moves)+len(r.Relocations) == 0 || len(r.Moves)+len(r.Relocations) > maxMoves):
 		return invalid("a modification needs 1 to %d moves", maxMoves)
 	case slices.ContainsFunc(r.Moves, func(m core.Move) bool { return m.Token != 0 || m.Ancestor != 0 }):
 		return invalid("a token belongs to one instance; in a bulk operation, name elements")
@@ -151,6 +154,10 @@ func (r *Request) check() error {
 
 // checkModels refuses a plan or moves that do not fit the definitions.
 func (s *Service) checkModels(ctx context.Context, actor access.Actor, r *Request) error {
+	if r.AnySource {
+		_, err := s.definition(ctx, actor, r.Target)
+		return err
+	}
 	if r.Kind == Migrate && r.Source == 0 {
 		sources, err := s.queries.Instances.Group(ctx, actor,
 			query.And(r.selection(actor), query.Ne("definition", r.Target)), "definition")
@@ -286,6 +293,9 @@ func (s *Service) prepare(ctx context.Context, actor access.Actor, key int64, r 
 		delete(unmatched, t.instance)
 		b.Exec("INSERT INTO potok_operation_targets (operation, root, target, instance) VALUES ($1, $2, $3, $4)", key,
 			t.root, t.key, t.instance)
+		if r.Itemised {
+			addItem(&b, key, t)
+		}
 		total++
 		if total%1000 == 0 {
 			if err := send(); err != nil {

@@ -61,8 +61,8 @@ func (s *Service) claim(ctx context.Context) (*batch, error) {
 		var due int64
 		var change []byte
 		err := s.db.QueryRow(
-			ctx, "SELECT key, state, created_by, due, change FROM potok_operations WHERE due > 0 AND due <= $1 ORDER "+
-				"BY due LIMIT 1",
+			ctx, "SELECT key, state, created_by, due, change FROM potok_operations WHERE due > 0 AND due <= $1 "+
+				"AND NOT paused ORDER BY due LIMIT 1",
 			now.UnixMilli()).Scan(&b.key, &b.state, &b.actor.Name, &due, &change)
 		if errors.Is(err, db.ErrNoRows) {
 			return nil, nil
@@ -164,7 +164,14 @@ func (s *Service) apply(ctx context.Context, b *batch, t target) error {
 		}
 		cmd = adjust
 	case Modify:
-		cmd = core.Modify{Instance: t.key, Moves: c.Moves, Annotation: c.Reason, Skip: c.Skip}
+		moves := c.Moves
+		if len(c.Relocations) > 0 {
+			var err error
+			if moves, err = s.relocate(ctx, t.key, c.Relocations); err != nil {
+				return err
+			}
+		}
+		cmd = core.Modify{Instance: t.key, Moves: moves, Annotation: c.Reason, Skip: c.Skip}
 	case SetVariables:
 		cmd = core.SetVariables{Scope: t.key, Data: core.Data{Local: c.Variables}}
 	case Migrate:
@@ -228,6 +235,9 @@ func (s *Service) record(ctx context.Context, b *batch, targets []target, outcom
 			if b.change.Kind == Retry {
 				writes.Exec("INSERT INTO potok_operation_retries (operation, incident) VALUES ($1, $2)", b.key, t.key)
 			}
+		}
+		if b.change.Itemised {
+			s.settleItem(&writes, b.key, t, o)
 		}
 		writes.Exec("DELETE FROM potok_operation_targets WHERE operation = $1 AND root = $2 AND target = $3", b.key,
 			t.root, t.key)

@@ -68,8 +68,8 @@ type Service struct {
 	// correlationKey, tags, state, suspended, incidents (how many are open),
 	// started, ended, duration (ms), startedBy, startElement, endElement, reason,
 	// activeElements. Has definition, variables, parent, children, tasks, jobs,
-	// timers, subscriptions, incidents; and from history, which is slower,
-	// elements and scopedVariables.
+	// timers, subscriptions, incidents, operationItems; and from history, which is
+	// slower, elements and scopedVariables.
 	Instances *Collection[core.Instance]
 	// Open and ended: a place, state, name, description, assignee, owner,
 	// delegation, candidateUsers, candidateGroups, due, followUp, priority,
@@ -95,6 +95,10 @@ type Service struct {
 	// definition, process, tenant, element, name, correlationKey, time.
 	// Has instance, definition.
 	Deliveries *Collection[store.Delivery]
+	// Itemised bulk operations: key, kind, state, created, ended, createdBy, total. Has items.
+	Operations *Collection[Operation]
+	// Their targets: operation, target, instance, root, tenant, kind, state, tried.
+	OperationItems *Collection[OperationItem]
 
 	// The rest are folded from history. All have key, root, instance,
 	// definition, process, tenant, businessKey, position (the order in which
@@ -135,6 +139,8 @@ func New(_ context.Context, d *db.DB, graphs Graphs) (*Service, error) {
 	s.Variables = stored(s, variables, store.VariableColumns, store.ScanVariable)
 	s.Evaluations = stored(s, evaluations, store.EvaluationColumns, store.ScanEvaluation)
 	s.Deliveries = stored(s, deliveries, store.DeliveryColumns, store.ScanDelivery)
+	s.Operations = stored(s, operations, operationColumns, scanOperation)
+	s.OperationItems = stored(s, operationItems, itemColumns, scanOperationItem)
 	s.Events = folded[Event](s, events, Filter{})
 	s.Comments = folded[Event](s, remarks, Eq("kind", core.Commented))
 	s.Attachments = folded[Event](s, remarks, Eq("kind", core.AttachmentAdded))

@@ -113,6 +113,7 @@ var instances = define(&kind{
 		"subscriptions":   {kind: "subscription", from: "key", to: "instance"},
 		"incidents":       {kind: "incident", from: "key", to: "instance"},
 		"elements":        {kind: "element instance", from: "key", to: "instance"},
+		"operationItems":  {kind: "operation item", from: "key", to: "instance"},
 		"scopedVariables": {kind: "scoped variable", from: "key", to: "instance"},
 	},
 })

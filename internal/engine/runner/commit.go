@@ -50,6 +50,7 @@ func (w *work) consequences(t taken) error {
 			w.change.Evaluate(w.evaluation(t, e))
 		}
 	}
+	w.change.UseUploads(t.Result)
 	w.spreadLater(t)
 	for i := range t.Subscriptions {
 		if s := &t.Subscriptions[i]; s.Op != core.Removed && s.Record.Buffered && !s.Record.Suspended {

@@ -32,6 +32,7 @@ var endedTables = []struct {
 	{"potok_values", false, ""},
 	{"potok_deliveries", false, ""},
 	{"potok_cancelled_jobs", false, ""},
+	{"potok_upload_uses", false, ""},
 }
 
 const (
@@ -140,6 +141,7 @@ func (h History) deleteRoots(ctx context.Context, tx db.Tx, roots []int64) ([]in
 	}
 	instances = append(instances, roots...)
 	var b db.Batch
+	b.Exec(h.dropUploads(), roots)
 	for _, table := range endedTables {
 		if table.byInstance {
 			b.Exec("DELETE FROM "+table.name+" WHERE "+h.db.In("instance", "$1"), instances)

@@ -26,7 +26,7 @@ var searchIndexes string
 
 // Migrate brings the engine's tables up to date.
 func Migrate(ctx context.Context, d *db.DB) error {
-	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs, hostedSchema); err != nil {
+	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs, hostedSchema, uploadsSchema); err != nil {
 		return err
 	}
 	// Databases record the indexes of searches under a name of their own. New scripts belong above.

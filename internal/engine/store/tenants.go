@@ -24,7 +24,7 @@ func (e *Editor) RemoveTenant(ctx context.Context, tenant string) error {
 	return nil
 }
 
-// DeleteTenant removes a tenant's ended trees, and then its messages, evaluations, work items and claims.
+// DeleteTenant removes a tenant's ended trees, and then its uploads, messages, evaluations, work items and claims.
 func (h History) DeleteTenant(ctx context.Context, tenant string) error {
 	for after := int64(0); ; {
 		trees, err := db.All(ctx, h.db.Search(), scanTree,
@@ -40,6 +40,9 @@ func (h History) DeleteTenant(ctx context.Context, tenant string) error {
 			return err
 		}
 		after = trees[len(trees)-1].root
+	}
+	if err := UploadsIn(h.db).deleteWhere(ctx, "tenant = $1", tenant); err != nil {
+		return err
 	}
 	var b db.Batch
 	for _, table := range []string{"potok_messages", "potok_evaluations", "potok_chores"} {

@@ -55,6 +55,9 @@ public final class Journey {
         audit(client, tenant);
         operate(client, tenant);
       }
+      if (!STREAMING) {
+        Surroundings.visit(client);
+      }
     } catch (Exception | AssertionError e) {
       e.printStackTrace();
       System.exit(1);
@@ -162,7 +165,7 @@ public final class Journey {
   }
 
   /** Repeats a search that has to wait for a worker, and returns its first item. */
-  private static <T> T until(FinalCommandStep<SearchResponse<T>> search) throws InterruptedException {
+  static <T> T until(FinalCommandStep<SearchResponse<T>> search) throws InterruptedException {
     for (; ; Thread.sleep(20)) {
       List<T> items = search.send().join().items();
       if (!items.isEmpty()) {
@@ -171,7 +174,7 @@ public final class Journey {
     }
   }
 
-  private static void expect(Object wanted, Object got) {
+  static void expect(Object wanted, Object got) {
     if (!Objects.equals(wanted, got)) {
       throw new AssertionError("got " + got + ", want " + wanted);
     }

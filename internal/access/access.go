@@ -132,6 +132,12 @@ func (a Actor) Tenants(action Action) (tenants []string, all bool) {
 // the tenant's records should look as if they did not exist.
 func (a Actor) Member(tenant string) bool { return a.Admin || len(a.Roles[tenant]) > 0 }
 
+// Unrestricted reports whether the actor reaches the instances of a tenant that are kept for certain groups.
+// Administrators do, and so do workers, without which those instances could not go on.
+func (a Actor) Unrestricted(tenant string) bool {
+	return a.Can(tenant, Administer) || slices.Contains(a.Roles[tenant], Worker)
+}
+
 // MayWork reports whether a task is the actor's to see and to work: as its
 // assignee or a candidate, because it names nobody, or by managing all tasks.
 func (a Actor) MayWork(tenant, assignee string, users, groups []string) bool {

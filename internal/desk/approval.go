@@ -270,7 +270,11 @@ func (e *edit) fillSeat(a *approval, s *Approver) error {
 		if err != nil {
 			return err
 		}
-		s.StandIn = standIn.Name
+		// Where all must approve, each seat takes a person of its own.
+		seated := func(other Approver) bool { return cmp.Or(other.HandedTo, other.Name) == standIn.Name }
+		if a.Mode != "all" || !slices.ContainsFunc(a.Approvers, seated) {
+			s.StandIn = standIn.Name
+		}
 	}
 	a.Holders = append(a.Holders, holder.Name, s.StandIn)
 	return nil
@@ -279,7 +283,8 @@ func (e *edit) fillSeat(a *approval, s *Approver) error {
 // eligible returns the user with a name, or one with no name if they cannot decide.
 func (e *edit) eligible(a *approval, name string) (auth.User, error) {
 	u, err := auth.ReadUser(e.ctx, e.tx, name)
-	if errors.Is(err, fault.ErrNotFound) || u.Disabled || slices.Contains(a.Barred, name) {
+	if errors.Is(err, fault.ErrNotFound) || u.Disabled || slices.Contains(a.Barred, name) ||
+		e.options.CheckPeople && a.hasDecided(name) {
 		return auth.User{}, nil
 	}
 	return u, err

@@ -175,6 +175,24 @@ func TestAllMustApproveWithStandInsAndReminders(t *testing.T) {
 	})
 }
 
+func TestOnePersonFillsOneSeat(t *testing.T) {
+	inOffice(t, func(t *testing.T, o office) {
+		ann, bob, eve := o.hire("ann", ""), o.hire("bob", ""), o.hire("eve", "")
+		away := `{'standIn': 'eve', 'awayUntil': '` + time.Now().AddDate(0, 0, 2).Format(time.DateOnly) + `'}`
+		o.profile("ann", away)
+		o.profile("bob", away)
+		for _, approvers := range []string{"ann,bob", "bob,eve"} {
+			o.drive(approvalTask(`candidateUsers="`+approvers+`"`, "approval=all"))
+			ticket, task := o.request(requester)
+			o.ok(o.Complete(o.ctx, eve, task, yes))
+			o.refused(o.Complete(o.ctx, eve, task, yes), fault.ErrNotFound, "")
+			o.equal(fmt.Sprint(o.now(ticket).State, o.todo(ann), o.todo(bob), o.todo(eve)), "open0 1 0")
+			o.ok(o.Complete(o.ctx, bob, task, yes))
+			o.equal(o.now(ticket).Fields["decidedBy"], "'bob, eve'")
+		}
+	})
+}
+
 func TestNobodyApprovesTheirOwnRequest(t *testing.T) {
 	inOffice(t, func(t *testing.T, o office) {
 		lead, chief := o.hire("lead", access.Administrator, "managers"), o.hire("chief", access.Requester)

@@ -156,17 +156,18 @@ func (d *Desk) editApproval(
 	})
 }
 
-// seatsFor returns the open seats in which the actor acts. One who manages tasks and holds
-// none acts for the first approver, or for themselves if there is none.
-func (e *edit) seatsFor(k InboxTask, actor access.Actor) (seats []*Approver, err error) {
+// seatFor returns the open seat in which the actor acts, their own if they have one. One who manages tasks
+// and holds none acts for the first approver, or for themselves if there is none.
+func (e *edit) seatFor(k InboxTask, actor access.Actor) (*Approver, error) {
 	a := k.approval
+	var held *Approver
 	for i, s := range a.Approvers {
-		if s.heldBy(actor.Name) && slices.Contains(a.Holders, actor.Name) {
-			seats = append(seats, &a.Approvers[i])
+		if s.heldBy(actor.Name) && (held == nil || s.StandIn != actor.Name) {
+			held = &a.Approvers[i]
 		}
 	}
-	if seats != nil {
-		return seats, nil
+	if held != nil && slices.Contains(a.Holders, actor.Name) {
+		return held, nil
 	}
 	if err := actor.Allow(k.Workspace, access.ManageTasks); err != nil {
 		return nil, err
@@ -181,7 +182,7 @@ func (e *edit) seatsFor(k InboxTask, actor access.Actor) (seats []*Approver, err
 	if i < 0 {
 		i, a.Approvers = len(a.Approvers), append(a.Approvers, Approver{Name: actor.Name})
 	}
-	return []*Approver{&a.Approvers[i]}, nil
+	return &a.Approvers[i], nil
 }
 
 func (a *approval) hasDecided(user string) bool {
@@ -196,9 +197,9 @@ func (e *edit) cast(k InboxTask, actor access.Actor, decision string) error {
 	case a.hasDecided(actor.Name) && !slices.Contains(a.Holders, actor.Name) && e.options.CheckPeople:
 		return fault.New(fault.ErrState, "%q has decided task %q already", actor.Name, k.Name)
 	}
-	seats, err := e.seatsFor(k, actor)
-	for _, s := range seats {
-		s.Decision, s.DecidedBy = decision, actor.Name
+	seat, err := e.seatFor(k, actor)
+	if err == nil {
+		seat.Decision, seat.DecidedBy = decision, actor.Name
 	}
 	return err
 }
@@ -217,12 +218,12 @@ func (d *Desk) handOver(ctx context.Context, ws *Workspace, actor access.Actor, 
 		case a.Mode == "all" && (a.hasDecided(user) || slices.Contains(a.Holders, user)):
 			return fault.New(fault.ErrState, "%q is an approver of task %q already", user, k.Name)
 		}
-		seats, err := e.seatsFor(k, t.rights(actor))
+		seat, err := e.seatFor(k, t.rights(actor))
 		if err != nil {
 			return err
 		}
-		change := FieldChange{"assignee", value.Text(cmp.Or(seats[0].HandedTo, seats[0].Name)), value.Text(user)}
-		seats[0].HandedTo = user
+		change := FieldChange{"assignee", value.Text(cmp.Or(seat.HandedTo, seat.Name)), value.Text(user)}
+		seat.HandedTo = user
 		return e.note(t, TicketEvent{Kind: "task-assigned", Text: k.Name, Changes: []FieldChange{change}})
 	})
 }

@@ -91,7 +91,7 @@ func (c deliverer) Settled(ctx context.Context, r outbox.Row) {
 // OutboxRow is a request from a ticket to its engine.
 type OutboxRow struct {
 	outbox.Row
-	TicketNumber int64  `json:"ticketNumber,omitempty" doc:"Missing if the ticket was deleted."`
+	TicketNumber int64  `json:"ticketNumber,omitempty" doc:"Missing if the ticket was deleted, or is hidden from the caller."`
 	TicketTitle  string `json:"ticketTitle,omitempty"`
 }
 
@@ -110,14 +110,18 @@ func (d *Desk) Outbox(ctx context.Context, actor access.Actor, f outbox.Filter) 
 	}
 	return rows, db.Each(ctx, d.db, func(row db.Row) error {
 		var t Ticket
-		err := row.Scan(&t.ID, &t.Number, &t.Title)
+		err := row.Scan(&t.ID, &t.Number, &t.Title, jsonColumn{&t.StaffGroups})
 		for i := range rows {
-			if rows[i].Ticket == t.ID {
+			switch {
+			case rows[i].Ticket != t.ID:
+			case !admitted(actor, f.Workspace, t.StaffGroups):
+				rows[i].Error = "" // an engine may quote a variable in it
+			default:
 				rows[i].TicketNumber, rows[i].TicketTitle = t.Number, t.Title
 			}
 		}
 		return err
-	}, "SELECT id, number, title FROM potok_tickets WHERE "+d.db.In("id", "$1"), tickets)
+	}, "SELECT id, number, title, staff_groups FROM potok_tickets WHERE "+d.db.In("id", "$1"), tickets)
 }
 
 // eraseInstances deletes what a remote engine has of a workspace's tickets.

@@ -20,6 +20,10 @@ var everydaySchema string
 
 const maxGroups = 50 // of a type
 
+// RestrictedTickets tells the built-in engine whose instances to hide, in the form of its query.Restrictions.
+const RestrictedTickets = `SELECT workspace AS tenant, id AS business_key, staff_groups AS readers
+	FROM potok_tickets WHERE staff_groups <> '[]'`
+
 func inAny(actor access.Actor, groups []string) bool {
 	return slices.ContainsFunc(actor.Groups, func(group string) bool { return slices.Contains(groups, group) })
 }

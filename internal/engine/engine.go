@@ -174,6 +174,12 @@ func (e *Engine) checkAssignee(ctx context.Context, tenant, businessKey, user st
 	return user, nil
 }
 
+// Restrict hides trees from searches and verbs, for all but the groups that each names.
+func (e *Engine) Restrict(trees query.Restrictions) {
+	e.Query.Restrict(trees)
+	e.runner.Restrict(e.Query)
+}
+
 // audit records an administrative action, whichever door it came by.
 func audit(ctx context.Context, tx db.Tx, actor access.Actor, act runner.Act) error {
 	if err := authdb.EnsureTenant(ctx, tx, actor, act.Tenant); err != nil {

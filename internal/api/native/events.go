@@ -106,16 +106,25 @@ func (a *API) stream(ctx context.Context, actor access.Actor, in *eventQuery) (*
 				if !open {
 					return
 				}
-				a.writeChanges(w, actor, in, batch)
+				restricting, err := a.Query.Restricting(ctx, actor)
+				if err != nil {
+					return // the client connects again, and reads everything anew
+				}
+				a.writeChanges(w, actor, in, batch, restricting)
 			}
 		}
 	}}, nil
 }
 
-func (a *API) writeChanges(w io.Writer, actor access.Actor, q *eventQuery, batch []live.Change) {
+// writeChanges names no record in a tenant that restricts some, since it does not know which those are.
+func (a *API) writeChanges(w io.Writer, actor access.Actor, q *eventQuery, batch []live.Change, restricting []string) {
 	sent := map[live.Change]bool{}
 	for _, c := range batch {
-		if c, visible := a.topics[c.Topic].show(actor, c); visible && q.wants(c) && !sent[c] {
+		c, visible := a.topics[c.Topic].show(actor, c)
+		if slices.Contains(restricting, c.Tenant) {
+			c = c.Vague()
+		}
+		if visible && q.wants(c) && !sent[c] {
 			sent[c] = true
 			// it has only text and numbers
 			data, _ := json.Marshal(LiveChange{c.Topic, c.Tenant, c.Key, c.Instance, c.Definition, c.State})

@@ -27,6 +27,7 @@ type condition struct {
 	parts    []*condition
 	relation relation
 	pattern  *regexp.Regexp // of OpLike, once matched in memory
+	admission *admission // of opAdmitted
 }
 
 // join makes an OpAnd or OpOr, without needless nesting.
@@ -74,13 +75,14 @@ func (c *condition) requires(test func(*condition) bool) bool {
 }
 
 type checker struct {
+	service *Service
 	actor access.Actor
 	count int
 }
 
 // confine checks f, and adds what limits the actor's view of the kind.
-func confine(k *kind, actor access.Actor, f Filter) (*condition, error) {
-	return (&checker{actor: actor}).confine(k, f, 0)
+func (s *Service) confine(k *kind, actor access.Actor, f Filter) (*condition, error) {
+	return (&checker{service: s, actor: actor}).confine(k, f, 0)
 }
 
 func (ch *checker) confine(k *kind, f Filter, depth int) (*condition, error) {
@@ -96,7 +98,7 @@ func (ch *checker) confine(k *kind, f Filter, depth int) (*condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return join(OpAnd, wanted, allowed), nil
+	return join(OpAnd, wanted, allowed, ch.service.admitted(k, ch.actor)), nil
 }
 
 func (ch *checker) check(k *kind, f Filter, depth int) (*condition, error) {

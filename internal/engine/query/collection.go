@@ -33,6 +33,7 @@ type Page[T any] struct {
 
 // Collection is all records of one kind.
 type Collection[T any] struct {
+	service *Service
 	kind    *kind
 	base    Filter
 	backend backend[T]
@@ -75,7 +76,7 @@ func (c *Collection[T]) where(actor access.Actor, f Filter) (*condition, error) 
 	if c.base.Op != "" {
 		f = And(c.base, f)
 	}
-	return confine(c.kind, actor, f)
+	return c.service.confine(c.kind, actor, f)
 }
 
 func (c *Collection[T]) plan(actor access.Actor, s Search) (p plan, err error) {

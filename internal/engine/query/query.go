@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/potok/potok/internal/core"
@@ -48,6 +49,8 @@ type Graphs func(ctx context.Context, definition int64) (*core.Definition, error
 type Service struct {
 	db     *db.DB
 	graphs Graphs
+
+	restrictions atomic.Pointer[Restrictions]
 
 	// key, tenant, name, source, deployed, deployedBy. Has definitions, resources.
 	Deployments *Collection[store.Deployment]

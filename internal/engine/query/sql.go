@@ -72,6 +72,8 @@ func (s source) where(c *condition) string {
 		return "NOT (" + s.where(c.parts[0]) + ")"
 	case OpHas:
 		return s.has(c)
+	case opAdmitted:
+		return s.admits(c.admission, s.expr(c.field))
 	case opTree:
 		return s.inTrees(typed[int64](c.values))
 	case OpExists:

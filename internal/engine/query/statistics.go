@@ -116,7 +116,7 @@ func (s *Service) Loads(ctx context.Context, actor access.Actor, f Filter) ([]Lo
 	if err != nil {
 		return nil, err
 	}
-	where, err := confine(instances, actor, And(f, visible))
+	where, err := s.confine(instances, actor, And(f, visible))
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +172,7 @@ func (s *Service) Timings(ctx context.Context, actor access.Actor, definition in
 	for i, instance := range latest.Items {
 		keys[i] = instance.Key
 	}
-	where, err := confine(elements, actor, In("instance", keys...))
+	where, err := s.confine(elements, actor, In("instance", keys...))
 	if err != nil {
 		return nil, err
 	}

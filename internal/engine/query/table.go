@@ -21,7 +21,7 @@ type table[T any] struct {
 }
 
 func stored[T any](s *Service, k *kind, columns string, scan func(db.Row) (T, error)) *Collection[T] {
-	return &Collection[T]{kind: k, backend: table[T]{s, k, columns, scan}}
+	return &Collection[T]{service: s, kind: k, backend: table[T]{s, k, columns, scan}}
 }
 
 // errEnough ends a scan early.

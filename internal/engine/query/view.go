@@ -18,7 +18,7 @@ type view[T any] struct {
 }
 
 func folded[T any](s *Service, k *kind, base Filter) *Collection[T] {
-	return &Collection[T]{kind: k, base: base, backend: view[T]{s, k}}
+	return &Collection[T]{service: s, kind: k, base: base, backend: view[T]{s, k}}
 }
 
 const maxViewOffset = 100_000

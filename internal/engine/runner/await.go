@@ -21,10 +21,14 @@ func (r *Runner) Instance(ctx context.Context, actor access.Actor, key int64) (c
 			in, err = r.store.Instance(ctx, key)
 		}
 	}
+	var hidden bool
+	if in != nil && err == nil {
+		hidden, err = r.hides(ctx, actor, in.Tenant, in.Root)
+	}
 	if err != nil {
 		return core.Instance{}, r.store.Classify(err)
 	}
-	if in == nil || !actor.Member(in.Tenant) {
+	if in == nil || hidden || !actor.Member(in.Tenant) {
 		return core.Instance{}, notFound("no process instance has the key %d", key)
 	}
 	if err := mayRead(actor, in); err != nil {

@@ -105,7 +105,7 @@ func (r *Runner) Apply(ctx context.Context, actor access.Actor, key int64, name 
 		if err != nil || claim.Holder != 0 {
 			return err
 		}
-		s, err := w.open(key)
+		s, err := w.openVisible(key)
 		if err == nil {
 			err = w.allow(s, cmd)
 		}

@@ -49,6 +49,9 @@ func (r *Runner) Feed(actor access.Actor, req JobRequest) (*Feed, error) {
 		if topic.Tenants, err = tenantsFor(actor, access.WorkJobs, topic.Tenants); err != nil {
 			return nil, err
 		}
+		if topic.Tenants, err = r.withoutRestricted(actor, topic.Tenants); err != nil {
+			return nil, err
+		}
 		if topic.Type == "" || topic.Lease <= 0 {
 			return nil, invalid("a worker must name a job type, and a time for which to hold its jobs")
 		}

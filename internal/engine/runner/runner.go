@@ -70,6 +70,8 @@ const DefaultMaxPending = 4096
 
 // Runner is one node's engine. It is safe for concurrent use.
 type Runner struct {
+	restrictions atomic.Pointer[Restrictions]
+
 	db    *db.DB
 	store *store.Store
 	opts  Options

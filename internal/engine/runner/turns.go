@@ -228,7 +228,7 @@ func (t *turn) run(w *work) ([]error, error) {
 
 func (c *call) run(w *work) error {
 	w.spans.caller = c.ctx
-	s, err := w.open(c.key)
+	s, err := w.openVisible(c.key)
 	if err != nil {
 		return err
 	}

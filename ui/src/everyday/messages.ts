@@ -89,7 +89,7 @@ export const w = messages(
     requesterGroups: "Offered only to these groups",
     staffGroups: "Only these groups see its tickets",
     groupsHint: "Names with commas between them. Empty is everybody.",
-    staffGroupsHint: "Administrators see them too, and operators and modellers can read their processes.",
+    staffGroupsHint: "Administrators see them too. Names with commas between them.",
     askRating: "Ask the requester for a rating",
   },
   {
@@ -180,7 +180,7 @@ export const w = messages(
     requesterGroups: "Доступен только группам",
     staffGroups: "Заявки видят только группы",
     groupsHint: "Названия через запятую. Пусто — все.",
-    staffGroupsHint: "Администраторы тоже видят их, а операторы и аналитики могут читать их процессы.",
+    staffGroupsHint: "Администраторы тоже видят их. Названия через запятую.",
     askRating: "Просить заявителя об оценке",
   },
 );

@@ -1,0 +1,108 @@
+package server_test
+
+import (
+	"bufio"
+	"strings"
+	"testing"
+
+	"github.com/potok/potok/internal/server"
+)
+
+func TestARestrictedTicketIsHiddenAtTheEnginesDoors(t *testing.T) {
+	t.Parallel()
+	r := newDeskRun(t, startNode(t, server.Config{}), deskEngine{kind: "builtin", dialect: "zeebe"})
+	// The task is in a called process, and names no candidates.
+	called := strings.Replace(deskModel("zeebe", "inner", "user review|Review", "wait more|more", "job pay", "end over"),
+		`<zeebe:assignmentDefinition candidateGroups="support"/>`, "", 1)
+	r.want(201, "POST "+r.path+"/deployments", files{
+		"main.bpmn": deskModel("zeebe", r.key, "call inner|inner", "end over"), "inner.bpmn": called,
+		"review.form": reviewForm})
+	outsiders := map[string]caller{}
+	for _, role := range []string{"agent", "operator", "modeller"} {
+		outsiders[role] = r.node.member(role, r.key, role)
+	}
+	operator := outsiders["operator"]
+	insider, worker := r.node.member("hanna", r.key, "operator"), r.node.member("robot", r.key, "worker")
+	r.want(201, "POST /api/v1/groups", fields{"name": "hr"})
+	r.want(204, "PUT /api/v1/groups/hr/members/hanna", nil)
+	kind := fields{"name": "Pay", "processKey": r.key, "staffGroups": []string{"hr"}}
+	r.call("PUT "+r.path+"/types/pay", kind).has(t, "staffGroups.0", "hr")
+
+	ticket := r.path + "/tickets/" +
+		r.want(201, "POST "+r.path+"/tickets", fields{"title": "SECRET", "type": "pay"}).text("id")
+	r.task(ticket, "Review")
+	id, root := strings.TrimPrefix(ticket, r.path+"/tickets/"), r.want(200, "GET "+ticket, nil).text("processInstanceId")
+	listed := insider.want(200, "GET /api/v1/tasks", nil)
+	task, inner := listed.text("items.0.key"), listed.text("items.0.instance")
+	fill := strings.NewReplacer("{root}", root, "{inner}", inner, "{task}", task).Replace
+
+	// Each route shows the sign to the insider, which proves that its absence for the others means something.
+	for _, c := range []struct{ route, sign string }{
+		{"GET /api/v1/tasks", "Review"},
+		{"GET /api/v1/tasks/{task}", "Review"},
+		{"GET /api/v1/instances", id},
+		{"GET /api/v1/instances/{root}", id},
+		{"GET /api/v1/instances/{root}/variables", "SECRET"},
+		{"GET /api/v1/instances/{inner}/variables", "SECRET"},
+		{"GET /api/v1/instances/{root}/history", "SECRET"},
+		{"GET " + r.path + "/outbox", "SECRET"},
+		{"GET /engine-rest/task", "Review"},
+		{"GET /engine-rest/task/count", `"count":1`},
+		{"GET /engine-rest/task/{task}/variables", "SECRET"},
+		{"GET /engine-rest/task/{task}/form-variables", "SECRET"},
+		{"GET /engine-rest/process-instance/{root}/variables", "SECRET"},
+		{"GET /engine-rest/execution/{inner}/localVariables", "SECRET"},
+		{"GET /engine-rest/variable-instance", "SECRET"},
+		{"GET /engine-rest/history/variable-instance", "SECRET"},
+		{"GET /engine-rest/history/detail?processInstanceId={root}", "SECRET"},
+		{"GET /engine-rest/history/activity-instance", "Review"},
+		{"GET /engine-rest/history/task", "Review"},
+		{"POST /v2/user-tasks/search", "Review"},
+		{"POST /v2/user-tasks/{task}/variables/search", "SECRET"},
+		{"POST /v2/variables/search", "SECRET"},
+		{"POST /v2/element-instances/search", "Review"},
+	} {
+		var body any
+		if strings.HasPrefix(c.route, "POST") {
+			body = fields{}
+		}
+		if got := insider.call(fill(c.route), body); !strings.Contains(got.body, c.sign) {
+			t.Errorf("%s as a member of the group: %d %.300s", c.route, got.status, got.body)
+		}
+		for role, outsider := range outsiders {
+			if got := outsider.call(fill(c.route), body); strings.Contains(got.body, c.sign) || got.status >= 500 {
+				t.Errorf("%s as %s: %d %.300s", c.route, role, got.status, got.body)
+			}
+		}
+	}
+	outsiders["agent"].want(404, fill("POST /api/v1/tasks/{task}/complete"), fields{})
+	operator.want(404, fill("POST /engine-rest/task/{task}/claim"), fields{"userId": "operator"})
+	operator.want(404, fill("POST /v2/process-instances/{root}/cancellation"), fields{})
+
+	stream, err := operator.open("GET /api/v1/events?topic=task", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stream.Body.Close()
+	insider.want(204, fill("POST /api/v1/tasks/{task}/complete"), fields{})
+	for lines := bufio.NewScanner(stream.Body); lines.Scan(); {
+		if line := lines.Text(); strings.Contains(line, `"task"`) {
+			if strings.Contains(line, `"key"`) {
+				t.Errorf("the stream names the task: %s", line)
+			}
+			break
+		}
+	}
+
+	message := fields{"messageName": "more", "resultEnabled": true, "variablesInResultEnabled": true}
+	operator.want(400, "POST /engine-rest/message", message)
+	insider.want(200, "POST /engine-rest/message", message)
+	fetch := fields{"type": "inner", "timeout": 60000, "maxJobsToActivate": 1, "requestTimeout": -1,
+		"tenantIds": []string{r.key}}
+	operator.want(403, "POST /v2/jobs/activation", fetch)
+	worker.want(200, "POST /v2/jobs/activation", fetch).has(t, "jobs.0.variables.ticketTitle", "SECRET")
+
+	kind["staffGroups"] = []string{}
+	r.want(200, "PUT "+r.path+"/types/pay", kind)
+	operator.want(200, fill("GET /api/v1/instances/{root}"), nil)
+}

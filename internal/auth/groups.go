@@ -15,6 +15,15 @@ type Group struct {
 	DisplayName string `json:"displayName" required:"false"`
 }
 
+// GroupName returns the stored name of the group that is typed in any case, or fault.ErrNotFound.
+func GroupName(ctx context.Context, r db.Reader, typed string) (string, error) {
+	name, err := groupNames.spelling(ctx, r, typed)
+	if err != nil {
+		return "", err
+	}
+	return name, needGroup(ctx, r, name, "")
+}
+
 func needGroup(ctx context.Context, r db.Reader, name, lock string) error {
 	return found(r.QueryRow(ctx, "SELECT name FROM potok_groups WHERE name = $1"+lock, name).Scan(new(string)), "group",
 		name)

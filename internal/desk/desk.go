@@ -113,7 +113,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if err := report.Migrate(ctx, d); err != nil {
 		return nil, err
 	}
-	if err := d.Migrate(ctx, "desk_mail", mailSchema); err != nil {
+	if err := d.Migrate(ctx, "desk_mail", mailSchema, plainTextSchema); err != nil {
 		return nil, err
 	}
 	if err := d.Migrate(ctx, "desk_transfer", importsSchema, erasureSchema); err != nil {

@@ -10,6 +10,7 @@ import (
 // TaskSummary is what someone needs of a ticket to do its task: what the requester has asked for.
 type TaskSummary struct {
 	Description string             `json:"description"`
+	Plain       bool               `json:"plain,omitempty" doc:"The description is not Markdown."`
 	Fields      []TicketAnswer     `json:"fields"`
 	Files       []TicketAttachment `json:"files"`
 	// People gives display names by user name.
@@ -22,7 +23,7 @@ func (d *Desk) summarise(ctx context.Context, t *Ticket, a *Approval) (*TaskSumm
 	if err != nil {
 		return nil, err
 	}
-	s := &TaskSummary{Description: t.Description, Fields: []TicketAnswer{}, People: map[string]string{}}
+	s := &TaskSummary{Description: t.Description, Plain: t.Plain, Fields: []TicketAnswer{}, People: map[string]string{}}
 	people := []string{t.Requester}
 	for _, field := range cmp.Or(kind, &TicketType{}).Fields {
 		if v := t.Fields[field.Name]; v.String() != "" && kind.RequesterSees(field.Name) {

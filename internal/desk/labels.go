@@ -144,6 +144,13 @@ func (e *edit) setCopy(t *Ticket, people []string) error {
 // AddToCopy lets a member of the workspace follow a ticket as its requester does.
 // The requester and the staff may do so.
 func (d *Desk) AddToCopy(ctx context.Context, actor access.Actor, workspace, id, person string) (*Ticket, error) {
+	ws, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err == nil {
+		err = d.admitOutsider(ctx, actor, t, ws, person)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
 		if err := t.allowWork(actor); err != nil && actor.Name != t.Requester {
 			return err

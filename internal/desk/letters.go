@@ -17,6 +17,12 @@ import (
 
 // This file is what package mail needs of the desk. That package has checked the sender's rights.
 
+// What comes by mail was not written as Markdown, which would eat its stars and hashes.
+const plainTextSchema = `
+ALTER TABLE potok_tickets ADD COLUMN plain BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE potok_ticket_events ADD COLUMN plain BOOLEAN NOT NULL DEFAULT FALSE;
+`
+
 // EntryMail tells of the mail that a timeline entry came from.
 type EntryMail struct {
 	From      string   `json:"from,omitempty"`
@@ -143,6 +149,10 @@ func (e *edit) openByMail(l Letter) (f Filing, err error) {
 	if f.Ticket, err = e.create(n, 0); err != nil {
 		return f, err
 	}
+	f.Ticket.Plain = true
+	if _, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET plain = TRUE WHERE key = $1", f.Ticket.key); err != nil {
+		return f, err
+	}
 	err = e.tx.QueryRow(e.ctx, "SELECT min(id) FROM potok_ticket_events WHERE ticket = $1", f.Ticket.key).Scan(&f.Entry)
 	if err != nil {
 		return f, err
@@ -176,7 +186,7 @@ func (e *edit) commentByMail(t *Ticket, l Letter) (f Filing, err error) {
 		names = append(names, file.Name)
 	}
 	text := cut(cmp.Or(strings.TrimSpace(l.Text), strings.Join(names, ", "), l.Title), maxText)
-	entry, err := e.addEntry(t, TicketEvent{Kind: "comment", Text: text, Internal: l.Internal})
+	entry, err := e.addEntry(t, TicketEvent{Kind: "comment", Text: text, Plain: true, Internal: l.Internal})
 	if err != nil {
 		return f, err
 	}

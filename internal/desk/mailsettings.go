@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/net/idna"
+
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/fault"
@@ -83,9 +85,26 @@ func (m MailSenders) check() error {
 
 func domainOf(address string) string { return address[strings.LastIndexByte(address, '@')+1:] }
 
+// asSent spells an address or a domain as mail carries it, in which "пример.рф" is "xn--e1afmkfd.xn--p1ai".
+func asSent(sender string) string {
+	domain := domainOf(sender)
+	ascii, err := idna.ToASCII(domain)
+	if err != nil {
+		return sender
+	}
+	return strings.TrimSuffix(sender, domain) + ascii
+}
+
+// listsAny reports whether a list of senders has one of those wanted, in either spelling.
+func listsAny(senders []string, wanted ...string) bool {
+	return slices.ContainsFunc(senders, func(sender string) bool {
+		return slices.ContainsFunc(wanted, func(w string) bool { return asSent(w) == asSent(sender) })
+	})
+}
+
 // Admits reports whether mail is taken from an address that is no member's.
 func (m MailSenders) Admits(address string) bool {
-	return m.Anyone || slices.Contains(m.Domains, domainOf(address))
+	return m.Anyone || listsAny(m.Domains, domainOf(address))
 }
 
 // MailSettings are how a workspace sends and takes mail.
@@ -100,9 +119,7 @@ type MailSettings struct {
 
 // Allows reports whether automatic mail from an address, or through a mailing list, opens a ticket.
 func (m MailSettings) Allows(address, list string) bool {
-	return slices.ContainsFunc(m.AllowedSenders, func(s string) bool {
-		return s == address || s == domainOf(address) || s == list
-	})
+	return listsAny(m.AllowedSenders, address, domainOf(address), list)
 }
 
 // setMail checks and stores the mail settings that are given. Nil leaves one as it is.

@@ -64,7 +64,7 @@ func (e *edit) closeAsDuplicate(t, kept *Ticket) error {
 	if err := e.link(t, kept, LinkDuplicates); err != nil {
 		return err
 	}
-	t.mergedInto = kept.key
+	t.mergedInto, t.Merged = kept.key, true
 	_, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET merged_into = $2 WHERE key = $1", t.key, kept.key)
 	err = cmp.Or(err, e.note(t, TicketEvent{Kind: "merged", Text: strconv.FormatInt(kept.Number, 10)}))
 	if err != nil || t.State != StateOpen {
@@ -85,12 +85,12 @@ func (e *edit) absorb(t, duplicate *Ticket, inCopy bool) error {
 		return err
 	}
 	const insert = "INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, " +
-		"text, answers) "
+		"text, answers, plain) "
 	var b db.Batch
-	b.Exec(insert+"VALUES ($1, $2, 'comment', $3, '', $4, 'null', $5, 'null')", t.key, millis(duplicate.Created),
-		duplicate.Requester, hidden, strings.TrimSpace(duplicate.Title+"\n\n"+duplicate.Description))
-	b.Exec(insert+`SELECT $1, time, kind, actor, rule, internal OR $3, changes, text, answers FROM potok_ticket_events
-		WHERE ticket = $2 AND kind = 'comment' ORDER BY id`, t.key, duplicate.key, hidden)
+	b.Exec(insert+"VALUES ($1, $2, 'comment', $3, '', $4, 'null', $5, 'null', $6)", t.key, millis(duplicate.Created),
+		duplicate.Requester, hidden, strings.TrimSpace(duplicate.Title+"\n\n"+duplicate.Description), duplicate.Plain)
+	b.Exec(insert+`SELECT $1, time, kind, actor, rule, internal OR $3, changes, text, answers, plain
+		FROM potok_ticket_events WHERE ticket = $2 AND kind = 'comment' ORDER BY id`, t.key, duplicate.key, hidden)
 	b.Exec(`INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal)
 		SELECT $1, name, type, size, author, created, data, internal OR $3 FROM potok_ticket_attachments
 		WHERE ticket = $2 ORDER BY id`, t.key, duplicate.key, hidden)

@@ -117,6 +117,24 @@ func (e *edit) announceTicket(t *Ticket) error {
 // mention finds "@olga" and "@olga@example.com", and not an e-mail address.
 var mention = regexp.MustCompile(`(?:^|[^\pL\pN_.@/+-])@([\pL\pN][\pL\pM\pN_.@+-]*)`)
 
+// mentioned returns whom a mention means. An invited user's name is their address, so its part before the @ will do,
+// if it fits only one of those who work or follow the ticket.
+func (e *edit) mentioned(t *Ticket, typed string) (access.Actor, error) {
+	person, err := e.rightsOf(typed)
+	if err != nil || person.Member(t.Workspace) {
+		return person, err
+	}
+	agents, err := e.auth.Entitled(e.ctx, e.tx, t.Workspace, access.WorkTasks)
+	fitting := slices.DeleteFunc(names(append(agents, t.audience()...)), func(name string) bool {
+		local, _, _ := strings.Cut(name, "@")
+		return !strings.EqualFold(local, typed)
+	})
+	if err != nil || len(fitting) != 1 {
+		return person, err
+	}
+	return e.rightsOf(fitting[0])
+}
+
 func (e *edit) announceComment(t *Ticket, entry TicketEvent) error {
 	var told []string
 	tell := func(kind notify.Kind, users ...string) error {
@@ -125,7 +143,7 @@ func (e *edit) announceComment(t *Ticket, entry TicketEvent) error {
 		return e.notifyEach(t, users, notify.Notice{Kind: kind, Event: entry.ID})
 	}
 	for _, match := range mention.FindAllStringSubmatch(entry.Text, maxMentions) {
-		person, err := e.rightsOf(strings.TrimRight(match[1], ".-"))
+		person, err := e.mentioned(t, strings.TrimRight(match[1], ".-"))
 		if err == nil && person.Member(t.Workspace) {
 			err = tell(notify.Mentioned, person.Name)
 		}

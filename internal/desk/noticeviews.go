@@ -115,13 +115,17 @@ func (d *Desk) viewTicket(ctx context.Context, reader access.Actor, n notify.Not
 
 func (d *Desk) viewEntry(ctx context.Context, reader access.Actor, t *Ticket, id int64, v *notify.View) error {
 	var kind string
-	err := d.db.QueryRow(ctx, "SELECT kind, internal, text FROM potok_ticket_events WHERE id = $1 AND ticket = $2",
-		id, t.key).Scan(&kind, &v.Internal, &v.Text)
+	var plain bool
+	err := d.db.QueryRow(ctx,
+		"SELECT kind, internal, text, plain FROM potok_ticket_events WHERE id = $1 AND ticket = $2",
+		id, t.key).Scan(&kind, &v.Internal, &v.Text, &plain)
 	switch {
 	case err != nil:
 		return err
 	case v.Internal && !t.Staff(reader):
 		return notify.ErrHidden
+	case kind == "comment" && plain:
+		v.Quotes = true
 	case kind == "comment":
 		v.Quotes, v.HTML = true, markdown.HTML(v.Text, nil)
 	case kind == "attached":

@@ -3,6 +3,7 @@ package desk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -112,6 +113,13 @@ func (d *Desk) MoveTicket(
 	if err != nil {
 		return nil, err
 	}
+	_, t, err := d.openTicket(ctx, actor, workspace, id)
+	if err == nil && to.Key != workspace {
+		err = d.admitOutsider(ctx, actor, t, to, t.Requester)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
 		if err := t.allowWork(actor); err != nil {
 			return err
@@ -181,7 +189,12 @@ func (e *edit) fitFields(t *Ticket, kind *TicketType, given value.Vars) error {
 
 // changeWorkspace gives a ticket a number there. From then on, the edit is one of that workspace.
 func (e *edit) changeWorkspace(t *Ticket, to *Workspace) (err error) {
-	if _, err := e.needMember(e.ctx, e.tx, to.Key, t.Requester); err != nil && t.Requester != "" {
+	switch _, err := e.needMember(e.ctx, e.tx, to.Key, t.Requester); {
+	case t.Requester == "":
+	case errors.Is(err, fault.ErrInvalid):
+		return invalid("the requester %q is not an active member of workspace %q; ask its administrator to invite them",
+			t.Requester, to.Key)
+	case err != nil:
 		return err
 	}
 	_, err = e.tx.Exec(e.ctx, "INSERT INTO potok_former_numbers VALUES ($1, $2, $3)", t.Workspace, t.Number, t.key)

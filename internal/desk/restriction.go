@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/fault"
 )
 
 //go:embed everyday.sql
@@ -157,11 +159,36 @@ func names(typed []string) (all []string) {
 
 func encodeList(list []string) string { return encode(append([]string{}, list...)) }
 
+// groupNames returns typed groups as they are stored, since a misspelt one would hide tickets from everybody.
+// Those that a type has already stand, so that it can be edited after a group is deleted.
+func (d *Desk) groupNames(ctx context.Context, r db.Reader, typed, had []string) (groups []string, err error) {
+	groups = names(typed)
+	for i, name := range groups {
+		if !d.options.CheckPeople || slices.Contains(had, name) {
+			continue
+		}
+		groups[i], err = auth.GroupName(ctx, r, name)
+		if errors.Is(err, fault.ErrNotFound) {
+			return nil, invalid("there is no group %.80q; check its name, or create it first", name)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return names(groups), nil
+}
+
 // restrict gives a type's tickets its groups. Only an administrator changes who sees tickets.
 func (d *Desk) restrict(ctx context.Context, tx db.Tx, actor access.Actor, workspace string, t *TicketType) error {
-	t.StaffGroups, t.RequesterGroups = names(t.StaffGroups), names(t.RequesterGroups)
 	old, err := typeOrNone(ctx, tx, workspace, t.Key)
-	if err != nil || slices.Equal(cmp.Or(old, &TicketType{}).StaffGroups, t.StaffGroups) {
+	if err != nil {
+		return err
+	}
+	old = cmp.Or(old, &TicketType{})
+	if t.RequesterGroups, err = d.groupNames(ctx, tx, t.RequesterGroups, old.RequesterGroups); err != nil {
+		return err
+	}
+	t.StaffGroups, err = d.groupNames(ctx, tx, t.StaffGroups, old.StaffGroups)
+	if err != nil || slices.Equal(old.StaffGroups, t.StaffGroups) {
 		return err
 	}
 	if err := actor.Allow(workspace, access.Administer); err != nil {

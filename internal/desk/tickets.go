@@ -76,6 +76,8 @@ type Ticket struct {
 	Tags        []string      `json:"tags,omitempty" doc:"Only staff see them."`
 	Copy        []string      `json:"copy,omitempty" doc:"The people who follow it as its requester does."`
 	StaffGroups []string      `json:"staffGroups,omitempty" doc:"If set, other staff do not see it."`
+	Plain       bool          `json:"plain,omitempty" doc:"The description came by mail, and is not Markdown."`
+	Merged      bool          `json:"merged,omitempty" doc:"It is closed for good, as a duplicate."`
 	Limited     bool          `json:"limited,omitempty" doc:"The caller sees it as a requester does."`
 	Rating      *TicketRating `json:"rating,omitempty" doc:"Lists leave it out."`
 	Rateable    bool          `json:"rateable,omitempty" doc:"The caller is asked to rate it."`
@@ -139,7 +141,7 @@ const (
 const ticketColumns = `t.sla, t.sla_due, t.key, t.id, t.workspace, t.number, t.type, t.requester, t.created, t.generation, t.process_key, t.instance,
 	t.state, t.status, t.status_rank, t.priority, t.assignee, t.due, t.updated, t.closed, t.alarmed, t.rule_runs, t.followed,
 	t.sightings, t.mark, t.status_visit, t.replied, t.suspended, t.incident, t.title, t.seen, t.fields, t.description,
-	t.run, t.merged_into, t.staff_groups, t.tags, t.copied, t.profile`
+	t.run, t.merged_into, t.staff_groups, t.tags, t.copied, t.profile, t.plain, t.merged_into <> 0`
 
 func scanTicket(row db.Row) (*Ticket, error) {
 	t := &Ticket{}
@@ -152,7 +154,7 @@ func scanTicket(row db.Row) (*Ticket, error) {
 		&t.snapshots, &t.mark, &t.statusVisit, timeColumn{&t.Replied}, &t.Suspended,
 		&t.Incident, &t.Title, jsonColumn{&t.seen}, jsonColumn{&t.Fields}, &t.Description,
 		&t.run, &t.mergedInto, jsonColumn{&t.StaffGroups}, jsonColumn{&t.Tags}, jsonColumn{&t.Copy},
-		jsonColumn{&t.profile})
+		jsonColumn{&t.profile}, &t.Plain, &t.Merged)
 	t.Priority, t.Refused = priorities[priority], t.statusRank == refusedRank
 	t.Suspended = t.Suspended && t.State == StateOpen
 	return t, err

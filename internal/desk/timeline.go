@@ -31,6 +31,7 @@ type TicketEvent struct {
 	// Internal entries are hidden from the requester.
 	Internal bool           `json:"internal"`
 	Text     string         `json:"text" doc:"The comment, the status, the name of the file, task or message, the number of the opened ticket, or the error. An incident without text is over."`
+	Plain    bool           `json:"plain,omitempty" doc:"The text came by mail, and is not Markdown."`
 	Changes  []FieldChange  `json:"changes,omitempty"`
 	Answers  []TicketAnswer `json:"answers,omitempty" doc:"What was entered in a completed task, or the decisions and ways taken before a status."`
 	Mail     *EntryMail     `json:"mail,omitempty" doc:"Set if it came by mail."`
@@ -59,10 +60,9 @@ func (e *edit) addEntry(t *Ticket, entry TicketEvent) (TicketEvent, error) {
 	}
 	err := e.tx.QueryRow(e.ctx,
 		`INSERT INTO potok_ticket_events (ticket, time, kind, actor, rule, internal, changes, text,
-		answers) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
+		answers, plain) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
 		t.key, millis(entry.Time), entry.Kind, entry.Actor, entry.Rule, entry.Internal, encode(entry.Changes),
-		entry.Text,
-		encode(entry.Answers)).Scan(&entry.ID)
+		entry.Text, encode(entry.Answers), entry.Plain).Scan(&entry.ID)
 	if err == nil {
 		err = e.queueEntry(t, entry)
 	}
@@ -113,10 +113,9 @@ func (d *Desk) readEntries(
 ) ([]TicketEvent, error) {
 	return db.All(ctx, d.db, func(row db.Row) (e TicketEvent, err error) {
 		err = row.Scan(&e.ID, timeColumn{&e.Time}, &e.Kind, &e.Actor, &e.Rule, &e.Internal, jsonColumn{&e.Changes},
-			&e.Text,
-			jsonColumn{&e.Answers})
+			&e.Text, jsonColumn{&e.Answers}, &e.Plain)
 		return e, err
-	}, `SELECT id, time, kind, actor, rule, internal, changes, text, answers FROM potok_ticket_events
+	}, `SELECT id, time, kind, actor, rule, internal, changes, text, answers, plain FROM potok_ticket_events
 		WHERE ticket = $1 AND id > $2 AND ($3 OR NOT internal) AND $4 IN ('', kind) ORDER BY id LIMIT $5`, t.key,
 		p.After, internal, kind, p.Limit)
 }

@@ -58,8 +58,8 @@ func (s *Service) connect(ctx context.Context, m *Mailbox, readOnly bool) (*conn
 	defer time.AfterFunc(connectTimeout, hangUp).Stop()
 	c := &connection{news: make(chan struct{}, 1)}
 	if c.Client, err = c.greet(ctx, conn, m); err != nil {
-		return nil, fault.Errorf("%s does not answer as an IMAP server with the security %s: %v", m.address(),
-			m.Security, err)
+		return nil, fault.Errorf("%s does not answer as an IMAP server; check the port and the encryption, "+
+			"which are usually 993 with TLS or 143 with STARTTLS: %v", m.address(), err)
 	}
 	if m.OAuth.TokenURL == "" {
 		err = c.Login(m.Username, m.secrets.Password).Wait()

@@ -20,19 +20,25 @@ const maxFileBytes = 7 << 20
 
 // frame is the wording around the templates.
 type frame struct {
-	open, act, digest, reference, reply, tooLarge, system, test string
+	open, act, digest, reference, reply, byLink, tooLarge, system, test string
 	// targets are the names of a service level's targets.
 	targets map[string]string
+	// statuses translates those that the desk itself gives.
+	statuses map[string]string
 }
 
 var frames = map[string]frame{
 	"en": {open: "Open", act: "Continue", digest: "%s: news of %d tickets", reference: "%s, request #%d.",
 		reply: "You can reply to this mail.", tooLarge: "The file is too large to be sent by mail.",
+		byLink: "Please answer by the link. A reply to this mail only adds a comment.",
 		system: "The service desk", test: "Test mail from Potok",
 		targets: map[string]string{"firstResponse": "First response", "nextResponse": "Next response",
 			"resolution": "Resolution"}},
 	"ru": {open: "Открыть", act: "Перейти", digest: "%s: обновления в заявках (%d)", reference: "%s, заявка #%d.",
 		reply: "На это письмо можно ответить.", tooLarge: "Файл слишком велик для отправки по почте.",
+		byLink: "Пожалуйста, ответьте по ссылке. Ответ на это письмо только добавит комментарий.",
+		statuses: map[string]string{"New": "Новая", "In progress": "В работе", "Resolved": "Решена",
+			"Cancelled": "Отменена", "Duplicate": "Дубликат"},
 		system: "Служба поддержки", test: "Проверочное письмо от Potok",
 		targets: map[string]string{"firstResponse": "Первый ответ", "nextResponse": "Следующий ответ",
 			"resolution": "Решение"}},
@@ -118,7 +124,12 @@ func (s *Service) word(ctx context.Context, l *letter) (c content, err error) {
 	}
 	if l.ticket != "" {
 		footer := fmt.Sprintf(words.reference, last.WorkspaceName, last.Number)
-		if last.ReplyTo != "" {
+		asksByLink := slices.ContainsFunc(l.items, func(it item) bool { return it.Task != 0 && it.Link != "" })
+		switch {
+		case last.ReplyTo == "":
+		case asksByLink:
+			footer += " " + words.byLink
+		default:
 			footer += " " + words.reply
 		}
 		c.paragraph("-- \n"+footer, `<small style="color:#666">`+asHTML(footer)+"</small>")

@@ -27,7 +27,8 @@ const (
 var placeholder = regexp.MustCompile(`\{+\s*([\pL_][\pL\pN_.]*)\s*\}+`)
 
 func placeholders(v View, to Recipient, words frame) map[string]string {
-	return map[string]string{"number": strconv.FormatInt(v.Number, 10), "title": v.Title, "status": v.Status,
+	return map[string]string{"number": strconv.FormatInt(v.Number, 10), "title": v.Title,
+		"status":    cmp.Or(words.statuses[v.Status], v.Status),
 		"requester": v.Requester, "actor": cmp.Or(v.Actor, words.system), "task": v.Task, "text": v.Text,
 		"workspace": cmp.Or(v.WorkspaceName, "Potok"), "name": cmp.Or(to.DisplayName, to.Name), "user": to.Name}
 }

@@ -20,14 +20,14 @@ import (
 // OpIn has several values, and an OpNot or OpHas has one part. A value is a
 // string, an int64, a bool or a value.Value, as its field's type says.
 type condition struct {
-	op       Op
-	field    *field
-	values   []any
-	anyCase  bool
-	parts    []*condition
-	relation relation
-	pattern  *regexp.Regexp // of OpLike, once matched in memory
-	admission *admission // of opAdmitted
+	op        Op
+	field     *field
+	values    []any
+	anyCase   bool
+	parts     []*condition
+	relation  relation
+	pattern   *regexp.Regexp // of OpLike, once matched in memory
+	admission *admission     // of opAdmitted
 }
 
 // join makes an OpAnd or OpOr, without needless nesting.
@@ -76,8 +76,8 @@ func (c *condition) requires(test func(*condition) bool) bool {
 
 type checker struct {
 	service *Service
-	actor access.Actor
-	count int
+	actor   access.Actor
+	count   int
 }
 
 // confine checks f, and adds what limits the actor's view of the kind.

@@ -65,7 +65,9 @@ func (r *Runner) withoutRestricted(actor access.Actor, tenants []string) ([]stri
 	if err != nil {
 		return nil, r.store.Classify(err)
 	}
-	open := slices.DeleteFunc(slices.Clone(tenants), func(tenant string) bool { return slices.Contains(closed, tenant) })
+	open := slices.DeleteFunc(slices.Clone(tenants), func(tenant string) bool {
+		return slices.Contains(closed, tenant)
+	})
 	if len(open) == 0 {
 		return nil, fault.New(fault.ErrForbidden,
 			"workspace %q has tickets of a restricted type, so fetching its jobs needs the role worker", tenants[0])

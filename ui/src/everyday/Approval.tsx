@@ -63,11 +63,11 @@ interface SummaryProps {
 }
 
 /** What a task's holder sees of a ticket that they cannot open. */
-export function Summary({ summary: { description, fields, files, people }, requester, onFile }: SummaryProps) {
+export function Summary({ summary: { description, plain, fields, files, people }, requester, onFile }: SummaryProps) {
   const facts = fields.map(({ label = "", value, option }): [string, string] => [label, option ?? showValue(value)]);
   return (
     <>
-      {description && <Markdown text={description} />}
+      {description && <Markdown text={description} plain={plain} />}
       <Facts facts={[[m.requester, people[requester] || requester], ...facts]} />
       {files.length > 0 && (
         <div class="row wrap">

@@ -58,9 +58,7 @@ function draw(tokens: Token[] = [], image?: ImageSource): ComponentChild[] {
         return h("table", null, h("tbody", null, row(token.header, "th"), ...token.rows.map((cells) => row(cells, "td"))));
       }
       case "link":
-        return /^(https?|mailto):/i.test(token.href)
-          ? h("a", { href: token.href, title: token.href, target: "_blank", rel: "noopener noreferrer" }, inner())
-          : token.raw;
+        return /^(https?|mailto):/i.test(token.href) ? link(token.href, inner()) : token.raw;
       case "image": {
         const src = image?.(attachedName(token.href));
         return src ? h("img", { src, alt: token.text, loading: "lazy" }) : attachedName(token.href) || token.raw;
@@ -73,7 +71,14 @@ function draw(tokens: Token[] = [], image?: ImageSource): ComponentChild[] {
   });
 }
 
-export function Markdown({ text, image }: { text: string; image?: ImageSource }) {
-  const tokens = useMemo(() => (tooIntricate(text) ? undefined : parser.lexer(text)), [text]);
-  return tokens ? <div class="markdown">{draw(tokens, image)}</div> : <p class="prose">{text}</p>;
+const link = (href: string, text: ComponentChild) => h("a", { href, title: href, target: "_blank", rel: "noopener noreferrer" }, text);
+
+/** Keeps every character of a text, and lets its web addresses be clicked. */
+const withLinks = (text: string) =>
+  text.split(/(https?:\/\/[^\s<>"[\]]*[\p{L}\p{N}/=])/u).map((part, i) => (i % 2 ? link(part, part) : part));
+
+/** With plain, the text was not written as Markdown, and is shown as it is. */
+export function Markdown({ text, plain, image }: { text: string; plain?: boolean; image?: ImageSource }) {
+  const tokens = useMemo(() => (plain || tooIntricate(text) ? undefined : parser.lexer(text)), [text, plain]);
+  return <div class="markdown">{tokens ? draw(tokens, image) : <p class="prose">{withLinks(text)}</p>}</div>;
 }

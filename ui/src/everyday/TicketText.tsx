@@ -4,14 +4,14 @@ import { pathOf, type Ticket } from "../tickets/parts";
 import { Markdown } from "./Markdown";
 
 /** A description or a comment, with the pictures that were pasted into it. */
-export function TicketText({ ticket, text }: { ticket: Ticket; text: string }) {
+export function TicketText({ ticket, text, plain }: { ticket: Ticket; text: string; plain?: boolean }) {
   const path = pathOf(ticket);
   const files = useGet("/workspaces/{key}/tickets/{id}/attachments", { path }, { enabled: text.includes("(attachment:") }).data?.items;
   function image(name: string) {
     const file = files?.find((file) => file.name === name && file.type.startsWith("image/"));
     return file && api.url("/workspaces/{key}/tickets/{id}/attachments/{attachment}", { path: { ...path, attachment: file.id } });
   }
-  return <Markdown text={text} image={image} />;
+  return <Markdown text={text} plain={plain} image={image} />;
 }
 
 /** Writes the pictures of a paste into its text box, and hands them over under names of their own. */

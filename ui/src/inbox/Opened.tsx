@@ -85,7 +85,7 @@ function WithTicket({ task, ...work }: { task: Schemas["InboxTaskDetail"] } & Pi
       <Async result={result}>
         {(ticket) => (
           <>
-            {ticket.description && <TicketText ticket={ticket} text={ticket.description} />}
+            {ticket.description && <TicketText ticket={ticket} text={ticket.description} plain={ticket.plain} />}
             <Facts
               facts={[
                 [tickets.requester, ticket.requester && <Person name={ticket.requester} />],

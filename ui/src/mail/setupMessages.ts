@@ -67,7 +67,10 @@ export const m = messages(
     outgoing: "Outgoing mail",
     outgoingHint: "The server sends through the mail server given in --smtp-url.",
     sendTest: "Send me a test mail",
-    testSent: (address: string) => (address ? `The mail server took a mail for ${address}.` : "The mail server answers."),
+    testSent: (address: string) =>
+      address
+        ? `The mail server took a mail for ${address}.`
+        : "The mail server answers. No mail was sent, because your account has no address.",
     asideHint: "Mail that did not become a ticket. It is kept for 90 days.",
     noAside: "No mail is set aside",
     from: "From",
@@ -165,7 +168,8 @@ export const m = messages(
     outgoing: "Исходящая почта",
     outgoingHint: "Письма уходят через почтовый сервер, указанный в --smtp-url.",
     sendTest: "Отправить мне проверочное письмо",
-    testSent: (address) => (address ? `Почтовый сервер принял письмо для ${address}.` : "Почтовый сервер отвечает."),
+    testSent: (address) =>
+      address ? `Почтовый сервер принял письмо для ${address}.` : "Почтовый сервер отвечает. Письмо не отправлено: у вас не указан адрес.",
     asideHint: "Письма, которые не стали заявками. Они хранятся 90 дней.",
     noAside: "Отложенных писем нет",
     from: "От кого",

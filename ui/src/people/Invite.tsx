@@ -7,6 +7,7 @@ import { language, languages } from "../i18n";
 import { common } from "../i18n/common";
 import { Button, CopyButton, Dialog, Form, Notice, Select, Textarea, useForm } from "../kit";
 import { m } from "../settings/messages";
+import { splitAddresses } from "./addresses";
 import { p } from "./messages";
 
 const { worker: _, ...roles } = m.roleNames;
@@ -29,8 +30,7 @@ function InviteDialog({ onClose }: { onClose: () => void }) {
   const [results, setResults] = useState<Schemas["InvitationResult"][]>([]);
   const invite = useAction(
     async () => {
-      // A comma within quotes is part of a name, as a mail program copies it.
-      const waiting = values.addresses.match(/(?:"[^"]*"|[^,;\n])+/g)?.filter((entry) => entry.trim()) ?? [];
+      const waiting = splitAddresses(values.addresses);
       for (const [i, email] of waiting.entries()) {
         const displayName = email.match(/^\s*"?(.*?)"?\s*</)?.[1];
         const body = { email, displayName, roles: [values.role], language: values.language };

@@ -50,12 +50,12 @@ export function Actions({ ticket }: { ticket: Ticket }) {
   if (!can("work") && ticket.requester !== me.name) return null;
   return (
     <>
-      {byHand && (
+      {byHand && !ticket.merged && (
         <Button variant={open ? "primary" : undefined} icon={open ? Check : RotateCcw} busy={toggle.busy} onClick={() => toggle.run()}>
           {open ? m.resolve : m.reopen}
         </Button>
       )}
-      {!open && !byHand && (
+      {!open && !byHand && !ticket.merged && (
         <Button icon={RotateCcw} busy={reopen.busy} onClick={askToReopen}>
           {m.reopen}
         </Button>
@@ -82,7 +82,7 @@ export function Actions({ ticket }: { ticket: Ticket }) {
             <MenuItem icon={UserRound} disabled={!open} onSelect={() => setDialog("requester")}>
               {w.changeRequester}
             </MenuItem>
-            <MenuItem icon={Merge} onSelect={() => setDialog("merge")}>
+            <MenuItem icon={Merge} disabled={ticket.merged} onSelect={() => setDialog("merge")}>
               {w.merge}
             </MenuItem>
           </>

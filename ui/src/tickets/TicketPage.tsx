@@ -94,7 +94,7 @@ function Body({ ticket }: { ticket: Ticket }) {
             {ticket.staffGroups && <Badge tone="warning">{w.restricted(ticket.staffGroups.join(", "))}</Badge>}
           </p>
         </header>
-        {ticket.description && <TicketText ticket={ticket} text={ticket.description} />}
+        {ticket.description && <TicketText ticket={ticket} text={ticket.description} plain={ticket.plain} />}
         <OpeningMail ticket={ticket} />
         {ticket.incident && (
           <Notice tone="danger" action={inspect}>

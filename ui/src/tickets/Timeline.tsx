@@ -4,6 +4,7 @@ import { Link } from "wouter-preact";
 import { api, multipart, type Schemas } from "../api/client";
 import { useAction, useList } from "../api/hooks";
 import { useSession } from "../app/session";
+import { Mentions } from "../everyday/Mentions";
 import { w } from "../everyday/messages";
 import { SavedMenu } from "../everyday/Saved";
 import { pastePictures, TicketText } from "../everyday/TicketText";
@@ -44,7 +45,7 @@ export function Timeline({ ticket, type }: { ticket: Ticket; type?: TicketType }
         {(items) => (
           <ol class="timeline">
             {items
-              .filter((entry, i) => !repeats(entry, items[i - 1]))
+              .filter((entry, i) => !repeats(entry, items[i - 1]) && !staysEmpty(entry))
               .map((entry) =>
                 entry.kind === "comment" ? (
                   <Comment key={entry.id} entry={entry} ticket={ticket} />
@@ -100,7 +101,7 @@ function Comment({ entry, ticket }: { entry: Entry; ticket: Ticket }) {
         )}
         <RedactButton ticket={ticket} entry={entry} />
       </div>
-      {entry.mail ? <p class="prose">{entry.text}</p> : <TicketText ticket={ticket} text={entry.text} />}
+      <TicketText ticket={ticket} text={entry.text} plain={entry.plain} />
       <EntryMail ticket={ticket} entry={entry} />
     </li>
   );
@@ -114,6 +115,9 @@ function repeats(entry: Entry, previous?: Entry) {
     sameAct && entry.kind === "changed" && others.length === 0 && change?.field === "assignee" && change.to === previous.changes?.[0]?.to
   );
 }
+
+/** An answer that was left out turns a missing field into an empty one, which is no news. */
+const staysEmpty = ({ kind, changes }: Entry) => kind === "changed" && changes?.every(({ from, to }) => from == null && to === "");
 
 function showAnswer({ name, label, value, option, shared }: Schemas["TicketAnswer"], type?: TicketType): string {
   if (shared) return name === "decision" ? w.decided[value as keyof typeof w.decided] : `${w.reason}: ${value}`;
@@ -227,6 +231,7 @@ export function Composer({ ticket }: { ticket: Ticket }) {
           onChange={(text) => setComment({ ...comment, text })}
           onPaste={(e) => pastePictures(e, addPictures)}
         />
+        <Mentions workspace={ticket.workspace} text={comment.text} onChange={(text) => setComment({ ...comment, text })} />
         {previewing && <TicketText ticket={ticket} text={comment.text} />}
         <div class="row spread">
           <span>

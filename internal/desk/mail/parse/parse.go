@@ -74,7 +74,7 @@ func ReadSized(r io.Reader, size int) (*Mail, error) {
 	}
 	w.source.N = math.MaxInt64
 	m, all := w.mail, w.part(fields, in, 0)
-	m.Text = strings.Trim(all.text, "\n")
+	m.Text = strings.Trim(namePictures(all.text, m.Files), "\n")
 	if all.rich {
 		m.HTML = all.html
 	}
@@ -83,6 +83,18 @@ func ReadSized(r io.Reader, size int) (*Mail, error) {
 	}
 	m.completeReport(fields, w.returned)
 	return m, nil
+}
+
+// pictureMark is what Outlook leaves in the plain text where the HTML has a picture.
+var pictureMark = regexp.MustCompile(`\[cid:[^\]\s]+\]`)
+
+// namePictures replaces each mark of an enclosed picture by the name of its file.
+func namePictures(text string, files []File) string {
+	names := map[string]string{}
+	for _, f := range files {
+		names["[cid:"+f.ContentID+"]"] = fmt.Sprintf("[%.100s]", f.Name)
+	}
+	return pictureMark.ReplaceAllStringFunc(text, func(mark string) string { return cmp.Or(names[mark], mark) })
 }
 
 type walker struct {

@@ -231,3 +231,12 @@ func TestMangledMailGivesValidText(t *testing.T) {
 		}
 	}
 }
+
+func TestOutlooksPictureMarksBecomeFileNames(t *testing.T) {
+	m, err := Read(strings.NewReader("Content-Type: multipart/related; boundary=b\r\n\r\n--b\r\n\r\n" +
+		"See [cid:image001.png@01DA] and [cid:gone]\r\n--b\r\nContent-Type: image/png; name=image001.png\r\n" +
+		"Content-ID: <image001.png@01DA>\r\n\r\nx\r\n--b--\r\n"))
+	if err != nil || m.Text != "See [image001.png] and [cid:gone]" {
+		t.Errorf("got %q, %v", m.Text, err)
+	}
+}

@@ -188,7 +188,7 @@ func TestOnePersonFillsOneSeat(t *testing.T) {
 			o.refused(o.Complete(o.ctx, eve, task, yes), fault.ErrNotFound, "")
 			o.equal(fmt.Sprint(o.now(ticket).State, o.todo(ann), o.todo(bob), o.todo(eve)), "open0 1 0")
 			o.ok(o.Complete(o.ctx, bob, task, yes))
-			o.equal(o.now(ticket).Fields["decidedBy"], "'bob, eve'")
+			o.equal(o.now(ticket).Fields["decidedBy"], "bob, eve")
 		}
 	})
 }

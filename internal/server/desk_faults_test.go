@@ -41,6 +41,11 @@ func TestAnErasureLeavesNoMarkerOnPostgres(t *testing.T) {
 	erasureLeavesNoMarker(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}})
 }
 
+func TestARestrictedTicketIsHiddenOnPostgres(t *testing.T) {
+	t.Parallel()
+	restrictedTicketIsHidden(t, server.Config{Storage: server.Storage{Database: dbtest.URL(t)}})
+}
+
 func TestTicketsOnTheRealCamunda7(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("java"); err != nil {

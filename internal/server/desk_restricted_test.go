@@ -10,7 +10,11 @@ import (
 
 func TestARestrictedTicketIsHiddenAtTheEnginesDoors(t *testing.T) {
 	t.Parallel()
-	r := newDeskRun(t, startNode(t, server.Config{}), deskEngine{kind: "builtin", dialect: "zeebe"})
+	restrictedTicketIsHidden(t, server.Config{})
+}
+
+func restrictedTicketIsHidden(t *testing.T, config server.Config) {
+	r := newDeskRun(t, startNode(t, config), deskEngine{kind: "builtin", dialect: "zeebe"})
 	// The task is in a called process, and names no candidates.
 	called := strings.Replace(deskModel("zeebe", "inner", "user review|Review", "wait more|more", "job pay",
 		"end over"),

@@ -136,6 +136,7 @@ func testJourney(t *testing.T, engine deskEngine) {
 	r.reaches("GET "+ticket+"/comments", nil, "items.1.text", "A month.", "items.1.actor", "ann",
 		"items.1.mail.verified", "true")
 
+	p.await("boss", "A reply to this mail only adds a comment")
 	approve := fields{"token": link.FindStringSubmatch(p.await("boss", link.String()).Text)[1], "variables": fields{
 		"decision": "approve",
 	}}

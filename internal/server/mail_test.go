@@ -119,4 +119,4 @@ func TestEveryRouteOfMailAsEveryRole(t *testing.T) {
 	}
 }
 
-var mailRoute = regexp.MustCompile(`\{key\}/(mail|notices|templates)|/timeline/`)
+var mailRoute = regexp.MustCompile(`\{key\}/(mail|notices|templates)|/timeline/\{entry\}/(mail|original)`)

@@ -18,7 +18,7 @@ type SubscriptionCount struct {
 func (s *Service) SubscriptionCounts(
 	ctx context.Context, actor access.Actor, f Filter,
 ) (counts []SubscriptionCount, err error) {
-	where, err := confine(subscriptions, actor, f)
+	where, err := s.confine(subscriptions, actor, f)
 	if err != nil {
 		return nil, err
 	}

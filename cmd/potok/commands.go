@@ -14,7 +14,10 @@ func commands() []kong.Option {
 		command[runCmd]("run", models, "Walk through a process on a virtual clock, with no set-up."),
 
 		command[backupCmd]("backup", server, "Copy a SQLite store, also while the server runs."),
+		command[copyCmd]("copy", server, "Copy a SQLite store to PostgreSQL, and verify the copy."),
 		command[exportAppCmd]("export-app", server, "Write the web app's files, for a Go program that serves them."),
+		command[healthCmd]("health", server, "Exit with 0 if the server on this machine is ready, for a container."),
+		command[migrateStoreCmd]("migrate-store", server, "Show and apply the migrations that the store lacks."),
 		command[openAPICmd]("openapi", server, "Print the OpenAPI document of /api/v1."),
 		command[resetAdminCmd]("reset-admin", server,
 			"Give an administrator a new password, straight in the database."),

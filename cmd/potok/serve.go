@@ -81,14 +81,14 @@ type resetAdminCmd struct {
 }
 
 func (c *resetAdminCmd) Run(ctx context.Context, con *console) error {
-	if _, err := os.Stat(c.File()); err != nil && c.Database == "" {
-		return fmt.Errorf("no store found; give the server's --data or --database: %w", err)
-	}
-	database, err := c.Open(ctx)
+	database, err := c.OpenExisting(ctx)
 	if err != nil {
 		return err
 	}
 	defer database.Close()
+	if err := database.RequireFormat(ctx); err != nil { // a migration might pull the tables from under a server
+		return err
+	}
 	directory, err := auth.Open(ctx, database, auth.Options{})
 	if err != nil {
 		return err

@@ -81,6 +81,9 @@ type Driver interface {
 	// are planned anew for their arguments, stop with the context, and use
 	// connections of their own, so that they cannot hold up the engine.
 	Search() Reader
+	// Report is Search for long reads. It uses the replica, if there is one and it has all that is
+	// committed by now. If fn fails there, it is run again on the primary.
+	Report(ctx context.Context, fn func(Reader) error) error
 	// Notify tells the listeners of all nodes, this one included. A payload is
 	// shorter than 8,000 bytes. On SQLite it does nothing.
 	Notify(ctx context.Context, channel, payload string) error
@@ -88,9 +91,8 @@ type Driver interface {
 	// fn with "" whenever it has connected, as notices may have been lost.
 	// On SQLite it only waits.
 	Listen(ctx context.Context, channel string, fn func(payload string))
-	// Migrating runs fn, which changes the schema, safely against other nodes.
-	// It may run fn again.
-	Migrating(ctx context.Context, fn func(*sql.DB) error) error
+	// Migrating is Write for changes to the schema. Of all nodes, one at a time is in it.
+	Migrating(ctx context.Context, fn func(Tx) error) error
 	// Backup writes a consistent copy of a live SQLite database to a new file.
 	Backup(ctx context.Context, path string) error
 	// Unavailable reports whether err is the database's fault and not the
@@ -107,6 +109,8 @@ type Driver interface {
 type DB struct {
 	Dialect
 	Driver
+	// OnMigrate, if set, is told of each call of [DB.Migrate].
+	OnMigrate func(Scripts)
 }
 
 // Ping reports whether the database answers.

@@ -2,16 +2,39 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/pressly/goose/v3"
 )
 
 // ErrNewerSchema means that a later release of Potok has changed the tables.
 var ErrNewerSchema = errors.New("the database was upgraded by a newer Potok")
+
+// Scripts are the migrations of one package's tables, oldest first.
+type Scripts struct {
+	Name     string
+	Versions []string
+}
+
+// VersionTables begins the name of the table that says which of a package's scripts have run.
+const VersionTables = "potok_version_"
+
+func (s Scripts) table() string { return VersionTables + s.Name }
+
+// check refuses a version that only a later release knows.
+func (s Scripts) check(found int) error {
+	if found > len(s.Versions) {
+		return fmt.Errorf("%w: its %s tables have version %d and this program knows up to %d; run the newer program",
+			ErrNewerSchema, s.Name, found, len(s.Versions))
+	}
+	return nil
+}
+
+// version fails if no script has run.
+func (s Scripts) version(ctx context.Context, r Reader) (int, error) {
+	return Column[int](r.QueryRow(ctx, "SELECT coalesce(max(version_id), 0) FROM "+s.table()))
+}
 
 // Migrate brings one package's tables up to date. Its name is a plain word,
 // such as "store". Each version is a script, applied once and whole; add new
@@ -26,42 +49,63 @@ var ErrNewerSchema = errors.New("the database was upgraded by a newer Potok")
 //
 // BIGINT and BOOLEAN work as they are. A line that begins with "--sqlite:" or
 // "--postgres:" counts for that database alone.
+//
+// Before it changes a store of an earlier [Format], it shuts that release's nodes out.
 func (d *DB) Migrate(ctx context.Context, name string, versions ...string) error {
-	table := "potok_version_" + name
-	check := func(found int64) error {
-		if found > int64(len(versions)) {
-			return fmt.Errorf(
-				"%w: its %s tables have version %d and this program knows up to %d; run the newer program",
-				ErrNewerSchema, name, found, len(versions))
+	for _, scripts := range []Scripts{formats, {name, versions}} {
+		if d.OnMigrate != nil {
+			d.OnMigrate(scripts)
 		}
-		return nil
-	}
-	// An error here usually means a first start. Any other comes again below.
-	var found int64
-	err := d.Search().QueryRow(ctx, "SELECT max(version_id) FROM "+table).Scan(&found)
-	if err == nil && found >= int64(len(versions)) {
-		return check(found)
-	}
-	err = d.Migrating(ctx, func(conn *sql.DB) error {
-		provider, err := goose.NewProvider(goose.Dialect(d.Pick("sqlite3", "postgres")), conn, nil,
-			goose.WithTableName(table), goose.WithDisableGlobalRegistry(true),
-			goose.WithGoMigrations(d.steps(versions)...))
-		if err != nil {
+		if err := d.migrate(ctx, scripts); err != nil {
 			return err
 		}
-		if _, err := provider.Up(ctx); err != nil {
-			return err
-		}
-		found, err = provider.GetDBVersion(ctx)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("prepare the %s tables: %w", name, err)
 	}
-	return check(found)
+	return nil
 }
 
-func (d Dialect) steps(versions []string) []*goose.Migration {
+func (d *DB) migrate(ctx context.Context, s Scripts) error {
+	// An error here usually means a first start. Any other comes again below.
+	if found, err := s.version(ctx, d.Search()); err == nil && found >= len(s.Versions) {
+		return s.check(found)
+	}
+	if s.Name == formats.Name && d.Postgres {
+		if err := d.shutOutOlderNodes(ctx); err != nil {
+			return err
+		}
+	}
+	return d.Migrating(ctx, func(tx Tx) error { return d.Apply(ctx, tx, s) })
+}
+
+// Tables returns the names of Potok's tables. The database may have a host program's too.
+func (d Dialect) Tables(ctx context.Context, r Reader) ([]string, error) {
+	names, err := All(ctx, r, Column[string], d.Pick(
+		"SELECT name FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'virtual') ORDER BY 1",
+		"SELECT relname::text FROM pg_class WHERE relkind = 'r' AND pg_table_is_visible(oid) ORDER BY 1"))
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !strings.HasPrefix(name, "potok_") && !strings.HasSuffix(name, "_process_start_outbox")
+	}), err
+}
+
+// Version returns how many of the scripts have run, or [ErrNewerSchema].
+func (d Dialect) Version(ctx context.Context, r Reader, s Scripts) (int, error) {
+	tables, err := All(ctx, r, Column[int], d.Pick("SELECT 1 FROM sqlite_schema WHERE name = $1",
+		"SELECT 1 FROM pg_class WHERE relname = $1 AND pg_table_is_visible(oid)"), s.table())
+	if err != nil || len(tables) == 0 {
+		return 0, err
+	}
+	found, err := s.version(ctx, r)
+	if err != nil {
+		return 0, err
+	}
+	return found, s.check(found)
+}
+
+// Apply runs the scripts that have not run, in a transaction of [Driver.Migrating].
+func (d Dialect) Apply(ctx context.Context, tx Tx, s Scripts) error {
+	found, err := d.Version(ctx, tx, s)
+	if err != nil {
+		return err
+	}
 	types := strings.NewReplacer(
 		"{key}", d.Pick("INTEGER PRIMARY KEY", "BIGINT PRIMARY KEY"),
 		"{serial}", d.Pick("INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY"),
@@ -71,12 +115,19 @@ func (d Dialect) steps(versions []string) []*goose.Migration {
 		"{clustered}", d.Pick("WITHOUT ROWID", ""),
 		d.Pick("--sqlite:", "--postgres:"), "",
 	)
-	steps := make([]*goose.Migration, len(versions))
-	for i, script := range versions {
-		steps[i] = goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, types.Replace(script))
-			return err
-		}}, nil)
+	for version := found + 1; version <= len(s.Versions); version++ {
+		record := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (version_id BIGINT PRIMARY KEY, is_applied BOOLEAN);\n"+
+			"INSERT INTO %[1]s (version_id, is_applied) VALUES (%d, TRUE);\n", s.table(), version)
+		if _, err := tx.Exec(ctx, record+types.Replace(s.Versions[version-1])); err != nil {
+			return fmt.Errorf("bring the %s tables to version %d: %w", s.Name, version, err)
+		}
 	}
-	return steps
+	return nil
+}
+
+// A Conversion copies a virtual table of SQLite to PostgreSQL, as rows of a key and a text.
+// The zero value leaves out a table that only shows another.
+type Conversion struct {
+	// Read runs on SQLite. Write takes an array of keys and one of texts, and ReadBack must then give what Read did.
+	Read, Write, ReadBack string
 }

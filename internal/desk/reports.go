@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/potok/potok/internal/access"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/report"
 )
 
@@ -42,7 +43,12 @@ func (d *Desk) Report(
 	if err != nil {
 		return nil, err
 	}
-	return q.Report(ctx, d.db.Search())
+	var made *report.Report
+	err = d.db.Report(ctx, func(r db.Reader) (err error) {
+		made, err = q.Report(ctx, r)
+		return err
+	})
+	return made, err
 }
 
 // StepReport says which steps used the working time of the tickets whose process completed in a period.
@@ -54,7 +60,11 @@ func (d *Desk) StepReport(
 	if err != nil {
 		return nil, err
 	}
-	processes, err := q.Steps(ctx, d.db.Search())
+	var processes []report.ProcessTimes
+	err = d.db.Report(ctx, func(r db.Reader) (err error) {
+		processes, err = q.Steps(ctx, r)
+		return err
+	})
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for i := range processes[:min(len(processes), maxPictures)] {
@@ -124,10 +134,15 @@ func (d *Desk) withFigure(
 	case err != nil:
 	case (f.Step == "") == (f.Figure == ""):
 		err = invalid("the period and the group of a report need either a figure or a step")
-	case f.Step != "":
-		f.counted, err = q.TicketsAt(ctx, d.db.Search(), f.Step)
 	default:
-		f.counted, err = q.Tickets(ctx, d.db.Search(), f.Figure)
+		err = d.db.Report(ctx, func(r db.Reader) (err error) {
+			if f.Step != "" {
+				f.counted, err = q.TicketsAt(ctx, r, f.Step)
+			} else {
+				f.counted, err = q.Tickets(ctx, r, f.Figure)
+			}
+			return err
+		})
 	}
 	f.counted = append(f.counted, 0) // no ticket has this key, and the list is then never nil
 	return f, err

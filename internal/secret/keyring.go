@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -103,6 +104,16 @@ func EnsureKeyFile(path string) error {
 		return err
 	}
 	return os.Rename(part.Name(), path)
+}
+
+// With returns a keyring that also decrypts what another does. Either may be nil.
+func (k *Keyring) With(older *Keyring) *Keyring {
+	if k == nil || older == nil {
+		return cmp.Or(k, older)
+	}
+	both := &Keyring{current: k.current, ciphers: maps.Clone(older.ciphers)}
+	maps.Copy(both.ciphers, k.ciphers)
+	return both
 }
 
 // ID names the key that encrypts, and gives nothing of it away.

@@ -3,6 +3,7 @@ package secret
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -12,8 +13,16 @@ import (
 // A package calls Rotate at each start, for every column in which it keeps encrypted text.
 func (k *Keyring) Rotate(ctx context.Context, d *db.DB, table, column string) error {
 	return k.Rewrite(ctx, d, table, column, func(value string) (string, error) {
-		return encrypted.ReplaceAllStringFunc(value, k.reencrypt), nil
+		return k.Reencrypt(value), nil
 	})
+}
+
+// Reencrypt moves the encrypted parts of a text to the first key. What no key opens stays as it is.
+func (k *Keyring) Reencrypt(text string) string {
+	if !strings.Contains(text, prefix) {
+		return text
+	}
+	return encrypted.ReplaceAllStringFunc(text, k.reencrypt)
 }
 
 func (k *Keyring) reencrypt(stored string) string {

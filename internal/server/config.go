@@ -29,8 +29,9 @@ const (
 // Config is the flags of potok serve. Every zero value means the default.
 type Config struct {
 	Storage        `group:"Storage"`
-	Retention      Span `group:"Storage" placeholder:"AGE" help:"Delete instances this long after they end, such as 30d or 12h. By default they are kept."`
-	HistoryCleanup bool `group:"Storage" help:"Delete ended instances after their model's historyTimeToLive. --retention implies it."`
+	Replica        string `group:"Storage" placeholder:"URL" help:"A standby of --database, to take the desk's reports off the primary."`
+	Retention      Span   `group:"Storage" placeholder:"AGE" help:"Delete instances this long after they end, such as 30d or 12h. By default they are kept."`
+	HistoryCleanup bool   `group:"Storage" help:"Delete ended instances after their model's historyTimeToLive. --retention implies it."`
 
 	Encryption `group:"Storage"`
 
@@ -110,12 +111,15 @@ func (s Storage) check() error {
 }
 
 // Open opens the database. Only an engine locks a SQLite file.
-func (s Storage) Open(ctx context.Context) (*db.DB, error) {
+func (s Storage) Open(ctx context.Context) (*db.DB, error) { return s.open(ctx, pgdb.Options{}) }
+
+func (s Storage) open(ctx context.Context, opts pgdb.Options) (*db.DB, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
 	if s.Database != "" {
-		return pgdb.Open(ctx, s.Database, pgdb.Options{Schema: s.Schema})
+		opts.Schema = s.Schema
+		return pgdb.Open(ctx, s.Database, opts)
 	}
 	return sqlitedb.Open(ctx, s.File(), sqlitedb.Options{})
 }
@@ -139,6 +143,8 @@ func (c *Config) check() error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case (c.OIDC.Issuer == "") != (c.OIDC.ClientID == ""):
 		return errors.New("--oidc-issuer and --oidc-client-id go together")
+	case c.Replica != "" && c.Database == "":
+		return errors.New("--replica needs --database")
 	case c.NoAuthOnNetwork && !c.NoAuth:
 		return errors.New("--no-auth-on-network needs --no-auth")
 	case c.MaxBody < 0 || c.MaxBody > 2047:

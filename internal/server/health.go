@@ -28,7 +28,7 @@ func mountHealth(_ context.Context, s *Server) error {
 	ping := func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
-		return nil, s.db.Ping(ctx)
+		return nil, s.db.CheckFormat(ctx)
 	}
 	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		refusal := &api.Refusal{

@@ -14,19 +14,27 @@ type Encryption struct {
 	SecretKeyFile string `placeholder:"FILE" help:"File with those keys, one a line. On SQLite the default is potok.key in the data folder, made at first start."`
 }
 
+// given returns nil if neither flag is set.
+func (e Encryption) given() (*secret.Keyring, error) {
+	switch {
+	case e.SecretKey != "" && e.SecretKeyFile != "":
+		return nil, errors.New("give --secret-key or --secret-key-file, not both")
+	case e.SecretKey != "":
+		return secret.NewKeyring(e.SecretKey)
+	case e.SecretKeyFile != "":
+		return secret.ReadKeyring(e.SecretKeyFile)
+	}
+	return nil, nil
+}
+
+func (s Storage) keyFile() string { return filepath.Join(filepath.Dir(s.File()), "potok.key") }
+
 // keyring returns nil on PostgreSQL if no key is given: a key that one node made up would be lost to the others.
 func (c *Config) keyring() (*secret.Keyring, error) {
-	switch {
-	case c.SecretKey != "" && c.SecretKeyFile != "":
-		return nil, errors.New("give --secret-key or --secret-key-file, not both")
-	case c.SecretKey != "":
-		return secret.NewKeyring(c.SecretKey)
-	case c.SecretKeyFile != "":
-		return secret.ReadKeyring(c.SecretKeyFile)
-	case c.Database != "":
-		return nil, nil
+	if keys, err := c.given(); keys != nil || err != nil || c.Database != "" {
+		return keys, err
 	}
-	path := filepath.Join(filepath.Dir(c.File()), "potok.key")
+	path := c.keyFile()
 	if err := secret.EnsureKeyFile(path); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/potok/potok/internal/api/native"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/db/pgdb"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/idempotency"
 	"github.com/potok/potok/internal/secret"
@@ -81,6 +82,7 @@ var parts = []func(context.Context, *Server) error{
 	openMail,
 	openTransfer,
 	openLDAP,
+	watchFormat,
 	mountHealth,
 	mountMetrics,
 	measureEngine,
@@ -105,7 +107,7 @@ func (s *Server) onClose(step func() error) { s.closers = append(s.closers, step
 func newServer(config Config, log *slog.Logger) *Server {
 	s := &Server{
 		config: config, log: log, mux: http.NewServeMux(), metrics: prometheus.NewRegistry(),
-		failed: make(chan error, 2),
+		failed: make(chan error, 3),
 	}
 	s.close = sync.OnceValue(func() (err error) {
 		for _, step := range slices.Backward(s.closers) {
@@ -156,7 +158,7 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 	if s.smtp, err = smtp.Parse(s.config.SMTPURL, s.config.MailFrom); err != nil {
 		return err
 	}
-	if s.db, err = s.config.Open(ctx); err != nil {
+	if s.db, err = s.config.open(ctx, pgdb.Options{Replica: s.config.Replica, Log: s.log}); err != nil {
 		return err
 	}
 	s.onClose(s.db.Close)

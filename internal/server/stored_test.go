@@ -103,7 +103,7 @@ func TestFillStore(t *testing.T) {
 	if err := n.Close(); err != nil || *fill != "" {
 		return
 	}
-	finishStore(t, config.Storage)
+	finishStore(t, server.Config{Storage: config.Storage})
 }
 
 func TestReleasedStoresOpenAndRunToTheirEnd(t *testing.T) {
@@ -119,27 +119,31 @@ func TestReleasedStoresOpenAndRunToTheirEnd(t *testing.T) {
 			if strings.Contains(path, "postgres") {
 				storage = server.Storage{Database: dbtest.URL(t)}
 			}
-			dump, err := os.ReadFile(path)
-			var d *db.DB
-			if err == nil {
-				d, err = storage.Open(t.Context())
-			}
-			if err == nil {
-				err = errors.Join(d.Migrating(t.Context(), func(conn *sql.DB) error {
-					_, err := conn.Exec(string(dump))
-					return err
-				}), d.Close())
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-			finishStore(t, storage)
+			restoreStore(t, path, storage)
+			finishStore(t, server.Config{Storage: storage})
 		})
 	}
 }
 
-func finishStore(t *testing.T, storage server.Storage) {
-	n := startNode(t, server.Config{Storage: storage})
+func restoreStore(t *testing.T, path string, storage server.Storage) {
+	t.Helper()
+	dump, err := os.ReadFile(path)
+	noError(t, err)
+	if storage.Database != "" {
+		noError(t, openStore(t, storage).Write(t.Context(), func(tx db.Tx) error {
+			_, err := tx.Exec(t.Context(), string(dump))
+			return err
+		}))
+		return
+	}
+	file, err := sql.Open("sqlite", storage.File())
+	noError(t, err)
+	_, err = file.Exec(string(dump))
+	noError(t, errors.Join(err, file.Close()))
+}
+
+func finishStore(t *testing.T, config server.Config) {
+	n := startNode(t, config)
 	clerk := n.as(basic("clerk", storedPassword))
 	order := clerk.with("Idempotency-Key", "first").call("POST /api/v1/instances", fields{"process": "order"}).
 		has(t, "repeated", "true").text("key")

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"regexp"
 
@@ -22,7 +21,12 @@ type link struct {
 
 func (l *link) Unavailable(err error) bool { return errors.Is(err, errInjected) }
 
-func (l *link) Migrating(context.Context, func(*sql.DB) error) error { return nil }
+func (l *link) Migrating(context.Context, func(db.Tx) error) error { return nil }
+
+// Every notice is lost, as waiting for one on the network would stop the virtual clock.
+func (l *link) Listen(ctx context.Context, _ string, _ func(string)) { <-ctx.Done() }
+
+func (l *link) Notify(context.Context, string, string) error { return nil }
 
 var sharedRead = regexp.MustCompile(`^WITH|FROM potok_(definitions|deployments) WHERE|potok_resources`)
 
@@ -58,7 +62,8 @@ func (l *link) Exec(ctx context.Context, query string, args ...any) (n int64, er
 
 func (l *link) Write(ctx context.Context, fn func(db.Tx) error) error {
 	w := l.world
-	if ctx == context.Background() { // the group committer's; callers queue up behind it
+	// The group committer's context has a deadline on PostgreSQL alone. Callers queue up behind it.
+	if _, bounded := ctx.Deadline(); ctx == context.Background() || bounded && w.db.Postgres {
 		w.pause(-l.node)
 		defer w.pause(-l.node)
 	}

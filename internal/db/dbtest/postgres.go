@@ -15,6 +15,7 @@ import (
 
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/pgdb"
+	"github.com/potok/potok/internal/db/pgserver"
 )
 
 // Full says whether tests run on PostgreSQL too.
@@ -28,19 +29,36 @@ func Opener(t testing.TB, url string) (open func() *db.DB) {
 	return opener(t, func(ctx context.Context) (*db.DB, error) { return pgdb.Open(ctx, url, pgdb.Options{}) })
 }
 
-var shared = sync.OnceValues(launch)
+var shared = sync.OnceValues(func() (*Server, error) { return launch(pgserver.Options{}) })
 
 // URL returns the address of an empty schema, which is dropped when the test
 // ends. It is in the database whose URL is in POTOK_TEST_POSTGRES or else on a
-// server that lives as long as the test process.
+// server that lives as long as the test process. If that variable is "pooled",
+// it is a [PooledURL].
 func URL(t testing.TB) string {
 	t.Helper()
-	base := os.Getenv("POTOK_TEST_POSTGRES")
-	if base == "" {
+	switch base := os.Getenv("POTOK_TEST_POSTGRES"); base {
+	case "":
 		s, err := shared()
 		launched(t, err)
-		base = s.URL
+		return newSchema(t, s.URL)
+	case "pooled":
+		return PooledURL(t)
+	default:
+		return newSchema(t, base)
 	}
+}
+
+// PooledURL returns the address of an empty schema behind a PgBouncer in transaction mode.
+func PooledURL(t testing.TB) string {
+	t.Helper()
+	s, err := shared()
+	launched(t, err)
+	return newSchema(t, s.Pooled(t, 20))
+}
+
+func newSchema(t testing.TB, base string) string {
+	t.Helper()
 	u, err := url.Parse(base)
 	if err != nil {
 		t.Fatalf("POTOK_TEST_POSTGRES: %v", err)
@@ -50,7 +68,7 @@ func URL(t testing.TB) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if err := execute(base, "DROP SCHEMA "+schema+" CASCADE"); err != nil {
+		if err := execute(base, "SET LOCAL lock_timeout = '10s'; DROP SCHEMA "+schema+" CASCADE"); err != nil {
 			t.Logf("drop the test schema: %v", err)
 		}
 	})
@@ -67,6 +85,6 @@ func execute(url, statement string) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, "SET lock_timeout = '10s'; "+statement)
+	_, err = conn.Exec(ctx, statement)
 	return err
 }

@@ -2,13 +2,17 @@
 package pgdb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
+	"log/slog"
 	"net"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,7 +20,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -26,6 +29,8 @@ var dialect = db.Dialect{Postgres: true}
 const (
 	defaultConns = 12
 	searchConns  = 6
+
+	connectTimeout = 10 * time.Second
 )
 
 // Options are the settings of [Open].
@@ -36,12 +41,18 @@ type Options struct {
 	// MaxConns bounds the engine's connections, unless the URL has
 	// pool_max_conns. Searches take up to half as many again.
 	MaxConns int
+	// Replica is the URL of a standby for reports.
+	Replica string
+	// Log is told when reports leave the replica or return to it.
+	Log *slog.Logger
 }
 
 type server struct {
 	querier
-	pool, searches *pgxpool.Pool
-	schema         string // as found, never empty
+	pool, searches *pool
+	replica        *replica  // nil without one
+	follower       *follower // nil if the URL has one host
+	schema         string    // as found, never empty
 	// lastID is the db.ServerID that the latest connection found.
 	lastID, generation atomic.Int64
 }
@@ -70,95 +81,83 @@ func OpenConfig(ctx context.Context, config *pgxpool.Config, opts Options) (*db.
 }
 
 func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, error) {
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 10 * time.Second
-	}
 	config.MaxConns, config.MinConns = defaultConns, 0
 	if opts.MaxConns > 0 {
 		config.MaxConns = int32(max(2, opts.MaxConns))
 	}
-	// Queue tables swing between empty and full faster than their statistics
-	// follow. A plan made while one was empty must still use its index.
-	settings := "SET enable_seqscan = off; SET jit = off; SET default_transaction_isolation = 'read committed';"
-	// A frozen node must not keep its row locks.
-	settings += "SET idle_in_transaction_session_timeout = '15s';"
-	if opts.Schema != "" {
-		settings += "SET search_path = " + pgx.Identifier{opts.Schema}.Sanitize() + ";"
+	mode, err := takePoolMode(config)
+	if err != nil {
+		return nil, err
+	}
+	if config.ConnConfig.ValidateConnect == nil {
+		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
 	s := &server{}
-	searchConfig := s.with(config, settings+"SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1")
-	searchConfig.MaxConns = max(1, config.MaxConns*searchConns/defaultConns)
-
-	var err error
-	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx),
-		s.with(config, settings+"SET enable_bitmapscan = off")); err != nil {
-		return nil, err
+	if hasSeveralHosts(config) {
+		if s.follower, err = follow(ctx, config); err != nil {
+			return nil, err
+		}
 	}
-	s.querier = querier{s.pool}
-	if s.searches, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), searchConfig); err != nil {
-		s.pool.Close()
-		return nil, err
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	shared := commonSettings(config, opts.Schema)
+	err = s.connect(ctx, config, shared, mode)
+	if errors.Is(err, errPooler) {
+		s.closePools()
+		err = s.connect(ctx, config, shared, transactionMode)
 	}
-	if err := s.findSchema(ctx, opts.Schema); err != nil {
+	if err == nil && s.schema == "" {
+		err = s.createSchema(ctx, opts.Schema)
+	}
+	if err == nil && opts.Replica != "" {
+		s.replica, err = openReplica(ctx, opts.Replica, s.schema, cmp.Or(opts.Log, slog.Default()))
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *server) with(config *pgxpool.Config, settings string) *pgxpool.Config {
-	config = config.Copy()
-	hosts := config.AfterConnect
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		if hosts != nil {
-			if err := hosts(ctx, conn); err != nil {
-				return err
-			}
-		}
-		if _, err := conn.Exec(ctx, settings); err != nil {
-			return err
-		}
-		return s.recognise(ctx, conn)
-	}
-	return config
-}
-
-// recognise begins a new generation if conn has reached another server than the last connection did.
-func (s *server) recognise(ctx context.Context, conn *pgx.Conn) error {
-	var id int64
-	if err := conn.QueryRow(ctx, "SELECT "+db.ServerID).Scan(&id); err != nil {
+// connect makes the pools, and finds the schema if it exists.
+func (s *server) connect(ctx context.Context, config *pgxpool.Config, shared []setting, mode poolMode) (err error) {
+	if s.pool, err = newPool(ctx, config, mode, slices.Concat(shared, engineSettings), s.recognise); err != nil {
 		return err
 	}
+	s.querier = s.pool.querier()
+	config = config.Copy()
+	config.MaxConns = max(1, config.MaxConns*searchConns/defaultConns)
+	if s.searches, err = newPool(ctx, config, mode, slices.Concat(shared, searchSettings), s.recognise); err != nil {
+		return err
+	}
+	return s.QueryRow(ctx, "SELECT coalesce(current_schema(), '')").Scan(&s.schema)
+}
+
+// recognise begins a new generation if a connection has reached another server than the last did.
+func (s *server) recognise(id int64) {
 	// In this order, no connection finds the new id beside the old generation.
 	if s.lastID.Load() != id {
 		s.generation.Add(1)
 		s.lastID.Store(id)
 	}
-	return nil
 }
 
 func (s *server) Generation() int64 { return s.generation.Load() }
 
-// findSchema creates the wanted schema only if it is missing, as that takes a right.
-func (s *server) findSchema(ctx context.Context, wanted string) error {
-	if err := s.QueryRow(ctx, "SELECT coalesce(current_schema(), '')").Scan(&s.schema); err != nil || s.schema != "" {
-		return err
-	}
-	if wanted == "" {
+func (s *server) createSchema(ctx context.Context, name string) error {
+	if name == "" {
 		return errors.New("no schema on the search path exists; create it, or name one for Potok to create")
 	}
-	s.schema = wanted
-	return s.Migrating(ctx, func(conn *sql.DB) error {
-		_, err := conn.ExecContext(ctx, "CREATE SCHEMA IF NOT EXISTS "+pgx.Identifier{wanted}.Sanitize())
+	s.schema = name
+	return s.Migrating(ctx, func(tx db.Tx) error {
+		var usable bool
+		err := tx.QueryRow(ctx, "SELECT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = $1", name).
+			Scan(&usable)
+		if errors.Is(err, db.ErrNoRows) {
+			_, err = tx.Exec(ctx, "CREATE SCHEMA "+pgx.Identifier{name}.Sanitize())
+		} else if err == nil && !usable {
+			err = fmt.Errorf("this role may not use the schema %q; make it the owner", name)
+		}
 		return err
 	})
-}
-
-// Pool returns the engine's pool, or nil if d is not PostgreSQL.
-func Pool(d *db.DB) *pgxpool.Pool {
-	if s, ok := d.Driver.(*server); ok {
-		return s.pool
-	}
-	return nil
 }
 
 func (s *server) Unavailable(err error) bool {
@@ -179,12 +178,25 @@ func (s *server) Unavailable(err error) bool {
 }
 
 func (s *server) Close() error {
-	s.searches.Close()
-	s.pool.Close()
+	if s.replica != nil {
+		s.replica.pool.Close()
+	}
+	s.closePools()
+	if s.follower != nil {
+		s.follower.stop()
+	}
 	return nil
 }
 
-func (s *server) Search() db.Reader { return querier{s.searches} }
+func (s *server) closePools() {
+	for _, p := range []*pool{s.searches, s.pool} {
+		if p != nil {
+			p.Close()
+		}
+	}
+}
+
+func (s *server) Search() db.Reader { return s.searches.querier() }
 
 func (s *server) Join(ctx context.Context, host *sql.Tx, fn func(db.Tx) error) error {
 	return s.join(ctx, dialect.Over(host), fn)
@@ -196,7 +208,7 @@ func Join(ctx context.Context, d *db.DB, host pgx.Tx, fn func(db.Tx) error) erro
 	if !ok {
 		return errors.New("a pgx transaction needs an engine that runs on PostgreSQL")
 	}
-	return s.join(ctx, querier{host}, fn)
+	return s.join(ctx, within(host), fn)
 }
 
 // join points the host's search path at Potok's schema while fn runs.
@@ -207,7 +219,8 @@ func (s *server) join(ctx context.Context, tx db.Tx, fn func(db.Tx) error) error
 		if err := tx.QueryRow(ctx, "SELECT current_setting('search_path')").Scan(&path); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, setPath, pgx.Identifier{s.schema}.Sanitize()); err != nil {
+		if _, err := tx.Exec(ctx, setPath+", set_config($2, $3, true)", pgx.Identifier{s.schema}.Sanitize(),
+			db.FormatSetting, strconv.Itoa(db.Format)); err != nil {
 			return err
 		}
 		if err := fn(tx); err != nil {
@@ -225,18 +238,17 @@ func (s *server) id() int64 {
 	return int64(h.Sum64() >> 1)
 }
 
-func (s *server) Migrating(ctx context.Context, fn func(*sql.DB) error) error {
+func (s *server) Migrating(ctx context.Context, fn func(db.Tx) error) error {
 	return s.Write(ctx, func(tx db.Tx) error {
-		if _, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
+		if _, err := tx.Exec(ctx,
+			"SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0; "+
+				"SET LOCAL enable_seqscan = on; SET LOCAL enable_bitmapscan = on"); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", s.id()); err != nil {
 			return err
 		}
-		// The other pool cannot be drained by callers who wait for the lock.
-		conn := stdlib.OpenDBFromPool(s.searches)
-		defer conn.Close()
-		return fn(conn)
+		return fn(tx)
 	})
 }
 

@@ -9,14 +9,26 @@ import (
 	"github.com/potok/potok/internal/db"
 )
 
-// querier runs statements on a pool or in a transaction.
-type querier struct {
-	on interface {
-		Exec(ctx context.Context, query string, args ...any) (pgconn.CommandTag, error)
-		Query(ctx context.Context, query string, args ...any) (pgx.Rows, error)
-		SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
-	}
+type handle interface {
+	Exec(ctx context.Context, query string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, query string, args ...any) (pgx.Rows, error)
 }
+
+// querier runs statements on a pool or in a transaction.
+type querier struct{ on handle }
+
+type batchHandle interface {
+	handle
+	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
+}
+
+// sender is the querier of a transaction, which also takes batches.
+type sender struct {
+	querier
+	tx batchHandle
+}
+
+func within(tx batchHandle) db.Tx { return sender{querier{tx}, tx} }
 
 func (q querier) Exec(ctx context.Context, query string, args ...any) (int64, error) {
 	tag, err := q.on.Exec(ctx, query, dialect.Args(args)...)
@@ -35,7 +47,7 @@ func (q querier) QueryRow(ctx context.Context, query string, args ...any) db.Row
 	return db.First(q.Query(ctx, query, args...))
 }
 
-func (q querier) Send(ctx context.Context, b *db.Batch) error {
+func (q sender) Send(ctx context.Context, b *db.Batch) error {
 	if len(b.Statements) == 0 {
 		return nil
 	}
@@ -59,7 +71,7 @@ func (q querier) Send(ctx context.Context, b *db.Batch) error {
 			})
 		}
 	}
-	return q.on.SendBatch(ctx, &batch).Close()
+	return q.tx.SendBatch(ctx, &batch).Close()
 }
 
 type rows struct{ pgx.Rows }

@@ -1,6 +1,7 @@
 package pgdb
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -14,8 +15,13 @@ import (
 func (s *server) Write(ctx context.Context, fn func(db.Tx) error) error {
 	// The pool closes a connection that comes back inside a transaction.
 	return s.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		if s.pool.borrowed {
+			if err := s.pool.begin(ctx, conn, readCommitted); err != nil {
+				return err
+			}
+		}
 		tx := transaction{conn.Conn()}
-		err := fn(querier{tx})
+		err := fn(within(tx))
 		if !tx.begun() && !conn.Conn().IsClosed() {
 			return err
 		}
@@ -36,8 +42,24 @@ func (s *server) Write(ctx context.Context, fn func(db.Tx) error) error {
 }
 
 func (s *server) Read(ctx context.Context, fn func(db.Reader) error) error {
-	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	return pgx.BeginTxFunc(ctx, s.pool, snapshot, func(tx pgx.Tx) error { return fn(querier{tx}) })
+	return s.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		if err := s.pool.begin(ctx, conn, snapshot); err != nil {
+			return err
+		}
+		err := fn(querier{conn})
+		_, ended := conn.Exec(ctx, "ROLLBACK")
+		return cmp.Or(err, ended)
+	})
+}
+
+// CopyRows writes many rows quickly, within a transaction of this package. At their end, next returns nil.
+func CopyRows(ctx context.Context, tx db.Tx, table string, columns []string, next func() ([]any, error)) error {
+	t := tx.(sender).tx.(transaction)
+	if err := t.begin(ctx); err != nil {
+		return err
+	}
+	_, err := t.conn.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(next))
+	return err
 }
 
 // transaction begins with its first statement, so that a batch can carry the

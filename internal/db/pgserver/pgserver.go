@@ -40,7 +40,20 @@ type Server struct {
 }
 
 // Launch starts a server and waits until it answers.
-func Launch(opts Options) (_ *Server, err error) {
+func Launch(opts Options) (*Server, error) {
+	s, err := reserve(opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepare(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// reserve gives a server its folder.
+func reserve(opts Options) (_ *Server, err error) {
 	s := &Server{bin: binaries(), dir: opts.Dir, settings: opts.Settings}
 	if s.bin == "" {
 		return nil, ErrMissing
@@ -63,14 +76,7 @@ func Launch(opts Options) (_ *Server, err error) {
 	if s.keepAlive, err = s.keeper.StdinPipe(); err != nil {
 		return nil, err
 	}
-	if err := s.keeper.Start(); err != nil {
-		return nil, err
-	}
-	if err := s.prepare(); err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
+	return s, s.keeper.Start()
 }
 
 func (s *Server) prepare() error {
@@ -80,15 +86,15 @@ func (s *Server) prepare() error {
 			return err
 		}
 	}
+	return s.Start()
+}
+
+func freePort() (int, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		return 0, err
 	}
-	s.port = listener.Addr().(*net.TCPAddr).Port
-	if err := listener.Close(); err != nil {
-		return err
-	}
-	return s.Start()
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
 
 // Addr returns the host and port. The superuser is "potok" and has no password.
@@ -132,11 +138,16 @@ func (s *Server) FailOver() error {
 	if err := s.Start(); err != nil {
 		return err
 	}
-	return s.run("pg_ctl", "promote")
+	return s.Promote()
 }
 
 // Start starts a stopped server and waits until it answers.
-func (s *Server) Start() error {
+func (s *Server) Start() (err error) {
+	if s.port == 0 {
+		if s.port, err = freePort(); err != nil {
+			return err
+		}
+	}
 	settings := append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"},
 		s.settings...)
 	return s.run("pg_ctl", "start", "--timeout=300", "--log=log", "-o",

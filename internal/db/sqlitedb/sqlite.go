@@ -288,24 +288,28 @@ func (f *file) isAt(path string) bool {
 
 func (f *file) Search() db.Reader { return dialect.Over(f.searches) }
 
+func (f *file) Report(_ context.Context, fn func(db.Reader) error) error { return fn(f.Search()) }
+
 func (f *file) Notify(context.Context, string, string) error { return nil }
 
 func (f *file) Listen(ctx context.Context, _ string, _ func(string)) { <-ctx.Done() }
 
-// Migrating relies on the write lock that each version takes. Whoever loses a
-// race fails on what the winner made, and finds that done on the next try.
-func (f *file) Migrating(_ context.Context, fn func(*sql.DB) error) error {
-	conn, err := pool(f.dsn, 2)
+// Migrating has a connection of its own, so that all others load the new schema and its statistics.
+func (f *file) Migrating(ctx context.Context, fn func(db.Tx) error) error {
+	conn, err := pool(f.dsn, 1)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	for range 5 {
-		if err = fn(conn); err == nil {
-			break
-		}
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := fn(dialect.Over(tx)); err != nil {
+		_ = tx.Rollback() // fails if SQLite has rolled back already
+		return err
+	}
+	return tx.Commit()
 }
 
 func (f *file) Unavailable(err error) bool {

@@ -1,0 +1,14 @@
+-- Nodes behind a pooler, which cannot LISTEN, and the notices that wait for them. A crash may empty both.
+--postgres: CREATE UNLOGGED TABLE potok_listeners (
+--postgres:     channel {text} NOT NULL,
+--postgres:     id      {text} NOT NULL,
+--postgres:     expires TIMESTAMPTZ NOT NULL,
+--postgres:     PRIMARY KEY (channel, id)
+--postgres: );
+--postgres: CREATE UNLOGGED TABLE potok_posted_notices (
+--postgres:     listener {text} NOT NULL,
+--postgres:     id       BIGINT GENERATED ALWAYS AS IDENTITY,
+--postgres:     payload  TEXT NOT NULL,
+--postgres:     PRIMARY KEY (listener, id)
+--postgres: );
+SELECT 1;

@@ -26,15 +26,17 @@ var tables []string
 const callers, actsEach = 4, 8
 
 // bubble gives test a database and a virtual clock. Seeds share the database, as making one takes longer than a run.
-func bubble(t *testing.T, test func(t *testing.T, d *db.DB)) {
+func bubble(t *testing.T, test func(t *testing.T, d *db.DB)) { bubbleOn(t, dbtest.SQLite, test) }
+
+func bubbleOn(t *testing.T, opener func(testing.TB) func() *db.DB, test func(t *testing.T, d *db.DB)) {
 	synctest.Test(t, func(t *testing.T) {
-		d := dbtest.SQLite(t)()
+		d := opener(t)()
 		if err := store.Migrate(t.Context(), d); err != nil {
 			t.Fatal(err)
 		}
-		tables = must(db.All(t.Context(), d, db.Column[string],
-			"SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'potok_*' AND name NOT GLOB "+
-				"'potok_version*' AND name <> 'potok_counters'"))
+		tables = slices.DeleteFunc(must(d.Tables(t.Context(), d)), func(name string) bool {
+			return strings.HasPrefix(name, db.VersionTables) || name == "potok_counters"
+		})
 		test(t, d)
 	})
 }
@@ -76,23 +78,25 @@ func simulate(d *db.DB, seed uint64, faults map[string]int) (log []string, broke
 }
 
 func TestSimulation(t *testing.T) {
-	bubble(t, func(t *testing.T, d *db.DB) {
-		faults := map[string]int{}
-		for seed := *first; seed < *first+*seeds; seed++ {
-			log, broken := simulate(d, seed, faults)
-			if *seeds == 1 {
-				t.Log(strings.Join(log, "\n"))
-			}
-			if broken != "" {
-				t.Fatalf("%s\nreplay with: go test ./internal/simulation -run Simulation -first %d -seeds 1 -v", broken,
-					seed)
-			}
+	bubble(t, func(t *testing.T, d *db.DB) { runSeeds(t, d, "seeds", *seeds) })
+}
+
+func runSeeds(t *testing.T, d *db.DB, flagName string, count uint64) {
+	faults := map[string]int{}
+	for seed := *first; seed < *first+count; seed++ {
+		log, broken := simulate(d, seed, faults)
+		if count == 1 {
+			t.Log(strings.Join(log, "\n"))
 		}
-		t.Logf("%d seeds met these faults: %v", *seeds, faults)
-		if *seeds > 50 && len(faults) < 6 {
-			t.Error("a kind of fault never happened")
+		if broken != "" {
+			t.Fatalf("%s\nreplay with: go test -tags full ./internal/simulation -run %s -first %d -%s 1 -v", broken,
+				t.Name(), seed, flagName)
 		}
-	})
+	}
+	t.Logf("%d seeds met these faults: %v", count, faults)
+	if count > 50 && len(faults) < 6 {
+		t.Error("a kind of fault never happened")
+	}
 }
 
 func TestSeedsReplay(t *testing.T) {

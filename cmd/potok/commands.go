@@ -28,7 +28,7 @@ func commands() []kong.Option {
 		command[definitionsCmd]("definitions", remote, "List definitions, or show one."),
 		command[deployCmd]("deploy", remote, "Deploy models, decisions and forms together."),
 		command[historyCmd]("history", remote, "Print what has happened in an instance."),
-		command[importCmd]("import", remote, "Import tickets or users from CSV or .xlsx."),
+		command[importCmd]("import", remote, "Import tickets or users from CSV or .xlsx, or instances from Camunda 7."),
 		command[incidentsCmd]("incidents", remote, "List open incidents, or show one."),
 		command[instancesCmd]("instances", remote,
 			"List instances, or show one with its tokens, incidents and variables."),

@@ -20,8 +20,9 @@ import (
 )
 
 type importCmd struct {
-	Tickets importTicketsCmd `cmd:"" help:"Import tickets from a CSV file or an .xlsx workbook."`
-	Users   importUsersCmd   `cmd:"" help:"Import users from a CSV file or an .xlsx workbook."`
+	Tickets  importTicketsCmd  `cmd:"" help:"Import tickets from a CSV file or an .xlsx workbook."`
+	Users    importUsersCmd    `cmd:"" help:"Import users from a CSV file or an .xlsx workbook."`
+	Camunda7 importCamunda7Cmd `cmd:"" name:"camunda7" help:"Import definitions and running instances from the database of a stopped Camunda 7."`
 }
 
 // importFile is what both imports take.

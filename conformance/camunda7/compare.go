@@ -20,6 +20,7 @@ import (
 type comparer struct {
 	opts           options
 	camunda, potok *peer.Server
+	importing      *importing // nil without --import
 }
 
 type result struct {
@@ -27,6 +28,7 @@ type result struct {
 	model      *survey.Model
 	recording  *lockstep.Recording
 	difference *lockstep.Difference
+	imports    int
 }
 
 func (c *comparer) close() {
@@ -43,7 +45,7 @@ func (c *comparer) reference(ctx context.Context) (_ lockstep.Engine, err error)
 	}
 	if c.camunda == nil {
 		if c.camunda, err = peer.StartCamunda7(ctx,
-			peer.Camunda7Options{Args: []string{"--max-activities=2000"}}); err != nil {
+			peer.Camunda7Options{Database: c.importing.jdbc(), Args: []string{"--max-activities=2000"}}); err != nil {
 			return "", err
 		}
 	}
@@ -57,7 +59,7 @@ func (c *comparer) candidate(ctx context.Context) (_ lockstep.Engine, err error)
 	case c.opts.Potok != "":
 		return lockstep.Engine(strings.TrimSuffix(c.opts.Potok, "/")), nil
 	case c.potok == nil:
-		if c.potok, err = peer.StartPotok(ctx, peer.PotokOptions{Args: []string{"--no-timers"}}); err != nil {
+		if c.potok, err = peer.StartPotok(ctx, c.importing.potok("--no-timers")); err != nil {
 			return "", err
 		}
 	}
@@ -84,6 +86,9 @@ func (c *comparer) compare(ctx context.Context, src source) (r result, err error
 		return r, err
 	}
 	r.difference, err = lockstep.Replay(ctx, engine, r.model, r.recording)
+	if err == nil && r.difference == nil && c.importing != nil {
+		err = c.compareImports(ctx, engine, &r)
+	}
 	if err != nil && ctx.Err() == nil && c.potok != nil {
 		// Potok crashed, hung or kept the model. That fails this model, and the next gets a fresh one.
 		log := slices.Collect(strings.Lines(c.potok.Log()))

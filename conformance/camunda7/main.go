@@ -31,6 +31,7 @@ type options struct {
 	Potok   string         `placeholder:"URL" xor:"candidate" help:"The /engine-rest of a running 'potok serve --no-auth --no-timers'. By default one is built and started."`
 	Self    bool           `xor:"candidate" help:"Compare Camunda with itself, which checks the comparison."`
 	Record  bool           `xor:"candidate" help:"Only run Camunda: fill the cache and report coverage."`
+	Import  bool           `xor:"candidate" help:"Import each run into Potok at every wait, and compare from there on. It needs PostgreSQL."`
 	Cache   string         `type:"path" placeholder:"DIR" help:"Keep what Camunda did in this folder, so that later runs need only Potok."`
 	Known   []byte         `type:"filecontent" placeholder:"FILE" help:"Exit with 0 if this file names the path of every model that fails."`
 	Kinds   bool           `help:"List the differences grouped by kind, instead of as they are found."`
@@ -57,6 +58,12 @@ func run(ctx context.Context, opts options, out io.Writer) (bool, error) {
 		return false, err
 	}
 	c := &comparer{opts: opts}
+	if opts.Import {
+		if c.importing, err = startImporting(ctx, opts); err != nil {
+			return false, err
+		}
+		defer c.importing.close()
+	}
 	defer c.close()
 	r := newReport(opts, out)
 	for _, m := range models {

@@ -26,13 +26,13 @@ type report struct {
 	opts options
 	out  io.Writer
 
-	skipped            map[string]int // by reason
-	differences        map[string][]result
-	passed, failed     int
-	unknown            int // failures that --known does not name
-	runs, steps        int
-	recorded, agreed   coverage
-	elements, deployed int
+	skipped              map[string]int // by reason
+	differences          map[string][]result
+	passed, failed       int
+	unknown              int // failures that --known does not name
+	runs, steps, imports int
+	recorded, agreed     coverage
+	elements, deployed   int
 }
 
 // coverage is what a set of models achieved.
@@ -55,6 +55,11 @@ func (r *report) add(res result) {
 		}
 		return
 	}
+	if d := res.difference; r.opts.Import && d != nil && d.Imported == nil && d.Kind != "breakdown" {
+		r.skipped["differ without an import"]++
+		return
+	}
+	r.imports += res.imports
 	reached, all := lockstep.Coverage(res.model, res.recording.Runs)
 	r.deployed++
 	r.elements += all
@@ -88,6 +93,9 @@ func (c *coverage) add(res result, reached int) {
 func (r *report) show(prefix string, res result) {
 	d := res.difference
 	r.printf("%s %s: %s", prefix, res.path, d.Kind)
+	if d.Imported != nil {
+		r.printf("    run %d, imported after step %d", d.Run, *d.Imported)
+	}
 	if d.Step > 0 {
 		r.showLines(fmt.Sprintf("run %d, step %d:", d.Run, d.Step), []string{d.Action.String()})
 	}
@@ -155,6 +163,9 @@ func (r *report) finish() bool {
 		skipped += r.skipped[reason]
 	}
 	r.printf("Camunda deployed %d models, and took %d steps in %d runs.", r.deployed, r.steps, r.runs)
+	if r.opts.Import {
+		r.printf("Potok took over %d times.", r.imports)
+	}
 	r.summarise("On Camunda", r.recorded)
 	if r.opts.Record {
 		r.printf("%d recorded, %d skipped", r.deployed, skipped)

@@ -47,9 +47,13 @@ func planTask(e *env, n *graph.Node) (*Task, error) {
 				union(groups, task.CandidateGroups)
 		}
 	}
-	var err error
-	if task.Headers, err = e.headers(spec.Headers); err != nil || n.Form == nil {
-		return task, err
+	return task, planForm(e, n, task)
+}
+
+// planForm evaluates the headers and the form of the user task n.
+func planForm(e *env, n *graph.Node, task *Task) (err error) {
+	if task.Headers, err = e.headers(n.Task.Headers); err != nil || n.Form == nil {
+		return err
 	}
 	task.FormKey, err = e.text(n.Form.Key, MaxName)
 	if ref := n.Form.Ref; ref != nil && err == nil {
@@ -57,7 +61,7 @@ func planTask(e *env, n *graph.Node) (*Task, error) {
 			task.FormVersion, err = e.text(ref.Version, MaxName)
 		}
 	}
-	return task, failed(ExpressionFailed, "form", err)
+	return failed(ExpressionFailed, "form", err)
 }
 
 func union(a, b []string) (all []string) {

@@ -8,6 +8,9 @@ import (
 
 // handler returns what compensates the activity of t, or nil.
 func (s *step) handler(t *token) *graph.Node {
+	if t.NoHandler {
+		return nil
+	}
 	n := s.node(t)
 	if s.rules(t).CompensateLoopOnce {
 		if n.Outer() != n {

@@ -28,6 +28,11 @@ func (s *step) run(t *token) {
 
 // advance does the work of t's phase. If it leaves the phase as it was, t waits.
 func (s *step) advance(t *token) error {
+	if t.Behind {
+		if waits, err := s.catchUp(t); waits || err != nil {
+			return err
+		}
+	}
 	n := s.node(t)
 	switch t.Phase {
 	case taking:

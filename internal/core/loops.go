@@ -24,6 +24,9 @@ type loopState struct {
 	// Outputs are the newest ones, and lead to the pages of the others.
 	Outputs   chunk `cbor:"5,keyasint,omitempty"`
 	Fulfilled bool  `cbor:"6,keyasint,omitempty"`
+	// A restored loop may have Cancelled instances, and a collection that is Unread until its next item is due.
+	Cancelled int  `cbor:"7,keyasint,omitempty"`
+	Unread    bool `cbor:"8,keyasint,omitempty"`
 }
 
 // chunk is a link in a chain of pages.
@@ -71,15 +74,19 @@ func (s *step) startLoop(t *token) error {
 		return err
 	}
 	t.Loop = &loopState{Total: total}
-	for _, values := range slices.Backward(slices.Collect(slices.Chunk(items, chunkSize))) {
-		t.Loop.Items = s.newPage(chunk{Values: values, Next: t.Loop.Items})
-	}
+	s.pageItems(t.Loop, items)
 	if total == 0 {
 		t.Phase = gathering
 		return nil
 	}
 	t.Phase = spawning
 	return s.setCounters(t)
+}
+
+func (s *step) pageItems(l *loopState, items []value.Value) {
+	for _, values := range slices.Backward(slices.Collect(slices.Chunk(items, chunkSize))) {
+		l.Items = s.newPage(chunk{Values: values, Next: l.Items})
+	}
 }
 
 func loopItems(e *env, loop *graph.Loop) (items []value.Value, total int, err error) {
@@ -118,7 +125,7 @@ func loopItems(e *env, loop *graph.Loop) (items []value.Value, total int, err er
 // counters returns the numbers of a body's instances: all, active and completed.
 func (s *step) counters(body *token) [3]value.Value {
 	l := body.Loop
-	active := l.Total - l.Completed
+	active := l.Total - l.Completed - l.Cancelled
 	if s.node(body).Loop.Sequential {
 		active = 1
 	}
@@ -138,6 +145,11 @@ func (s *step) setCounters(body *token) error {
 // so a wide fan-out spreads over steps.
 func (s *step) spawnIteration(body *token) error {
 	n, l := s.node(body), body.Loop
+	if l.Unread {
+		if err := s.readItems(body); err != nil {
+			return err
+		}
+	}
 	body.Phase = waiting
 	if n.Kind == graph.MultiInstance {
 		s.noteProgress(body)

@@ -92,11 +92,16 @@ func (c Attach) apply(s *step) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	v := value.Value{Info: map[string]string{"type": c.Type, "url": c.URL}}
-	if c.URL == "" {
-		v.Type, v.JSON = value.File, append(base64.StdEncoding.AppendEncode([]byte{'"'}, c.Content), '"')
+	return s.remark(c.Task, c.Added())
+}
+
+// Added returns the event that records a, without its keys.
+func (a Attachment) Added() Event {
+	v := value.Value{Info: map[string]string{"type": a.Type, "url": a.URL}}
+	if a.URL == "" {
+		v.Type, v.JSON = value.File, append(base64.StdEncoding.AppendEncode([]byte{'"'}, a.Content), '"')
 	}
-	return s.remark(c.Task, Event{Kind: AttachmentAdded, Name: c.Name, Text: c.Description, Value: &v})
+	return Event{Kind: AttachmentAdded, Name: a.Name, Text: a.Description, Value: &v}
 }
 
 func (c Detach) apply(s *step) error {

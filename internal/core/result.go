@@ -38,6 +38,8 @@ type Result struct {
 	Blocks []int64
 
 	Events []Event
+	// Past is the history of a tree that the step has restored: an entry for each revision, in place of Events.
+	Past []PastStep
 
 	// Each record appears once, as it stands after the step. An instance, task
 	// or incident that began and ended within the step is Added with Ended set.

@@ -23,6 +23,9 @@ type head struct {
 	Cause        Cause    `cbor:"12,keyasint,omitzero"`
 	// CancelledJobs says that a job has been cancelled, so a worker may still be at it.
 	CancelledJobs bool `cbor:"20,keyasint,omitempty"`
+	// Held marks a restored tree until its release, which ends the suspension of the instances in Resumes.
+	Held    bool    `cbor:"30,keyasint,omitempty"`
+	Resumes []int64 `cbor:"31,keyasint,omitempty"`
 }
 
 // page holds the tokens and waits whose keys are in one block.
@@ -82,6 +85,9 @@ type token struct {
 	// Failed marks a root that its own model has ended as a failure.
 	Failed bool  `cbor:"40,keyasint,omitempty"`
 	Turns  turns `cbor:"41,keyasint,omitzero"` // of a process
+	// Behind and NoHandler are those of a [RestoredToken].
+	Behind    bool `cbor:"50,keyasint,omitempty"`
+	NoHandler bool `cbor:"51,keyasint,omitempty"`
 
 	node    *graph.Node
 	process *token

@@ -86,6 +86,9 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 		}
 	}()
 	defer tr.rescue(&err)
+	if err := tr.checkHeld(cmd); err != nil {
+		return nil, err
+	}
 	s := &step{Tree: tr, in: in, now: At(in.Now)}
 	s.res = &Result{Time: s.now, User: in.User, Events: make([]Event, 0, 12)}
 	tr.current, tr.bytes = s, 0

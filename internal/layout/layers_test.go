@@ -20,7 +20,7 @@ var layers = []struct{ name, packages string }{
 	{"Desk", `internal/desk/... internal/importer/...`},
 	{"Library", `. sqlite postgres potoktest`},
 	{"Engine", `internal/engine internal/steps/... internal/worker/... internal/client/...`},
-	{"Runtime", `internal/engine/runner internal/engine/ops`},
+	{"Runtime", `internal/engine/runner internal/engine/ops internal/engine/restore`},
 	{"Catalog", `internal/engine/catalog internal/engine/query`},
 	{"Storage", `internal/engine/store internal/auth/... internal/secret internal/idempotency internal/live`},
 	{"Analysis", `internal/form internal/soundness internal/scenario/...`},

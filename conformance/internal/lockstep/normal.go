@@ -70,6 +70,9 @@ func Unmatched(recorded, seen []string) (missing, extra []string) {
 // olderID orders ids by when they were made: counters by length and digits,
 // and time-based UUIDs by their time fields.
 func olderID(a, b string) int {
+	if x, y := timeUUID.MatchString(a), timeUUID.MatchString(b); x != y { // one was imported, and one made since
+		return cmp.Compare(len(b), len(a))
+	}
 	return cmp.Or(cmp.Compare(len(a), len(b)),
 		cmp.Compare(timeUUID.ReplaceAllString(a, "$3$2$1"), timeUUID.ReplaceAllString(b, "$3$2$1")))
 }

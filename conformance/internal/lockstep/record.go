@@ -111,7 +111,9 @@ type Difference struct {
 	Kind string
 	// Run and Step count from 1. Step is 0 before the first action.
 	Run, Step int
-	Action    Action
+	// Imported, if not nil, is the number of steps after which the run was imported.
+	Imported *int
+	Action   Action
 	// Want is what only the recording has, and Got what only the engine showed.
 	Want, Got []string
 }
@@ -161,8 +163,13 @@ func (s *session) replay(ctx context.Context, run Run, d *Difference) error {
 	if err := s.observe(ctx); err != nil {
 		return err
 	}
-	for i, want := range run.Steps {
-		d.Step, d.Action = i+1, want.Action
+	return s.replayFrom(ctx, run, 0, d)
+}
+
+// replayFrom goes on after a number of steps.
+func (s *session) replayFrom(ctx context.Context, run Run, done int, d *Difference) error {
+	for i, want := range run.Steps[done:] {
+		d.Step, d.Action = done+i+1, want.Action
 		got, err := s.step(ctx, want.Action)
 		if err != nil {
 			return err

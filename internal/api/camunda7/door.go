@@ -44,6 +44,7 @@ type door struct {
 	// routes and listings, by path, are what is served.
 	routes   []string
 	listings map[string]*listing
+	imports  imports
 
 	instances, historicInstances, externalTasks, jobs, incidents *listing
 }
@@ -112,7 +113,7 @@ func (d *door) handle(route string, h handler, errs ...styles) {
 	for _, prefix := range []string{Prefix, namedPrefix} {
 		d.muxFor(path).HandleFunc(method+" "+prefix+path, func(w http.ResponseWriter, r *http.Request) {
 			c := &call{door: d, ctx: r.Context(), actor: api.Actor(r.Context()), w: w, r: r, prefix: prefix}
-			reply, err := h(c)
+			reply, err := c.answer(h)
 			if err == nil {
 				err = send(w, reply)
 			}

@@ -120,7 +120,11 @@ func (c *call) read(into any) error {
 	if len(data) == 0 {
 		return nil
 	}
-	err := json.Unmarshal(data, into)
+	data, err := c.takeOldIDsIn(data)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(data, into)
 	if _, ready := errors.AsType[*rejection](err); ready || err == nil {
 		return err
 	}

@@ -56,6 +56,8 @@ type CheckOptions struct {
 	// Strict makes errors of soundness findings.
 	Strict    bool
 	NoScripts bool
+	// NoSoundness leaves out the search for ways to get stuck.
+	NoSoundness bool
 	graph.Hosting
 	// Variables are those that decision tables are known to be given.
 	Variables map[string]dmn.Variable
@@ -104,7 +106,7 @@ func Check(files []File, opts CheckOptions) *Checked {
 	}
 	c.addDecisions(decisions, opts)
 	c.checkParts(opts)
-	if c.Problems.Err() == nil {
+	if c.Problems.Err() == nil && !opts.NoSoundness {
 		c.checkSoundness(opts.Strict)
 	}
 	return c

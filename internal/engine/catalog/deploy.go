@@ -215,21 +215,11 @@ func (e *Editor) add(ctx context.Context, d Deployment, parts []part, out *Deplo
 	if out.Key, err = e.Keys(ctx, 1+len(d.Files)+len(parts)); err != nil {
 		return err
 	}
-	if err := e.AddDeployment(ctx, out.Deployment); err != nil {
+	resources, err := e.addFiles(ctx, d.Files, d.Dialect, out)
+	if err != nil {
 		return err
 	}
-	key, resources := out.Key, map[string]int64{}
-	for _, f := range d.Files {
-		key++
-		res := store.Resource{
-			Key: key, Deployment: out.Key, Tenant: d.Tenant, Name: f.Name, Dialect: d.Dialect,
-			Digest: store.Digest(f.Data),
-		}
-		out.Resources, resources[f.Name], res.Data = append(out.Resources, res), key, f.Data
-		if err := e.AddResource(ctx, res); err != nil {
-			return err
-		}
-	}
+	key := out.Key + int64(len(d.Files))
 	var requirements int64
 	var processes []*core.Definition
 	for _, p := range parts {
@@ -272,4 +262,25 @@ func (e *Editor) add(ctx context.Context, d Deployment, parts []part, out *Deplo
 		}
 	}
 	return nil
+}
+
+// addFiles stores a deployment, and its files under the keys that follow its own. It returns those by name.
+func (e *Editor) addFiles(
+	ctx context.Context, files []File, dialect graph.Dialect, out *Deployed,
+) (map[string]int64, error) {
+	if err := e.AddDeployment(ctx, out.Deployment); err != nil {
+		return nil, err
+	}
+	keys := map[string]int64{}
+	for i, f := range files {
+		res := store.Resource{
+			Key: out.Key + int64(i+1), Deployment: out.Key, Tenant: out.Tenant, Name: f.Name, Dialect: dialect,
+			Digest: store.Digest(f.Data),
+		}
+		out.Resources, keys[f.Name], res.Data = append(out.Resources, res), res.Key, f.Data
+		if err := e.AddResource(ctx, res); err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
 }

@@ -33,6 +33,7 @@ var endedTables = []struct {
 	{"potok_deliveries", false, ""},
 	{"potok_cancelled_jobs", false, ""},
 	{"potok_upload_uses", false, ""},
+	{"potok_old_ids", false, ""},
 }
 
 const (

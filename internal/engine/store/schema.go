@@ -29,6 +29,9 @@ func Migrate(ctx context.Context, d *db.DB) error {
 	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs, hostedSchema, uploadsSchema); err != nil {
 		return err
 	}
+	if err := d.Migrate(ctx, "imports", importsSchema); err != nil {
+		return err
+	}
 	// Databases record the indexes of searches under a name of their own. New scripts belong above.
 	return d.Migrate(ctx, "query", searchIndexes)
 }

@@ -1,0 +1,172 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// source is Camunda's database, seen in one read-only snapshot.
+type source struct {
+	pool     *sql.DB
+	snapshot *sql.Tx
+	postgres bool
+	// columns has the tables that exist.
+	columns map[string][]string
+	version string
+	// zone is the one in which Camunda wrote its times, which carry none.
+	zone *time.Location
+}
+
+const urlExamples = "postgres://user:password@host/name or mysql://user:password@host/name"
+
+// connect opens a pool. It takes the JDBC URL of Camunda's own settings too.
+func connect(address string) (pool *sql.DB, postgres bool, err error) {
+	u, err := url.Parse(strings.TrimPrefix(strings.TrimSpace(address), "jdbc:"))
+	if err != nil { // its text would repeat the password
+		return nil, false, errors.New("--from is no URL; write " + urlExamples + ", with %40 for an @ in the password")
+	}
+	switch u.Scheme {
+	case "postgres", "postgresql":
+		pool, err = connectPostgres(u)
+		return pool, true, err
+	case "mysql", "mariadb":
+		pool, err = connectMySQL(u)
+		return pool, false, err
+	}
+	return nil, false, errors.New("--from must name Camunda's PostgreSQL, MySQL or MariaDB, as " + urlExamples)
+}
+
+func connectPostgres(u *url.URL) (*sql.DB, error) {
+	query := u.Query()
+	if schema := query.Get("currentSchema"); schema != "" {
+		query.Del("currentSchema")
+		query.Set("search_path", schema)
+	}
+	u.RawQuery = query.Encode()
+	config, err := pgx.ParseConfig(u.String())
+	if err != nil {
+		return nil, err
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // each list of ids gets a plan of its own
+	return stdlib.OpenDB(*config), nil
+}
+
+func connectMySQL(u *url.URL) (*sql.DB, error) {
+	config, query := mysql.NewConfig(), u.Query()
+	password, _ := u.User.Password()
+	config.User, config.Passwd = cmp.Or(u.User.Username(), query.Get("user")), cmp.Or(password, query.Get("password"))
+	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+	config.DBName, config.TLSConfig = strings.TrimPrefix(u.Path, "/"), cmp.Or(query.Get("tls"), "preferred")
+	config.ParseTime, config.InterpolateParams, config.Logger = true, true, &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+func openSource(ctx context.Context, address string) (*source, error) {
+	pool, postgres, err := connect(address)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{pool: pool, postgres: postgres, zone: time.UTC}
+	if err = pool.PingContext(ctx); err != nil {
+		err = fmt.Errorf("connect to Camunda's database: %w", err)
+	} else if err = s.findColumns(ctx); err == nil {
+		s.snapshot, err = s.begin(ctx)
+	}
+	if err == nil {
+		err = s.checkSchema(ctx)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) begin(ctx context.Context) (*sql.Tx, error) {
+	return s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+}
+
+func (s *source) close() {
+	if s.snapshot != nil {
+		_ = s.snapshot.Rollback() // it has written nothing
+	}
+	_ = s.pool.Close()
+}
+
+func isMissingTable(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code == "42P01"
+	}
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && refusal.Number == 1146
+}
+
+// changing are the tables whose every row has a revision, and in which a running Camunda leaves traces.
+var changing = []string{
+	"ACT_RU_EXECUTION", "ACT_RU_JOB", "ACT_RU_TASK", "ACT_RU_VARIABLE", "ACT_RU_EXT_TASK", "ACT_RU_EVENT_SUBSCR",
+	"ACT_RU_INCIDENT", "ACT_RU_IDENTITYLINK", "ACT_RU_JOBDEF", "ACT_RE_PROCDEF", "ACT_RE_DECISION_DEF",
+	"ACT_HI_ATTACHMENT",
+}
+
+// growing are those in which it only adds or removes rows, as far as matters here.
+var growing = []string{"ACT_RE_DEPLOYMENT", "ACT_HI_PROCINST", "ACT_HI_COMMENT"}
+
+// fingerprint sums up the state of the engine, as a transaction sees it.
+func (s *source) fingerprint(ctx context.Context, tx *sql.Tx) (string, error) {
+	digest, hash := sha256.New(), "crc32"
+	if s.postgres {
+		hash = "hashtext"
+	}
+	for i, table := range append(changing[:len(changing):len(changing)], growing...) {
+		if s.columns[table] == nil {
+			continue
+		}
+		row := "ID_"
+		if i < len(changing) {
+			row = "concat(ID_, ' ', REV_)"
+		}
+		var count, sum string
+		query := fmt.Sprintf("SELECT count(*), coalesce(sum(%s(%s)), 0) FROM %s", hash, row, table)
+		if err := tx.QueryRowContext(ctx, query).Scan(&count, &sum); err != nil {
+			return "", fmt.Errorf("read %s: %w", table, err)
+		}
+		fmt.Fprintln(digest, count, sum)
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil)[:16]), nil
+}
+
+// errChanging refuses a source on which Camunda still runs.
+var errChanging = errors.New(
+	"Camunda's database is still changing; stop every Camunda node and application " + //nolint:staticcheck // a name
+		"that uses it")
+
+// checkStill gives errChanging unless the database is now as the snapshot has it.
+func (s *source) checkStill(ctx context.Context, fingerprint string) error {
+	tx, err := s.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has written nothing
+	now, err := s.fingerprint(ctx, tx)
+	if err == nil && now != fingerprint {
+		return errChanging
+	}
+	return err
+}

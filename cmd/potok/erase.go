@@ -44,6 +44,11 @@ func (c *eraseUserCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	held := fmt.Sprintf("%v %v %v %v %v", erasure["account"], erasure["tickets"], erasure["otherTickets"],
+		erasure["mails"], erasure["notices"])
+	if held == "false 0 0 0 0" {
+		verdict = "No account, ticket or mail has this name. Check its spelling, or give the person's e-mail address."
+	}
 	if erasure["pending"] != nil {
 		verdict += " An engine has yet to delete some instances; the outbox keeps trying."
 	}

@@ -36,7 +36,7 @@ type DataSubject struct {
 	pattern *regexp.Regexp
 }
 
-// DataSubject finds the person with a user name or an address, for an administrator of the server.
+// DataSubject finds the person with a user name, an address or a full name, for an administrator of the server.
 func (s *Service) DataSubject(ctx context.Context, actor access.Actor, typed string) (*DataSubject, error) {
 	typed = strings.TrimSpace(typed)
 	name, former := strings.CutSuffix(typed, deletedMark)
@@ -44,6 +44,9 @@ func (s *Service) DataSubject(ctx context.Context, actor access.Actor, typed str
 		return nil, err
 	}
 	users, err := s.named(ctx, s.db, name)
+	if err == nil && len(users) == 0 && !former {
+		users, err = s.onlyOneCalled(ctx, name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +67,17 @@ func (s *Service) DataSubject(ctx context.Context, actor access.Actor, typed str
 		p.Names, p.Address = []string{name, FormerName(name)}, cmp.Or(strings.ToLower(address), p.Address)
 	}
 	return p, s.findTerms(ctx, p, strings.Join(strings.Fields(displayName), " "))
+}
+
+// onlyOneCalled returns the user with a full name, unless several have it.
+func (s *Service) onlyOneCalled(ctx context.Context, fullName string) ([]User, error) {
+	words := strings.Fields(strings.ToLower(fullName))
+	users, err := db.All(ctx, s.db.Search(), scanUser, selectUser+"WHERE "+s.db.Lower("display_name")+" = $1 LIMIT 2",
+		strings.Join(words, " "))
+	if len(words) < 2 || len(users) > 1 {
+		return nil, err
+	}
+	return users, err
 }
 
 // lastKnown reads a deleted user's display name and address from the audit log.
@@ -89,8 +103,8 @@ func (s *Service) findTerms(ctx context.Context, p *DataSubject, displayName str
 	var addressShared, nameShared bool
 	others := "EXISTS (SELECT 1 FROM potok_users WHERE name <> $1 AND "
 	err := s.db.Search().QueryRow(ctx, "SELECT "+others+"("+s.db.Lower("email")+" = $2 OR folded = $2)), "+
-		others+s.db.Lower("display_name")+" = $3)", name, p.Address, strings.ToLower(displayName)).Scan(&addressShared,
-		&nameShared)
+		others+"("+s.db.Lower("display_name")+" = $3 OR folded = $3))", name, p.Address, strings.ToLower(displayName)).
+		Scan(&addressShared, &nameShared)
 	if addressShared {
 		p.Address = ""
 	}
@@ -99,6 +113,9 @@ func (s *Service) findTerms(ctx context.Context, p *DataSubject, displayName str
 	}
 	if strings.Contains(displayName, " ") && !nameShared {
 		p.Terms = append(p.Terms, displayName)
+		if !p.Is(displayName) { // tickets that were imported before they had an account have it for a name
+			p.Names = append(p.Names, displayName)
+		}
 	}
 	p.Terms = append(p.Terms, "@"+name)
 	if len(name) > 4 && strings.ContainsFunc(name, unicode.IsLetter) &&
@@ -144,6 +161,12 @@ func continuesName(next, nextButOne rune) bool {
 
 // In reports whether a text names the person.
 func (p *DataSubject) In(text string) bool { return p.Mask(text) != text }
+
+// unescaped undoes the escapes of JSON that would seem to be part of a name next to them.
+var unescaped = strings.NewReplacer(`\n`, " ", `\r`, " ", `\t`, " ", `\u003c`, "<")
+
+// InEncoded is [DataSubject.In] for a text that may be JSON, or have some in it.
+func (p *DataSubject) InEncoded(text string) bool { return p.In(text) || p.In(unescaped.Replace(text)) }
 
 // MayBeIn returns an SQL condition that holds for every text which names the person, and for some others.
 // It adds its parameters to args. Use it with [db.Driver.Search].

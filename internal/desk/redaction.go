@@ -10,7 +10,6 @@ import (
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
-	"github.com/potok/potok/internal/desk/notify"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
 )
@@ -27,7 +26,8 @@ type redaction struct {
 	*edit
 	ticket  *Ticket
 	entries []TicketEvent
-	stored  []string // the entries as they were
+	stored  []string        // the entries as they were
+	written map[string]bool // and the texts
 	batch   db.Batch
 	// removed has the entries whose mails must go, and passages the texts that others may have quoted.
 	removed  []int64
@@ -40,6 +40,7 @@ func (e *edit) beginRedaction(t *Ticket) (*redaction, error) {
 	for _, entry := range entries {
 		r.stored = append(r.stored, encode(entry))
 	}
+	r.written = r.texts()
 	return r, err
 }
 
@@ -159,7 +160,9 @@ func (r *redaction) commit(mails Mails) error {
 			return err
 		}
 	}
-	notify.ForgetCopies(&r.batch, r.db.Dialect, r.ticket.ID, r.removed)
+	if err := r.forgetCopies(); err != nil {
+		return err
+	}
 	r.tell(Change{Topic: TopicTicket, Key: r.ticket.Number, Requester: r.ticket.Requester})
 	return cmp.Or(r.tx.Send(r.ctx, &r.batch), r.store(r.ticket), r.reindex(r.ticket), askPurge(r.ctx, r.tx, r.now))
 }

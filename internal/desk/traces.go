@@ -156,29 +156,7 @@ func (m *masking) text(text string, isName bool) string {
 }
 
 func (m *masking) value(v value.Value, isName bool) value.Value {
-	decoded, _ := v.Decode() // what is not JSON counts as null
-	inner := masking{person: m.person}
-	if decoded = inner.walk(decoded, isName); !inner.changed {
-		return v
-	}
-	m.changed = true
-	return value.Raw([]byte(encode(decoded)))
-}
-
-func (m *masking) walk(x any, isName bool) any {
-	switch x := x.(type) {
-	case string:
-		return m.text(x, isName)
-	case []any:
-		for i := range x {
-			x[i] = m.walk(x[i], isName)
-		}
-	case map[string]any:
-		for name := range x {
-			x[name] = m.walk(x[name], isName)
-		}
-	}
-	return x
+	return replaceTexts(v, func(text string) string { return m.text(text, isName) })
 }
 
 func (t *TicketType) asksPerson(name string) bool {

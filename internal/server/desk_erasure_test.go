@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -88,11 +89,26 @@ func TestAnErasureLeavesNoMarker(t *testing.T) {
 
 func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	const name, address, fullName = marker + "user", marker + "@example.com", "Zoe Zzmarkova"
+	// The receiver of events and calls takes those of one path, and names the person in its reply.
+	other := newOutside(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if r.URL.Path != "/up" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprintf(w, `{"owner": "Head:\n%s"}`, fullName)
+	})
+	config.AllowCall = []string{other.URL}
 	n := startNode(t, config)
 	n.caller = n.as("Bearer " + n.want(201, "POST /api/v1/api-keys", nil).text("secret"))
 	n.post(201, "/groups", fields{"name": "support"})
 	r := newDeskRun(t, n, deskEngine{kind: "builtin", dialect: "zeebe"})
 	r.deploy("user review|Review", "end over")
+	for _, path := range []string{"/up", "/down"} {
+		n.post(201, "/webhooks", fields{"tenant": r.key, "name": path, "url": other.URL + path,
+			"events": []string{"ticket.created", "ticket.commented", "task.completed"}})
+	}
+	r.want(201, "POST "+r.path+"/rules", fields{"name": "Pass on", "event": "commented", "actions": []fields{
+		{"kind": "http", "value": other.URL + "/down", "values": fields{"body": `="Said: " + comment.text`}},
+		{"kind": "notify", "value": `="Said: " + comment.text`}}})
 	person := n.member(name, r.key, "agent")
 	n.member("ivan", r.key, "requester")
 	n.want(200, "PATCH /api/v1/users/"+name, fields{"displayName": fullName, "email": address})
@@ -133,14 +149,34 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	r.want(201, "POST "+held+"/comments", fields{"text": "Over to @" + name + ", or ZOE\nZZMARKOVA."})
 	handOver(r.caller, r.path, "ivan@example.com", "Cc: "+address+"\r\nSubject: Kept\r\n\r\nStays")
 
+	// Mail that is set aside: their holiday reply, and a stranger's that names them far down.
+	handOver(r.caller, r.path, address, "Auto-Submitted: auto-replied\r\nSubject: Away\r\n\r\n"+marker)
+	handOver(r.caller, r.path, "who@example.org", "Subject: Long\r\n\r\n"+strings.Repeat("Words.\r\n", 300)+fullName)
+	handOver(r.caller, r.path, "who@example.org", "Subject: Unrelated\r\n\r\nStays")
+	const deliveries = "SELECT count(*) FROM potok_webhook_deliveries WHERE "
+	count := func(query string) int64 {
+		found, err := db.Column[int64](server.DatabaseOf(n.Server).QueryRow(t.Context(), query))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return found
+	}
+	eventually(t, "each delivery has been tried", func() bool { return count(deliveries+"attempts = 0") == 0 })
+	const owed = deliveries + "due > 0 AND type = 'ticket.commented' AND body LIKE '%Worked on%'"
+
 	before := tablesWith(t, n, marker)
 	checkEveryTableIsAccountedFor(t, n, before)
 	checkExport(t, n.want(200, "GET /api/v1/users/"+address+"/export", nil).body, r.key)
+	n.want(200, "GET /api/v1/users/zoe%20%20zzmarkova/erasure", nil).has(t, "name", name, "account", "true")
 	n.want(200, "GET /api/v1/users/"+name+"/erasure", nil).has(t, "account", "true", "tickets", "4", "openTickets", "2",
-		"otherTickets", "3", "comments", "2", "files", "3", "mails", "2", "instances", "4", "laterInstances", "2")
+		"otherTickets", "3", "comments", "2", "files", "3", "mails", "4", "instances", "4", "laterInstances", "2")
 	n.want(409, "POST /api/v1/users/admin/erasure", nil)
 
+	other.Close() // or its next reply would name the person again
 	n.want(200, "POST /api/v1/users/"+name+"/erasure", nil).has(t, "tickets", "4")
+	if events, mails := count(owed), count("SELECT count(*) FROM potok_mails"); events != 1 || mails != 1 {
+		t.Errorf("%d undelivered events and %d unrelated mails are left, and not one of each", events, mails)
+	}
 	r.want(404, "GET "+own, nil)
 	r.want(200, "GET "+held, nil).has(t, "title", "Ask [erased]", "state", "open", "assignee", "", "fields.cc",
 		"[erased]")
@@ -233,8 +269,17 @@ func erasureReachesTheEngine(t *testing.T, r *deskRun) {
 
 func TestRedactionAndRetention(t *testing.T) {
 	t.Parallel()
-	n := startNode(t, server.Config{})
+	other := newOutside(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if r.URL.Path != "/up" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	n := startNode(t, server.Config{AllowCall: []string{other.URL}})
 	n.post(201, "/workspaces", fields{"key": "it"})
+	for _, path := range []string{"/up", "/down"} {
+		n.post(201, "/webhooks", fields{"tenant": "it", "name": path, "url": other.URL + path,
+			"events": []string{"ticket.created", "ticket.commented", "ticket.cancelled"}})
+	}
 	const it = "/api/v1/workspaces/it"
 	const first, second = it + "/tickets/1", it + "/tickets/2"
 	admin := n.member("lead", "it", "administrator")
@@ -274,4 +319,21 @@ func TestRedactionAndRetention(t *testing.T) {
 	admin.want(404, "GET "+it+"/tickets/10", nil)
 	admin.want(200, "GET "+it+"/report?from=2020-01-01", nil).has(t, "total.opened", "2", "total.closed", "1")
 	eventually(t, "the marker is gone", func() bool { return len(marked(t, n, marker)) == 0 })
+}
+
+func TestTicketsImportedBeforeTheAccountAreErasedWithIt(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, server.Config{})
+	n.post(201, "/workspaces", fields{"key": "it"})
+	n.want(200, "POST /api/v1/workspaces/it/import", "title,requester\n"+marker+",Zoe Lang\nStays,Ivan Kurz")
+	for name, fullName := range map[string]string{"zoe": "Zoe Lang", "ivan": "Ivan Kurz", "namesake": "Ivan Kurz"} {
+		n.member(name, "it", "requester")
+		n.want(200, "PATCH /api/v1/users/"+name, fields{"displayName": fullName})
+	}
+	n.want(200, "GET /api/v1/users/Ivan%20Kurz/erasure", nil).has(t, "account", "false", "tickets", "1")
+	n.want(200, "POST /api/v1/users/ivan/erasure", nil).has(t, "tickets", "0")
+	n.want(200, "POST /api/v1/users/zoe/erasure", nil).has(t, "tickets", "1")
+	if left := marked(t, n, marker); len(left) > 0 {
+		t.Errorf("the marker is still in %v", left)
+	}
 }

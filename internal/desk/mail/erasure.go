@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"errors"
 	"html"
 	"io"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/desk/mail/parse"
 )
 
 // scanText returns a mail's id, and all that it says besides the text of its entry.
@@ -54,7 +56,34 @@ func (s *Service) Held(ctx context.Context, p *auth.DataSubject) (sent, naming [
 		}
 		return err
 	}, "SELECT id, facts, html, "+own+" FROM potok_mails WHERE "+where+" ORDER BY id", args...)
-	return sent, naming, err
+	if err != nil {
+		return nil, nil, err
+	}
+	aside, err := s.setAsideNaming(ctx, p, slices.Concat(sent, naming))
+	return sent, append(naming, aside...), err
+}
+
+// setAsideNaming reads the originals of the mails that are set aside, since only their beginning is kept as text.
+func (s *Service) setAsideNaming(ctx context.Context, p *auth.DataSubject, known []int64) (naming []int64, err error) {
+	ids, err := db.All(ctx, s.db.Search(), db.Column[int64],
+		"SELECT id FROM potok_mails WHERE outcome = $1 AND NOT "+s.db.In("id", "$2"), string(SetAside),
+		append(known, 0))
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		original, err := s.Open(ctx, id)
+		if errors.Is(err, db.ErrNoRows) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		// A mail that is damaged gives what could be read of it.
+		if m, _ := parse.Read(original); m != nil && p.In(m.Text+"\n"+html.UnescapeString(m.HTML)) {
+			naming = append(naming, id)
+		}
+	}
+	return naming, nil
 }
 
 // Open returns a mail that [Service.Held] has listed, as it arrived.

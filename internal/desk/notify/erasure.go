@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/potok/potok/internal/auth"
@@ -16,6 +15,19 @@ func ForgetCopies(b *db.Batch, d db.Dialect, ticket string, entries []int64) {
 		"$2")+")",
 		ticket, entries)
 	b.Exec("DELETE FROM potok_demo_mails WHERE ticket = $1", ticket)
+}
+
+// CleanQueued adds to a batch what changes the text of a ticket's notices that have not gone yet.
+func CleanQueued(ctx context.Context, r db.Reader, b *db.Batch, ticket string, clean func(string) string) error {
+	return db.Each(ctx, r, func(row db.Row) error {
+		var id int64
+		var text string
+		err := row.Scan(&id, &text)
+		if cleaned := clean(text); cleaned != text {
+			b.Exec("UPDATE potok_notices SET text = $2 WHERE id = $1", id, cleaned)
+		}
+		return err
+	}, "SELECT id, text FROM potok_notices WHERE ticket = $1 AND due > 0 AND text <> ''", ticket)
 }
 
 // HeldNotice is a notice in the export of a person's data.
@@ -61,7 +73,7 @@ func (s *Service) Erase(ctx context.Context, p *auth.DataSubject) error {
 		if err != nil {
 			return err
 		}
-		texts = slices.DeleteFunc(texts, func(text string) bool { return !p.In(strings.ReplaceAll(text, `\n`, " ")) })
+		texts = slices.DeleteFunc(texts, func(text string) bool { return !p.InEncoded(text) })
 		b.Exec("DELETE FROM "+c.table+" WHERE "+s.db.In(c.text, "$1"), texts)
 	}
 	return s.db.Write(ctx, func(tx db.Tx) error { return tx.Send(ctx, &b) })

@@ -108,8 +108,8 @@ func (s *Service) PreviewErasure(ctx context.Context, actor access.Actor, name s
 	}, nil
 }
 
-// Erase removes all that is held about the person with a user name or an address. It takes many transactions, and
-// does not stop when its caller goes away. The account goes last, so after a failure another call finishes the work.
+// Erase removes all that is held about a person. It takes many transactions, and does not stop when its caller goes
+// away. The account goes last, so after a failure another call finishes the work.
 func (s *Service) Erase(ctx context.Context, actor access.Actor, name string) (Erasure, error) {
 	p, err := s.Auth.DataSubject(ctx, actor, name)
 	if err != nil {
@@ -130,6 +130,7 @@ func (s *Service) Erase(ctx context.Context, actor access.Actor, name string) (E
 		func() error { return s.Desk.EraseOwn(ctx, h.traces) },
 		func() error { return s.Auth.Relieve(ctx, actor, p) },
 		func() error { return s.Desk.EraseFromOthers(ctx, h.traces, s.Mail) },
+		func() error { return s.Desk.EraseFromDeliveries(ctx, p) },
 		func() error { return s.Mail.Erase(ctx, slices.Concat(h.sentMails, h.namingMails)) },
 		func() error { return s.Notices.Erase(ctx, p) },
 		func() error { return s.Auth.Erase(ctx, actor, p, entry) },

@@ -1,0 +1,105 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/potok/potok/internal/auth"
+	"github.com/potok/potok/internal/desk/notify"
+	"github.com/potok/potok/internal/desk/webhook"
+	"github.com/potok/potok/internal/value"
+)
+
+// This file takes what is erased or redacted out of the notices and the deliveries that have copied it.
+
+// texts returns all that people have written in the ticket and its timeline.
+func (r *redaction) texts() map[string]bool {
+	all := map[string]bool{r.ticket.Title: true, r.ticket.Description: true}
+	values := slices.Collect(maps.Values(r.ticket.Fields))
+	for _, entry := range r.entries {
+		all[entry.Text] = true
+		for _, c := range entry.Changes {
+			values = append(values, c.From, c.To)
+		}
+		for _, a := range entry.Answers {
+			values = append(values, a.Value)
+		}
+	}
+	for _, v := range values {
+		replaceTexts(v, func(text string) string {
+			all[text] = true
+			return text
+		})
+	}
+	return all
+}
+
+// withoutRemoved returns what masks the texts that the redaction has removed, also where a rule or a step has joined
+// one to words of its own. A short one may be part of anything, so it is masked only where it stands alone.
+func (r *redaction) withoutRemoved() func(string) string {
+	const distinctive = 8 // bytes
+	kept := r.texts()
+	gone := slices.DeleteFunc(slices.Collect(maps.Keys(r.written)), func(text string) bool {
+		return text == "" || kept[text]
+	})
+	slices.SortFunc(gone, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return func(text string) string {
+		for _, removed := range gone {
+			if text == removed || len(removed) >= distinctive {
+				text = strings.ReplaceAll(text, removed, auth.Masked)
+			}
+		}
+		return text
+	}
+}
+
+// forgetCopies adds to the redaction's batch.
+func (r *redaction) forgetCopies() error {
+	clean := r.withoutRemoved()
+	notify.ForgetCopies(&r.batch, r.db.Dialect, r.ticket.ID, r.removed)
+	return cmp.Or(notify.CleanQueued(r.ctx, r.tx, &r.batch, r.ticket.ID, clean),
+		webhook.ForgetCopies(r.ctx, r.tx, &r.batch, r.ticket.ID, inJSON(clean)))
+}
+
+// EraseFromDeliveries takes a person out of the events of webhooks, the calls of rules, and the replies to both.
+func (d *Desk) EraseFromDeliveries(ctx context.Context, p *auth.DataSubject) error {
+	m := masking{person: p}
+	return webhook.Erase(ctx, d.db, p, inJSON(func(text string) string { return m.text(text, true) }))
+}
+
+func inJSON(replace func(string) string) func(string) string {
+	return func(document string) string {
+		return string(replaceTexts(value.Raw([]byte(document)), replace).Bytes())
+	}
+}
+
+// replaceTexts replaces the texts within a value, at any depth. If none changes, it returns the value as it is.
+func replaceTexts(v value.Value, replace func(string) string) value.Value {
+	changed := false
+	var walk func(any) any
+	walk = func(x any) any {
+		switch x := x.(type) {
+		case string:
+			text := replace(x)
+			changed = changed || text != x
+			return text
+		case []any:
+			for i := range x {
+				x[i] = walk(x[i])
+			}
+		case map[string]any:
+			for name := range x {
+				x[name] = walk(x[name])
+			}
+		}
+		return x
+	}
+	decoded, _ := v.Decode() // what is not JSON counts as null
+	if decoded = walk(decoded); !changed {
+		return v
+	}
+	return value.Raw([]byte(encode(decoded)))
+}

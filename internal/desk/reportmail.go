@@ -114,6 +114,11 @@ func (d *Desk) viewReport(ctx context.Context, reader access.Actor, n notify.Not
 	if err = errors.Join(err, err2, err3); err != nil {
 		return err
 	}
+	table, err := reportFile(ws.Key, "groups", r, r.Table())
+	if err != nil {
+		return err
+	}
+	v.File = notify.File{Name: table.Name, Size: int64(len(table.Data)), Data: table.Data}
 	v.Path = "/w/" + ws.Key + "/reports?from=" + r.From + "&to=" + r.To
 	v.Text = r.Summary(cmp.Or(to.Language, ws.Mail.Language), func(by, group string) string {
 		if i := slices.IndexFunc(types, func(t TicketType) bool { return t.Key == group }); by == "type" && i >= 0 {

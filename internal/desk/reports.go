@@ -110,6 +110,10 @@ func (d *Desk) ExportReport(
 		}
 		table = report.StepTable(processes)
 	}
+	return reportFile(workspace, cmp.Or(part, "groups"), r, table)
+}
+
+func reportFile(workspace, part string, r *report.Report, table [][]string) (File, error) {
 	for _, cells := range table {
 		for i, cell := range cells {
 			cells[i] = harmless(cell)
@@ -118,8 +122,8 @@ func (d *Desk) ExportReport(
 	data := bytes.NewBufferString("\uFEFF") // without the mark, Excel reads UTF-8 in the system's code page
 	out := csv.NewWriter(data)
 	out.UseCRLF = true
-	err = out.WriteAll(table)
-	return File{fmt.Sprintf("%s-%s-%s-%s.csv", workspace, cmp.Or(part, "groups"), r.From, r.To), data.Bytes()}, err
+	err := out.WriteAll(table)
+	return File{fmt.Sprintf("%s-%s-%s-%s.csv", workspace, part, r.From, r.To), data.Bytes()}, err
 }
 
 // withFigure finds the tickets behind the filter's figure, once for all pages that are read with the result.

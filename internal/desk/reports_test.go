@@ -265,7 +265,11 @@ func TestTheMonthlyReportIsMailedOnceInItsReadersLanguage(t *testing.T) {
 		r.equal([]any{queued(due), queued(due.Add(time.Hour))}, "[["+first+"] ["+first+"]]")
 
 		notice := notify.Notice{Kind: notify.Report, To: "agent", Workspace: ws, Text: first}
-		text := must(r.ViewNotice(r.ctx, agent, notice)).Text
+		view := must(r.ViewNotice(r.ctx, agent, notice))
+		text, table := view.Text, string(view.File.Data)
+		if !strings.HasPrefix(view.File.Name, ws+"-groups-"+first) || !strings.Contains(table, "\r\ntotal,,1,0,") {
+			t.Error(view.File.Name, table)
+		}
 		if !strings.Contains(text, "Открыто: 1\n") ||
 			!strings.Contains(text, "• срочный: открыто 1, закрыто 0, остаток 1") {
 			t.Error(text)

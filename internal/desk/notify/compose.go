@@ -110,7 +110,7 @@ func (s *Service) word(ctx context.Context, l *letter) (c content, err error) {
 		switch file := it.view.File; {
 		case file.Size > room:
 			c.paragraph(words.tooLarge, words.tooLarge)
-		case file.ID != 0:
+		case file.ID != 0 || file.Data != nil:
 			c.files, room = append(c.files, file), room-file.Size
 		}
 		if it.Link != "" {
@@ -177,11 +177,13 @@ func (s *Service) compose(ctx context.Context, l *letter, c content) (*mail.Msg,
 	m.SetBodyString(mail.TypeTextPlain, c.text)
 	m.AddAlternativeString(mail.TypeTextHTML, c.html)
 	for _, file := range c.files {
-		data, err := s.options.Source.NoticeFile(ctx, file.ID)
-		if err != nil {
-			return nil, err
+		if file.Data == nil {
+			var err error
+			if file.Data, err = s.options.Source.NoticeFile(ctx, file.ID); err != nil {
+				return nil, err
+			}
 		}
-		m.AttachReadSeeker(file.Name, bytes.NewReader(data))
+		m.AttachReadSeeker(file.Name, bytes.NewReader(file.Data))
 	}
 	return m, nil
 }

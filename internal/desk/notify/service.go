@@ -61,6 +61,8 @@ type View struct {
 type File struct {
 	ID, Size int64
 	Name     string
+	// Data is the content of a file that was made for the notice, and has no ID.
+	Data []byte
 }
 
 // Options configure a Service.

@@ -63,6 +63,9 @@ func (d *Desk) changeTerms(
 			workspace); err != nil {
 			return err
 		}
+		if err := askRecount(ctx, tx, workspace); err != nil {
+			return err
+		}
 		return fn(tx, entry)
 	})
 	if err == nil {

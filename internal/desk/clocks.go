@@ -240,14 +240,18 @@ func replay(t *Ticket, entries []TicketEvent) *sla.Record {
 }
 
 // adopt adds to a batch what clocks and reports need of a ticket that was inserted with a past of its own. A closed
-// one gets no targets. An open one gets them shortly, and raises no alarm whose time has passed.
-func (e *edit) adopt(b *db.Batch, t *Ticket, timeline []TicketEvent, team string) error {
+// one gets no targets, but its times count in the policy's calendar. An open one gets its policy and targets shortly,
+// and raises no alarm whose time has passed.
+func (e *edit) adopt(b *db.Batch, t *Ticket, timeline []TicketEvent, team, policy string) error {
 	terms, err := e.termsOf(e.ctx, e.tx, e.ws)
 	if err != nil {
 		return err
 	}
 	r, figures := replay(t, timeline), t.figures()
 	r.Adopted, r.Quiet, figures.Team = e.now, e.now, &team
+	if t.State != StateOpen {
+		r.Policy, r.Adopted = policy, t.Closed.Add(time.Millisecond)
+	}
 	r.Measure(terms, e.now)
 	report.Write(b, figures, r)
 	if t.State == StateOpen {

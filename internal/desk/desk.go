@@ -116,7 +116,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if err := d.Migrate(ctx, "desk_mail", mailSchema, plainTextSchema); err != nil {
 		return nil, err
 	}
-	if err := d.Migrate(ctx, "desk_transfer", importsSchema, erasureSchema); err != nil {
+	if err := d.Migrate(ctx, "desk_transfer", importsSchema, erasureSchema, recountSchema); err != nil {
 		return nil, err
 	}
 	if err := desk.prepareSteps(ctx); err != nil {
@@ -141,6 +141,7 @@ func (d *Desk) Run(ctx context.Context) {
 	running.Go(func() { d.upgradeIndex(ctx) })
 	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.options.Poll, d.alarmOverdue) })
 	running.Go(func() { d.every(ctx, "watch the SLA clocks", d.options.Poll, d.watchClocks) })
+	running.Go(func() { d.every(ctx, "count old tickets in working hours", 5*d.options.Poll, d.continueRecounts) })
 	running.Go(func() { d.every(ctx, "mail the monthly reports", time.Minute, d.mailReports) })
 	running.Go(func() { d.every(ctx, "fire scheduled rules", d.options.Poll, d.fireSchedules) })
 	running.Go(func() { d.every(ctx, "review approvals", d.options.Poll, d.reviewDue) })

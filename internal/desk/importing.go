@@ -31,6 +31,9 @@ func (im *Import) store(ctx context.Context, rows []*ImportRow) error {
 	if err := im.number(ctx, created); err != nil {
 		return err
 	}
+	if err := im.choosePolicies(ctx, slices.Concat(created, followUps)); err != nil {
+		return err
+	}
 	// Rules have limits for each transaction, so a ticket that they see gets one of its own.
 	together := slices.DeleteFunc(slices.Clone(created), func(r *ImportRow) bool { return im.runsRules(r) })
 	err := im.write(ctx, together, im.insert)
@@ -43,6 +46,37 @@ func (im *Import) store(ctx context.Context, rows []*ImportRow) error {
 		return err
 	}
 	return im.write(ctx, followUps, im.addComments)
+}
+
+// choosePolicies comes before the transaction, in which no condition may be evaluated.
+func (im *Import) choosePolicies(ctx context.Context, rows []*ImportRow) error {
+	terms, err := im.desk.termsOf(ctx, im.desk.db, im.ws)
+	if err != nil || len(terms.Policies) == 0 {
+		return err
+	}
+	for _, r := range rows {
+		t := &r.Ticket
+		if r.Action != ImportCreate {
+			if t, err = im.ticketOf(ctx, im.desk.db, r, ""); err != nil {
+				return err
+			}
+		}
+		if t.State == StateOpen {
+			continue
+		}
+		if r.policy, err = im.desk.rehearse(ctx, im.ws).choosePolicy(t, terms); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ticketOf reads the ticket to which a row adds comments.
+func (im *Import) ticketOf(ctx context.Context, from db.Reader, r *ImportRow, lock string) (*Ticket, error) {
+	t, err := scanTicket(from.QueryRow(ctx, "SELECT "+ticketColumns+` FROM potok_tickets t WHERE key = coalesce(
+		(SELECT ticket FROM potok_imported_rows WHERE workspace = $1 AND origin = $2),
+		(SELECT key FROM potok_tickets WHERE workspace = $1 AND number = $3))`+lock, im.ws.Key, r.Origin, r.Number))
+	return t, found(err, "ticket %d", r.Number)
 }
 
 func (im *Import) runsRules(r *ImportRow) bool { return im.effects.RunRules && r.State == StateOpen }
@@ -120,7 +154,7 @@ func (im *Import) insert(e *edit, rows []*ImportRow) error {
 			insertPastEntry(&b, t, entry)
 		}
 		search.Add(&b, e.db.Dialect, e.document(t, im.kind(t.Type), searchable(r.Comments)))
-		if err := im.adopt(e, &b, t, timeline); err != nil {
+		if err := im.adopt(e, &b, t, timeline, r.policy); err != nil {
 			return err
 		}
 	}
@@ -165,7 +199,7 @@ func searchable(entries []TicketEvent) (comments []NewTicketComment) {
 }
 
 // adopt gives a ticket its place in the reports.
-func (im *Import) adopt(e *edit, b *db.Batch, t *Ticket, timeline []TicketEvent) error {
+func (im *Import) adopt(e *edit, b *db.Batch, t *Ticket, timeline []TicketEvent, policy string) error {
 	if _, known := im.teams[t.Assignee]; !known {
 		team, err := e.teamOf(t.Assignee)
 		if err != nil {
@@ -173,7 +207,7 @@ func (im *Import) adopt(e *edit, b *db.Batch, t *Ticket, timeline []TicketEvent)
 		}
 		im.teams[t.Assignee] = *team
 	}
-	return e.adopt(b, t, timeline, im.teams[t.Assignee])
+	return e.adopt(b, t, timeline, im.teams[t.Assignee], policy)
 }
 
 // takeEffect does for an open ticket what was asked for.
@@ -227,12 +261,9 @@ func (im *Import) addComments(e *edit, rows []*ImportRow) error {
 }
 
 func (im *Import) addCommentsOfOne(e *edit, rows []*ImportRow) error {
-	t, err := scanTicket(e.tx.QueryRow(e.ctx, "SELECT "+ticketColumns+` FROM potok_tickets t WHERE key = coalesce(
-		(SELECT ticket FROM potok_imported_rows WHERE workspace = $1 AND origin = $2),
-		(SELECT key FROM potok_tickets WHERE workspace = $1 AND number = $3))`+e.db.ForUpdate(),
-		e.ws.Key, rows[0].Origin, rows[0].Number))
+	t, err := im.ticketOf(e.ctx, e.tx, rows[0], e.db.ForUpdate())
 	if err != nil {
-		return found(err, "ticket %d", rows[0].Number)
+		return err
 	}
 	timeline, err := readTimeline(e.ctx, e.tx, t)
 	if err != nil {
@@ -269,7 +300,7 @@ func (im *Import) addCommentsOfOne(e *edit, rows []*ImportRow) error {
 	}
 	b.Exec("UPDATE potok_tickets SET updated = $2 WHERE key = $1", t.key, millis(lastActivity(t.Updated, added)))
 	if err == nil && untouched {
-		err = im.adopt(e, &b, t, added)
+		err = im.adopt(e, &b, t, added, rows[0].policy)
 	}
 	if err != nil {
 		return err

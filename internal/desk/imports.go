@@ -46,6 +46,8 @@ type ImportRow struct {
 	Problem error
 
 	identity importedTicket
+	// policy is the one that its ticket matches, if that is closed.
+	policy string
 	// followers are the rows of its batch that bring more comments.
 	followers []*ImportRow
 }

@@ -71,6 +71,13 @@ func Write(b *db.Batch, t Ticket, r *sla.Record) {
 		stepsOf(r))
 }
 
+// Retime replaces the times of a ticket that has no clocks of its own.
+func Retime(b *db.Batch, ticket int64, r *sla.Record) {
+	b.Exec(`UPDATE potok_ticket_figures SET response_time = $2, resolution_time = $3
+		WHERE ticket = $1 AND NOT EXISTS (SELECT 1 FROM potok_ticket_clocks WHERE ticket = $1)`,
+		ticket, r.FirstResponse().Used.Milliseconds(), r.Resolution().Used.Milliseconds())
+}
+
 // eventsOf dates a target by when it was met, or by when its time ran out or will.
 func eventsOf(r *sla.Record, closed int64) string {
 	var events []string

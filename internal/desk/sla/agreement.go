@@ -186,3 +186,6 @@ func (t *Terms) policy(name string) *Policy {
 func (t *Terms) CalendarOf(r *Record) *calendar.Calendar {
 	return t.Calendars[t.policy(r.Policy).Calendar]
 }
+
+// CountsWorkingHours reports whether the tickets of a policy, or those that have none, are counted in a calendar.
+func (t *Terms) CountsWorkingHours(policy string) bool { return t.policy(policy).Calendar != "" }

@@ -55,6 +55,7 @@ type ImportLayout struct {
 	HeaderLine int            `json:"headerLine"`
 	Columns    []ImportColumn `json:"columns"`
 	Targets    []string       `json:"targets" doc:"What a column can be mapped to."`
+	Zone       string         `json:"zone,omitempty" doc:"In which the times of tickets are read, unless another is given."`
 }
 
 // mapping gives columns their targets.

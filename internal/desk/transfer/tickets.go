@@ -65,7 +65,9 @@ func (s *Service) TicketLayout(
 	if err != nil {
 		return ImportLayout{}, err
 	}
-	return layoutOf(upload, func(file *io.SectionReader) (*source, error) { return openTickets(file, into, o) })
+	l, err := layoutOf(upload, func(file *io.SectionReader) (*source, error) { return openTickets(file, into, o) })
+	l.Zone = into.Zone.String()
+	return l, err
 }
 
 func layoutOf(upload io.Reader, open func(*io.SectionReader) (*source, error)) (ImportLayout, error) {

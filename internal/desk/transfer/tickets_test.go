@@ -1,11 +1,13 @@
 package transfer_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/desk"
 	"github.com/potok/potok/internal/desk/report"
+	"github.com/potok/potok/internal/desk/sla"
 	"github.com/potok/potok/internal/desk/transfer"
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/value"
@@ -90,6 +93,51 @@ func TestOldTicketsKeepTheirPastAndAreNotThisMonthsWork(t *testing.T) {
 		then := must(r.Desk.Report(r.ctx, admin, ws, report.Scope{From: "2021-02-01", To: "2021-02-28"})).Total
 		r.equal([]any{thisMonth.Opened, thisMonth.Closed, then.Opened, then.Closed}, "[2 0 1 1]")
 		r.equal(r.bring(ws, file, options{}), "2 unchanged, 3 unchanged, 4 unchanged")
+	})
+}
+
+func TestClosedTicketsCountInTheCalendarOfTheirPolicy(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		var office sla.NamedCalendar
+		if err := json.Unmarshal([]byte(`{"name": "office", "zone": "UTC",
+			"hours": {"mon": ["09:00-13:00", "14:00-18:00"], "fri": ["09:00-15:00"]}}`), &office); err != nil {
+			t.Fatal(err)
+		}
+		setUp := func(workspace string) {
+			must(r.Desk.PutCalendar(r.ctx, admin, workspace, office))
+			must(r.Desk.PutAgreement(r.ctx, admin, workspace, sla.Agreement{Policies: []sla.Policy{
+				{Name: "Costly", Condition: "cost > 100", Resolution: "PT1H"},
+				{Name: "Usual", Calendar: "office", FirstResponse: "PT1H", Resolution: "PT1H"}}}))
+		}
+		// Each lasts from a Friday at 14:00 to the Monday at 15:00: 6 working hours, and 73 on the clock.
+		bring := func(workspace string) {
+			r.equal(r.bring(workspace, `number,title,type,cost,requester,created,closed
+1,Usual,repair,5,ivan,2021-02-05 14:00,2021-02-08 15:00
+2,Costly,repair,500,ivan,2021-03-05 14:00,2021-03-08 15:00`, options{Zone: "UTC"}), "2 create, 3 create")
+			const reply = "number,comment,comment author,comment time\n1,Done,olga,2021-02-08T10:00:00Z"
+			r.equal(r.bring(workspace, reply, options{}), "2 update")
+		}
+		hours := func(workspace string) []any {
+			usual := must(r.Desk.Report(r.ctx, admin, workspace, report.Scope{From: "2021-02-01"})).Total
+			costly := must(r.Desk.Report(r.ctx, admin, workspace, report.Scope{From: "2021-03-01"})).Total
+			return []any{usual.ResponseTime.MedianSeconds / 3600, usual.ResolutionTime.MedianSeconds / 3600,
+				costly.ResolutionTime.MedianSeconds / 3600, usual.SLA.Met + usual.SLA.Missed}
+		}
+		setUp(ws)
+		bring(ws)
+		r.equal(hours(ws), "[2 6 73 0]")
+
+		r.addWorkspace("later")
+		bring("later")
+		r.equal(hours("later"), "[68 73 73 0]")
+		setUp("later")
+		var running sync.WaitGroup
+		running.Go(func() { r.Desk.Run(r.ctx) })
+		t.Cleanup(running.Wait)
+		for deadline := time.Now().Add(time.Minute); r.count("potok_recounts") > 0 && time.Now().Before(deadline); {
+			time.Sleep(10 * time.Millisecond)
+		}
+		r.equal([]any{hours(ws), hours("later")}, "[[2 6 73 0] [2 6 73 0]]")
 	})
 }
 

@@ -18,7 +18,7 @@ type TicketAnswer struct {
 	Name   string      `json:"name,omitempty" doc:"The variable. A gateway has none."`
 	Label  string      `json:"label,omitempty" doc:"The label in the form, or the name of the gateway or of the decision's task."`
 	Value  value.Value `json:"value" doc:"The variable's value, or the name of the sequence flow."`
-	Option string      `json:"option,omitempty" doc:"The label of the chosen option."`
+	Option string      `json:"option,omitempty" doc:"The labels of the chosen options."`
 	Shared bool        `json:"shared,omitempty" doc:"The requester sees it, although it is no field of theirs."`
 }
 
@@ -32,6 +32,23 @@ type question struct {
 type questionOption struct {
 	Label string
 	Value value.Value
+}
+
+// labelOf words one or several chosen options. It is empty unless each is one of the question's.
+func (q question) labelOf(v value.Value) string {
+	chosen, several := v.AsList()
+	if !several {
+		chosen = []value.Value{v}
+	}
+	var labels []string
+	for _, item := range chosen {
+		i := slices.IndexFunc(q.Values, func(o questionOption) bool { return o.Value.Equal(item) })
+		if i < 0 {
+			return ""
+		}
+		labels = append(labels, q.Values[i].Label)
+	}
+	return strings.Join(labels, ", ")
 }
 
 // questions lists what a task's form asks, in its order.
@@ -82,9 +99,7 @@ func (k *InboxTaskDetail) answers(vars value.Vars) (all []TicketAnswer) {
 		if label := tidy(cmp.Or(q.Label, q.DateLabel)); !strings.HasPrefix(label, "=") {
 			a.Label = label
 		}
-		if i := slices.IndexFunc(q.Values, func(o questionOption) bool { return o.Value.Equal(v) }); i >= 0 {
-			a.Option = q.Values[i].Label
-		}
+		a.Option = q.labelOf(v)
 		all = append(all, a)
 	}
 	return all

@@ -74,7 +74,8 @@ func (c *component) kind() (string, []Option) {
 		return "datetime", nil
 	case slices.Contains([]string{"textfield", "textarea", "number", "datetime"}, c.Type):
 		return "text", nil
-	case c.Type != "select" && c.Type != "radio" || len(c.Values) == 0 || c.ValuesKey != "":
+	case !slices.Contains([]string{"select", "radio", "checklist", "taglist"}, c.Type) ||
+		len(c.Values) == 0 || c.ValuesKey != "":
 		return "json", nil
 	}
 	var options []Option
@@ -85,6 +86,9 @@ func (c *component) kind() (string, []Option) {
 			return "json", nil
 		}
 		options = append(options, Option{text, label})
+	}
+	if c.Type == "checklist" || c.Type == "taglist" { // the value is a list of the options
+		return "json", options
 	}
 	return "choice", options
 }

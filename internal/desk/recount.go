@@ -7,6 +7,7 @@ import (
 
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/desk/report"
+	"github.com/potok/potok/internal/desk/sla"
 )
 
 // A ticket that was closed before it was imported has never had clocks. If no calendar applied to it then, its times
@@ -48,11 +49,9 @@ func (d *Desk) recountPage(ctx context.Context, r recount) error {
 	if err != nil {
 		return err
 	}
-	tickets, err := db.All(ctx, d.db.Search(), scanTicket, "SELECT "+ticketColumns+` FROM potok_tickets t
-		WHERE workspace = $1 AND number > $2 AND NOT EXISTS (SELECT 1 FROM potok_ticket_clocks WHERE ticket = t.key)
-		AND EXISTS (SELECT 1 FROM potok_ticket_figures f WHERE ticket = t.key
-		AND resolution_time = f.closed - f.created)
-		ORDER BY number LIMIT $3`, r.workspace, r.passed, pageSize)
+	tickets, err := db.All(ctx, d.db.Search(), scanTicket, "SELECT "+ticketColumns+" FROM potok_tickets t "+
+		"WHERE workspace = $1 AND number > $2 AND "+sla.HasNoClocks+" AND "+report.CountedDayAndNight+
+		" ORDER BY number LIMIT $3", r.workspace, r.passed, pageSize)
 	if err != nil {
 		return err
 	}
@@ -97,6 +96,6 @@ func (e *edit) recountTicket(b *db.Batch, t *Ticket) error {
 	record := replay(t, entries)
 	record.Policy = policy
 	record.Measure(terms, e.now)
-	report.Retime(b, t.key, record)
+	report.Retime(b, t.key, t.Closed, record)
 	return nil
 }

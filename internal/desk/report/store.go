@@ -71,11 +71,14 @@ func Write(b *db.Batch, t Ticket, r *sla.Record) {
 		stepsOf(r))
 }
 
-// Retime replaces the times of a ticket that has no clocks of its own.
-func Retime(b *db.Batch, ticket int64, r *sla.Record) {
-	b.Exec(`UPDATE potok_ticket_figures SET response_time = $2, resolution_time = $3
-		WHERE ticket = $1 AND NOT EXISTS (SELECT 1 FROM potok_ticket_clocks WHERE ticket = $1)`,
-		ticket, r.FirstResponse().Used.Milliseconds(), r.Resolution().Used.Milliseconds())
+// CountedDayAndNight is a condition for a closed ticket t all of whose hours have counted.
+const CountedDayAndNight = `EXISTS (SELECT 1 FROM potok_ticket_figures f
+	WHERE ticket = t.key AND resolution_time = f.closed - f.created)`
+
+// Retime replaces the times of a closed ticket, unless it has been reopened since.
+func Retime(b *db.Batch, ticket int64, closed time.Time, r *sla.Record) {
+	b.Exec("UPDATE potok_ticket_figures SET response_time = $3, resolution_time = $4 WHERE ticket = $1 AND closed = $2",
+		ticket, closed.UnixMilli(), r.FirstResponse().Used.Milliseconds(), r.Resolution().Used.Milliseconds())
 }
 
 // eventsOf dates a target by when it was met, or by when its time ran out or will.

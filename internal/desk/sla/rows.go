@@ -54,3 +54,6 @@ const SelectOutdated = `SELECT t.key, t.workspace, t.id FROM potok_workspaces w
 // SelectAlarmed is a like query for up to $2 tickets that have an alarm by the time $1, the earliest first.
 const SelectAlarmed = `SELECT t.key, t.workspace, t.id FROM potok_ticket_clocks c CROSS JOIN potok_tickets t
 	WHERE c.alarm > 0 AND c.alarm <= $1 AND t.key = c.ticket ORDER BY c.alarm LIMIT $2`
+
+// HasNoClocks is a condition for a ticket t that was closed before it came to have any.
+const HasNoClocks = "NOT EXISTS (SELECT 1 FROM potok_ticket_clocks WHERE ticket = t.key)"

@@ -17,6 +17,8 @@ type model struct {
 	// rank is a node's distance from the start, which orders the columns of a board.
 	rank      map[string]int64
 	hasStatus bool
+	// cancelHandlers are the ids of the events that catch a ticket's cancellation.
+	cancelHandlers []string
 }
 
 func statusOf(n *graph.Node) string {
@@ -54,6 +56,7 @@ func (m *model) add(p *graph.Process) {
 	for id, n := range p.Nodes {
 		m.nodes[id], m.hasStatus = n, m.hasStatus || statusOf(n) != ""
 	}
+	m.cancelHandlers = append(m.cancelHandlers, cancelHandlersOf(p)...)
 	m.rank[p.Root.ID] = 1
 	for queue := []*graph.Node{p.Root}; len(queue) > 0; queue = queue[1:] {
 		n := queue[0]

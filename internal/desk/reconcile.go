@@ -45,6 +45,9 @@ func (l *link) takeSnapshot(ctx context.Context, ws *Workspace, instance string)
 		k := &s.Tasks[i]
 		k.approval = approvalOf(s.models[k.Definition].nodes[k.Element])
 	}
+	if err == nil && s.undone() {
+		s.State = StateCancelled
+	}
 	return s, err
 }
 
@@ -129,6 +132,9 @@ func (e *edit) reconcile(t *Ticket, s *snapshot) error {
 		return err
 	}
 	if err := e.takeSuspension(t, s); err != nil {
+		return err
+	}
+	if err := e.noteCancelHandler(t, s); err != nil {
 		return err
 	}
 	if err := e.offerMessages(t); err != nil {

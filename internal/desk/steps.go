@@ -31,6 +31,11 @@ func (d *Desk) prepareSteps(ctx context.Context) error {
 	return webhook.Migrate(ctx, d.db)
 }
 
+// WorkspaceKeys returns the tenants in which [Desk.DoStep] can work.
+func (d *Desk) WorkspaceKeys(ctx context.Context) ([]string, error) {
+	return db.All(ctx, d.db, db.Column[string], "SELECT key FROM potok_workspaces ORDER BY key")
+}
+
 // DoStep is a [steps.TicketStep]. The change and the record that it has been made are one commit.
 func (d *Desk) DoStep(ctx context.Context, job *steps.Job, in value.Vars) (value.Vars, error) {
 	id := cmp.Or(job.Variables["ticketId"].String(), job.BusinessKey)

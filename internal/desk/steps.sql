@@ -13,3 +13,10 @@ CREATE TABLE potok_remote_steps (
     process   {text} NOT NULL,
     PRIMARY KEY (workspace, type, process)
 );
+
+-- The tickets whose process undoes its work when they are cancelled.
+CREATE TABLE potok_cancel_handlers (
+    ticket BIGINT PRIMARY KEY REFERENCES potok_tickets ON DELETE CASCADE,
+    run    BIGINT NOT NULL,
+    asked  BIGINT NOT NULL -- when the process was told to, or 0
+);

@@ -360,23 +360,6 @@ func (t *Ticket) end(state State, status string, at time.Time) {
 	}
 }
 
-// CancelTicket closes a ticket at once, and queues the cancellation of its instance.
-func (d *Desk) CancelTicket(ctx context.Context, actor access.Actor, workspace, id string) (*Ticket, error) {
-	return d.act(ctx, actor, workspace, id, func(e *edit, t *Ticket) error {
-		switch err := t.allowWork(actor); {
-		case err != nil && t.Requester != actor.Name:
-			return err
-		case t.State == StateCancelled:
-			return nil
-		case t.State != StateOpen:
-			return fault.New(fault.ErrState, "ticket %d is resolved already", t.Number)
-		}
-		t.end(StateCancelled, statusCancelled, e.now)
-		t.followed = false
-		return e.withdraw(t, outbox.Cancel)
-	})
-}
-
 func (e *edit) withdraw(t *Ticket, kind outbox.Kind) error {
 	if t.ProcessKey == "" {
 		return nil

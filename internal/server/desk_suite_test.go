@@ -47,6 +47,7 @@ func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
 		"form fields":                formFieldsAreChecked,
 		"incidents":                  incidentShowsAndClears,
 		"cancelling":                 cancellingEndsTheInstance,
+		"built-in steps":             stepsRunAndAreUndoneOnCancelling,
 		"messages":                   messagesKeepTheirOrder,
 		"rules":                      ruleSendsAMessage,
 		"a late deployment":          startWaitsForItsModel,

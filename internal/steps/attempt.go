@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/potok/potok/internal/fault"
@@ -49,7 +50,28 @@ func finalf(format string, args ...any) error {
 	return &failure{error: fmt.Errorf(format, args...), final: true}
 }
 
+// checkValues names the variable for want of which a call has no URL, or a message no text. In FEEL one null makes
+// null of all that it is joined with.
+func (a *attempt) checkValues() error {
+	mappings, _ := mappingsOf(a.job.Node)
+	for _, m := range mappings {
+		name := nameOf(m)
+		essential := name == "url" || name == "data.smtpAction.body" || name == "text" && a.in.get("html") == nil
+		if !essential || m.Source == nil || a.in.get(name) != nil {
+			continue
+		}
+		reads, _ := m.Source.Reads()
+		if i := slices.IndexFunc(reads, func(read string) bool { return a.job.Variables[read].IsNull() }); i >= 0 {
+			return finalf("the input %s is empty, because the variable %.80q has no value", name, reads[i])
+		}
+	}
+	return nil
+}
+
 func (a *attempt) run() (value.Vars, error) {
+	if err := a.checkValues(); err != nil {
+		return nil, err
+	}
 	switch a.job.Type {
 	case HTTP, camunda8HTTP:
 		return a.callREST()

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +32,7 @@ func (a *attempt) authenticate(r *request, token string) error {
 	case "bearer":
 		texts, err := a.texts("authentication.token")
 		if err == nil {
-			r.header.Set("Authorization", "Bearer "+texts[0])
+			r.header.Set("Authorization", "Bearer "+a.bareToken(texts[0]))
 		}
 		return err
 	case "basic":
@@ -53,6 +54,16 @@ func (a *attempt) authenticate(r *request, token string) error {
 	default:
 		return finalf("the type of authentication is %.60q; use noAuth, basic, bearer, apiKey or %s", kind, oauth)
 	}
+}
+
+// bareToken drops the scheme that people copy with a token.
+func (a *attempt) bareToken(text string) string {
+	scheme, token, _ := strings.Cut(strings.TrimSpace(text), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(text)
+	}
+	a.mask.add(token)
+	return token
 }
 
 func (a *attempt) setBasic(r *request, user, password string) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/potok/potok/internal/egress"
 	"github.com/potok/potok/internal/fault"
@@ -39,19 +41,13 @@ func (s *Service) Check(ctx context.Context, tenant string, n *graph.Node) (foun
 		return nil, err
 	}
 	mappings, _ := mappingsOf(n)
-	sources := map[string]string{}
-	for _, h := range specOf(n).Headers {
-		if c, ok := h.Value.(expr.Constant); ok {
-			sources[h.Name] = c.Source()
-		}
-	}
-	for _, m := range mappings {
-		if m.Source != nil {
-			sources[nameOf(m)] = m.Source.Source()
-		}
-	}
+	sources := sourcesOf(n)
 	if name := required[TypeOf(n)]; name != "" && sources[name] == "" && sources["data"] == "" {
 		note("step-input", "it needs the input %s", name)
+	}
+	hasBody := slices.ContainsFunc(mappings, func(m graph.Mapping) bool { return pathOf(m)[0] == "body" })
+	if TypeOf(n) == HTTP && hasBody && strings.EqualFold(sources["method"], http.MethodGet) {
+		note("step-input", "a GET request sends no body; choose another method, or remove the body")
 	}
 	if _, err := compile(sources["resultExpression"]); err != nil {
 		note("step-input", "its result expression is not valid FEEL: %v", err)
@@ -84,6 +80,45 @@ func (s *Service) Check(ctx context.Context, tenant string, n *graph.Node) (foun
 		}
 	}
 	return found, nil
+}
+
+// resultName is a name in the context that a result expression writes.
+var resultName = regexp.MustCompile(`[{,]\s*"?([\pL_][\pL\pN_]*)"?\s*:`)
+
+// Names returns the variables that the inputs of an element's built-in step read, and those that its result sets.
+func Names(n *graph.Node) (reads, sets []string) {
+	if !IsBuiltIn(TypeOf(n)) {
+		return nil, nil
+	}
+	mappings, _ := mappingsOf(n)
+	for _, m := range mappings {
+		if m.Source != nil {
+			names, _ := m.Source.Reads()
+			reads = append(reads, names...)
+		}
+	}
+	sources := sourcesOf(n)
+	for _, match := range resultName.FindAllStringSubmatch(sources["resultExpression"], -1) {
+		sets = append(sets, match[1])
+	}
+	return slices.Compact(slices.Sorted(slices.Values(reads))), append(sets, sources["resultVariable"])
+}
+
+// sourcesOf returns the headers and the inputs of an element as its model writes them.
+func sourcesOf(n *graph.Node) map[string]string {
+	mappings, _ := mappingsOf(n)
+	sources := map[string]string{}
+	for _, h := range specOf(n).Headers {
+		if c, ok := h.Value.(expr.Constant); ok {
+			sources[h.Name] = c.Source()
+		}
+	}
+	for _, m := range mappings {
+		if m.Source != nil {
+			sources[nameOf(m)] = m.Source.Source()
+		}
+	}
+	return sources
 }
 
 // writtenAddress returns the host and the port of a URL's source, or "" if it computes them.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"html"
 	"mime"
 	"mime/multipart"
 	"net/http"
@@ -20,7 +21,11 @@ var methods = []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS
 
 // begin reads what both of Camunda's connectors have: the method, the URL and the headers.
 func (a *attempt) begin() (*request, error) {
-	method := cmp.Or(strings.ToUpper(a.in.word("method")), http.MethodGet)
+	method := http.MethodGet
+	if body := a.in.get("body"); body != nil && body != "" {
+		method = http.MethodPost
+	}
+	method = cmp.Or(strings.ToUpper(a.in.word("method")), method)
 	if !slices.Contains(methods, method) {
 		return nil, finalf("the method is %.40q; use one of %s", method, strings.Join(methods, ", "))
 	}
@@ -151,10 +156,7 @@ func (a *attempt) addBody(r *request, path, defaultType string) error {
 	kind, _, _ := mime.ParseMediaType(r.header.Get("Content-Type"))
 	if marked, isText := body.(string); isText {
 		pieces, err := a.pieces(marked)
-		if strings.HasSuffix(kind, "json") {
-			pieces = keepJSON(pieces)
-		}
-		r.body = []byte(join(pieces))
+		r.body = []byte(join(escapeValues(pieces, kind, a.job.Type == HTTP)))
 		return err
 	}
 	body, err := a.resolve(body)
@@ -193,14 +195,35 @@ func dropNulls(members map[string]any) {
 	}
 }
 
-// keepJSON escapes a value that the model's text has put between quotes, if it would break out of them.
-func keepJSON(pieces []piece) []piece {
+// escapeValues keeps each value within its place in a body that the model writes as text of some media type. A model
+// for Camunda escapes or assembles such values itself, so unless strict is set, only what would break JSON is touched.
+func escapeValues(pieces []piece, kind string, strict bool) []piece {
+	var escape func(string) string
+	switch text := strings.TrimSpace(join(pieces)); {
+	case strings.HasSuffix(kind, "json"), kind == "" && (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")):
+		return keepJSON(pieces, strict)
+	case !strict || len(pieces) == 1:
+	case kind == "application/x-www-form-urlencoded":
+		escape = url.QueryEscape
+	case strings.HasSuffix(kind, "xml"), kind == "text/html":
+		escape = html.EscapeString
+	}
+	for i, p := range pieces {
+		if escape != nil && p.origin == fromData {
+			pieces[i].text = escape(p.text)
+		}
+	}
+	return pieces
+}
+
+// keepJSON escapes the values that the model's text has put between quotes.
+func keepJSON(pieces []piece, strict bool) []piece {
 	quoted := false
 	for i, p := range pieces {
 		if p.origin == fromModel {
 			quotes := strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(p.text), `"`)
 			quoted = quoted != (quotes%2 == 1)
-		} else if quoted && (p.origin == fromSecret || !json.Valid([]byte(`"`+p.text+`"`))) {
+		} else if quoted && (strict || p.origin == fromSecret || !json.Valid([]byte(`"`+p.text+`"`))) {
 			pieces[i].text = escapeJSON(p.text)
 		}
 	}

@@ -117,9 +117,11 @@ type Options struct {
 	Settings Settings
 	Mail     *smtp.Account
 	Tickets  TicketStep
-	Resolver egress.Resolver
-	Zone     *time.Location
-	Log      *slog.Logger
+	// Workspaces returns the tenants that have tickets. It comes with Tickets.
+	Workspaces func(context.Context) ([]string, error)
+	Resolver   egress.Resolver
+	Zone       *time.Location
+	Log        *slog.Logger
 }
 
 // Service does steps. It is safe for concurrent use.
@@ -154,6 +156,10 @@ type Topic struct {
 // Topics returns the jobs that Potok takes as things stand. The rest stay with users' own workers.
 func (s *Service) Topics(ctx context.Context) ([]Topic, error) {
 	own, err := s.options.Settings.Allowed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	workspaces, err := s.workspaces(ctx)
 	var topics []Topic
 	for _, jobType := range slices.Sorted(maps.Keys(needs)) {
 		switch need := needs[jobType]; {
@@ -161,6 +167,8 @@ func (s *Service) Topics(ctx context.Context) ([]Topic, error) {
 			topics = append(topics, Topic{Type: jobType})
 		case need&needsHost != 0 && len(own) > 0:
 			topics = append(topics, Topic{jobType, slices.Sorted(maps.Keys(own))})
+		case need == needsDesk && len(workspaces) > 0:
+			topics = append(topics, Topic{jobType, workspaces})
 		}
 	}
 	return topics, err
@@ -174,14 +182,24 @@ func (s *Service) everywhere() (has need) {
 	if s.options.Mail != nil {
 		has |= needsMailServer
 	}
-	if s.options.Tickets != nil {
-		has |= needsDesk
-	}
 	return has
+}
+
+// workspaces returns the tenants whose ticket steps are done here. Another's may be those of a desk that uses this
+// server as its remote engine.
+func (s *Service) workspaces(ctx context.Context) ([]string, error) {
+	if s.options.Workspaces == nil {
+		return nil, nil
+	}
+	return s.options.Workspaces(ctx)
 }
 
 // Serves reports whether Potok takes a tenant's jobs of a type.
 func (s *Service) Serves(ctx context.Context, tenant, jobType string) (bool, error) {
+	if needs[jobType] == needsDesk {
+		workspaces, err := s.workspaces(ctx)
+		return slices.Contains(workspaces, tenant), err
+	}
 	own, err := s.options.Settings.Allowed(ctx)
 	has := s.everywhere()
 	if len(own[tenant]) > 0 {

@@ -202,6 +202,21 @@ func TestRequests(t *testing.T) {
 		{"a/b", connector, []string{"method", "GET", "url", `#{"$URL/v/".concat(typed).concat("/publish")}`,
 			"headers/X-Key", "{{secrets.KEY}}"}, `GET /v/a%2Fb/publish [] [` + token + `] `},
 
+		{`"Аня"`, connector, []string{"method", "POST", "url", "$URL/", "payload", ` {"name":"${typed}"}`},
+			`POST / [] [] {"name":"\"Аня\""}`},
+		{`CORP\tom`, steps.HTTP, []string{"url", "$URL/", "body", `="{\"a\": \"" + string(get or else(typed, "")) +
+			"\", \"b\": \"" + string(get or else(unset, "")) + "\"}"`}, `POST / [] [] {"a": "CORP\\tom", "b": ""}`},
+		{"a&admin=1", steps.HTTP, []string{"url", "$URL/", "headers.Content-Type", "application/x-www-form-urlencoded",
+			"body", `="name=" + typed`}, `POST / [] [] name=a%26admin%3D1`},
+		{"</a>", steps.HTTP, []string{"url", "$URL/", "headers.Content-Type", "text/xml", "body",
+			`="<a>" + typed + "</a>"`}, `POST / [] [] <a>&lt;/a&gt;</a>`},
+
+		// Slips.
+		{"", rest, []string{"url", "$URL/", "authentication.type", "bearer", "authentication.token",
+			"bearer  {{secrets.KEY}} ", "#resultVariable", "r"}, `GET / [Bearer ` + token + `] [] `},
+		{"a", rest, []string{"url", `="$URL/" + typed + tpyed`}, `!url is empty, because the variable "tpyed" has no`},
+		{"", steps.Mail, []string{"to", "a@example.com", "text", `="Hi " + nmae`}, `!the variable "nmae" has no value`},
+
 		{"", rest, []string{"url", "$URL/hang", "readTimeoutInSeconds", "0.05"}, "!did not answer within 50ms"},
 		{"", rest, []string{"url", "$URL/huge"}, "!larger than the limit"},
 		{"", connector, []string{"url", "$URL/missing"}, "GET /missing [] [] "},

@@ -96,6 +96,9 @@ func (r Remedy) Advice(jobType string) string {
 	case "mail-server":
 		return "nothing serves this step until the server is started with --smtp-url and --mail-from"
 	}
+	if needs[jobType] == needsDesk {
+		return "nothing serves this step: a ticket step needs a process that is published in a workspace"
+	}
 	return fmt.Sprintf("nothing serves this step: no worker has asked for jobs of the type %q; "+
 		"start one, or use a built-in step", jobType)
 }

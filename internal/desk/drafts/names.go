@@ -12,33 +12,47 @@ import (
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/dmn"
 	"github.com/potok/potok/internal/spelling"
+	"github.com/potok/potok/internal/steps"
 )
 
-// checkNames warns of a name in a flow's condition that nothing sets, and that is nearly a known one.
-// Any other name may come from a worker or a message.
+// reading is a place in a model that reads variables.
+type reading struct {
+	element, place string
+	line           int
+	names          []string
+}
+
+// checkNames warns of a name in a flow's condition or a built-in step that nothing sets, and that is nearly a known
+// one. Any other name may come from a worker or a message.
 func checkNames(ws *desk.Workspace, f desk.File, variables map[string]dmn.Variable) (problems bpmn.Problems) {
 	_, processes := contents(ws, f)
 	known := map[string]bool{}
 	for name := range variables {
 		known[name] = true
 	}
-	var flows []*graph.Flow
+	var readings []reading
 	for _, p := range processes {
 		for _, n := range slices.AppendSeq([]*graph.Node{p.Root}, maps.Values(p.Nodes)) {
-			for _, name := range namesSetBy(n) {
+			reads, sets := steps.Names(n)
+			for _, name := range append(namesSetBy(n), sets...) {
 				known[name] = true
 			}
+			readings = append(readings, reading{n.ID, n.Label() + ": the step", n.Line, reads})
 		}
-		flows = slices.AppendSeq(flows, maps.Values(p.Flows))
+		for _, flow := range p.Flows {
+			if flow.Condition != nil {
+				reads, _ := flow.Condition.Reads()
+				place := fmt.Sprintf("%s: the condition of flow %.60q", flow.Source.Label(), cmp.Or(flow.Name, flow.ID))
+				readings = append(readings, reading{flow.ID, place, flow.Line, reads})
+			}
+		}
 	}
-	slices.SortFunc(flows, func(a, b *graph.Flow) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(readings, func(a, b reading) int {
+		return cmp.Or(a.line-b.line, cmp.Compare(a.element, b.element))
+	})
 	lookups := 0
-	for _, flow := range flows {
-		if flow.Condition == nil {
-			continue
-		}
-		reads, _ := flow.Condition.Reads()
-		for _, name := range reads {
+	for _, r := range readings {
+		for _, name := range r.names {
 			if known[name] || strings.HasPrefix(name, "ticket") {
 				continue
 			}
@@ -47,10 +61,8 @@ func checkNames(ws *desk.Workspace, f desk.File, variables map[string]dmn.Variab
 			}
 			if meant := spelling.Closest(name, maps.Keys(known)); meant != "" {
 				problems = append(problems, bpmn.Problem{File: f.Name, Severity: bpmn.Warning,
-					Code: dmn.CodeUnknownName, Element: flow.ID, Line: flow.Line,
-					Message: fmt.Sprintf(
-						"%s: the condition of flow %.60q reads %q, which is not known; did you mean %q?",
-						flow.Source.Label(), cmp.Or(flow.Name, flow.ID), name, meant)})
+					Code: dmn.CodeUnknownName, Element: r.element, Line: r.line,
+					Message: fmt.Sprintf("%s reads %q, which is not known; did you mean %q?", r.place, name, meant)})
 			}
 		}
 	}

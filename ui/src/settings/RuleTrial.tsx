@@ -110,7 +110,7 @@ function Warnings({ warnings }: { warnings?: string[] }) {
 function effect(kind: Schemas["RuleAction"]["kind"], { error, skipped, changes, value, values }: Schemas["ActionTrial"]) {
   if (error) return wordError(error);
   if (skipped) return r.skipped;
-  if (kind === "message" || kind === "open") {
+  if (kind !== "set" && kind !== "assign") {
     return [showValue(value), ...Object.entries(values ?? {}).map(([name, value]) => `${name}: ${showValue(value)}`)].join(", ");
   }
   const described = changes?.map(({ field, from, to }) => {

@@ -44,12 +44,18 @@ export function Calls() {
 }
 
 function Hosts({ tenant, editable, allowed }: Props & { allowed: Schemas["AllowedHosts"] }) {
-  const [typed, setTyped] = useState<string>();
-  const text = typed ?? allowed.hosts.join("\n");
-  const save = useAction(() => api.put("/allowed-hosts", { body: { tenant, hosts: lines(text.replaceAll(",", "\n")) } }), {
-    success: common.saved,
-    inline: true,
-  });
+  const [edit, setEdit] = useState<{ began: string[]; text: string }>();
+  const text = edit?.text ?? allowed.hosts.join("\n");
+  const setTyped = (text: string) => setEdit({ began: edit?.began ?? allowed.hosts, text });
+  /** Saves only the lines that were added or removed here, so that a colleague's changes stay. */
+  async function saveChanges() {
+    const [began, typed] = [edit?.began ?? allowed.hosts, lines(text.replaceAll(",", "\n"))];
+    const current = await api.get("/allowed-hosts", { query: { tenant } });
+    const kept = current.hosts.filter((host) => typed.includes(host) || !began.includes(host));
+    const hosts = [...new Set([...kept, ...typed.filter((host) => !began.includes(host))])];
+    await api.put("/allowed-hosts", { body: { tenant, hosts } });
+  }
+  const save = useAction(saveChanges, { success: common.saved, inline: true, onDone: () => setEdit(undefined) });
   const hint = allowed.server?.length ? m.serverHosts(allowed.server.join(", ")) : undefined;
   return (
     <Card title={m.hosts} hint={m.hostsHint}>
@@ -105,11 +111,15 @@ function Secrets({ tenant, editable }: Props) {
 
 function SecretDialog({ tenant, name, hosts, onClose }: { tenant: string; name: string; hosts: string[]; onClose: () => void }) {
   const { values, bind } = useForm({ name, value: "", hosts: hosts.join("\n") });
-  const save = () =>
-    api.put("/secrets/{name}", {
-      path: { name: values.name.trim() },
+  async function save() {
+    const path = { name: values.name.trim() };
+    const { items } = await api.get("/secrets", { query: { tenant } });
+    if (!name && items.some((other) => other.name === path.name)) throw new Error(m.secretExists(path.name));
+    await api.put("/secrets/{name}", {
+      path,
       body: { tenant, value: values.value.trim(), hosts: lines(values.hosts.replaceAll(",", "\n")) },
     });
+  }
   return (
     <FormDialog title={name || m.newSecret} success={common.saved} onClose={onClose} onSubmit={save}>
       {!name && <Input label={common.name} class="mono" placeholder="HR_TOKEN" required {...bind("name")} />}

@@ -22,6 +22,7 @@ import {
   useForm,
 } from "../kit";
 import { AddButton, DeleteButton, RowButton } from "../settings/parts";
+import { useTicketTypes } from "../tickets/values";
 import { m } from "./messages";
 import { Exchanged } from "./Status";
 
@@ -135,6 +136,7 @@ function Switches({ values, set }: { values: Switched & { id: unknown }; set: (c
 function InboundDialog({ hook, onSecret, onClose }: DialogProps<Inbound>) {
   const { values: body, bind, set } = useForm({ target: "", condition: "", mapping: "", key: "", deliveryId: "", ...hook });
   const { action } = body;
+  const types = useTicketTypes(hook.tenant ?? "").data?.map(({ key, name }): [string, string] => [key ?? "", name]);
   async function save() {
     const { path, secret } = await (hook.id
       ? api.put("/inbound-webhooks/{id}", { path: { id: hook.id }, body })
@@ -148,7 +150,13 @@ function InboundDialog({ hook, onSecret, onClose }: DialogProps<Inbound>) {
       <Input label={common.name} required {...bind("name")} />
       <div class="columns">
         <Select label={m.action} options={m.actions} value={action} onChange={(action) => set({ action, key: "" })} />
-        <Input label={m.targets[action]} class="mono" required={action !== "ticket"} {...bind("target")} />
+        <Input
+          label={m.targets[action]}
+          class="mono"
+          required={action !== "ticket"}
+          suggestions={action === "ticket" ? types : undefined}
+          {...bind("target")}
+        />
       </div>
       <Textarea label={m.mapping} hint={m.feelHint} class="mono" rows={2} placeholder={example} {...bind("mapping")} />
       {action !== "ticket" && <Input label={m.keys[action]} hint={m.feelHint} class="mono" placeholder="body.id" {...bind("key")} />}

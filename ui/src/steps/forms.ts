@@ -30,7 +30,7 @@ const resultVariable: StepField = { name: "resultVariable", label: t.resultVaria
 
 export const forms: Record<Kind, StepField[]> = {
   "potok:http": [
-    { name: "method", label: t.method, options: { "": "GET", POST: "POST", PUT: "PUT", PATCH: "PATCH", DELETE: "DELETE" } },
+    { name: "method", label: t.method, options: { "": t.byBody, GET: "GET", POST: "POST", PUT: "PUT", PATCH: "PATCH", DELETE: "DELETE" } },
     { name: "url", label: t.url, example: "https://hr.example.com/api/accounts", required: true },
     {
       name: "authentication.type",
@@ -78,14 +78,3 @@ export const forms: Record<Kind, StepField[]> = {
     resultVariable,
   ],
 };
-
-/** Adds a variable, or a secret's placeholder, to the end of a value. */
-export function inserted(value: string, pick: string, juel: boolean): string {
-  const isSecret = pick.startsWith("{{");
-  if (juel) return value + (isSecret ? pick : `\${${pick}}`);
-  const isFEEL = value.startsWith("=");
-  if (isSecret) return isFEEL ? `${value} + "${pick}"` : value + pick;
-  const name = /^[\p{L}_][\p{L}\p{N}_]*$/u.test(pick) ? pick : `\`${pick}\``;
-  if (!value || value === "=") return `=${name}`;
-  return `${isFEEL ? value : `=${JSON.stringify(value)}`} + string(${name})`;
-}

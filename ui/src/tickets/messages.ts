@@ -56,7 +56,8 @@ export const m = messages(
     send: "Send",
     messageSent: "The message is on its way",
     cancelTicket: "Cancel the ticket",
-    cancelText: "Its process stops, and its open tasks disappear. This cannot be undone.",
+    cancelText:
+      "Its process stops, and its open tasks disappear. If the process has steps that undo its work, the ticket closes after them. This cannot be undone.",
     deleteTicket: "Delete the ticket",
     deleteText: "Its comments, attachments and timeline go with it, and its process stops. This cannot be undone.",
     stuck: "The process cannot go on.",
@@ -181,7 +182,8 @@ export const m = messages(
     send: "Отправить",
     messageSent: "Сообщение отправляется",
     cancelTicket: "Отменить заявку",
-    cancelText: "Процесс остановится, открытые задачи исчезнут. Вернуть это нельзя.",
+    cancelText:
+      "Процесс остановится, открытые задачи исчезнут. Если в процессе есть шаги отмены сделанного, заявка закроется после них. Вернуть это нельзя.",
     deleteTicket: "Удалить заявку",
     deleteText: "Комментарии, вложения и история будут удалены, процесс остановится. Вернуть это нельзя.",
     stuck: "Процесс не может продолжиться.",

@@ -97,10 +97,37 @@ func (s *Service) Webhooks(ctx context.Context, actor access.Actor, tenant strin
 		tenant)
 }
 
+// typeKey finds a ticket type by its key or its name, so that a slip shows now and not to the sender.
+func (s *Service) typeKey(ctx context.Context, actor access.Actor, workspace, typed string) (string, error) {
+	types, err := s.Desk.Types(ctx, actor, workspace)
+	if err != nil {
+		return "", err
+	}
+	var named []string
+	for _, t := range types {
+		if t.Key == typed {
+			return typed, nil
+		}
+		if strings.EqualFold(t.Key, typed) || strings.EqualFold(t.Name, typed) {
+			named = append(named, t.Key)
+		}
+	}
+	if len(named) != 1 {
+		return "", fault.New(fault.ErrInvalid, "ticket type %.80q does not exist", typed)
+	}
+	return named[0], nil
+}
+
 // Put replaces a webhook, or adds one if its ID is empty.
 func (s *Service) Put(ctx context.Context, actor access.Actor, w InboundWebhook) (InboundWebhook, error) {
 	if err := cmp.Or(actor.Allow(w.Tenant, access.Administer), w.check()); err != nil {
 		return w, err
+	}
+	if w.Action == "ticket" && w.Target != "" && !w.Disabled {
+		var err error
+		if w.Target, err = s.typeKey(ctx, actor, w.Tenant, w.Target); err != nil {
+			return w, err
+		}
 	}
 	var key string
 	isNew := w.ID == ""

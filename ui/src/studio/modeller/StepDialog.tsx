@@ -6,14 +6,16 @@ import { api } from "../../api/client";
 import { useAction, useList } from "../../api/hooks";
 import { useWorkspace } from "../../app/session";
 import { common } from "../../i18n/common";
-import { Button, Checkbox, FormDialog, Input, Notice, Select, Textarea } from "../../kit";
+import { Button, Checkbox, FormDialog, Input, Notice, Select } from "../../kit";
 import { Revealed } from "../../settings/Revealed";
-import { forms, inserted, type Kind, type StepField } from "../../steps/forms";
+import { forms, type Kind, type StepField } from "../../steps/forms";
 import { m } from "../../steps/messages";
 import { Exchanged } from "../../steps/Status";
+import * as text from "../../steps/text";
+import { ValueInput } from "../../steps/ValueInput";
 import { useTicketTypes } from "../../tickets/values";
 import type { Dialect } from "./dialect";
-import { type Inputs, readInputs, writeInputs } from "./steps";
+import { type Inputs, isSetting, readInputs, writeInputs } from "./steps";
 
 const ticketVariables = ["ticketNumber", "ticketTitle", "ticketRequester", "ticketAssignee", "ticketPriority", "ticketId"];
 
@@ -29,11 +31,11 @@ function setInModel(xml: string) {
 }
 
 /** Reads a sample as JSON if it is, so that 5 is a number. */
-function sampleOf(text: string) {
+function sampleOf(typed: string) {
   try {
-    return JSON.parse(text);
+    return JSON.parse(typed);
   } catch {
-    return text;
+    return typed;
   }
 }
 
@@ -48,15 +50,17 @@ interface Props {
 
 export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Props) {
   const { key } = useWorkspace();
-  const [inputs, setInputs] = useState(() => readInputs(element, dialect));
+  const language = dialect === "camunda7" ? "juel" : "feel";
+  const [saved] = useState(() => readInputs(element, dialect));
+  const shown = ([name, source]: Inputs[0]): Inputs[0] => [name, isSetting(name) ? source : text.textOf(name, source, language)];
+  const [inputs, setInputs] = useState(() => saved.map(shown));
   const [samples, setSamples] = useState<Record<string, string>>({});
   const secrets = useList("/secrets", { query: { tenant: key } }).data ?? [];
   const fields = useTicketTypes(key).data?.flatMap((type) => type.fields ?? []) ?? [];
   const variables = [...new Set([...fields.map(({ name }) => name), ...setInModel(xml), ...ticketVariables])];
   const picks: [string, string][] = [
-    ["", m.insertShort],
     ...variables.map((name): [string, string] => [name, name]),
-    ...(kind === "potok:http" ? secrets : []).map(({ name }): [string, string] => [`{{secrets.${name}}}`, m.secretNamed(name)]),
+    ...(kind === "potok:http" ? secrets : []).map(({ name }): [string, string] => [`secrets.${name}`, m.secretNamed(name)]),
   ];
 
   const sourceOf = (name: string) => inputs.find(([other]) => other === name)?.[1] ?? "";
@@ -66,11 +70,15 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
     );
   const applies = ({ only }: StepField) => !only || only === sourceOf("authentication.type");
   const isKept = ([name]: Inputs[0]) => !name.endsWith(".") && !forms[kind].some((field) => field.name === name && !applies(field));
-  const write = () => writeInputs(element, dialect, inputs.filter(isKept), editor.get("modeling"), editor.get("bpmnFactory"));
+  /** What has not been edited stays exactly as the model has it. */
+  const stored = ([name, typed]: Inputs[0]): Inputs[0] =>
+    saved.find((old) => old[0] === name && shown(old)[1] === typed) ?? [
+      name,
+      isSetting(name) ? typed.trim() : text.sourceOf(name, typed, language),
+    ];
+  const write = () => writeInputs(element, dialect, inputs.filter(isKept).map(stored), editor.get("modeling"), editor.get("bpmnFactory"));
 
-  const expressions = inputs.flatMap(([name, source]) => (/Expression$/.test(name) ? [] : (source.match(/^=.*|\$\{.*?\}/gs) ?? [])));
-  const words = new Set(expressions.flatMap((text) => text.replace(/"(\\.|[^"\\])*"/g, "").match(/[\p{L}\p{N}_]+/gu) ?? []));
-  const used = variables.filter((name) => words.has(name));
+  const used = [...new Set(inputs.flatMap(([name, typed]) => (isSetting(name) ? [] : text.namesIn(typed, language, variables))))];
   const [result, setResult] = useState<Awaited<ReturnType<typeof tryIt>>>();
   async function tryIt() {
     // The step is tried as it is typed, and the model stays as it was until it is saved.
@@ -82,21 +90,9 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
   }
   const trial = useAction(tryIt, { onDone: setResult });
 
-  function value(label: string, source: string, onChange: (source: string) => void, field?: StepField) {
-    const control = { label, value: source, onChange, placeholder: field?.example, required: field?.required };
-    return (
-      <div class="step-value">
-        {field?.kind === "long" ? <Textarea {...control} rows={3} /> : <Input {...control} />}
-        <Select
-          label={m.insert(label)}
-          bare
-          options={picks}
-          value=""
-          onChange={(pick) => onChange(inserted(source, pick, dialect === "camunda7"))}
-        />
-      </div>
-    );
-  }
+  const value = (label: string, typed: string, onChange: (typed: string) => void, field?: StepField) => (
+    <ValueInput field={{ ...field, label }} value={typed} {...{ onChange, language, picks }} />
+  );
   function pairs({ name, label }: StepField) {
     const prefix = `${name}.`;
     const change = (i: number, pair: Inputs[0]) => setInputs(inputs.with(i, pair));
@@ -124,7 +120,7 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
         {!sourceOf(name) && (
           <div>
             <Button small icon={Plus} onClick={() => setInputs([...inputs, [prefix, ""]])}>
-              {m.add}
+              {name === "body" ? m.addMember : m.add}
             </Button>
           </div>
         )}
@@ -160,7 +156,13 @@ export function StepDialog({ editor, element, kind, dialect, xml, onClose }: Pro
           {m.tryIt} <span class="hint">{m.tryHint}</span>
         </h3>
         {used.map((name) => (
-          <Input key={name} label={name} value={samples[name] ?? ""} onChange={(text) => setSamples({ ...samples, [name]: text })} />
+          <Input
+            key={name}
+            label={name}
+            value={samples[name] ?? ""}
+            hint={variables.includes(name) ? undefined : m.unknownVariable}
+            onChange={(typed) => setSamples({ ...samples, [name]: typed })}
+          />
         ))}
       </section>
       {result && !trial.busy && (

@@ -21,6 +21,8 @@ export type Inputs = [name: string, source: string][];
 /** These are evaluated after the call, so they are headers where the dialect has such. */
 const settings = new Set(["resultVariable", "resultExpression", "errorExpression", "retryBackoff"]);
 
+export const isSetting = (name: string) => settings.has(name);
+
 /** An element that holds an input or a header, and the extension and its list that hold it, if any. */
 interface Place {
   type: string;
@@ -62,6 +64,7 @@ function itemsAt(element: Element, { type, holder }: Place): ModdleElement[] {
 export function kindOf(element: Element): Kind | undefined {
   const object = getBusinessObject(element);
   const type = extensionsOf(element).find((item) => is(item, "zeebe:TaskDefinition"))?.type ?? object.topic ?? object.jobType;
+  if (type === "io.camunda:http-json:1") return "potok:http"; // Camunda's REST connector has the same inputs
   return Object.hasOwn(m.kinds, type) ? type : undefined;
 }
 
@@ -125,7 +128,7 @@ function entryHTML(kind: Kind) {
   return holder.innerHTML;
 }
 
-/** A bpmn-js module that puts the built-in steps in the palette, and a way to their form beside each. */
+/** A bpmn-js module that puts the built-in steps in the palette and the append menu, and a way to their form beside each. */
 export function stepsModule(dialect: Dialect) {
   function register(
     palette: Palette,
@@ -134,19 +137,29 @@ export function stepsModule(dialect: Dialect) {
     elements: ElementFactory,
     factory: BpmnFactory,
     events: EventBus,
+    popupMenu: { registerProvider(menu: string, provider: object): void },
+    autoPlace: { append(source: Element, shape: Element): Element },
   ) {
+    const kinds = Object.keys(m.kinds) as Kind[];
+    const shapeOf = (kind: Kind) => elements.createShape({ type: "bpmn:ServiceTask", businessObject: newStep(kind, dialect, factory) });
     const entry = (kind: Kind) => {
-      const start = (event: Event) =>
-        create.start(event, elements.createShape({ type: "bpmn:ServiceTask", businessObject: newStep(kind, dialect, factory) }), {
-          isNewStep: true,
-        });
+      const start = (event: Event) => create.start(event, shapeOf(kind), { isNewStep: true });
       return [
         `create.${kind.replace(":", "-")}`,
         { group: "steps", html: entryHTML(kind), title: m.kinds[kind], action: { click: start, dragstart: start } },
       ];
     };
-    palette.registerProvider({ getPaletteEntries: () => Object.fromEntries((Object.keys(m.kinds) as Kind[]).map(entry)) });
+    palette.registerProvider({ getPaletteEntries: () => Object.fromEntries(kinds.map(entry)) });
     const setUp = (element: Element) => events.fire(setUpStep, { element });
+    const appending = (source: Element, kind: Kind) => ({
+      label: m.kinds[kind],
+      className: "bpmn-icon-service",
+      group: { id: "steps", name: m.step },
+      action: () => setUp(autoPlace.append(source, shapeOf(kind))),
+    });
+    popupMenu.registerProvider("bpmn-append", {
+      getPopupMenuEntries: (source: Element) => Object.fromEntries(kinds.map((kind) => [`append-${kind}`, appending(source, kind)])),
+    });
     contextPad.registerProvider({
       getContextPadEntries: (element: Element) =>
         kindOf(element)
@@ -158,6 +171,6 @@ export function stepsModule(dialect: Dialect) {
       if (context.isNewStep && context.canExecute) setTimeout(() => setUp(context.shape));
     });
   }
-  register.$inject = ["palette", "contextPad", "create", "elementFactory", "bpmnFactory", "eventBus"];
+  register.$inject = ["palette", "contextPad", "create", "elementFactory", "bpmnFactory", "eventBus", "popupMenu", "autoPlace"];
   return { __init__: [register] };
 }

@@ -1,0 +1,111 @@
+package server_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/potok/potok/internal/server"
+)
+
+// hireModel creates an account, comments and waits. When its ticket is cancelled, it removes the account.
+func hireModel(dialect, process, hr string) string {
+	namespace, key, userTask := "http://camunda.org/schema/1.0/bpmn", "", ""
+	attributes := `camunda:historyTimeToLive="30"`
+	joined := func(text, name string) string { return text + "${" + name + "}" }
+	step := func(id, more, jobType string, inputs ...string) (xml string) {
+		for i := 0; i < len(inputs); i += 2 {
+			xml += fmt.Sprintf(`<camunda:inputParameter name="%s">%s</camunda:inputParameter>`, inputs[i], inputs[i+1])
+		}
+		return fmt.Sprintf(`<serviceTask id="%s" %s camunda:type="external" camunda:topic="%s"><extensionElements>
+			<camunda:inputOutput>%s</camunda:inputOutput></extensionElements></serviceTask>`, id, more, jobType, xml)
+	}
+	if dialect == "zeebe" {
+		namespace, attributes = "http://camunda.org/schema/zeebe/1.0", ""
+		key = `<extensionElements><zeebe:subscription correlationKey="=ticketId"/></extensionElements>`
+		userTask = `<extensionElements><zeebe:userTask/></extensionElements>`
+		joined = func(text, name string) string { return `="` + text + `" + ` + name }
+		step = func(id, more, jobType string, inputs ...string) string {
+			var mapped, headers string
+			for i := 0; i < len(inputs); i += 2 {
+				if strings.HasPrefix(inputs[i], "re") {
+					headers += fmt.Sprintf(`<zeebe:header key="%s" value='%s'/>`, inputs[i], inputs[i+1])
+				} else {
+					mapped += fmt.Sprintf(`<zeebe:input target="%s" source='%s'/>`, inputs[i], inputs[i+1])
+				}
+			}
+			return fmt.Sprintf(`<serviceTask id="%s" %s><extensionElements><zeebe:taskDefinition type="%s"/>
+				<zeebe:ioMapping>%s</zeebe:ioMapping><zeebe:taskHeaders>%s</zeebe:taskHeaders>
+				</extensionElements></serviceTask>`, id, more, jobType, mapped, headers)
+		}
+	}
+	flows := func(ids ...string) (xml string) {
+		for i, to := range ids[1:] {
+			xml += fmt.Sprintf(`<sequenceFlow id="to_%s" sourceRef="%s" targetRef="%[1]s"/>`, to, ids[i])
+		}
+		return xml
+	}
+	return fmt.Sprintf(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:%s="%s" id="d"
+		targetNamespace="urn:test"><message id="m" name="ticket-cancelled">%s</message>
+		<process id="%s" isExecutable="true" %s>`, dialect, namespace, key, process, attributes) +
+		`<startEvent id="start"/>` +
+		step("create", "", "potok:http", "method", "POST", "url", joined(hr+"/accounts/", "ticketTitle"),
+			"authentication.type", "bearer", "authentication.token", "{{secrets.HR}}",
+			"retryBackoff", "PT0S", "resultExpression", "={account: response.body.id}") +
+		step("comment", "", "potok:comment", "text", joined("Created ", "account")) +
+		step("remove", `isForCompensation="true"`, "potok:http", "method", "DELETE", "url",
+			joined(hr+"/accounts/", "account")) +
+		`<userTask id="arrive" name="Arrive">` + userTask + `</userTask>` +
+		`<boundaryEvent id="undo" attachedToRef="create"><compensateEventDefinition/></boundaryEvent>
+		<subProcess id="handler" triggeredByEvent="true">
+		<startEvent id="cancelled"><messageEventDefinition messageRef="m"/></startEvent>
+		<intermediateThrowEvent id="compensate"><compensateEventDefinition/></intermediateThrowEvent>
+		<endEvent id="undone"/>` + flows("cancelled", "compensate", "undone") + `</subProcess>` +
+		flows("start", "create", "comment", "arrive") +
+		`<association id="a" associationDirection="One" sourceRef="undo" targetRef="remove"/></process></definitions>`
+}
+
+func stepsRunAndAreUndoneOnCancelling(t *testing.T, r *deskRun) {
+	hr := newOutside(t, func(w http.ResponseWriter, request *http.Request, count int) {
+		if count == 1 {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		fmt.Fprint(w, `{"id": "u17"}`)
+	})
+	hosts := []string{hr.URL}
+	r.want(204, "PUT /api/v1/allowed-hosts", fields{"tenant": r.key, "hosts": hosts})
+	r.want(204, "PUT /api/v1/secrets/HR", fields{"tenant": r.key, "value": "hunter2", "hosts": hosts})
+	r.want(201, "POST "+r.path+"/deployments", files{"hire.bpmn": hireModel(r.engine.dialect, r.key, hr.URL)})
+	ticket := r.newTicket(nil)
+	r.task(ticket, "Arrive")
+	_, header := hr.await(t, "POST /accounts/The%20printer%20is%20on%20fire")
+	if got := header.Get("Authorization"); got != "Bearer hunter2" {
+		t.Errorf("the call has the credentials %q", got)
+	}
+	r.want(200, "GET "+ticket+"/comments", nil).has(t, "items.#", "1", "items.0.text", "Created u17")
+	for range 2 {
+		r.want(200, "POST "+ticket+"/cancel", nil)
+	}
+	hr.await(t, "DELETE /accounts/u17")
+	r.reaches("GET "+ticket, nil, "state", "cancelled", "status", "Cancelled")
+}
+
+func TestSlipsInStepsAndWebhooksAreNamed(t *testing.T) {
+	t.Parallel()
+	r := newDeskRun(t, startNode(t, server.Config{}), builtinDesk)
+	model := strings.NewReplacer("+ account", "+ acount", "'POST'", "'GET'", `"authentication.type"`, `"body.name"`).
+		Replace(hireModel("zeebe", r.key, "http://127.0.0.1:1"))
+	checked := r.want(200, "POST "+r.path+"/draft-checks", fields{"name": "a.bpmn", "content": model}).body
+	for _, warning := range []string{`did you mean \"account\"`, "a GET request sends no body"} {
+		if !strings.Contains(checked, warning) {
+			t.Errorf("no warning says %s: %s", warning, checked)
+		}
+	}
+	r.want(200, "PUT "+r.path+"/types/hire", fields{"name": "New hire"})
+	hook := func(target string) fields {
+		return fields{"tenant": r.key, "name": "HR", "action": "ticket", "target": target}
+	}
+	r.post(201, "/inbound-webhooks", hook("new hire ")).has(t, "target", "hire")
+	r.post(400, "/inbound-webhooks", hook("hier"))
+}

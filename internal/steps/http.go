@@ -216,7 +216,8 @@ func escapeValues(pieces []piece, kind string, strict bool) []piece {
 	return pieces
 }
 
-// keepJSON escapes the values that the model's text has put between quotes.
+// keepJSON escapes the values that the model's text has put between quotes. If strict is set, it also quotes
+// any other that is not one JSON value.
 func keepJSON(pieces []piece, strict bool) []piece {
 	quoted := false
 	for i, p := range pieces {
@@ -225,6 +226,8 @@ func keepJSON(pieces []piece, strict bool) []piece {
 			quoted = quoted != (quotes%2 == 1)
 		} else if quoted && (strict || p.origin == fromSecret || !json.Valid([]byte(`"`+p.text+`"`))) {
 			pieces[i].text = escapeJSON(p.text)
+		} else if !quoted && strict && len(pieces) > 1 && !json.Valid([]byte(p.text)) {
+			pieces[i].text = `"` + escapeJSON(p.text) + `"`
 		}
 	}
 	return pieces

@@ -206,6 +206,8 @@ func TestRequests(t *testing.T) {
 			`POST / [] [] {"name":"\"Аня\""}`},
 		{`CORP\tom`, steps.HTTP, []string{"url", "$URL/", "body", `="{\"a\": \"" + string(get or else(typed, "")) +
 			"\", \"b\": \"" + string(get or else(unset, "")) + "\"}"`}, `POST / [] [] {"a": "CORP\\tom", "b": ""}`},
+		{`1, "admin": true`, steps.HTTP, []string{"url", "$URL/", "body",
+			`="{\"a\": " + typed + ", \"n\": " + string(2) + "}"`}, `POST / [] [] {"a": "1, \"admin\": true", "n": 2}`},
 		{"a&admin=1", steps.HTTP, []string{"url", "$URL/", "headers.Content-Type", "application/x-www-form-urlencoded",
 			"body", `="name=" + typed`}, `POST / [] [] name=a%26admin%3D1`},
 		{"</a>", steps.HTTP, []string{"url", "$URL/", "headers.Content-Type", "text/xml", "body",

@@ -40,8 +40,7 @@ test("an analyst sets up, tries and publishes steps in the browser", async ({ op
       await expect(dialog).toContainText("The secret HR exists already");
     });
 
-    async function append(to: string, step: string) {
-      await page.locator(to).click();
+    async function append(step: string) {
       await page.locator('.djs-context-pad [data-action="append"]').click();
       await page.locator(".djs-popup input").pressSequentially(step.slice(0, 7));
       await page.locator(".djs-popup").getByText(step).click();
@@ -49,7 +48,8 @@ test("an analyst sets up, tries and publishes steps in the browser", async ({ op
     await test.step("a variable goes in at the cursor", async () => {
       await page.goto(`/w/hiring/models/${draft.id}`);
       await expect(page.locator('[data-action="create.potok-http"]')).toBeVisible();
-      await append('.djs-shape[data-element-id="start"]', "HTTP call");
+      await page.locator('.djs-shape[data-element-id="start"]').click();
+      await append("HTTP call");
       await box("URL").fill(` http://${host}/accounts/ `);
       await dialog.getByLabel("Insert into: URL").selectOption("ticketTitle");
       await dialog.getByLabel("Authentication").selectOption("bearer");
@@ -74,7 +74,7 @@ test("an analyst sets up, tries and publishes steps in the browser", async ({ op
     });
 
     await test.step("a ticket runs the published steps", async () => {
-      await append('.djs-shape:has-text("HTTP call")', "Comment on the ticket");
+      await append("Comment on the ticket");
       await box("Text").fill("Account {{account}} is ready.{{remark}}");
       await save();
       await page.getByRole("button", { name: "Publish", exact: true }).click();

@@ -77,6 +77,11 @@ var errBadPassword = unauthenticated("the user name or the password is wrong")
 
 // verifyPassword hashes a right password once per address and hour.
 func (s *Service) verifyPassword(ctx context.Context, name, password, address string) error {
+	return s.verifyAgainst(ctx, name, password, address, func(stored string) string { return stored })
+}
+
+// verifyAgainst compares a password with the hash that hashIn finds in the user's record.
+func (s *Service) verifyAgainst(ctx context.Context, name, password, address string, hashIn func(string) string) error {
 	if s.refusesDemo(password) {
 		return errDemoPassword
 	}
@@ -90,6 +95,7 @@ func (s *Service) verifyPassword(ctx context.Context, name, password, address st
 	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return err
 	}
+	a.password = hashIn(a.password)
 	// Failures from elsewhere do not shut out a caller who has already got in.
 	proof := digest(pair + "\x00" + a.password + "\x00" + password)
 	if s.verified.has(proof) {

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -44,6 +45,21 @@ func (s *Service) CreateGroup(ctx context.Context, actor access.Actor, g Group) 
 		}
 		_, err := tx.Exec(ctx, "INSERT INTO potok_groups VALUES ($1, $2, $3)", g.Name, g.DisplayName,
 			authdb.Fold(g.Name))
+		return err
+	})
+}
+
+// RenameGroup changes a group's display name.
+func (s *Service) RenameGroup(ctx context.Context, actor access.Actor, g Group) error {
+	if err := cmp.Or(needAdmin(actor, "change groups"), checkText("display name", g.DisplayName)); err != nil {
+		return err
+	}
+	entry := &Entry{Action: "update-group", Target: g.Name, Detail: g.DisplayName}
+	return s.change(ctx, actor, entry, func(tx db.Tx) error {
+		if err := needGroup(ctx, tx, g.Name, s.db.ForUpdate()); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, "UPDATE potok_groups SET display_name = $2 WHERE name = $1", g.Name, g.DisplayName)
 		return err
 	})
 }

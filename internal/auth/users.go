@@ -69,7 +69,8 @@ func scanUser(row db.Row) (u User, err error) {
 	err = row.Scan(&u.Name, &u.DisplayName, &u.Email, &u.password, &u.Admin, &u.Disabled, &u.External, &u.link,
 		&created,
 		&u.Manager, &u.Department, &u.Language, &u.TimeZone, &u.StandIn, &u.AwayFrom, &u.AwayUntil)
-	u.HasPassword, u.Created = u.password != "", time.UnixMilli(created).UTC()
+	u.HasPassword = u.password != "" && !strings.HasPrefix(u.password, applicationMark)
+	u.Created = time.UnixMilli(created).UTC()
 	_, u.Subject, _ = strings.Cut(u.link, " ")
 	return u, err
 }

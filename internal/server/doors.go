@@ -6,6 +6,7 @@ import (
 	"github.com/potok/potok/internal/api"
 	"github.com/potok/potok/internal/api/camunda7"
 	"github.com/potok/potok/internal/api/camunda7/application"
+	"github.com/potok/potok/internal/api/camunda7/setup"
 	"github.com/potok/potok/internal/api/camunda8"
 	"github.com/potok/potok/internal/api/native"
 	"github.com/potok/potok/internal/webapp"
@@ -25,9 +26,14 @@ func mountWebApp(_ context.Context, s *Server) error {
 	return nil
 }
 
-func mountCamunda7(_ context.Context, s *Server) error {
+func mountCamunda7(ctx context.Context, s *Server) error {
+	records, err := setup.Open(ctx, s.db)
+	if err != nil {
+		return err
+	}
+	s.Auth.AddHolder(records)
 	services := camunda7.Services{
-		Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, PublicURL: s.config.PublicURL,
+		Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, Setup: records, PublicURL: s.config.PublicURL,
 	}
 	options := application.Options{REST: camunda7.New(services), DB: s.db, MaxFrame: int(s.config.MaxBody << 20)}
 	if s.config.TestClock {

@@ -108,7 +108,7 @@ func (d *door) addDefinitions() {
 	d.search("/process-definition", &listing{
 		sources: []source{stored(d.Query.Definitions, query.Eq("kind", engine.ProcessKind), own,
 			func(p *params, def engine.Definition) (object, error) { return p.showProcess(def) })},
-		unsupported: "startableBy startablePermissionCheck", sorts: definitionSorts,
+		unsupported: "startableBy startablePermissionCheck", sorts: definitionSorts, implied: unlessStandalone("id"),
 	})
 	gone := ifMissing(notFound.withCode())
 	on := func(route string, h definitionHandler, errs styles) {

@@ -17,7 +17,7 @@ import (
 
 func (d *door) addDeployments() {
 	l := d.search("/deployment", &listing{
-		noun: "Deployment", idFilter: "id",
+		noun: "Deployment", idFilter: "id", implied: unlessStandalone("source"),
 		sources: []source{stored(d.Query.Deployments, everything, tenants("includeDeploymentsWithoutTenantId").
 			and(filters{
 				"id": keyIs("key"), "name": is("name"), "nameLike": like("name"), "source": is("source"),

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/potok/potok/internal/api"
+	"github.com/potok/potok/internal/api/camunda7/setup"
 	"github.com/potok/potok/internal/auth"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/ops"
@@ -32,6 +33,7 @@ type Services struct {
 	Query  *query.Service
 	Ops    *ops.Service
 	Auth   *auth.Service
+	Setup  *setup.Store
 	// PublicURL begins the links in replies. If empty, the request's host does.
 	PublicURL string
 }
@@ -46,7 +48,7 @@ type door struct {
 	listings map[string]*listing
 	imports  imports
 
-	instances, historicInstances, externalTasks, jobs, incidents *listing
+	instances, historicInstances, externalTasks, tasks, jobs, incidents *listing
 }
 
 // New returns the door.
@@ -66,8 +68,8 @@ func newDoor(s Services) *door {
 	for _, add := range []func(){
 		d.addDeployments, d.addDefinitions, d.addDecisions, d.addInstances, d.addExecutions, d.addVariables,
 		d.addExternalTasks, d.addTasks, d.addEvents, d.addJobs, d.addIncidents, d.addHistory, d.addMigrations,
-		d.addBatches,
-		d.addRetries, d.addIdentities,
+		d.addBatches, d.addRetries, d.addUsers, d.addGroups, d.addTenants, d.addAuthorizations, d.addTaskFilters,
+		d.addJobDefinitions, d.addJobLogs, d.addDetails, d.addUserOperations,
 	} {
 		add()
 	}
@@ -110,6 +112,9 @@ func (d *door) handle(route string, h handler, errs ...styles) {
 	d.routes = append(d.routes, route)
 	method, path, _ := strings.Cut(route, " ")
 	style := append(errs, styles{})[0]
+	if strings.HasPrefix(path, "/task/{id}") {
+		h = byChosenID(h)
+	}
 	for _, prefix := range []string{Prefix, namedPrefix} {
 		d.muxFor(path).HandleFunc(method+" "+prefix+path, func(w http.ResponseWriter, r *http.Request) {
 			c := &call{door: d, ctx: r.Context(), actor: api.Actor(r.Context()), w: w, r: r, prefix: prefix}

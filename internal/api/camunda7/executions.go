@@ -42,6 +42,7 @@ func (d *door) addExecutions() {
 			"executionId":                  shows("id"), "variables": holdsVariables,
 			"messageEventSubscription": showsTrue(func(o object) bool { return o.get(hidden+"message") != nil }),
 		},
+		implied:     unlessStandalone("process"),
 		unsupported: "incidentType incidentMessage incidentMessageLike",
 		sorts: map[string]string{
 			"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant",

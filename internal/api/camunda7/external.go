@@ -41,7 +41,8 @@ func (d *door) addExternalTasks() {
 		noun: "External task", idFilter: "externalTaskId",
 		sources: []source{stored(d.Query.Jobs, everything, own, func(p *params, job engine.JobRecord) (object, error) {
 			process, err := p.processOrNone(job.Definition)
-			return showExternalTask(&job, process, object{{hidden + "details", job.Details}}), err
+			return showExternalTask(&job, process,
+				object{{hidden + "details", job.Details}, {hidden + "failures", job.Failures}}), err
 		})},
 		sorts: map[string]string{
 			"id": "key", "lockExpirationTime": "deadline", "processInstanceId": "instance",

@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -222,6 +223,32 @@ func shows(name string) test {
 
 func showsAny(name string) test {
 	return func(a arg) func(object) bool { return showing(name, a.list()) }
+}
+
+func showsLike(name string) test {
+	return func(a arg) func(object) bool {
+		pattern := query.LikeRegexp(fmt.Sprintf("%.2000s", a.text()))
+		return func(o object) bool { return textOf(o.get(name)) != "" && pattern.MatchString(textOf(o.get(name))) }
+	}
+}
+
+func showsNumber(name string) test {
+	return func(a arg) func(object) bool {
+		wanted := a.number()
+		return func(o object) bool { return compareFields(o.get(name), wanted) == 0 }
+	}
+}
+
+// showsType accepts the replies whose field names one of the types of variable, in any case.
+func showsType(name string) test {
+	return func(a arg) func(object) bool {
+		wanted := a.list()
+		return func(o object) bool {
+			return slices.ContainsFunc(wanted, func(kind string) bool {
+				return strings.EqualFold(kind, textOf(o.get(name)))
+			})
+		}
+	}
 }
 
 func showing(name string, wanted []string) func(object) bool {

@@ -42,7 +42,7 @@ func (d *door) addHistory() {
 	})
 	moment := func(a arg) int64 { return a.time().UnixMilli() }
 	l := d.search("/history/activity-instance", &listing{
-		noun: "Historic activity instance", idFilter: "activityInstanceId",
+		noun: "Historic activity instance", idFilter: "activityInstanceId", implied: unlessStandalone("process"),
 		sources: []source{
 			derived(d.Query.Elements, everything, passed, showActivity).sortedBy(map[string]string{
 				"id": "key", "processInstanceId": "instance", "activityId": "element", "activityName": "name",
@@ -111,7 +111,7 @@ func (d *door) addInstanceHistory() {
 		"incidentMessage": has("incidents", is("message")), "incidentMessageLike": has("incidents", like("message")),
 	})
 	d.historicInstances = d.search("/history/process-instance", &listing{
-		noun: "Historic process instance", idFilter: "processInstanceId",
+		noun: "Historic process instance", idFilter: "processInstanceId", implied: unlessStandalone("process"),
 		unsupported: "executedJobAfter executedJobBefore",
 		sources:     []source{stored(d.Query.Instances, everything, own, showPastInstance)},
 		sorts: map[string]string{

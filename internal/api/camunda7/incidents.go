@@ -73,7 +73,7 @@ func (d *door) incidentListing(
 		a.fail(unlessMissing(err))
 		return query.Eq("root", cmp.Or(in.Root, noKey))
 	}})
-	show := func(i core.Incident, self, cause string, root int64) object {
+	show := func(i core.Incident, self, cause string, root int64, jobDefinition any) object {
 		configuration := optional(i.Configuration)
 		if i.Source != 0 {
 			configuration = optional(id(i.Source).String())
@@ -87,18 +87,17 @@ func (d *door) incidentListing(
 			{"rootCauseIncidentId", id(root)},
 			{"configuration", configuration}, {"incidentMessage", optional(i.Message)},
 			{"tenantId", optional(i.Tenant)},
-			{"jobDefinitionId",
-				when(i.Kind == core.TimerFailed && i.Source != 0, jobDefinitionID(i.Definition, i.Element))},
+			{"jobDefinitionId", jobDefinition},
 			{"annotation", optional(i.Annotation)}, {hidden + "process", i.Process},
 		}, extra(i)...)
 	}
 	l := &listing{
 		noun: "Incident", idFilter: "incidentId", sortsReplies: true,
 		sources: []source{
-			stored(d.Query.Incidents, base, own, simply(func(i core.Incident) object {
-				return show(i, id(i.Key).
-					String(), id(i.Key).String(), i.Key)
-			})),
+			stored(d.Query.Incidents, base, own, func(p *params, i core.Incident) (object, error) {
+				jobDefinition, err := p.jobDefinitionBehind(i)
+				return show(i, id(i.Key).String(), id(i.Key).String(), i.Key, jobDefinition), err
+			}),
 			derived(d.Query.Incidents, query.And(base, query.Has("instance", query.Exists("parent"))), echoes,
 				func(p *params, i core.Incident) (list []object, err error) {
 					cause := id(i.Key).String()
@@ -117,7 +116,7 @@ func (d *door) incidentListing(
 						echo.Instance, echo.Token, echo.Element = in.Key, caller.Caller, caller.CallerElement
 						echo.Process, echo.Version, echo.Definition = in.Process, in.Version, in.Definition
 						self := fmt.Sprint(i.Key, ":", in.Key)
-						list, cause = append(list, show(echo, self, cause, i.Key)), self
+						list, cause = append(list, show(echo, self, cause, i.Key, nil)), self
 					}
 					return list, nil
 				}),

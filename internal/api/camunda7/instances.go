@@ -52,7 +52,7 @@ func (d *door) addInstances() {
 			"leafProcessInstances":             only(query.Not(query.Has("children", query.Open()))),
 		}))
 	d.instances = d.search("/process-instance", &listing{
-		noun: "Process instance", idFilter: "processInstanceIds",
+		noun: "Process instance", idFilter: "processInstanceIds", implied: unlessStandalone("process"),
 		sources: []source{stored(d.Query.Instances, query.Open(), own,
 			simply(func(in core.Instance) object { return showInstance(in, nil) }))},
 		sorts: map[string]string{

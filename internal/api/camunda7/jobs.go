@@ -3,16 +3,12 @@ package camunda7
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"hash/crc32"
-	"strconv"
 	"time"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/fault"
-	"github.com/potok/potok/internal/schedule"
 )
 
 // Camunda's jobs are Potok's timers, and the timers of start events.
@@ -34,7 +30,7 @@ func (d *door) addJobs() {
 		}),
 	})
 	ofStarts := shared.and(filters{
-		"timers": neutral, "messages": only(nothing), "withRetriesLeft": neutral, "noRetriesLeft": only(nothing),
+		"timers": neutral, "messages": only(nothing), "withRetriesLeft": neutral, "noRetriesLeft": neutral,
 		"executable": due,
 		"active":     only(query.Has("definition", query.Eq("suspended", false))),
 		"suspended":  only(query.Has("definition", query.Eq("suspended", true))),
@@ -44,10 +40,13 @@ func (d *door) addJobs() {
 		sources: []source{
 			stored(d.Query.Timers, everything, ofTimers, simply(showJob)).
 				sortedBy(map[string]string{"id": "key", "priority": "priority", "retries": "retries"}),
-			stored(d.Query.Triggers, query.And(query.Eq("kind", "timer"), query.Exists("due")), ofStarts, showStartJob),
+			derived(d.Query.Triggers, query.And(query.Eq("kind", "timer"), query.Exists("due")), ofStarts,
+				showStartJob),
 		},
 		tests: tests{
 			"jobDefinitionId": shows("jobDefinitionId"), "failedActivityId": shows("failedActivityId"),
+			"withRetriesLeft":            showsTrue(func(o object) bool { return o.get("retries") != 0 }),
+			"noRetriesLeft":              showsTrue(func(o object) bool { return o.get("retries") == 0 }),
 			"priorityHigherThanOrEquals": showsBeyond("priority", 1, arg.number),
 			"priorityLowerThanOrEquals":  showsBeyond("priority", -1, arg.number),
 			"dueDates":                   showsDates("dueDate"), "createTimes": showsDates("createTime"),
@@ -137,17 +136,12 @@ func (j *jobChange) due() *time.Time {
 	return new(core.Time(j.DueDate).Time())
 }
 
-// jobDefinitionID is the same for the jobs of one activity. Potok has no record for it.
-func jobDefinitionID(definition int64, element string) string {
-	return fmt.Sprint(definition, ":", crc32.ChecksumIEEE([]byte(element)))
-}
-
 func showJob(t core.Timer) object {
 	if t.Kind != core.EventTimer && t.Kind != core.TaskTimeout && t.Due == t.Created {
 		t.Due = 0 // an asynchronous step has no due date until it is put off
 	}
 	return object{
-		{"id", id(t.Key)}, {"jobDefinitionId", jobDefinitionID(t.Definition, t.Element)},
+		{"id", id(t.Key)}, {"jobDefinitionId", jobDefinitionID(t.Definition, t.Element, t.Kind)},
 		{"processInstanceId", id(t.Instance)},
 		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)}, {"processDefinitionKey", t.Process},
 		{"executionId", id(t.Token)},
@@ -155,11 +149,11 @@ func showJob(t core.Timer) object {
 		{"retries", t.Retries}, {"dueDate", t.Due},
 		{"suspended", t.Suspended}, {"priority", t.Priority}, {"tenantId", optional(t.Tenant)},
 		{"createTime", t.Created}, {"batchId", nil},
-		{hidden + "trace", t.Details},
+		{hidden + "trace", t.Details}, {hidden + "failures", t.Failures},
 	}
 }
 
-func showStartJob(p *params, t engine.StartTrigger) (object, error) {
+func showStartJob(p *params, t engine.StartTrigger) ([]object, error) {
 	def, err := p.findDefinition(engine.ProcessKind, engine.Ref{Key: t.Definition})
 	process, err2 := p.processOrNone(t.Definition)
 	job := core.Timer{
@@ -170,13 +164,8 @@ func showStartJob(p *params, t engine.StartTrigger) (object, error) {
 		Kind: core.EventTimer, Due: t.Due, Retries: defaultRetries, Error: t.Error,
 	}
 	if n := process.Nodes[t.Element]; n != nil {
-		priority, _ := literal(n.Priority)
-		job.Priority, _ = strconv.ParseInt(priority, 10, 64)
-		if cycle, _ := literal(n.Retry.Cycle); cycle != "" {
-			retries, _ := schedule.ParseRetries(cycle) // the compiler has checked it
-			job.Retries = retries.Attempts
-		}
+		job.Priority, job.Retries = modelledPriority(n.Priority), modelledRetries(n)
 	}
-	job.Retries = max(job.Retries-t.Failures, 1) // it is tried until it succeeds
-	return showJob(job), errors.Join(unlessMissing(err), err2)
+	job.Retries = max(job.Retries-t.Failures, 0) // it is tried until it succeeds all the same
+	return []object{showJob(job)}, errors.Join(unlessMissing(err), err2)
 }

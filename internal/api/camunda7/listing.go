@@ -229,6 +229,10 @@ func (l *listing) count(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.counted(p)
+}
+
+func (l *listing) counted(p *params) (_ object, err error) {
 	var total int64
 	for _, s := range l.sources {
 		f, checks := l.where(p, s)
@@ -237,7 +241,7 @@ func (l *listing) count(c *call) (any, error) {
 		case p.err != nil:
 			err = p.err
 		case !s.derived && len(checks) == 0:
-			n, err = s.count(c, f)
+			n, err = s.count(p.call, f)
 		default:
 			err = s.matches(p, query.Search{Filter: f}, checks)(func(object) error {
 				n++

@@ -4,6 +4,7 @@ package camunda7_test
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -115,7 +116,7 @@ func TestDocumentedOperations(t *testing.T) {
 				!strings.Contains(string(body), "does not serve "+method) {
 				t.Errorf("%s: %d %s", route, response.StatusCode, body)
 			}
-			if short := "`" + method + " " + byKey.ReplaceAllString(strings.TrimPrefix(name, resource),
+			if short := "`" + method + " " + byKey.ReplaceAllString(cmp.Or(strings.TrimPrefix(name, resource), "/"),
 				"/{id}") + "`"; !slices.Contains(count.lacking, short) {
 				count.lacking = append(count.lacking, short)
 			}

@@ -68,7 +68,7 @@ func TestRealEngine(t *testing.T) {
 
 // clear leaves the engine empty for the next script.
 func (p *player) clear() {
-	for _, kind := range []string{"/batch", "/deployment"} {
+	for _, kind := range []string{"/batch", "/deployment", "/filter", "/task", "/group", "/user"} {
 		var all []struct{ ID string }
 		_, data := p.send("GET " + kind)
 		if err := json.Unmarshal(data, &all); err != nil {

@@ -87,7 +87,8 @@ func definitionStatistics(c *call) (any, error) {
 		running[g.Values[0]] = g.Count
 	}
 	t, err := c.trouble("processDefinitionId")
-	all := stored(c.Query.Definitions, query.Eq("kind", engine.ProcessKind), nil,
+	all := stored(c.Query.Definitions,
+		query.And(query.Eq("kind", engine.ProcessKind), query.Ne("id", standaloneProcess)), nil,
 		func(p *params, def engine.Definition) (object, error) {
 			def.Description, def.HistoryTTL = "", "" // Camunda leaves them out here
 			shown, err := p.showProcess(def)

@@ -32,12 +32,8 @@ func (d *door) addTasks() {
 	d.handle("POST /task/{id}/delegate", withBody(delegate), absent)
 	d.handle("POST /task/{id}/resolve", withBody(resolveTask), absent)
 	d.handle("PUT /task/{id}", withBody(updateTask))
-	d.handle("DELETE /task/{id}", orElse(nil, func(c *call) (any, error) {
-		if _, err := c.task(); err != nil {
-			return nil, err
-		}
-		return nil, engineFailure.say("The task cannot be deleted because is part of a running process")
-	}))
+	d.handle("POST /task/create", withBody(createTask))
+	d.handle("DELETE /task/{id}", orElse(nil, deleteTask))
 	gone := ifMissing(restNotFound.withCode())
 	d.handle("POST /task/{id}/bpmnError", withBody(func(c *call, body *throwRequest) (any, error) {
 		return nil, c.throwFromTask("errorCode",
@@ -145,15 +141,35 @@ func resolveTask(c *call, body *completeRequest) (any, error) {
 	})
 }
 
+type taskAttributes struct {
+	Name, Description, Assignee, Owner, DelegationState, ParentTaskID text
+	Priority                                                          number
+	Due, FollowUp                                                     date
+}
+
+func (a *taskAttributes) delegation() (string, error) {
+	state := strings.ToLower(string(a.DelegationState))
+	if !slices.Contains([]string{"", "pending", "resolved"}, state) {
+		return "", badRequest.say("delegationState is '%s'; it takes PENDING or RESOLVED", a.DelegationState)
+	}
+	return state, nil
+}
+
 // updateTask replaces the attributes: one that is left out is cleared.
-func updateTask(c *call, body *struct {
-	Name, Description, Assignee, Owner, DelegationState text
-	Priority                                            number
-	Due, FollowUp                                       date
-}) (any, error) {
-	delegation := strings.ToLower(string(body.DelegationState))
-	if !slices.Contains([]string{"", "pending", "resolved"}, delegation) {
-		return nil, badRequest.say("delegationState is '%s'; it takes PENDING or RESOLVED", body.DelegationState)
+func updateTask(c *call, body *taskAttributes) (any, error) {
+	delegation, err := body.delegation()
+	if err != nil {
+		return nil, err
+	}
+	if body.ParentTaskID != "" {
+		t, err := c.tasks.one(c, c.id())
+		if err != nil {
+			return nil, err
+		}
+		if textOf(t.get("parentTaskId")) != string(body.ParentTaskID) {
+			return nil,
+				badRequest.say("Potok does not support changing 'parentTaskId'; give it when the task is created")
+		}
 	}
 	return nil, c.change(core.TaskChange{
 		Name: (*string)(&body.Name), Description: (*string)(&body.Description), Assignee: (*string)(&body.Assignee),

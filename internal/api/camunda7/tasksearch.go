@@ -12,8 +12,9 @@ import (
 // taskFilters are those that open and historic tasks share.
 var taskFilters = placed.and(tenants("")).and(caseOption).
 	and(nevers(`caseInstanceId caseInstanceBusinessKey caseInstanceBusinessKeyLike
-	caseDefinitionId caseDefinitionKey caseDefinitionName caseDefinitionNameLike caseExecutionId caseInstanceVariables parentTaskId taskParentTaskId`)).and(filters{
-	"taskId": keyIs("key"), "processInstanceBusinessKey": is("businessKey"),
+	caseDefinitionId caseDefinitionKey caseDefinitionName caseDefinitionNameLike caseExecutionId caseInstanceVariables`)).and(filters{
+	"parentTaskId": parentIs, "taskParentTaskId": parentIs, "excludeSubtasks": only(query.Not(isSubtask)),
+	"taskId": taskIs, "processInstanceBusinessKey": is("businessKey"),
 	"processInstanceBusinessKeyIn":   in("businessKey"),
 	"processInstanceBusinessKeyLike": like("businessKey"), "processDefinitionName": is("processName"),
 	"activityInstanceIdIn": keyIn("token"),
@@ -41,7 +42,7 @@ var candidateFilters = []string{"candidateUser", "candidateGroup", "candidateGro
 	"withoutCandidateGroups", "withCandidateUsers", "withoutCandidateUsers"}
 
 var openTaskFilters = taskFilters.and(suspension).and(filters{
-	"taskIdIn": keyIn("key"), "processInstanceIdIn": keyIn("instance"), "processDefinitionKeyIn": in("process"),
+	"taskIdIn": taskIn, "processInstanceIdIn": keyIn("instance"), "processDefinitionKeyIn": in("process"),
 	"processDefinitionNameLike": like("processName"), "taskDefinitionKeyNotIn": unlike("element", in),
 	"taskDefinitionKeyLike": like("element"),
 	"assignee":              is("assignee"), "assigneeLike": like("assignee"), "assigneeIn": in("assignee"),
@@ -102,7 +103,7 @@ const taskExpressions = `processInstanceBusinessKeyExpression processInstanceBus
 	followUpBeforeOrNotExistentExpression createdOnExpression createdAfterExpression createdBeforeExpression updatedAfterExpression`
 
 func (d *door) addTaskSearches() {
-	open := d.search("/task", &listing{
+	d.tasks = d.search("/task", &listing{
 		noun: "Task", idFilter: "taskId",
 		sources:     []source{stored(d.Query.Tasks, query.Open(), openTaskFilters, showTask)},
 		unsupported: taskExpressions,
@@ -113,7 +114,7 @@ func (d *door) addTaskSearches() {
 			"tenantId": "tenant",
 		},
 	}, "POST")
-	d.handle("GET /task/{id}", getTask(open))
+	d.handle("GET /task/{id}", getTask(d.tasks))
 	d.handle("GET /task/report/candidate-group-count", candidateGroupCount)
 
 	past := taskFilters.and(filters{
@@ -146,7 +147,7 @@ func (d *door) addTaskSearches() {
 		},
 	})
 	d.search("/history/task", &listing{
-		sources:     []source{stored(d.Query.Tasks, everything, past, simply(showPastTask))},
+		sources:     []source{stored(d.Query.Tasks, everything, past, showPastTask)},
 		unsupported: "taskDeleteReasonLike",
 		sorts: map[string]string{
 			"taskId": "key", "activityInstanceId": "token", "processDefinitionId": "definition",
@@ -160,7 +161,7 @@ func (d *door) addTaskSearches() {
 	}, "POST")
 }
 
-func showAnyTask(t core.Task) object {
+func (c *call) showAnyTask(t core.Task, more object) (object, error) {
 	state := "Created"
 	switch {
 	case t.State == core.TaskCompleted:
@@ -170,15 +171,17 @@ func showAnyTask(t core.Task) object {
 	case t.Updated != 0:
 		state = "Updated"
 	}
-	return object{
-		{"id", id(t.Key)}, {"name", optional(t.Name)}, {"description", optional(t.Description)},
+	parent, err := c.parentOf(t)
+	return hideInstance(append(object{
+		{"id", taskID(t)}, {"parentTaskId", optional(parent)}, {"name", optional(t.Name)},
+		{"description", optional(t.Description)},
 		{"assignee", optional(t.Assignee)},
 		{"owner", optional(t.Owner)}, {"due", t.Due}, {"followUp", t.FollowUp}, {"priority", t.Priority},
 		{"taskDefinitionKey", t.Element},
 		{"executionId", id(t.Token)}, {"processInstanceId", id(t.Instance)},
 		{"processDefinitionId", definitionID(t.Process, t.Version, t.Definition)},
 		{"tenantId", optional(t.Tenant)}, {"taskState", state},
-	}.nulls("parentTaskId", "caseExecutionId", "caseInstanceId", "caseDefinitionId")
+	}, more...), t.Process).nulls("caseExecutionId", "caseInstanceId", "caseDefinitionId"), err
 }
 
 func showTask(p *params, t core.Task) (_ object, err error) {
@@ -190,11 +193,14 @@ func showTask(p *params, t core.Task) (_ object, err error) {
 			ref = showFormRef(n.Form.Ref.Binding, t.FormID, t.FormVersion)
 		}
 	}
-	o := append(showAnyTask(t), object{
+	if err != nil {
+		return nil, err
+	}
+	o, err := p.showAnyTask(t, object{
 		{"created", t.Created}, {"lastUpdated", t.Updated},
 		{"delegationState", optional(strings.ToUpper(t.Delegation))},
 		{"suspended", t.Suspended}, {"formKey", optional(t.FormKey)}, {"camundaFormRef", ref},
-	}...)
+	})
 	all, local := p.arg("withTaskVariablesInReturn").flag(), p.arg("withTaskLocalVariablesInReturn").flag()
 	if err == nil && (all || local) {
 		vars, failure := scope{task: true, local: !all}.read(p.call, t.Key, nil)
@@ -213,18 +219,18 @@ func showTask(p *params, t core.Task) (_ object, err error) {
 // lasted returns the milliseconds between two times, or null if there is no end yet.
 func lasted(from, to core.Time) any { return when(to != 0, int64(to-from)) }
 
-func showPastTask(t core.Task) object {
+func showPastTask(p *params, t core.Task) (object, error) {
 	reason := t.Reason
 	if t.State == core.TaskCompleted {
 		reason = "completed"
 	} else if t.Ended != 0 && reason == "" {
 		reason = "deleted"
 	}
-	return append(showAnyTask(t), object{
+	return p.showAnyTask(t, object{
 		{"processDefinitionKey", t.Process}, {"rootProcessInstanceId", id(t.Root)}, {"activityInstanceId", id(t.Token)},
 		{"startTime", t.Created}, {"endTime", t.Ended}, {"duration", lasted(t.Created, t.Ended)},
 		{"deleteReason", optional(reason)},
-	}...).nulls("caseDefinitionKey", "removalTime")
+	}.nulls("caseDefinitionKey", "removalTime"))
 }
 
 func candidateGroupCount(c *call) (any, error) {

@@ -81,9 +81,11 @@ func (s scope) withOne(send func(*call, value.Value) (any, error)) handler {
 
 func (s scope) write(c *call, vars value.Vars, deletions ...string) error {
 	if s.task {
-		if _, err := c.task(); err != nil {
+		t, err := c.task()
+		if err != nil {
 			return err
 		}
+		s.local = s.local || t.Process == standaloneProcess
 	}
 	command := core.SetVariables{Scope: c.key(), Data: core.Data{Variables: vars}, Delete: deletions}
 	if s.local {
@@ -144,7 +146,7 @@ func (d *door) addVariableSearches() {
 		return func(a arg) query.Filter { return a.anyCaseIf("variableNamesIgnoreCase", f(a)) }
 	}
 	ofTasks := func(a arg) query.Filter {
-		tasks, err := a.Query.Tasks.List(a.ctx, a.actor, keyIn("key")(a))
+		tasks, err := a.Query.Tasks.List(a.ctx, a.actor, taskIn(a))
 		a.fail(err)
 		return query.In("scope", mapped(tasks, func(t core.Task) int64 { return t.Token })...)
 	}
@@ -168,7 +170,7 @@ func (d *door) addVariableSearches() {
 			}}),
 			func(p *params, v query.ScopedVariable) (object, error) {
 				o, err := p.showScoped(v)
-				return o.nulls("batchId"), err
+				return hideInstance(o, v.Process).nulls("batchId"), err
 			})},
 	}
 	past := &listing{
@@ -178,14 +180,7 @@ func (d *door) addVariableSearches() {
 			"processDefinitionKey": is("process"),
 			"includeDeleted":       neutral, "variableValue": variableValue,
 		}), showPastVariable)},
-		tests: tests{"variableTypeIn": func(a arg) func(object) bool {
-			wanted := a.list()
-			return func(o object) bool {
-				return slices.ContainsFunc(wanted, func(kind string) bool {
-					return strings.EqualFold(kind, textOf(o.get("type")))
-				})
-			}
-		}},
+		tests: tests{"variableTypeIn": showsType("type")},
 		implied: func(p *params) query.Filter {
 			if p.arg("includeDeleted").flag() {
 				return everything
@@ -196,14 +191,24 @@ func (d *door) addVariableSearches() {
 	for path, l := range map[string]*listing{"/variable-instance": live, "/history/variable-instance": past} {
 		d.search(path, l, "POST")
 		d.handle("GET "+path+"/{id}", l.get)
-		d.handle("GET "+path+"/{id}/data", func(c *call) (any, error) {
-			o, err := l.one(c, c.id())
-			if err != nil {
-				return nil, err
-			}
-			return download(c.id(), o.get(hidden+"value").(value.Value))
-		})
+		d.handle("GET "+path+"/{id}/data", l.download)
 	}
+}
+
+// download sends the content of the record that the path names, in a listing of variables.
+func (l *listing) download(c *call) (any, error) {
+	o, err := l.one(c, c.id())
+	if err != nil {
+		return nil, err
+	}
+	return download(c.id(), o.get(hidden+"value").(value.Value))
+}
+
+func (c *call) deserialises() bool {
+	deserialise, _ := remember(c, "deserialise", func() (bool, error) {
+		return c.option("deserializeValues", true) && c.option("deserializeValue", true), nil
+	})
+	return deserialise
 }
 
 func variableValue(a arg) query.Filter {
@@ -234,10 +239,7 @@ func (c *call) showScoped(v query.ScopedVariable) (object, error) {
 		return nil, err
 	}
 	task, err := c.taskOf(v, process)
-	deserialise, _ := remember(c, "deserialise", func() (bool, error) {
-		return c.option("deserializeValues", true) && c.option("deserializeValue", true), nil
-	})
-	return append(showValue(v.Value, deserialise), object{
+	return append(showValue(v.Value, c.deserialises()), object{
 		{"id", id(v.Key)}, {"name", v.Name}, {"processDefinitionId", definitionID(v.Process, v.Version, v.Definition)},
 		{"processInstanceId", id(v.Instance)}, {"executionId", id(v.Scope)}, {"activityInstanceId", id(v.Scope)},
 		{"taskId", id(task)},
@@ -247,8 +249,8 @@ func (c *call) showScoped(v query.ScopedVariable) (object, error) {
 
 func showPastVariable(p *params, v query.ScopedVariable) (object, error) {
 	o, err := p.showScoped(v)
-	return append(o, object{
+	return hideInstance(append(o, object{
 		{"processDefinitionKey", v.Process}, {"rootProcessInstanceId", id(v.Root)}, {"createTime", v.Created},
 		{"state", map[bool]string{false: "CREATED", true: "DELETED"}[v.Deleted]},
-	}...).nulls("caseDefinitionId", "caseDefinitionKey", "removalTime"), err
+	}...), v.Process).nulls("caseDefinitionId", "caseDefinitionKey", "removalTime"), err
 }

@@ -76,19 +76,25 @@ var events = defineEvents("event", func(f *folding) folder { return eventFolder{
 
 // defineEvents defines a view whose records are of type Event.
 func defineEvents(name string, fold func(*folding) folder) *kind {
-	return defineView(name, fold, func(e *Event) *Origin { return &e.Origin }, map[string]*field{
-		"key":      viewKey(func(e *Event) int64 { return e.Key }),
-		"scope":    viewKey(func(e *Event) int64 { return e.Scope }),
-		"instance": viewField(Number, func(e *Event) int64 { return e.Instance }),
-		"kind":     viewField(Text, func(e *Event) string { return e.Kind.String() }),
-		"element":  viewField(Text, func(e *Event) string { return e.Element }),
-		"name":     viewField(Text, func(e *Event) string { return e.Name }),
-		"text":     viewField(Text, func(e *Event) string { return e.Text }),
-		"number":   viewField(Number, func(e *Event) int64 { return e.Number }),
-		"revision": viewField(Number, func(e *Event) int64 { return e.Revision }),
-		"user":     viewField(Text, func(e *Event) string { return e.User }),
-		"time":     viewTime(func(e *Event) core.Time { return e.Time }),
-	})
+	return defineView(name, fold, func(e *Event) *Origin { return &e.Origin },
+		eventFields(func(e *Event) *Event { return e }))
+}
+
+// eventFields returns the fields of the event in a record.
+func eventFields[T any](of func(*T) *Event) map[string]*field {
+	return map[string]*field{
+		"key":      viewKey(func(r *T) int64 { return of(r).Key }),
+		"scope":    viewKey(func(r *T) int64 { return of(r).Scope }),
+		"instance": viewField(Number, func(r *T) int64 { return of(r).Instance }),
+		"kind":     viewField(Text, func(r *T) string { return of(r).Kind.String() }),
+		"element":  viewField(Text, func(r *T) string { return of(r).Element }),
+		"name":     viewField(Text, func(r *T) string { return of(r).Name }),
+		"text":     viewField(Text, func(r *T) string { return of(r).Text }),
+		"number":   viewField(Number, func(r *T) int64 { return of(r).Number }),
+		"revision": viewField(Number, func(r *T) int64 { return of(r).Revision }),
+		"user":     viewField(Text, func(r *T) string { return of(r).User }),
+		"time":     viewTime(func(r *T) core.Time { return of(r).Time }),
+	}
 }
 
 // folder turns the events of one tree into records.

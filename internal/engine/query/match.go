@@ -63,7 +63,7 @@ func (c *condition) holds(have, want any) bool {
 	}
 	if c.op == OpLike {
 		if c.pattern == nil {
-			c.pattern = likeRegexp(want.(string))
+			c.pattern = LikeRegexp(want.(string))
 		}
 		return c.pattern.MatchString(have.(string))
 	}
@@ -83,7 +83,8 @@ func (c *condition) holds(have, want any) bool {
 
 var likeToken = regexp.MustCompile(`(?s)\\?.`)
 
-func likeRegexp(pattern string) *regexp.Regexp {
+// LikeRegexp returns what matches as a pattern of [Like] does.
+func LikeRegexp(pattern string) *regexp.Regexp {
 	return regexp.MustCompile("(?s)^" + likeToken.ReplaceAllStringFunc(pattern, func(token string) string {
 		switch {
 		case token == "%":

@@ -118,6 +118,12 @@ type Service struct {
 	// An edited comment has the text, time and user of its last edit. An
 	// attachment lacks its content, which is in the event of that key in Events.
 	Comments, Attachments *Collection[Event]
+	// The events that created, failed or ended a job or a timer.
+	Attempts *Collection[Attempt]
+	// The events that wrote or deleted a variable: also during, task, earlier, initial.
+	VariableWrites *Collection[VariableWrite]
+	// The events that stand for a command of a named user. That of an assignment has the former assignee as its text.
+	Operations *Collection[Event]
 	// Element instances: parent, element, name, type, state, started, ended,
 	// duration, task, assignee, called, incident.
 	Elements *Collection[Element]
@@ -148,6 +154,9 @@ func New(_ context.Context, d *db.DB, graphs Graphs) (*Service, error) {
 	s.Comments = folded[Event](s, remarks, Eq("kind", core.Commented))
 	s.Attachments = folded[Event](s, remarks, Eq("kind", core.AttachmentAdded))
 	s.Documents = folded[Event](s, events, Eq("kind", core.DocumentAdded))
+	s.Attempts = folded[Attempt](s, attempts, Filter{})
+	s.VariableWrites = folded[VariableWrite](s, variableWrites, Filter{})
+	s.Operations = folded[Event](s, operations, Filter{})
 	s.Elements = folded[Element](s, elements, Filter{})
 	s.ScopedVariables = folded[ScopedVariable](s, scopedVariables, Filter{})
 	return s, nil

@@ -46,6 +46,8 @@ type Started struct {
 	// The instance is then as it stands now.
 	Repeated  bool
 	Variables value.Vars
+	// Tasks are the user tasks that the first step created.
+	Tasks []core.Change[core.Task]
 }
 
 // Start starts an instance, and runs it until every token waits or ends.
@@ -108,7 +110,7 @@ func (w *work) start(req Start, root int64) (out Started, err error) {
 	for _, claim := range claims {
 		w.change.Claim(claim, res.Root, core.At(w.now.Add(keyLife)))
 	}
-	out.Instance = *instanceIn(res, res.Root)
+	out.Instance, out.Tasks = *instanceIn(res, res.Root), res.Tasks
 	if req.WithVariables {
 		out.Variables, err = variablesAfter(s, res, res.Root)
 	}

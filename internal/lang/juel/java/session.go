@@ -175,7 +175,7 @@ func (s *Session) Builtin(name string, args []any) any {
 }
 
 func (s *Session) context() expr.Context {
-	if exec, ok := s.Env.(expr.Execution); ok {
+	if exec, ok := s.Env.(interface{ Context() expr.Context }); ok {
 		return exec.Context()
 	}
 	return expr.Context{}

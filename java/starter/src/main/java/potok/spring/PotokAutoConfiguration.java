@@ -79,11 +79,13 @@ public class PotokAutoConfiguration {
         camunda.get(JOB_EXECUTION, Boolean.class, true);
         boolean deploys = camunda.get("auto-deployment-enabled", Boolean.class, true);
         String[] patterns = camunda.get("deployment-resource-pattern", String[].class, AutoDeployment.PATTERNS);
+        InitialData initialData = new InitialData(camunda);
         if (!camunda.unread().isEmpty()) {
             LOG.warn("These settings have no effect on Potok: {}", String.join(", ", camunda.unread()));
         }
         PotokEngine engine = configuration.buildProcessEngine();
         try {
+            initialData.create(engine);
             if (deploys) {
                 new AutoDeployment(context)
                         .deploy(

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.camunda.bpm.engine.authorization.Authorization;
@@ -11,11 +12,19 @@ import org.camunda.bpm.engine.authorization.AuthorizationQuery;
 import org.camunda.bpm.engine.authorization.Permission;
 import org.camunda.bpm.engine.authorization.Permissions;
 import org.camunda.bpm.engine.authorization.Resource;
+import org.camunda.bpm.engine.impl.persistence.entity.AuthorizationEntity;
+import org.camunda.bpm.engine.impl.util.ResourceTypeUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import potok.engine.NotServedException;
 import potok.engine.wire.Json;
 
 /** Serves {@link AuthorizationService}. */
 public final class Authorizations extends Service {
+    private static final Logger LOG = LoggerFactory.getLogger(Authorizations.class);
+
+    private final AtomicBoolean warned = new AtomicBoolean();
+
     public Authorizations(Api api) {
         super(api);
     }
@@ -30,6 +39,14 @@ public final class Authorizations extends Service {
     }
 
     public Authorization saveAuthorization(Authorization authorization) {
+        if (warned.compareAndSet(false, true)) {
+            LOG.warn("Authorizations are stored for the application's own queries, and Potok does not enforce them. "
+                    + "Roles decide who may use its APIs and its web app");
+        }
+        if (authorization instanceof AuthorizationEntity entity) {
+            entity.setId(saveAuthorization(copyOf(entity)).getId());
+            return entity;
+        }
         ObjectNode json = Facade.target(authorization, Record.class).json;
         if (authorization.getId() == null) {
             json.set(
@@ -40,6 +57,27 @@ public final class Authorizations extends Service {
                     .send();
         }
         return authorization;
+    }
+
+    /** Set-up code that follows Camunda's examples builds its authorizations from this class. */
+    private Authorization copyOf(AuthorizationEntity entity) {
+        Authorization copy = createNewAuthorization(entity.getAuthorizationType());
+        Facade.target(copy, Record.class).json.put("id", entity.getId());
+        copy.setUserId(entity.getUserId());
+        copy.setGroupId(entity.getGroupId());
+        copy.setResourceType(entity.getResourceType());
+        copy.setResourceId(entity.getResourceId());
+        boolean all = entity.getAuthorizationType() == Authorization.AUTH_TYPE_REVOKE
+                ? entity.isEveryPermissionRevoked()
+                : entity.isEveryPermissionGranted();
+        copy.setPermissions(
+                all
+                        ? new Permission[] {Permissions.ALL}
+                        : Arrays.stream(entity.getPermissions(
+                                        ResourceTypeUtil.getPermissionsByResourceType(entity.getResourceType())))
+                                .filter(permission -> permission.getValue() != Permissions.NONE.getValue())
+                                .toArray(Permission[]::new));
+        return copy;
     }
 
     public void deleteAuthorization(String id) {

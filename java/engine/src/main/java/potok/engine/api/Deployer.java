@@ -23,16 +23,12 @@ import org.camunda.bpm.model.bpmn.BpmnModelInstance;
 import org.camunda.bpm.model.dmn.Dmn;
 import org.camunda.bpm.model.dmn.DmnModelInstance;
 import org.camunda.commons.utils.IoUtil;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import potok.engine.NotServedException;
 import potok.engine.wire.Frame;
 import potok.engine.wire.Json;
 
 /** Serves {@link DeploymentBuilder}. */
 final class Deployer extends Builder {
-    private static final Logger LOG = LoggerFactory.getLogger(Deployer.class);
-
     private final Map<String, byte[]> files = new LinkedHashMap<>();
 
     Deployer(Api api) {
@@ -140,7 +136,6 @@ final class Deployer extends Builder {
         body.properties().removeIf(field -> field.getValue().isNull());
         body.put("potok-events", api.configuration().getEventListener() != null);
         Frame response = api.at("POST /deployment/create").form(body, parts).send(false);
-        response.head().path("warnings").forEach(warning -> LOG.warn("{}", warning.asText()));
         ObjectNode reply = (ObjectNode) Json.parse(response.body());
         reply.properties().stream()
                 .filter(field -> field.getKey().startsWith("deployed")

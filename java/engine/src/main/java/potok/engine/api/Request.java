@@ -13,12 +13,15 @@ import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import potok.engine.wire.Client;
 import potok.engine.wire.Frame;
 import potok.engine.wire.Json;
 
 /** One request to /engine-rest. */
 final class Request {
+    private static final Logger LOG = LoggerFactory.getLogger(Request.class);
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{(\\w+)}");
 
     private final Client client;
@@ -95,6 +98,7 @@ final class Request {
         request.head().put("method", method).put("path", path.toString()).put("contentType", contentType);
         Frame response = client.request(request);
         if (response.head().path("status").asInt() < 300) {
+            response.head().path("warnings").forEach(warning -> LOG.warn("{}", warning.asText()));
             return response;
         } else if (mayBeMissing && Refusals.isMissing(response)) {
             return null;

@@ -72,9 +72,7 @@ public final class Tasks extends VariableService {
                     .head()
                     .path("location")
                     .asText();
-            if (!location.isEmpty()) {
-                record.json.put("id", location.substring(location.lastIndexOf('/') + 1));
-            }
+            record.json.setAll((ObjectNode) api.at("GET " + location.substring(location.indexOf("/task/"))).send());
         } else {
             edit(task.getId(), latest -> record.json.properties().stream()
                     .filter(field -> !field.getValue().equals(record.saved.get(field.getKey())))

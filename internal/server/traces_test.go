@@ -114,7 +114,8 @@ func relayModel(url string) string {
 	<startEvent id="s"/><sequenceFlow id="f1" sourceRef="s" targetRef="a"/>
 	<serviceTask id="a" camunda:type="external" camunda:topic="a"/><sequenceFlow id="f2" sourceRef="a" targetRef="b"/>
 	<serviceTask id="b" camunda:type="external" camunda:topic="b"/><sequenceFlow id="f3" sourceRef="b" targetRef="c"/>
-	<serviceTask id="c" camunda:type="external" camunda:topic="c"/><sequenceFlow id="f4" sourceRef="c" targetRef="call"/>
+	<serviceTask id="c" camunda:type="external" camunda:topic="c"/>
+	<sequenceFlow id="f4" sourceRef="c" targetRef="call"/>
 	<serviceTask id="call" camunda:asyncBefore="true" camunda:type="external" camunda:topic="potok:http">
 		<extensionElements><camunda:inputOutput><camunda:inputParameter name="url">` + url +
 		`/${card}?key={{secrets.KEY}}</camunda:inputParameter></camunda:inputOutput></extensionElements>

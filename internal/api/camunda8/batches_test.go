@@ -9,7 +9,7 @@ import (
 )
 
 // batch runs an operation to its end, and returns it and its items.
-func (c *client) batch(verb string, body fields) (operation, items answer) {
+func (c *client) batch(verb string, body any) (operation, items answer) {
 	c.t.Helper()
 	key := c.want(200, "POST /v2/process-instances/"+verb, body).text("batchOperationKey")
 	c.eventually("the batch ends", func() bool {
@@ -56,7 +56,7 @@ func batchOperations(t *testing.T, c *client) {
 		fields{"filter": fields{"processInstanceKey": fields{"$in": []int64{first}}}})
 	c.search("process-instances", orders).has("items.*.state", "[TERMINATED ACTIVE]")
 	c.want(409, "POST /v2/batch-operations/"+operation.text("batchOperationKey")+"/suspension", nil)
-	c.batch("deletion", fields{"filter": orders})
+	c.batch("deletion", `{"filter":{"state":{"$exists":true}}}`)
 	c.search("process-instances", orders).has("items.*.processInstanceKey", []int64{second})
 	c.want(200, "POST /v2/batch-operations/search", fields{
 		"filter": fields{"state": "COMPLETED"}, "sort": []fields{{"field": "batchOperationKey", "order": "DESC"}},

@@ -1,8 +1,10 @@
 package camunda8_test
 
 import (
+	"archive/zip"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 	"time"
@@ -86,6 +88,17 @@ func documents(t *testing.T, c *client) {
 	c.want(204, "POST "+second+"/cancellation", nil)
 	c.want(204, "POST "+second+"/deletion", nil)
 	c.want(404, shared, nil)
+}
+
+func TestDocumentsAreExportedAndGoWithTheirWorkspace(t *testing.T) {
+	admin := serve(t, server.Config{}).as(basic("admin", password))
+	admin.want(201, "POST /api/v1/workspaces", fields{"key": "it"})
+	_, read := admin.member("w", "it", "worker").upload(`{"fileName":"../cv.txt"}`)
+	export := admin.want(200, "GET /api/v1/users/w/export", nil).body
+	archive := must(zip.NewReader(strings.NewReader(export), int64(len(export))))
+	equal(t, string(must(fs.ReadFile(archive, "documents/1-.._cv.txt"))), "abc")
+	admin.want(204, "DELETE /api/v1/workspaces/it", nil)
+	admin.want(404, read, nil)
 }
 
 func TestDocumentsKeepToRolesAndTenants(t *testing.T) {

@@ -86,6 +86,8 @@ export const m = messages(
       "retry-incident": "Incident retried",
       "create-operation": "Bulk operation started",
       "stop-operation": "Bulk operation stopped",
+      "pause-operation": "Bulk operation paused",
+      "resume-operation": "Bulk operation resumed",
     } as Record<string, string>,
     fields: {
       displayName: "Full name",
@@ -200,6 +202,8 @@ export const m = messages(
       "retry-incident": "Повтор после инцидента",
       "create-operation": "Массовая операция запущена",
       "stop-operation": "Массовая операция остановлена",
+      "pause-operation": "Массовая операция приостановлена",
+      "resume-operation": "Массовая операция возобновлена",
     },
     fields: {
       displayName: "Полное имя",

@@ -88,3 +88,37 @@ test("an analyst sets up, tries and publishes steps in the browser", async ({ op
     hr.close();
   }
 });
+
+test("a step that a Camunda template has made can be tried", async ({ open, server }) => {
+  const input = (name: string) => ({ label: `Chat ${name}`, type: "String", feel: "optional", binding: { type: "zeebe:input", name } });
+  const template = {
+    $schema: "https://unpkg.com/@camunda/zeebe-element-templates-json-schema/resources/schema.json",
+    id: "chat",
+    name: "Chat post",
+    appliesTo: ["bpmn:ServiceTask"],
+    properties: [
+      { type: "Hidden", value: "io.camunda:http-json:1", binding: { type: "zeebe:taskDefinition", property: "type" } },
+      input("url"),
+    ],
+  };
+  const content = model
+    .replace('xmlns:potok="urn:potok:bpmn:1"', 'xmlns:zeebe="http://camunda.org/schema/zeebe/1.0"')
+    .replace(
+      "</process>",
+      '<serviceTask id="post"><extensionElements><zeebe:taskDefinition type="x"/></extensionElements></serviceTask></process>',
+    );
+  await server.call("POST", "/workspaces", { key: "templated" });
+  await server.call("POST", "/element-templates", { tenant: "templated", content: JSON.stringify(template) });
+  const draft = await server.call("POST", "/workspaces/templated/drafts", { name: "chat.bpmn", content });
+  const page = await open("admin", `/w/templated/models/${draft.id}`);
+  const dialog = page.getByRole("dialog");
+  await page.locator('.djs-shape[data-element-id="post"]').click();
+  await page.locator(".bio-properties-panel").getByRole("button", { name: "Select" }).click();
+  await dialog.getByRole("button", { name: "Chat post" }).click();
+  await page.locator(".step-set-up").click();
+  await dialog.getByRole("textbox", { name: "URL" }).fill(server.url);
+  await dialog.getByRole("button", { name: "Try it" }).click();
+  await expect(dialog.getByRole("alert")).toContainText("is not allowed");
+  await dialog.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(page.getByLabel("Chat url")).toHaveValue(server.url);
+});

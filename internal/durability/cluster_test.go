@@ -58,16 +58,17 @@ func eventually(t *testing.T, what string, done func() bool) {
 
 // A node is a server process that comes back at the same address.
 type node struct {
-	t    *testing.T
-	addr string
-	args []string
-	log  *os.File
-	cmd  *exec.Cmd
+	t      *testing.T
+	binary string
+	addr   string
+	args   []string
+	log    *os.File
+	cmd    *exec.Cmd
 }
 
 func (n *node) start() {
 	n.t.Helper()
-	n.cmd = exec.Command(binary,
+	n.cmd = exec.Command(n.binary,
 		append([]string{"serve", "--no-auth", "--grpc-listen", "off", "--listen", n.addr}, n.args...)...)
 	n.cmd.Stdout, n.cmd.Stderr = n.log, n.log
 	check(n.t, n.cmd.Start())
@@ -103,6 +104,10 @@ const model = `process load
 var steps = []string{"one", "two", "three"}
 
 func newCluster(t *testing.T, nodes int, args ...string) *cluster {
+	return newClusterOf(t, binary, nodes, args...)
+}
+
+func newClusterOf(t *testing.T, binary string, nodes int, args ...string) *cluster {
 	c := &cluster{
 		t: t, client: &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 1000}},
 	}
@@ -112,7 +117,7 @@ func newCluster(t *testing.T, nodes int, args ...string) *cluster {
 		check(t, err)
 		log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 		check(t, err)
-		n := &node{t: t, addr: addr, args: args, log: log}
+		n := &node{t: t, binary: binary, addr: addr, args: args, log: log}
 		t.Cleanup(func() {
 			n.kill()
 			if text, _ := os.ReadFile(log.Name()); t.Failed() {

@@ -26,12 +26,12 @@ import (
 
 var (
 	kills     = flag.Int("kills", 10, "the number of SIGKILLs on each database")
-	smallDisk = flag.String("small-disk", "", "a folder on a file system of a few dozen MB, which the test may fill")
+	smallDisk = flag.String("small-disk", "", "a folder on a file system of at most 256 MB, which the test may fill")
 )
 
-func killMany(t *testing.T, c *cluster) {
+func killMany(t *testing.T, c *cluster, kills int) {
 	l := c.load()
-	for range *kills {
+	for range kills {
 		l.flows()
 		time.Sleep(rand.N(50 * time.Millisecond))
 		n := c.nodes[rand.IntN(len(c.nodes))]
@@ -43,12 +43,12 @@ func killMany(t *testing.T, c *cluster) {
 
 func TestKillsOnSQLite(t *testing.T) {
 	t.Parallel()
-	killMany(t, newCluster(t, 1, "--data", t.TempDir()))
+	killMany(t, newCluster(t, 1, "--data", t.TempDir()), *kills)
 }
 
 func TestKillsOnPostgres(t *testing.T) {
 	t.Parallel()
-	killMany(t, newCluster(t, 2, "--database", dbtest.URL(t)))
+	killMany(t, newCluster(t, 2, "--database", dbtest.URL(t)), *kills)
 }
 
 func TestPostgresRestartsAndCutsConnections(t *testing.T) {
@@ -106,9 +106,7 @@ func TestFullDisk(t *testing.T) {
 	l := c.load()
 	l.flows()
 	fill()
-	eventually(t, "a refusal", func() bool {
-		return c.call(t.Context(), "POST", "/messages", "", object{"name": "probe", "ttlSeconds": 1}, nil) == 503
-	})
+	eventually(t, "a refusal", func() bool { return c.probe() == 503 })
 	c.get("/instances?limit=1", &page{}) // reading goes on
 	time.Sleep(lease)
 	free()

@@ -52,7 +52,7 @@ func (b borrower) send(ctx context.Context, query string, args []any) (*loan, er
 // A loan keeps its connection until the results are closed.
 type loan struct {
 	pgx.BatchResults
-	ctx  context.Context //nolint:containedctx // it is the statement's
+	ctx  context.Context // the statement's
 	conn *pgxpool.Conn
 }
 

@@ -51,7 +51,7 @@ server_round_robin = 1
 server_login_retry = 1
 `, s.port, role, port, size)
 	path := filepath.Join(s.dir, fmt.Sprintf("pgbouncer-%d.ini", port))
-	if err := os.WriteFile(path, []byte(config), 0o644); err != nil { //nolint:gosec // it runs as another user
+	if err := os.WriteFile(path, []byte(config), 0o644); err != nil { // it runs as another user
 		return nil, err
 	}
 	p := &Pooler{Addr: fmt.Sprintf("127.0.0.1:%d", port)}

@@ -8,9 +8,11 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 MODULES := . conformance bench
 LINTER_VERSION := v2.15.0
 LINTER ?= $(CURDIR)/bin/tools/$(LINTER_VERSION)/golangci-lint
+POSTGRES18 ?= /usr/lib/postgresql/18/bin
+FIRST_RELEASE := 4eec188df28abe6b525a0048af745f6f8aeca9b5
 MAVEN := MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn --batch-mode --quiet
 
-.PHONY: run build ui test lint test-go test-java test-conformance test-ui race dist bench tools clients
+.PHONY: run build ui test lint test-go test-postgres18 test-upgrade test-java test-conformance test-ui race vulncheck dist bench tools clients
 
 run: build ## Serve the demo service desk on http://127.0.0.1:8080
 	bin/potok serve --demo
@@ -38,10 +40,10 @@ clients: $(CAMUNDA7)/target/camunda7.jar ## Install the real Camunda 7 and the p
 	for dir in conformance/clients*/; do $(MAKE) --no-print-directory -C $$dir; done
 
 # One setting for all, so that the build, the linter and the tests share compiled packages.
-test lint test-go test-java test-conformance test-ui: export CGO_ENABLED := 0
-test-go test-java test-conformance test-ui race: export POTOK_BINARY := $(CURDIR)/bin/potok
+test lint test-go test-postgres18 test-upgrade test-java test-conformance test-ui: export CGO_ENABLED := 0
+test-go test-postgres18 test-upgrade test-java test-conformance test-ui race: export POTOK_BINARY := $(CURDIR)/bin/potok
 
-test: lint test-go test-java test-conformance test-ui ## Run the linters and every suite
+test: lint test-go test-postgres18 test-java test-conformance test-ui ## Run the linters and every suite
 
 lint: $(LINTER) ui/node_modules
 	for module in $(MODULES); do (cd $$module && $(LINTER) run); done
@@ -51,6 +53,16 @@ lint: $(LINTER) ui/node_modules
 test-go: build clients
 	go test -tags full -timeout 15m ./...
 	go test -C bench ./...
+
+test-postgres18: build ## Run a sample of the suites with the server programs in POSTGRES18
+	$(POSTGRES18)/postgres --version
+	PATH=$(POSTGRES18):$$PATH go test -tags full -count 1 ./internal/server -run 'ReleasedStore|LaterRelease'
+
+test-upgrade: build ## Upgrade the first release's binary under load; needs the repository's history
+	rm -rf bin/first-release && mkdir bin/first-release
+	git archive $(FIRST_RELEASE) | tar -x -C bin/first-release
+	go build -C bin/first-release -o potok ./cmd/potok
+	go test -tags full ./internal/durability -run Upgrade -v -release $(CURDIR)/bin/first-release/potok
 
 test-java: build
 	$(MAVEN) --file java -Pall,potok test
@@ -63,6 +75,9 @@ test-ui: build
 
 race: build clients ## Run the Go suites under the race detector
 	go test -race -tags full -timeout 60m ./...
+
+vulncheck: ## Look for known vulnerabilities in the Go code that is reached; needs vuln.go.dev
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...
 
 bench: ## Measure Potok beside its peers
 	go run -C bench . --quick

@@ -36,7 +36,7 @@ func (c *healthCmd) Run(ctx context.Context, con *console) error {
 	}
 	client := http.Client{Timeout: 4 * time.Second, Transport: &http.Transport{
 		DisableKeepAlives: true,
-		//nolint:gosec // the certificate is for the public name, and nothing secret is sent
+		// The certificate is for the public name, and nothing secret is sent.
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}}
 	response, err := client.Do(request)

@@ -39,7 +39,7 @@ type batchBody struct {
 }
 
 func (g *Gateway) batchRoutes() map[string]route {
-	batches := source[query.Operation]{records: g.query.Operations, show: showBatch, columns: columns{
+	batches := source[query.Operation]{records: g.query.BulkOperations, show: showBatch, columns: columns{
 		"batchOperationKey": numberColumn("key"), "operationType": batchTypeColumn, "actorId": textColumn("createdBy"),
 		"state":     {"state", choice(named("state", batchStates, "CREATED", "FAILED", "PARTIALLY_COMPLETED"))},
 		"startDate": timeColumn("created"), "endDate": timeColumn("ended"),

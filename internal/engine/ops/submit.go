@@ -59,7 +59,7 @@ type Change struct {
 	Variables value.Vars `cbor:"10,keyasint,omitempty"`
 	// Due, unless it is 0, is the time to which TimerRetries moves each timer.
 	Due core.Time `cbor:"11,keyasint,omitempty"`
-	// Itemised keeps the outcome of every target, and lets query.Service.Operations find the operation.
+	// Itemised keeps the outcome of every target, and lets query.Service.BulkOperations find the operation.
 	Itemised bool `cbor:"12,keyasint,omitempty"`
 	// Relocations are for Modify, in place of Moves. An instance with no token to move is skipped.
 	Relocations []Relocation `cbor:"13,keyasint,omitempty"`

@@ -60,8 +60,8 @@ func scanOperationItem(row db.Row) (i OperationItem, err error) {
 	return i, err
 }
 
-var operations = define(&kind{
-	name: "operation", table: "potok_operations", visible: visibleOperations,
+var bulkOperations = define(&kind{
+	name: "bulk operation", table: "potok_operations", visible: visibleOperations,
 	fields: map[string]*field{
 		"key": column(Number, "key"), "kind": column(Text, "kind"), "state": computed(Text, operationState),
 		"created": column(Time, "created"), "ended": column(Time, "ended"), "createdBy": column(Text, "created_by"),

@@ -99,7 +99,7 @@ type Service struct {
 	// Has instance, definition.
 	Deliveries *Collection[store.Delivery]
 	// Itemised bulk operations: key, kind, state, created, ended, createdBy, total. Has items.
-	Operations *Collection[Operation]
+	BulkOperations *Collection[Operation]
 	// Their targets: operation, target, instance, root, tenant, kind, state, tried.
 	OperationItems *Collection[OperationItem]
 
@@ -148,7 +148,7 @@ func New(_ context.Context, d *db.DB, graphs Graphs) (*Service, error) {
 	s.Variables = stored(s, variables, store.VariableColumns, store.ScanVariable)
 	s.Evaluations = stored(s, evaluations, store.EvaluationColumns, store.ScanEvaluation)
 	s.Deliveries = stored(s, deliveries, store.DeliveryColumns, store.ScanDelivery)
-	s.Operations = stored(s, operations, operationColumns, scanOperation)
+	s.BulkOperations = stored(s, bulkOperations, operationColumns, scanOperation)
 	s.OperationItems = stored(s, operationItems, itemColumns, scanOperationItem)
 	s.Events = folded[Event](s, events, Filter{})
 	s.Comments = folded[Event](s, remarks, Eq("kind", core.Commented))

@@ -110,31 +110,38 @@ func (b *bench) watch(ctx context.Context, s *store) (w watched, err error) {
 		return b.potok(ctx, s)
 	}
 	err = serve(ctx, timed, s, func(e server) (err error) {
-		plan := b.plan(s)
-		// The first pause lets the start's own work end.
-		var own, all [2]time.Duration
-		for i, pause := range []time.Duration{b.idle / 4, b.idle} {
-			if err := load.Sleep(ctx, pause); err != nil {
-				return err
-			}
-			if own[i], err = load.CPU(e.PID()); err != nil {
-				return err
-			}
-			if all[i], err = load.CPU(e.PID(), plan.Database); err != nil {
-				return err
-			}
-		}
-		percent := func(cpu [2]time.Duration) float64 { return 100 * (cpu[1] - cpu[0]).Seconds() / b.idle.Seconds() }
-		if w.idle[0] = percent(own); s.kind == onPostgres {
-			w.idle[1] = percent(all)
+		if w.idle, err = b.idling(ctx, s, e.PID()); err != nil {
+			return err
 		}
 		if w.idleMemory, err = load.PeakMemory(e.PID()); err != nil {
 			return err
 		}
-		w.Result, err = drive(ctx, plan, rest.ThreeStep, e)
+		w.Result, err = drive(ctx, b.plan(s), rest.ThreeStep, e)
 		return err
 	})
 	return w, err
+}
+
+// idling returns the percent of a core that an idle server takes: alone, and with PostgreSQL if it is on that.
+func (b *bench) idling(ctx context.Context, s *store, server int) (shares [2]any, err error) {
+	// The first pause lets earlier work end.
+	var own, all [2]time.Duration
+	for i, pause := range []time.Duration{b.idle / 4, b.idle} {
+		if err := load.Sleep(ctx, pause); err != nil {
+			return shares, err
+		}
+		if own[i], err = load.CPU(server); err != nil {
+			return shares, err
+		}
+		if all[i], err = load.CPU(server, b.plan(s).Database); err != nil {
+			return shares, err
+		}
+	}
+	percent := func(cpu [2]time.Duration) float64 { return 100 * (cpu[1] - cpu[0]).Seconds() / b.idle.Seconds() }
+	if shares[0] = percent(own); s.kind == onPostgres {
+		shares[1] = percent(all)
+	}
+	return shares, nil
 }
 
 // soak runs the three-step process for long, in ten rounds, with history kept for one round.

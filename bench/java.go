@@ -24,16 +24,16 @@ func (b *bench) java(ctx context.Context) (*table, error) {
 		return nil, err
 	}
 	var runs []entry
-	measure := func(name, address string, plan load.Plan) error {
+	measure := func(name, address string, s *store, plan load.Plan) error {
 		plan.Warmup = b.jvmWarmup
-		result, err := runJava(ctx, classPath, address, plan)
+		result, err := b.logged(ctx, s, func() (load.Result, error) { return runJava(ctx, classPath, address, plan) })
 		runs = append(runs, entry{name, result})
 		return err
 	}
 	if !b.noPeers {
 		err = b.scratch(ctx, onPostgres, func(s *store) error {
 			return measure(camundaName+", embedded", "jdbc:postgresql://"+b.pg.Addr()+"/"+s.name+"?user=potok",
-				b.plan(s))
+				s, b.plan(s))
 		})
 		if err != nil {
 			return nil, err
@@ -47,7 +47,7 @@ func (b *bench) java(ctx context.Context) (*table, error) {
 		defer server.Stop()
 		plan := b.plan(s)
 		plan.Engines = []int{server.PID()}
-		return measure("Potok, with the starter", server.URL, plan)
+		return measure("Potok, with the starter", server.URL, s, plan)
 	})
 	t := speedTable("A start that runs three Java delegates, PostgreSQL", "Times the peer")
 	t.compare(runs...)
@@ -67,9 +67,9 @@ func runJava(ctx context.Context, classPath []string, address string, plan load.
 		return result, err
 	}
 	engines, reports := append(plan.Engines, cmd.Process.Pid), bufio.NewReader(out)
-	var spent time.Duration
+	var spent, spentByDatabase time.Duration
 	round := func(length time.Duration) (r load.Round, err error) {
-		began, before := time.Now(), spent
+		began := time.Now()
 		if err := load.Sleep(ctx, length); err != nil {
 			return r, err
 		}
@@ -78,9 +78,11 @@ func runJava(ctx context.Context, classPath []string, address string, plan load.
 			return r, fmt.Errorf("the Java side's report: %w", err)
 		}
 		r.Elapsed = time.Since(began)
-		spent, err = load.CPU(slices.Concat(engines, []int{plan.Database})...)
-		r.CPU = spent - before
-		return r, err
+		all, allErr := load.CPU(slices.Concat(engines, []int{plan.Database})...)
+		database, databaseErr := load.CPU(plan.Database)
+		r.CPU, r.DatabaseCPU = all-spent, database-spentByDatabase
+		spent, spentByDatabase = all, database
+		return r, errors.Join(allErr, databaseErr)
 	}
 	// The first report comes once the engine has started.
 	for _, length := range slices.Concat([]time.Duration{0, plan.Warmup},
@@ -89,7 +91,7 @@ func runJava(ctx context.Context, classPath []string, address string, plan load.
 		if err != nil {
 			return result, err
 		}
-		result.Rounds = append(result.Rounds, r)
+		result.Rounds, result.Total = append(result.Rounds, r), result.Total+int64(r.Instances)
 	}
 	result.Rounds = result.Rounds[2:]
 	for _, pid := range engines {

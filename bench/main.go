@@ -29,6 +29,8 @@ var cases = []benchCase{
 	{"java", (*bench).java},
 	{"slow-commit", (*bench).slowCommit},
 	{"nodes", (*bench).nodes},
+	{"tickets", (*bench).tickets},
+	{"idle", (*bench).idleWorkspaces},
 	{"queries", (*bench).queries},
 	{"growth", (*bench).growth},
 	{"waiting", (*bench).waiting},
@@ -40,15 +42,15 @@ var cases = []benchCase{
 // settings are the flags.
 type settings struct {
 	quick, json, noPeers                               bool
-	work                                               string
+	work, baseline                                     string
 	callers, rounds, turns, growthSize                 int
-	stored, open                                       int64
+	stored, open, workspaces                           int64
 	warmup, jvmWarmup, round, peerLoad, idle, soakSpan time.Duration
 }
 
 // quickFlags come before the command line's own, which so override them.
 const quickFlags = "--warmup=1s --round=1s --rounds=3 --turns=1 --jvm-warmup=10s --peer-load=5s " +
-	"--stored=10000 --open=80 --growth=30 --idle=2s --soak=3s"
+	"--stored=10000 --open=80 --growth=30 --workspaces=50 --idle=2s --soak=3s"
 
 func parse(args []string) (s settings, chosen []benchCase, err error) {
 	var names []string
@@ -62,18 +64,21 @@ func parse(args []string) (s settings, chosen []benchCase, err error) {
 	flags.BoolVar(&s.noPeers, "no-peers", false, "measure Potok alone")
 	flags.StringVar(&s.work, "work", "",
 		"a `folder` that keeps the filled stores for later runs (default: a temporary one)")
+	flags.StringVar(&s.baseline, "baseline", "",
+		"postgres, sqlite: a `program` built from sides/potok at another commit, to take turns with this one")
 	flags.IntVar(&s.callers, "callers", 64, "callers, each with one instance under way")
 	flags.DurationVar(&s.warmup, "warmup", 3*time.Second, "load before the first round")
 	flags.DurationVar(&s.jvmWarmup, "jvm-warmup", 2*time.Minute,
 		"the same for a JVM's first work; half of it for its second")
 	flags.DurationVar(&s.round, "round", 3*time.Second, "the length of a round")
 	flags.IntVar(&s.rounds, "rounds", 5, "rounds to take medians of")
-	flags.IntVar(&s.turns, "turns", 5, "postgres, sqlite, slow-commit: how often each side runs its rounds")
+	flags.IntVar(&s.turns, "turns", 5, "postgres, sqlite, slow-commit, nodes: how often each side runs its rounds")
 	flags.DurationVar(&s.peerLoad, "peer-load", 10*time.Minute, "queries: how long Camunda 7 fills its store")
 	flags.Int64Var(&s.stored, "stored", 1_000_000, "queries: finished instances; waiting: waiting ones")
 	flags.Int64Var(&s.open, "open", 2000, "queries: running instances beside the finished ones")
 	flags.IntVar(&s.growthSize, "growth", 1000, "growth: the first size; ten and a hundred times it follow")
-	flags.DurationVar(&s.idle, "idle", 10*time.Second, "waiting: how long to watch an idle server")
+	flags.DurationVar(&s.idle, "idle", 10*time.Second, "idle, waiting: how long to watch an idle server")
+	flags.Int64Var(&s.workspaces, "workspaces", 1000, "idle: workspaces, each with an open ticket")
 	flags.DurationVar(&s.soakSpan, "soak", 10*time.Minute,
 		"soak: the length of a run; history is kept for a tenth of it")
 	_ = flags.Parse(args) // exits on an error
@@ -131,7 +136,9 @@ func run() error {
 			log.Printf("%s failed: %v", c.name, err)
 			failed = append(failed, c.name)
 			continue
-		case !s.json:
+		}
+		t.trim()
+		if !s.json {
 			fmt.Println(t.markdown())
 		}
 		out.Cases[c.name] = t

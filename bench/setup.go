@@ -25,6 +25,9 @@ import (
 // postgresSettings are the same for every side. Commits wait for the disk.
 var postgresSettings = []string{"fsync=on", "synchronous_commit=on", "shared_buffers=1GB", "max_wal_size=4GB"}
 
+// collector gives every Go side the default settings of the garbage collector, whatever the caller's are.
+var collector = []string{"GOGC=100", "GOMEMLIMIT=off"}
+
 // bench holds what the cases share.
 type bench struct {
 	settings
@@ -37,7 +40,7 @@ type bench struct {
 }
 
 func setUp(ctx context.Context, s settings) (_ *bench, err error) {
-	b := &bench{settings: s, temporary: s.work == "", built: map[string]string{}}
+	b := &bench{settings: s, temporary: s.work == "", built: map[string]string{"baseline": s.baseline}}
 	if b.tables, err = tablesVersion(); err != nil {
 		return nil, err
 	}
@@ -134,13 +137,31 @@ func (b *bench) side(ctx context.Context, name string, order load.Order) (result
 		return result, err
 	}
 	cmd := exec.CommandContext(ctx, b.built[name])
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
+	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(input), os.Stderr, append(os.Environ(), collector...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	out, err := cmd.Output()
 	if err != nil {
 		return result, fmt.Errorf("side %s: %w", name, err)
 	}
 	err = json.Unmarshal(out, &result)
+	return result, err
+}
+
+// logged adds to the result of a run what PostgreSQL has logged meanwhile.
+func (b *bench) logged(ctx context.Context, s *store, run func() (load.Result, error)) (load.Result, error) {
+	if s.kind != onPostgres {
+		return run()
+	}
+	const position = "SELECT CAST(pg_current_wal_insert_lsn() - '0/0' AS BIGINT)"
+	var before, after int64
+	if err := b.admin.QueryRow(ctx, position).Scan(&before); err != nil {
+		return load.Result{}, err
+	}
+	result, err := run()
+	if err == nil {
+		err = b.admin.QueryRow(ctx, position).Scan(&after)
+	}
+	result.WAL = after - before
 	return result, err
 }
 

@@ -23,21 +23,32 @@ type entry struct {
 }
 
 func speedTable(title, ratio string) *table {
-	return &table{title: title, columns: []string{"Engine", "Instances/s", ratio, "CPU s per 1,000", "Peak memory, MB",
-		"p50, ms", "p99, ms"}}
+	return &table{title: title, columns: []string{"Engine", "Instances/s", ratio, "CPU s per 1,000",
+		"Of that, PostgreSQL", "WAL, kB each", "Peak memory, MB", "p50, ms", "p99, ms"}}
 }
 
 // compare adds runs to a table, each with its rate as a multiple of the first's.
 func (t *table) compare(runs ...entry) {
 	for _, r := range runs {
 		rate := r.Median(load.Round.Rate)
-		var ratio any
+		var ratio, database, wal any
 		if len(runs) > 1 {
 			ratio = rate / runs[0].Median(load.Round.Rate)
 		}
-		t.add(r.name, rate, ratio, r.Median(load.Round.Cost), megabytes(r.Memory),
+		if r.WAL > 0 {
+			database, wal = r.Median(load.Round.DatabaseCost), float64(r.WAL)/float64(r.Total)/1000
+		}
+		t.add(r.name, rate, ratio, r.Median(load.Round.Cost), database, wal, megabytes(r.Memory),
 			r.Median(func(r load.Round) float64 { return millis(r.P50) }),
 			r.Median(func(r load.Round) float64 { return millis(r.P99) }))
+	}
+}
+
+// relate adds a column that gives a figure of each run as a multiple of one run's.
+func (t *table) relate(column string, figure func(load.Round) float64, runs []entry, to entry) {
+	t.columns = append(t.columns, column)
+	for i, r := range runs {
+		t.rows[i] = append(t.rows[i], r.Median(figure)/to.Median(figure))
 	}
 }
 
@@ -48,8 +59,7 @@ func (b *bench) embedded(ctx context.Context, k kind, delay time.Duration, sides
 		var runs []entry
 		runs, err = b.turn(ctx, k, delay, sides)
 		for i, run := range runs {
-			pooled[i].Rounds, pooled[i].Memory = append(pooled[i].Rounds, run.Rounds...),
-				max(pooled[i].Memory, run.Memory)
+			pooled[i].Pool(run.Result)
 		}
 	}
 	return pooled, err
@@ -58,7 +68,8 @@ func (b *bench) embedded(ctx context.Context, k kind, delay time.Duration, sides
 // turn runs the three-step process in each side. A side is given as its program and its row's name.
 func (b *bench) turn(ctx context.Context, k kind, delay time.Duration, sides [][2]string) (runs []entry, err error) {
 	for _, side := range sides {
-		if b.noPeers && side[0] != "potok" {
+		isPeer := side[0] == "dbos" || side[0] == "workflows"
+		if isPeer && b.noPeers || side[0] == "baseline" && b.baseline == "" {
 			continue
 		}
 		err := b.scratch(ctx, k, func(s *store) error {
@@ -69,7 +80,7 @@ func (b *bench) turn(ctx context.Context, k kind, delay time.Duration, sides [][
 				fmt.Sprint("ALTER DATABASE ", s.name, " SET commit_delay = ", delay.Microseconds())); err != nil {
 				return err
 			}
-			result, err := b.side(ctx, side[0], order)
+			result, err := b.logged(ctx, s, func() (load.Result, error) { return b.side(ctx, side[0], order) })
 			runs = append(runs, entry{side[1], result})
 			return err
 		})
@@ -81,17 +92,24 @@ func (b *bench) turn(ctx context.Context, k kind, delay time.Duration, sides [][
 }
 
 func (b *bench) postgres(ctx context.Context) (*table, error) {
-	t := speedTable("Three steps, Go handlers, PostgreSQL", "Times the peer")
-	runs, err := b.embedded(ctx, onPostgres, 0, [2]string{"dbos", dbosName}, [2]string{"potok", "Potok"})
-	t.compare(runs...)
-	return t, err
+	return b.threeSteps(ctx, onPostgres, [2]string{"dbos", dbosName})
 }
 
 func (b *bench) sqlite(ctx context.Context) (*table, error) {
-	t := speedTable("Three steps, Go handlers, SQLite", "Times the peer")
-	runs, err := b.embedded(ctx, onSQLite, 0, [2]string{"workflows", workflowsName}, [2]string{"potok", "Potok"})
+	return b.threeSteps(ctx, onSQLite, [2]string{"workflows", workflowsName})
+}
+
+// threeSteps measures Potok between a peer and the storage limit.
+func (b *bench) threeSteps(ctx context.Context, k kind, peer [2]string) (*table, error) {
+	runs, err := b.embedded(ctx, k, 0, peer, [2]string{"baseline", "Potok, the baseline"},
+		[2]string{"potok", "Potok"}, [2]string{"storage", "Storage only"})
+	if err != nil {
+		return nil, err
+	}
+	t := speedTable("Three steps, Go handlers, "+string(k), "Times the first")
 	t.compare(runs...)
-	return t, err
+	t.relate("Of the storage limit", load.Round.Rate, runs, runs[len(runs)-1])
+	return t, nil
 }
 
 func (b *bench) slowCommit(ctx context.Context) (*table, error) {
@@ -116,7 +134,7 @@ func (b *bench) rest(ctx context.Context) (*table, error) {
 				for i, work := range works {
 					plan := b.plan(s)
 					plan.Warmup = warmups[i]
-					result, err := drive(ctx, plan, work, e)
+					result, err := b.logged(ctx, s, func() (load.Result, error) { return drive(ctx, plan, work, e) })
 					if err != nil {
 						return fmt.Errorf("%s, %s: %w", name, names[i], err)
 					}
@@ -141,27 +159,50 @@ func (b *bench) rest(ctx context.Context) (*table, error) {
 	return t, nil
 }
 
+// nodes spreads the callers over one, two and three nodes. Then it gives each of three as many as one had.
 func (b *bench) nodes(ctx context.Context) (*table, error) {
-	var runs []entry
-	var grow func(s *store, nodes []server) error
-	grow = func(s *store, nodes []server) error {
-		return serve(ctx, b.potok, s, func(e server) error {
-			nodes := append(nodes, e)
-			result, err := drive(ctx, b.plan(s), rest.ThreeStep, nodes...)
-			if err != nil {
-				return err
-			}
-			name := []string{"One node", "Two nodes", "Three nodes"}[len(runs)]
-			if runs = append(runs, entry{name, result}); len(nodes) == 3 {
-				return nil
-			}
-			return grow(s, nodes)
-		})
+	layouts := []struct {
+		name           string
+		nodes, callers int
+	}{
+		{"One node", 1, b.callers}, {"Two nodes", 2, b.callers}, {"Three nodes", 3, b.callers},
+		{"Three nodes, three times the callers", 3, 3 * b.callers},
 	}
-	if err := b.scratch(ctx, onPostgres, func(s *store) error { return grow(s, nil) }); err != nil {
-		return nil, err
+	runs := make([]entry, len(layouts))
+	for range b.turns {
+		err := b.scratch(ctx, onPostgres, func(s *store) error {
+			var nodes []server
+			for i, layout := range layouts {
+				if len(nodes) < layout.nodes {
+					process, err := b.potok(ctx, s)
+					if err != nil {
+						return err
+					}
+					defer process.Stop()
+					nodes = append(nodes, server{process, rest.New(process.URL)})
+				}
+				if err := nodes[0].Deploy(); err != nil {
+					return err
+				}
+				plan := b.plan(s)
+				plan.Callers = layout.callers
+				result, err := b.logged(ctx, s, func() (load.Result, error) {
+					return drive(ctx, plan, rest.ThreeStep, nodes...)
+				})
+				if err != nil {
+					return fmt.Errorf("%s: %w", layout.name, err)
+				}
+				runs[i].name = layout.name
+				runs[i].Pool(result)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	t := speedTable("Three steps over /engine-rest, nodes on one machine and one PostgreSQL", "Times one node")
 	t.compare(runs...)
+	t.relate("CPU, times one node", load.Round.Cost, runs, runs[0])
 	return t, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,19 @@ type table struct {
 }
 
 func (t *table) add(cells ...any) { t.rows = append(t.rows, cells) }
+
+// trim drops the columns that are empty in every row.
+func (t *table) trim() {
+	for i := len(t.columns) - 1; i >= 0; i-- {
+		if slices.ContainsFunc(t.rows, func(row []any) bool { return row[i] != nil }) {
+			continue
+		}
+		t.columns = slices.Delete(t.columns, i, i+1)
+		for j, row := range t.rows {
+			t.rows[j] = slices.Delete(row, i, i+1)
+		}
+	}
+}
 
 func (t *table) markdown() string {
 	lines := []string{"### " + t.title, "", "| " + strings.Join(t.columns, " | ") + " |",

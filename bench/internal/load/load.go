@@ -32,6 +32,8 @@ type Round struct {
 	Elapsed, CPU time.Duration
 	P50, P99     time.Duration
 	Storage      int64
+	// DatabaseCPU is PostgreSQL's part of CPU.
+	DatabaseCPU time.Duration
 }
 
 // Rate returns instances per second.
@@ -40,6 +42,9 @@ func (r Round) Rate() float64 { return float64(r.Instances) / r.Elapsed.Seconds(
 // Cost returns the seconds of CPU per 1,000 instances.
 func (r Round) Cost() float64 { return 1000 * r.CPU.Seconds() / float64(r.Instances) }
 
+// DatabaseCost is PostgreSQL's part of Cost.
+func (r Round) DatabaseCost() float64 { return 1000 * r.DatabaseCPU.Seconds() / float64(r.Instances) }
+
 // Result is a whole run.
 type Result struct {
 	Rounds []Round
@@ -47,6 +52,14 @@ type Result struct {
 	Total int64
 	// Memory is the sum of the engines' highest resident sizes, in bytes.
 	Memory int64
+	// WAL is what PostgreSQL has logged, in bytes.
+	WAL int64
+}
+
+// Pool adds the rounds of another run of the same work.
+func (r *Result) Pool(other Result) {
+	r.Rounds, r.Memory = append(r.Rounds, other.Rounds...), max(r.Memory, other.Memory)
+	r.Total, r.WAL = r.Total+other.Total, r.WAL+other.WAL
 }
 
 // Median returns the median of a figure over the rounds.
@@ -153,7 +166,7 @@ func (m *meter) add(latency time.Duration) {
 
 func (m *meter) rounds(ctx context.Context) ([]Round, error) {
 	var rounds []Round
-	var used time.Duration
+	var used, usedByDatabase time.Duration
 	for len(rounds) <= m.plan.Rounds {
 		var p period
 		select {
@@ -165,11 +178,17 @@ func (m *meter) rounds(ctx context.Context) ([]Round, error) {
 		if err != nil {
 			return nil, err
 		}
+		database, err := CPU(m.plan.Database)
+		if err != nil {
+			return nil, err
+		}
 		slices.Sort(p.latencies)
 		n := len(p.latencies)
-		rounds = append(rounds,
-			Round{n, p.elapsed, cpu - used, p.latencies[(n-1)/2], p.latencies[(99*n-1)/100], Size(m.plan.Storage)})
-		used = cpu
+		rounds = append(rounds, Round{
+			Instances: n, Elapsed: p.elapsed, CPU: cpu - used, DatabaseCPU: database - usedByDatabase,
+			P50: p.latencies[(n-1)/2], P99: p.latencies[(99*n-1)/100], Storage: Size(m.plan.Storage),
+		})
+		used, usedByDatabase = cpu, database
 	}
 	return rounds[1:], nil
 }

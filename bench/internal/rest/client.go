@@ -1,5 +1,6 @@
 // Package rest is the one client that drives both Camunda 7 and Potok through
-// /engine-rest. It shares their cores, so it spends as little as it can.
+// /engine-rest, and Potok's desk through /api/v1. It shares their cores, so it
+// spends as little as it can.
 package rest
 
 import (
@@ -26,8 +27,10 @@ const patience = 3 * time.Minute
 
 // Client keeps connections to one server open. It is safe for concurrent use.
 type Client struct {
-	host string
-	idle chan *connection
+	host, base string
+	// headers go with each request. Each ends with its line break.
+	headers string
+	idle    chan *connection
 }
 
 type connection struct {
@@ -38,7 +41,7 @@ type connection struct {
 
 // New returns a client of the server at a URL such as http://127.0.0.1:8080.
 func New(url string) *Client {
-	return &Client{host: strings.TrimPrefix(url, "http://"), idle: make(chan *connection, 1024)}
+	return &Client{host: strings.TrimPrefix(url, "http://"), base: "/engine-rest", idle: make(chan *connection, 1024)}
 }
 
 // Close drops the open connections. The client can still be used.
@@ -69,8 +72,8 @@ func (c *Client) send(method, path, contentType, body string) (reply []byte, err
 		conn = &connection{Conn: socket, in: bufio.NewReaderSize(socket, 32<<10)}
 	}
 	conn.out = fmt.Appendf(conn.out[:0],
-		"%s /engine-rest%s HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
-		method, path, c.host, contentType, len(body), body)
+		"%s %s%s HTTP/1.1\r\nHost: %s\r\n%sContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
+		method, c.base, path, c.host, c.headers, contentType, len(body), body)
 	if reply, err = conn.exchange(); err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("%s %s: %w", method, path, err)

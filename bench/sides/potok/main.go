@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/potok/potok"
@@ -14,10 +13,7 @@ import (
 	"github.com/potok/potok/internal/db/sqlitedb"
 )
 
-func main() {
-	defer runtime.KeepAlive(make([]byte, 32<<20)) // the ballast that potok serve has too
-	load.Side(run)
-}
+func main() { load.Side(run) }
 
 type counter struct {
 	Counter int64 `json:"counter"`

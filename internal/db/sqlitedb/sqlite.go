@@ -58,10 +58,11 @@ type file struct {
 	conn                    *sql.Conn
 	statements              prepared // of conn
 	writer                  writer
-	// turn holds the write connection while nobody uses it.
-	turn   chan db.Tx
-	closed chan struct{}
-	close  func() error
+	// turn holds a token while nobody uses the write connection. joining hands on an open transaction.
+	turn    chan struct{}
+	joining chan *group
+	closed  chan struct{}
+	close   func() error
 }
 
 // Open opens the file, and creates it and its folder if need be.
@@ -128,7 +129,8 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 		return nil, err
 	}
 	f := &file{
-		path: path, patience: cmp.Or(opts.BusyWait, busyWait), turn: make(chan db.Tx, 1), closed: make(chan struct{}),
+		path: path, patience: cmp.Or(opts.BusyWait, busyWait), closed: make(chan struct{}),
+		turn: make(chan struct{}, 1), joining: make(chan *group),
 	}
 	f.close = sync.OnceValue(func() error {
 		close(f.closed)
@@ -175,7 +177,7 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	f.Reader = dialect.Over(&prepared{on: f.reads})
 	f.statements.on = f.conn
 	f.writer = writer{Tx: dialect.Over(&f.statements), conn: f.conn, stmts: map[string]driver.Stmt{}}
-	f.turn <- &f.writer
+	f.turn <- struct{}{}
 	return f, nil
 }
 
@@ -207,27 +209,6 @@ func (f *file) release() error {
 	}
 	if f.temp != "" {
 		err = errors.Join(err, os.RemoveAll(f.temp))
-	}
-	return err
-}
-
-func (f *file) Write(ctx context.Context, fn func(db.Tx) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	var tx db.Tx
-	select {
-	case tx = <-f.turn:
-	case <-f.closed:
-		return db.ErrClosed
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	defer func() { f.turn <- tx }()
-	err := transact(ctx, tx, "BEGIN IMMEDIATE", func() error { return fn(tx) })
-	if db.IsBusy(err) {
-		return fmt.Errorf("another transaction has held SQLite's write lock for %v; if this call was made inside "+
-			"that transaction, make it through engine.In(ctx, tx), or after the commit: %w", f.patience, err)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 type deliverer struct{ *Desk }
 
 func (c deliverer) Workspaces(ctx context.Context) ([]string, error) {
-	return db.All(ctx, c.db, db.Column[string], "SELECT key FROM potok_workspaces")
+	return db.All(ctx, c.db, db.Column[string], "SELECT key FROM potok_workspaces WHERE NOT "+isBuiltin)
 }
 
 func (c deliverer) Engine(ctx context.Context, workspace string) (outbox.Engine, error) {

@@ -84,7 +84,7 @@ type Desk struct {
 	engines sync.Map // *link by workspace
 	held    sync.Map // a channel by ticket; see hold
 	terms   sync.Map // versionedTerms by workspace
-	moved   moved
+	moved   *moved
 }
 
 // Open prepares the tables. It calls no engine.
@@ -97,7 +97,7 @@ func Open(ctx context.Context, d *db.DB, directory *auth.Service, o Options) (*D
 	if o.Changed == nil {
 		o.Changed = func(Change) {}
 	}
-	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: moved{wake: make(chan struct{}, 1)}}
+	desk := &Desk{db: d, auth: directory, outbox: box, options: o, moved: newMoved()}
 	box.Tracer = o.Tracer
 	desk.worker = box.Worker(deliverer{desk}, o.Outbox, o.Log)
 	if err := d.Migrate(ctx, "desk", schema, rulesAndSearch, processForms, assignmentSchema,
@@ -137,6 +137,7 @@ func (d *Desk) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { d.worker.Run(ctx) })
 	running.Go(func() { d.followMoves(ctx) })
+	running.Go(func() { d.sweepMoves(ctx) })
 	running.Go(func() { d.pollEngines(ctx) })
 	running.Go(func() { d.upgradeIndex(ctx) })
 	running.Go(func() { d.every(ctx, "fire rules for overdue tickets", d.options.Poll, d.alarmOverdue) })

@@ -70,7 +70,8 @@ func (e *edit) commit(fn func(*edit) error) error {
 			e.shared.began = now()
 			e.shared.evaluator = rules.NewEvaluator(e.shared.began.In(d.options.Zone))
 		}
-		e.tx, e.now = tx, e.shared.began
+		pipe := &pipeline{Tx: tx}
+		e.tx, e.now = pipe, e.shared.began
 		if err := fn(e); err != nil {
 			return err
 		}
@@ -79,11 +80,11 @@ func (e *edit) commit(fn func(*edit) error) error {
 		}
 		for _, row := range e.rows {
 			e.tell(Change{Topic: TopicOutbox})
-			if err := outbox.Add(ctx, tx, row); err != nil {
+			if err := outbox.Add(ctx, uncounted{pipe}, row); err != nil {
 				return err
 			}
 		}
-		return nil
+		return pipe.flush(ctx)
 	})
 	if err != nil {
 		return err
@@ -160,6 +161,10 @@ func (e *edit) create(n NewTicket, generation int64) (*Ticket, error) {
 		return nil, err
 	}
 	t.generation = generation
+	// Whoever else opens a ticket here waits from the taking of the number until the commit.
+	if err := e.loadRules(); err != nil {
+		return nil, err
+	}
 	if err := e.identify(t); err != nil {
 		return nil, err
 	}
@@ -241,7 +246,7 @@ func (t *Ticket) changing() []any {
 }
 
 func (e *edit) store(t *Ticket) error {
-	_, err := e.tx.Exec(e.ctx, "UPDATE potok_tickets SET ("+changing+
+	_, err := uncounted{e.tx}.Exec(e.ctx, "UPDATE potok_tickets SET ("+changing+
 		") = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) WHERE key = $20",
 		append(t.changing(), t.key)...)
 	return err

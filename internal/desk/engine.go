@@ -27,6 +27,7 @@ type Engine interface {
 	// Summarise reads many instances in few requests, at a cost that does not grow
 	// with finished ones, nor with other people's. It gives each a mark, which changes when Observe would
 	// return something else. One that has ended or is not known may have none.
+	// The built-in engine is asked about the instances of all workspaces at once.
 	Summarise(ctx context.Context, instances []string) (marks map[string]string, err error)
 	// Observe returns fault.ErrNotFound if the engine does not know the instance.
 	Observe(ctx context.Context, instance string) (Observation, error)
@@ -65,6 +66,8 @@ type Observation struct {
 	Incidents []EngineIncident
 	// Variables are those of the ticket's own instance.
 	Variables value.Vars
+	// Mark, if the engine can tell it, is what Summarise gave when the reading began.
+	Mark string
 	// Behind says that the engine has more to show, although the mark may not change.
 	Behind bool
 }

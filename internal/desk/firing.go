@@ -44,11 +44,9 @@ type firing struct {
 
 // fire runs the rules for an event. It changes t in memory. A rule that fails
 // is noted on the timeline, and does not undo what caused it.
-func (e *edit) fire(t *Ticket, cause trigger) (err error) {
-	if e.rules == nil {
-		if e.rules, err = readRules(e.ctx, e.tx, e.ws.Key); err != nil {
-			return err
-		}
+func (e *edit) fire(t *Ticket, cause trigger) error {
+	if err := e.loadRules(); err != nil {
+		return err
 	}
 	return e.rehearsable(t, func(e *edit, t *Ticket) error {
 		defer func(outer string) { e.rule = outer }(e.rule)
@@ -246,4 +244,12 @@ func (e *edit) openChild(parent *Ticket, n NewTicket) (*Ticket, error) {
 		return nil, err
 	}
 	return t, e.note(parent, TicketEvent{Kind: "opened", Text: strconv.FormatInt(t.Number, 10)})
+}
+
+// loadRules reads the workspace's rules, once in an edit.
+func (e *edit) loadRules() (err error) {
+	if e.rules == nil {
+		e.rules, err = readRules(e.ctx, e.tx, e.ws.Key)
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -19,76 +20,17 @@ const (
 	readers = 4
 	// pollLease is how long other nodes leave a workspace to the one that is polling it.
 	pollLease = 10 * time.Second
-	maxMoved  = 100_000
 )
 
-// moved holds the instances that should be read now. It may lose some: a poll finds them.
-type moved struct {
-	mu        sync.Mutex
-	instances map[string]bool
-	wake      chan struct{}
-}
-
-// Moved says that an instance of the built-in engine has changed. It does not block.
-func (d *Desk) Moved(instance string) {
-	m := &d.moved
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.instances == nil {
-		m.instances = map[string]bool{}
-	}
-	if len(m.instances) < maxMoved {
-		m.instances[instance] = true
-	}
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
-}
-
-// followMoves reads instances of the built-in engine. Remote ones are left to
-// their polls, so that a slow engine cannot hold these up.
-func (d *Desk) followMoves(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-d.moved.wake:
-		}
-		var ids []string
-		d.moved.mu.Lock()
-		for id := range d.moved.instances {
-			ids = append(ids, id)
-		}
-		d.moved.instances = nil
-		d.moved.mu.Unlock()
-		refs, err := db.All(ctx, d.db, scanRef,
-			"SELECT key, workspace, id FROM potok_tickets WHERE "+d.db.In("instance", "$1")+" AND followed", ids)
-		d.report(ctx, "find the tickets that moved", err)
-		var group errgroup.Group
-		group.SetLimit(readers)
-		for _, r := range refs {
-			group.Go(func() error {
-				ws, err := readWorkspace(ctx, d.db, r.workspace, "")
-				if err != nil || ws.Engine.Kind != Builtin {
-					return err
-				}
-				return d.refresh(ctx, ws, r.id)
-			})
-		}
-		d.report(ctx, "follow a ticket", group.Wait())
-	}
-}
-
-// pollEngines gives each workspace with tickets in progress a goroutine of its own.
+// pollEngines gives each workspace with tickets in progress on a remote engine a goroutine of its own.
 func (d *Desk) pollEngines(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	var busy, failing sync.Map // of workspaces
 	d.every(ctx, "poll the engines", d.options.Poll/2, func(ctx context.Context) error {
 		due, err := db.All(ctx, d.db, scanWorkspace, "SELECT "+workspaceColumns+
-			" FROM potok_workspaces w WHERE next_poll <= $1 AND EXISTS (SELECT 1 FROM potok_tickets WHERE workspace "+
-			"= w.key AND followed)", millis(now()))
+			" FROM potok_workspaces w WHERE NOT "+isBuiltin+" AND next_poll <= $1 AND "+
+			"EXISTS (SELECT 1 FROM potok_tickets WHERE workspace = w.key AND followed)", millis(now()))
 		for _, ws := range due {
 			if _, already := busy.LoadOrStore(ws.Key, true); already {
 				continue
@@ -117,8 +59,6 @@ func (d *Desk) pollOnce(ctx context.Context, ws *Workspace) error {
 	pause := max(d.options.Poll/2, min(3*took, time.Minute))
 	if err != nil {
 		pause = d.options.Poll
-	} else if ws.Engine.Kind == Builtin {
-		pause *= 10 // it only finds what a crash kept from Moved
 	}
 	_, release := d.db.Exec(ctx, "UPDATE potok_workspaces SET next_poll = $2 WHERE key = $1", ws.Key,
 		millis(now().Add(pause)))
@@ -177,6 +117,9 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 		if err != nil {
 			return err
 		}
+		if ws.Engine.Kind == Builtin && mark != "" && mark == t.mark { // another reading has come first
+			return nil
+		}
 		r, err := d.engine(ws).takeSnapshot(ctx, ws, t.ProcessInstanceID)
 		if err != nil {
 			return err
@@ -187,7 +130,7 @@ func (d *Desk) read(ctx context.Context, ws *Workspace, id, mark string) error {
 				if locked.snapshots != t.snapshots || !locked.followed {
 					return errStale
 				}
-				locked.snapshots, locked.mark = t.snapshots+1, mark
+				locked.snapshots, locked.mark = t.snapshots+1, cmp.Or(r.Mark, mark)
 				return e.reconcile(locked, r)
 			})
 		})

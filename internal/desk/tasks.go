@@ -183,6 +183,7 @@ func (d *Desk) work(
 ) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
+	defer d.moved.attend(k.Ticket.ID)()
 	// Until the record is written, no reading may put the consequences before it on the timeline.
 	release := d.hold(k.Ticket.ID)
 	err := call(ctx)

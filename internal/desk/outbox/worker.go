@@ -17,7 +17,7 @@ const batch = 16
 
 // Desk is what a worker needs of the tickets' side.
 type Desk interface {
-	// Workspaces returns the keys of all workspaces.
+	// Workspaces returns the keys of the workspaces whose engine may hold launchers.
 	Workspaces(context.Context) ([]string, error)
 	Engine(ctx context.Context, workspace string) (Engine, error)
 	// Attach writes the row's instance to its ticket, if there still is one.

@@ -200,8 +200,14 @@ const pageRows, pageBytes = 5000, 8 << 20
 
 // readSteps returns up to so many rows and about so many bytes of history, and whether more may follow.
 func (s *Service) readSteps(ctx context.Context, rows, bytes int, where string, args ...any) ([]step, bool, error) {
+	query := fmt.Sprintf("%s%s ORDER BY root, revision LIMIT %d", selectSteps, where, rows)
+	return scanSteps(func(scan func(db.Row) error) error { return s.each(ctx, scan, query, args...) }, rows, bytes)
+}
+
+// scanSteps is readSteps for the rows of selectSteps that each yields.
+func scanSteps(each func(scan func(db.Row) error) error, rows, bytes int) ([]step, bool, error) {
 	var page []step
-	err := s.each(ctx, func(r db.Row) error {
+	err := each(func(r db.Row) error {
 		var st step
 		if err := r.Scan(&st.root, &st.revision, &st.time, &st.user, &st.events); err != nil {
 			return err
@@ -211,7 +217,7 @@ func (s *Service) readSteps(ctx context.Context, rows, bytes int, where string, 
 			return errEnough
 		}
 		return nil
-	}, fmt.Sprintf("%s%s ORDER BY root, revision LIMIT %d", selectSteps, where, rows), args...)
+	})
 	if errors.Is(err, errEnough) {
 		return page, true, nil
 	}

@@ -41,6 +41,9 @@ func (f *Feed) claim(ctx context.Context, fresh bool) error {
 		}
 	}
 	var found []candidate
+	if !fresh && !r.opts.NoBackground {
+		found = f.keptJobs()
+	}
 	var scans []backlogScan
 	for _, t := range f.subscribers {
 		more, s, err := f.scan(ctx, t, fresh)
@@ -51,7 +54,7 @@ func (f *Feed) claim(ctx context.Context, fresh bool) error {
 			found, scans = append(found, more...), append(scans, s)
 		}
 	}
-	if len(scans) == 0 {
+	if len(scans)+len(found) == 0 {
 		return nil
 	}
 	chosen := f.choose(found, scans)
@@ -139,6 +142,12 @@ func (f *Feed) choose(found []candidate, scans []backlogScan) (chosen []candidat
 			claiming[c.Key], chosen = true, append(chosen, c)
 			f.room--
 		}
+		if !left[c.subscriber] {
+			delete(c.subscriber.queue.kept, c.Key)
+		}
+	}
+	for t := range left {
+		f.r.dispatch.letGo(t.queue)
 	}
 	for _, s := range scans {
 		q := s.subscriber.queue

@@ -96,6 +96,8 @@ func (w *work) announce(t taken) {
 			w.dispatch.leases.set(t.Leases[i].Deadline)
 		case due > 0:
 			w.dispatch.leases.set(due)
+		case j.Op == core.Added:
+			w.dispatch.announceNew(&j.Record)
 		default:
 			w.dispatch.announce(j.Record.Type)
 		}

@@ -43,6 +43,11 @@ type jobQueue struct {
 	version, emptyAt uint64
 	// overflowing says that the backlog is more than the workers had room for. New jobs then queue behind it.
 	overflowing bool
+	// kept holds the jobs of the backlog that nobody has been told of, until keeping fires.
+	kept    map[int64]*core.Job
+	keeping *time.Timer
+	// visited is when a worker with room last looked for jobs.
+	visited time.Time
 	// claiming holds the jobs for which a lease is being written.
 	claiming map[int64]bool
 	// reading lets one worker at a time look at the backlog, so that the rest may be spared.
@@ -75,9 +80,17 @@ func (t *subscriber) stale() bool {
 	return t.drainedAt != t.queue.version && t.queue.emptyAt != t.queue.version
 }
 
-// changed notes that the backlog may have grown, and wakes the feeds that have room.
+// hasBacklog reports whether a claim may find something.
+func (t *subscriber) hasBacklog() bool { return t.stale() || len(t.queue.kept) > 0 }
+
+// changed notes that the backlog may have grown.
 func (q *jobQueue) changed() {
 	q.version++
+	q.wake()
+}
+
+// wake wakes the feeds that have room.
+func (q *jobQueue) wake() {
 	for _, t := range q.subscribers {
 		if t.feed.room > 0 {
 			signal(t.feed.wake)
@@ -90,9 +103,13 @@ func (d *dispatcher) announce(jobTypes ...string) {
 	slices.Sort(jobTypes)
 	for _, jobType := range slices.Compact(jobTypes) {
 		d.ready(jobType)
-		if d.relay.peers.Load() {
-			d.relay.send(notice{JobType: jobType})
-		}
+		d.tellPeers(jobType)
+	}
+}
+
+func (d *dispatcher) tellPeers(jobType string) {
+	if d.relay.peers.Load() {
+		d.relay.send(notice{JobType: jobType})
 	}
 }
 

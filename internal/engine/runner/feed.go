@@ -87,7 +87,7 @@ func (f *Feed) Release(n int) {
 	f.r.dispatch.mu.Lock()
 	defer f.r.dispatch.mu.Unlock()
 	f.room += n
-	if slices.ContainsFunc(f.subscribers, (*subscriber).stale) {
+	if slices.ContainsFunc(f.subscribers, (*subscriber).hasBacklog) {
 		signal(f.wake)
 	}
 }
@@ -165,7 +165,7 @@ func (f *Feed) wait(ctx context.Context, timeout <-chan time.Time) error {
 		err := f.claim(ctx, false)
 		d.mu.Lock()
 		has, again := len(f.jobs) > 0,
-			f.room > 0 && !f.full() && slices.ContainsFunc(f.subscribers, (*subscriber).stale)
+			f.room > 0 && !f.full() && slices.ContainsFunc(f.subscribers, (*subscriber).hasBacklog)
 		d.mu.Unlock()
 		if has {
 			return nil

@@ -235,7 +235,7 @@ func (w *work) yieldToHosts() {
 	}
 	if len(closed) > 0 {
 		w.yields = true
-		w.store.YieldToHosts(&w.change, closed)
+		w.change.YieldToHosts(closed)
 	}
 }
 

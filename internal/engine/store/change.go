@@ -88,8 +88,10 @@ type Change struct {
 	trees  []Revision
 	fences []Fence
 	// inline are the fences that the deletion of their job checks.
-	inline    []Fence
-	guards    []guard
+	inline []Fence
+	guards []guard
+	// yielding are the tasks that no host's transaction may have completed.
+	yielding  []int64
 	locks     []lock
 	workItems []*WorkItem
 	// writes are to other packages' tables.

@@ -14,12 +14,14 @@ type preconditions struct {
 	revisions  map[int64]int64
 	leases     map[int64]Lease
 	guarded    map[string]bool
+	// hostTasks are the tasks that a host's transaction has completed, by HostCommandID.
+	hostTasks map[string]bool
 }
 
 // readPreconditions returns a batch that locks what the changes rely on, and reads it into the
 // second result. The transaction must have its connection already, as that fixes the generation.
 func (s *Store) readPreconditions(changes []*Change, reads readSet) (*db.Batch, *preconditions) {
-	var roots, jobs []int64
+	var roots, jobs, tasks []int64
 	var catalog bool
 	for _, c := range changes {
 		trees, fences := reads(c)
@@ -29,13 +31,16 @@ func (s *Store) readPreconditions(changes []*Change, reads readSet) (*db.Batch, 
 		for _, f := range fences {
 			jobs = append(jobs, f.Job)
 		}
-		catalog = catalog || c.Catalog != 0
+		catalog, tasks = catalog || c.Catalog != 0, append(tasks, c.yielding...)
 	}
 	p := &preconditions{
 		reads: reads, generation: s.db.Generation(), guarded: map[string]bool{},
 		revisions: make(map[int64]int64, len(roots)), leases: make(map[int64]Lease, len(jobs)),
 	}
 	var b db.Batch
+	if s.db.Postgres { // which would plan a statement anew whenever its arrays are short
+		b.Exec("SET LOCAL plan_cache_mode = force_generic_plan")
+	}
 	s.queueLocks(&b, locksOf(changes, catalog))
 	if catalog {
 		b.Query(func(row db.Row) error { return row.Scan(&p.catalog) }, epochQuery)
@@ -56,6 +61,9 @@ func (s *Store) readPreconditions(changes []*Change, reads readSet) (*db.Batch, 
 			p.leases[key] = held
 			return err
 		}, "SELECT key, worker, lease, deadline FROM potok_jobs"+byKey, jobs)
+	}
+	if len(tasks) > 0 {
+		p.hostTasks = s.readHostTasks(&b, tasks)
 	}
 	for _, c := range changes {
 		for i := range c.guards {
@@ -103,6 +111,11 @@ func (p *preconditions) admit(c *Change) error {
 			return ErrConflict
 		}
 	}
+	for _, task := range c.yielding {
+		if p.hostTasks[HostCommandID(task)] {
+			return ErrConflict
+		}
+	}
 	for _, fence := range fences {
 		if err := fence.check(p.leases[fence.Job]); err != nil {
 			return err
@@ -120,6 +133,8 @@ func (p *preconditions) admit(c *Change) error {
 // contested reports whether a change may well be refused in ordinary use.
 func (c *Change) contested() bool { return len(c.guards) > 0 || len(c.fences) > 0 }
 
+func (c *Change) refused() bool { return c.err != nil }
+
 // A readSet returns the revisions and fences that are read before a change is written.
 type readSet func(*Change) ([]Revision, []Fence)
 
@@ -127,3 +142,14 @@ func (c *Change) allReads() ([]Revision, []Fence) { return c.trees, slices.Conca
 
 // uncheckedReads leaves out what the change's own writes would show to be out of date.
 func (c *Change) uncheckedReads() ([]Revision, []Fence) { return nil, c.fences }
+
+// orderedReads adds the trees to those, so that all nodes lock them in one order.
+func (c *Change) orderedReads() ([]Revision, []Fence) { return c.trees, c.fences }
+
+// leastReads is what must be read even if no change is likely to be out of date.
+func (s *Store) leastReads() readSet {
+	if s.shared.Load() {
+		return (*Change).orderedReads
+	}
+	return (*Change).uncheckedReads
+}

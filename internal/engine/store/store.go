@@ -25,6 +25,8 @@ type Store struct {
 	committer committer
 	shared    atomic.Bool
 	server    atomic.Pointer[Server]
+	// wariness, if above 0, is the number of transactions that are yet to be pessimistic.
+	wariness atomic.Int64
 
 	keys struct {
 		sync.Mutex
@@ -60,7 +62,7 @@ func Open(ctx context.Context, d *db.DB) (*Store, error) {
 }
 
 // Share says that other nodes write too. Commits then lock their trees first, in
-// one order, which costs more but spares them conflicts and deadlocks.
+// one order, which costs more but spares them deadlocks.
 func (s *Store) Share() { s.shared.Store(true) }
 
 // Close writes what is queued and stops the committer. The database stays open.

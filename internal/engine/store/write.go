@@ -27,7 +27,7 @@ type transaction struct {
 }
 
 // writePessimistic locks and reads all that the changes rely on, and then writes those
-// that still hold. It is the strategy of a cluster, and follows when another has failed.
+// that still hold. It follows when another has failed, and stays while changes are being refused.
 func writePessimistic(t *transaction) error {
 	if err := t.refuseStale((*Change).allReads); err != nil {
 		return err
@@ -46,7 +46,7 @@ func writePessimistic(t *transaction) error {
 // if a revision or a lease is out of date: a step that was taken already collides with
 // its own row of history, and a checked statement misses its row.
 func writeOptimistic(t *transaction) error {
-	if err := t.refuseStale((*Change).uncheckedReads); err != nil {
+	if err := t.refuseStale(t.store.leastReads()); err != nil {
 		return err
 	}
 	return t.sendChecked(&db.Batch{})
@@ -55,7 +55,7 @@ func writeOptimistic(t *transaction) error {
 // writePipelined is for changes that are unlikely to be refused. It sends its reads
 // and writes in one round trip, and fails as a whole if any change was out of date.
 func writePipelined(t *transaction) error {
-	b, stored := t.store.readPreconditions(t.changes, (*Change).uncheckedReads)
+	b, stored := t.store.readPreconditions(t.changes, t.store.leastReads())
 	if err := t.sendChecked(b); err != nil {
 		return err
 	}
@@ -67,19 +67,25 @@ func writePipelined(t *transaction) error {
 	return nil
 }
 
+// calmAfter is the number of transactions in a row without a refusal after which a store stops being pessimistic.
+const calmAfter = 100
+
 // write sets the outcome of each change.
 func (s *Store) write(changes []*Change) {
-	first, alone := writePessimistic, !s.shared.Load()
+	first, wary := writePipelined, s.wariness.Add(-1) >= 0
 	switch {
-	case alone && slices.ContainsFunc(changes, (*Change).contested):
+	case wary:
+		first = writePessimistic
+	case slices.ContainsFunc(changes, (*Change).contested):
 		first = writeOptimistic
-	case alone:
-		first = writePipelined
 	}
 	committing, err := s.transact(changes, first)
+	if err != nil || wary && slices.ContainsFunc(changes, (*Change).refused) {
+		s.wariness.Store(calmAfter)
+	}
 	if err != nil && !committing {
 		down := s.db.Unavailable(err)
-		maybeStale := alone && !down
+		maybeStale := !wary && !down
 		maybeIdleConnectionCut := down && s.db.Postgres
 		if maybeStale || maybeIdleConnectionCut {
 			committing, err = s.transact(changes, writePessimistic)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/potok/potok/internal/core"
@@ -170,13 +171,31 @@ func encodeValue(x any) (value.Value, error) {
 	return v.WithDates(dates), err
 }
 
+// A decoder keeps numbers exact. It is used again, since its buffer is larger than most variables.
+type decoder struct {
+	input bytes.Reader
+	*json.Decoder
+}
+
+var decoders = sync.Pool{New: func() any {
+	d := &decoder{}
+	d.Decoder = json.NewDecoder(&d.input)
+	d.UseNumber()
+	return d
+}}
+
+// maxReusedBuffer bounds what an idle decoder holds.
+const maxReusedBuffer = 64 << 10
+
 func decode(data []byte, into any) error {
-	if string(data) == "{}" { // the usual case needs no decoder, with its buffer
-		return json.Unmarshal(data, into)
+	d := decoders.Get().(*decoder)
+	d.input.Reset(data)
+	end := d.InputOffset() + int64(len(data))
+	err := d.Decode(into)
+	if err == nil && d.InputOffset() == end && len(data) <= maxReusedBuffer {
+		decoders.Put(d)
 	}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	return dec.Decode(into)
+	return err
 }
 
 func decodeVars(vars value.Vars) (Vars, error) {

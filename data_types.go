@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/potok/potok/internal/value"
@@ -58,7 +59,7 @@ func encodesItself(t reflect.Type) bool {
 }
 
 func (w *typeWalker) walkStruct(v reflect.Value, path []string) (filled reflect.Value, changed bool) {
-	for _, field := range reflect.VisibleFields(v.Type()) {
+	for _, field := range visibleFields(v.Type()) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		member, err := v.FieldByIndexErr(field.Index)
 		if err != nil || !field.IsExported() || name == "-" || field.Anonymous && name == "" ||
@@ -76,6 +77,17 @@ func (w *typeWalker) walkStruct(v reflect.Value, path []string) (filled reflect.
 		filled.FieldByIndex(field.Index).Set(inner)
 	}
 	return filled, changed
+}
+
+// fieldsByType saves listing the fields of a struct for each of its values.
+var fieldsByType sync.Map
+
+func visibleFields(t reflect.Type) []reflect.StructField {
+	fields, known := fieldsByType.Load(t)
+	if !known {
+		fields, _ = fieldsByType.LoadOrStore(t, reflect.VisibleFields(t))
+	}
+	return fields.([]reflect.StructField)
 }
 
 // behindPointer reports whether a promoted field lies in a struct that a copy would share with the caller.

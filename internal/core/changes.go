@@ -44,6 +44,9 @@ func (cs *changes) note(op Op, c change) {
 	if cs.index != nil {
 		cs.index[c.key] = len(cs.list)
 	}
+	if cs.list == nil {
+		cs.list = make([]change, 0, 4)
+	}
 	cs.list = append(cs.list, c)
 }
 
@@ -92,6 +95,9 @@ func (s *step) result() *Result {
 		case c.variable != nil:
 			res.Variables = append(res.Variables, Change[Variable]{op, *c.variable})
 		case w.Job != nil:
+			if res.Jobs == nil && c.removed { // the next task's job usually follows
+				res.Jobs = make([]Change[Job], 0, 2)
+			}
 			res.Jobs = append(res.Jobs, Change[Job]{op, s.jobRecord(w, t)})
 		case w.Timer != nil:
 			res.Timers = append(res.Timers, Change[Timer]{op, s.timerRecord(w, t)})

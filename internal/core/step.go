@@ -90,7 +90,7 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 		return nil, err
 	}
 	s := &step{Tree: tr, in: in, now: At(in.Now)}
-	s.res = &Result{Time: s.now, User: in.User, Events: make([]Event, 0, 12)}
+	s.res = &Result{Time: s.now, User: in.User, Events: make([]Event, 0, 8)}
 	tr.current, tr.bytes = s, 0
 	if tr.head.NextKey <= in.KeyFloor {
 		tr.head.NextKey = 0

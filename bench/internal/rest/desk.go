@@ -21,7 +21,7 @@ import (
 var requestModel []byte
 
 // inboxPause lies between two readings of the inbox.
-const inboxPause = 20 * time.Millisecond
+const inboxPause = 40 * time.Millisecond
 
 // Desk is the people of a Potok server: an administrator, a requester and an agent.
 type Desk struct{ admin, requester, agent *Client }

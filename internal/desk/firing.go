@@ -221,11 +221,11 @@ func (e *edit) openFrom(parent *Ticket, n NewTicket) error {
 		_, err := e.create(n, 1)
 		return err
 	}
-	e.opened++
-	if e.opened > maxOpened {
-		return invalid("rules have opened %d tickets at once, and open no more", maxOpened)
-	}
-	if parent.generation < maxGeneration {
+	if parent.generation < maxGeneration { // or else openChild refuses, and nothing counts
+		e.opened++
+		if e.opened > maxOpened {
+			return invalid("rules have opened %d tickets at once, and open no more", maxOpened)
+		}
 		parent.ruleRuns = min(parent.ruleRuns+openingCost, max(parent.ruleRuns, maxRuleRuns))
 	}
 	_, err := e.openChild(parent, n)

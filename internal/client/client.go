@@ -3,6 +3,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -103,6 +104,7 @@ func (c *Client) Open(ctx context.Context, route, contentType string, body io.Re
 	if err != nil {
 		return nil, err
 	}
+	response.Request = cmp.Or(response.Request, request) // a caller's own transport may leave it out
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
 		return nil, refusalOf(response)

@@ -21,6 +21,8 @@ const files = {
     { type: "datetime", subtype: "date", key: "since", dateLabel: "Since" },
     { type: "datetime", subtype: "datetime", key: "visit", dateLabel: "Visit", timeLabel: "Hour", timeSerializingFormat: "utc_normalized" },
     { type: "select", key: "size", label: "Size", values: [{ value: "s", label: "Small" }] },
+    { type: "checklist", key: "seen", label: "Seen", values: ["Budget", "Stock"].map((label) => ({ label, value: label[0] })) },
+    { type: "filepicker", key: "receipt", label: "Receipt" },
     { type: "textfield", key: "reason", label: "Reason" },
     {
       type: "dynamiclist",
@@ -91,6 +93,8 @@ test("a type takes its fields from its forms, and what is typed is stored", asyn
   const agent = await open("typed-agent", "/w/typed/tickets/1", { locale: "ru-RU" });
   await expect(agent.locator(".fjs-select-display")).toHaveText("Выберите");
   await expect(agent.locator(".fjs-repeat-render-add")).toHaveText("Добавить");
+  await expect(agent.locator(".fjs-filepicker-container")).toHaveText("Выбрать файлФайлы не выбраны");
+  for (const label of ["Budget", "Stock"]) await agent.getByLabel(label).check();
   await agent.locator(".fjs-select-display").click();
   await agent.getByText("Small").click();
   await expect(agent.locator(".fjs-select-display")).toHaveText("Small");
@@ -113,7 +117,8 @@ test("a type takes its fields from its forms, and what is typed is stored", asyn
   await expect(agent.getByRole("heading", { name: "#1" })).toBeVisible();
   await expect(agent.getByRole("complementary")).toHaveCount(0);
   release();
-  await expect(agent.getByRole("complementary")).toContainText("SizeSmall");
+  await expect(agent.getByRole("complementary")).toContainText("SizeSmallSeenBudget, Stock");
+  await expect(agent.locator(".timeline")).toContainText("Seen: Budget, Stock");
 });
 
 test("a task sends only its edits, and a colleague's edit takes neither input nor focus", async ({ server, open }) => {

@@ -65,3 +65,27 @@ test("a service level is set up, shows on a ticket, and is reported", async ({ s
   await russian.getByRole("link", { name: "Первый ответ, медиана" }).click();
   await expect(russian.locator(".ticket-row")).toHaveText([/Answered/]);
 });
+
+test("what is typed into a calendar outlasts Back, a reload and a colleague's save", async ({ server, open }) => {
+  await server.call("POST", "/workspaces", { key: "two-calendars" });
+  const address = "/workspaces/two-calendars/calendars/office";
+  await server.call("PUT", address, { zone: "UTC", hours: { mon: ["9-18"], fri: ["9-18"] } });
+  const page = await open("admin", "/w/two-calendars/settings/sla");
+  await page.getByRole("link", { name: "Calendars" }).click();
+  await page.getByRole("button", { name: "office", exact: true }).click();
+  await page.getByLabel("Monday", { exact: true }).fill("10-12");
+  await page.getByLabel("Sunday", { exact: true }).fill("10-11");
+
+  await page.evaluate(() => history.back());
+  await page.getByRole("button", { name: "Back", exact: true }).click();
+  const warning = page.waitForEvent("dialog");
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  await (await warning).dismiss();
+
+  await server.call("PUT", address, { zone: "UTC", hours: { mon: ["8-18"], fri: ["9-15"] } });
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("Monday: 08:00-18:00");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  expect((await server.call("GET", address)).hours).toMatchObject({ mon: ["10:00-12:00"], fri: ["09:00-15:00"], sun: ["10:00-11:00"] });
+});

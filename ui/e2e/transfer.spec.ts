@@ -11,13 +11,14 @@ test("old tickets are mapped, previewed and imported, a comment is redacted, and
   await (await chooser).setFiles({ name: "old.csv", mimeType: "text/csv", buffer: Buffer.from(file) });
   await page.getByLabel("Betreff").selectOption("title");
   await expect(page.getByRole("alert")).toContainText('"01/02/2021" on line 3 is ambiguous');
+  await expect(page.getByText("Times in the file are read as UTC.")).toBeVisible();
   await page.getByLabel("Dates").selectOption("dmy");
   await page.getByLabel("Priority: P1").selectOption("urgent");
   const start = page.getByRole("button", { name: "Import 2 rows" });
   await expect(start).toBeVisible();
   await expect(page.getByRole("table", { name: "Faulty rows" })).toContainText('"x y" is not a whole number');
   await review(page, "import");
-  await start.click();
+  await start.dblclick({ delay: 60 });
   await expect(page.getByText("The import has finished.")).toBeVisible();
   await expectNoInjection(page);
   expect(await server.call("GET", `/workspaces/${key}/tickets/7`)).toMatchObject({ priority: "urgent", created: "2021-02-01T00:00:00Z" });
@@ -28,7 +29,7 @@ test("old tickets are mapped, previewed and imported, a comment is redacted, and
   await expect(page.locator(".timeline")).toContainText("has been removed");
 
   await page.goto(`${server.url}/settings/personal-data`);
-  await page.getByLabel("User name or e-mail address").fill("transfer-leaver@example.com");
+  await page.getByLabel("User name, e-mail address or full name").fill("transfer-leaver@example.com");
   await page.getByRole("button", { name: "Find", exact: true }).click();
   await expect(page.getByRole("link", { name: /transfer #7/ })).toBeVisible();
   await review(page, "personal-data");

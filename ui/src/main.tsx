@@ -4,10 +4,10 @@ import { render } from "preact";
 import { App } from "./app/App";
 import { language } from "./i18n";
 import { loadErrorWordings } from "./i18n/errors";
-
-document.documentElement.lang = language;
-
+import { watchDoubleClicks } from "./kit/clicks";
 import { watchTyping } from "./kit/hooks";
 
+document.documentElement.lang = language;
 watchTyping();
+watchDoubleClicks();
 loadErrorWordings().finally(() => render(<App />, document.getElementById("app") as HTMLElement));

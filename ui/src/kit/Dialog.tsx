@@ -1,6 +1,6 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useAction } from "../api/hooks";
 import { common } from "../i18n/common";
 import { Button, classes } from "./Button";
@@ -58,9 +58,24 @@ export function Modal({ title, onClose, class: extra, light, watchers, children 
   );
 }
 
+/** While leaving would lose input, has the browser ask before it unloads the page, and calls onBack in place of going back. */
+function holdPage(loses: () => boolean, onBack: () => void) {
+  const done = new AbortController();
+  const { navigation } = window as { navigation?: EventTarget }; // older browsers cannot hold Back
+  const holdUnload = (e: Event) => void (loses() && e.preventDefault());
+  function holdBack(e: Event & { navigationType?: string }) {
+    if (e.navigationType !== "traverse" || !e.cancelable || e.defaultPrevented || !loses()) return;
+    e.preventDefault();
+    onBack();
+  }
+  addEventListener("beforeunload", holdUnload, done);
+  navigation?.addEventListener("navigate", holdBack, done);
+  return () => done.abort();
+}
+
 /**
- * Asks before Escape or its cross throws input away. With pending, nothing in it takes effect until it is submitted,
- * so every edit counts. Otherwise only text does that is still in its box.
+ * Asks before Escape, its cross, Back or a reload throws input away. With pending, nothing in it takes effect until it
+ * is submitted, so every edit counts. Otherwise only text does that is still in its box.
  */
 export function Dialog({ title, onClose, wide, pending, children }: DialogProps & { pending?: boolean }) {
   const edited = useRef(new Set<HTMLInputElement>()).current;
@@ -69,11 +84,12 @@ export function Dialog({ title, onClose, wide, pending, children }: DialogProps 
   const noteButton = (e: Event) => void ((e.target as Element).closest(".dialog-body button:not([popovertarget])") && pending && note(e));
   const holdsText = (box: HTMLInputElement) =>
     box.isConnected && box.matches("textarea, input:not([type=checkbox], [type=radio], [type=search])") && box.value;
+  const loses = () => (pending ? edited.size > 0 : [...edited].some(holdsText));
   async function dismiss() {
-    const loses = pending ? edited.size > 0 : [...edited].some(holdsText);
-    if (!loses || (await confirm({ title: common.discardTitle, text: common.discardText, action: common.discard, danger: true })))
+    if (!loses() || (await confirm({ title: common.discardTitle, text: common.discardText, action: common.discard, danger: true })))
       onClose();
   }
+  useEffect(() => (pending ? holdPage(loses, dismiss) : undefined));
   return (
     <Modal
       title={title}

@@ -1,13 +1,15 @@
 import "./sla.css";
 import { CalendarDays, Plus, X } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { api, type Schemas } from "../api/client";
 import { useList } from "../api/hooks";
 import { useWorkspace } from "../app/session";
 import { locale } from "../i18n";
 import { common } from "../i18n/common";
 import { Button, Card, Empty, FormDialog, Input, ListTable, useForm } from "../kit";
+import { m as settings } from "../settings/messages";
 import { AddButton, DeleteButton, RowButton } from "../settings/parts";
+import { mergeCalendars } from "./calendarMerge";
 import { shorten } from "./durations";
 import { type Holiday, HolidaySources } from "./Holidays";
 import { formatDate, m } from "./messages";
@@ -110,11 +112,19 @@ function toForm({ name = "", zone, hours, days = {}, names = {} }: Calendar) {
   };
 }
 
+function describeClash({ part, theirs }: { part: string; theirs?: string }) {
+  if (part === "zone") return theirs;
+  return weekdays.includes(part)
+    ? `${weekdayName(weekdays.indexOf(part), "long")}: ${theirs ?? m.dayOff}`
+    : `${formatDate(part)}: ${theirs === undefined ? "—" : theirs || m.dayOff}`;
+}
+
 function CalendarDialog({ calendar, others, onClose }: { calendar: Calendar; others: Calendar[]; onClose: () => void }) {
   const { key } = useWorkspace();
   const [initial] = useState(() => toForm(calendar));
   const { values, bind, set } = useForm(initial);
   const { week, days } = values;
+  const toldOf = useRef<number>();
   const past = days.filter((day) => day.past).length;
   async function save() {
     const name = values.name.trim();
@@ -128,7 +138,15 @@ function CalendarDialog({ calendar, others, onClose }: { calendar: Calendar; oth
       days: Object.fromEntries(days.map((day) => [day.date, [day.hours]])),
       names: Object.fromEntries(days.map((day) => [day.date, day.name])),
     };
-    return api.put(route, { path: { key, name }, body });
+    const path = { key, name };
+    if (!calendar.name) return api.put(route, { path, body });
+    const stored = await api.get(route, { path });
+    const { merged, clashes } = mergeCalendars(calendar, body, stored);
+    if (clashes.length > 0 && toldOf.current !== stored.revision) {
+      toldOf.current = stored.revision;
+      throw new Error(settings.changedMeanwhile(clashes.map(describeClash).join("; ")));
+    }
+    return api.put(route, { path, body: merged });
   }
   function add(holidays: Holiday[]) {
     const usual = (date: string) => week[(new Date(date).getUTCDay() + 6) % 7] ?? "";

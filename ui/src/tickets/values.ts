@@ -12,12 +12,25 @@ export type TicketType = Schemas["TicketType"];
 
 export const useTicketTypes = (key: string) => useList("/workspaces/{key}/types", { path: { key } });
 
+const isPlain = (value: unknown) => typeof value !== "object" || value === null || isNumber(value);
+
+function showList(items: unknown[], show: (item: unknown) => string) {
+  return items.map((item) => (Array.isArray(item) ? `(${show(item)})` : show(item))).join(items.every(isPlain) ? ", " : "; ") || "—";
+}
+
+function showMembers(record: object) {
+  const show = (value: unknown) => (isPlain(value) ? showValue(value) : `(${showValue(value)})`);
+  const filled = Object.entries(record).filter(([, value]) => value !== null && value !== "");
+  return filled.map(([name, value]) => `${name}: ${show(value)}`).join(", ") || "—";
+}
+
 /** Words a field's value for reading. */
 export function showValue(value: unknown, type?: string): string {
   if (value === null || value === undefined || value === "") return "—";
   if (typeof value === "boolean") return value ? common.yes : common.no;
   if (isNumber(value)) return numberText(value);
-  if (typeof value !== "string") return JSON.stringify(value);
+  if (Array.isArray(value)) return showList(value, showValue);
+  if (typeof value !== "string") return showMembers(value);
   if (Number.isNaN(Date.parse(value))) return value;
   if (type === "date") return new Date(value).toLocaleDateString(locale, { dateStyle: "medium", timeZone: "UTC" });
   return type === "datetime" ? formatTime(value) : value;
@@ -26,8 +39,9 @@ export function showValue(value: unknown, type?: string): string {
 /** Returns a field's label and its value in words, as the ticket's type declares it. */
 export function showField(name: string, value: unknown, type?: TicketType): [string, string] {
   const field = type?.fields?.find((field) => field.name === name);
-  const option = Object.entries(field?.optionLabels ?? {}).find(([option]) => option === value);
-  return [field?.label || name, option?.[1] ?? showValue(value, field?.type)];
+  const labels = new Map<unknown, string>(Object.entries(field?.optionLabels ?? {}));
+  const show = (item: unknown) => labels.get(item) ?? showValue(item, field?.type);
+  return [field?.label || name, Array.isArray(value) ? showList(value, show) : show(value)];
 }
 
 /** Lists the fields that have a value, the declared ones first. */
@@ -52,7 +66,6 @@ const attributes: Record<string, string> = {
 /** Like showField, for anything that the timeline names: an attribute, or "fields." and a field's name. */
 export function showAttribute(field: string, value: unknown, type?: TicketType): [string, string] {
   if (field.startsWith("fields.")) return showField(field.slice("fields.".length), value, type);
-  if (field === "tags" && Array.isArray(value)) return [w.tags, showValue(value.join(", "))];
   const priority = field === "priority" && m.priorities[value as keyof typeof m.priorities];
   return [attributes[field] ?? field, priority || showValue(value, field === "due" ? "datetime" : undefined)];
 }

@@ -134,6 +134,7 @@ function ImportFile({ workspace, kind, file, at }: { workspace: string; kind: Ki
                 <Select label={m.decimal} options={orAutomatic(Object.entries(m.decimals))} {...bind("decimal")} />
                 <Select
                   label={m.zone}
+                  hint={values.zone ? undefined : layout.data?.zone && m.zoneHint(layout.data.zone)}
                   options={[["", m.zoneDefault], ...asOptions(Intl.supportedValuesOf("timeZone"))]}
                   {...bind("zone")}
                 />

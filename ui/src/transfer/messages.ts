@@ -18,6 +18,7 @@ export const m = messages(
     decimal: "Decimal mark",
     zone: "Time zone",
     zoneDefault: "The workspace's",
+    zoneHint: (zone: string) => `Times in the file are read as ${zone}.`,
     automatic: "Automatic",
     dateOrders: { dmy: "Day first: 31/01/2030", mdy: "Month first: 01/31/2030", ymd: "Year first: 30/01/31" },
     decimals: { point: "Point: 1.5", comma: "Comma: 1,5" },
@@ -97,9 +98,9 @@ export const m = messages(
 
     personalData: "Personal data",
     personalHint: "Export or erase all that is held about one person.",
-    person: "User name or e-mail address",
+    person: "User name, e-mail address or full name",
     find: "Find",
-    nothingHeld: "Nothing is held about this person.",
+    nothingHeld: "No account, ticket or mail has this name. Check its spelling, or try the person's e-mail address.",
     held: {
       tickets: "Their tickets",
       openTickets: "Of those, still open",
@@ -148,6 +149,7 @@ export const m = messages(
     decimal: "Десятичный знак",
     zone: "Часовой пояс",
     zoneDefault: "Как в пространстве",
+    zoneHint: (zone) => `Время в файле читается по поясу ${zone}.`,
     automatic: "Автоматически",
     dateOrders: { dmy: "Сначала день: 31/01/2030", mdy: "Сначала месяц: 01/31/2030", ymd: "Сначала год: 30/01/31" },
     decimals: { point: "Точка: 1.5", comma: "Запятая: 1,5" },
@@ -227,9 +229,9 @@ export const m = messages(
 
     personalData: "Персональные данные",
     personalHint: "Выгрузите или сотрите всё, что хранится об одном человеке.",
-    person: "Логин или адрес почты",
+    person: "Логин, адрес почты или полное имя",
     find: "Найти",
-    nothingHeld: "Об этом человеке ничего не хранится.",
+    nothingHeld: "С таким именем нет ни учётной записи, ни заявок, ни писем. Проверьте написание или укажите адрес почты.",
     held: {
       tickets: "Заявки этого человека",
       openTickets: "Из них открытых",

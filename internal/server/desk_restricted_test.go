@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"bufio"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -106,6 +107,16 @@ func restrictedTicketIsHidden(t *testing.T, config server.Config) {
 		"tenantIds": []string{r.key}}
 	operator.want(403, "POST /v2/jobs/activation", fetch)
 	worker.want(200, "POST /v2/jobs/activation", fetch).has(t, "jobs.0.variables.ticketTitle", "SECRET")
+
+	// A colleague's bulk operation fails on it, for a reason that is not for all.
+	operation := "/api/v1/operations/" + insider.want(202, "POST /api/v1/operations",
+		fields{"kind": "move", "keys": []json.Number{json.Number(inner)},
+			"moves": []fields{{"action": "remove", "element": "review"}}}).text("key")
+	insider.reaches("GET "+operation, nil, "failed", "1")
+	if reason := insider.want(200, "GET "+operation+"/failures", nil).text("items.0.message"); reason == "" {
+		t.Error("the failure has no reason")
+	}
+	operator.want(200, "GET "+operation+"/failures", nil).has(t, "items.0.message", "")
 
 	kind["staffGroups"] = []string{}
 	r.want(200, "PUT "+r.path+"/types/pay", kind)

@@ -27,6 +27,25 @@ func TestAMailIsNotMarkdownWhereverItsTextGoes(t *testing.T) {
 	})
 }
 
+func TestAReplyToAMergedTicketDoesNotReachAnotherRequester(t *testing.T) {
+	each(t, func(t *testing.T, r *rig) {
+		r.user("bob", access.Requester)
+		r.send("ann", "VPN", "x")
+		r.send("bob", "VPN too", "x")
+		receipt := r.only(r.sent()["ann"])
+		must(r.desk.Merge(r.ctx, r.olga, ws, "1", desk.TicketMerge{Into: "2"}))
+		r.sent()
+		r.equal(r.send("ann", "Re: VPN", "My home address is…", receipt.replyField()), "comment 2")
+		r.equal(r.send("ann", "Re: [#1] VPN", "My phone is…"), "comment 2")
+		r.equal(recipients(r.sent()), "[lead max olga]")
+		r.equal(r.last(r.olga, "2", "comment").Internal, "true")
+
+		must(r.desk.AddToCopy(r.ctx, r.olga, ws, "2", "ann"))
+		r.send("ann", "Re: VPN", "It works.", receipt.replyField())
+		r.equal(r.last(r.olga, "2", "comment").Internal, "false")
+	})
+}
+
 func TestADomainIsTheSameInBothOfItsSpellings(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		r.configure(desk.MailSenders{Domains: []string{"пример.рф"}},

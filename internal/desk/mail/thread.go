@@ -30,6 +30,12 @@ func (t thread) asStaff(sender access.Actor) bool {
 	return t.ticket != nil && t.ticket.Requester != sender.Name && t.ticket.Staff(sender)
 }
 
+// divertedTo reports whether a merge has led a reply from the ticket that it meant to one that the sender does
+// not follow, and whose requester it was not written for.
+func divertedTo(t *desk.Ticket, meant string, sender access.Actor) bool {
+	return t.ID != meant && sender.Name != t.Requester && !slices.Contains(t.Copy, sender.Name)
+}
+
 // latestFirst puts first the mails that stand last in References.
 func latestFirst(sent []notify.SentMail, references []string) []notify.SentMail {
 	all := strings.ToLower(fmt.Sprint(references))
@@ -57,7 +63,7 @@ func (in *intake) findThread(ctx context.Context, sender access.Actor) (thread, 
 		} else if err != nil {
 			return thread{}, err
 		}
-		found := thread{ticket: t, internal: sent.Internal}
+		found := thread{ticket: t, internal: sent.Internal || divertedTo(t, sent.Ticket, sender)}
 		found.addressed = slices.ContainsFunc(in.answers, func(m notify.SentMail) bool {
 			return m.Ticket == sent.Ticket && m.Address == in.From && m.Recipient == sender.Name
 		})
@@ -81,7 +87,8 @@ func (in *intake) findThread(ctx context.Context, sender access.Actor) (thread, 
 		if t.Workspace == in.ws.Key && (takesPart || slices.Contains(c.facts.Recipients, in.From)) {
 			// With no key, nothing tells whether staff are answering an internal comment.
 			found := thread{ticket: t}
-			found.internal = c.internal || found.asStaff(sender) && c.facts.From == ""
+			found.internal = c.internal || divertedTo(t, c.ticket, sender) ||
+				found.asStaff(sender) && c.facts.From == ""
 			return found, nil
 		}
 	}

@@ -142,11 +142,31 @@ func (s *Service) Failures(ctx context.Context, actor access.Actor, key, after i
 	if _, err := s.Get(ctx, actor, key); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, s.db.Search(), func(row db.Row) (f Failure, err error) {
+	failures, err := db.All(ctx, s.db.Search(), func(row db.Row) (f Failure, err error) {
 		err = row.Scan(&f.Target, &f.Instance, &f.Message)
 		return f, err
 	}, `SELECT * FROM (SELECT target, instance, message FROM potok_operation_failures WHERE operation = $1
 		UNION ALL `+failedAgain+`) failures WHERE target > $2 ORDER BY target LIMIT `+strconv.Itoa(limit), key, after)
+	if err != nil {
+		return nil, err
+	}
+	return failures, s.withholdMessages(ctx, actor, failures)
+}
+
+// withholdMessages empties those about restricted instances, since an incident may quote a variable.
+func (s *Service) withholdMessages(ctx context.Context, actor access.Actor, failures []Failure) error {
+	if restricting, err := s.queries.Restricting(ctx, actor); len(restricting) == 0 {
+		return err
+	}
+	for i, f := range failures {
+		_, err := s.queries.Instances.Get(ctx, actor, f.Instance)
+		if errors.Is(err, fault.ErrNotFound) {
+			failures[i].Message = ""
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Stop cancels a running operation. What it has done stays done, and the batch

@@ -236,10 +236,12 @@ func (e *edit) attach(t *Ticket, f File, internal bool) (TicketAttachment, error
 	if !errors.Is(err, db.ErrNoRows) {
 		return a, err
 	}
-	err = e.tx.QueryRow(
-		e.ctx, "INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal) "+
-			"VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
-		t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), f.Data, internal).Scan(&a.ID)
+	err = e.db.Bulky(e.ctx, e.tx, len(f.Data), func() error {
+		return e.tx.QueryRow(e.ctx,
+			`INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
+			t.key, a.Name, a.Type, a.Size, a.Author, millis(a.Created), f.Data, internal).Scan(&a.ID)
+	})
 	if err != nil {
 		return a, err
 	}

@@ -51,15 +51,16 @@ func (s *Service) receive(ctx context.Context, workspace string, r io.Reader) (*
 				return o, nil
 			}
 			o.pieces = 1
-			_, err := s.db.Exec(ctx, "DELETE FROM potok_mail_pieces WHERE mail = $1 AND position > 0", o.id)
-			return o, err
+			return o, s.remove(ctx, o, "DELETE FROM potok_mail_pieces WHERE mail = $1 AND position > 0")
 		}
 		if o.tooLarge() {
 			continue
 		}
-		err = s.db.Write(ctx, func(tx db.Tx) (err error) {
-			o.id, err = o.add(ctx, tx, workspace, piece)
-			return err
+		err = s.db.Write(ctx, func(tx db.Tx) error {
+			return s.db.Bulky(ctx, tx, len(piece), func() (err error) {
+				o.id, err = o.add(ctx, tx, workspace, piece)
+				return err
+			})
 		})
 		o.pieces++
 		if err != nil {
@@ -86,9 +87,17 @@ func (s *Service) discard(ctx context.Context, o *original) error {
 	if o.id == 0 {
 		return nil
 	}
-	_, err := s.db.Exec(context.WithoutCancel(ctx), "DELETE FROM potok_mails WHERE id = $1 AND outcome = 'arriving'",
-		o.id)
-	return err
+	return s.remove(context.WithoutCancel(ctx), o, "DELETE FROM potok_mails WHERE id = $1 AND outcome = 'arriving'")
+}
+
+// remove runs a statement that deletes pieces of an original, whose id is $1.
+func (s *Service) remove(ctx context.Context, o *original, statement string) error {
+	return s.db.Write(ctx, func(tx db.Tx) error {
+		return s.db.Bulky(ctx, tx, int(o.size), func() error {
+			_, err := tx.Exec(ctx, statement, o.id)
+			return err
+		})
+	})
 }
 
 // pieceReader reads an original from its first byte.
@@ -114,12 +123,18 @@ func (r *pieceReader) Scan(src any) error {
 	return nil
 }
 
+func (r *pieceReader) load(tx db.Reader) error {
+	return r.db.Bulky(r.ctx, tx, int(min(r.size, pieceBytes)), func() error {
+		return tx.QueryRow(r.ctx, "SELECT data FROM potok_mail_pieces WHERE mail = $1 AND position = $2",
+			r.id, r.next).Scan(r)
+	})
+}
+
 func (r *pieceReader) Read(p []byte) (int, error) {
 	for ; len(r.rest) == 0 && r.err == nil; r.next++ {
 		switch {
 		case r.next < r.pieces:
-			r.err = r.db.QueryRow(r.ctx, "SELECT data FROM potok_mail_pieces WHERE mail = $1 AND position = $2",
-				r.id, r.next).Scan(r)
+			r.err = r.db.Read(r.ctx, r.load)
 		case r.next == r.pieces:
 			r.rest = r.tail
 		default:

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"html"
@@ -56,7 +57,7 @@ func Read(r io.Reader) (*Mail, error) { return ReadSized(r, 0) }
 // ReadSized is like [Read] for a mail of known size, whose files it then holds in one allocation.
 func ReadSized(r io.Reader, size int) (*Mail, error) {
 	w := &walker{mail: &Mail{}, source: &io.LimitedReader{R: r, N: maxHeaderBytes}, textRoom: maxTextBytes}
-	w.files = bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	w.size = size
 	in := bufio.NewReader(w.source)
 	if start, _ := in.Peek(3); string(start) == "\uFEFF" {
 		_, _ = in.Discard(3) // they are buffered
@@ -103,8 +104,9 @@ type walker struct {
 	source   *io.LimitedReader
 	parts    int
 	textRoom int64
-	// files holds the data of all files, one after another.
+	// files holds the data of all files, one after another. Size is the mail's, if that is known.
 	files *bytes.Buffer
+	size  int
 	// returned is the beginning of each message that the mail encloses.
 	returned string
 }
@@ -141,6 +143,13 @@ func (w *walker) part(h textproto.Header, r io.Reader, depth int) body {
 	isText := kind == "text/plain" || kind == "text/html" || kind == "" || strings.HasPrefix(kind, "multipart/")
 	if isText && name == "" && disposition != "attachment" {
 		return w.text(kind, params, entity.Body)
+	}
+	if w.files == nil {
+		room := w.size
+		if strings.EqualFold(encoding.Get("Content-Transfer-Encoding"), "base64") { // as the others will be
+			room = base64.StdEncoding.DecodedLen(room)
+		}
+		w.files = bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
 	}
 	offset := w.files.Len()
 	_, err := w.files.ReadFrom(entity.Body)

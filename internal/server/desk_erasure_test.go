@@ -32,7 +32,7 @@ const (
 		subscriptions timers values upload_uses upload_links`
 	// tablesOfNames have a user's name, which deleting or erasing the user replaces.
 	tablesOfNames = `blocked_addresses claimed_groups deleted_names deployments draft_revisions logins operations
-		report_subscribers ticket_rules`
+		report_subscribers ticket_rules camunda7_setup`
 )
 
 // tablesWith says of every table whether any of its values has a text.
@@ -96,7 +96,7 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 		}
 		fmt.Fprintf(w, `{"owner": "Head:\n%s"}`, fullName)
 	})
-	config.AllowCall = []string{other.URL}
+	config.AllowCall, config.SecretKey = []string{other.URL}, "q7Vd2mXw9LrT4bZc8NhK3sYf6GpA1uEj"
 	n := startNode(t, config)
 	n.caller = n.as("Bearer " + n.want(201, "POST /api/v1/api-keys", nil).text("secret"))
 	n.post(201, "/groups", fields{"name": "support"})

@@ -33,6 +33,7 @@ var cases = []benchCase{
 	{"idle", (*bench).idleWorkspaces},
 	{"queries", (*bench).queries},
 	{"growth", (*bench).growth},
+	{"import", (*bench).importing},
 	{"waiting", (*bench).waiting},
 	{"soak-sqlite", func(b *bench, ctx context.Context) (*table, error) { return b.soak(ctx, onSQLite, false) }},
 	{"soak-postgres", func(b *bench, ctx context.Context) (*table, error) { return b.soak(ctx, onPostgres, false) }},

@@ -22,7 +22,7 @@ type importCamunda7Cmd struct {
 	LeaveBehind bool `help:"Release although something was refused."`
 
 	History   bool    `help:"Bring finished instances too."`
-	TimeZone  string  `placeholder:"NAME" env:"-" help:"The time zone of Camunda's JVM. By default this machine's, if the database agrees."`
+	TimeZone  string  `placeholder:"NAME" env:"-" help:"The time zone of Camunda's JVM. By default UTC, if the database agrees."`
 	Tenant    *string `placeholder:"ID" env:"-" help:"Import only this tenant. An empty id stands for what has none."`
 	Workspace string  `placeholder:"KEY" env:"-" help:"Move this desk workspace to the built-in engine, with its tickets."`
 

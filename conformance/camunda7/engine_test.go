@@ -4,17 +4,20 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/potok/potok/conformance/internal/lockstep"
 	"github.com/potok/potok/conformance/internal/survey"
+	"github.com/potok/potok/internal/db/pgserver"
 	"github.com/potok/potok/internal/testenv"
 	"github.com/potok/potok/internal/testenv/peer"
 )
@@ -61,6 +64,23 @@ func testSample(t *testing.T, engine lockstep.Engine) {
 	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Sample: 50, Camunda: string(engine), Known: guide},
 		&out)
 	if !ok || err != nil {
+		t.Fatalf("got %t, %v:\n%s", ok, err, &out)
+	}
+	t.Log(&out)
+}
+
+// TestImport takes a fixed sample of the models whose state is hardest to move.
+func TestImport(t *testing.T) {
+	if _, err := exec.LookPath("java"); err != nil {
+		testenv.Missing(t, "Java")
+	}
+	var out strings.Builder
+	hard := regexp.MustCompile("compensate/|multiinstance/|async/")
+	ok, err := run(t.Context(), options{Dir: testenv.Corpus(t), Only: hard, Sample: 6, Import: true}, &out)
+	if errors.Is(err, pgserver.ErrMissing) {
+		testenv.Missing(t, "PostgreSQL")
+	}
+	if !ok || err != nil || strings.Contains(out.String(), "took over 0 times") {
 		t.Fatalf("got %t, %v:\n%s", ok, err, &out)
 	}
 	t.Log(&out)

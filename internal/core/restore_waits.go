@@ -127,7 +127,7 @@ func (r restoration) incident(incident Incident) error {
 	}
 	if !incident.Custom {
 		source := r.wait(incident.Source)
-		if source == nil || source.Job == nil && source.Timer == nil {
+		if source == nil || source.Token != incident.Token || source.Job == nil && source.Timer == nil {
 			return misfit("the incident at %q is about no job", incident.Element)
 		}
 		_, blocker := source.attempts()

@@ -45,14 +45,20 @@ func (r *run) compare(ctx context.Context, trees []*instance) error {
 	if err != nil {
 		return err
 	}
-	all, idOf := facts{}, map[int64]string{}
+	all, byKey := facts{}, map[int64]*instance{}
 	for _, in := range instances {
-		idOf[keys[in.id]] = in.id
+		byKey[keys[in.id]] = in
 		if err := r.sourceFacts(ctx, in, keys, all); err != nil {
 			return err
 		}
 	}
-	rows, err := r.target.RowsOf(ctx, slices.Collect(maps.Keys(idOf)), slices.Collect(maps.Values(keys)))
+	var stored []fact
+	rows, err := r.target.RowsOf(ctx, slices.Collect(maps.Keys(byKey)), slices.Collect(maps.Values(keys)),
+		func(v core.Variable) {
+			if in := byKey[v.Instance]; in != nil && len(in.executions) > 0 {
+				stored = append(stored, variableFact(v.Instance, v.Name, v.Value))
+			}
+		})
 	if err != nil {
 		return err
 	}
@@ -60,18 +66,25 @@ func (r *run) compare(ctx context.Context, trees []*instance) error {
 	rows.Incidents = slices.DeleteFunc(rows.Incidents, func(i core.Incident) bool {
 		return i.Ended != 0 || all[incidentFact(i.Instance, i.Key, i.Created)] == 0
 	})
-	for _, f := range storedFacts(rows) {
+	for _, f := range append(stored, storedFacts(rows)...) {
 		all[f]--
 		r.report.add(f.kind, 0, 1)
 	}
 	for f, surplus := range all {
-		if side := map[bool]string{true: "Camunda", false: "Potok"}[surplus > 0]; surplus != 0 {
-			r.report.Differences++
-			fmt.Fprintf(r.Out, "Difference in instance %s: among its %s, only %s has %s\n", idOf[f.instance], f.kind,
-				side, f.text)
+		if surplus != 0 {
+			r.differ(cmp.Or(byKey[f.instance], &instance{}).id, f, surplus > 0)
 		}
 	}
 	return nil
+}
+
+func (r *run) differ(instance string, f fact, onlyCamunda bool) {
+	side := "Potok"
+	if onlyCamunda {
+		side = "Camunda"
+	}
+	r.report.Differences++
+	r.say("Difference in instance %s: among its %s, only %s has %s", instance, f.kind, side, f.text)
 }
 
 // ids returns those of the instance and of what waits in it.
@@ -148,17 +161,11 @@ func (in *instance) processVariables() []variable {
 }
 
 func storedFacts(rows restore.Rows) (all []fact) {
-	running := map[int64]bool{}
 	for _, in := range rows.Instances {
-		if running[in.Key] = in.Ended == 0; in.Ended == 0 {
+		if in.Ended == 0 {
 			all = append(all, instanceFact(in))
 		} else {
 			all = append(all, fact{FinishedInstances, in.Key, fmt.Sprintf("%q", in.BusinessKey)})
-		}
-	}
-	for _, v := range rows.Variables {
-		if running[v.Instance] {
-			all = append(all, variableFact(v.Instance, v.Name, v.Value))
 		}
 	}
 	for _, t := range rows.Tasks {

@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -181,6 +182,9 @@ func (r *run) importDeployment(ctx context.Context, d deployment, reasons map[st
 	})
 }
 
+var errWhoRunsJava = errors.New("give --application NAME if an application with the starter will run it, " +
+	"or --workers if external workers will")
+
 // checkJava has the operator say who will run the Java code that Camunda ran itself.
 func (r *run) checkJava(processes []*graph.Process) error {
 	if r.Application != "" || r.Workers || r.Workspace != "" {
@@ -189,9 +193,7 @@ func (r *run) checkJava(processes []*graph.Process) error {
 	for _, p := range processes {
 		for _, job := range p.JobTypes() {
 			if job.Kind == graph.JavaJob {
-				return fmt.Errorf(
-					"the process %q calls the Java code %q; give --application NAME if an application with "+
-						"the starter will run it, or --workers if external workers will", p.ID, job.Type)
+				return fmt.Errorf("the process %q calls the Java code %q; %w", p.ID, job.Type, errWhoRunsJava)
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func (p *process) placeTokens() error {
 func (p *process) index() {
 	p.executionByID, p.below = map[string]*execution{}, map[string][]*execution{}
 	p.scopes, p.leaves, p.branches = map[string]*token{}, map[string]*token{}, map[string]*token{}
-	p.asyncJobs, p.compensable, p.tokenOfTask = map[string]*job{}, map[string][]subscription{}, map[string]*token{}
+	p.asyncJobs, p.compensable, p.tokenOf = map[string]*job{}, map[string][]subscription{}, map[string]*token{}
 	for i := range p.executions {
 		e := &p.executions[i]
 		if p.executionByID[e.ID] = e; !e.EventScope {

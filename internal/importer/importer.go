@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -26,7 +25,7 @@ import (
 type Options struct {
 	// From is the URL of Camunda's database.
 	From string
-	// TimeZone is that of Camunda's JVM. By default it is this machine's, if the database agrees.
+	// TimeZone is that of Camunda's JVM. By default it is UTC, if the database agrees.
 	TimeZone string
 	// Tenant, if not nil, is the only one to import.
 	Tenant *string
@@ -60,6 +59,8 @@ type run struct {
 	report   Report
 	began    core.Time
 	shown    time.Time // when progress last was
+	// numbers is above every id of Camunda's that is a number.
+	numbers int64
 	// ticketInstances are those of the Workspace.
 	ticketInstances []string
 
@@ -93,96 +94,12 @@ func Import(ctx context.Context, store *db.DB, opts Options) (report *Report, er
 		return nil, err
 	}
 	defer r.target.Close()
-	if err := r.copy(ctx); err != nil || r.DryRun {
+	if err := r.copy(ctx); errors.Is(err, errWhoRunsJava) { // so that it can begin again with the answer
+		return nil, errors.Join(err, r.target.Remove(ctx, r.imported))
+	} else if err != nil || r.DryRun {
 		return &r.report, err
 	}
 	return &r.report, r.finish(ctx, content)
-}
-
-// survey reads what there is on both sides, and refuses an import that cannot begin. It returns the source's
-// fingerprint.
-func (r *run) survey(ctx context.Context) (content string, err error) {
-	if err := cmp.Or(r.source.chooseZone(ctx, r.TimeZone), r.readWorkspace(ctx)); err != nil {
-		return "", err
-	}
-	if content, err = r.source.fingerprint(ctx, r.source.snapshot); err != nil {
-		return "", err
-	}
-	if err := r.readDefinitions(ctx); err != nil {
-		return "", err
-	}
-	installation, err := r.property(ctx, "camunda.installation.id")
-	if err != nil {
-		return "", err
-	}
-	r.imported = restore.Import{
-		Source: strings.TrimSpace("Camunda 7 " + installation + r.scope()), State: restore.Importing,
-		Fingerprint: fmt.Sprintf("%s %s %q %t", content, r.source.zone, r.Application, r.NoEvents),
-	}
-	if r.store != nil {
-		if err := r.resume(ctx); err != nil {
-			return "", err
-		}
-	}
-	if r.DryRun {
-		return content, nil
-	}
-	select {
-	case <-time.After(r.Quiet):
-	case <-ctx.Done():
-	}
-	return content, r.source.checkStill(ctx, content)
-}
-
-func (r *run) scope() string {
-	switch {
-	case r.Workspace != "":
-		return ", workspace " + r.Workspace
-	case r.Tenant != nil:
-		return ", tenant " + strconv.Quote(*r.Tenant)
-	}
-	return ""
-}
-
-func (r *run) property(ctx context.Context, name string) (string, error) {
-	rows, err := read[property](ctx, r.source, "WHERE NAME_ = ?", name)
-	if len(rows) == 0 {
-		return "", err
-	}
-	return rows[0].Value, nil
-}
-
-// resume takes up the import of the same source that the store has, if any.
-func (r *run) resume(ctx context.Context) error {
-	imports, others, err := restore.Survey(ctx, r.store, r.imported.Source)
-	if err != nil {
-		return err
-	}
-	for _, earlier := range imports {
-		same := earlier.Source == r.imported.Source
-		switch {
-		case r.DryRun:
-		case earlier.State == restore.Removing:
-			return errors.New("an import is partly removed; repeat --remove")
-		case !same && earlier.State != restore.Released:
-			return fmt.Errorf("the import of %s is still held; release it, or --remove it", earlier.Source)
-		case !same:
-		case earlier.Fingerprint == r.imported.Fingerprint:
-			r.imported = earlier
-		case earlier.State == restore.Released:
-			return errors.New(
-				"this source has been imported and released, and has changed since, or the options have; " +
-					"nothing more can be taken from it")
-		default:
-			return errors.New("the source has changed since this import began, or --time-zone, --application or " +
-				"--no-events has; --remove the import, and begin again")
-		}
-	}
-	if r.imported.State == restore.Released {
-		r.report.Released, r.report.Earlier = true, true
-		return nil
-	}
-	return r.checkFree(others)
 }
 
 // copy imports whatever is missing.
@@ -208,20 +125,13 @@ func (r *run) copy(ctx context.Context) error {
 
 // begin records the import. If Camunda's ids are numbers, Potok's keys must stay clear of them.
 func (r *run) begin(ctx context.Context) error {
-	text, err := r.property(ctx, "next.dbid")
-	if err != nil {
-		return err
-	}
-	if next, _ := strconv.ParseInt(text, 10, 64); next > 1 {
-		reserved, err := r.target.ReserveNumbers(ctx, next)
+	if r.numbers > 1 {
+		reserved, err := r.target.ReserveNumbers(ctx, r.numbers)
 		if err != nil {
 			return err
 		}
-		// Only the desk has stored the ids of a workspace, and it is given the keys.
 		if !reserved && r.Workspace == "" {
-			return errors.New(
-				"some of Camunda's ids are numbers, as Potok's keys are, and this store has begun to use " +
-					"those; import into a new store")
+			return errNumbersTaken
 		}
 	}
 	return r.target.Record(ctx, &r.imported)
@@ -286,12 +196,12 @@ func (r *run) tenantOf(tenant string) string { return cmp.Or(r.Workspace, tenant
 // leave reports something that cannot move.
 func (r *run) leave(what, id, reason string) {
 	r.report.Refused++
-	fmt.Fprintln(r.Out, strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, fmt.Sprintf("Refused: %s %s: %s", what, id, reason)))
+	r.say("Refused: %s %s: %s", what, id, reason)
+}
+
+// say prints one line, in which the source's texts cannot steer a terminal.
+func (r *run) say(format string, args ...any) {
+	fmt.Fprintln(r.Out, strings.Join(strings.FieldsFunc(fmt.Sprintf(format, args...), unicode.IsControl), " "))
 }
 
 func (r *run) progress(what string, done, total int) {

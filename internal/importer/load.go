@@ -74,7 +74,10 @@ func (s *source) loadTrees(ctx context.Context, ids []string) ([]*instance, erro
 	for len(ids) > 0 && l.err == nil {
 		ids = l.level(ids)
 	}
-	for _, in := range l.owners {
+	for id, in := range l.owners {
+		if id != in.id {
+			continue
+		}
 		// One that runs without a caller has outlived it, and is a root.
 		in.called = slices.DeleteFunc(in.called, func(c *instance) bool {
 			return !c.exists() || c.caller == "" && c.own() != nil

@@ -49,7 +49,7 @@ func (p *process) job(row job, hasIncident bool) error {
 	if row.Error != "" || row.Trace.id != "" {
 		timer.Failures = 1
 	}
-	p.out.Timers = append(p.out.Timers, timer)
+	p.out.Timers, p.tokenOf[row.ID] = append(p.out.Timers, timer), t
 	p.noteAt(timer.Place, timer.Created,
 		core.Event{Kind: core.TimerSet, Scope: t.Key, Name: string(timer.Kind), Number: int64(timer.Due)})
 	if timer.Retries == 0 && !hasIncident {
@@ -90,7 +90,7 @@ func (j job) shifted(by time.Duration, zone *time.Location) string {
 	for i, part := range parts[1:] {
 		if at, err := schedule.ParseDate(part, zone); err == nil {
 			parts[i+1] = at.Add(by).In(zone).Format("2006-01-02T15:04:05.000Z07:00")
-			if zone != time.Local && zone != time.UTC {
+			if zone != time.UTC {
 				parts[i+1] += "[" + zone.String() + "]"
 			}
 		}

@@ -36,7 +36,8 @@ type process struct {
 	compensable map[string][]subscription
 	// An execution may stand for a scope, for the innermost token, and for a concurrent branch.
 	scopes, leaves, branches map[string]*token
-	tokenOfTask              map[string]*token
+	// tokenOf has that of each task, external task and job.
+	tokenOf map[string]*token
 
 	// visits are activity instances by id, and inside has the events that belong to each by its key.
 	visits map[string]*visit

@@ -41,7 +41,7 @@ func (p *process) translateVariables() error {
 // holder returns the token that gets a variable, and whether that is an instance of a loop which gets it from outside.
 func (p *process) holder(v variable) (t *token, ofLoop bool) {
 	if v.Task != "" {
-		return p.tokenOfTask[v.Task], false
+		return p.tokenOf[v.Task], false
 	}
 	if t := p.branches[v.Execution]; t != nil {
 		return t, t.parent.node.IsBody()

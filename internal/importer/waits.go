@@ -64,7 +64,7 @@ func (p *process) task(row task, links []identityLink) error {
 			record.CandidateGroups = append(record.CandidateGroups, link.Group)
 		}
 	}
-	p.tokenOfTask[row.ID] = t
+	p.tokenOf[row.ID] = t
 	p.addTask(record)
 	return nil
 }
@@ -103,7 +103,7 @@ func (p *process) externalTask(row externalTask, hasIncident bool) error {
 	} else {
 		j.Available = row.LockedUntil
 	}
-	p.out.Jobs = append(p.out.Jobs, j)
+	p.out.Jobs, p.tokenOf[row.ID] = append(p.out.Jobs, j), t
 	p.noteAt(j.Place, j.Created, core.Event{Kind: core.JobCreated, Scope: t.Key, Name: j.Type})
 	if j.Retries == 0 && !hasIncident {
 		p.block(j.Place, core.JobFailed, j.Error)
@@ -168,8 +168,8 @@ func (p *process) incidentRecord(d incidentDetails) core.Incident {
 func (p *process) incident(row incident) error {
 	i := p.incidentRecord(row.incidentDetails)
 	t := cmp.Or(p.leaves[row.Execution], p.scopes[row.Execution], p.branches[row.Execution])
-	if waiter, _ := p.waiter(row.Execution, row.Activity); waiter != nil && !i.Custom {
-		t = waiter
+	if !i.Custom {
+		t = p.tokenOf[row.Configuration]
 	}
 	if t == nil {
 		return errStray("incident", row.ID)

@@ -23,49 +23,52 @@ func timeOf(id string) core.Time {
 	return core.At(time.Unix(parsed.Time().UnixTime()))
 }
 
-// chooseZone sets the zone in which Camunda's times are read: the given one, or else this machine's.
-// A wrong one would move every timer, so it is checked against a moment that Camunda stored both ways.
+// chooseZone sets the zone in which Camunda's times are read: the given one, or else UTC. A wrong
+// one would move every timer, so it is checked against moments that Camunda has stored both ways.
 func (s *source) chooseZone(ctx context.Context, name string) error {
-	written, actual, err := s.knownMoment(ctx)
-	if err != nil {
-		return err
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local {
+		return fmt.Errorf("--time-zone takes a name such as Europe/Berlin, not %q", name)
 	}
-	const step, slack = 15 * time.Minute, 3 * time.Minute
-	apart := written.Time().Sub(actual.Time())
-	offset := apart.Round(step)
-	known := actual != 0 && (apart-offset).Abs() < slack && offset.Abs() <= 14*time.Hour
-	zone := time.Local
-	if name != "" {
-		if zone, err = time.LoadLocation(name); err != nil {
-			return fmt.Errorf("--time-zone takes a name such as Europe/Berlin: %w", err)
-		}
-	} else if !known && written != 0 {
+	moments, empty, err := s.knownMoments(ctx)
+	switch {
+	case err != nil:
+		return err
+	case name != "": // the JVM may have had another zone long ago
+		moments = moments[:min(len(moments), 1)]
+	case len(moments) == 0 && !empty:
 		return errors.New("the database does not show in which time zone Camunda wrote its times; " +
 			"name that of its JVM, as in --time-zone UTC")
 	}
-	if _, seconds := actual.Time().In(zone).Zone(); known && time.Duration(seconds)*time.Second != offset {
-		return fmt.Errorf("on %s Camunda wrote its times at UTC%s, which is not the time zone %s; "+
-			"name that of its JVM, as in --time-zone Europe/Berlin", actual.Time().Format(time.DateOnly),
-			actual.Time().In(time.FixedZone("", int(offset.Seconds()))).Format("-07:00"), zone)
+	for _, m := range moments {
+		if written := m.Format("-07:00"); written != m.In(zone).Format("-07:00") {
+			return fmt.Errorf("on %s Camunda wrote its times at UTC%s, which is not the time zone %s; "+
+				"name that of its JVM, as in --time-zone Europe/Berlin", m.Format(time.DateOnly), written, zone)
+		}
 	}
 	s.zone = zone
 	return nil
 }
 
-// knownMoment returns a recent time as Camunda wrote it, read as UTC, and when that really was, or 0.
-func (s *source) knownMoment(ctx context.Context) (written, actual core.Time, err error) {
-	readings, err := read[meterReading](ctx, s, "WHERE MILLISECONDS_ > 0 ORDER BY MILLISECONDS_ DESC LIMIT 1")
-	if err != nil {
-		return 0, 0, err
+// knownMoments returns times in the offset at which Camunda wrote them, the latest first. They come from
+// its metrics and from the ids of its deployments. If there are no deployments, the source is empty.
+func (s *source) knownMoments(ctx context.Context) (moments []time.Time, empty bool, err error) {
+	add := func(written, actual core.Time) {
+		const step, slack = 15 * time.Minute, 3 * time.Minute
+		apart := written.Time().Sub(actual.Time())
+		if offset := apart.Round(step); actual != 0 && (apart-offset).Abs() < slack && offset.Abs() <= 14*time.Hour {
+			moments = append(moments, actual.Time().In(time.FixedZone("", int(offset.Seconds()))))
+		}
 	}
-	if len(readings) > 0 {
-		return readings[0].Time, core.Time(readings[0].Millis), nil
+	readings, err1 := read[meterReading](ctx, s, "WHERE MILLISECONDS_ > 0 ORDER BY MILLISECONDS_ DESC LIMIT 1")
+	for _, r := range readings {
+		add(r.Time, core.Time(r.Millis))
 	}
-	deployments, err := read[deployment](ctx, s, "ORDER BY DEPLOY_TIME_ DESC LIMIT 1")
-	if len(deployments) == 0 {
-		return 0, 0, err
+	deployments, err2 := read[deployment](ctx, s, "ORDER BY DEPLOY_TIME_ DESC")
+	for _, d := range deployments {
+		add(d.Deployed, timeOf(d.ID))
 	}
-	return deployments[0].Deployed, timeOf(deployments[0].ID), nil
+	return moments, len(deployments) == 0, cmp.Or(err1, err2)
 }
 
 // older orders ids by age, whichever of Camunda's generators made them.

@@ -36,6 +36,7 @@ func mountCamunda7(ctx context.Context, s *Server) error {
 		Engine: s.Engine, Query: s.Query, Ops: s.Ops, Auth: s.Auth, Setup: records, PublicURL: s.config.PublicURL,
 	}
 	options := application.Options{REST: camunda7.New(services), DB: s.db, MaxFrame: int(s.config.MaxBody << 20)}
+	options.OldIDs = camunda7.OldIDs(s.Engine)
 	if s.config.TestClock {
 		options.SetClock = s.clock.Pin
 	}

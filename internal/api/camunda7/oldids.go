@@ -3,6 +3,7 @@ package camunda7
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/potok/potok/internal/engine"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -33,16 +35,16 @@ type importsSeen struct {
 	numbers int64
 }
 
-// seeImports asks anew at most once a second, unless a request has an id that can only be an old one.
-func (c *call) seeImports(doubted bool) (*importsSeen, error) {
-	seen := c.imports.latest.Load()
+// see asks anew at most once a second, unless a request has an id that can only be an old one.
+func (i *imports) see(ctx context.Context, e *engine.Engine, doubted bool) (*importsSeen, error) {
+	seen := i.latest.Load()
 	if seen != nil && time.Since(seen.at) < time.Second && (seen.any || !doubted) {
 		return seen, nil
 	}
-	exist, numbers, err := c.Engine.HasOldIDs(c.ctx)
+	exist, numbers, err := e.HasOldIDs(ctx)
 	seen = &importsSeen{time.Now(), exist, numbers}
 	if err == nil {
-		c.imports.latest.Store(seen)
+		i.latest.Store(seen)
 	}
 	return seen, err
 }
@@ -85,7 +87,7 @@ func (c *call) answer(h handler) (any, error) {
 
 // takeOldIDs exchanges those in the path and the query.
 func (c *call) takeOldIDs() error {
-	seen, err := c.seeImports(hasUUID(c.r.URL.Path) || hasUUID(c.r.URL.RawQuery))
+	seen, err := c.imports.see(c.ctx, c.Engine, hasUUID(c.r.URL.Path) || hasUUID(c.r.URL.RawQuery))
 	if err != nil || !seen.any || ofPeople.MatchString(c.r.Pattern) {
 		return err
 	}
@@ -117,7 +119,7 @@ func (c *call) takeOldIDs() error {
 
 // takeOldIDsIn exchanges those in a JSON body, and leaves all else as it is written.
 func (c *call) takeOldIDsIn(body []byte) ([]byte, error) {
-	seen, err := c.seeImports(false)
+	seen, err := c.imports.see(c.ctx, c.Engine, false)
 	if err != nil || !seen.any || ofPeople.MatchString(c.r.Pattern) {
 		return body, err
 	}
@@ -260,4 +262,22 @@ func definitionKeyIn(name, text string) int64 {
 		return noKey
 	}
 	return parseDefinition(text)
+}
+
+// OldIDs returns a function that replaces each id of an imported record by its old one.
+func OldIDs(e *engine.Engine) func(context.Context, []*string) error {
+	var known imports
+	return func(ctx context.Context, ids []*string) error {
+		seen, err := known.see(ctx, e, false)
+		if err != nil || !seen.any {
+			return err
+		}
+		old, err := e.OldIDsOf(ctx, mapped(ids, func(id *string) int64 { return parseDefinition(*id) }))
+		for _, id := range ids {
+			if shown := old[parseDefinition(*id)]; seen.mayBeOld(shown) {
+				*id = shown
+			}
+		}
+		return err
+	}
 }

@@ -88,6 +88,14 @@ func Survey(ctx context.Context, d *db.DB, source string) (imports []Import, oth
 	return imports, others, err
 }
 
+// NumbersAreFree is [store.NumbersAreFree], also for a database that lacks the tables.
+func NumbersAreFree(ctx context.Context, d *db.DB, below int64) (bool, error) {
+	if has, err := d.HasTable(ctx, store.DefinitionsTable); !has {
+		return true, err
+	}
+	return store.NumbersAreFree(ctx, d, below)
+}
+
 // ReserveNumbers is [store.Store.ReserveNumbers]. It must come before [Target.Record].
 func (t *Target) ReserveNumbers(ctx context.Context, below int64) (bool, error) {
 	return t.store.ReserveNumbers(ctx, below)
@@ -109,8 +117,8 @@ func (t *Target) KeysOf(ctx context.Context, ids []string) (map[string]int64, er
 }
 
 // RowsOf is [store.Store.RowsOf].
-func (t *Target) RowsOf(ctx context.Context, instances, waits []int64) (Rows, error) {
-	return t.store.RowsOf(ctx, instances, waits)
+func (t *Target) RowsOf(ctx context.Context, instances, waits []int64, variable func(core.Variable)) (Rows, error) {
+	return t.store.RowsOf(ctx, instances, waits, variable)
 }
 
 // Graph returns a compiled process.

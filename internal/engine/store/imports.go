@@ -91,10 +91,19 @@ func OldIDs(ctx context.Context, r db.Reader) (exist bool, numbers int64, err er
 	return exist, numbers, err
 }
 
+// firstKey is where the counter of a new store stands.
+const firstKey = 1024
+
+// NumbersAreFree reports whether [Store.ReserveNumbers] would work.
+func NumbersAreFree(ctx context.Context, r db.Reader, below int64) (bool, error) {
+	n, err := number(ctx, r, `SELECT count(*) FROM potok_counters
+		WHERE name = 'key' AND value = $1 OR name = 'old numbers' AND value >= $2`, firstKey, below)
+	return n > 0, err
+}
+
 // ReserveNumbers keeps all keys above the numbers that another engine has used as ids. It reports
 // false if that is too late, since keys have been taken.
 func (s *Store) ReserveNumbers(ctx context.Context, below int64) (reserved bool, err error) {
-	const firstKey = 1024
 	err = s.db.Write(ctx, func(tx db.Tx) error {
 		_, floor, err := OldIDs(ctx, tx)
 		if reserved = floor >= below; reserved || err != nil {
@@ -226,7 +235,6 @@ func DefinedBesides(ctx context.Context, r db.Reader, imported int64) ([]Definit
 // Rows are what is stored of some instances, for searches.
 type Rows struct {
 	Instances     []core.Instance
-	Variables     []core.Variable
 	Subscriptions []core.Subscription
 	Incidents     []core.Incident
 	Tasks         []core.Task
@@ -235,14 +243,20 @@ type Rows struct {
 }
 
 // RowsOf reads the rows of instances. Their jobs and timers are found among the given keys.
-func (s *Store) RowsOf(ctx context.Context, instances, waits []int64) (r Rows, err error) {
+// Their variables, which may be large, are visited one at a time.
+func (s *Store) RowsOf(
+	ctx context.Context, instances, waits []int64, variable func(core.Variable),
+) (r Rows, err error) {
 	byKey, byInstance := " WHERE "+s.db.In("key", "$1"), " WHERE "+s.db.In("instance", "$1")
 	var errs [7]error
 	d := s.db.Search() // a plan that was made for empty tables would scan them
 	r.Instances, errs[0] = db.All(ctx, d, ScanInstance, "SELECT "+InstanceColumns+" FROM potok_instances"+byKey,
 		instances)
-	r.Variables, errs[1] = db.All(ctx, d, ScanVariable,
-		"SELECT "+VariableColumns+" FROM potok_variables"+byInstance, instances)
+	errs[1] = db.Each(ctx, d, func(row db.Row) error {
+		v, err := ScanVariable(row)
+		variable(v)
+		return err
+	}, "SELECT "+VariableColumns+" FROM potok_variables"+byInstance, instances)
 	r.Subscriptions, errs[2] = db.All(ctx, d, ScanSubscription,
 		"SELECT "+SubscriptionColumns+" FROM potok_subscriptions"+byInstance, instances)
 	r.Incidents, errs[3] = db.All(ctx, d, ScanIncident,

@@ -44,6 +44,8 @@ type Options struct {
 	// REST is the door to which requests go.
 	REST api.Door
 	DB   *db.DB
+	// OldIDs is the result of [camunda7.OldIDs].
+	OldIDs func(context.Context, []*string) error
 	// MaxFrame is the size in bytes of the largest frame that an application may send.
 	MaxFrame int
 	// SetClock, if not nil, lets applications set the engine's time.

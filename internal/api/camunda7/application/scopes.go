@@ -2,8 +2,10 @@ package application
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/potok/potok/internal/api/camunda7"
@@ -18,12 +20,12 @@ const maxPreview = 32 << 10
 type description struct {
 	Number int `json:"number"`
 	// ID and ParentID are executions, and Token and ParentToken activity instances.
-	ID          int64  `json:"id,string"`
-	ParentID    int64  `json:"parentId,string,omitempty"`
-	Token       int64  `json:"token,string"`
-	ParentToken int64  `json:"parentToken,string,omitempty"`
-	Instance    int64  `json:"instance,string"`
-	Deployment  int64  `json:"deployment,string"`
+	ID          string `json:"id"`
+	ParentID    string `json:"parentId,omitempty"`
+	Token       string `json:"token"`
+	ParentToken string `json:"parentToken,omitempty"`
+	Instance    string `json:"instance"`
+	Deployment  string `json:"deployment"`
 	Definition  string `json:"definition,omitempty"`
 	Tenant      string `json:"tenant,omitempty"`
 	BusinessKey string `json:"businessKey,omitempty"`
@@ -61,13 +63,16 @@ func (s *session) open(scope expr.Scope) description {
 func describe(scope expr.Scope, number int) description {
 	c := scope.Context()
 	d := description{
-		Number: number, Token: c.Key, ParentToken: cmp.Or(c.Parent, c.Instance), Instance: c.Instance,
-		Deployment: c.Deployment,
+		Number: number, Token: idOf(c.Key), ParentToken: idOf(cmp.Or(c.Parent, c.Instance)),
+		Instance: idOf(c.Instance), Deployment: idOf(c.Deployment),
 		Definition: c.DefinitionID, Tenant: c.Tenant, BusinessKey: c.BusinessKey, Element: c.Element,
 		ElementName: c.ElementName,
 		Flow:        c.Flow, Event: c.Event, Cancelled: c.Cancelled, Variables: preview(scope, false),
 	}
-	d.ID, d.ParentID = scope.ExecutionKeys()
+	own, parent := scope.ExecutionKeys()
+	if d.ID = idOf(own); parent != 0 {
+		d.ParentID = idOf(parent)
+	}
 	d.ElementType = scope.ElementType()
 	if task := scope.Task(); task != nil {
 		d.Task = map[string]any{}
@@ -81,9 +86,32 @@ func describe(scope expr.Scope, number int) description {
 	return d
 }
 
+func idOf(key int64) string { return strconv.FormatInt(key, 10) }
+
+// showOldIDs lets Java code see an imported instance, with its task and its definition, under the ids that it has
+// stored.
+func (s *session) showOldIDs(ctx context.Context, scopes []description) error {
+	for i := range scopes {
+		d := &scopes[i]
+		task, isTask := d.Task["id"].(value.Value)
+		taskID := task.String()
+		ids := []*string{&d.ID, &d.ParentID, &d.Token, &d.ParentToken, &d.Instance, &d.Deployment, &d.Definition,
+			&taskID}
+		if err := s.service.OldIDs(ctx, ids); err != nil {
+			return err
+		}
+		if isTask {
+			d.Task["id"] = value.Text(taskID)
+		}
+	}
+	return nil
+}
+
 // describeVariables stands in for a scope where there is no instance. It cannot be changed.
 func describeVariables(vars value.Vars) description {
-	d := description{Number: -1, Variables: map[string]*camunda7.Variable{}}
+	d := description{
+		Number: -1, ID: "0", Token: "0", Instance: "0", Deployment: "0", Variables: map[string]*camunda7.Variable{},
+	}
 	for name, v := range vars {
 		d.Variables[name] = &camunda7.Variable{Value: v}
 	}

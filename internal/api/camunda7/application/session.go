@@ -199,7 +199,7 @@ func (s *session) invocation(in expr.Invocation) *outbound {
 // converse sends an invocation, and serves its code until that has a result.
 // refused is the first of the code's changes that could not be made.
 func (s *session) converse(ctx context.Context, invocation *outbound) (result *inbound, refused, err error) {
-	for err = send(s.link, invocation, nil); err == nil; {
+	for err = s.sendScopes(ctx, invocation); err == nil; {
 		if result, err = receive(s.link); err != nil {
 			break
 		}
@@ -210,7 +210,7 @@ func (s *session) converse(ctx context.Context, invocation *outbound) (result *i
 		case "result":
 			return result, refused, nil
 		case "ask":
-			err = send(s.link, s.answer(result.Question), nil)
+			err = s.sendScopes(ctx, s.answer(result.Question))
 		case "request":
 			err = s.respond(ctx, result)
 		default:
@@ -218,4 +218,12 @@ func (s *session) converse(ctx context.Context, invocation *outbound) (result *i
 		}
 	}
 	return nil, nil, err
+}
+
+// sendScopes sends a frame that may describe scopes.
+func (s *session) sendScopes(ctx context.Context, out *outbound) error {
+	if err := s.showOldIDs(ctx, out.Scopes); err != nil {
+		return err
+	}
+	return send(s.link, out, nil)
 }

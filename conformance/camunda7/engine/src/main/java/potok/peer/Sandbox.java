@@ -40,6 +40,9 @@ final class Sandbox extends SecurityManager {
     if (jdbcUrl.startsWith("jdbc:postgresql:")) {
       int port = URI.create(jdbcUrl.substring("jdbc:".length())).getPort();
       databasePort = port < 0 ? 5432 : port;
+    } else if (jdbcUrl.startsWith("jdbc:mysql:")) {
+      int port = URI.create(jdbcUrl.substring("jdbc:".length())).getPort();
+      databasePort = port < 0 ? 3306 : port;
     }
     InetAddress.getLoopbackAddress(); // loads the network library while that is still allowed
     System.setSecurityManager(new Sandbox(scratch, databasePort));

@@ -26,10 +26,11 @@ const (
 	tablesOfSettings = `allowed_calls calendars counters definitions drafts element_templates groups index_purges ldap
 		mailboxes notice_templates process_forms published_keys remote_steps resources secrets sla_agreements step_secrets
 		tenants ticket_forms ticket_reindex ticket_retention ticket_types triggers webhooks worker_contacts workspaces
+		imports
 		causes claims inbound_webhooks recounts requests operation_failures operation_retries operation_targets operation_items`
 	// tablesOfInstances are emptied with an instance, which the engine's own tests check, or within hours.
 	tablesOfInstances = `blocks cancelled_jobs candidates chores deliveries evaluations incidents jobs messages pages
-		subscriptions timers values upload_uses upload_links`
+		subscriptions timers values upload_uses upload_links old_ids`
 	// tablesOfNames have a user's name, which deleting or erasing the user replaces.
 	tablesOfNames = `blocked_addresses claimed_groups deleted_names deployments draft_revisions logins operations
 		report_subscribers ticket_rules camunda7_setup`

@@ -241,16 +241,19 @@ func testImport(t *testing.T, from string, shop oldShop, storage server.Storage)
 func sameReplies(t *testing.T, shop oldShop, now caller) {
 	of := "?processInstanceId=" + shop.order
 	for route, names := range map[string]string{
-		"/deployment":               "id tenantId deploymentTime",
-		"/process-definition":       "id key version tenantId suspended deploymentId historyTimeToLive",
-		"/process-instance":         "id definitionId businessKey suspended",
-		"/task":                     "id name assignee created due priority processInstanceId processDefinitionId",
-		"/job":                      "dueDate retries processInstanceId processDefinitionId",
-		"/job" + of:                 "id createTime",
-		"/external-task":            "id topicName retries errorMessage suspended processInstanceId",
-		"/incident":                 "id incidentType incidentMessage incidentTimestamp activityId configuration",
-		"/history/process-instance": "id state startTime endTime superProcessInstanceId processDefinitionVersion",
-		"/history/task" + of:        "id assignee startTime endTime deleteReason",
+		"/deployment":         "id tenantId deploymentTime",
+		"/process-definition": "id key version tenantId suspended deploymentId historyTimeToLive",
+		"/process-instance":   "id definitionId businessKey suspended",
+		"/task": "id name assignee created due priority processInstanceId " +
+			"processDefinitionId",
+		"/job":           "dueDate retries processInstanceId processDefinitionId",
+		"/job" + of:      "id createTime",
+		"/external-task": "id topicName retries errorMessage suspended processInstanceId",
+		"/incident": "id incidentType incidentMessage incidentTimestamp activityId " +
+			"configuration",
+		"/history/process-instance": "id state startTime endTime superProcessInstanceId " +
+			"processDefinitionVersion",
+		"/history/task" + of + "&finished=true": "id assignee startTime endTime deleteReason",
 		"/history/activity-instance" + of +
 			"&finished=true": "activityId startTime endTime canceled taskId",
 		"/history/variable-instance" + of + "&deserializeValues=false": "name type value createTime",
@@ -266,8 +269,9 @@ func sameReplies(t *testing.T, shop oldShop, now caller) {
 		want, got := pick(shop.want(200, "GET "+route, nil), names), pick(now.want(200, "GET "+route, nil), names)
 		// Camunda's history keeps only the last item of a loop, and Potok's none
 		if strings.HasPrefix(route, "/history/variable") {
-			want, got = withoutLines(want, "name who", "name loopCounter"),
-				withoutLines(got, "name who", "name loopCounter")
+			// Camunda's list leaves out bytes, and has one item for all instances of a sequential loop.
+			unlike := []string{"name bytes", "name who", "name loopCounter"}
+			want, got = withoutLines(want, unlike...), withoutLines(got, unlike...)
 		}
 		if got != want || want == "" {
 			t.Errorf("%s gives\n%son Potok, and\n%son Camunda", route, got, want)

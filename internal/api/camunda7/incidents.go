@@ -74,9 +74,9 @@ func (d *door) incidentListing(
 		return query.Eq("root", cmp.Or(in.Root, noKey))
 	}})
 	show := func(i core.Incident, self, cause string, root int64, jobDefinition any) object {
-		configuration := optional(i.Configuration)
+		var configuration any = optional(i.Configuration)
 		if i.Source != 0 {
-			configuration = optional(id(i.Source).String())
+			configuration = id(i.Source).String()
 		}
 		return append(object{
 			{"id", self}, {"processDefinitionId", definitionID(i.Process, i.Version, i.Definition)},

@@ -24,7 +24,7 @@ var idName = regexp.MustCompile(`^(id|ids|idIn|configuration|superProcessInstanc
 	`(?i:instance|execution|task|job|definition|deployment|incident|resource)Ids?(In|NotIn)?$`)
 
 // ofPeople matches the routes whose ids are names.
-var ofPeople = regexp.MustCompile(`/(user|group|tenant|identity)(/|$)`)
+var ofPeople = regexp.MustCompile(`/(user|group|tenant|identity|authorization)(/|$)`)
 
 // imports remembers for a moment what [engine.Engine.HasOldIDs] said.
 type imports struct{ latest atomic.Pointer[importsSeen] }
@@ -181,7 +181,7 @@ func idsIn(body []byte) (places []idPlace) {
 // showOldIDs returns a reply in which imported records have their old ids.
 func (c *call) showOldIDs(reply any) (any, error) {
 	seen := c.imports.latest.Load()
-	if seen == nil || !seen.any {
+	if seen == nil || !seen.any || ofPeople.MatchString(c.r.Pattern) {
 		return reply, nil
 	}
 	list, streamed := reply.(rows)
@@ -244,9 +244,11 @@ func mapIDs(name string, v any, show func(key int64) string) any {
 	case id:
 		key = int64(v)
 	case optional:
-		key = definitionKeyIn(name, string(v))
+		if name != "configuration" { // that of an incident of a user's own type is any text
+			key = keyNamed(name, string(v))
+		}
 	case string:
-		key = definitionKeyIn(name, v)
+		key = keyNamed(name, v)
 	}
 	if key > 0 {
 		if old := show(key); old != "" {
@@ -256,12 +258,12 @@ func mapIDs(name string, v any, show func(key int64) string) any {
 	return v
 }
 
-// definitionKeyIn returns the key in a field that holds "key:version:number", or else noKey.
-func definitionKeyIn(name, text string) int64 {
-	if strings.Count(text, ":") < 2 || !idName.MatchString(name) && name != "activityId" {
-		return noKey
+// keyNamed returns the key in a field whose text is a key or "key:version:number", or else noKey.
+func keyNamed(name, text string) int64 {
+	if key := parseDefinition(text); key > 0 && (idName.MatchString(name) || name == "activityId") {
+		return key
 	}
-	return parseDefinition(text)
+	return noKey
 }
 
 // OldIDs returns a function that replaces each id of an imported record by its old one.

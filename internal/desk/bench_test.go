@@ -110,7 +110,8 @@ func (r *rig) fill(n int) {
 		return tx.Send(r.ctx, &b)
 	}))
 	if r.db.Postgres { // as autovacuum would
-		must(r.db.Exec(r.ctx, "VACUUM ANALYZE potok_tickets, potok_ticket_words"))
+		_, _ = r.db.Exec(r.ctx, "VACUUM potok_tickets, potok_ticket_words") // it cannot run through a pooler
+		must(r.db.Exec(r.ctx, "ANALYZE potok_tickets, potok_ticket_words"))
 	}
 }
 

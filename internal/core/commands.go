@@ -158,6 +158,8 @@ type Adjust struct {
 	Retries  *int // 0 raises an incident
 	Priority *int64
 	Due      *time.Time // of a timer, or the end of a job's pause
+	// KeepCycle leaves the later firings of a timer where they were, although Due moves this one.
+	KeepCycle bool
 	// KeepIncident leaves an incident open although Retries is above 0.
 	KeepIncident bool
 	// Recalculate evaluates a timer's expression anew. It counts from now, or FromCreation.

@@ -90,7 +90,11 @@ func (c Adjust) apply(s *step) error {
 	if c.Due != nil && w.Job != nil {
 		w.Job.Available = At(*c.Due)
 	} else if c.Due != nil {
-		w.Timer.Due = cmp.Or(At(*c.Due), s.now)
+		due := cmp.Or(At(*c.Due), s.now)
+		if c.KeepCycle {
+			w.Timer.Moved += int64(due - w.Timer.Due)
+		}
+		w.Timer.Due = due
 	}
 	s.noteWait(Updated, w, t)
 	return nil

@@ -209,9 +209,24 @@ func (s *step) escalate(t *token, code string, vars value.Vars) (caught bool, er
 	s.emit(t, Event{Kind: Escalated, Name: code})
 	c := s.findCatcher(t, graph.Escalation, code)
 	if c == nil {
-		return false, nil
+		return false, s.passOutOnThrow(t, s.root)
 	}
 	return true, s.hand(t, c, code, "", vars)
+}
+
+// passOutOnThrow takes a throw from t through the calls between it and an instance.
+func (s *step) passOutOnThrow(t *token, instance int64) error {
+	for p := s.process(t); p.Key != instance; {
+		caller := s.token(p.Parent)
+		caller.refused = s.node(t).Fails
+		if s.rules(caller).OutputsOnThrow {
+			if err := s.passOut(p, caller); err != nil {
+				return err
+			}
+		}
+		p = s.process(caller)
+	}
+	return nil
 }
 
 // hand gives a throw from t to its catcher.
@@ -222,15 +237,8 @@ func (s *step) hand(t *token, c *catcher, code, message string, vars value.Vars)
 		}
 		vars = nil
 	}
-	for p := s.process(t); p.Key != c.token.Instance; {
-		caller := s.token(p.Parent)
-		caller.refused = s.node(t).Fails
-		if s.rules(caller).OutputsOnThrow {
-			if err := s.passOut(p, caller); err != nil {
-				return err
-			}
-		}
-		p = s.process(caller)
+	if err := s.passOutOnThrow(t, c.token.Instance); err != nil {
+		return err
 	}
 	caught := value.Vars{}
 	if name := c.event.CodeVariable; name != "" && code == "" && s.definition(t).Application != "" {

@@ -61,7 +61,7 @@ func (s *step) recalculate(w *wait, t *token, fromCreation bool) error {
 		return failure(n, err)
 	}
 	if planned != nil {
-		w.Timer.Due, w.Timer.Cycle = planned.Due, planned.Cycle
+		w.Timer.Due, w.Timer.Cycle, w.Timer.Moved = planned.Due, planned.Cycle, 0
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func (s *step) spendTimer(w *wait, t *token, repeat bool) {
 	if err != nil {
 		s.abort(failure(s.element(t, w.Element), err))
 	}
-	if due, ok := plan.Next(old.Fired+1, old.Due.Time(), s.in.Now); ok {
+	if due, ok := plan.Next(old.Fired+1, (old.Due - Time(old.Moved)).Time(), s.in.Now); ok {
 		s.addTimer(t, w.Element, w.Index,
 			&Timer{Kind: old.Kind, Due: At(due), Priority: old.Priority, Cycle: old.Cycle, Fired: old.Fired + 1})
 	}

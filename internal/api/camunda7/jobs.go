@@ -84,10 +84,7 @@ func (d *door) addJobs() {
 		return adjust(c, core.Adjust{Retries: new(int(*body.Retries)), Due: body.due()})
 	}), styles{missing: failure, invalid: failure})
 	d.handle("PUT /job/{id}/duedate", withBody(func(c *call, body *jobChange) (any, error) {
-		if body.Cascade {
-			return nil, badRequest.say("Potok does not support 'cascade'")
-		}
-		return adjust(c, core.Adjust{Due: new(core.Time(body.DueDate).Time())})
+		return adjust(c, core.Adjust{Due: new(core.Time(body.DueDate).Time()), KeepCycle: !bool(body.Cascade)})
 	}), ifMissing(failure))
 	d.handleDirect("POST /job/{id}/duedate/recalculate", func(c *call) (any, error) {
 		return adjust(c, core.Adjust{Recalculate: true, FromCreation: c.option("creationDateBased", true)})

@@ -11,7 +11,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.util.StringUtils;
 
-/** The user and the filter that Camunda's starter creates from its settings, and that an application's code may need. */
+/**
+ * The user and the filter that Camunda's starter creates from its settings, and that an application's code may need.
+ */
 final class InitialData {
     private static final Logger LOG = LoggerFactory.getLogger(InitialData.class);
 
@@ -67,7 +69,9 @@ final class InitialData {
             identities.saveGroup(group);
         }
         identities.createMembership(userId, Groups.CAMUNDA_ADMIN);
-        LOG.warn("Created the user {} in the group {}. Neither has a role in Potok until an administrator gives one",
-                userId, Groups.CAMUNDA_ADMIN);
+        LOG.warn(
+                "Created the user {} in the group {}. Neither has a role in Potok until an administrator gives one",
+                userId,
+                Groups.CAMUNDA_ADMIN);
     }
 }

@@ -52,10 +52,25 @@ class SetUpCodeTest {
 
         assertThat(identities.checkPassword("mary", "mary")).isTrue();
         assertThat(identities.checkPassword("mary", "marie")).isFalse();
-        assertThat(identities.createUserQuery().memberOfGroup("sales").singleResult().getFirstName()).isEqualTo("Mary Anne");
-        assertThat(identities.createGroupQuery().groupMember("mary").groupType("WORKFLOW").count()).isOne();
+        assertThat(identities
+                        .createUserQuery()
+                        .memberOfGroup("sales")
+                        .singleResult()
+                        .getFirstName())
+                .isEqualTo("Mary Anne");
+        assertThat(identities
+                        .createGroupQuery()
+                        .groupMember("mary")
+                        .groupType("WORKFLOW")
+                        .count())
+                .isOne();
         assertThat(identities.createTenantQuery().userMember("mary").count()).isZero();
-        assertThat(identities.createTenantQuery().userMember("mary").includingGroupsOfUser(true).count()).isOne();
+        assertThat(identities
+                        .createTenantQuery()
+                        .userMember("mary")
+                        .includingGroupsOfUser(true)
+                        .count())
+                .isOne();
     }
 
     @Test
@@ -63,7 +78,13 @@ class SetUpCodeTest {
         AuthorizationService authorizations = engine.getAuthorizationService();
         for (int start = 0; start < 2; start++) {
             for (Resource resource : Resources.values()) {
-                if (authorizations.createAuthorizationQuery().groupIdIn("admins").resourceType(resource).resourceId(Authorization.ANY).count() == 0) {
+                if (authorizations
+                                .createAuthorizationQuery()
+                                .groupIdIn("admins")
+                                .resourceType(resource)
+                                .resourceId(Authorization.ANY)
+                                .count()
+                        == 0) {
                     AuthorizationEntity all = new AuthorizationEntity(Authorization.AUTH_TYPE_GRANT);
                     all.setGroupId("admins");
                     all.setResource(resource);
@@ -82,7 +103,11 @@ class SetUpCodeTest {
         assertThat(authorizations.createAuthorizationQuery().groupIdIn("admins").list())
                 .hasSize(Resources.values().length)
                 .allMatch(Authorization::isEveryPermissionGranted);
-        assertThat(authorizations.createAuthorizationQuery().userIdIn(Authorization.ANY).singleResult().getPermissions(Permissions.values()))
+        assertThat(authorizations
+                        .createAuthorizationQuery()
+                        .userIdIn(Authorization.ANY)
+                        .singleResult()
+                        .getPermissions(Permissions.values()))
                 .containsExactly(Permissions.READ);
     }
 
@@ -105,7 +130,11 @@ class SetUpCodeTest {
         assertThat(filters.<Task>list(mine.getId())).extracting(Task::getName).containsExactly("Call back");
         assertThat(filters.getFilter(mine.getId()).getProperties()).isEqualTo(Map.of("priority", -10));
         tasks.complete(task.getId());
-        List<UserOperationLogEntry> log = engine.getHistoryService().createUserOperationLogQuery().userId("john").taskId(task.getId()).list();
+        List<UserOperationLogEntry> log = engine.getHistoryService()
+                .createUserOperationLogQuery()
+                .userId("john")
+                .taskId(task.getId())
+                .list();
         assertThat(log).extracting(UserOperationLogEntry::getOperationType).containsExactly("Claim", "Complete");
         engine.getTaskService().deleteTask(task.getId(), true);
     }
@@ -119,7 +148,12 @@ class SetUpCodeTest {
         for (int start = 0; start < 2; start++) {
             new InitialData(new CamundaProperties(settings)).create(engine);
         }
-        assertThat(identities.createUserQuery().memberOfGroup(Groups.CAMUNDA_ADMIN).singleResult().getFirstName()).isEqualTo("Demo");
+        assertThat(identities
+                        .createUserQuery()
+                        .memberOfGroup(Groups.CAMUNDA_ADMIN)
+                        .singleResult()
+                        .getFirstName())
+                .isEqualTo("Demo");
         assertThat(filters.createFilterQuery().filterName("All tasks").count()).isOne();
     }
 }

@@ -72,7 +72,8 @@ public final class Tasks extends VariableService {
                     .head()
                     .path("location")
                     .asText();
-            record.json.setAll((ObjectNode) api.at("GET " + location.substring(location.indexOf("/task/"))).send());
+            record.json.setAll((ObjectNode) api.at("GET " + location.substring(location.indexOf("/task/")))
+                    .send());
         } else {
             edit(task.getId(), latest -> record.json.properties().stream()
                     .filter(field -> !field.getValue().equals(record.saved.get(field.getKey())))

@@ -36,11 +36,12 @@ func onTask(t core.Task) query.Filter {
 }
 
 func showComment(e query.Event, links []object) object {
-	return object{
-		{"links", links}, {"id", id(e.Key)}, {"userId", optional(e.User)}, {"time", e.Time}, {"taskId", id(e.Scope)},
+	return hideInstance(object{
+		{"links", links}, {"id", id(e.Key)}, {"userId", optional(e.User)}, {"time", e.Time},
+		{"taskId", taskIDIn(e.Origin, e.Scope)},
 		{"processInstanceId", id(e.Instance)}, {"message", e.Text}, {"removalTime", nil},
 		{"rootProcessInstanceId", id(e.Root)},
-	}
+	}, e.Process)
 }
 
 // comments returns the matches, the newest first.
@@ -78,7 +79,8 @@ func addComment(c *call, body *struct{ Message text }) (any, error) {
 	}
 	e := query.Event{
 		Event:  core.Event{Key: result.Created, Instance: t.Instance, Scope: t.Key, Text: string(body.Message)},
-		Origin: query.Origin{Root: t.Root}, Time: result.Time, User: result.User,
+		Origin: query.Origin{Root: t.Root, Process: t.Process, BusinessKey: t.BusinessKey},
+		Time:   result.Time, User: result.User,
 	}
 	return showComment(e, c.link("/task/"+c.id()+"/comment/"+id(e.Key).String())), nil
 }

@@ -13,7 +13,7 @@ func (d *door) addDetails() {
 	own := tenants("").and(nevers("caseInstanceId caseExecutionId")).and(filters{
 		"detailId": entryIs, "processInstanceId": keyIs("instance"), "processInstanceIdIn": keyIn("instance"),
 		"executionId": keyIs("scope"), "activityInstanceId": keyIs("during"), "variableInstanceId": keyIs("key"),
-		"variableNameLike": like("name"), "variableUpdates": neutral, "initial": only(query.Eq("initial", true)),
+		"variableNameLike": likeAnyCase("name"), "variableUpdates": neutral, "initial": only(query.Eq("initial", true)),
 		"occurredBefore": timed("time", query.OpLe), "occurredAfter": timed("time", query.OpGe),
 		"excludeTaskDetails": only(query.Missing("task")),
 		"taskId": func(a arg) query.Filter {
@@ -52,7 +52,7 @@ func showDetail(p *params, w query.VariableWrite) (object, error) {
 		{"value", typed.get("value")}, {"valueInfo", typed.get("valueInfo")}, {"initial", w.Initial},
 		{"processDefinitionKey", w.Process}, {"processDefinitionId", definitionID(w.Process, w.Version, w.Definition)},
 		{"processInstanceId", id(w.Instance)}, {"rootProcessInstanceId", id(w.Root)},
-		{"activityInstanceId", id(w.During)}, {"executionId", id(w.Scope)}, {"taskId", id(w.Task)},
+		{"activityInstanceId", id(w.During)}, {"executionId", id(w.Scope)}, {"taskId", taskIDIn(w.Origin, w.Task)},
 		{"tenantId", optional(w.Tenant)}, {hidden + "value", v},
 	}, w.Process).nulls("caseDefinitionKey", "caseDefinitionId", "caseInstanceId", "caseExecutionId", "userOperationId",
 		"removalTime", "errorMessage"), nil
@@ -149,7 +149,8 @@ func showOperation(p *params, e query.Event) ([]object, error) {
 			{"property", optional(property)}, {"orgValue", before}, {"newValue", after},
 			{"deploymentId", id(process.Deployment)}, {"processDefinitionKey", e.Process},
 			{"processDefinitionId", definitionID(e.Process, e.Version, e.Definition)},
-			{"processInstanceId", id(e.Instance)}, {"rootProcessInstanceId", id(e.Root)}, {"taskId", id(task)},
+			{"processInstanceId", id(e.Instance)}, {"rootProcessInstanceId", id(e.Root)},
+			{"taskId", taskIDIn(e.Origin, task)},
 			{"jobId", when(e.Kind == core.TimerFired, id(e.Key))}, {"tenantId", optional(e.Tenant)},
 			{"annotation", when(e.Kind == core.InstanceModified, optional(e.Text))},
 		}, e.Process).nulls("executionId", "caseDefinitionId", "caseInstanceId", "caseExecutionId", "jobDefinitionId",

@@ -282,7 +282,7 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 	p.want(`POST /deployment/create {}`, 415, "multipart")
 	p.want("POST /deployment/create a=@plain.bpmn deployment-activation-time=2090-01-01T00:00:00.000+0000", 400,
 		"deployment-activation-time")
-	p.want("GET /filter", 501, "does not serve GET /engine-rest/filter")
+	p.want("GET /metrics", 501, "does not serve GET /engine-rest/metrics")
 }
 
 func TestWarningsAreInHeaders(t *testing.T) {

@@ -39,11 +39,12 @@ func (d *door) addExecutions() {
 			"activityId": shows(hidden + "activity"), "incidentId": shows(hidden + "incidents"),
 			"messageEventSubscriptionName": shows(hidden + "message"),
 			"signalEventSubscriptionName":  shows(hidden + "signal"),
-			"executionId":                  shows("id"), "variables": holdsVariables,
+			"incidentType":                 holdsIncident, "incidentMessage": holdsIncident,
+			"incidentMessageLike": holdsIncident,
+			"executionId":         shows("id"), "variables": holdsVariables,
 			"messageEventSubscription": showsTrue(func(o object) bool { return o.get(hidden+"message") != nil }),
 		},
-		implied:     unlessStandalone("process"),
-		unsupported: "incidentType incidentMessage incidentMessageLike",
+		implied: unlessStandalone("process"),
 		sorts: map[string]string{
 			"instanceId": "key", "definitionKey": "process", "definitionId": "definition", "tenantId": "tenant",
 		},
@@ -59,6 +60,13 @@ func (d *door) addExecutions() {
 		withBody(func(c *call, body *withVariablesRequest) (any, error) {
 			return nil, c.deliverTo(c.key(), graph.Message, c.r.PathValue("name"), body.Variables)
 		}), wrapped)
+}
+
+// holdsIncident accepts the executions that have an open incident which the parameter matches.
+func holdsIncident(a arg) func(object) bool {
+	found, err := a.Query.Incidents.List(a.ctx, a.actor, query.And(query.Open(), incidentFilters[a.name](a)))
+	a.fail(err)
+	return showing(hidden+"incidents", mapped(found, func(i core.Incident) string { return id(i.Key).String() }))
 }
 
 // holdsVariables accepts the executions whose own variables meet every condition.

@@ -145,8 +145,10 @@ func failExternal(c *call, r *workerRequest) error {
 	if r.Retries != nil {
 		retries = int(*r.Retries)
 	}
-	if retries < 0 || r.RetryTimeout < 0 {
-		return engineFailure.say("retries and retryTimeout must be greater than or equal to 0")
+	if retries < 0 {
+		return engineFailure.say("retries is not greater than or equal to 0")
+	} else if r.RetryTimeout < 0 {
+		return engineFailure.say("retryDuration is not greater than or equal to 0")
 	}
 	job, err := c.job()
 	if unlessMissing(err) != nil { // the failure of a cancelled job still goes into history
@@ -176,7 +178,7 @@ func (r *workerRequest) checkLock(duration number) error {
 	case r.WorkerID == "":
 		return errNoWorker
 	case duration <= 0:
-		return badRest.say("lockTime is not greater than 0")
+		return badRest.say("lockDuration is not greater than 0")
 	}
 	return nil
 }

@@ -242,7 +242,9 @@ func showsNumber(name string) test {
 // showsType accepts the replies whose field names one of the types of variable, in any case.
 func showsType(name string) test {
 	return func(a arg) func(object) bool {
-		wanted := a.list()
+		wanted := mapped(a.list(), func(kind string) string {
+			return strings.Replace(strings.ToLower(kind), "serializable", "object", 1)
+		})
 		return func(o object) bool {
 			return slices.ContainsFunc(wanted, func(kind string) bool {
 				return strings.EqualFold(kind, textOf(o.get(name)))

@@ -57,10 +57,15 @@ func subtasksOf(parent string) query.Filter {
 }
 
 func taskID(t core.Task) string {
-	if t.Process == standaloneProcess && t.BusinessKey != "" {
-		return t.BusinessKey
+	return textOf(taskIDIn(query.Origin{Process: t.Process, BusinessKey: t.BusinessKey}, t.Key))
+}
+
+// taskIDIn returns the id of the task with that key, which may be 0, in a record's instance.
+func taskIDIn(in query.Origin, key int64) any {
+	if key != 0 && in.Process == standaloneProcess && in.BusinessKey != "" {
+		return in.BusinessKey
 	}
-	return id(t.Key).String()
+	return id(key)
 }
 
 // byChosenID puts the key of a task in the place of an id that its creator chose.

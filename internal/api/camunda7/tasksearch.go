@@ -87,7 +87,7 @@ var openTaskFilters = taskFilters.and(suspension).and(filters{
 	},
 	"delegationState": func(a arg) query.Filter {
 		state := strings.ToLower(a.text())
-		if state != "pending" && state != "resolved" {
+		if state != "pending" && state != "resolved" && (state != "" || a.direct() == nil) {
 			a.refuse("PENDING or RESOLVED")
 		}
 		return query.Eq("delegation", state)

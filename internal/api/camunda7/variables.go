@@ -160,7 +160,7 @@ func (d *door) addVariableSearches() {
 	})
 	sorts := map[string]string{
 		"variableId": "key", "variableName": "name", "activityInstanceId": "scope", "instanceId": "instance",
-		"tenantId": "tenant",
+		"tenantId": "tenant", "creationTime": "created",
 	}
 	live := &listing{
 		noun: "Variable instance", idFilter: "variableId", sorts: sorts,
@@ -178,7 +178,8 @@ func (d *door) addVariableSearches() {
 		sources: []source{stored(d.Query.ScopedVariables, everything, shared.and(filters{
 			"processInstanceId": keyIs("instance"), "processDefinitionId": definitionIs("definition"),
 			"processDefinitionKey": is("process"),
-			"includeDeleted":       neutral, "variableValue": variableValue,
+			"createdAfter":         timed("created", query.OpGe), "includeDeleted": neutral,
+			"variableValue": variableValue,
 		}), showPastVariable)},
 		tests: tests{"variableTypeIn": showsType("type")},
 		implied: func(p *params) query.Filter {
@@ -242,7 +243,7 @@ func (c *call) showScoped(v query.ScopedVariable) (object, error) {
 	return append(showValue(v.Value, c.deserialises()), object{
 		{"id", id(v.Key)}, {"name", v.Name}, {"processDefinitionId", definitionID(v.Process, v.Version, v.Definition)},
 		{"processInstanceId", id(v.Instance)}, {"executionId", id(v.Scope)}, {"activityInstanceId", id(v.Scope)},
-		{"taskId", id(task)},
+		{"taskId", taskIDIn(v.Origin, task)},
 		{"tenantId", optional(v.Tenant)}, {hidden + "value", v.Value},
 	}...).nulls("caseInstanceId", "caseExecutionId", "errorMessage"), err
 }

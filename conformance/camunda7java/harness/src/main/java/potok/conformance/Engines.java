@@ -44,8 +44,9 @@ public final class Engines {
         RepositoryService repository = engine.getRepositoryService();
         IdentityService identity = engine.getIdentityService();
         remove(repository.createDeploymentQuery(), one -> repository.deleteDeployment(one.getId(), true, true, true));
-        remove(engine.getTaskService().createTaskQuery(), one -> engine.getTaskService()
+        remove(engine.getHistoryService().createHistoricTaskInstanceQuery(), one -> engine.getTaskService()
                 .deleteTask(one.getId(), true));
+        remove(identity.createTenantQuery(), one -> identity.deleteTenant(one.getId()));
         remove(identity.createUserQuery(), one -> identity.deleteUser(one.getId()));
         remove(identity.createGroupQuery(), one -> identity.deleteGroup(one.getId()));
         remove(engine.getFilterService().createFilterQuery(), one -> engine.getFilterService()

@@ -3,7 +3,10 @@ package potok.engine.api;
 import java.util.List;
 import org.camunda.bpm.engine.batch.Batch;
 import org.camunda.bpm.engine.history.HistoricProcessInstanceQuery;
+import org.camunda.bpm.engine.history.HistoricTaskInstance;
+import org.camunda.bpm.engine.history.HistoricTaskInstanceQuery;
 import org.camunda.bpm.engine.runtime.Job;
+import potok.engine.NotServedException;
 import potok.engine.wire.Json;
 
 /** Serves {@link HistoryService}. */
@@ -49,6 +52,20 @@ public final class History extends Service {
 
     public void deleteHistoricVariableInstance(String id) {
         api.at("DELETE /history/variable-instance/{variableInstanceId}", id).send();
+    }
+
+    public void deleteHistoricTaskInstance(String id) {
+        HistoricTaskInstance task = api.query(HistoricTaskInstanceQuery.class)
+                .taskId(Api.required("taskId", id))
+                .singleResult();
+        if (task == null) {
+            return;
+        }
+        if (task.getProcessInstanceId() != null || task.getEndTime() == null) {
+            throw new NotServedException(
+                    "HistoryService.deleteHistoricTaskInstance for a task that is open or part of a process");
+        }
+        api.configuration().getTaskService().deleteTask(id, true);
     }
 
     public void deleteHistoricBatch(String id) {

@@ -51,6 +51,7 @@ final class Records {
                         new Definition(api, type, json);
                     case "DecisionDefinition", "DecisionRequirementsDefinition" ->
                         new Record(api, type, json.putNull("diagramResourceName"));
+                    case "Attachment" -> new OnTask(api, type, json);
                     case "Resource" -> new File(api, type, json);
                     case "Authorization" -> new Authorizations.Entry(api, json);
                     case "Filter" -> new Filters.Entry(api, json);
@@ -173,6 +174,24 @@ final class Records {
                     ? Json.of(!api.at("GET /task/{taskId}/" + property, text("id"))
                             .send()
                             .isEmpty())
+                    : null;
+        }
+    }
+
+    /** Something that belongs to a task, and so to the task's instance. */
+    static final class OnTask extends Record {
+        OnTask(Api api, Class<?> type, ObjectNode json) {
+            super(api, type, json);
+        }
+
+        @Override
+        JsonNode lookUp(String property) {
+            return "processInstanceId".equals(property)
+                    ? api.at("GET /history/task")
+                            .with("taskId", text("taskId"))
+                            .send()
+                            .path(0)
+                            .get(property)
                     : null;
         }
     }

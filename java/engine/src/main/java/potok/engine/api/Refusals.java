@@ -29,7 +29,7 @@ final class Refusals {
     /** Camunda's words for what does not exist, by the name that a route gives it. */
     private static final Map<String, String> MISSING = Map.of(
             "taskId", "Cannot find task with id %s: task %<s doesn't exist, task is null",
-            "executionId", "execution %s doesn't exist",
+            "executionId", "execution %s doesn't exist: execution is null",
             "processInstanceId", "No process instance found for id '%s'",
             "jobId", "No job found with id '%s'",
             "externalTaskId", "Cannot find external task with id %s: externalTask is null",

@@ -242,6 +242,8 @@ final class Search implements Facade.Fallback {
         Object value = given instanceof TypedValue typed ? typed.getValue() : given;
         if (value instanceof Date date) {
             return Json.of(STORED_DATE.format(Instant.ofEpochMilli(date.getTime())));
+        } else if (value instanceof byte[]) {
+            throw new ProcessEngineException("Variables of type ByteArray cannot be used to query");
         } else if (value != null && !(value instanceof String || value instanceof Number || value instanceof Boolean)) {
             throw new ProcessEngineException("Object values cannot be used to query");
         }
@@ -253,7 +255,8 @@ final class Search implements Facade.Fallback {
         Object value = argument instanceof org.camunda.bpm.engine.authorization.Resource resource
                 ? resource.resourceType()
                 : argument;
-        JsonNode json = Json.of(value);
+        JsonNode json = Json.of(value == null && lists("empties", method) ? "" : value);
+        refuseConflicts(method, parameter[0]);
         if (json.isNull() || json.isArray() && Json.list(json, JsonNode::isNull).contains(true)) {
             boolean refused = entry("refuses").isEmpty() ? !lists("ignores", method) : lists("refuses", method);
             if (refused) {
@@ -269,6 +272,20 @@ final class Search implements Facade.Fallback {
                     parameter[0],
                     json.isTextual() && parameter[0].matches(".*(In|Ids)") ? Json.of(List.of(value)) : json);
         }
+    }
+
+    private void refuseConflicts(String method, String parameter) {
+        if (open != criteria && lists("notInOr", method)) {
+            throw new ProcessEngineException("Invalid query usage: cannot set " + method + "() within 'or' query");
+        }
+        criteria.fieldNames().forEachRemaining(other -> {
+            boolean conflicts =
+                    lists("conflicts", other + "+" + parameter) || lists("conflicts", parameter + "+" + other);
+            if (conflicts && open == criteria) {
+                throw new ProcessEngineException(
+                        "Invalid query usage: cannot set both " + other + " and " + parameter + " filters.");
+            }
+        });
     }
 
     private boolean lists(String entry, String method) {

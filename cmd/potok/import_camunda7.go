@@ -34,21 +34,26 @@ type importCamunda7Cmd struct {
 }
 
 func (c *importCamunda7Cmd) Run(ctx context.Context, con *console) error {
-	if c.From == "" && !c.Remove {
+	if c.Remove {
+		return c.remove(ctx, con)
+	}
+	if c.From == "" {
 		return errors.New("give --from with the URL of Camunda's database")
 	}
+	from, err := importer.Connect(ctx, c.From)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
 	var store *db.DB
-	if _, err := os.Stat(c.File()); err == nil || c.Database != "" || !c.DryRun && !c.Remove {
+	if c.hasStore() || !c.DryRun {
 		if store, err = c.Open(ctx); err != nil {
 			return err
 		}
 		defer store.Close()
 	}
-	if c.Remove {
-		return c.remove(ctx, con, store)
-	}
 	report, err := importer.Import(ctx, store, importer.Options{
-		From: c.From, TimeZone: c.TimeZone, Tenant: c.Tenant, Workspace: c.Workspace, History: c.History,
+		From: from, TimeZone: c.TimeZone, Tenant: c.Tenant, Workspace: c.Workspace, History: c.History,
 		Application: c.Application, NoEvents: c.NoEvents, Workers: c.Workers, DryRun: c.DryRun, Release: c.Release,
 		LeaveBehind: c.LeaveBehind, Quiet: c.Quiet, Out: con.out, Progress: con.err,
 	})
@@ -86,10 +91,20 @@ func (c *importCamunda7Cmd) verdict(r *importer.Report) (text string, ok bool) {
 		true
 }
 
-func (c *importCamunda7Cmd) remove(ctx context.Context, con *console, store *db.DB) error {
-	if store == nil {
+func (c *importCamunda7Cmd) hasStore() bool {
+	_, err := os.Stat(c.File())
+	return err == nil || c.Database != ""
+}
+
+func (c *importCamunda7Cmd) remove(ctx context.Context, con *console) error {
+	if !c.hasStore() {
 		return errors.New("no store found; give the server's --data or --database")
 	}
+	store, err := c.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
 	removed, err := importer.Remove(ctx, store)
 	if err != nil {
 		return err

@@ -28,7 +28,7 @@ type result struct {
 	model      *survey.Model
 	recording  *lockstep.Recording
 	difference *lockstep.Difference
-	imports    int
+	imports    lockstep.Imports
 }
 
 func (c *comparer) close() {

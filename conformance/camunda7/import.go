@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -13,14 +14,16 @@ import (
 	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/db/pgserver"
 	"github.com/potok/potok/internal/db/sqlitedb"
+	"github.com/potok/potok/internal/importer"
 	"github.com/potok/potok/internal/testenv/peer"
 )
 
-// importing has the database on which Camunda runs, and the program and the store that it is imported with.
+// importing has the database on which Camunda runs, and the store that it is imported into.
 type importing struct {
-	postgres    *pgserver.Server
-	dir, binary string
-	store       *db.DB
+	postgres *pgserver.Server
+	source   *importer.Database
+	dir      string
+	store    *db.DB
 }
 
 func startImporting(ctx context.Context, opts options) (_ *importing, err error) {
@@ -31,8 +34,13 @@ func startImporting(ctx context.Context, opts options) (_ *importing, err error)
 	if m.dir, err = os.MkdirTemp("", "potok-import-"); err != nil {
 		return nil, err
 	}
-	if m.binary, err = peer.BuildPotok(ctx, m.dir); err == nil {
-		m.postgres, err = pgserver.Launch(pgserver.Options{Settings: []string{"fsync=off"}})
+	// The tables hold a few rows at a time. Dead ones would slow every query, and statistics help none.
+	m.postgres, err = pgserver.Launch(pgserver.Options{Settings: []string{
+		"fsync=off", "synchronous_commit=off", "autovacuum_naptime=10", "autovacuum_vacuum_threshold=500",
+		"autovacuum_analyze_threshold=1000000",
+	}})
+	if err == nil {
+		m.source, err = importer.Connect(ctx, m.jdbc())
 	}
 	if err == nil {
 		m.store, err = sqlitedb.Open(ctx, filepath.Join(m.data(), "potok.db"), sqlitedb.Options{})
@@ -47,6 +55,9 @@ func startImporting(ctx context.Context, opts options) (_ *importing, err error)
 func (m *importing) close() {
 	if m.store != nil {
 		m.store.Close()
+	}
+	if m.source != nil {
+		m.source.Close()
 	}
 	if m.postgres != nil {
 		m.postgres.Close()
@@ -69,32 +80,32 @@ func (m *importing) potok(args ...string) peer.PotokOptions {
 	if m == nil {
 		return peer.PotokOptions{Args: args}
 	}
-	return peer.PotokOptions{Binary: m.binary, Data: m.data(), Args: args}
+	return peer.PotokOptions{Data: m.data(), Args: args}
 }
 
-// move runs the command beside the server, as an operator may.
+// move imports and releases beside the running server, as an operator may. It calls what the command calls, since a
+// new process with new connections for each import would take most of the time.
 func (m *importing) move(ctx context.Context) (refusal string, err error) {
-	// A store takes each source once, and a new store for each import would take most of the time.
+	// A store takes each source once, and a new store for each import would be as slow.
 	for _, table := range []string{"potok_imports", "potok_old_ids"} {
 		if _, err := m.store.Exec(ctx, "DELETE FROM "+table); err != nil {
 			return "", err
 		}
 	}
-	out, err := m.run(ctx, "--from", m.jdbc(), "--time-zone=UTC", "--quiet=0s", "--history", "--workers", "--release")
-	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-		return "", err
+	var out strings.Builder
+	report, err := importer.Import(ctx, m.store, importer.Options{
+		From: m.source, TimeZone: "UTC", History: true, Workers: true, Release: true, Out: &out, Progress: io.Discard,
+	})
+	if err == nil && report.Released {
+		return "", nil
 	}
-	if removal, err := m.run(ctx, "--remove"); err != nil {
-		return "", fmt.Errorf("%s%s%w", out, removal, err)
+	if err != nil {
+		fmt.Fprintln(&out, err)
 	}
-	refusal, _, _ = strings.Cut(out, "CAMUNDA  ")
-	return refusal, nil
-}
-
-func (m *importing) run(ctx context.Context, args ...string) (string, error) {
-	args = append([]string{"import", "camunda7", "--data", m.data()}, args...)
-	out, err := exec.CommandContext(ctx, m.binary, args...).CombinedOutput()
-	return string(out), err
+	if _, err := importer.Remove(ctx, m.store); err != nil {
+		return "", fmt.Errorf("%s%w", &out, err)
+	}
+	return cmp.Or(out.String(), "not released"), nil
 }
 
 // compareImports takes a model on which the engines agree.

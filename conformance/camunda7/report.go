@@ -19,6 +19,7 @@ const (
 
 	refusedReason  = "refused by Camunda"
 	acceptedByOnly = "refused by Camunda only (not a failure)"
+	differsAnyway  = "even without an import (not a failure)"
 )
 
 // report prints results as they come, and sums them up.
@@ -26,13 +27,14 @@ type report struct {
 	opts options
 	out  io.Writer
 
-	skipped              map[string]int // by reason
-	differences          map[string][]result
-	passed, failed       int
-	unknown              int // failures that --known does not name
-	runs, steps, imports int
-	recorded, agreed     coverage
-	elements, deployed   int
+	skipped            map[string]int // by reason
+	differences        map[string][]result
+	passed, failed     int
+	unknown            int // failures that --known does not name
+	runs, steps        int
+	imports            lockstep.Imports
+	recorded, agreed   coverage
+	elements, deployed int
 }
 
 // coverage is what a set of models achieved.
@@ -57,9 +59,11 @@ func (r *report) add(res result) {
 	}
 	if d := res.difference; r.opts.Import && d != nil && d.Imported == nil && d.Kind != "breakdown" {
 		r.skipped["differ without an import"]++
+		r.differences[differsAnyway] = append(r.differences[differsAnyway], res)
 		return
 	}
-	r.imports += res.imports
+	r.imports.Made += res.imports.Made
+	r.imports.CutShort += res.imports.CutShort
 	reached, all := lockstep.Coverage(res.model, res.recording.Runs)
 	r.deployed++
 	r.elements += all
@@ -164,7 +168,8 @@ func (r *report) finish() bool {
 	}
 	r.printf("Camunda deployed %d models, and took %d steps in %d runs.", r.deployed, r.steps, r.runs)
 	if r.opts.Import {
-		r.printf("Potok took over %d times.", r.imports)
+		r.printf("Potok took over %d times. In %d runs Camunda left its own recording, and the rest was not imported.",
+			r.imports.Made, r.imports.CutShort)
 	}
 	r.summarise("On Camunda", r.recorded)
 	if r.opts.Record {

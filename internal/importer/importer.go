@@ -23,8 +23,7 @@ import (
 
 // Options say what to import, and how.
 type Options struct {
-	// From is the URL of Camunda's database.
-	From string
+	From *Database
 	// TimeZone is that of Camunda's JVM. By default it is UTC, if the database agrees.
 	TimeZone string
 	// Tenant, if not nil, is the only one to import.

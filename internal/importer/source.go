@@ -1,28 +1,21 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // source is Camunda's database, seen in one read-only snapshot.
 type source struct {
-	pool     *sql.DB
+	*Database
 	snapshot *sql.Tx
-	postgres bool
 	// columns has the tables that exist.
 	columns map[string][]string
 	version string
@@ -30,69 +23,15 @@ type source struct {
 	zone *time.Location
 }
 
-const urlExamples = "postgres://user:password@host/name or mysql://user:password@host/name"
-
-// connect opens a pool. It takes the JDBC URL of Camunda's own settings too.
-func connect(address string) (pool *sql.DB, postgres bool, err error) {
-	u, err := url.Parse(strings.TrimPrefix(strings.TrimSpace(address), "jdbc:"))
-	if err != nil { // its text would repeat the password
-		return nil, false, errors.New("--from is no URL; write " + urlExamples + ", with %40 for an @ in the password")
-	}
-	switch u.Scheme {
-	case "postgres", "postgresql":
-		pool, err = connectPostgres(u)
-		return pool, true, err
-	case "mysql", "mariadb":
-		pool, err = connectMySQL(u)
-		return pool, false, err
-	}
-	return nil, false, errors.New("--from must name Camunda's PostgreSQL, MySQL or MariaDB, as " + urlExamples)
-}
-
-func connectPostgres(u *url.URL) (*sql.DB, error) {
-	query := u.Query()
-	if schema := query.Get("currentSchema"); schema != "" {
-		query.Del("currentSchema")
-		query.Set("search_path", schema)
-	}
-	u.RawQuery = query.Encode()
-	config, err := pgx.ParseConfig(u.String())
-	if err != nil {
+func openSource(ctx context.Context, d *Database) (_ *source, err error) {
+	s := &source{Database: d, zone: time.UTC}
+	if err := s.findColumns(ctx); err != nil {
 		return nil, err
 	}
-	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // each list of ids gets a plan of its own
-	return stdlib.OpenDB(*config), nil
-}
-
-func connectMySQL(u *url.URL) (*sql.DB, error) {
-	config, query := mysql.NewConfig(), u.Query()
-	password, _ := u.User.Password()
-	config.User, config.Passwd = cmp.Or(u.User.Username(), query.Get("user")), cmp.Or(password, query.Get("password"))
-	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
-	config.DBName, config.TLSConfig = strings.TrimPrefix(u.Path, "/"), cmp.Or(query.Get("tls"), "preferred")
-	config.ParseTime, config.InterpolateParams, config.Logger = true, true, &mysql.NopLogger{}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
+	if s.snapshot, err = s.begin(ctx); err != nil {
 		return nil, err
 	}
-	return sql.OpenDB(connector), nil
-}
-
-func openSource(ctx context.Context, address string) (*source, error) {
-	pool, postgres, err := connect(address)
-	if err != nil {
-		return nil, err
-	}
-	s := &source{pool: pool, postgres: postgres, zone: time.UTC}
-	if err = pool.PingContext(ctx); err != nil {
-		err = fmt.Errorf("connect to Camunda's database: %w", err)
-	} else if err = s.findColumns(ctx); err == nil {
-		s.snapshot, err = s.begin(ctx)
-	}
-	if err == nil {
-		err = s.checkSchema(ctx)
-	}
-	if err != nil {
+	if err := s.checkSchema(ctx); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -104,10 +43,7 @@ func (s *source) begin(ctx context.Context) (*sql.Tx, error) {
 }
 
 func (s *source) close() {
-	if s.snapshot != nil {
-		_ = s.snapshot.Rollback() // it has written nothing
-	}
-	_ = s.pool.Close()
+	_ = s.snapshot.Rollback() // it has written nothing
 }
 
 func isMissingTable(err error) bool {

@@ -142,8 +142,13 @@ func openImporting(t *testing.T, from string, storage server.Storage) importing 
 }
 
 func (i importing) try(ctx context.Context, opts importer.Options) (*importer.Report, string, error) {
+	from, err := importer.Connect(ctx, i.from)
+	if err != nil {
+		return nil, "", err
+	}
+	defer from.Close()
 	var out strings.Builder
-	opts.From, opts.Out, opts.Progress = i.from, &out, io.Discard
+	opts.From, opts.Out, opts.Progress = from, &out, io.Discard
 	if opts.TimeZone == "" {
 		opts.TimeZone = "UTC"
 	}

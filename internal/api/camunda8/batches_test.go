@@ -44,6 +44,7 @@ func batchOperations(t *testing.T, c *client) {
 		"migrationPlan": fields{"targetProcessDefinitionKey": target, "mappingInstructions": mapping("ship", "ship")}})
 	operation.has("operationsCompletedCount", 1, "operationsFailedCount", 1)
 	items.has("items.*.state", "[COMPLETED FAILED]", "items.0.errorMessage", nil)
+	c.search("batch-operation-items", fields{"state": "FAILED"}).has("items.*.processInstanceKey", []int64{second})
 	c.search("process-instances", orders).has("items.*.processDefinitionVersion", "[2 1]")
 
 	for _, everything := range []string{
@@ -84,6 +85,12 @@ func TestABatchIsSuspendedResumedAndCancelled(t *testing.T) {
 	c.eventually("it ends", func() bool { return c.call("GET "+paths[2], nil).text("state") == "COMPLETED" })
 	c.search("batch-operations", nil).has("items.*.state", "[SUSPENDED CANCELED COMPLETED]")
 	c.search("batch-operation-items", nil).has("items.*.state", "[ACTIVE CANCELED COMPLETED]")
+	for _, state := range []string{"ACTIVE", "CANCELED", "COMPLETED"} {
+		c.search("batch-operation-items", fields{"state": state}).has("items.*.state", "["+state+"]")
+	}
+	for _, state := range []string{"SUSPENDED", "CANCELED", "COMPLETED"} {
+		c.search("batch-operations", fields{"state": state}).has("items.*.state", "["+state+"]")
+	}
 	c.search("process-instances", nil).has("items.*.state", "[ACTIVE ACTIVE TERMINATED]")
 }
 

@@ -40,7 +40,7 @@ const maxFieldErrors = 20
 
 var plainWords = strings.NewReplacer(
 	"invalid date/time for format "+time.RFC3339Nano, "expected a time with its zone, such as 2030-01-31T17:00:00Z",
-	"At least one file is required", "send files under this name, as curl -F resources=@order.bpmn does",
+	"At least one file is required", "send files under this name, as curl -F NAME=@FILE does",
 	"request Content-Type isn't multipart/form-data", "send multipart/form-data, as curl -F does",
 )
 

@@ -235,7 +235,7 @@ func (c *condition) simplify(k *kind) *condition {
 	switch name := c.field.name; {
 	case c.op == OpEq && name == "ended" && c.values[0] == int64(0):
 		return negate(ended)
-	case c.lists() && name == "state":
+	case c.lists() && name == "state" && ended.field != nil:
 		finished := 0
 		for _, v := range c.values {
 			if v == string(core.Completed) || v == string(core.Cancelled) || v == string(core.Terminated) {

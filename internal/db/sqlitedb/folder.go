@@ -42,6 +42,36 @@ func (f *file) Lock() (unlock func() error, err error) {
 	return func() error { return errors.Join(tx.Rollback(), conn.Close()) }, nil
 }
 
+// refuseForeignLog finds a backup that was put in the place of a database whose write-ahead log is still there, as it
+// is after a crash. SQLite would apply that log to the backup, and corrupt it. A backup's header says that it has none.
+func refuseForeignLog(ctx context.Context, path string) error {
+	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
+		return nil
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil
+	}
+	// SQLite reads the header, because closing the file here would drop the locks of this whole process.
+	dsn, err := address(path, 0)
+	if err != nil {
+		return err
+	}
+	conn, err := pool(dsn+"&immutable=1", 1)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// Without its log a database may be unreadable, which a backup never is.
+	var withoutLog bool
+	err = conn.QueryRowContext(ctx, "SELECT substr(data, 19, 1) = x'01' FROM sqlite_dbpage WHERE pgno = 1").
+		Scan(&withoutLog)
+	if err == nil && withoutLog {
+		return fmt.Errorf("it is a restored backup, but %[1]s-wal belongs to the database that it replaced; "+
+			"remove %[1]s-wal and %[1]s-shm, or restore into an empty folder", filepath.Base(path))
+	}
+	return nil
+}
+
 // Backup copies the database in the file from, which may be in use, to the new
 // file to. The copy appears whole or not at all, and only its owner can read it.
 func Backup(ctx context.Context, from, to string) error {
@@ -57,6 +87,9 @@ func backup(ctx context.Context, from, to string) error {
 	}
 	if _, err := os.Lstat(to); err == nil {
 		return fs.ErrExist
+	}
+	if err := refuseForeignLog(ctx, from); err != nil {
+		return err
 	}
 	dsn, err := address(from, busyWait)
 	if err != nil {

@@ -128,6 +128,9 @@ func open(ctx context.Context, path string, opts Options) (_ *file, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	if err := refuseForeignLog(ctx, path); err != nil {
+		return nil, err
+	}
 	f := &file{
 		path: path, patience: cmp.Or(opts.BusyWait, busyWait), closed: make(chan struct{}),
 		turn: make(chan struct{}, 1), joining: make(chan *group),

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/potok/potok/internal/db"
@@ -117,5 +118,34 @@ func TestLockEndsWithItsProcess(t *testing.T) {
 		if err := unlock(); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestABackupIsNotMixedWithTheLogOfACrash(t *testing.T) {
+	live, ctx := filepath.Join(t.TempDir(), "potok.db"), t.Context()
+	d := open(t, live)
+	must(d.Exec(ctx, "CREATE TABLE numbers (n); INSERT INTO numbers VALUES (1)"))
+	must(0, d.Backup(ctx, live+".backup"))
+	must(d.Exec(ctx, "INSERT INTO numbers VALUES (10)"))
+	besideTheLog := func(database string) string {
+		path := filepath.Join(t.TempDir(), "potok.db")
+		must(0, os.WriteFile(path, must(os.ReadFile(database)), 0o600))
+		must(0, os.WriteFile(path+"-wal", must(os.ReadFile(live+"-wal")), 0o600))
+		return path
+	}
+	if got := sum(t, open(t, besideTheLog(live))); got != 11 {
+		t.Errorf("after a crash the sum is %d", got)
+	}
+
+	restored := besideTheLog(live + ".backup")
+	_, opening := sqlitedb.Open(ctx, restored, sqlitedb.Options{})
+	for _, err := range []error{opening, sqlitedb.Backup(ctx, restored, restored+".again")} {
+		if err == nil || !strings.Contains(err.Error(), "remove potok.db-wal") {
+			t.Errorf("got %v", err)
+		}
+	}
+	must(0, os.Remove(restored+"-wal"))
+	if got := sum(t, open(t, restored)); got != 1 {
+		t.Errorf("the backup's sum is %d", got)
 	}
 }

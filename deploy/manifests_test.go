@@ -51,10 +51,15 @@ func TestTheChart(t *testing.T) {
 	t.Parallel()
 	values := filepath.Join(t.TempDir(), "values.yaml")
 	must(0, os.WriteFile(values, []byte(`
-image: {repository: example/potok, tag: v1}
+image: {repository: example/potok, tag: v1, pullSecrets: [one, {name: two}]}
 secrets: {POTOK_DATABASE: "postgres://a:b%23c@db/potok", POTOK_SECRET_KEY: k, POTOK_ADMIN_PASSWORD: 'a: "b" #c'}
 ingress: {host: desk.example.com, tlsSecret: tls}
-env: {POTOK_MAX_WAITING: 2000000, POTOK_NO_SCRIPTS: true}
+env:
+  POTOK_MAX_WAITING: 2000000
+  POTOK_NO_SCRIPTS: true
+  POTOK_TRUSTED_PROXY: [10.0.0.0/8, 192.168.0.5]
+  POTOK_SMTP_URL: {valueFrom: {secretKeyRef: {name: mail, key: url}}}
+resources: {limits: {memory: 0.5Gi}}
 volumes: [{name: ca, configMap: {name: ca}}]
 volumeMounts: [{name: ca, mountPath: /ca}]
 `), 0o600))
@@ -63,6 +68,8 @@ volumeMounts: [{name: ca, mountPath: /ca}]
 		"kind: PodDisruptionBudget", "kind: Ingress", `image: "example/potok:v1"`, "path: /readyz",
 		`POTOK_ADMIN_PASSWORD: "a: \"b\" #c"`, `POTOK_PUBLIC_URL value: "https://desk.example.com"`,
 		`POTOK_MAX_WAITING value: "2000000"`, `POTOK_NO_SCRIPTS value: "true"`, `POTOK_DRAIN_DELAY value: "5s"`,
+		`POTOK_TRUSTED_PROXY value: "10.0.0.0/8,192.168.0.5"`, `GOMEMLIMIT value: "460MiB"`,
+		`POTOK_SMTP_URL valueFrom: {"secretKeyRef":{"key":"url","name":"mail"}}`, `- name: "one" - name: "two"`,
 		"terminationGracePeriodSeconds: 35", "secretKeyRef: name: desk-potok key: POTOK_SECRET_KEY")
 
 	const image = "image.repository=example/potok"
@@ -77,6 +84,19 @@ volumeMounts: [{name: ca, mountPath: /ca}]
 	} {
 		out, _ := tool(t, nil, "helm", "template", "potok", "helm", "--set", set)
 		expect(t, out, complaint)
+	}
+	for slip, complaint := range map[string]string{
+		"image.tag=1.10":                     "image.tag in quotes",
+		`image.repository="host:5000/a:v1"`:  "takes no tag",
+		"secrets.POTOK_ADMIN_PASSWORD=12.50": "secrets.POTOK_ADMIN_PASSWORD in quotes",
+		"replicaCount=3":                     "replicaCount",
+		"ingress.enabled=false":              "enabled",
+		`drainDelaySeconds="10s"`:            "drainDelaySeconds",
+	} {
+		out, err := tool(t, nil, "helm", "template", "potok", "helm", "--values", values, "--set-json", slip)
+		if err == nil || !strings.Contains(out, complaint) {
+			t.Errorf("%s gives %v:\n%s", slip, err, out)
+		}
 	}
 }
 

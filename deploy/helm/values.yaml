@@ -3,6 +3,7 @@ image:
   repository: ""
   # By default, the chart's appVersion.
   tag: ""
+  # The names of Secrets for the registry.
   pullSecrets: []
 
 replicas: 2
@@ -18,9 +19,8 @@ publicURL: ""
 # Of cron schedules, and of dates without an offset.
 timeZone: UTC
 # Further variables, such as POTOK_RETENTION, POTOK_TRUSTED_PROXY or OTEL_EXPORTER_OTLP_ENDPOINT.
+# A value is text, a list, or {valueFrom: …} as in a container. GOMEMLIMIT is 90% of the limit of memory by default.
 env:
-  # Keep it a little below the limit of memory.
-  GOMEMLIMIT: 900MiB
   POTOK_LOG_FORMAT: json
 
 resources:
@@ -47,6 +47,8 @@ ingress:
   host: ""
   className: ""
   tlsSecret: ""
+  # Let requests of 32 MiB through, for attachments. On ingress-nginx, which stops at 1 MiB, that is
+  # nginx.ingress.kubernetes.io/proxy-body-size: 32m.
   annotations: {}
 
 podAnnotations: {}

@@ -25,7 +25,10 @@ spec:
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ add .Values.drainDelaySeconds .Values.drainTimeoutSeconds 10 }}
       securityContext: {{ toJson .Values.podSecurityContext }}
-      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range .Values.image.pullSecrets }}
+        - name: {{ if kindIs "string" . }}{{ quote . }}{{ else }}{{ quote .name }}{{ end }}
+        {{- end }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
       topologySpreadConstraints:
@@ -37,8 +40,7 @@ spec:
               {{- include "potok.selector" . | nindent 14 }}
       containers:
         - name: potok
-          {{- $repository := required "set image.repository to where the image is" .Values.image.repository }}
-          image: "{{ $repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: {{ include "potok.image" . | quote }}
           ports:
             - name: http
               containerPort: 8080
@@ -60,11 +62,16 @@ spec:
             {{- $_ := set $env "POTOK_DRAIN_DELAY" (printf "%vs" .Values.drainDelaySeconds) }}
             {{- $_ := set $env "POTOK_DRAIN_TIMEOUT" (printf "%vs" .Values.drainTimeoutSeconds) }}
             {{- with include "potok.publicURL" . }}{{ $_ := set $env "POTOK_PUBLIC_URL" . }}{{ end }}
-            {{- range $name, $value := mergeOverwrite $env .Values.env }}
+            {{- with include "potok.goMemoryLimit" . }}{{ $_ := set $env "GOMEMLIMIT" . }}{{ end }}
+            {{- range $name, $value := mergeOverwrite $env (.Values.env | default dict) }}
             - name: {{ $name }}
+              {{- if kindIs "map" $value }}
+              valueFrom: {{ toJson $value.valueFrom }}
+              {{- else }}
               value: {{ include "potok.text" $value }}
+              {{- end }}
             {{- end }}
-          {{- $scheme := ternary "HTTPS" "HTTP" (hasKey .Values.env "POTOK_TLS_CERT") }}
+          {{- $scheme := ternary "HTTP" "HTTPS" (empty (get $env "POTOK_TLS_CERT")) }}
           startupProbe:
             httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
             periodSeconds: 2

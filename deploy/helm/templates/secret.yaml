@@ -13,6 +13,6 @@ metadata:
   {{- include "potok.metadata" . | nindent 2 }}
 stringData:
   {{- range $name, $value := .Values.secrets }}
-  {{ $name }}: {{ include "potok.text" $value }}
+  {{ $name }}: {{ include "potok.verbatim" (list (print "secrets." $name) $value) | quote }}
   {{- end }}
 {{- end }}

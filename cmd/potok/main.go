@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // time zones must not depend on the host
@@ -54,12 +56,17 @@ func main() {
 // execute runs a command line and returns the exit status: 0, 1 for a failure,
 // or 2 for a command line that does not parse.
 func execute(ctx context.Context, args []string, con *console) int {
+	if err := tidyVariables(); err != nil {
+		fmt.Fprintln(con.err, "potok:", err)
+		return 2
+	}
 	helped := false
 	options := []kong.Option{
 		kong.Name("potok"),
 		kong.Description("A BPMN 2.0 process engine. Every flag can also be set by its POTOK_ variable."),
 		kong.DefaultEnvars("POTOK"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.TypeMapper(reflect.TypeFor[netip.Prefix](), kong.MapperFunc(decodeNetwork)),
 		kong.Writers(con.out, con.err),
 		kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),

@@ -5,8 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
+	"reflect"
 	"runtime"
+	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/potok/potok/internal/api/native"
 	"github.com/potok/potok/internal/auth"
@@ -22,10 +27,31 @@ type serveCmd struct{ server.Config }
 // collect a hundred times a second under load, which halves its throughput.
 const ballastBytes = 32 << 20
 
-func (c *serveCmd) Run(ctx context.Context, con *console) error {
+func (c *serveCmd) Run(ctx context.Context, con *console, parsed *kong.Context) (err error) {
 	defer runtime.KeepAlive(make([]byte, ballastBytes))
+	if c.UnknownVariables, err = unknownVariables(parsed); err != nil {
+		return err
+	}
 	c.Version, c.Out, c.Log = buildVersion(), con.out, con.err
 	return server.Run(ctx, c.Config)
+}
+
+// decodeNetwork reads a network such as 10.0.0.0/8, or one address.
+func decodeNetwork(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("network", &text); err != nil {
+		return err
+	}
+	text = strings.TrimSpace(text)
+	if address, err := netip.ParseAddr(text); err == nil {
+		text = fmt.Sprintf("%s/%d", text, address.BitLen())
+	}
+	network, err := netip.ParsePrefix(text)
+	if err != nil {
+		return fmt.Errorf("%q is not an address or a network, such as 10.0.0.5 or 10.0.0.0/8", text)
+	}
+	target.Set(reflect.ValueOf(network))
+	return nil
 }
 
 type exportAppCmd struct {
@@ -67,7 +93,11 @@ func (c *backupCmd) Run(ctx context.Context, con *console) error {
 	if c.Database != "" && c.Data == "" {
 		return errors.New("backup copies a SQLite store; for PostgreSQL use pg_dump")
 	}
-	if err := sqlitedb.Backup(ctx, server.Storage{Data: c.Data}.File(), c.File); err != nil {
+	folder := server.Storage{Data: c.Data}
+	if err := folder.RefuseCopied(); err != nil {
+		return err
+	}
+	if err := sqlitedb.Backup(ctx, folder.File(), c.File); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(con.out, "Wrote", c.File)
@@ -86,6 +116,15 @@ func (c *resetAdminCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer database.Close()
+	tables, err := database.Tables(ctx, database.Search())
+	if err != nil {
+		return err
+	}
+	if len(tables) == 0 {
+		return errors.New(
+			"this database has no tables of Potok; give the server's --data, or its --database and --schema",
+		)
+	}
 	if err := database.RequireFormat(ctx); err != nil { // a migration might pull the tables from under a server
 		return err
 	}

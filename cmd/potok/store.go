@@ -14,7 +14,11 @@ type migrateStoreCmd struct {
 }
 
 func (c *migrateStoreCmd) Run(ctx context.Context, con *console) error {
-	database, err := c.OpenExisting(ctx)
+	open := c.OpenExisting
+	if c.Database != "" && !c.DryRun { // it may prepare a new schema
+		open = c.Open
+	}
+	database, err := open(ctx)
 	if err != nil {
 		return err
 	}
@@ -62,7 +66,7 @@ func (c *copyCmd) Run(ctx context.Context, con *console) error {
 		}
 		rows += t.Rows
 	}
-	fmt.Fprintf(table, "Copied and verified %d rows in %d tables. Do not start a server on the SQLite store again.\n",
+	fmt.Fprintf(table, "Copied and verified %d rows in %d tables. The SQLite store will not be served again.\n",
 		rows, len(copied.Tables))
 	switch {
 	case copied.KeyFile != "":

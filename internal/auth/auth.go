@@ -33,6 +33,8 @@ type Options struct {
 	Demo bool
 	// Keys, unless nil, encrypt the key that signs tokens.
 	Keys *secret.Keyring
+	// KnownKeyOnly makes Open give [secret.ErrOtherKey] if the store is encrypted, and has never had one of the Keys.
+	KnownKeyOnly bool
 }
 
 // Service is the directory of one database.
@@ -78,7 +80,7 @@ func Open(ctx context.Context, d *db.DB, o Options) (*Service, error) {
 	if o.OIDC.Issuer != "" {
 		s.provider = newProvider(o.OIDC)
 	}
-	return s, s.loadSigningKey(ctx, o.Keys)
+	return s, s.loadSigningKey(ctx, o.Keys, o.KnownKeyOnly)
 }
 
 // change commits fn together with its audit entry, which fn may amend.

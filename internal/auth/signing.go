@@ -5,11 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/secret"
 )
 
 // loadSigningKey makes the key at first start, and encrypts one that an earlier release stored as it is.
-func (s *Service) loadSigningKey(ctx context.Context, keys *secret.Keyring) error {
+func (s *Service) loadSigningKey(ctx context.Context, keys *secret.Keyring, knownKeyOnly bool) error {
 	err := keys.Rewrite(ctx, s.db, "potok_secrets", "secret", func(stored string) (string, error) {
 		plain, err := keys.Decrypt(stored)
 		if err != nil || keys.IsCurrent(stored) {
@@ -22,14 +23,28 @@ func (s *Service) loadSigningKey(ctx context.Context, keys *secret.Keyring) erro
 	}
 	err = s.readSigningKey(ctx, keys, "tokens")
 	s.otherKey = errors.Is(err, secret.ErrOtherKey)
-	switch {
-	case !s.otherKey:
+	if !s.otherKey {
 		return err
+	}
+	// Each key that has replaced a lost one has a signing key of its own.
+	stored, err := db.All(ctx, s.db, db.Column[string], "SELECT secret FROM potok_secrets ORDER BY name")
+	if err != nil {
+		return err
+	}
+	for _, text := range stored {
+		if key, err := keys.Decrypt(text); err == nil {
+			s.signingKey = []byte(key)
+			return nil
+		}
+	}
+	switch {
+	case knownKeyOnly:
+		return secret.ErrOtherKey
 	case keys == nil:
 		s.signingKey = []byte(rand.Text() + rand.Text())
 		return nil
 	}
-	// The first stays, since its key may come back, or this node alone may have the wrong one.
+	// The first stays, since its key may come back.
 	return s.readSigningKey(ctx, keys, "tokens "+keys.ID())
 }
 

@@ -33,7 +33,8 @@ type Config struct {
 	Retention      Span   `group:"Storage" placeholder:"AGE" help:"Delete instances this long after they end, such as 30d or 12h. By default they are kept."`
 	HistoryCleanup bool   `group:"Storage" help:"Delete ended instances after their model's historyTimeToLive. --retention implies it."`
 
-	Encryption `group:"Storage"`
+	Encryption    `group:"Storage"`
+	SecretKeyLost bool `group:"Storage" help:"On PostgreSQL, accept a new secret key although it does not open the stored secrets."`
 
 	AllowCall []string      `group:"Calls and mail" placeholder:"HOST[:PORT]" help:"Hosts that HTTP steps, rules and webhooks of every tenant may call. By default Potok calls none."`
 	SMTPURL   string        `group:"Calls and mail" name:"smtp-url" placeholder:"URL" help:"Mail server to send through, as smtp://user:password@host:587 or smtps://user:password@host."`
@@ -45,7 +46,7 @@ type Config struct {
 	TLSCert      string         `group:"Network" name:"tls-cert" placeholder:"FILE" help:"PEM certificate chain, for HTTP and gRPC."`
 	TLSKey       string         `group:"Network" name:"tls-key" placeholder:"FILE" help:"PEM private key."`
 	PublicURL    string         `group:"Network" name:"public-url" placeholder:"URL" help:"Where browsers reach the server, if it is behind a proxy."`
-	TrustedProxy []netip.Prefix `group:"Network" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For header gives the caller's address."`
+	TrustedProxy []netip.Prefix `group:"Network" placeholder:"CIDR" help:"Addresses or networks of proxies whose X-Forwarded-For header gives the caller's address."`
 
 	AdminPassword   string   `group:"Access" placeholder:"TEXT" help:"Password of the user admin, used only at the first start. By default it is random and printed once."`
 	NoAuth          bool     `group:"Access" help:"Let every caller do everything. Loopback addresses only."`
@@ -70,6 +71,8 @@ type Config struct {
 	DrainTimeout time.Duration `group:"Running" placeholder:"TIME" help:"Then wait this long for requests in progress (default 20s)."`
 
 	Version string `kong:"-"`
+	// UnknownVariables look like settings and are none. The log names them.
+	UnknownVariables []string `kong:"-"`
 	// Out gets what the person who starts the server must read, and Log the log.
 	Out io.Writer `kong:"-"`
 	Log io.Writer `kong:"-"`
@@ -136,8 +139,9 @@ func (c *Config) check() error {
 		c.AllowHost = append(c.AllowHost, u.Hostname())
 	}
 	for i, host := range c.AllowHost {
-		c.AllowHost[i] = strings.ToLower((&url.URL{Host: host}).Hostname())
+		c.AllowHost[i] = strings.ToLower((&url.URL{Host: strings.TrimSpace(host)}).Hostname())
 	}
+	c.OIDC.Scopes = strings.Fields(strings.Join(c.OIDC.Scopes, " "))
 	switch {
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")

@@ -31,7 +31,7 @@ type Copied struct {
 	KeyFile string
 }
 
-// Run copies the store in one transaction, and leaves the original as it is.
+// Run copies the store in one transaction, and leaves the original as it is, but for a mark beside it.
 func (c Copy) Run(ctx context.Context) (_ *Copied, err error) {
 	folder := Storage{Data: c.Data}
 	if _, err := os.Stat(folder.File()); err != nil {
@@ -76,7 +76,23 @@ func (c Copy) Run(ctx context.Context) (_ *Copied, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := os.WriteFile(folder.copiedMark(), []byte(copiedNote), 0o600); err != nil {
+		return nil, fmt.Errorf("the copy is complete, but nothing keeps a server off the SQLite store: %w", err)
+	}
 	return copied, nil
+}
+
+const copiedNote = "This store was copied to PostgreSQL. Potok does not use it while this file is here.\n"
+
+func (s Storage) copiedMark() string { return filepath.Join(filepath.Dir(s.File()), "potok.copied") }
+
+// RefuseCopied keeps a forgotten service or backup job off a SQLite store whose work goes on in PostgreSQL.
+func (s Storage) RefuseCopied() error {
+	if _, err := os.Stat(s.copiedMark()); err != nil || s.Database != "" {
+		return nil
+	}
+	return fmt.Errorf("%s was copied to PostgreSQL, and its work goes on there; if that was only a trial, remove %s",
+		s.File(), s.copiedMark())
 }
 
 // keys encrypt under the given key, and also open what the folder's own key has encrypted.

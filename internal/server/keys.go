@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 
@@ -41,19 +42,27 @@ func (c *Config) keyring() (*secret.Keyring, error) {
 	return secret.ReadKeyring(path)
 }
 
-// reviewKey refuses to run beside nodes that have a key which this one lacks, and warns of a key that is new or
-// missing.
-func (s *Server) reviewKey(directory *auth.Service) error {
+// openDirectory refuses to run beside nodes that have a key which this one lacks. Such a node would fail the steps that
+// need a secret and the others' tokens, and store secrets that only it can read.
+func (s *Server) openDirectory(ctx context.Context) (*auth.Service, error) {
+	c := &s.config
+	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC), Demo: s.localDemo(), Keys: s.keys,
+		KnownKeyOnly: c.Database != "" && (s.keys == nil || !c.SecretKeyLost)})
 	switch {
-	case directory.HasOtherKey() && s.keys == nil && s.config.Database != "":
-		return errors.New(
+	case errors.Is(err, secret.ErrOtherKey) && s.keys == nil:
+		return nil, errors.New(
 			"this store's secrets are encrypted; give the --secret-key or --secret-key-file of the other nodes")
+	case errors.Is(err, secret.ErrOtherKey):
+		return nil, errors.New("this store's secrets are encrypted under another key; give that one, or NEW,OLD to " +
+			"change it; if it is lost, start once with --secret-key-lost")
+	case err != nil:
+		return nil, err
 	case directory.HasOtherKey():
 		s.log.Warn("the store was encrypted under a secret key that this server lacks; restore that key, " +
 			"or enter secrets and engines' credentials again")
-	case s.keys == nil && s.config.Database != "":
+	case s.keys == nil && c.Database != "":
 		s.log.Warn("without --secret-key, secrets and webhooks cannot be added, and engines' credentials are stored " +
 			"unencrypted")
 	}
-	return nil
+	return directory, nil
 }

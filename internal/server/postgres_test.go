@@ -144,4 +144,50 @@ func TestADeskIsCopiedWithItsSearchAndItsSecrets(t *testing.T) {
 		large.want(201, "POST "+r.path+"/tickets", fields{"title": "After the move"}).has(t, "number", "4")
 		large.reaches("GET /api/v1/inbox?scope=all", nil, "items.#", "3")
 	}
+
+	old := server.Config{Storage: server.Storage{Data: move.Data}}
+	refusesToStart(t, old, "was copied to PostgreSQL")
+	noError(t, os.Remove(filepath.Join(move.Data, "potok.copied")))
+	startNode(t, old).want(200, "GET "+r.path+"/tickets/1", nil)
+}
+
+func refusesToStart(t *testing.T, config server.Config, reason string) {
+	t.Helper()
+	config.Listen, config.GRPCListen = "127.0.0.1:0", "off"
+	s, err := server.Start(t.Context(), config)
+	if err == nil {
+		_ = s.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), reason) {
+		t.Errorf("got %v, want %q", err, reason)
+	}
+}
+
+func TestANodeWithAnotherKeyJoinsOnlyIfTheFirstIsLost(t *testing.T) {
+	t.Parallel()
+	database := dbtest.URL(t)
+	with := func(keys string, lost bool) server.Config {
+		return server.Config{Storage: server.Storage{Database: database},
+			Encryption: server.Encryption{SecretKey: keys}, SecretKeyLost: lost}
+	}
+	first, second, third := secret.NewKey(), secret.NewKey(), secret.NewKey()
+	noError(t, startNode(t, with(first, false)).Close())
+	refusesToStart(t, with("", true), "of the other nodes")
+	refusesToStart(t, with(second, false), "--secret-key-lost")
+	refusesToStart(t, with(second, false), "--secret-key-lost") // the refusal has stored nothing
+
+	noError(t, startNode(t, with(second, true)).Close())
+	for _, keys := range []string{third + "," + second, third, first} {
+		noError(t, startNode(t, with(keys, false)).Close())
+	}
+}
+
+func TestLookingAtAStoreCreatesNoSchema(t *testing.T) {
+	t.Parallel()
+	storage := server.Storage{Database: dbtest.URL(t), Schema: "misspelt"}
+	for range 2 {
+		if _, err := storage.OpenExisting(t.Context()); err == nil || !strings.Contains(err.Error(), "no schema") {
+			t.Fatalf("got %v", err)
+		}
+	}
 }

@@ -125,6 +125,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := newServer(config, config.logger())
+	if len(config.UnknownVariables) > 0 {
+		s.log.Warn("these variables are not settings of Potok", "variables", config.UnknownVariables)
+	}
 	for _, step := range []func(context.Context) error{
 		s.openTraces, s.openDatabase, s.listen, s.openEngine, s.wire, s.serve,
 	} {
@@ -158,21 +161,24 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 	if s.smtp, err = smtp.Parse(s.config.SMTPURL, s.config.MailFrom); err != nil {
 		return err
 	}
+	if err := s.config.RefuseCopied(); err != nil {
+		return err
+	}
 	if s.db, err = s.config.open(ctx, pgdb.Options{Replica: s.config.Replica, Log: s.log}); err != nil {
 		return err
 	}
 	s.onClose(s.db.Close)
+	if !s.db.Postgres {
+		s.log.Info("the store is on SQLite", "file", s.config.File())
+	}
 	s.keys, err = s.config.keyring()
 	return err
 }
 
 func (s *Server) wire(ctx context.Context) error {
 	c := &s.config
-	directory, err := auth.Open(ctx, s.db, auth.Options{OIDC: auth.OIDC(c.OIDC), Demo: s.localDemo(), Keys: s.keys})
+	directory, err := s.openDirectory(ctx)
 	if err != nil {
-		return err
-	}
-	if err := s.reviewKey(directory); err != nil {
 		return err
 	}
 	e := s.engine

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/potok/potok/internal/tracing"
 )
@@ -66,6 +69,9 @@ func spanExporter(ctx context.Context) (sdk.SpanExporter, error) {
 	case endpoint != "" && !strings.Contains(endpoint, "://"):
 		return nil, fmt.Errorf("the OTLP endpoint %q must begin with http:// or https://", endpoint)
 	}
+	if err := checkTraceSettings(); err != nil {
+		return nil, err
+	}
 	protocol := cmp.Or(otelChoice("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), otelChoice("OTEL_EXPORTER_OTLP_PROTOCOL"))
 	switch protocol {
 	case "", "http/protobuf", "http/json":
@@ -74,6 +80,40 @@ func spanExporter(ctx context.Context) (sdk.SpanExporter, error) {
 		return otlptracegrpc.New(ctx)
 	}
 	return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL takes http/protobuf, http/json or grpc, not %q", protocol)
+}
+
+// checkTraceSettings refuses what OpenTelemetry would drop after printing it. It would then keep every trace, or send
+// no credentials and leave them in the log.
+func checkTraceSettings() error {
+	for _, name := range []string{"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"} {
+		if headers := strings.TrimSpace(os.Getenv(name)); headers != "" && !areHeaders(headers) {
+			return fmt.Errorf("%s takes name=value pairs between commas; in a value, write %% as %%25 and , as %%2C",
+				name)
+		}
+	}
+	sampler, share := otelChoice("OTEL_TRACES_SAMPLER"), otelChoice("OTEL_TRACES_SAMPLER_ARG")
+	switch strings.TrimPrefix(sampler, "parentbased_") {
+	case "", "always_on", "always_off":
+	case "traceidratio":
+		if n, err := strconv.ParseFloat(cmp.Or(share, "1"), 64); err != nil || n < 0 || n > 1 {
+			return fmt.Errorf("OTEL_TRACES_SAMPLER_ARG takes a share from 0 to 1, such as 0.01, not %q", share)
+		}
+	default:
+		return fmt.Errorf("OTEL_TRACES_SAMPLER takes always_on, always_off or traceidratio, "+
+			"each also after parentbased_, not %q", sampler)
+	}
+	return nil
+}
+
+func areHeaders(list string) bool {
+	for pair := range strings.SplitSeq(list, ",") {
+		name, value, found := strings.Cut(pair, "=")
+		_, err := url.PathUnescape(value)
+		if err != nil || !found || !httpguts.ValidHeaderFieldName(strings.TrimSpace(name)) {
+			return false
+		}
+	}
+	return true
 }
 
 // loggedExporter reports an outage of the collector once, and in the server's own log.

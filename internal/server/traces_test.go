@@ -243,9 +243,15 @@ func TestAMistakeInTheTracingVariablesIsNamed(t *testing.T) {
 		{"OTEL_TRACES_EXPORTER", "zipkin", "takes otlp or none"},
 		{"OTEL_EXPORTER_OTLP_PROTOCOL", "udp", "takes http/protobuf"},
 		{"OTEL_EXPORTER_OTLP_ENDPOINT", "127.0.0.1:4318", "must begin with http://"},
+		{"OTEL_EXPORTER_OTLP_HEADERS", "Authorization: Bearer abc", "takes name=value pairs"},
+		{"OTEL_EXPORTER_OTLP_TRACES_HEADERS", "Authorization: Basic YQ==", "takes name=value pairs"},
+		{"OTEL_TRACES_SAMPLER", "ratio", "takes always_on"},
+		{"OTEL_TRACES_SAMPLER_ARG", "1%", "a share from 0 to 1"},
+		{"OTEL_TRACES_SAMPLER_ARG", "10", "a share from 0 to 1"},
 	} {
 		t.Run(bad[0], func(t *testing.T) {
 			collect(t, "http/protobuf")
+			t.Setenv("OTEL_TRACES_SAMPLER", "parentbased_traceidratio")
 			t.Setenv(bad[0], bad[1])
 			config := server.Config{
 				Storage: server.Storage{Data: t.TempDir()}, Listen: "127.0.0.1:0", GRPCListen: "off",

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/potok/potok/internal/db"
+	"github.com/potok/potok/internal/db/pgdb"
 	"github.com/potok/potok/internal/db/sqlitedb"
 )
 
@@ -56,12 +57,15 @@ func allScripts(ctx context.Context) (all []db.Scripts, err error) {
 	return all, errors.Join(err, s.close())
 }
 
-// OpenExisting is [Storage.Open], but does not create a SQLite file.
+// OpenExisting is [Storage.Open], but creates no SQLite file and no schema.
 func (s Storage) OpenExisting(ctx context.Context) (*db.DB, error) {
 	if _, err := os.Stat(s.File()); err != nil && s.Database == "" {
 		return nil, fmt.Errorf("no store found; give the server's --data or --database: %w", err)
 	}
-	return s.Open(ctx)
+	if err := s.RefuseCopied(); err != nil {
+		return nil, err
+	}
+	return s.open(ctx, pgdb.Options{MustExist: true})
 }
 
 // A Migration is the scripts of one part, of which a store has had only the first From.

@@ -38,6 +38,8 @@ type Options struct {
 	// Schema holds the tables, and is created if need be. Without it, they go
 	// where the connection's search path puts them.
 	Schema string
+	// MustExist refuses a Schema that would have to be created.
+	MustExist bool
 	// MaxConns bounds the engine's connections, unless the URL has
 	// pool_max_conns. Searches take up to half as many again.
 	MaxConns int
@@ -59,7 +61,7 @@ type server struct {
 
 // Open connects to the database at a URL.
 func Open(ctx context.Context, url string, opts Options) (*db.DB, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseAddress(url)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +92,7 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 		return nil, err
 	}
 	if config.ConnConfig.ValidateConnect == nil {
-		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
+		config.ConnConfig.ValidateConnect = requirePrimary
 	}
 	s := &server{}
 	if hasSeveralHosts(config) {
@@ -106,7 +108,7 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 		err = s.connect(ctx, config, shared, transactionMode)
 	}
 	if err == nil && s.schema == "" {
-		err = s.createSchema(ctx, opts.Schema)
+		err = s.createSchema(ctx, opts)
 	}
 	if err == nil && opts.Replica != "" {
 		s.replica, err = openReplica(ctx, opts.Replica, s.schema, cmp.Or(opts.Log, slog.Default()))
@@ -115,6 +117,14 @@ func open(ctx context.Context, config *pgxpool.Config, opts Options) (*server, e
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func requirePrimary(ctx context.Context, conn *pgconn.PgConn) error {
+	err := pgconn.ValidateConnectTargetSessionAttrsPrimary(ctx, conn)
+	if errors.Is(err, pgconn.ErrStandbyConnection) {
+		return fmt.Errorf("%w; the URL must name the primary too, as in postgres://db1:5432,db2:5432/name", err)
+	}
+	return err
 }
 
 // connect makes the pools, and finds the schema if it exists.
@@ -142,7 +152,8 @@ func (s *server) recognise(id int64) {
 
 func (s *server) Generation() int64 { return s.generation.Load() }
 
-func (s *server) createSchema(ctx context.Context, name string) error {
+func (s *server) createSchema(ctx context.Context, opts Options) error {
+	name := opts.Schema
 	if name == "" {
 		return errors.New("no schema on the search path exists; create it, or name one for Potok to create")
 	}
@@ -151,12 +162,18 @@ func (s *server) createSchema(ctx context.Context, name string) error {
 		var usable bool
 		err := tx.QueryRow(ctx, "SELECT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = $1", name).
 			Scan(&usable)
-		if errors.Is(err, db.ErrNoRows) {
-			_, err = tx.Exec(ctx, "CREATE SCHEMA "+pgx.Identifier{name}.Sanitize())
-		} else if err == nil && !usable {
-			err = fmt.Errorf("this role may not use the schema %q; make it the owner", name)
+		switch {
+		case err == nil && !usable:
+			return fmt.Errorf("this role may not use the schema %q; make it the owner", name)
+		case !errors.Is(err, db.ErrNoRows):
+			return err
+		case opts.MustExist:
+			return fmt.Errorf("it has no schema %q", name)
 		}
-		return err
+		if _, err := tx.Exec(ctx, "CREATE SCHEMA "+pgx.Identifier{name}.Sanitize()); err != nil {
+			return fmt.Errorf("it has no schema %q, and that cannot be created: %w", name, err)
+		}
+		return nil
 	})
 }
 

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/potok/potok/internal/db"
 )
 
@@ -28,7 +26,7 @@ type replica struct {
 // openReplica does not connect, as a node must start without it. Nor can it know whether
 // the address is a pooler's, so it assumes that: reports are too long for it to matter.
 func openReplica(ctx context.Context, url, schema string, log *slog.Logger) (*replica, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseAddress(url)
 	if err == nil {
 		_, err = takePoolMode(config)
 	}

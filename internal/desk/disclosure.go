@@ -73,7 +73,7 @@ func (d *Desk) discloseTicket(
 	files, err := readFiles(ctx, d.db, t)
 	for _, f := range files {
 		if err == nil && (own || traces.person.Is(f.Author)) {
-			err = d.db.QueryRow(ctx, "SELECT data FROM potok_ticket_attachments WHERE id = $1", f.ID).Scan(&f.Data)
+			f.Data, err = readContent(ctx, d.db, f.ID)
 			if err == nil {
 				err = add(fmt.Sprint(folder, f.ID, "-", f.Name), f.Data)
 			}

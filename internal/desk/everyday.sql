@@ -18,6 +18,14 @@ CREATE INDEX potok_ticket_labels_ticket ON potok_ticket_labels (ticket, kind);
 
 ALTER TABLE potok_ticket_attachments ADD COLUMN internal BOOLEAN NOT NULL DEFAULT FALSE;
 
+-- What of a file follows the piece in its own row. A position counts bytes.
+CREATE TABLE potok_attachment_pieces (
+    attachment BIGINT NOT NULL REFERENCES potok_ticket_attachments ON DELETE CASCADE,
+    position   BIGINT NOT NULL,
+    data       {blob} NOT NULL,
+    PRIMARY KEY (attachment, position)
+);
+
 ALTER TABLE potok_ticket_tasks ADD COLUMN approval TEXT NOT NULL DEFAULT 'null'; -- JSON
 ALTER TABLE potok_ticket_tasks ADD COLUMN approvers TEXT NOT NULL DEFAULT '[]';  -- JSON: who may decide now
 ALTER TABLE potok_ticket_tasks ADD COLUMN review BIGINT NOT NULL DEFAULT 0; -- of an approval; 0 for any other task

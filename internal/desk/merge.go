@@ -91,10 +91,10 @@ func (e *edit) absorb(t, duplicate *Ticket, inCopy bool) error {
 		duplicate.Requester, hidden, strings.TrimSpace(duplicate.Title+"\n\n"+duplicate.Description), duplicate.Plain)
 	b.Exec(insert+`SELECT $1, time, kind, actor, rule, internal OR $3, changes, text, answers, plain
 		FROM potok_ticket_events WHERE ticket = $2 AND kind = 'comment' ORDER BY id`, t.key, duplicate.key, hidden)
-	b.Exec(`INSERT INTO potok_ticket_attachments (ticket, name, type, size, author, created, data, internal)
-		SELECT $1, name, type, size, author, created, data, internal OR $3 FROM potok_ticket_attachments
-		WHERE ticket = $2 ORDER BY id`, t.key, duplicate.key, hidden)
 	if err := e.tx.Send(e.ctx, &b); err != nil {
+		return err
+	}
+	if err := e.copyAttachments(t, duplicate, hidden); err != nil {
 		return err
 	}
 	tags := without(duplicate.Tags, t.Tags)

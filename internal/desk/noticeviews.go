@@ -138,9 +138,8 @@ func (d *Desk) viewEntry(ctx context.Context, reader access.Actor, t *Ticket, id
 }
 
 // NoticeFile implements [notify.Source].
-func (d *Desk) NoticeFile(ctx context.Context, id int64) (data []byte, err error) {
-	err = d.db.QueryRow(ctx, "SELECT data FROM potok_ticket_attachments WHERE id = $1", id).Scan(&data)
-	return data, err
+func (d *Desk) NoticeFile(ctx context.Context, id int64) ([]byte, error) {
+	return readContent(ctx, d.db, id)
 }
 
 // StaffTicket implements [notify.Source].

@@ -131,6 +131,7 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	r.task(own, "Review")
 	r.want(201, "POST "+own+"/comments", fields{"text": "About " + marker})
 	attach(person, own, marker+".txt", marker)
+	attach(person, own, "long.txt", strings.Repeat(".", 300<<10)+marker)
 	person.with("Content-Type", "multipart/form-data; boundary=b").want(201, "POST /v2/documents",
 		"--b\r\nContent-Disposition: form-data; name=file; filename=cv.txt\r\n\r\n"+marker+"\r\n--b--\r\n")
 	rated := open(person, fields{"title": "Rated"})

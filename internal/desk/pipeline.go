@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"errors"
 
 	"github.com/potok/potok/internal/db"
 )
@@ -42,9 +43,27 @@ func (p *pipeline) Query(ctx context.Context, query string, args ...any) (db.Row
 	return p.Tx.Query(ctx, query, args...)
 }
 
+// QueryRow runs its statement when the row is scanned, as only then can it be a part of a batch.
 func (p *pipeline) QueryRow(ctx context.Context, query string, args ...any) db.Row {
-	return db.First(p.Query(ctx, query, args...))
+	return scanFunc(func(dest ...any) error {
+		outcome := db.ErrNoRows
+		scan := func(row db.Row) error {
+			if errors.Is(outcome, db.ErrNoRows) {
+				outcome = row.Scan(dest...)
+			}
+			return outcome
+		}
+		p.kept = append(p.kept, db.Statement{SQL: query, Args: args, Scan: scan})
+		if err := p.flush(ctx); err != nil {
+			return err
+		}
+		return outcome
+	})
 }
+
+type scanFunc func(dest ...any) error
+
+func (f scanFunc) Scan(dest ...any) error { return f(dest...) }
 
 // uncounted is a transaction for writes whose number of rows nobody asks, so that a pipeline can keep them back.
 type uncounted struct{ db.Tx }

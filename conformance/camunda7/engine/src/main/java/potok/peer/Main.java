@@ -118,7 +118,8 @@ public final class Main {
     ResourceConfig resources = new ResourceConfig()
         .registerClasses(CamundaRestResources.getResourceClasses())
         .registerClasses(CamundaRestResources.getConfigurationClasses())
-        .register(JacksonFeature.class)
+        // With Jackson's mappers beside Camunda's, the order of a hash set would decide which of them answers.
+        .register(JacksonFeature.withoutExceptionMappers())
         .property(ServerProperties.WADL_FEATURE_DISABLE, true)
         .property(ServerProperties.RESOURCE_VALIDATION_DISABLE, true);
     Wrapper servlet = Tomcat.addServlet(context, "rest", new ServletContainer(resources));

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [full]
+  build-tags: [full, upgrade]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nolintlint, unconvert]

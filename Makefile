@@ -62,7 +62,7 @@ test-upgrade: build ## Upgrade the first release's binary under load; needs the 
 	rm -rf bin/first-release && mkdir bin/first-release
 	git archive $(FIRST_RELEASE) | tar -x -C bin/first-release
 	go build -C bin/first-release -o potok ./cmd/potok
-	go test -tags full ./internal/durability -run Upgrade -v -release $(CURDIR)/bin/first-release/potok
+	go test -tags full,upgrade ./internal/durability -run Upgrade -v -release $(CURDIR)/bin/first-release/potok
 
 test-java: build
 	$(MAVEN) --file java -Pall,potok test

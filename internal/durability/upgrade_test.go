@@ -1,4 +1,4 @@
-//go:build full && linux
+//go:build full && upgrade && linux
 
 package durability
 
@@ -50,7 +50,7 @@ func upgrade(t *testing.T, l *load, busy string, store []string, stopOld, afterM
 
 func TestUpgradeFromTheReleasedBinary(t *testing.T) {
 	if *release == "" {
-		t.Skip("it needs the repository's history; run make test-upgrade")
+		t.Fatal("give -release, or run make test-upgrade")
 	}
 	t.Run("sqlite", func(t *testing.T) {
 		store := []string{"--data", t.TempDir()}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -22,7 +23,8 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		},
 		{
 			"a late worker is not fenced", "internal/engine/store/guards.go",
-			"case f.Lease != 0 && held.Token != f.Lease:", "case false:", "a lease that had ended",
+			"case f.Lease != 0 && held.Token != f.Lease:", "case false:",
+			"a lease that had ended|Job .* took 2 steps", // the second is a repeated call that counts again
 		},
 		{
 			"one kind of timer is never woken", "internal/engine/store/change.go",
@@ -42,7 +44,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 				0o600))
 			out, err := exec.Command("go", "test", "-overlay", overlay, "-vet", "off", "-run", "Simulation", ".",
 				"-seeds", "2000").CombinedOutput()
-			if err == nil || !strings.Contains(string(out), bug.symptom) ||
+			if err == nil || !regexp.MustCompile(bug.symptom).Match(out) ||
 				!strings.Contains(string(out), "replay with") {
 				t.Errorf("want a failure that says %q, got:\n%s", bug.symptom, out)
 			}

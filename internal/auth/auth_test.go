@@ -241,6 +241,24 @@ func TestNodesThatStartTogetherMakeOneAdministrator(t *testing.T) {
 	})
 }
 
+func TestAnImportedAdminBecomesTheFirstAdministrator(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, open func() *db.DB) {
+		s := must(Open(t.Context(), dbtest.SQLite(t)(), Options{}))
+		must(s.CreateUser(t.Context(), root, NewUser{Name: "Admin", Password: "somebody's own"}))
+		if must(s.Bootstrap(t.Context(), "the first one")) {
+			t.Fatal("a user who can log in was taken over")
+		}
+		s = must(Open(t.Context(), open(), Options{}))
+		must(s.CreateUser(t.Context(), root, NewUser{Name: "Admin"}))
+		if !must(s.Bootstrap(t.Context(), "the first one")) || must(s.Bootstrap(t.Context(), "the second one")) {
+			t.Fatal("the first start alone must make the administrator")
+		}
+		if !must(s.Authenticate(t.Context(), basic("admin", "the first one"), here)).Admin {
+			t.Error("the user is no administrator")
+		}
+	})
+}
+
 func TestBadNamesAreRefused(t *testing.T) {
 	s := must(Open(t.Context(), dbtest.SQLite(t)(), Options{}))
 	for _, name := range []string{"", " ann", "a:b", "a,b", "a\x00", "a\nb", "\xff", "..", strings.Repeat("я", 256)} {

@@ -295,6 +295,27 @@ func (s *Service) Bootstrap(ctx context.Context, password string) (created bool,
 	_, err = s.CreateUser(ctx, access.System,
 		NewUser{Name: FirstAdmin, DisplayName: "Administrator", Password: password, Admin: true})
 	if errors.Is(err, fault.ErrState) {
+		return s.adoptFirstAdmin(ctx, password)
+	}
+	return err == nil, err
+}
+
+// adoptFirstAdmin takes over a user of that name whom nobody can log in as, such as an import leaves.
+func (s *Service) adoptFirstAdmin(ctx context.Context, password string) (adopted bool, err error) {
+	hash, err := s.hash(ctx, password)
+	if err != nil {
+		return false, err
+	}
+	entry := &Entry{
+		Action: "update-user", Changes: []AuditChange{{Field: "admin", From: "false", To: "true"}, {Field: "password"}},
+	}
+	err = s.change(ctx, access.System, entry, func(tx db.Tx) error {
+		return tx.QueryRow(ctx, `UPDATE potok_users SET admin = TRUE, password = $2
+			WHERE folded = $1 AND password = '' AND NOT external AND NOT disabled
+			AND name NOT IN (SELECT user_name FROM potok_api_keys) RETURNING name`, FirstAdmin, hash).
+			Scan(&entry.Target)
+	})
+	if errors.Is(err, db.ErrNoRows) {
 		return false, nil
 	}
 	return err == nil, err

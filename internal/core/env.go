@@ -70,7 +70,7 @@ func (e *env) Context() expr.Context {
 		Element: n.ID, ElementName: n.Name, Flow: t.Flow, Event: e.event, Cancelled: e.cancelled,
 		User: s.in.User, Groups: s.in.Groups, Root: s.root,
 		Deployment: def.Deployment, Process: def.ID, ProcessName: def.Name, Version: def.Version,
-		VersionTag: def.VersionTag,
+		VersionTag: def.VersionTag, OldInstance: s.process(t).OldID, OldRoot: s.head.OldID,
 	}
 	if !t.isProcess() {
 		c.Parent, c.ParentElement = t.Parent, s.node(s.token(t.Parent)).ID

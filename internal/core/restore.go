@@ -65,6 +65,8 @@ type RestoredToken struct {
 	// Loop is the progress of a multi-instance body, and Slot the index of one of its instances.
 	Loop LoopProgress
 	Slot int
+	// OldID is the other engine's id of the instance, or of the token's task. Expressions go on seeing it.
+	OldID string
 }
 
 // LoopProgress counts the instances of a multi-instance activity.
@@ -174,6 +176,7 @@ func (r restoration) tokens() error {
 		t := &token{
 			Key: given.Key, Instance: given.Instance, Node: given.Element, Phase: standingPhases[given.Standing],
 			Started: given.Started, Slot: given.Slot, Behind: given.Behind, NoHandler: given.NoHandler,
+			OldID: given.OldID,
 		}
 		parent := r.token(given.Parent)
 		if t.isProcess() {
@@ -191,6 +194,8 @@ func (r restoration) restoreInstance(t, caller *token) {
 	if caller != nil {
 		t.Depth = r.process(caller).Depth + 1
 		r.link(caller, &caller.Children, t)
+	} else {
+		r.head.OldID = t.OldID
 	}
 	r.head.Held = true
 	if !t.Info.Suspended {

@@ -26,6 +26,8 @@ type head struct {
 	// Held marks a restored tree until its release, which ends the suspension of the instances in Resumes.
 	Held    bool    `cbor:"30,keyasint,omitempty"`
 	Resumes []int64 `cbor:"31,keyasint,omitempty"`
+	// OldID is that of the root's [RestoredToken].
+	OldID string `cbor:"32,keyasint,omitempty"`
 }
 
 // page holds the tokens and waits whose keys are in one block.
@@ -85,9 +87,10 @@ type token struct {
 	// Failed marks a root that its own model has ended as a failure.
 	Failed bool  `cbor:"40,keyasint,omitempty"`
 	Turns  turns `cbor:"41,keyasint,omitzero"` // of a process
-	// Behind and NoHandler are those of a [RestoredToken].
-	Behind    bool `cbor:"50,keyasint,omitempty"`
-	NoHandler bool `cbor:"51,keyasint,omitempty"`
+	// Behind, NoHandler and OldID are those of a [RestoredToken].
+	Behind    bool   `cbor:"50,keyasint,omitempty"`
+	NoHandler bool   `cbor:"51,keyasint,omitempty"`
+	OldID     string `cbor:"52,keyasint,omitempty"`
 
 	node    *graph.Node
 	process *token

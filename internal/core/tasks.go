@@ -234,7 +234,12 @@ func (s *step) timeOut(t *token, index int) error {
 // taskEnv shows a user task to its listeners.
 type taskEnv struct{ *env }
 
-func (e taskEnv) Attribute(name string) value.Value { return attribute(e.task, name) }
+func (e taskEnv) Attribute(name string) value.Value {
+	if name == "id" && e.t.Info == nil && e.t.OldID != "" {
+		return value.Text(e.t.OldID)
+	}
+	return attribute(e.task, name)
+}
 
 func (e taskEnv) SetAttribute(name string, v value.Value) error {
 	return e.setAttribute(e.task.Task, name, v)

@@ -134,7 +134,7 @@ func (s *step) queueCancelListeners(t *token, task *wait, end bool, why cause) {
 	info.Tokens, info.Suspended = nil, false
 	last := &token{
 		Key: s.newKey(), Instance: t.Instance, Node: t.Node, Phase: cancelling, Started: s.now,
-		Info: &info, Triggered: end, Vars: map[string]variable{},
+		Info: &info, Triggered: end, Vars: map[string]variable{}, OldID: s.process(t).OldID,
 	}
 	for scope := t; scope != nil && scope != root; scope = s.outerScope(scope) {
 		for name, v := range scope.Vars {

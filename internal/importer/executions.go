@@ -37,6 +37,7 @@ func (p *process) placeTokens() error {
 	p.index()
 	root := &token{node: p.model.Root, visit: p.visits[p.id]}
 	root.Key, root.Instance, root.Parent, root.Started = p.record.Key, p.record.Key, p.record.Caller, p.record.Started
+	root.OldID = p.kept(p.id)
 	p.tokens = append(p.tokens, root)
 	if err := p.fill(p.own(), root); err != nil {
 		return err

@@ -68,6 +68,15 @@ func (t *translation) name(id string) int64 {
 	return t.keys.Of(id)
 }
 
+// kept returns the id that expressions are to see, or "" for the key. A workspace may come into a store whose keys
+// are not clear of Camunda's numbers.
+func (t *translation) kept(id string) string {
+	if t.Workspace != "" && t.numbers > 1 {
+		return ""
+	}
+	return id
+}
+
 // alias lets requests name a key by an id.
 func (t *translation) alias(id string, key int64) {
 	t.out.OldIDs = append(t.out.OldIDs, restore.OldID{ID: id, Key: key})

@@ -64,7 +64,7 @@ func (p *process) task(row task, links []identityLink) error {
 			record.CandidateGroups = append(record.CandidateGroups, link.Group)
 		}
 	}
-	p.tokenOf[row.ID] = t
+	p.tokenOf[row.ID], t.OldID = t, p.kept(row.ID)
 	p.addTask(record)
 	return nil
 }

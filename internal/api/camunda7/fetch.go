@@ -120,6 +120,10 @@ func (c *call) showLocked(job *engine.Job, t *topic) (object, error) {
 	if err != nil {
 		return nil, err
 	}
+	task, err := c.shownID(job.Task)
+	if err != nil {
+		return nil, err
+	}
 	var properties map[string]string
 	if t.IncludeExtensionProperties {
 		properties = map[string]string{}
@@ -133,11 +137,11 @@ func (c *call) showLocked(job *engine.Job, t *topic) (object, error) {
 			properties["potok:listener"] = job.Listener
 		}
 		if job.Task != 0 {
-			properties["potok:taskId"] = id(job.Task).String()
+			properties["potok:taskId"] = task
 		}
 	}
 	return showExternalTask(&job.Job, process, object{
 		{"errorDetails", optional(job.Details)}, {"extensionProperties", properties},
-		{"variables", showVariables(jobVariables(job, t), bool(t.DeserializeValues))},
+		{"variables", showVariables(jobVariables(job, task, t), bool(t.DeserializeValues))},
 	}), nil
 }

@@ -19,13 +19,13 @@ const taskVariable, changesVariable = "delegateTask", "taskChanges"
 var refusingListeners = []string{"complete", "assignment", "update"}
 
 // jobVariables returns what a fetch brings with a job.
-func jobVariables(job *engine.Job, t *topic) value.Vars {
+func jobVariables(job *engine.Job, taskID string, t *topic) value.Vars {
 	task := job.UserTask
 	if task == nil || t.Variables != nil && !slices.Contains(t.Variables, taskVariable) {
 		return job.Variables
 	}
 	vars := value.Vars{taskVariable: value.Raw(appendObject(nil, object{
-		{"id", id(task.Key)}, {"eventName", job.Listener}, {"taskDefinitionKey", task.Element},
+		{"id", taskID}, {"eventName", job.Listener}, {"taskDefinitionKey", task.Element},
 		{"name", optional(task.Name)}, {"description", optional(task.Description)},
 		{"assignee", optional(task.Assignee)}, {"owner", optional(task.Owner)},
 		{"candidateUsers", task.CandidateUsers}, {"candidateGroups", task.CandidateGroups},

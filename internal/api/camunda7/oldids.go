@@ -231,6 +231,17 @@ func (c *call) withOldIDs(seen *importsSeen, reply any) (any, error) {
 	}), err
 }
 
+// shownID returns the id of a record for a place where [call.showOldIDs] does not look, such as in a variable.
+func (c *call) shownID(key int64) (string, error) {
+	if seen := c.imports.latest.Load(); key != 0 && seen != nil && seen.any {
+		old, err := c.Engine.OldIDsOf(c.ctx, []int64{key})
+		if err != nil || seen.mayBeOld(old[key]) {
+			return old[key], err
+		}
+	}
+	return id(key).String(), nil
+}
+
 // mapIDs returns a copy of a part of a reply, in which each id that show gives a text for is replaced.
 func mapIDs(name string, v any, show func(key int64) string) any {
 	key := int64(noKey)

@@ -128,7 +128,11 @@ func (a *API) bulkRoutes() {
 
 func (a *API) submit(ctx context.Context, actor access.Actor, in *body[NewOperation]) (Operation, error) {
 	n := in.Body
-	r := ops.Request{Keys: n.Keys, Instances: n.Filter.conditions().all(), All: n.All, Change: ops.Change{
+	where, err := a.instanceConditions(ctx, n.Filter)
+	if err != nil {
+		return Operation{}, err
+	}
+	r := ops.Request{Keys: n.Keys, Instances: where.all(), All: n.All, Change: ops.Change{
 		Kind: ops.Kind(n.Kind), Reason: n.Reason, Called: n.Called, Retries: n.Retries,
 		Source: n.Filter.Definition, Target: n.Target, Plan: n.plan(), Variables: n.Variables}}
 	// An empty selection in a caller's list must not widen to all that the filter matches.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
+	"github.com/potok/potok/internal/db"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/value"
 )
@@ -15,7 +16,7 @@ import (
 // InstanceFilter narrows a list of instances, or a bulk operation.
 type InstanceFilter struct {
 	ProcessFilter
-	Search        string         `query:"search" json:"search,omitempty" minLength:"1" doc:"An instance's key or business key."`
+	Search        string         `query:"search" json:"search,omitempty" minLength:"1" doc:"An instance's key or business key, or the id that it had before an import."`
 	State         []string       `query:"state,explode" json:"state,omitempty" minItems:"1" enum:"active,completed,cancelled,terminated"`
 	Suspended     optional[bool] `query:"suspended" json:"suspended,omitzero"`
 	HasIncident   optional[bool] `query:"hasIncident" json:"hasIncident,omitzero"`
@@ -30,10 +31,20 @@ type InstanceFilter struct {
 	EndedBefore   time.Time      `query:"endedBefore" json:"endedBefore,omitzero"`
 }
 
-func (f InstanceFilter) conditions() conditions {
+func (a *API) instanceConditions(ctx context.Context, f InstanceFilter) (conditions, error) {
+	if f.Search == "" {
+		return f.conditions(0), nil
+	}
+	imported, err := a.Engine.KeysOfOldIDs(ctx, []string{db.Clean(f.Search)})
+	return f.conditions(imported[f.Search]), err
+}
+
+// conditions takes the key of the record whose old id is searched for, or 0.
+func (f InstanceFilter) conditions(imported int64) conditions {
 	key, _ := strconv.ParseInt(strings.TrimPrefix(f.Search, "#"), 10, 64) // 0 matches no instance
 	return f.ProcessFilter.conditions().
-		when(f.Search != "", query.Or(query.Eq("key", key), query.Eq("businessKey", f.Search))).
+		when(f.Search != "",
+			query.Or(query.Eq("key", key), query.Eq("key", imported), query.Eq("businessKey", f.Search))).
 		oneOf("state", f.State).when(len(f.State) == 1 && f.State[0] == string(core.Active), query.Open()).
 		either(f.Suspended, query.Eq("suspended", true)).either(f.HasIncident, query.Exists("incidents")).
 		either(f.Called, query.Exists("parent")).
@@ -71,7 +82,11 @@ func (a *API) instanceReads() {
 			Listing
 			InstanceFilter
 		}) (Page[Instance], error) {
-			return search(ctx, actor, a.Query.Instances, in.Listing, in.conditions(), "-started", instanceOf)
+			where, err := a.instanceConditions(ctx, in.InstanceFilter)
+			if err != nil {
+				return Page[Instance]{}, err
+			}
+			return search(ctx, actor, a.Query.Instances, in.Listing, where, "-started", instanceOf)
 		})
 	reply(a, op{id: "getInstance", route: "GET /instances/{key}", summary: "Get an instance"}, a.getInstance)
 }

@@ -62,8 +62,9 @@ type Execution interface {
 
 // Context says where an Execution stands.
 type Context struct {
-	Key, Instance, Parent      int64 // the token, its process instance, and its parent token or 0
-	Root                       int64 // the outermost instance of a tree of calls
+	Key, Instance, Parent      int64  // the token, its process instance, and its parent token or 0
+	Root                       int64  // the outermost instance of a tree of calls
+	OldInstance, OldRoot       string // their ids in the engine that they were imported from, if any
 	DefinitionKey, Deployment  int64
 	Process, ProcessName       string
 	Version                    int

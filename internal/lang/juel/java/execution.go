@@ -21,6 +21,17 @@ func id(key int64) any {
 	return strconv.FormatInt(key, 10)
 }
 
+// idIn is [id], except that an imported instance keeps the id that applications have stored.
+func idIn(c expr.Context, key int64) any {
+	switch {
+	case key == c.Instance && c.OldInstance != "":
+		return c.OldInstance
+	case key == c.Root && c.OldRoot != "":
+		return c.OldRoot
+	}
+	return id(key)
+}
+
 // of returns the environment behind e.
 func (s *Session) of(e Execution) expr.Execution {
 	if e.other != nil {
@@ -121,7 +132,7 @@ var scopeMethods = func() methods[Execution] {
 	// VariableContext, which decisions see.
 	m["resolve/1"], m["containsVariable/1"] = m["getVariableTyped/1"], m["hasVariable/1"]
 	return withGetters(m, map[string]func(expr.Context) any{
-		"getProcessInstanceId":   func(c expr.Context) any { return id(c.Instance) },
+		"getProcessInstanceId":   func(c expr.Context) any { return idIn(c, c.Instance) },
 		"getProcessDefinitionId": func(c expr.Context) any { return c.DefinitionID },
 		"getProcessDefinition":   definitionOf,
 		"getTenantId":            func(c expr.Context) any { return orNull(c.Tenant) },
@@ -142,9 +153,9 @@ func definitionOf(c expr.Context) any {
 }
 
 // activityInstance is the id of an element instance. That of a process is its key alone.
-func activityInstance(element string, key, instance int64) any {
-	if key == instance || key == 0 {
-		return id(instance)
+func activityInstance(c expr.Context, element string, key int64) any {
+	if key == c.Instance || key == 0 {
+		return idIn(c, c.Instance)
 	}
 	return element + ":" + strconv.FormatInt(key, 10)
 }
@@ -165,9 +176,9 @@ var executionMethods = withGetters(methods[Execution]{
 		return nil
 	},
 }, map[string]func(expr.Context) any{
-	"getId":                    func(c expr.Context) any { return id(c.Key) },
-	"getParentId":              func(c expr.Context) any { return id(c.Parent) },
-	"getRootProcessInstanceId": func(c expr.Context) any { return id(c.Root) },
+	"getId":                    func(c expr.Context) any { return idIn(c, c.Key) },
+	"getParentId":              func(c expr.Context) any { return idIn(c, c.Parent) },
+	"getRootProcessInstanceId": func(c expr.Context) any { return idIn(c, c.Root) },
 	"getBusinessKey":           func(c expr.Context) any { return orNull(c.BusinessKey) },
 	"getProcessBusinessKey":    func(c expr.Context) any { return orNull(c.BusinessKey) },
 	"getCurrentActivityId":     func(c expr.Context) any { return orNull(c.Element) },
@@ -177,9 +188,9 @@ var executionMethods = withGetters(methods[Execution]{
 	"getCaseInstanceId":        func(expr.Context) any { return nil },
 	"getVariableScopeKey":      func(expr.Context) any { return "execution" },
 	"isCanceled":               func(c expr.Context) any { return c.Cancelled },
-	"getActivityInstanceId":    func(c expr.Context) any { return activityInstance(c.Element, c.Key, c.Instance) },
+	"getActivityInstanceId":    func(c expr.Context) any { return activityInstance(c, c.Element, c.Key) },
 	"getParentActivityInstanceId": func(c expr.Context) any {
-		return activityInstance(c.ParentElement, c.Parent, c.Instance)
+		return activityInstance(c, c.ParentElement, c.Parent)
 	},
 })
 

@@ -16,10 +16,11 @@ type importCamunda7Cmd struct {
 	From string `placeholder:"URL" help:"Camunda's database, as postgres://user:password@host/name or mysql://user:password@host/name."`
 	server.Storage
 
-	DryRun      bool `xor:"action" help:"Count what would move, give a reason for all that cannot, and write nothing."`
-	Release     bool `xor:"action" help:"Let the import run, once both sides agree."`
-	Remove      bool `xor:"action" help:"Delete an import that has not been released."`
-	LeaveBehind bool `help:"Release although something was refused."`
+	DryRun         bool `xor:"action" help:"Count what would move, give a reason for all that cannot, and write nothing."`
+	Release        bool `xor:"action" help:"Let the import run, once both sides agree."`
+	Remove         bool `xor:"action" help:"Delete an import that has not been released."`
+	LeaveBehind    bool `help:"Release although something was refused."`
+	SharedDatabase bool `help:"Release although Java programs are connected to Camunda's database, since none is Camunda."`
 
 	History   bool    `help:"Bring finished instances too."`
 	TimeZone  string  `placeholder:"NAME" env:"-" help:"The time zone of Camunda's JVM. By default UTC, if the database agrees."`
@@ -40,11 +41,17 @@ func (c *importCamunda7Cmd) Run(ctx context.Context, con *console) error {
 	if c.From == "" {
 		return errors.New("give --from with the URL of Camunda's database")
 	}
+	if c.Release && !c.hasStore() {
+		return errNoStore
+	}
 	from, err := importer.Connect(ctx, c.From)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
+	if err := c.checkStopped(ctx, con, from); err != nil {
+		return err
+	}
 	var store *db.DB
 	if c.hasStore() || !c.DryRun {
 		if store, err = c.Open(ctx); err != nil {
@@ -55,7 +62,7 @@ func (c *importCamunda7Cmd) Run(ctx context.Context, con *console) error {
 	report, err := importer.Import(ctx, store, importer.Options{
 		From: from, TimeZone: c.TimeZone, Tenant: c.Tenant, Workspace: c.Workspace, History: c.History,
 		Application: c.Application, NoEvents: c.NoEvents, Workers: c.Workers, DryRun: c.DryRun, Release: c.Release,
-		LeaveBehind: c.LeaveBehind, Quiet: c.Quiet, Out: con.out, Progress: con.err,
+		MustExist: c.Release, LeaveBehind: c.LeaveBehind, Quiet: c.Quiet, Out: con.out, Progress: con.err,
 	})
 	if ctx.Err() != nil {
 		return errors.New("the import was interrupted; the same command goes on from there")
@@ -66,10 +73,33 @@ func (c *importCamunda7Cmd) Run(ctx context.Context, con *console) error {
 	if err := report.Print(con.out); err != nil {
 		return err
 	}
+	if !c.DryRun && c.TimeZone != "" && c.TimeZone != "UTC" {
+		fmt.Fprintf(con.out, "Serve with --time-zone %s, so that the models' times of day stay the same.\n", c.TimeZone)
+	}
 	verdict, ok := c.verdict(report)
 	if fmt.Fprintln(con.out, verdict); !ok {
 		return exitCode(1)
 	}
+	return nil
+}
+
+var errNoStore = errors.New("no store found; give the server's --data or --database")
+
+// checkStopped looks for a Camunda that is idle. Its timers would fire beside Potok's.
+func (c *importCamunda7Cmd) checkStopped(ctx context.Context, con *console, from *importer.Database) error {
+	if c.DryRun || c.SharedDatabase {
+		return nil
+	}
+	n, err := from.JavaConnections(ctx)
+	if n == 0 {
+		return err
+	}
+	err = fmt.Errorf("the source has open connections from Java (%d), so Camunda may still be running; "+
+		"stop it or, if they are another program's, release with --shared-database", n)
+	if c.Release {
+		return err
+	}
+	fmt.Fprintln(con.err, "Warning:", err)
 	return nil
 }
 
@@ -98,7 +128,7 @@ func (c *importCamunda7Cmd) hasStore() bool {
 
 func (c *importCamunda7Cmd) remove(ctx context.Context, con *console) error {
 	if !c.hasStore() {
-		return errors.New("no store found; give the server's --data or --database")
+		return errNoStore
 	}
 	store, err := c.Open(ctx)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -21,13 +22,11 @@ type Database struct {
 	postgres bool
 }
 
-const urlExamples = "postgres://user:password@host/name or mysql://user:password@host/name"
-
 // Connect opens the database at a URL. It takes the JDBC URL of Camunda's own settings too.
 func Connect(ctx context.Context, address string) (*Database, error) {
-	u, err := url.Parse(strings.TrimPrefix(strings.TrimSpace(address), "jdbc:"))
-	if err != nil { // its text would repeat the password
-		return nil, errors.New("--from is no URL; write " + urlExamples + ", with %40 for an @ in the password")
+	u, err := parseAddress(address)
+	if err != nil {
+		return nil, err
 	}
 	d := &Database{}
 	switch u.Scheme {
@@ -37,13 +36,16 @@ func Connect(ctx context.Context, address string) (*Database, error) {
 	case "mysql", "mariadb":
 		d.pool, err = connectMySQL(u)
 	default:
-		err = errors.New("--from must name Camunda's PostgreSQL, MySQL or MariaDB, as " + urlExamples)
+		err = errAddress
 	}
 	if err != nil {
 		return nil, err
 	}
 	if err := d.pool.PingContext(ctx); err != nil {
 		d.Close()
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok { // the rest tells of attempts with and without TLS
+			err = refusal
+		}
 		return nil, fmt.Errorf("connect to Camunda's database: %w", err)
 	}
 	return d, nil
@@ -54,13 +56,18 @@ func (d *Database) Close() {
 	_ = d.pool.Close() // they have written nothing
 }
 
-func connectPostgres(u *url.URL) (*sql.DB, error) {
-	query := u.Query()
-	if schema := query.Get("currentSchema"); schema != "" {
-		query.Del("currentSchema")
-		query.Set("search_path", schema)
+// JavaConnections counts the other sessions that the JDBC driver has open in the database. A Camunda that is running
+// always has some, also while it changes nothing. MySQL shows no sessions to an account that can only read.
+func (d *Database) JavaConnections(ctx context.Context) (n int, err error) {
+	if d.postgres {
+		err = d.pool.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity
+			WHERE datname = current_database() AND application_name = 'PostgreSQL JDBC Driver'`).Scan(&n)
 	}
-	u.RawQuery = query.Encode()
+	return n, err
+}
+
+func connectPostgres(u *url.URL) (*sql.DB, error) {
+	u.RawQuery = postgresOptions(u.Query()).Encode()
 	config, err := pgx.ParseConfig(u.String())
 	if err != nil {
 		return nil, err
@@ -74,7 +81,7 @@ func connectMySQL(u *url.URL) (*sql.DB, error) {
 	password, _ := u.User.Password()
 	config.User, config.Passwd = cmp.Or(u.User.Username(), query.Get("user")), cmp.Or(password, query.Get("password"))
 	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
-	config.DBName, config.TLSConfig = strings.TrimPrefix(u.Path, "/"), cmp.Or(query.Get("tls"), "preferred")
+	config.DBName, config.TLSConfig = strings.TrimPrefix(u.Path, "/"), mysqlTLS(query)
 	config.ParseTime, config.InterpolateParams, config.Logger = true, true, &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {

@@ -41,6 +41,8 @@ type Options struct {
 	DryRun bool
 	// Release lets the import run, if both sides agree and nothing was refused, or LeaveBehind accepts that.
 	Release, LeaveBehind bool
+	// MustExist refuses to begin an import: the store must have one of this source already.
+	MustExist bool
 	// Quiet is how long the source must stay unchanged before the import begins.
 	Quiet time.Duration
 
@@ -93,7 +95,9 @@ func Import(ctx context.Context, store *db.DB, opts Options) (report *Report, er
 		return nil, err
 	}
 	defer r.target.Close()
-	if err := r.copy(ctx); errors.Is(err, errWhoRunsJava) { // so that it can begin again with the answer
+	if err := r.copy(ctx); errors.Is(err, restore.ErrRival) { // where it met the other says nothing
+		return nil, restore.ErrRival
+	} else if errors.Is(err, errWhoRunsJava) { // so that it can begin again with the answer
 		return nil, errors.Join(err, r.target.Remove(ctx, r.imported))
 	} else if err != nil || r.DryRun {
 		return &r.report, err
@@ -143,14 +147,8 @@ func (r *run) finish(ctx context.Context, content string) error {
 	} else if err != nil {
 		return err
 	}
-	done := r.imported
-	if done.History = done.History || r.History; done.State == restore.Importing {
-		done.State = restore.Held
-	}
-	if done != r.imported {
-		if err := r.target.Record(ctx, &done); err != nil {
-			return err
-		}
+	if err := r.target.Complete(ctx, r.imported, r.History); err != nil {
+		return err
 	}
 	if !r.Release || r.report.Released || r.report.Differences > 0 || r.report.Refused > 0 && !r.LeaveBehind {
 		return nil
@@ -161,9 +159,8 @@ func (r *run) finish(ctx context.Context, content string) error {
 			active = append(active, key)
 		}
 	}
-	err := r.target.Release(ctx, done, active, "imported from Camunda "+r.source.version, func(tx db.Tx) error {
-		return r.moveWorkspace(ctx, tx)
-	})
+	err := r.target.Release(ctx, r.imported, active, "imported from Camunda "+r.source.version,
+		func(tx db.Tx) error { return r.moveWorkspace(ctx, tx) })
 	r.report.Released = err == nil
 	return err
 }

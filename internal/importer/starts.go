@@ -98,7 +98,7 @@ func (r *run) arm(ctx context.Context, id string, triggers []engine.StartTrigger
 	if r.imported.State != restore.Importing {
 		return nil
 	}
-	return r.target.Arm(ctx, model, triggers)
+	return r.target.Arm(ctx, r.imported, model, triggers)
 }
 
 // fits reports a start event that the model lacks.

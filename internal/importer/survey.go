@@ -34,12 +34,16 @@ func (r *run) survey(ctx context.Context) (content string, err error) {
 	r.numbers, _ = strconv.ParseInt(next, 10, 64) // without the property there are none
 	r.imported = restore.Import{
 		Source: installation + r.scope(), State: restore.Importing,
-		Fingerprint: fmt.Sprintf("%s %s %q %t", content, r.source.zone, r.Application, r.NoEvents),
+		Fingerprint: content + " " + r.flags(),
 	}
 	if r.store != nil {
 		if err := r.resume(ctx, installation); err != nil {
 			return "", err
 		}
+	}
+	if r.MustExist && r.imported.Key == 0 {
+		return "", errors.New("this store has no such import to release; give the same --data or --database, " +
+			"--tenant and --workspace as for the import")
 	}
 	if r.DryRun {
 		return content, nil
@@ -49,6 +53,18 @@ func (r *run) survey(ctx context.Context) (content string, err error) {
 	case <-ctx.Done():
 	}
 	return content, r.source.checkStill(ctx, content)
+}
+
+// flags words the options that shape what is stored, so that every run of an import must have them.
+func (r *run) flags() string {
+	flags := "--time-zone " + r.source.zone.String()
+	if r.Application != "" {
+		flags += " --application " + strconv.Quote(r.Application)
+	}
+	if r.NoEvents {
+		flags += " --no-events"
+	}
+	return flags
 }
 
 func (r *run) scope() string {
@@ -77,22 +93,25 @@ func (r *run) resume(ctx context.Context, installation string) error {
 	}
 	for _, earlier := range imports {
 		same := earlier.Source == r.imported.Source
+		_, flags, _ := strings.Cut(earlier.Fingerprint, " ")
 		switch {
 		case r.DryRun:
 		case earlier.State == restore.Removing:
 			return errors.New("an import is partly removed; repeat --remove")
 		case !same && earlier.State != restore.Released:
-			return fmt.Errorf("the import of %s is still held; release it, or --remove it", earlier.Source)
+			return fmt.Errorf("the import of %s is still held, and this command names another; to release it, give "+
+				"the --from, --tenant and --workspace that it began with, or else --remove it", earlier.Source)
 		case !same:
 		case earlier.Fingerprint == r.imported.Fingerprint:
 			r.imported = earlier
+		case flags != r.flags():
+			return fmt.Errorf("this import began with %s, and the command now has %s; give the same, or --remove "+
+				"the import if it has not been released", flags, r.flags())
 		case earlier.State == restore.Released:
-			return errors.New(
-				"this source has been imported and released, and has changed since, or the options have; " +
-					"nothing more can be taken from it")
+			return errors.New("Camunda's database has changed since the release, so " + //nolint:staticcheck // a name
+				"Camunda has run on, and may be repeating Potok's work; nothing more can be taken from it")
 		default:
-			return errors.New("the source has changed since this import began, or --time-zone, --application or " +
-				"--no-events has; --remove the import, and begin again")
+			return errors.New("the source has changed since this import began; --remove the import, and begin again")
 		}
 	}
 	if r.imported.State == restore.Released {

@@ -52,6 +52,7 @@ func TestImportFromCamunda7(t *testing.T) {
 	t.Run("into PostgreSQL", func(t *testing.T) { testImport(t, from, shop, server.Storage{Database: dbtest.URL(t)}) })
 	t.Run("refusals", func(t *testing.T) { testImportRefusals(t, from, shop) })
 	t.Run("a workspace", func(t *testing.T) { testWorkspaceMove(t, from, camunda.URL) })
+	t.Run("slips", func(t *testing.T) { testImportSlips(t, from, old) })
 }
 
 // oldShop is a Camunda, and the ids that an application has stored.

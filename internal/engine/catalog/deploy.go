@@ -239,7 +239,7 @@ func (e *Editor) add(ctx context.Context, d Deployment, parts []part, out *Deplo
 		}
 		last, err := e.Find(ctx, p.Kind, store.Ref{Tenant: d.Tenant, ID: p.ID})
 		if last != nil {
-			p.Version = last.Version + 1
+			p.Version, err = last.Version+1, e.checkSuccessor(ctx, last)
 		}
 		if err == nil {
 			err = e.AddDefinition(ctx, p.Definition)

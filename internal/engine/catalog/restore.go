@@ -6,6 +6,7 @@ import (
 
 	"github.com/potok/potok/bpmn"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 )
 
@@ -82,4 +83,24 @@ func (e *Editor) Restore(ctx context.Context, d Restored, checked *Checked) (out
 		out.Definitions = append(out.Definitions, p)
 	}
 	return out, nil
+}
+
+// CheckReleased refuses to touch a deployment whose import is held. It must stay as the other engine has it, since
+// that engine may yet be started again.
+func (c *Catalog) CheckReleased(ctx context.Context, deployment int64) error {
+	held, err := c.store.Catalog().IsHeld(ctx, deployment)
+	if held {
+		return fault.New(fault.ErrState, "deployment %d belongs to an import that has not been released", deployment)
+	}
+	return c.store.Classify(err)
+}
+
+// checkSuccessor refuses a new version of a definition whose import is held.
+func (e *Editor) checkSuccessor(ctx context.Context, last *store.Definition) error {
+	held, err := e.IsHeld(ctx, last.Deployment)
+	if held {
+		return fault.New(fault.ErrState,
+			"%q belongs to an import that has not been released; deploy its next version after the release", last.ID)
+	}
+	return err
 }

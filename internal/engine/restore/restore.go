@@ -5,9 +5,7 @@ package restore
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/potok/potok/internal/access"
@@ -101,14 +99,47 @@ func (t *Target) ReserveNumbers(ctx context.Context, below int64) (bool, error) 
 	return t.store.ReserveNumbers(ctx, below)
 }
 
-// Record stores an import, and gives it a key if it is new.
+// Record stores a new import, and gives it its key.
 func (t *Target) Record(ctx context.Context, i *Import) (err error) {
-	if i.Key == 0 {
-		if i.Key, err = t.store.NewKey(ctx); err != nil {
-			return err
-		}
+	if i.Key, err = t.store.NewKey(ctx); err != nil {
+		return err
 	}
-	return store.PutImport(ctx, t.db, *i)
+	return rivalry(store.AddImport(ctx, t.db, *i))
+}
+
+// Complete records that all has been imported, and whether that includes history.
+func (t *Target) Complete(ctx context.Context, i Import, history bool) error {
+	from := i.State
+	if i.History = history; from == Importing {
+		i.State = Held
+	}
+	return t.update(ctx, t.db, i, from, i.State)
+}
+
+// ErrRival says that another command has been at the same import.
+var ErrRival = fault.New(fault.ErrState,
+	"another command has worked on the import meanwhile; let that one end, and then repeat this one")
+
+// rivalry explains a record that has been stored since it was found missing.
+func rivalry(err error) error {
+	if db.IsUnique(err) {
+		return ErrRival
+	}
+	return err
+}
+
+// update stores an import, if it is still in one of some states.
+func (t *Target) update(ctx context.Context, q db.Querier, i Import, from ...store.ImportState) error {
+	updated, err := store.UpdateImport(ctx, t.db.Dialect, q, i, from...)
+	if err == nil && !updated {
+		return ErrRival
+	}
+	return err
+}
+
+// claim lets a transaction add to an import, unless another command has completed, released or removed it.
+func (t *Target) claim(ctx context.Context, tx db.Tx, i Import) error {
+	return t.update(ctx, tx, i, i.State)
 }
 
 // KeysOf returns the keys of those ids that have been imported.
@@ -133,7 +164,10 @@ func (t *Target) Check(d catalog.Restored) *catalog.Checked { return t.catalog.R
 func (t *Target) Deploy(
 	ctx context.Context, i Import, d catalog.Restored, checked *catalog.Checked, name func(*catalog.Deployed) []OldID,
 ) error {
-	return t.catalog.Edit(ctx, func(e *catalog.Editor) error {
+	return rivalry(t.catalog.Edit(ctx, func(e *catalog.Editor) error {
+		if err := t.claim(ctx, e.Tx(), i); err != nil {
+			return err
+		}
 		out, err := e.Restore(ctx, d, checked)
 		if err != nil {
 			return err
@@ -144,18 +178,21 @@ func (t *Target) Deploy(
 			return err
 		}
 		return authdb.EnsureTenant(ctx, e.Tx(), access.System, d.Tenant)
-	})
+	}))
 }
 
 // Arm sets the start events of a process, and gives them their keys.
-func (t *Target) Arm(ctx context.Context, def *core.Definition, triggers []store.Trigger) error {
+func (t *Target) Arm(ctx context.Context, i Import, def *core.Definition, triggers []store.Trigger) error {
 	return t.catalog.Edit(ctx, func(e *catalog.Editor) error {
+		if err := t.claim(ctx, e.Tx(), i); err != nil {
+			return err
+		}
 		first, err := e.Keys(ctx, len(triggers))
 		if err != nil {
 			return err
 		}
-		for i := range triggers {
-			triggers[i].Key, triggers[i].Definition = first+int64(i), def.Key
+		for n := range triggers {
+			triggers[n].Key, triggers[n].Definition = first+int64(n), def.Key
 		}
 		return e.SetTriggers(ctx, def.Tenant, def.ID, triggers)
 	})
@@ -186,16 +223,11 @@ func (t *Target) Release(
 func (t *Target) advance(
 	ctx context.Context, tx db.Tx, i Import, to store.ImportState, action string, from ...store.ImportState,
 ) error {
-	stored, err := store.Imports(ctx, tx)
-	if err != nil {
+	i.State = to
+	if err := t.update(ctx, tx, i, from...); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(stored, func(s Import) bool { return s.Key == i.Key && slices.Contains(from, s.State) }) {
-		return fault.New(fault.ErrState, "another command has released or removed the import meanwhile")
-	}
-	i.State = to
-	return errors.Join(store.PutImport(ctx, tx, i),
-		authdb.Record(ctx, tx, access.System, authdb.Entry{Action: action, Target: i.Source}))
+	return authdb.Record(ctx, tx, access.System, authdb.Entry{Action: action, Target: i.Source})
 }
 
 // Remove deletes the trees and the deployments of an import that has not been released. It can be repeated.

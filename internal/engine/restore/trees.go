@@ -28,12 +28,12 @@ func (t *Target) NewKeys(ctx context.Context) *core.Keys {
 // Batch gathers trees for one transaction.
 type Batch struct {
 	target   *Target
-	imported int64
+	imported Import
 	change   store.Change
 }
 
 // NewBatch returns an empty batch.
-func (t *Target) NewBatch(i Import) *Batch { return &Batch{target: t, imported: i.Key} }
+func (t *Target) NewBatch(i Import) *Batch { return &Batch{target: t, imported: i} }
 
 // Add restores a tree in memory. If it does not fit its models, the error is a fault.ErrInvalid
 // or a *core.Failure, and the batch is as it was.
@@ -43,7 +43,7 @@ func (b *Batch) Add(ctx context.Context, tree Tree) error {
 		return err
 	}
 	b.change.Restore(res, tree.Leases)
-	b.change.Name(b.imported, res.Root, tree.OldIDs)
+	b.change.Name(b.imported.Key, res.Root, tree.OldIDs)
 	return nil
 }
 
@@ -56,7 +56,12 @@ func (b *Batch) Commit(ctx context.Context) error {
 	if b.change.Empty() {
 		return nil
 	}
-	return b.target.db.Write(ctx, func(tx db.Tx) error { return b.target.store.WriteIn(ctx, tx, &b.change) })
+	return rivalry(b.target.db.Write(ctx, func(tx db.Tx) error {
+		if err := b.target.claim(ctx, tx, b.imported); err != nil {
+			return err
+		}
+		return b.target.store.WriteIn(ctx, tx, &b.change)
+	}))
 }
 
 // Discard empties the batch.

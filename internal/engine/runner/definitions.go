@@ -50,6 +50,9 @@ func (r *Runner) editDefinition(
 	if err != nil {
 		return err
 	}
+	if err := r.catalog.CheckReleased(ctx, d.Deployment); err != nil {
+		return err
+	}
 	return r.editAudited(ctx, actor, Act{Action: action, Tenant: d.Tenant, Target: d.Ref()}, fn)
 }
 
@@ -151,6 +154,9 @@ func (r *Runner) remove(
 	ctx context.Context, actor access.Actor, act Act, deployment int64, cascade bool,
 	chosen func(store.Definition) bool, finish func(*catalog.Editor) error,
 ) error {
+	if err := r.catalog.CheckReleased(ctx, deployment); err != nil {
+		return err
+	}
 	defs, err := r.store.Catalog().Definitions(ctx, deployment)
 	if err != nil {
 		return r.store.Classify(err)

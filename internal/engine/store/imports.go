@@ -44,12 +44,30 @@ func Imports(ctx context.Context, r db.Reader) ([]Import, error) {
 	}, "SELECT key, source, fingerprint, state, history FROM potok_imports ORDER BY key")
 }
 
-// PutImport stores an import, or its progress.
-func PutImport(ctx context.Context, q db.Querier, i Import) error {
-	_, err := q.Exec(ctx, `INSERT INTO potok_imports VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (key) DO UPDATE SET state = $4, history = $5`,
+// AddImport stores a new import.
+func AddImport(ctx context.Context, q db.Querier, i Import) error {
+	_, err := q.Exec(ctx, "INSERT INTO potok_imports VALUES ($1, $2, $3, $4, $5)",
 		i.Key, i.Source, i.Fingerprint, string(i.State), i.History)
 	return err
+}
+
+// UpdateImport stores the progress of an import, and locks it until the commit. It reports false unless the import
+// was in one of some states.
+func UpdateImport(ctx context.Context, d db.Dialect, q db.Querier, i Import, from ...ImportState) (bool, error) {
+	var states []string
+	for _, state := range from {
+		states = append(states, string(state))
+	}
+	n, err := q.Exec(ctx, "UPDATE potok_imports SET state = $2, history = history OR $3 WHERE key = $1 AND "+
+		d.In("state", "$4"), i.Key, string(i.State), i.History, states)
+	return n > 0, err
+}
+
+// IsHeld reports whether a deployment belongs to an import that has not been released.
+func (c Catalog) IsHeld(ctx context.Context, deployment int64) (bool, error) {
+	n, err := number(ctx, c.r, `SELECT count(*) FROM potok_old_ids o JOIN potok_imports i ON i.key = o.import
+		WHERE o.key = $1 AND o.shown AND i.state <> $2`, deployment, string(Released))
+	return n > 0, err
 }
 
 // OldID is the id that an imported record had.

@@ -1,5 +1,5 @@
 // Package javaser reads variables in Java's own serialisation, as long as they
-// hold only the JDK's collections and plain values. It runs nothing.
+// hold only collections of the JDK or of Camunda's FEEL, and plain values. It runs nothing.
 package javaser
 
 import (
@@ -110,6 +110,14 @@ func (c *converter) convert(x any, depth int) (value.Value, error) {
 		low, _ := o.fields["leastSigBits"].(int64)
 		hex := fmt.Sprintf("%016x%016x", uint64(high), uint64(low))
 		return c.scalar(strings.Join([]string{hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:]}, "-"))
+	case scalaName(o) == seqWrapper:
+		if items, ok := scalaItems(o); ok {
+			return c.list(items, depth)
+		}
+	case scalaName(o) == mapWrapper:
+		if entries, ok := scalaEntries(o); ok {
+			return c.members(entries, depth)
+		}
 	case name == "java.math.BigInteger":
 		return c.decimal(o, 0)
 	case name == "java.math.BigDecimal":

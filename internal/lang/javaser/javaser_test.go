@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-func recorded(t *testing.T) (rows [][]string) {
-	data, err := os.ReadFile("testdata/objects.tsv")
+func recorded(t *testing.T, file string) (rows [][]string) {
+	data, err := os.ReadFile("testdata/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,7 +21,7 @@ func recorded(t *testing.T) (rows [][]string) {
 }
 
 func TestObjectsReadAsJacksonWritesThem(t *testing.T) {
-	rows := recorded(t)
+	rows := recorded(t, "objects.tsv")
 	last := len(rows) - 1
 	for _, row := range rows[:last] {
 		if got, err := read(row[0]); err != nil || string(got.JSON) != row[1] {
@@ -33,9 +33,17 @@ func TestObjectsReadAsJacksonWritesThem(t *testing.T) {
 	}
 }
 
+func TestResultsOfCamundasFEELReadAsJacksonWritesThem(t *testing.T) {
+	for _, row := range recorded(t, "feel.tsv") {
+		if got, err := read(row[0]); err != nil || string(got.JSON) != row[1] {
+			t.Errorf("got %s, %v; want %s", got.JSON, err, row[1])
+		}
+	}
+}
+
 func TestDamagedStreamsGiveAnErrorOrJSON(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, row := range recorded(t) {
+	for _, row := range append(recorded(t, "objects.tsv"), recorded(t, "feel.tsv")...) {
 		for range 200 {
 			data, _ := base64.StdEncoding.DecodeString(row[0])
 			data[random.IntN(len(data))] = byte(markNull + random.IntN(16))

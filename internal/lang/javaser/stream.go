@@ -19,6 +19,7 @@ const (
 	markObject     = 0x73
 	markString     = 0x74
 	markArray      = 0x75
+	markClassValue = 0x76
 	markBlock      = 0x77
 	markEnd        = 0x78
 	markLongBlock  = 0x7a
@@ -126,6 +127,8 @@ func (s *stream) valueAfter(mark uint64) any {
 		return s.remember(s.text(8))
 	case markClass:
 		return s.classDescription()
+	case markClassValue:
+		return s.remember(s.class())
 	case markEnum:
 		s.class()
 		s.remember(nil)

@@ -255,7 +255,7 @@ type DeleteComments struct {
 	Comments []int64
 }
 
-// Attach adds a file or a link to the history of a user task.
+// Attach adds a file or a link to the history of a user task or, if Task is its key, of an instance.
 type Attach struct {
 	Task int64
 	Attachment

@@ -103,6 +103,9 @@ func (e *env) Variables(local bool) value.Vars {
 }
 
 func (e *env) Set(name string, v value.Value, local bool) error {
+	if local && e.task != nil {
+		return e.step.setOnTask(e.t, name, v)
+	}
 	if local {
 		return e.step.setLocal(e.home(), name, v)
 	}

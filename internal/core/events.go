@@ -204,6 +204,9 @@ func (c Deliver) apply(s *step) error {
 	c.Variables = nil
 	s.bring(t, s.localScope(t), c.Data)
 	if next := s.deliver(w, t, c.MessageKey, payload); next != nil {
+		if s.node(next).Kind == graph.BoundaryEvent { // what follows the event must see them
+			next = s.token(next.Parent)
+		}
 		s.accept(s.setAll(next, c.Triggered, true))
 	}
 	return nil

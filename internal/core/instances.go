@@ -258,6 +258,7 @@ func (c Suspend) apply(s *step) error {
 			continue
 		}
 		s.emit(t, Event{Kind: InstanceResumed})
+		s.releaseTimers(t)
 		slices.Reverse(t.Parked)
 		s.agenda, t.Parked = append(s.agenda, t.Parked...), nil
 	}

@@ -253,6 +253,7 @@ func (s *step) changeBusyTask(cmd Command) (done bool, err error) {
 		if slices.Contains(t.Task.Moments, graph.TaskComplete) {
 			return true, fault.New(fault.ErrState, "user task %d is being completed already", w.Key)
 		}
+		uncover(t, c.Variables)
 		s.bring(t, t, c.Data)
 		w.Task.EndedBy, t.Task.Moments = s.in.User, append(t.Task.Moments[:1:1], graph.TaskComplete)
 		return true, nil

@@ -209,7 +209,7 @@ func (s *step) perform(t *token) error {
 		}
 	case n.Script != nil:
 		v, err := n.Script.Program.Eval(s.env(t))
-		if err == nil && n.Script.ResultVariable != "" {
+		if err == nil && n.Script.ResultVariable != "" && (!v.IsNull() || !n.Script.SkipsNull) {
 			err = s.receive(t, value.Vars{n.Script.ResultVariable: v})
 		}
 		if err != nil {

@@ -165,6 +165,8 @@ type Timer struct {
 	Fired         int    `cbor:"10,keyasint,omitempty"`
 	// Moved is how many milliseconds this firing alone has been put off. The next of a cycle does not follow.
 	Moved int64 `cbor:"31,keyasint,omitempty"`
+	// Held suspends this timer alone.
+	Held bool `cbor:"32,keyasint,omitempty"`
 	// Details is the stack trace of the exception behind Error.
 	Details string `cbor:"20,keyasint,omitempty"`
 	// Trace is the [Input].Trace of the step that made it.

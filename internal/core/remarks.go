@@ -88,7 +88,9 @@ func runsScript(url string) bool {
 }
 
 func (c Attach) apply(s *step) error {
-	s.mustWait(c.Task, "user task", func(w *wait) bool { return w.Task != nil })
+	if t, _ := s.mustScope(c.Task); !t.isProcess() || t.Key != c.Task {
+		s.mustWait(c.Task, "user task", func(w *wait) bool { return w.Task != nil })
+	}
 	if err := c.check(); err != nil {
 		return err
 	}

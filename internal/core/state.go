@@ -121,6 +121,8 @@ type variable struct {
 	Digest string      `cbor:"4,keyasint,omitempty"`
 	// Given says that the value is still the one that the caller passed in.
 	Given bool `cbor:"9,keyasint,omitempty"`
+	// OfTask says that it was made as a local variable of the token's user task.
+	OfTask bool `cbor:"10,keyasint,omitempty"`
 }
 
 type docRef struct {

@@ -97,6 +97,7 @@ func (s *step) runTaskListeners(t *token) error {
 
 func (s *step) settleTask(w *wait, t *token) error {
 	task, done := w.Task, w.Task.State == TaskCompleting
+	uncover(t, t.Pending)
 	if err := s.receive(t, t.Pending); err != nil {
 		return err
 	}
@@ -184,6 +185,7 @@ func (c CompleteTask) apply(s *step) error {
 	} else if s.failureMayDenyCompletion(t) {
 		t.Pending, c.Variables = durable(s.check(c.Variables)), nil
 	}
+	uncover(t, c.Variables)
 	s.bring(t, t, c.Data)
 	t.Task = &taskState{Moments: []graph.TaskEvent{graph.TaskComplete}, Before: *w.Task}
 	w.Task.EndedBy = s.in.User

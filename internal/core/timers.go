@@ -142,6 +142,41 @@ func (c Fire) apply(s *step) error {
 	return nil
 }
 
+// HoldTimer suspends one timer, or lets it go on. Resuming its instance lets it go on too.
+type HoldTimer struct {
+	Key  int64
+	Held bool
+}
+
+func (c HoldTimer) apply(s *step) error {
+	w, t := s.mustTimer(c.Key)
+	w.Timer.Held = c.Held
+	s.noteWait(Updated, w, t)
+	return nil
+}
+
+func (s *step) releaseTimers(instance *token) {
+	s.walkInstance(instance, func(t *token) {
+		for _, w := range s.waits(t) {
+			if w.Timer != nil {
+				w.Timer.Held = false
+			}
+		}
+	})
+}
+
+// DropTimer removes a timer. A token that waits for nothing else stays until it is moved or cancelled.
+type DropTimer struct{ Key int64 }
+
+func (c DropTimer) apply(s *step) error {
+	w, t := s.mustTimer(c.Key)
+	if w.Timer.Kind == Continuation {
+		return fault.New(fault.ErrState, "job %d goes on with a long step; cancel the instance instead", w.Key)
+	}
+	s.cancelWait(w, t, "")
+	return nil
+}
+
 // FailTimer costs a timer one attempt, after its step was rolled back.
 type FailTimer struct {
 	Key   int64

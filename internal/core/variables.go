@@ -121,6 +121,7 @@ func (s *step) setLocal(t *token, name string, v value.Value) error {
 	if t.Vars == nil {
 		t.Vars = map[string]variable{}
 	}
+	next.OfTask = slot.OfTask
 	t.Vars[name] = next
 	s.variableChanged(t, name, change)
 	if v.Transient {
@@ -130,6 +131,27 @@ func (s *step) setLocal(t *token, name string, v value.Value) error {
 	s.emit(t, Event{Kind: kind, Key: slot.Key, Scope: t.Key, Name: name, Value: &v, Digest: next.Digest})
 	s.noteVariable(op, t, name, next)
 	return nil
+}
+
+// setOnTask writes a local variable of t's user task.
+func (s *step) setOnTask(t *token, name string, v value.Value) error {
+	_, existed := t.Vars[name]
+	if err := s.setLocal(t, name, v); err != nil || existed {
+		return err
+	}
+	made := t.Vars[name]
+	made.OfTask = s.rules(t).ResultsPassTaskVariables
+	t.Vars[name] = made
+	return nil
+}
+
+// uncover forgets the task's own variables that would take in a part of its result, and end with it.
+func uncover(t *token, result value.Vars) {
+	for name := range result {
+		if t.Vars[name].OfTask {
+			delete(t.Vars, name)
+		}
+	}
 }
 
 // hold returns v as a token keeps it.
@@ -261,7 +283,14 @@ func (c SetVariables) apply(s *step) error {
 	if len(c.Local)+len(c.DeleteLocal) > 0 || slices.ContainsFunc(append(c.Variables.Names(), c.Delete...), own) {
 		s.touchTask(c.Scope)
 	}
+	var ofTask value.Vars
+	if w := s.wait(c.Scope); w != nil && w.Task != nil {
+		ofTask, c.Local = c.Local, nil
+	}
 	s.bring(t, home, c.Data)
+	for _, name := range ofTask.Names() {
+		s.accept(s.setOnTask(t, name, ofTask[name]))
+	}
 	for _, name := range c.Delete {
 		scope, _ := s.owner(t, name)
 		s.unset(scope, name)

@@ -109,6 +109,7 @@ func (tr *Tree) taskRecord(w *wait, t *token) Task {
 func (tr *Tree) timerRecord(w *wait, t *token) Timer {
 	r := *w.Timer
 	r.Place = tr.place(w, t)
+	r.Suspended = r.Suspended || r.Held
 	return r
 }
 

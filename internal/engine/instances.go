@@ -85,6 +85,16 @@ func (e *Engine) AdjustTimer(ctx context.Context, by access.Actor, c core.Adjust
 	return e.send(ctx, by, waitingTimer, c.Key, c)
 }
 
+// HoldTimer suspends one timer, or lets it go on.
+func (e *Engine) HoldTimer(ctx context.Context, by access.Actor, c core.HoldTimer) error {
+	return e.send(ctx, by, waitingTimer, c.Key, c)
+}
+
+// DropTimer removes a timer, so that it never fires.
+func (e *Engine) DropTimer(ctx context.Context, by access.Actor, c core.DropTimer) error {
+	return e.send(ctx, by, waitingTimer, c.Key, c)
+}
+
 // CreateIncident raises an incident by hand. Its key is the result's Created.
 func (e *Engine) CreateIncident(ctx context.Context, by access.Actor, c core.CreateIncident) (*core.Result, error) {
 	return e.step(ctx, by, anyRecord, c.Scope, c)

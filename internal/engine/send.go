@@ -32,6 +32,12 @@ var (
 	openTask        = kindOf("open user task", (*core.Tree).Task, false)
 	waitingTimer    = kindOf("waiting timer", (*core.Tree).Timer, false)
 	openIncident    = kindOf("open incident", (*core.Tree).Incident, false)
+	taskOrInstance  = recordKind{
+		name: "open user task or running instance",
+		has: func(tree *core.Tree, key int64) bool {
+			return openTask.has(tree, key) || runningInstance.has(tree, key)
+		},
+	}
 )
 
 // with calls fn with the tree that holds a record, and commits the steps that fn

@@ -146,12 +146,12 @@ func (e *Engine) ThrowFromTask(ctx context.Context, by access.Actor, c core.Thro
 
 // Attach adds a file or a link to a task. Its key is the result's Created.
 func (e *Engine) Attach(ctx context.Context, by access.Actor, c core.Attach) (*core.Result, error) {
-	return e.step(ctx, by, openTask, c.Task, c)
+	return e.step(ctx, by, taskOrInstance, c.Task, c)
 }
 
 // Detach removes an attachment.
 func (e *Engine) Detach(ctx context.Context, by access.Actor, c core.Detach) error {
-	return e.send(ctx, by, openTask, c.Task, c)
+	return e.send(ctx, by, taskOrInstance, c.Task, c)
 }
 
 // OpenTask returns an open task with the variables that it sees.

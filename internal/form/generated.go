@@ -147,12 +147,14 @@ func (s Submission) submitFromCamunda7(f graph.FormField, vars value.Vars) (comp
 	sent, given := vars[f.ID]
 	old, exists := s.Current[f.ID]
 	switch {
+	case f.BusinessKey: // Camunda's task list sends it as the key, and its engine passes over the field
 	case has(f, "required") && sent.String() == "" && (!sent.IsNull() || old.IsNull()):
 		return fault.Errorf("is required")
 	case has(f, "readonly") && given:
 		return fault.Errorf("cannot be changed in this form")
 	case given:
 		v, takes := s.typed(f, sent)
+		v.Transient = sent.Transient
 		if vars[f.ID] = v; takes != nil {
 			return fault.Errorf("takes %s, not %.80s", takes, sent.Bytes())
 		}

@@ -250,6 +250,9 @@ func (c *compiler) camunda7Task(e *element, n *Node) {
 			return
 		}
 		n.perform(c.scriptAction(e, s), c.resultVariable(e))
+		if n.Script != nil {
+			n.Script.SkipsNull = true
+		}
 	case n.Type == "businessRuleTask" && has(e, camunda, "decisionRef"):
 		n.Decision = &DecisionCall{
 			Ref:            c.camunda7Ref(e, "decisionRef", c.attribute(e, camunda, "decisionRef")),

@@ -126,6 +126,8 @@ type Retry struct {
 type Script struct {
 	Program        expr.Program
 	ResultVariable string
+	// SkipsNull leaves ResultVariable as it is if the result is null.
+	SkipsNull bool
 }
 
 // Action is a listener. Exactly one of Program and Job is set.

@@ -65,6 +65,8 @@ type Rules struct {
 	// OutputsOnThrow passes a called process's variables out also when an error
 	// or escalation leaves it.
 	OutputsOnThrow bool
+	// ResultsPassTaskVariables writes a completion's variable beyond one of that name which was set on the task alone.
+	ResultsPassTaskVariables bool
 	// JavaTypes gives the engine's own variables their Camunda 7 types.
 	JavaTypes bool
 	// ChildInheritsBusinessKey passes the business key to every called process.
@@ -118,6 +120,7 @@ func (d Dialect) Rules() Rules {
 			CounterVariables: true, CountFromZero: true, EndedIterationIsActive: true, MoveAddsIteration: true,
 			EndListenersOnCancel: true, AssignmentIsUpdate: true, MigratedJobsKeepType: true, CodeJobsTakeTurns: true,
 			ListenerFailureDenies: true, ListenersSeeHeldResult: true, BusyTasksTakeChanges: true,
+			ResultsPassTaskVariables: true,
 		}
 	}
 	return Rules{

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/potok/potok/bpmn"
 )
@@ -328,6 +329,10 @@ func (c *compiler) starts(scope *Node) {
 			c.report(severity(c.dialect != Standard), c.elements[n], codeDuplicate,
 				"the process begins at the start event on line %d, which has no trigger either; give one of "+
 					"them a trigger", plain[0].Line)
+		}
+	case c.dialect == Camunda7:
+		if i := slices.IndexFunc(all, func(n *Node) bool { return n.Event(Timer) != nil }); i >= 0 {
+			scope.Starts = all[i : i+1]
 		}
 	}
 }

@@ -20,7 +20,7 @@ func TestCamunda7Work(t *testing.T) {
 		`<serviceTask id="a" c:expression="${bank.pay(sum)}" c:resultVariable="r"/>`:          `[{Kind:java Type:"bank.pay" Arguments:[<${sum}>] ResultVariable:r} nil true]`,
 		`<serviceTask id="a" c:expression="${sum + 1}" c:resultVariable="r"/>`:                `[nil {Program:<${sum + 1}> ResultVariable:r} true]`,
 		`<scriptTask id="a" scriptFormat="Groovy"><script>go()</script></scriptTask>`:         `[{Kind:script Type:"script:groovy" Headers:[{Name:language Value:"groovy"} {Name:script Value:"go()"}]} nil true]`,
-		`<scriptTask id="a" scriptFormat="javascript"><script>1 + 1</script></scriptTask>`:    `[nil {Program:<1 + 1>} true]`,
+		`<scriptTask id="a" scriptFormat="javascript"><script>1 + 1</script></scriptTask>`:    `[nil {Program:<1 + 1> SkipsNull:true} true]`,
 		`<endEvent id="a"><messageEventDefinition c:type="external" c:topic="t"/></endEvent>`: `[{Type:"t"} nil false]`,
 		`<serviceTask id="a">` +
 			ext(`<c:connector><c:connectorId>http-connector</c:connectorId><c:inputOutput><c:inputParameter name="method">GET</c:inputParameter>

@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/potok/potok/internal/access"
@@ -24,7 +25,8 @@ func (d *door) addAttachments() {
 		withAttachment(func(_ *call, _ core.Task, e query.Event) (any, error) {
 			return showAttachment(e, e.Attachment(), nil), nil
 		}))
-	d.handle("GET /task/{id}/attachment/{attachment}/data", withAttachment(attachedFile))
+	d.handle("GET /task/{id}/attachment/{attachment}/data",
+		withAttachment(func(c *call, _ core.Task, e query.Event) (any, error) { return attachedFile(c, e) }))
 	d.handle("DELETE /task/{id}/attachment/{attachment}",
 		withAttachment(func(c *call, t core.Task, e query.Event) (any, error) {
 			if t.Ended != 0 {
@@ -34,6 +36,53 @@ func (d *door) addAttachments() {
 			err := c.Engine.Detach(c.ctx, c.actor, core.Detach{Task: t.Key, Attachment: e.Key})
 			return nil, err
 		}))
+	d.addJavaAttachments()
+}
+
+// addJavaAttachments serves what only Camunda's Java API has: those of an instance, and finding one by its id alone.
+func (d *door) addJavaAttachments() {
+	d.handleDirect("GET /process-instance/{id}/attachment", func(c *call) (any, error) {
+		found, err := c.Query.Attachments.List(c.ctx, c.actor, query.Eq("instance", c.key()))
+		return mapped(found, showJavaAttachment), err
+	})
+	d.handleDirect("POST /process-instance/{id}/attachment/create", func(c *call) (any, error) {
+		a, err := c.readAttachment()
+		if err != nil {
+			return nil, err
+		}
+		result, err := c.Engine.Attach(c.ctx, c.actor, core.Attach{Task: c.key(), Attachment: a})
+		if err != nil {
+			return nil, c.named("Process instance", err)
+		}
+		e := query.Event{Event: a.Added(), Origin: query.Origin{Root: result.Root}, Time: result.Time}
+		e.Key, e.Instance = result.Created, c.key()
+		return showJavaAttachment(e), nil
+	})
+	for route, handle := range map[string]func(*call, query.Event) (any, error){
+		"GET /attachment/{id}":      func(_ *call, e query.Event) (any, error) { return showJavaAttachment(e), nil },
+		"GET /attachment/{id}/data": attachedFile,
+		"DELETE /attachment/{id}": func(c *call, e query.Event) (any, error) {
+			return nil, c.Engine.Detach(c.ctx, c.actor, core.Detach{Task: cmp.Or(e.Scope, e.Instance), Attachment: e.Key})
+		},
+	} {
+		d.handleDirect(route, func(c *call) (any, error) {
+			e, err := c.Query.Attachments.First(c.ctx, c.actor, query.Eq("key", c.key()))
+			if err != nil {
+				return nil, c.named("Attachment", err)
+			}
+			return handle(c, e)
+		})
+	}
+}
+
+func showJavaAttachment(e query.Event) object {
+	o := append(showAttachment(e, e.Attachment(), nil), field{"processInstanceId", id(e.Instance)})
+	for i := range o {
+		if o[i].name == "taskId" {
+			o[i].value = taskIDIn(e.Origin, e.Scope)
+		}
+	}
+	return hideInstance(o, e.Process)
 }
 
 func showAttachment(e query.Event, a core.Attachment, links []object) object {
@@ -64,12 +113,12 @@ func withAttachment(handle func(*call, core.Task, query.Event) (any, error)) han
 }
 
 // attachedFile never sends the attachment's own type, which might be one that a browser runs.
-func attachedFile(c *call, t core.Task, e query.Event) (any, error) {
+func attachedFile(c *call, e query.Event) (any, error) {
 	if e.Attachment().URL != "" {
 		return nil, notFound.say("Attachment '%d' is a link, and has no content", e.Key)
 	}
 	whole, err := c.Query.Events.First(c.ctx, access.System,
-		query.And(onTask(t), query.Eq("kind", core.AttachmentAdded), query.Eq("key", e.Key)))
+		query.And(query.Eq("instance", e.Instance), query.Eq("kind", core.AttachmentAdded), query.Eq("key", e.Key)))
 	if err != nil {
 		return nil, err
 	}
@@ -81,22 +130,9 @@ func attach(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, err := c.readForm()
+	a, err := c.readAttachment()
 	if err != nil {
 		return nil, err
-	}
-	sent := map[string][]byte{}
-	for _, part := range parts {
-		sent[part.field] = part.data
-	}
-	a := core.Attachment{
-		Name: string(sent["attachment-name"]), Description: string(sent["attachment-description"]),
-		Type: string(sent["attachment-type"]),
-	}
-	if data, isFile := sent["content"]; isFile {
-		a.Content = data
-	} else if a.URL = string(sent["url"]); a.URL == "" {
-		return nil, badRequest.say("An attachment needs the part 'content' or the part 'url'")
 	}
 	result, err := c.Engine.Attach(c.ctx, c.actor, core.Attach{Task: t.Key, Attachment: a})
 	if err != nil {
@@ -106,4 +142,25 @@ func attach(c *call) (any, error) {
 		Event: core.Event{Key: result.Created, Scope: t.Key}, Origin: query.Origin{Root: t.Root}, Time: result.Time,
 	}
 	return showAttachment(e, a, c.link("/task/"+c.id()+"/attachment/"+id(e.Key).String())), nil
+}
+
+func (c *call) readAttachment() (a core.Attachment, err error) {
+	parts, err := c.readForm()
+	if err != nil {
+		return a, err
+	}
+	sent := map[string][]byte{}
+	for _, part := range parts {
+		sent[part.field] = part.data
+	}
+	a = core.Attachment{
+		Name: string(sent["attachment-name"]), Description: string(sent["attachment-description"]),
+		Type: string(sent["attachment-type"]),
+	}
+	if data, isFile := sent["content"]; isFile {
+		a.Content = data
+	} else if a.URL = string(sent["url"]); a.URL == "" {
+		return a, badRequest.say("An attachment needs the part 'content' or the part 'url'")
+	}
+	return a, nil
 }

@@ -101,6 +101,9 @@ func (d *door) addDefinitions() {
 			"keysIn": in("id"), "withoutVersionTag": only(query.Missing("versionTag")),
 			"startableInTasklist":    only(query.Eq("startable", true)),
 			"notStartableInTasklist": only(query.Eq("startable", false)),
+			"messageEventSubscriptionName": func(a arg) query.Filter {
+				return query.Has("triggers", query.Eq("kind", "message"), is("name")(a))
+			},
 		})
 	for name, f := range incidentFilters {
 		own[name] = func(a arg) query.Filter { return query.Has("incidents", query.Open(), f(a)) }

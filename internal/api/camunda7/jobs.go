@@ -35,6 +35,7 @@ func (d *door) addJobs() {
 		"active":     only(query.Has("definition", query.Eq("suspended", false))),
 		"suspended":  only(query.Has("definition", query.Eq("suspended", true))),
 	})
+	hasRetries := showsTrue(func(o object) bool { return o.get("retries") != 0 })
 	l := d.search("/job", &listing{
 		noun: "Job", idFilter: "jobId",
 		sources: []source{
@@ -45,7 +46,7 @@ func (d *door) addJobs() {
 		},
 		tests: tests{
 			"jobDefinitionId": shows("jobDefinitionId"), "failedActivityId": shows("failedActivityId"),
-			"withRetriesLeft":            showsTrue(func(o object) bool { return o.get("retries") != 0 }),
+			"withRetriesLeft": hasRetries, "executable": hasRetries,
 			"noRetriesLeft":              showsTrue(func(o object) bool { return o.get("retries") == 0 }),
 			"priorityHigherThanOrEquals": showsBeyond("priority", 1, arg.number),
 			"priorityLowerThanOrEquals":  showsBeyond("priority", -1, arg.number),
@@ -66,11 +67,7 @@ func (d *door) addJobs() {
 	})
 	d.handle("POST /job/{id}/execute", executeJob, styles{refused: notFound})
 	adjust := func(c *call, command core.Adjust) (any, error) {
-		job, err := l.one(c, c.id())
-		if err == nil && job.get("processInstanceId") == id(0) {
-			err = badRequest.say(
-				"Potok cannot change the job of a timer start event; deploy a new version, or suspend the definition")
-		}
+		err := c.changeableJob()
 		if command.Key = c.key(); err == nil {
 			err = c.Engine.AdjustTimer(c.ctx, c.actor, command)
 		}
@@ -95,6 +92,75 @@ func (d *door) addJobs() {
 		}
 		return adjust(c, core.Adjust{Priority: (*int64)(body.Priority)})
 	}))
+	d.handle("DELETE /job/{id}", deleteJob, ifMissing(notFound))
+	d.handle("PUT /job/{id}/suspended", withBody(func(c *call, body *jobSuspension) (any, error) {
+		return nil, body.apply(c, c.by("jobId", c.id()))
+	}))
+	d.handle("PUT /job/suspended", withBody(suspendJobs))
+}
+
+var errStartJob = badRequest.say(
+	"Potok cannot change the job of a timer start event; deploy a new version, or suspend the definition")
+
+func isStartJob(job object) bool { return job.get("processInstanceId") == id(0) }
+
+// changeableJob refuses the job that the path names if it is missing, or is that of a timer start event.
+func (c *call) changeableJob() error {
+	job, err := c.jobs.one(c, c.id())
+	if err == nil && isStartJob(job) {
+		return errStartJob
+	}
+	return err
+}
+
+func deleteJob(c *call) (any, error) {
+	if err := c.changeableJob(); err != nil {
+		return nil, err
+	}
+	return nil, c.Engine.DropTimer(c.ctx, c.actor, core.DropTimer{Key: c.key()})
+}
+
+type jobSuspension struct {
+	JobDefinitionID, ProcessInstanceID                                   text
+	ProcessDefinitionID, ProcessDefinitionKey, ProcessDefinitionTenantID text
+	Suspended, ProcessDefinitionWithoutTenantID                          flag
+}
+
+func suspendJobs(c *call, s *jobSuspension) (any, error) {
+	var wanted []string
+	for name, given := range map[string]text{
+		"jobDefinitionId": s.JobDefinitionID, "processInstanceId": s.ProcessInstanceID,
+		"processDefinitionId": s.ProcessDefinitionID, "processDefinitionKey": s.ProcessDefinitionKey,
+	} {
+		if given != "" {
+			wanted = append(wanted, name, string(given))
+		}
+	}
+	if len(wanted) != 2 {
+		return nil, badRequest.say("Give exactly one of jobDefinitionId, processInstanceId, processDefinitionId and " +
+			"processDefinitionKey to update the suspension state.")
+	}
+	return nil, s.apply(c, c.by(wanted...))
+}
+
+// apply changes the jobs that p finds in the request's tenant, or none if one is that of a timer start event.
+func (s *jobSuspension) apply(c *call, p *params) error {
+	anyTenant := s.ProcessDefinitionTenantID == "" && !bool(s.ProcessDefinitionWithoutTenantID)
+	var timers []int64
+	err := c.jobs.find(p, whole)(func(job object) error {
+		switch {
+		case !anyTenant && textOf(job.get("tenantId")) != string(s.ProcessDefinitionTenantID):
+		case !isStartJob(job):
+			timers = append(timers, parseKey(textOf(job.get("id"))))
+		case job.get("suspended") != bool(s.Suspended):
+			return errStartJob
+		}
+		return nil
+	})
+	for i := 0; err == nil && i < len(timers); i++ {
+		err = unlessMissing(c.Engine.HoldTimer(c.ctx, c.actor, core.HoldTimer{Key: timers[i], Held: bool(s.Suspended)}))
+	}
+	return err
 }
 
 func executeJob(c *call) (any, error) {
@@ -163,6 +229,6 @@ func showStartJob(p *params, t engine.StartTrigger) ([]object, error) {
 	if n := process.Nodes[t.Element]; n != nil {
 		job.Priority, job.Retries = modelledPriority(n.Priority), modelledRetries(n)
 	}
-	job.Retries = max(job.Retries-t.Failures, 0) // it is tried until it succeeds all the same
+	job.Retries = max(job.Retries-t.Failures, 0)
 	return []object{showJob(job)}, errors.Join(unlessMissing(err), err2)
 }

@@ -22,6 +22,8 @@ type listing struct {
 	// sorts maps sortBy to a field of the only source or, with sortsReplies, of the replies.
 	sorts        map[string]string
 	sortsReplies bool
+	// resorted takes over if it is asked for an order that sorts lacks.
+	resorted *listing
 	// implied gives what holds besides the parameters.
 	implied func(*params) query.Filter
 }
@@ -183,6 +185,9 @@ func (l *listing) filter(c *call, given criteria) (query.Filter, error) {
 
 // find returns a window of the matches.
 func (l *listing) find(p *params, w window) rows {
+	if l.resorted != nil && !l.canSort(p) {
+		return l.resorted.find(p, w)
+	}
 	return func(yield func(object) error) error {
 		order := l.order(p)
 		searches, checks := make([]query.Search, len(l.sources)), make([][]func(object) bool, len(l.sources))

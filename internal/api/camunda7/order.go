@@ -14,16 +14,37 @@ import (
 	"github.com/potok/potok/internal/fault"
 )
 
-func (l *listing) order(p *params) (order []query.Sort) {
-	type sorting struct{ SortBy, SortOrder string }
-	var wanted []sorting
+// sorting is one criterion of an order. Parameters name a variable to sort by.
+type sorting struct {
+	SortBy, SortOrder string
+	Parameters        struct{ Variable, Type string }
+}
+
+// field returns the name in a reply of what s sorts by, given that of its SortBy.
+func (s sorting) field(name string) string {
+	if s.Parameters.Variable == "" || !strings.HasSuffix(strings.ToLower(s.SortBy), "variable") {
+		return name
+	}
+	return name + " " + s.Parameters.Type + " " + s.Parameters.Variable
+}
+
+func (p *params) sortings() (wanted []sorting) {
 	if !p.inURL {
 		p.arg("sorting").decode(&wanted, "a list of sortBy and sortOrder")
 	}
-	if one := (sorting{p.arg("sortBy").text(), p.arg("sortOrder").text()}); one != (sorting{}) {
+	if one := (sorting{SortBy: p.arg("sortBy").text(), SortOrder: p.arg("sortOrder").text()}); one != (sorting{}) {
 		wanted = append(wanted, one)
 	}
-	for _, s := range wanted {
+	return wanted
+}
+
+// canSort reports whether l has every order that p asks for.
+func (l *listing) canSort(p *params) bool {
+	return !slices.ContainsFunc(p.sortings(), func(s sorting) bool { return l.sorts[s.SortBy] == "" })
+}
+
+func (l *listing) order(p *params) (order []query.Sort) {
+	for _, s := range p.sortings() {
 		switch {
 		case s.SortBy == "" || s.SortOrder == "":
 			p.fail(badRequest.say("Only a single sorting parameter specified. sortBy and sortOrder required"))
@@ -33,7 +54,7 @@ func (l *listing) order(p *params) (order []query.Sort) {
 			p.fail(badRequest.say("Potok cannot sort by '%s' here; sortBy takes %s", s.SortBy,
 				strings.Join(slices.Sorted(maps.Keys(l.sorts)), ", ")))
 		}
-		order = append(order, query.Sort{Field: l.sorts[s.SortBy], Desc: s.SortOrder == "desc"})
+		order = append(order, query.Sort{Field: s.field(l.sorts[s.SortBy]), Desc: s.SortOrder == "desc"})
 	}
 	return order
 }
@@ -113,6 +134,9 @@ func (list rows) sorted(order []query.Sort, n int) rows {
 }
 
 func compareFields(a, b any) int {
+	if key, ok := a.(sortKey); ok {
+		return key.compare(b.(sortKey))
+	}
 	number := func(v any) int64 {
 		switch v := v.(type) {
 		case id:

@@ -106,7 +106,7 @@ func (d *door) addTaskSearches() {
 	d.tasks = d.search("/task", &listing{
 		noun: "Task", idFilter: "taskId",
 		sources:     []source{stored(d.Query.Tasks, query.Open(), openTaskFilters, showTask)},
-		unsupported: taskExpressions,
+		unsupported: taskExpressions, resorted: d.resortedTasks(),
 		sorts: map[string]string{
 			"instanceId": "instance", "dueDate": "due", "followUpDate": "followUp", "executionId": "token",
 			"assignee": "assignee", "created": "created",

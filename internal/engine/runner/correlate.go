@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/potok/potok/internal/access"
@@ -151,6 +152,12 @@ func (w messenger) correlateStart(c Correlation, tenants []string) (made []Deliv
 	if len(triggers) > 1 && !c.All {
 		return nil, fault.New(fault.ErrAmbiguous,
 			"the message %q starts %d processes; name a tenant, or send it to all", c.Name, len(triggers))
+	}
+	if len(c.Triggered) > 0 { // the scope that a start event triggers is the instance
+		all := value.Vars{}
+		maps.Copy(all, c.Variables)
+		maps.Copy(all, c.Triggered)
+		c.Variables = all
 	}
 	for _, t := range triggers {
 		d, err := w.startByMessage(t, core.Start{Message: c.Name, BusinessKey: c.BusinessKey, Data: c.Data},

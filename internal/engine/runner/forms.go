@@ -113,6 +113,8 @@ func (w *work) submitStart(def *core.Definition, req *Start) error {
 		return err
 	}
 	req.Variables, err = f.Submit(form.Submission{Answers: req.Variables, Now: w.Now(), Camunda7: req.Camunda7})
-	req.BusinessKey = f.TakeBusinessKey(req.Variables, req.BusinessKey)
+	if !req.Camunda7 {
+		req.BusinessKey = f.TakeBusinessKey(req.Variables, req.BusinessKey)
+	}
 	return err
 }

@@ -231,7 +231,12 @@ func (q *timerQueue) fireStart(ctx context.Context, actor access.Actor, key int6
 		if refusedByModel(err) {
 			failure, err = err, nil
 		}
-		w.change.AdvanceTrigger(*read, w.afterFiring(*read, failure))
+		next := w.afterFiring(*read, failure)
+		if failure != nil && !ifDue { // an attempt by hand neither moves the firing nor gives it up
+			next = *read
+			next.Failures, next.Error = read.Failures+1, failure.Error()
+		}
+		w.change.AdvanceTrigger(*read, next)
 		return err
 	})
 	if failure != nil && ifDue {

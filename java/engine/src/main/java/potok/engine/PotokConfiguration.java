@@ -1,5 +1,6 @@
 package potok.engine;
 
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -67,6 +68,7 @@ public class PotokConfiguration extends ProcessEngineConfigurationImpl {
         jobExecutorActivate = true;
         beans = new HashMap<>();
         isMetricsEnabled = false;
+        defaultCharset = StandardCharsets.UTF_8;
         history = HISTORY_FULL;
         historyLevel = HistoryLevel.HISTORY_LEVEL_FULL;
         historyLevels = List.of(

@@ -3,6 +3,7 @@ package potok.engine.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,6 +24,7 @@ import org.camunda.bpm.model.bpmn.instance.StartEvent;
 import org.camunda.bpm.model.bpmn.instance.UserTask;
 import org.camunda.bpm.model.bpmn.instance.camunda.CamundaFormData;
 import org.camunda.bpm.model.bpmn.instance.camunda.CamundaFormField;
+import potok.engine.wire.Frame;
 import potok.engine.wire.Json;
 
 /** Serves {@link FormService}. */
@@ -112,11 +114,21 @@ public final class Forms extends Service {
     }
 
     public Object getRenderedStartForm(String definition) {
-        return api.at("GET " + START + "rendered-form", definition).text();
+        return rendered(START, "startForm", definition);
     }
 
     public Object getRenderedTaskForm(String task) {
-        return api.at("GET " + TASK + "rendered-form", task).text();
+        return rendered(TASK, "form", task);
+    }
+
+    /** Returns null if the model gives no fields. */
+    private String rendered(String owner, String description, String id) {
+        Frame form = api.at("GET " + owner + "rendered-form", id).send(true);
+        if (form == null) {
+            api.at("GET " + owner + description, id).send(); // it throws if the owner is what is missing
+            return null;
+        }
+        return new String(form.body(), StandardCharsets.UTF_8);
     }
 
     public StartFormData getStartFormData(String id) {

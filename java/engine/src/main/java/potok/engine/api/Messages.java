@@ -2,6 +2,9 @@ package potok.engine.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.stream.Stream;
+import org.camunda.bpm.engine.BadUserRequestException;
+import org.camunda.bpm.engine.exception.NullValueException;
 import org.camunda.bpm.engine.runtime.MessageCorrelationResult;
 import org.camunda.bpm.engine.runtime.MessageCorrelationResultWithVariables;
 import org.camunda.bpm.engine.runtime.ProcessInstance;
@@ -22,7 +25,24 @@ final class Messages extends Builder {
         body.put("messageName", name);
     }
 
+    /** Refuses what would otherwise reach more receivers than its sender has meant. */
+    private void check() {
+        boolean byVariables = !body.path("correlationKeys").isEmpty()
+                || !body.path("localCorrelationKeys").isEmpty();
+        boolean startOnly = body.has("startMessageOnly");
+        if (!byVariables
+                && Stream.of("messageName", "businessKey", "processInstanceId").noneMatch(body::hasNonNull)) {
+            throw new NullValueException("At least one of the following correlation criteria has to be present: "
+                    + "messageName, businessKey, correlationKeys, processInstanceId");
+        } else if (startOnly && byVariables) {
+            throw new BadUserRequestException("Cannot specify correlation variables with a start message only");
+        } else if (!startOnly && body.hasNonNull("processDefinitionId")) {
+            throw new BadUserRequestException("Cannot specify a process definition id, except for a start message");
+        }
+    }
+
     private <T> List<T> send(Class<T> type, boolean all, boolean deserialize) {
+        check();
         body.put("all", all)
                 .put("resultEnabled", true)
                 .put("variablesInResultEnabled", type == MessageCorrelationResultWithVariables.class);

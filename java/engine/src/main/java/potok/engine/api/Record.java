@@ -9,6 +9,7 @@ import java.lang.reflect.Type;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import org.camunda.bpm.engine.runtime.Incident;
 import org.camunda.bpm.engine.runtime.Job;
 import org.camunda.bpm.engine.task.Task;
 import org.camunda.bpm.engine.variable.VariableMap;
@@ -53,7 +54,7 @@ class Record implements Facade.Fallback {
         if ("executionId".equals(field)
                 && !executionIsKnown
                 && json.hasNonNull(field)
-                && (type == Task.class || type == Job.class)) {
+                && (type == Task.class || type == Job.class || type == Incident.class)) {
             // A search names the activity instance, which may share its parent's execution.
             JsonNode execution =
                     api.at("GET /execution/{executionId}", text(field)).find();

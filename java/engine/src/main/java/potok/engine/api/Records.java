@@ -90,7 +90,7 @@ final class Records {
                                 "maxResults",
                                 1)
                         .send();
-                return json.hasNonNull("endTime") && !last.isEmpty()
+                return "COMPLETED".equals(text("state")) && !last.isEmpty()
                         ? last.get(0).get("activityId")
                         : NullNode.getInstance();
             } else if ("variables".equals(property)) {

@@ -28,7 +28,7 @@ import potok.engine.wire.Json;
 final class Refusals {
     /** Camunda's words for what does not exist, by the name that a route gives it. */
     private static final Map<String, String> MISSING = Map.of(
-            "taskId", "Cannot find task with id %s: task %<s doesn't exist, task is null",
+            "taskId", "Cannot find task with id %s: task is null, task %<s doesn't exist",
             "executionId", "execution %s doesn't exist: execution is null",
             "processInstanceId", "No process instance found for id '%s'",
             "jobId", "No job found with id '%s'",

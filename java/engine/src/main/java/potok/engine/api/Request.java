@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.camunda.bpm.engine.ProcessEngineException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import potok.engine.wire.Client;
@@ -33,6 +35,7 @@ final class Request {
     private Object subjectId;
     private byte[] body = {};
     private String contentType;
+    private Function<String, ProcessEngineException> ifMissing;
 
     Request(Client client, String route, Object... ids) {
         this.client = client;
@@ -60,6 +63,12 @@ final class Request {
                 .append(pair.getKey())
                 .append('=')
                 .append(encode(pair.getValue().asText())));
+        return this;
+    }
+
+    /** Chooses the exception for a subject that does not exist, where Camunda's method has another than the usual. */
+    Request ifMissing(Function<String, ProcessEngineException> exception) {
+        ifMissing = exception;
         return this;
     }
 
@@ -103,7 +112,8 @@ final class Request {
         } else if (mayBeMissing && Refusals.isMissing(response)) {
             return null;
         }
-        throw Refusals.exception(response, subject, subjectId);
+        ProcessEngineException refusal = Refusals.exception(response, subject, subjectId);
+        throw ifMissing != null && Refusals.isMissing(response) ? ifMissing.apply(refusal.getMessage()) : refusal;
     }
 
     JsonNode send() {

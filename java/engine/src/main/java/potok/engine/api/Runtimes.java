@@ -5,6 +5,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.camunda.bpm.engine.BadUserRequestException;
 import org.camunda.bpm.engine.batch.Batch;
 import org.camunda.bpm.engine.history.HistoricProcessInstanceQuery;
 import org.camunda.bpm.engine.migration.MigrationPlan;
@@ -131,6 +132,8 @@ public final class Runtimes extends VariableService {
             boolean external,
             boolean skipSubprocesses,
             boolean skipMappings) {
+        // One that is missing must leave the others as they are.
+        ids.forEach(id -> api.at("GET /execution/{processInstanceId}", id).send());
         ids.forEach(id -> deletion(id, reason, skipListeners, skipMappings, skipSubprocesses)
                 .send());
     }
@@ -212,6 +215,7 @@ public final class Runtimes extends VariableService {
 
     public void signal(String execution, String name, Object data, Map<String, Object> variables) {
         api.at("POST /execution/{executionId}/signal", execution)
+                .ifMissing(BadUserRequestException::new)
                 .body(api.body("variables", variables))
                 .send();
     }
@@ -256,17 +260,10 @@ public final class Runtimes extends VariableService {
 
     public void correlateMessage(
             String name, String businessKey, Map<String, Object> keys, Map<String, Object> variables) {
-        api.at("POST /message")
-                .body(api.body(
-                        "messageName",
-                        name,
-                        "businessKey",
-                        businessKey,
-                        "correlationKeys",
-                        keys,
-                        "processVariables",
-                        variables))
-                .send();
+        Messages message = new Messages(api, name);
+        message.body.setAll(
+                api.body("businessKey", businessKey, "correlationKeys", keys, "processVariables", variables));
+        message.correlate();
     }
 
     public ConditionEvaluationBuilder createConditionEvaluation() {

@@ -14,8 +14,10 @@ import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
 import java.util.Date;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.camunda.bpm.engine.ProcessEngineException;
@@ -38,6 +40,8 @@ final class Search implements Facade.Fallback {
     private static final Map<String, String> COMMON = Builder.pairs(
             """
             matchVariableNamesIgnoreCase=variableNamesIgnoreCase matchVariableValuesIgnoreCase=variableValuesIgnoreCase""");
+    private static final Set<String> SORTABLE =
+            Set.of("string", "boolean", "short", "integer", "long", "double", "date");
     /** Stored dates are compared as text of this form. */
     private static final DateTimeFormatter STORED_DATE =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
@@ -206,6 +210,7 @@ final class Search implements Facade.Fallback {
         if (name.matches("order(Partially)?By.*")) {
             orderBy(name.replaceFirst("order(Partially)?By", ""), arguments);
         } else if (variable.matches()) {
+            refuseUnordered(variable.group(2), arguments[1]);
             String list = variable.group(1) == null ? parameter("variables") : variable.group(1) + "Variables";
             open.withArray(list)
                     .add(Json.object(
@@ -233,8 +238,21 @@ final class Search implements Facade.Fallback {
         String word = Builder.pairs(entry("orders")).get(property);
         sorting = Json.object("sortBy", word != null ? word : withoutPrefix(Builder.lowerFirst(property)));
         if (arguments.length == 2) {
+            ValueType kind = (ValueType) Api.required("valueType", arguments[1]);
+            if (!SORTABLE.contains(kind.getName())) {
+                throw new ProcessEngineException("Cannot order by variables of type " + kind.getName());
+            }
             sorting.set(
-                    "parameters", Json.object("variable", arguments[0], "type", ((ValueType) arguments[1]).getName()));
+                    "parameters",
+                    Json.object("variable", Api.required("variableName", arguments[0]), "type", kind.getName()));
+        }
+    }
+
+    private static void refuseUnordered(String comparison, Object value) {
+        if ((value == null || value instanceof Boolean) && comparison.matches("(Greater|Less).*|.*Like")) {
+            String words = comparison.replaceAll("(?<=.)[A-Z]", " $0").replace("Equals", "Equal");
+            throw new NotValidException(
+                    "Booleans and null cannot be used in '" + words.toLowerCase(Locale.ROOT) + "' condition");
         }
     }
 
@@ -257,6 +275,9 @@ final class Search implements Facade.Fallback {
                 : argument;
         JsonNode json = Json.of(value == null && lists("empties", method) ? "" : value);
         refuseConflicts(method, parameter[0]);
+        if (lists("replace", method)) {
+            open.remove(List.of(entry("replace").split(" ")));
+        }
         if (json.isNull() || json.isArray() && Json.list(json, JsonNode::isNull).contains(true)) {
             boolean refused = entry("refuses").isEmpty() ? !lists("ignores", method) : lists("refuses", method);
             if (refused) {

@@ -2,29 +2,23 @@ package potok.engine.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.ByteArrayInputStream;
-import java.io.InputStream;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.camunda.bpm.engine.exception.NotFoundException;
+import org.camunda.bpm.engine.exception.NullValueException;
 import org.camunda.bpm.engine.impl.util.ClockUtil;
-import org.camunda.bpm.engine.task.Attachment;
-import org.camunda.bpm.engine.task.Comment;
 import org.camunda.bpm.engine.task.IdentityLink;
 import org.camunda.bpm.engine.task.IdentityLinkType;
 import org.camunda.bpm.engine.task.Task;
 import org.camunda.bpm.engine.task.TaskQuery;
 import org.camunda.bpm.engine.variable.VariableMap;
-import org.camunda.commons.utils.IoUtil;
-import potok.engine.NotServedException;
-import potok.engine.wire.Frame;
 import potok.engine.wire.Json;
 
 /** Serves {@link TaskService}. */
-public final class Tasks extends VariableService {
+public final class Tasks extends Remarks {
     private static final List<String> NULL_WHEN_NEW = List.of(
             "id",
             "name",
@@ -44,11 +38,19 @@ public final class Tasks extends VariableService {
             "lastUpdated");
 
     public Tasks(Api api) {
-        super(api, "/task/{taskId}/variables", "/task/{taskId}/localVariables");
+        super(api);
     }
 
     private JsonNode post(String action, String task, Object... pairs) {
         return api.at("POST /task/{taskId}/" + action, task)
+                .body(api.body(pairs))
+                .send();
+    }
+
+    /** Like post, for the methods that throw NotFoundException if the task does not exist. */
+    private void postOrNotFound(String action, String task, Object... pairs) {
+        api.at("POST /task/{taskId}/" + action, task)
+                .ifMissing(NotFoundException::new)
                 .body(api.body(pairs))
                 .send();
     }
@@ -83,7 +85,9 @@ public final class Tasks extends VariableService {
     }
 
     private void edit(String task, Consumer<ObjectNode> change) {
-        ObjectNode latest = (ObjectNode) api.at("GET /task/{taskId}", task).send();
+        ObjectNode latest = (ObjectNode) api.at("GET /task/{taskId}", task)
+                .ifMissing(NotFoundException::new)
+                .send();
         change.accept(latest);
         api.at("PUT /task/{taskId}", task).body(latest).send();
     }
@@ -131,7 +135,7 @@ public final class Tasks extends VariableService {
     }
 
     public void setAssignee(String task, String user) {
-        post("assignee", task, "userId", user);
+        postOrNotFound("assignee", task, "userId", user);
     }
 
     public void delegateTask(String task, String user) {
@@ -152,11 +156,11 @@ public final class Tasks extends VariableService {
     }
 
     public void handleBpmnError(String task, String code, String message, Map<String, Object> variables) {
-        post("bpmnError", task, "errorCode", code, "errorMessage", message, "variables", variables);
+        postOrNotFound("bpmnError", task, "errorCode", code, "errorMessage", message, "variables", variables);
     }
 
     public void handleEscalation(String task, String code, Map<String, Object> variables) {
-        post("bpmnEscalation", task, "escalationCode", code, "variables", variables);
+        postOrNotFound("bpmnEscalation", task, "escalationCode", code, "variables", variables);
     }
 
     public List<IdentityLink> getIdentityLinksForTask(String task) {
@@ -183,12 +187,19 @@ public final class Tasks extends VariableService {
         deleteGroupIdentityLink(task, group, IdentityLinkType.CANDIDATE);
     }
 
+    private static String holder(String name, String type) {
+        if (name == null && !IdentityLinkType.ASSIGNEE.equals(type)) {
+            throw new NullValueException("userId and groupId cannot both be null");
+        }
+        return name;
+    }
+
     public void addUserIdentityLink(String task, String user, String type) {
-        post("identity-links", task, "userId", user, "type", type);
+        post("identity-links", task, "userId", holder(user, type), "type", type);
     }
 
     public void addGroupIdentityLink(String task, String group, String type) {
-        post("identity-links", task, "groupId", group, "type", type);
+        post("identity-links", task, "groupId", holder(group, type), "type", type);
     }
 
     public void deleteUserIdentityLink(String task, String user, String type) {
@@ -197,113 +208,5 @@ public final class Tasks extends VariableService {
 
     public void deleteGroupIdentityLink(String task, String group, String type) {
         post("identity-links/delete", task, "groupId", group, "type", type);
-    }
-
-    public Comment createComment(String task, String instance, String message) {
-        Request request = task != null
-                ? api.at("POST /task/{taskId}/comment/create", task)
-                : api.at("POST /process-instance/{processInstanceId}/comment/create", instance);
-        return api.record(
-                Comment.class,
-                request.body(Json.object("message", message, "processInstanceId", instance))
-                        .send());
-    }
-
-    public void addComment(String task, String instance, String message) {
-        createComment(task, instance, message);
-    }
-
-    public List<Comment> getTaskComments(String task) {
-        return all(Comment.class, api.at("GET /task/{taskId}/comment", task));
-    }
-
-    public List<Comment> getProcessInstanceComments(String id) {
-        return all(Comment.class, api.at("GET /process-instance/{processInstanceId}/comment", id));
-    }
-
-    private <T> List<T> all(Class<T> type, Request request) {
-        JsonNode found = request.find();
-        return found == null ? new ArrayList<>() : api.records(type, found);
-    }
-
-    public Comment getTaskComment(String task, String comment) {
-        return api.record(
-                Comment.class,
-                api.at("GET /task/{taskId}/comment/{commentId}", task, comment).find());
-    }
-
-    public void updateTaskComment(String task, String comment, String message) {
-        api.at("PUT /task/{taskId}/comment", task)
-                .body(Json.object("id", comment, "message", message))
-                .send();
-    }
-
-    public void updateProcessInstanceComment(String id, String comment, String message) {
-        api.at("PUT /process-instance/{processInstanceId}/comment", id)
-                .body(Json.object("id", comment, "message", message))
-                .send();
-    }
-
-    public void deleteTaskComment(String task, String comment) {
-        api.at("DELETE /task/{taskId}/comment/{commentId}", task, comment).send();
-    }
-
-    public void deleteTaskComments(String task) {
-        api.at("DELETE /task/{taskId}/comment", task).send();
-    }
-
-    public void deleteProcessInstanceComment(String id, String comment) {
-        api.at("DELETE /process-instance/{processInstanceId}/comment/{commentId}", id, comment)
-                .send();
-    }
-
-    public void deleteProcessInstanceComments(String id) {
-        api.at("DELETE /process-instance/{processInstanceId}/comment", id).send();
-    }
-
-    public Attachment createAttachment(
-            String type,
-            String task,
-            String instance,
-            String name,
-            String description,
-            InputStream content,
-            String url) {
-        if (task == null) {
-            throw new NotServedException("TaskService.createAttachment without a task");
-        }
-        ObjectNode fields = Json.object(
-                "attachment-type", type, "attachment-name", name, "attachment-description", description, "url", url);
-        Map<List<String>, byte[]> files = content == null
-                ? Map.of()
-                : Map.of(List.of("content", "content"), IoUtil.inputStreamAsByteArray(content));
-        return api.record(
-                Attachment.class,
-                ((ObjectNode) api.at("POST /task/{taskId}/attachment/create", task)
-                                .form(fields, files)
-                                .send())
-                        .put("processInstanceId", instance));
-    }
-
-    public List<Attachment> getTaskAttachments(String task) {
-        return all(Attachment.class, api.at("GET /task/{taskId}/attachment", task));
-    }
-
-    public Attachment getTaskAttachment(String task, String attachment) {
-        return api.record(
-                Attachment.class,
-                api.at("GET /task/{taskId}/attachment/{attachmentId}", task, attachment)
-                        .find());
-    }
-
-    public InputStream getTaskAttachmentContent(String task, String attachment) {
-        Frame content = api.at("GET /task/{taskId}/attachment/{attachmentId}/data", task, attachment)
-                .send(true);
-        return content == null ? null : new ByteArrayInputStream(content.body());
-    }
-
-    public void deleteTaskAttachment(String task, String attachment) {
-        api.at("DELETE /task/{taskId}/attachment/{attachmentId}", task, attachment)
-                .send();
     }
 }

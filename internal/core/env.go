@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strconv"
@@ -65,7 +66,7 @@ func (e *env) Context() expr.Context {
 		n = e.elementOfProcess()
 	}
 	c := expr.Context{
-		Key: t.Key, Instance: t.Instance, DefinitionKey: def.Key, DefinitionID: def.Ref(),
+		Key: t.Key, Instance: t.Instance, DefinitionKey: def.Key, DefinitionID: cmp.Or(def.OldID, def.Ref()),
 		BusinessKey: s.process(t).Info.BusinessKey, Tenant: def.Tenant,
 		Element: n.ID, ElementName: n.Name, Flow: t.Flow, Event: e.event, Cancelled: e.cancelled,
 		User: s.in.User, Groups: s.in.Groups, Root: s.root,

@@ -50,6 +50,8 @@ type Definition struct {
 	Key, Deployment int64
 	Version         int
 	Tenant          string
+	// OldID is its id in the engine that it was imported from, if any.
+	OldID string
 	*graph.Process
 }
 

@@ -23,7 +23,11 @@ func testImportSlips(t *testing.T, from string, old caller) {
 		"enable-duplicate-filtering": "true"}
 	deployment := old.want(200, "POST /deployment/create", same).text("id")
 	root := old.want(200, "POST "+outer+"/start", fields{}).text("id")
-	task := old.want(200, "GET /task?tenantIdIn="+tenant, nil).text("0.id")
+	waiting := old.want(200, "GET /task?tenantIdIn="+tenant, nil)
+	task, execution := waiting.text("0.id"), waiting.text("0.executionId")
+	for range 2 {
+		old.want(200, "POST /execution/"+execution+"/create-incident", fields{"incidentType": "late"})
+	}
 
 	storage := server.Storage{Data: t.TempDir()}
 	n := startNode(t, server.Config{NoAuth: true, Storage: storage})
@@ -52,6 +56,12 @@ func testImportSlips(t *testing.T, from string, old caller) {
 
 	i.run(release)
 	now.want(200, "POST /deployment/create", next)
+	now.want(200, "GET /task?executionId="+execution, nil).has(t, "#", "1", "0.id", task)
+	copies := now.want(200, "GET /incident?processInstanceId="+root, nil).has(t, "#", "2")
+	for _, nth := range []string{"0", "1"} {
+		now.want(200, "GET /incident/"+copies.text(nth+".id"), nil).
+			has(t, "processInstanceId", root, "rootCauseIncidentId", copies.text(nth+".rootCauseIncidentId"))
+	}
 	seen := func(c caller) string {
 		c.want(204, "POST /task/"+task+"/complete", fields{})
 		return c.want(200, "GET /task?processInstanceId="+root, nil).text("0.name")

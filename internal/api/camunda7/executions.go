@@ -165,7 +165,7 @@ func (c *call) innermost(execution int64) (key int64, err error) {
 	in, err := c.liveInstance(execution)
 	if errors.Is(err, fault.ErrNotFound) { // it is a token, or nothing
 		var owner core.Instance
-		if owner, err = c.instanceOf(key); err != nil || c.direct() == nil {
+		if owner, err = c.instanceOf(key); err != nil {
 			return key, err
 		}
 		in, err = c.liveInstance(owner.Key)

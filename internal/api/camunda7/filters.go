@@ -1,6 +1,7 @@
 package camunda7
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/query"
+	"github.com/potok/potok/internal/fault"
 )
 
 // filter turns a parameter into a condition on stored records.
@@ -148,11 +150,10 @@ var (
 // inExecution matches the records of an execution, and of the lone token that runs in it.
 func inExecution(a arg) query.Filter {
 	execution := parseKey(a.text())
-	if a.direct() == nil { // the replies show tokens, and only the starter knows better
-		return query.Eq("token", execution)
-	}
 	token, err := a.innermost(execution)
-	a.fail(unlessMissing(err))
+	if !errors.Is(err, fault.ErrForbidden) { // an agent may see a task, and not its instance
+		a.fail(unlessMissing(err))
+	}
 	return query.In("token", execution, token)
 }
 

@@ -271,6 +271,9 @@ func mapIDs(name string, v any, show func(key int64) string) any {
 
 // keyNamed returns the key in a field whose text is a key or "key:version:number", or else noKey.
 func keyNamed(name, text string) int64 {
+	if strings.Count(text, ":") == 1 { // a job definition, or a caller's copy of an incident
+		return noKey
+	}
 	if key := parseDefinition(text); key > 0 && (idName.MatchString(name) || name == "activityId") {
 		return key
 	}

@@ -110,6 +110,10 @@ func (c *Catalog) buildProcesses(
 	if deployment == nil {
 		return nil, 0, cmp.Or(err, NotDeployed(d.Kind, store.Ref{Key: d.Key}))
 	}
+	oldIDs, err := c.store.Catalog().OldDefinitionIDs(ctx, d.Deployment)
+	if err != nil {
+		return nil, 0, err
+	}
 	model, problems := graph.Compile(d.File, data,
 		graph.Options{Dialect: d.Dialect, NoScripts: c.opts.NoScripts, Hosting: deployment.Hosting})
 	byID := map[string]*graph.Process{}
@@ -119,10 +123,12 @@ func (c *Catalog) buildProcesses(
 		}
 	}
 	return func(d *store.Definition) *core.Definition {
-		if p := byID[d.ID]; p != nil {
-			return definitionOf(d, p)
+		if byID[d.ID] == nil {
+			return nil
 		}
-		return nil
+		def := definitionOf(d, byID[d.ID])
+		def.OldID = oldIDs[d.Key]
+		return def
 	}, len(data), problems.Err()
 }
 

@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/db"
@@ -99,6 +101,22 @@ func ShownIDs(ctx context.Context, d *db.DB, keys []int64) (map[int64]string, er
 		ids[old.Key] = old.ID
 		return err
 	}, "SELECT id, key FROM potok_old_ids WHERE shown AND "+d.In("key", "$1"), keys)
+	return ids, err
+}
+
+// OldDefinitionIDs returns the old ids of a deployment's definitions, without those that could be taken for a key.
+func (c Catalog) OldDefinitionIDs(ctx context.Context, deployment int64) (map[int64]string, error) {
+	ids := map[int64]string{}
+	err := db.Each(ctx, c.r, func(row db.Row) error {
+		var old OldID
+		var floor int64
+		err := row.Scan(&old.ID, &old.Key, &floor)
+		if n, _ := strconv.ParseInt(old.ID[strings.LastIndexByte(old.ID, ':')+1:], 10, 64); n < max(floor, 1) {
+			ids[old.Key] = old.ID
+		}
+		return err
+	}, `SELECT o.id, o.key, (SELECT value FROM potok_counters WHERE name = 'old numbers')
+		FROM potok_definitions d JOIN potok_old_ids o ON o.key = d.key AND o.shown WHERE d.deployment = $1`, deployment)
 	return ids, err
 }
 

@@ -70,7 +70,7 @@ type Context struct {
 	Version                    int
 	VersionTag                 string
 	ParentElement              string
-	DefinitionID               string // "process:version:key"
+	DefinitionID               string // "process:version:key", or the id that it had before an import
 	BusinessKey, Tenant        string
 	Element, ElementName, Flow string
 	Event                      string // in a listener: "start", "end", "take", "create"...

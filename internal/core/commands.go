@@ -78,6 +78,8 @@ type Skip struct{ Listeners, Mappings bool }
 type Cancel struct {
 	Instance int64
 	Reason   string
+	// Internal makes it the doing of the process's own application, so that the instance ends as [Terminated].
+	Internal bool
 	Skip
 }
 
@@ -298,6 +300,8 @@ type Modify struct {
 	Instance   int64
 	Moves      []Move
 	Annotation string
+	// Internal is as in [Cancel], for an instance that is left with nothing to do.
+	Internal bool
 	Skip
 }
 

@@ -68,7 +68,7 @@ func (e *env) Context() expr.Context {
 	c := expr.Context{
 		Key: t.Key, Instance: t.Instance, DefinitionKey: def.Key, DefinitionID: cmp.Or(def.OldID, def.Ref()),
 		BusinessKey: s.process(t).Info.BusinessKey, Tenant: def.Tenant,
-		Element: n.ID, ElementName: n.Name, Flow: t.Flow, Event: e.event, Cancelled: e.cancelled,
+		Element: n.ID, ElementName: n.Name, Event: e.event, Cancelled: e.cancelled,
 		User: s.in.User, Groups: s.in.Groups, Root: s.root,
 		Deployment: def.Deployment, Process: def.ID, ProcessName: def.Name, Version: def.Version,
 		VersionTag: def.VersionTag, OldInstance: s.process(t).OldID, OldRoot: s.head.OldID,
@@ -78,7 +78,7 @@ func (e *env) Context() expr.Context {
 	}
 	if t.Phase == taking {
 		source := def.Flows[t.Flow].Source
-		c.Element, c.ElementName = source.ID, source.Name
+		c.Element, c.ElementName, c.Flow = source.ID, source.Name, t.Flow
 	}
 	return c
 }

@@ -63,6 +63,8 @@ type Decision struct {
 	Key      int64
 	ID, Name string
 	Version  int
+	// Application is the one that has deployed it, if any.
+	Application string
 	expr.Decision
 }
 

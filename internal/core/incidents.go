@@ -129,7 +129,11 @@ func (c CreateIncident) apply(s *step) error {
 	if err := checkName("the kind of incident", string(c.Kind)); err != nil {
 		return err
 	}
-	s.res.Created = s.raise(t, t.Node, &Incident{
+	element := t.Node
+	if s.definition(t).Application != "" && t.Phase != waiting {
+		t = s.localScope(t) // what a delegate raises is its execution's, which outlives the activity
+	}
+	s.res.Created = s.raise(t, element, &Incident{
 		Kind: c.Kind, Message: c.Message, Configuration: clip(c.Configuration, MaxName), Custom: true,
 	}).Key
 	return nil

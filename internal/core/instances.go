@@ -119,6 +119,9 @@ func (s *step) endInstance(t *token, state InstanceState) {
 	s.definition(t)
 	s.discard(t)
 	t.Info.State, t.Info.Ended, t.Info.Suspended = state, s.now, false
+	if state == Cancelled && s.internal {
+		t.Info.State = Terminated
+	}
 	s.emit(t, Event{Kind: endEvents[state], Text: t.Info.Reason})
 	s.changes.note(Removed, change{key: t.Key, token: t})
 }

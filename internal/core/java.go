@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/graph"
 	"github.com/potok/potok/internal/lang/expr"
-	"github.com/potok/potok/internal/lang/javaser"
 	"github.com/potok/potok/internal/value"
 )
 
@@ -163,7 +161,7 @@ func (s *step) mapByJava(call *expr.Call, caller *token, called ...*token) (valu
 	return reply.Variables, err
 }
 
-// decisionEnv lets a decision of a hosted process read the application's objects and call its beans.
+// decisionEnv is the [expr.Hosted] of a hosted process.
 type decisionEnv struct {
 	*env
 	application string
@@ -176,28 +174,7 @@ func (s *step) decisionEnv(t *token) expr.Env {
 	return s.env(t)
 }
 
-func (e decisionEnv) Get(name string) (value.Value, bool) {
-	v, found := e.env.Get(name)
-	if _, unreadable := javaser.Open(v); unreadable == nil {
-		return v, found
-	}
-	reply, err := e.Invoke(&expr.Call{Application: e.application, Kind: "variable", Source: name, Want: expr.WantJSON})
-	if err != nil {
-		e.step.abort(failure(e.step.node(e.t), err))
-	}
-	return value.Raw(reply.Value.JSON), true
-}
-
-func (e decisionEnv) Function(name string) (expr.Function, bool) {
-	if f, ok := e.env.Function(name); ok || !strings.Contains(name, ".") {
-		return f, ok
-	}
-	return func(arguments []value.Value) (value.Value, error) {
-		call := expr.Call{Application: e.application, Kind: "method", Source: name, Want: expr.WantValue}
-		reply, err := e.Invoke(&call, arguments...)
-		return reply.Value, err
-	}, true
-}
+func (e decisionEnv) Application() string { return e.application }
 
 // Stepping reports whether a step is under way, and has the block of key.
 func (tr *Tree) Stepping(key int64) bool {
@@ -208,8 +185,10 @@ func (tr *Tree) Stepping(key int64) bool {
 // since the step's own will hold the changes. A command that fails halfway spoils the step.
 func (s *step) nest(cmd Command) (_ *Result, err error) {
 	agenda, checks, skip, held, events := s.agenda, s.checks, s.skip, s.held, len(s.res.Events)
-	s.agenda, s.checks, s.skip = nil, nil, Skip{}
+	internal := s.internal
+	s.agenda, s.checks, s.skip, s.internal = nil, nil, Skip{}, false
 	defer func() {
+		s.internal = internal
 		s.agenda, s.checks, s.skip, s.held = append(agenda, s.agenda...), append(checks, s.checks...), skip, held
 		if err != nil && len(s.res.Events) > events {
 			s.spoiled = err

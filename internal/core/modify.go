@@ -81,7 +81,7 @@ func (c Modify) apply(s *step) error {
 	if t.Phase != waiting {
 		return fault.New(fault.ErrState, "process instance %d is starting or ending, and cannot be modified now", t.Key)
 	}
-	s.skip, s.held = c.Skip, t
+	s.skip, s.held, s.internal = c.Skip, t, c.Internal
 	s.emit(t, Event{Kind: InstanceModified, Text: clip(c.Annotation, maxMessage)})
 	return s.modify(t, c.Moves)
 }

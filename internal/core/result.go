@@ -201,4 +201,6 @@ type Event struct {
 	Digest string `cbor:"11,keyasint,omitempty"`
 	// EnteredIn is the instance's definition when an element is entered, so that history can be read from any step.
 	EnteredIn int64 `cbor:"12,keyasint,omitempty"`
+	// Delay is how long after its step began it happened. Only Java code makes a step take time.
+	Delay Time `cbor:"13,keyasint,omitempty"`
 }

@@ -41,6 +41,8 @@ type step struct {
 	spoiled error
 	// cancelled is the instance that the command cancels, which its listeners cannot do again.
 	cancelled int64
+	// internal says that what the command cancels is [Cancel.Internal].
+	internal bool
 	// afterCode says that the command ends a job for the model's own code. Whoever caused
 	// that job has been answered long ago, so a failure is an incident and undoes nothing.
 	afterCode bool
@@ -139,7 +141,7 @@ func (s *step) newKey() int64 {
 
 // emit records an event about t, or about something that belongs to it.
 func (s *step) emit(t *token, e Event) {
-	e.Instance = t.Instance
+	e.Instance, e.Delay = t.Instance, s.now-s.res.Time
 	if e.Element == "" {
 		e.Element = t.Node
 	}

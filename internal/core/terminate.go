@@ -174,7 +174,7 @@ func (s *step) runCancelListeners(t *token) error {
 
 func (c Cancel) apply(s *step) error {
 	t := s.mustInstance(c.Instance)
-	s.skip, s.cancelled = c.Skip, c.Instance
+	s.skip, s.cancelled, s.internal = c.Skip, c.Instance, c.Internal
 	why := cause{Cancelled, clip(c.Reason, maxMessage)}
 	if t.Phase == closing {
 		// Cancelling again gives up on the listeners.

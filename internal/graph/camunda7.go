@@ -115,6 +115,10 @@ func (c *compiler) async(e *element, n *Node) {
 	n.AsyncBefore, n.AsyncAfter = before || old, c.flag(e, camunda, "asyncAfter", false)
 	n.Priority = c.priority(e, "jobPriority", n.Parent.inheritedPriority())
 	cycle := c.extension(e, camunda, "failedJobRetryTimeCycle")
+	if text(cycle) == "" {
+		n.Retry.Cycle = c.value(e, "retry cycle", c.hosting.RetryCycle)
+		return
+	}
 	n.Retry.Cycle = c.value(cycle, "retry cycle", text(cycle))
 	if _, literal := n.Retry.Cycle.(expr.Constant); literal {
 		if _, err := schedule.ParseRetries(text(cycle)); err != nil {

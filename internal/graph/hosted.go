@@ -19,6 +19,8 @@ type Hosting struct {
 	Application string
 	// Events has the application told of every event of an execution or a task.
 	Events bool
+	// RetryCycle is the failedJobRetryTimeCycle of the elements that give none.
+	RetryCycle string
 }
 
 // javaProgram is code that the application runs.

@@ -23,5 +23,9 @@
       <groupId>org.springframework.boot</groupId><artifactId>spring-boot-autoconfigure</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId><artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

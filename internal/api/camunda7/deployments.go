@@ -13,6 +13,7 @@ import (
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/engine/query"
 	"github.com/potok/potok/internal/graph"
+	"github.com/potok/potok/internal/schedule"
 )
 
 func (d *door) addDeployments() {
@@ -101,7 +102,9 @@ func createDeployment(c *call) (any, error) {
 		case "deployment-source":
 			d.Source = given
 		case "potok-events":
-			d.Events = c.direct() != nil && given == "true"
+			d.Events = given == "true"
+		case "potok-retry-cycle":
+			d.RetryCycle = given
 		case "tenant-id":
 			d.Tenant = given
 		case "enable-duplicate-filtering":
@@ -172,6 +175,13 @@ func (c *call) deploy(d catalog.Deployment) (any, error) {
 	d.Dialect = graph.Camunda7
 	if direct := c.direct(); direct != nil {
 		d.Application = direct.Application
+	} else {
+		d.Hosting = graph.Hosting{}
+	}
+	if d.RetryCycle != "" {
+		if _, err := schedule.ParseRetries(d.RetryCycle); err != nil {
+			return nil, badRequest.say("The application's failedJobRetryTimeCycle is not valid: %v", err)
+		}
 	}
 	done, err := c.Engine.Deploy(c.ctx, c.actor, d)
 	if problems, ok := errors.AsType[bpmn.Problems](err); ok {

@@ -140,8 +140,10 @@ func cancelInstance(c *call) (any, error) {
 	if c.option("skipSubprocesses", false) {
 		return nil, errSkipSubprocesses
 	}
-	err := c.Engine.Cancel(c.ctx, c.actor,
-		core.Cancel{Instance: c.key(), Reason: c.r.URL.Query().Get("deleteReason"), Skip: c.skip()})
+	err := c.Engine.Cancel(c.ctx, c.actor, core.Cancel{
+		Instance: c.key(), Reason: c.r.URL.Query().Get("deleteReason"), Skip: c.skip(),
+		Internal: c.direct() != nil && !c.option("externallyTerminated", true),
+	})
 	if !c.option("failIfNotExists", true) {
 		err = unlessMissing(err)
 	}

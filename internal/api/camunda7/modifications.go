@@ -60,6 +60,8 @@ func (list instructions) moves() (moves []core.Move, err error) {
 type modificationRequest struct {
 	ProcessDefinitionID, Annotation text
 	Instructions                    instructions
+	// CancellationSourceExternal is read only from an application.
+	CancellationSourceExternal flag
 	selection
 	skipping
 }
@@ -83,7 +85,9 @@ func modifyInstance(c *call, m *modificationRequest) (any, error) {
 		return nil, err
 	}
 	if _, err = c.runningInstance(); err == nil {
-		err = c.Engine.MoveTokens(c.ctx, c.actor, m.command(c.key(), moves))
+		cmd := m.command(c.key(), moves)
+		cmd.Internal = c.direct() != nil && !bool(m.CancellationSourceExternal)
+		err = c.Engine.MoveTokens(c.ctx, c.actor, cmd)
 	}
 	return nil, err
 }

@@ -145,6 +145,8 @@ type taskAttributes struct {
 	Name, Description, Assignee, Owner, DelegationState, ParentTaskID text
 	Priority                                                          number
 	Due, FollowUp                                                     date
+	// Only names the attributes that an application changes, so that it undoes nobody's change to the others.
+	Only []text
 }
 
 func (a *taskAttributes) delegation() (string, error) {
@@ -171,12 +173,24 @@ func updateTask(c *call, body *taskAttributes) (any, error) {
 				badRequest.say("Potok does not support changing 'parentTaskId'; give it when the task is created")
 		}
 	}
+	sets := func(name text) bool { return c.direct() == nil || slices.Contains(body.Only, name) }
 	return nil, c.change(core.TaskChange{
-		Name: (*string)(&body.Name), Description: (*string)(&body.Description), Assignee: (*string)(&body.Assignee),
-		Owner:      (*string)(&body.Owner),
-		Delegation: &delegation, Priority: new(int(body.Priority)), Due: (*core.Time)(&body.Due),
-		FollowUp: (*core.Time)(&body.FollowUp),
+		Name:        pointerIf(sets("name"), string(body.Name)),
+		Description: pointerIf(sets("description"), string(body.Description)),
+		Assignee:    pointerIf(sets("assignee"), string(body.Assignee)),
+		Owner:       pointerIf(sets("owner"), string(body.Owner)),
+		Delegation:  pointerIf(sets("delegationState"), delegation),
+		Priority:    pointerIf(sets("priority"), int(body.Priority)),
+		Due:         pointerIf(sets("due"), core.Time(body.Due)),
+		FollowUp:    pointerIf(sets("followUp"), core.Time(body.FollowUp)),
 	})
+}
+
+func pointerIf[T any](wanted bool, v T) *T {
+	if !wanted {
+		return nil
+	}
+	return &v
 }
 
 type throwRequest struct {

@@ -172,6 +172,7 @@ func (c *Checked) addDecisions(files []dmn.File, opts CheckOptions) {
 	}
 	models, err := dmn.Compile(files, dmn.Options{
 		Dialect: dmn.Dialect(opts.Dialect), NoScripts: opts.NoScripts, Review: true, Variables: opts.Variables,
+		Hosted: opts.Application != "",
 	})
 	var problems dmn.Problems
 	if errors.As(err, &problems) {

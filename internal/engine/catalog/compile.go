@@ -149,6 +149,10 @@ func (c *Catalog) buildDecisions(
 	if err != nil {
 		return nil, 0, err
 	}
+	deployment, err := c.store.Catalog().Deployment(ctx, d.Deployment)
+	if deployment == nil {
+		return nil, 0, cmp.Or(err, NotDeployed(d.Kind, store.Ref{Key: d.Key}))
+	}
 	var files []dmn.File
 	var door graph.Dialect
 	for _, res := range resources {
@@ -174,7 +178,10 @@ func (c *Catalog) buildDecisions(
 	}
 	return func(d *store.Definition) *core.Decision {
 		if decision := byID[d.ID]; decision != nil {
-			return &core.Decision{Key: d.Key, ID: d.ID, Name: d.Name, Version: d.Version, Decision: decision}
+			return &core.Decision{
+				Key: d.Key, ID: d.ID, Name: d.Name, Version: d.Version, Decision: decision,
+				Application: deployment.Application,
+			}
 		}
 		return nil
 	}, size, err

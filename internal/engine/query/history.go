@@ -152,7 +152,7 @@ func (f *folding) feed(to folder, st step) error {
 		if in := f.wanted[event.Instance]; in != nil {
 			position := (st.revision-1)<<positionBits + int64(i) + 1
 			origin := Origin{in.Root, in.Definition, in.Process, in.Version, in.Tenant, in.BusinessKey, position}
-			e = Event{event, origin, st.revision, st.time, st.user}
+			e = Event{event, origin, st.revision, st.time + event.Delay, st.user}
 			to.add(&e)
 		}
 	}

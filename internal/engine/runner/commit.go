@@ -73,7 +73,7 @@ func (w *work) consequences(t taken) error {
 func (w *work) evaluation(t taken, e *core.Event) store.Evaluation {
 	ev := store.Evaluation{
 		Key: e.Key, Root: t.Root, Instance: e.Instance, Token: e.Scope, Element: e.Element, Tenant: t.slot.head.Tenant,
-		Decision: e.Number, DecisionID: e.Name, Time: t.Time, User: t.User, Failure: e.Text,
+		Decision: e.Number, DecisionID: e.Name, Time: t.Time + e.Delay, User: t.User, Failure: e.Text,
 	}
 	if e.Decision != nil {
 		ev.Outcome = *e.Decision

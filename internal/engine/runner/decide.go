@@ -2,10 +2,12 @@ package runner
 
 import (
 	"context"
+	"errors"
 
 	"github.com/potok/potok/internal/access"
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/store"
+	"github.com/potok/potok/internal/fault"
 	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
@@ -36,7 +38,10 @@ func (r *Runner) Evaluate(
 		e := store.Evaluation{
 			Tenant: d.Tenant, Decision: d.Key, DecisionID: d.ID, Time: core.At(w.now), User: actor.Name,
 		}
-		if e.Outcome, err = decision.Decide(w.static(vars)); err != nil {
+		e.Outcome, err = decision.Decide(w.decisionEnv(decision, d.Tenant, vars))
+		if errors.Is(err, fault.ErrNoApplication) {
+			return err
+		} else if err != nil {
 			e.Failure = err.Error()
 		}
 		if e.Key, err = r.store.NewKey(ctx); err != nil {
@@ -47,6 +52,21 @@ func (r *Runner) Evaluate(
 		return nil
 	})
 	return out, err
+}
+
+// hostedDecision is the [expr.Hosted] of a decision that is evaluated outside any instance.
+type hostedDecision struct {
+	expr.WithJava
+	application string
+}
+
+func (e hostedDecision) Application() string { return e.application }
+
+func (w *work) decisionEnv(decision *core.Decision, tenant string, vars value.Vars) expr.Env {
+	if decision.Application == "" {
+		return w.static(vars)
+	}
+	return hostedDecision{expr.WithJava{Static: w.static(vars), Tenant: tenant, Java: w.invoke}, decision.Application}
 }
 
 func (w *work) static(vars value.Vars) expr.Static {

@@ -9,17 +9,46 @@ import (
 	"github.com/potok/potok/internal/core"
 	"github.com/potok/potok/internal/engine/catalog"
 	"github.com/potok/potok/internal/form"
+	"github.com/potok/potok/internal/lang/expr"
 	"github.com/potok/potok/internal/value"
 )
 
 // TaskForm returns the form of a task that the actor has been shown.
 func (r *Runner) TaskForm(ctx context.Context, task core.Task) (catalog.Form, error) {
-	return r.catalog.TaskForm(ctx, task)
+	return r.taskForm(ctx, task, r.invokeAlone(ctx))
 }
 
 // StartForm returns the start form of a process that the actor has been shown.
 func (r *Runner) StartForm(ctx context.Context, definition int64) (catalog.Form, error) {
-	return r.catalog.StartForm(ctx, definition)
+	return r.startForm(ctx, definition, r.invokeAlone(ctx))
+}
+
+func (r *Runner) taskForm(ctx context.Context, task core.Task, java expr.Java) (catalog.Form, error) {
+	f, err := r.catalog.TaskForm(ctx, task)
+	if err != nil {
+		return f, err
+	}
+	return r.hostForm(ctx, f, task.Place, java)
+}
+
+func (r *Runner) startForm(ctx context.Context, definition int64, java expr.Java) (catalog.Form, error) {
+	f, err := r.catalog.StartForm(ctx, definition)
+	if err != nil {
+		return f, err
+	}
+	return r.hostForm(ctx, f, core.Place{Definition: definition}, java)
+}
+
+// hostForm lets the defaults in the form of a hosted model call its application.
+func (r *Runner) hostForm(ctx context.Context, f catalog.Form, at core.Place, java expr.Java) (catalog.Form, error) {
+	def, err := r.Graph(ctx, at.Definition)
+	if err == nil && def.Application != "" {
+		f.Form = f.WithJava(java, expr.Context{
+			Key: at.Token, Instance: at.Instance, BusinessKey: at.BusinessKey, Element: at.Element,
+			DefinitionID: def.Ref(), Deployment: def.Deployment, Tenant: def.Tenant,
+		})
+	}
+	return f, err
 }
 
 // SubmitTask is a command for [Tx.Step] that completes a user task with the
@@ -41,7 +70,7 @@ func (t *Tx) submit(answers SubmitTask) (core.Command, error) {
 	if err != nil || task.State != core.TaskOpen {
 		return cmd, nil // the core says what is wrong
 	}
-	f, err := t.work.TaskForm(t.work.ctx, task)
+	f, err := t.work.taskForm(t.work.ctx, task, t.work.invoke)
 	if err == nil && !f.Empty() {
 		var visible []core.Variable
 		if visible, err = t.Variables(cmd.Key, false, nil); err != nil {
@@ -72,7 +101,7 @@ func (t *Tx) checkTaskWrites(cmd core.Command) error {
 	if err != nil {
 		return nil // the core says what is wrong
 	}
-	f, err := t.work.TaskForm(t.work.ctx, task)
+	f, err := t.work.taskForm(t.work.ctx, task, t.work.invoke)
 	if err != nil || f.Empty() {
 		return err
 	}
@@ -108,7 +137,7 @@ func taskWrites(cmd core.Command) (key int64, written value.Vars) {
 
 // submitStart replaces the variables of a start by what its form makes of them.
 func (w *work) submitStart(def *core.Definition, req *Start) error {
-	f, err := w.StartForm(w.ctx, def.Key)
+	f, err := w.startForm(w.ctx, def.Key, w.invoke)
 	if err != nil || f.Empty() {
 		return err
 	}

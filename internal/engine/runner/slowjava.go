@@ -73,9 +73,9 @@ func (r *Runner) holdTimers(ctx context.Context, root int64) error {
 	}
 }
 
-// stall notes on a timer that it waits for its application, and puts it off.
+// stall puts off a timer that waits for its application. It notes that, unless the timer has a failure to show.
 func (w *work) stall(s *slot, t core.Timer, cause error) error {
-	if t.Error != cause.Error() {
+	if t.Error == "" {
 		w.opts.Logger.Warn("a job waits for its application", "job", t.Key, "instance", t.Instance, "reason", cause)
 		if _, err := w.step(s, core.Stall{Key: t.Key, Reason: cause.Error()}); err != nil {
 			return err

@@ -169,8 +169,7 @@ func (e *Editor) Keys(ctx context.Context, n int) (int64, error) {
 // AddDeployment stores a deployment.
 func (e *Editor) AddDeployment(ctx context.Context, d Deployment) error {
 	return e.insert(ctx, "potok_deployments", DeploymentColumns, d.Key, d.Tenant, d.Name, d.Source, int64(d.Deployed),
-		d.DeployedBy,
-		d.Application, d.Events)
+		d.DeployedBy, d.Application, d.Events, d.RetryCycle)
 }
 
 // AddResource stores a file.

@@ -28,7 +28,7 @@ const (
 		"actor, failure, outcome"
 	DeliveryColumns = "message, process, subscription, root, instance, token, definition, tenant, element, name, " +
 		"correlation_key, time"
-	DeploymentColumns = "key, tenant, name, source, deployed, deployed_by, application, events"
+	DeploymentColumns = "key, tenant, name, source, deployed, deployed_by, application, events, retry_cycle"
 	ResourceColumns   = "key, deployment, tenant, name, dialect, digest"
 	DefinitionColumns = "key, kind, tenant, id, version, version_tag, name, description, namespace, " +
 		"history_ttl, dialect, " +
@@ -191,7 +191,8 @@ type Deployment struct {
 // ScanDeployment reads DeploymentColumns.
 func ScanDeployment(row db.Row) (Deployment, error) {
 	var d Deployment
-	err := row.Scan(&d.Key, &d.Tenant, &d.Name, &d.Source, &d.Deployed, &d.DeployedBy, &d.Application, &d.Events)
+	err := row.Scan(&d.Key, &d.Tenant, &d.Name, &d.Source, &d.Deployed, &d.DeployedBy, &d.Application, &d.Events,
+		&d.RetryCycle)
 	return d, err
 }
 

@@ -21,12 +21,16 @@ var sharedSchema string
 //go:embed hosted.sql
 var hostedSchema string
 
+//go:embed retrycycle.sql
+var retryCycleSchema string
+
 //go:embed indexes.sql
 var searchIndexes string
 
 // Migrate brings the engine's tables up to date.
 func Migrate(ctx context.Context, d *db.DB) error {
-	if err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs, hostedSchema, uploadsSchema); err != nil {
+	err := d.Migrate(ctx, "store", schema, sharedSchema, cancelledJobs, hostedSchema, uploadsSchema, retryCycleSchema)
+	if err != nil {
 		return err
 	}
 	if err := d.Migrate(ctx, "imports", importsSchema); err != nil {

@@ -11,7 +11,7 @@ import (
 // Decide evaluates the decision and those it requires, each once. After an
 // error the outcome holds what had been evaluated, the failing decision last.
 func (d *Decision) Decide(env expr.Env) (expr.Outcome, error) {
-	r := newRun(&feel.Eval{Env: env}, d.element.model, new(feel.Context))
+	r := newRun(newEval(env), d.element.model, new(feel.Context))
 	r.outcome = new(expr.Outcome)
 	_, err := r.start(d.element)
 	return *r.outcome, err

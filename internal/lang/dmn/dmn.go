@@ -41,6 +41,8 @@ type Options struct {
 	Dialect Dialect
 	// NoScripts refuses JavaScript.
 	NoScripts bool
+	// Hosted says that a Java application evaluates the JUEL that Potok cannot.
+	Hosted bool
 	// KeepFaulty returns the models beside the error. A faulty expression then
 	// fails when it is evaluated.
 	KeepFaulty bool

@@ -88,10 +88,15 @@ func (c *compiler) foreign(m *Model, x *xmltree.Element, language, text string) 
 	if err != nil {
 		return nil, err
 	}
-	m.noteUnserved(x, p)
+	if !c.opts.Hosted || language != "juel" {
+		m.noteUnserved(x, p)
+	}
 	return func(ev *feel.Eval, s *feel.Scope) feel.Value {
 		ev.Step(steps)
 		v, err := p.Eval(scopeEnv{ev.Env, ev, s})
+		if hosted, ok := ev.Env.(hostedEnv); ok && err != nil && language == "juel" {
+			v, err = hosted.evaluate(p, s), nil
+		}
 		if err != nil {
 			ev.Fail(err)
 		}

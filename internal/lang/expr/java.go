@@ -10,7 +10,7 @@ import (
 type Call struct {
 	Application string `json:"-"`
 	// Kind is "class", "delegateExpression", "expression", "script", "variable",
-	// "method", "list", "map" or "event".
+	// "list", "map" or "event".
 	Kind   string `json:"kind"`
 	Source string `json:"source,omitempty"`
 	// Role is what a class or a delegate expression stands for: "task",
@@ -32,7 +32,7 @@ const (
 	WantNothing Want = ""
 	WantValue   Want = "value"
 	WantText    Want = "text"  // dates and spans of time as ISO 8601
-	WantJSON    Want = "json"  // an object as a document
+	WantJSON    Want = "json"  // an object as a document, with the paths of its dates
 	WantItems   Want = "items" // each item of a collection as a value
 )
 
@@ -47,9 +47,11 @@ type Field struct {
 type Invocation struct {
 	*Call
 	Tenant string
-	// Scopes are what the code sees, its own first. Outside an instance there are only Variables.
+	// Scopes are what the code sees, its own first. Outside a step there are only Variables.
 	Scopes    []Scope
 	Variables value.Vars
+	// Context says where those Variables are from, if they are an instance's.
+	Context   Context
 	Arguments []value.Value
 }
 
@@ -70,6 +72,13 @@ type Java func(Invocation) (Reply, error)
 // Invoker is an [Env] from which Java can be called.
 type Invoker interface {
 	Invoke(call *Call, arguments ...value.Value) (Reply, error)
+}
+
+// Hosted is the [Env] of a decision that an application has deployed, or that one of its processes asks for.
+type Hosted interface {
+	Env
+	Invoker
+	Application() string
 }
 
 // Lister is a program that gives the items of a loop itself.
@@ -113,9 +122,10 @@ type WithJava struct {
 	Static
 	Tenant string
 	Java   Java
+	Place  Context
 }
 
 // Invoke implements [Invoker].
 func (e WithJava) Invoke(call *Call, arguments ...value.Value) (Reply, error) {
-	return e.Java(Invocation{Call: call, Tenant: e.Tenant, Variables: e.Vars, Arguments: arguments})
+	return e.Java(Invocation{Call: call, Tenant: e.Tenant, Variables: e.Vars, Context: e.Place, Arguments: arguments})
 }

@@ -38,6 +38,9 @@ func (ev *Eval) withDates(v Value, paths [][]string) Value {
 		if t, err := time.Parse(time.RFC3339, v); err == nil {
 			return JavaDate(t.In(ev.Env.Now().Location()))
 		}
+		if temporal, ok := ParseTemporal(v, KindAny, Camunda); ok {
+			return temporal
+		}
 	case List:
 		inItems := value.Below(paths, value.Each)
 		for i, item := range v {

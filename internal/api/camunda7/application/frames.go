@@ -27,8 +27,10 @@ type inbound struct {
 	Value     camunda7.Variable
 	Items     []camunda7.Variable
 	Variables map[string]camunda7.Variable
-	Declined  bool
-	Failure   *expr.Exception
+	// Dates are the paths of the dates in a Value that was wanted as JSON.
+	Dates    [][]string
+	Declined bool
+	Failure  *expr.Exception
 
 	body []byte
 }

@@ -107,10 +107,12 @@ func (s *session) showOldIDs(ctx context.Context, scopes []description) error {
 	return nil
 }
 
-// describeVariables stands in for a scope where there is no instance. It cannot be changed.
-func describeVariables(vars value.Vars) description {
+// describeVariables stands in for a scope outside a step. It cannot be changed.
+func describeVariables(vars value.Vars, c expr.Context) description {
 	d := description{
-		Number: -1, ID: "0", Token: "0", Instance: "0", Deployment: "0", Variables: map[string]*camunda7.Variable{},
+		Number: -1, ID: idOf(c.Key), Token: idOf(c.Key), Instance: idOf(c.Instance), Deployment: idOf(c.Deployment),
+		Definition: c.DefinitionID, Tenant: c.Tenant, BusinessKey: c.BusinessKey, Element: c.Element,
+		Variables: map[string]*camunda7.Variable{},
 	}
 	for name, v := range vars {
 		d.Variables[name] = &camunda7.Variable{Value: v}

@@ -170,6 +170,9 @@ func (s *session) Invoke(ctx context.Context, in expr.Invocation) (reply expr.Re
 		return reply, result.Failure
 	}
 	reply = expr.Reply{Value: result.Value.Value, Declined: result.Declined, Variables: value.Vars{}}
+	if in.Want == expr.WantJSON {
+		reply.Value = value.Raw(reply.Value.JSON).WithDates(result.Dates)
+	}
 	for _, item := range result.Items {
 		reply.Items = append(reply.Items, item.Value)
 	}
@@ -188,7 +191,7 @@ func (s *session) invocation(in expr.Invocation) *outbound {
 		out.Scopes = append(out.Scopes, s.open(scope))
 	}
 	if len(in.Scopes) == 0 {
-		out.Scopes = []description{describeVariables(in.Variables)}
+		out.Scopes = []description{describeVariables(in.Variables, in.Context)}
 	} else {
 		c := in.Scopes[0].Context()
 		out.User, out.Groups = c.User, c.Groups

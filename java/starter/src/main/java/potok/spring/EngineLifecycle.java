@@ -1,6 +1,9 @@
 package potok.spring;
 
 import java.util.Optional;
+import org.camunda.bpm.BpmPlatform;
+import org.camunda.bpm.container.RuntimeContainerDelegate;
+import org.camunda.bpm.engine.ProcessEngine;
 import org.camunda.bpm.engine.impl.jobexecutor.JobExecutor;
 import org.camunda.bpm.spring.boot.starter.event.PostDeployEvent;
 import org.camunda.bpm.spring.boot.starter.event.PreUndeployEvent;
@@ -28,9 +31,16 @@ final class EngineLifecycle implements SmartLifecycle {
         return Optional.ofNullable(engine.getProcessEngineConfiguration().getJobExecutor());
     }
 
+    private ProcessEngine registered() {
+        return BpmPlatform.getProcessEngineService().getProcessEngine(engine.getName());
+    }
+
     @Override
     public void start() {
         running = true;
+        if (registered() == null) { // tests may have several contexts, whose engines have one name
+            RuntimeContainerDelegate.INSTANCE.get().registerProcessEngine(engine);
+        }
         events.publishEvent(new PostDeployEvent(engine));
         if (executesJobs) {
             engine.listen();
@@ -45,6 +55,9 @@ final class EngineLifecycle implements SmartLifecycle {
         events.publishEvent(new PreUndeployEvent(engine));
         testExecutor().ifPresent(JobExecutor::shutdown);
         engine.stopListening();
+        if (registered() == engine) {
+            RuntimeContainerDelegate.INSTANCE.get().unregisterProcessEngine(engine);
+        }
         events.publishEvent(new ProcessApplicationStoppedEvent(engine));
     }
 

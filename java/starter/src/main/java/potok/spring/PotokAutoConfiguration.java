@@ -1,6 +1,8 @@
 package potok.spring;
 
 import java.io.IOException;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.camunda.bpm.engine.AuthorizationService;
 import org.camunda.bpm.engine.CaseService;
 import org.camunda.bpm.engine.DecisionService;
@@ -15,6 +17,8 @@ import org.camunda.bpm.engine.RepositoryService;
 import org.camunda.bpm.engine.RuntimeService;
 import org.camunda.bpm.engine.TaskService;
 import org.camunda.bpm.engine.impl.cfg.ProcessEnginePlugin;
+import org.camunda.bpm.engine.repository.DeploymentBuilder;
+import org.camunda.bpm.spring.boot.starter.annotation.EnableProcessApplication;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -26,6 +30,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.util.StringUtils;
 import potok.engine.PotokConfiguration;
 import potok.engine.PotokEngine;
 
@@ -53,9 +58,10 @@ public class PotokAutoConfiguration {
             throws IOException {
         Environment environment = context.getEnvironment();
         CamundaProperties camunda = new CamundaProperties(environment);
-        String application = potok.application() != null
-                ? potok.application()
-                : environment.getProperty("spring.application.name", "default");
+        String application = Stream.of(potok.application(), environment.getProperty("spring.application.name"))
+                .filter(StringUtils::hasText)
+                .findFirst()
+                .orElse("default");
         configuration
                 .setKey(potok.key())
                 .setApplication(application)
@@ -75,6 +81,7 @@ public class PotokAutoConfiguration {
         configuration.setTenantCheckEnabled(camunda.get("authorization.tenant-check-enabled", Boolean.class, true));
         configuration.setJavaSerializationFormatEnabled(
                 camunda.get("generic-properties.properties.java-serialization-format-enabled", Boolean.class, false));
+        configuration.setFailedJobRetryTimeCycle(retryCycle(camunda));
         configuration.setJobExecutorActivate(false); // until every bean is ready
         camunda.get(JOB_EXECUTION, Boolean.class, true);
         boolean deploys = camunda.get("auto-deployment-enabled", Boolean.class, true);
@@ -86,20 +93,30 @@ public class PotokAutoConfiguration {
         PotokEngine engine = configuration.buildProcessEngine();
         try {
             initialData.create(engine);
-            if (deploys) {
-                new AutoDeployment(context)
-                        .deploy(
-                                engine.getRepositoryService()
-                                        .createDeployment()
-                                        .name(application)
-                                        .tenantId(potok.tenant()),
-                                patterns);
+            Supplier<DeploymentBuilder> deployments = () -> engine.getRepositoryService()
+                    .createDeployment()
+                    .name(application)
+                    .tenantId(potok.tenant());
+            ProcessArchives archives = new ProcessArchives(context.getClassLoader());
+            if (context.getBeanNamesForAnnotation(EnableProcessApplication.class).length > 0 && archives.exist()) {
+                archives.deploy(deployments);
+            } else if (deploys) {
+                new AutoDeployment(context).deploy(deployments.get(), patterns);
             }
         } catch (IOException | RuntimeException e) {
             engine.close();
             throw e;
         }
         return engine;
+    }
+
+    /** A number of attempts is a cycle without pauses. */
+    private static String retryCycle(CamundaProperties camunda) {
+        Integer attempts = camunda.get("default-number-of-retries", Integer.class, null);
+        return camunda.get(
+                "generic-properties.properties.failed-job-retry-time-cycle",
+                String.class,
+                attempts == null ? null : "R" + attempts + "/PT0S");
     }
 
     @Bean

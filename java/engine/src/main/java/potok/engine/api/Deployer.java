@@ -135,6 +135,7 @@ final class Deployer extends Builder {
         });
         body.properties().removeIf(field -> field.getValue().isNull());
         body.put("potok-events", api.configuration().getEventListener() != null);
+        body.put("potok-retry-cycle", Objects.toString(api.configuration().getFailedJobRetryTimeCycle(), ""));
         Frame response = api.at("POST /deployment/create").form(body, parts).send(false);
         ObjectNode reply = (ObjectNode) Json.parse(response.body());
         reply.properties().stream()

@@ -232,9 +232,11 @@ public final class Forms extends Service {
         public Object getInformation(String key) {
             Map<String, String> options = new LinkedHashMap<>();
             field.getCamundaValues().forEach(option -> options.put(option.getCamundaId(), option.getCamundaName()));
-            return "values".equals(key)
-                    ? options
-                    : "datePattern".equals(key) ? Objects.toString(field.getCamundaDatePattern(), "dd/MM/yyyy") : null;
+            return switch (getTypeName() + "." + key) {
+                case "enum.values" -> options;
+                case "date.datePattern" -> Objects.toString(field.getCamundaDatePattern(), "dd/MM/yyyy");
+                default -> null;
+            };
         }
 
         public Map<String, String> getProperties() {

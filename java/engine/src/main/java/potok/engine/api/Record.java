@@ -1,6 +1,7 @@
 package potok.engine.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
@@ -26,6 +27,17 @@ class Record implements Facade.Fallback {
             fullMessage=message durationInMillis=duration incidentStatistics=incidents variableName=name
             activtyInstanceId=activityInstanceId authorizationType=type elementIds=\u0435lementIds initial=isInitial
             variableTypeName=variableType propertyId=fieldId propertyValue=fieldValue""");
+
+    /** What no reply has. It must not throw, because applications hand whole records to Jackson. */
+    private static final Map<String, JsonNode> EMPTY = Map.of(
+            "User.password",
+            NullNode.getInstance(),
+            "IdentityLink.id",
+            NullNode.getInstance(),
+            "Incident.historyConfiguration",
+            NullNode.getInstance(),
+            "ExternalTask.extensionProperties",
+            Json.object());
 
     final Api api;
     final ObjectNode json;
@@ -70,7 +82,7 @@ class Record implements Facade.Fallback {
 
     /** Returns a property that the reply lacks, or null. */
     JsonNode lookUp(String property) {
-        return null;
+        return EMPTY.get(type.getSimpleName() + "." + property);
     }
 
     private Object convert(JsonNode value, Type wanted) {

@@ -3,6 +3,7 @@ package potok.engine.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.charset.StandardCharsets;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -20,6 +21,7 @@ import org.camunda.bpm.engine.TaskAlreadyClaimedException;
 import org.camunda.bpm.engine.exception.NotFoundException;
 import org.camunda.bpm.engine.exception.NotValidException;
 import org.camunda.bpm.engine.exception.NullValueException;
+import org.camunda.bpm.engine.impl.form.validator.FormFieldValidatorException;
 import potok.engine.NotServedException;
 import potok.engine.wire.Frame;
 import potok.engine.wire.Json;
@@ -40,6 +42,22 @@ final class Refusals {
 
     private static final Set<String> NULL_VALUES = Set.of("taskId", "executionId", "processDefinitionKey", "jobId");
     private static final String MISMATCH = MismatchingMessageCorrelationException.class.getName() + ": ";
+
+    private static final Pattern INVALID_ANSWER = Pattern.compile("Invalid value submitted for form field '(.*?)': ");
+    /** The constraints of a form field, by the server's complaints. */
+    private static final Map<String, String> CONSTRAINTS = Map.of(
+            "is required",
+            "required",
+            "cannot be changed",
+            "readonly",
+            "must be at least",
+            "min",
+            "must be less than",
+            "max",
+            "must have at least",
+            "minlength",
+            "must have at most",
+            "maxlength");
 
     private Refusals() {}
 
@@ -71,6 +89,8 @@ final class Refusals {
                     : new NotFoundException(words);
         } else if (message.startsWith(MISMATCH)) {
             return new MismatchingMessageCorrelationException(message.substring(MISMATCH.length()));
+        } else if (INVALID_ANSWER.matcher(message).lookingAt()) {
+            return invalidAnswer(message);
         } else if (status == 501 || message.startsWith("Potok does not support")) {
             return new NotServedException(message.replaceFirst("^Potok does not \\w+ ", ""));
         }
@@ -86,6 +106,21 @@ final class Refusals {
             case "NotValidException" -> new NotValidException(message);
             default -> status == 400 ? new BadUserRequestException(message) : new ProcessEngineException(message);
         };
+    }
+
+    private static ProcessEngineException invalidAnswer(String message) {
+        String field = INVALID_ANSWER
+                .matcher(message)
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
+        return CONSTRAINTS.keySet().stream()
+                .filter(message::contains)
+                .min(Comparator.comparingInt(message::indexOf))
+                .<ProcessEngineException>map(
+                        words -> new FormFieldValidatorException(field, CONSTRAINTS.get(words), null, null, message))
+                .orElseGet(() -> new ProcessEngineException(message));
     }
 
     private static ParseException parseException(String message, JsonNode details) {

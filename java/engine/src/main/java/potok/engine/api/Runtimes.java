@@ -92,11 +92,18 @@ public final class Runtimes extends VariableService {
     }
 
     private Request deletion(
-            String id, String reason, boolean skipListeners, boolean skipMappings, boolean skipSubprocesses) {
+            String id,
+            String reason,
+            boolean skipListeners,
+            boolean external,
+            boolean skipMappings,
+            boolean skipSubprocesses) {
         return api.at("DELETE /process-instance/{processInstanceId}", id)
                 .with(
                         "deleteReason",
                         reason,
+                        "externallyTerminated",
+                        external,
                         "skipCustomListeners",
                         skipListeners,
                         "skipIoMappings",
@@ -112,7 +119,8 @@ public final class Runtimes extends VariableService {
             boolean external,
             boolean skipMappings,
             boolean skipSubprocesses) {
-        deletion(id, reason, skipListeners, skipMappings, skipSubprocesses).send();
+        deletion(id, reason, skipListeners, external, skipMappings, skipSubprocesses)
+                .send();
     }
 
     public void deleteProcessInstanceIfExists(
@@ -122,7 +130,8 @@ public final class Runtimes extends VariableService {
             boolean external,
             boolean skipMappings,
             boolean skipSubprocesses) {
-        deletion(id, reason, skipListeners, skipMappings, skipSubprocesses).find();
+        deletion(id, reason, skipListeners, external, skipMappings, skipSubprocesses)
+                .find();
     }
 
     public void deleteProcessInstances(
@@ -134,14 +143,14 @@ public final class Runtimes extends VariableService {
             boolean skipMappings) {
         // One that is missing must leave the others as they are.
         ids.forEach(id -> api.at("GET /execution/{processInstanceId}", id).send());
-        ids.forEach(id -> deletion(id, reason, skipListeners, skipMappings, skipSubprocesses)
+        ids.forEach(id -> deletion(id, reason, skipListeners, external, skipMappings, skipSubprocesses)
                 .send());
     }
 
     public void deleteProcessInstancesIfExists(
             List<String> ids, String reason, boolean skipListeners, boolean external, boolean skipSubprocesses) {
-        ids.forEach(id ->
-                deletion(id, reason, skipListeners, false, skipSubprocesses).find());
+        ids.forEach(id -> deletion(id, reason, skipListeners, external, false, skipSubprocesses)
+                .find());
     }
 
     public Batch deleteProcessInstancesAsync(

@@ -54,6 +54,8 @@ final class Search implements Facade.Fallback {
 
     private ObjectNode sorting;
     private boolean deserialize = true;
+    private Boolean includeInputs;
+    private Boolean includeOutputs;
 
     Search(Api api, Class<?> type) {
         this(api, type, Json.object());
@@ -127,6 +129,7 @@ final class Search implements Facade.Fallback {
     private JsonNode send(String suffix, Integer first, Integer size) {
         return api.at("GET " + entry("path") + suffix)
                 .with("firstResult", first, "maxResults", size, "deserializeValues", false)
+                .with("includeInputs", includeInputs, "includeOutputs", includeOutputs)
                 .body(criteria())
                 .send();
     }
@@ -195,6 +198,14 @@ final class Search implements Facade.Fallback {
 
     public void disableCustomObjectDeserialization() {
         deserialize = false;
+    }
+
+    public void includeInputs() {
+        includeInputs = true;
+    }
+
+    public void includeOutputs() {
+        includeOutputs = true;
     }
 
     /** A file's content is fetched only when it is asked for. */

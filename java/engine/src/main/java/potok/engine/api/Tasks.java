@@ -6,7 +6,9 @@ import java.util.Collection;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
+import org.camunda.bpm.engine.OptimisticLockingException;
 import org.camunda.bpm.engine.exception.NotFoundException;
 import org.camunda.bpm.engine.exception.NullValueException;
 import org.camunda.bpm.engine.impl.util.ClockUtil;
@@ -77,19 +79,38 @@ public final class Tasks extends Remarks {
             record.json.setAll((ObjectNode) api.at("GET " + location.substring(location.indexOf("/task/")))
                     .send());
         } else {
-            edit(task.getId(), latest -> record.json.properties().stream()
-                    .filter(field -> !field.getValue().equals(record.saved.get(field.getKey())))
-                    .forEach(field -> latest.set(field.getKey(), field.getValue())));
+            JsonNode latest = api.at("GET /task/{taskId}", task.getId())
+                    .ifMissing(NotFoundException::new)
+                    .send();
+            edit(task.getId(), changes -> record.json.properties().forEach(field -> {
+                JsonNode read = record.saved.get(field.getKey());
+                if (!field.getValue().equals(read) && !"executionId".equals(field.getKey())) {
+                    refuseIfChanged(task, read, latest.get(field.getKey()));
+                    changes.set(field.getKey(), field.getValue());
+                }
+            }));
         }
         record.saved = record.json.deepCopy();
     }
 
-    private void edit(String task, Consumer<ObjectNode> change) {
-        ObjectNode latest = (ObjectNode) api.at("GET /task/{taskId}", task)
+    private static void refuseIfChanged(Task task, JsonNode read, JsonNode latest) {
+        if (!Objects.equals(read, latest)) {
+            throw new OptimisticLockingException(
+                    "Task " + task.getId() + " was updated by another transaction concurrently");
+        }
+    }
+
+    /** Changes the attributes that are given, and leaves the others as they are. */
+    private void edit(String task, Consumer<ObjectNode> give) {
+        ObjectNode changes = Json.object();
+        give.accept(changes);
+        List<String> names =
+                changes.properties().stream().map(Map.Entry::getKey).toList();
+        changes.set("only", Json.of(names));
+        api.at("PUT /task/{taskId}", task)
+                .body(changes)
                 .ifMissing(NotFoundException::new)
                 .send();
-        change.accept(latest);
-        api.at("PUT /task/{taskId}", task).body(latest).send();
     }
 
     public void setPriority(String task, int priority) {

@@ -82,10 +82,16 @@ public final class Expressions {
 
     /** Evaluates an expression. The scope may be null. */
     public Object evaluate(String source, VariableScope scope) {
+        return evaluate(source, scope, Map.of());
+    }
+
+    /** Evaluates an expression with further names, which hide variables and beans. */
+    Object evaluate(String source, VariableScope scope, Map<String, Object> names) {
         Api outer = EVALUATING.get();
         EVALUATING.set(api);
         try {
             ELContext context = context(scope);
+            context.putContext(Map.class, names);
             return factory.createValueExpression(context, source, Object.class).getValue(context);
         } catch (PropertyNotFoundException e) {
             throw new ProcessEngineException(
@@ -101,13 +107,6 @@ public final class Expressions {
         } finally {
             EVALUATING.set(outer);
         }
-    }
-
-    /** Calls "bean.method" for a decision. */
-    Object call(String name, List<Object> arguments, VariableScope scope) {
-        int dot = name.lastIndexOf('.');
-        Object bean = evaluate("${" + name.substring(0, dot) + "}", scope);
-        return resolver.invoke(context(scope), bean, name.substring(dot + 1), null, arguments.toArray());
     }
 
     private ELContext context(VariableScope scope) {
@@ -190,6 +189,10 @@ public final class Expressions {
         public Object getValue(ELContext context, Object base, Object property) {
             if (base != null) {
                 return null;
+            }
+            if (context.getContext(Map.class) instanceof Map<?, ?> names && names.containsKey(property)) {
+                context.setPropertyResolved(true);
+                return names.get(property);
             }
             Object found = "authenticatedUserId".equals(property)
                     ? Functions.currentUser()

@@ -15,6 +15,7 @@ import org.camunda.bpm.engine.impl.identity.Authentication;
 import org.camunda.bpm.engine.variable.VariableMap;
 import potok.engine.NotServedException;
 import potok.engine.api.Api;
+import potok.engine.value.Document;
 import potok.engine.wire.Client;
 import potok.engine.wire.Conversation;
 import potok.engine.wire.Frame;
@@ -72,8 +73,7 @@ public final class Invocations implements Client.Handler {
                 VariableMap mapped = delegates.run(call, scopes);
                 result.set("variables", api.values().writeAll(mapped));
             }
-            case "expression" -> value = api.expressions().evaluate(source, scope);
-            case "method" -> value = api.expressions().call(source, arguments(frame), scope);
+            case "expression" -> value = api.expressions().evaluate(source, scope, entries(arguments(frame)));
             case "variable" -> value = scope.getVariable(source);
             case "script" -> {
                 if (!scripts.supports(call.path("language").asText())
@@ -93,10 +93,11 @@ public final class Invocations implements Client.Handler {
         switch (call.path("want").asText()) {
             case "value" -> result.set("value", api.values().write(value));
             case "text" -> result.set("value", api.values().write(text(value)));
-            case "json" ->
-                result.set(
-                        "value",
-                        Json.object("type", "Json", "value", Json.of(value).toString()));
+            case "json" -> {
+                Document document = Document.of(value);
+                result.set("value", Json.object("type", "Json", "value", document.json()));
+                result.set("dates", Json.of(document.dates()));
+            }
             case "items" -> result.set("items", Json.of(items(value, source)));
             default -> {
                 /* The value is not used, so it need not be serialisable. */

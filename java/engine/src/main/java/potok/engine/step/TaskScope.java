@@ -145,11 +145,7 @@ public final class TaskScope extends Scope implements DelegateTask {
 
     @Override
     public String getDeleteReason() {
-        return switch (getEventName()) {
-            case "delete" -> first.path("deleteReason").asText("deleted");
-            case "complete" -> "completed";
-            default -> null;
-        };
+        return "delete".equals(getEventName()) ? first.path("deleteReason").asText("deleted") : null;
     }
 
     @Override

@@ -142,11 +142,20 @@ public final class Client implements AutoCloseable {
             try {
                 return WebSocket.open(node, settings.key());
             } catch (IOException e) {
-                String verb = e instanceof WebSocket.Refused ? " refused the application: " : " cannot be reached: ";
-                failure = new ProcessEngineException("Potok at " + node.getAuthority() + verb + e.getMessage(), e);
+                failure = new ProcessEngineException("Potok at " + node.getAuthority() + explain(e), e);
             }
         }
         throw failure;
+    }
+
+    private static String explain(IOException e) {
+        if (!(e instanceof WebSocket.Refused)) {
+            return " cannot be reached: " + e.getMessage();
+        }
+        String advice = e.getMessage().matches("(?s)\\S+ 40[13]\\b.*")
+                ? ". Set potok.key to an API key of a user with the roles modeller and operator"
+                : "";
+        return " refused the application: " + e.getMessage().strip() + advice;
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Lets an application keep this annotation of Camunda's starter. Its models are deployed with or without it. */
+/** As with Camunda's starter, META-INF/processes.xml then says which models are deployed. */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Inherited

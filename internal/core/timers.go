@@ -113,7 +113,11 @@ func (s *step) spendTimer(w *wait, t *token, repeat bool) {
 	if err != nil {
 		s.abort(failure(s.element(t, w.Element), err))
 	}
-	if due, ok := plan.Next(old.Fired+1, (old.Due - Time(old.Moved)).Time(), s.in.Now); ok {
+	planned := old.Due - Time(old.Moved)
+	if due, ok := plan.Next(old.Fired+1, planned.Time(), s.in.Now); ok {
+		if old.Moved < 0 && planned > s.now { // as in Camunda 7, a firing that was brought forward leaves its slot free
+			due = planned.Time()
+		}
 		s.addTimer(t, w.Element, w.Index,
 			&Timer{Kind: old.Kind, Due: At(due), Priority: old.Priority, Cycle: old.Cycle, Fired: old.Fired + 1})
 	}

@@ -5,13 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayInputStream;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import org.camunda.bpm.engine.ManagementService;
 import org.camunda.bpm.engine.ProcessEngine;
 import org.camunda.bpm.engine.RuntimeService;
 import org.camunda.bpm.engine.TaskService;
 import org.camunda.bpm.engine.exception.NotFoundException;
 import org.camunda.bpm.engine.exception.NullValueException;
+import org.camunda.bpm.engine.runtime.Job;
+import org.camunda.bpm.engine.runtime.JobQuery;
 import org.camunda.bpm.engine.runtime.ProcessInstanceQuery;
 import org.camunda.bpm.engine.task.Attachment;
 import org.camunda.bpm.engine.task.Task;
@@ -38,8 +42,13 @@ class ServicesTest {
                         "model.bpmn",
                         Bpmn.createExecutableProcess("services")
                                 .startEvent()
-                                .userTask()
+                                .userTask("check")
                                 .camundaTaskListenerExpression("create", "${task.setVariableLocal('verdict', 'none')}")
+                                .boundaryEvent()
+                                .cancelActivity(false)
+                                .timerWithCycle("R3/PT30M")
+                                .endEvent()
+                                .moveToActivity("check")
                                 .receiveTask()
                                 .message("paid")
                                 .done())
@@ -78,6 +87,22 @@ class ServicesTest {
         assertThat(tasks.getAttachment(file)).isNull();
         tasks.deleteAttachment(link);
         assertThat(tasks.getProcessInstanceAttachments(instance)).isEmpty();
+    }
+
+    @Test
+    void aStreamIsStoredAsItsBytes() {
+        runtime.setVariable(instance, "scan", new ByteArrayInputStream(new byte[] {1, 2}));
+        assertThat(runtime.getVariable(instance, "scan")).isEqualTo(new byte[] {1, 2});
+    }
+
+    @Test
+    void aFiringThatIsBroughtForwardLeavesItsSlotToTheNext() {
+        ManagementService management = engine.getManagementService();
+        JobQuery jobs = management.createJobQuery().processInstanceId(instance);
+        Job first = jobs.singleResult();
+        management.setJobDuedate(first.getId(), new Date(), false);
+        management.executeJob(first.getId());
+        assertThat(jobs.singleResult().getDuedate()).isEqualTo(first.getDuedate());
     }
 
     @Test

@@ -3,6 +3,7 @@ package potok.engine.value;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Date;
@@ -85,7 +86,8 @@ public final class Values {
     }
 
     private ObjectNode writeUntyped(TypedValue typed) {
-        Object value = typed.getValue();
+        Object value =
+                typed.getValue() instanceof InputStream in ? IoUtil.inputStreamAsByteArray(in) : typed.getValue();
         if (value == null) {
             return Json.object("type", "Null");
         }

@@ -77,6 +77,7 @@ test("a table is checked, mended through its menus and tried", async ({ open, se
   await page.locator(".hit-policy .dms-input-select").click();
   await page.locator(".dms-select-options").getByText("First").click();
   await expect(problems(page)).toContainText("No problems");
+  await expect(trial).toContainText("Rule 1 matches.");
   await page.getByLabel("Value amount").fill("5000");
   await button(page, "Evaluate").click();
   await expect(trial).toContainText("Rule 2 matches.15");

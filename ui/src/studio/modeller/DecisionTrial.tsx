@@ -24,7 +24,7 @@ const rowFor = ({ name, type }: Schemas["DecisionInput"]): VariableRow => ({ nam
 export function DecisionTrial({ decision, inputs, current, table }: Props) {
   const { key } = useWorkspace();
   const [rows, setRows] = useState<VariableRow[]>([]);
-  const [tried, setTried] = useState<{ content: string; rows: VariableRow[]; outcome: Schemas["TrialResult"] }>();
+  const [tried, setTried] = useState<{ content: string; values: string; outcome: Schemas["TrialResult"] }>();
   // Rows follow the table's inputs, and those that hold a value stay.
   useEffect(() => {
     if (!inputs) return;
@@ -36,16 +36,24 @@ export function DecisionTrial({ decision, inputs, current, table }: Props) {
     });
   }, [inputs]);
 
+  // Empty rows come and go with the table's inputs, which must not take a result away.
+  const given = rows.filter((row) => row.text || row.kind === "boolean");
+  const values = JSON.stringify(given);
   const evaluate = useAction(
     async () => {
       const content = current();
-      const variables = changedVariables(rows.filter((row) => row.text || row.kind === "boolean"));
+      const variables = changedVariables(given);
       const outcome = await api.post("/workspaces/{key}/decision-trials", { path: { key }, body: { content, decision, variables } });
-      setTried({ content, rows, outcome });
+      setTried({ content, values, outcome });
     },
     { inline: true },
   );
-  const outcome = tried?.content === current() && tried.rows === rows ? tried.outcome : undefined;
+  const outcome = tried?.content === current() && tried.values === values ? tried.outcome : undefined;
+  // The result follows the table. An edit can also reach the file only just after the button was pressed.
+  const outdated = tried?.values === values && !outcome ? tried : undefined;
+  useEffect(() => {
+    if (outdated) evaluate.run();
+  }, [outdated, evaluate.run]);
   const matched = outcome?.trace.find(({ id }) => id === decision)?.rules;
 
   useEffect(() => {

@@ -3,8 +3,6 @@ import type { ComponentChildren, ComponentType } from "preact";
 import { Redirect, Route, Switch } from "wouter-preact";
 import Inbox from "../inbox/Inbox";
 import { Button, Empty, Forbidden, lazy, NotFound, Page } from "../kit";
-import Board from "../tickets/Board";
-import TicketList from "../tickets/List";
 import NewTicket from "../tickets/NewTicket";
 import TicketPage from "../tickets/TicketPage";
 import { destinations } from "./destinations";
@@ -13,6 +11,8 @@ import { baseOf, type Right, useSession } from "./session";
 
 // Those who live in tickets and the inbox get them with the app. The rest loads on demand.
 const Home = lazy(() => import("../home/Home"));
+const TicketList = lazy(() => import("../tickets/List"));
+const Board = lazy(() => import("../tickets/Board"));
 const Reports = lazy(() => import("../reports/Reports"));
 const Settings = lazy(() => import("../settings/Settings"));
 const Notices = lazy(() => import("../mail/Notices"));

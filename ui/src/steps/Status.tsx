@@ -2,21 +2,8 @@ import "./steps.css";
 import type { Schemas } from "../api/client";
 import { useGet } from "../api/hooks";
 import { formatNumber } from "../i18n/format";
-import { Badge, Card, Notice, Table, Time } from "../kit";
+import { Badge, Card, Table, Time } from "../kit";
 import { m } from "./messages";
-
-/** Says where a ticket or an instance waits for a worker that does not come. */
-export function Unserved({ steps }: { steps?: Schemas["UnservedStep"][] | null }) {
-  return (
-    <>
-      {steps?.map(({ element, name, type, remedy }) => (
-        <Notice key={`${element} ${type}`} tone="warning">
-          <strong>{m.unserved(name)}</strong> {m.remedies[remedy](type)}
-        </Notice>
-      ))}
-    </>
-  );
-}
 
 /** A request or a reply. */
 export function Exchanged({ title, text }: { title: string; text?: string }) {

@@ -12,10 +12,9 @@ import { Side } from "../everyday/Side";
 import { TicketText } from "../everyday/TicketText";
 import { TaskCard, TaskWork, type TaskWorkProps } from "../inbox/TaskWork";
 import { ticketTask } from "../inbox/task";
-import { Async, Badge, Button, Card, Loading, Notice, Page, Person, Time } from "../kit";
+import { Async, Badge, Button, Card, Loading, lazy, Notice, Page, Person, Time } from "../kit";
 import { OpeningMail, WhoWasTold } from "../mail/TicketMail";
 import { Clocks } from "../sla/Clocks";
-import { Unserved } from "../steps/Status";
 import { Actions } from "./Actions";
 import { Attachments, UnsentFiles, useUpload } from "./Attachments";
 import { m } from "./messages";
@@ -24,6 +23,8 @@ import { lastList, pathOf, Status, type Ticket, ticketAddress } from "./parts";
 import { ReplyNotice } from "./ReplyNotice";
 import { Timeline } from "./Timeline";
 import { type TicketType, useTicketTypes } from "./values";
+
+const Unserved = lazy(() => import("../steps/Unserved"));
 
 export default function TicketPage() {
   const session = useSession();
@@ -101,7 +102,7 @@ function Body({ ticket }: { ticket: Ticket }) {
             <strong>{m.stuck}</strong> {ticket.incident}
           </Notice>
         )}
-        <Unserved steps={ticket.unserved} />
+        {!!ticket.unserved?.length && <Unserved steps={ticket.unserved} />}
         {ticket.suspended && (
           <Notice tone="warning" action={inspect}>
             <strong>{m.suspended}</strong> {m.suspendedHint}

@@ -83,7 +83,7 @@ async function journey(server: Server, open: Open, engine: object = { kind: "bui
   await expect(rita.getByText("Your reply has been passed on")).toBeVisible();
   await expect(rita.getByText("The budget is nearly spent")).toHaveCount(0);
   await bob.getByRole("link", { name: /The requester replied/ }).click();
-  await expect(bob.locator(".nav-count")).toHaveText("1");
+  await expect(bob.getByRole("link", { name: "Inbox" }).locator(".nav-count")).toHaveText("1");
   return bob;
 }
 
@@ -92,7 +92,7 @@ test("a ticket's journey on SQLite", ({ open }) =>
     const bob = await journey(server, open);
     await review(bob, "ticket-replied");
     await bob.getByRole("button", { name: "Needs no answer" }).click();
-    await expect(bob.locator(".nav-count")).toHaveCount(0);
+    await expect(bob.getByRole("link", { name: "Inbox" }).locator(".nav-count")).toHaveCount(0);
   }));
 
 test("a ticket's journey on PostgreSQL", ({ open }) =>

@@ -70,6 +70,6 @@ test("an administrator sets up a workspace with a member, a type, a rule and a k
   await page.keyboard.press("Escape");
   await press("Revoke: Kiosk");
   await press("Revoke");
-  await expect(page.getByText("No API keys")).toBeVisible();
+  await expect(page.getByRole("row", { name: "Kiosk" })).toHaveCount(0);
   expect((await create()).status).toBe(401);
 });

@@ -18,7 +18,13 @@ test("a requester opens a ticket, an agent completes its tasks, and the status f
   await review(requester, "login");
   await requester.getByLabel("Password").fill(password);
   await requester.keyboard.press("Enter");
-  await expect(requester.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText(["New ticket", "Tickets", "Settings"]);
+  await expect(requester.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([
+    "New ticket",
+    "Tickets",
+    "Inbox",
+    "Notifications",
+    "Settings",
+  ]);
 
   await requester.keyboard.press("c");
   await requester.getByRole("link", { name: "Refund" }).click();

@@ -77,7 +77,8 @@ func parse(args []string) (s settings, chosen []benchCase, err error) {
 	flags.DurationVar(&s.peerLoad, "peer-load", 10*time.Minute, "queries: how long Camunda 7 fills its store")
 	flags.Int64Var(&s.stored, "stored", 1_000_000, "queries: finished instances; waiting: waiting ones")
 	flags.Int64Var(&s.open, "open", 2000, "queries: running instances beside the finished ones")
-	flags.IntVar(&s.growthSize, "growth", 1000, "growth: the first size; ten and a hundred times it follow")
+	flags.IntVar(&s.growthSize, "growth", 1000,
+		"growth: the first size; ten and a hundred times it follow; import: a hundredth of the last size")
 	flags.DurationVar(&s.idle, "idle", 10*time.Second, "idle, waiting: how long to watch an idle server")
 	flags.Int64Var(&s.workspaces, "workspaces", 1000, "idle: workspaces, each with an open ticket")
 	flags.DurationVar(&s.soakSpan, "soak", 10*time.Minute,

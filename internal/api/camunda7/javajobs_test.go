@@ -114,7 +114,8 @@ func TestAListenersJobChangesAndRefusesItsTask(t *testing.T) {
 		reply := p.meanwhile(request)
 		p.takeOnly(parts...)
 		p.want(`POST /external-task/$job/failure {"workerId":"w","errorMessage":"not so"}`, 204)
-		if got := reply(); got != "204" && !(strings.HasPrefix(got, "500") && strings.Contains(got, "not so")) {
+		got := reply()
+		if refused := strings.HasPrefix(got, "500") && strings.Contains(got, "not so"); got != "204" && !refused {
 			t.Errorf("%s gave %s", request, got)
 		}
 		p.want("GET /task/$task", 200, `"assignee":"ann"`)

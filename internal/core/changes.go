@@ -77,6 +77,27 @@ func (s *step) noteWaits(instance *token) {
 // result ends the step: it turns the changes into records, and the state into bytes.
 func (s *step) result() *Result {
 	res := s.res
+	s.listRecords(res)
+	for _, t := range s.transient {
+		maps.DeleteFunc(t.Vars, func(_ string, v variable) bool { return v.Value.Transient })
+	}
+	s.encodePages()
+	s.head.Revision++
+	res.Root, res.Revision = s.root, s.head.Revision
+	s.savePages()
+	res.Shared, s.values.added = s.values.added, nil
+	res.Bytes = s.bytes + len(res.Events)*eventBytes
+	s.head.Paged = s.head.Paged || len(res.Pages) > 0
+	res.Paged = s.head.Paged
+	s.rawHead = s.encode(&s.head)
+	if !s.ended() {
+		res.Head = s.rawHead
+	}
+	return res
+}
+
+// listRecords has a frame of 3 kB. That must be off the stack when the state is encoded, or each step doubles the stack.
+func (s *step) listRecords(res *Result) {
 	for _, c := range s.changes.list {
 		op, w, t := Updated, c.wait, c.token
 		if c.added {
@@ -105,22 +126,6 @@ func (s *step) result() *Result {
 			res.Subscriptions = append(res.Subscriptions, Change[Subscription]{op, s.subscriptionRecord(w, t)})
 		}
 	}
-	for _, t := range s.transient {
-		maps.DeleteFunc(t.Vars, func(_ string, v variable) bool { return v.Value.Transient })
-	}
-	s.encodePages()
-	s.head.Revision++
-	res.Root, res.Revision = s.root, s.head.Revision
-	s.savePages()
-	res.Shared, s.values.added = s.values.added, nil
-	res.Bytes = s.bytes + len(res.Events)*eventBytes
-	s.head.Paged = s.head.Paged || len(res.Pages) > 0
-	res.Paged = s.head.Paged
-	s.rawHead = s.encode(&s.head)
-	if !s.ended() {
-		res.Head = s.rawHead
-	}
-	return res
 }
 
 // encodePages writes the pages of tokens and waits that the step has read.

@@ -277,7 +277,7 @@ func (d *Desk) GuardApproval(
 		return nil
 	}
 	var requester string
-	err := d.db.QueryRow(ctx, "SELECT requester FROM potok_tickets WHERE id = $1 AND workspace = $2",
+	err := d.db.QueryRow(ctx, "SELECT requester FROM potok_tickets WHERE "+ticketByID,
 		ticket, workspace).Scan(&requester)
 	switch {
 	case errors.Is(err, db.ErrNoRows):

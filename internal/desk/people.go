@@ -68,7 +68,7 @@ func (d *Desk) needTaskAssignee(ctx context.Context, workspace, typed string) (s
 // CheckTaskAssignee refuses a user who could not open a task of the ticket with
 // an id, and returns their name as it is stored. Without such a ticket, anyone will do.
 func (d *Desk) CheckTaskAssignee(ctx context.Context, workspace, ticket, user string) (string, error) {
-	err := d.db.QueryRow(ctx, "SELECT id FROM potok_tickets WHERE id = $1 AND workspace = $2",
+	err := d.db.QueryRow(ctx, "SELECT id FROM potok_tickets WHERE "+ticketByID,
 		ticket, workspace).Scan(new(string))
 	if errors.Is(err, db.ErrNoRows) {
 		return user, nil

@@ -255,7 +255,7 @@ func (e *edit) queueTask(t *Ticket, h holding, open []EngineTask) error {
 
 // HasTicket reports whether a business key is the id of a ticket.
 func (d *Desk) HasTicket(ctx context.Context, workspace, id string) (bool, error) {
-	n, err := db.Column[int](d.db.QueryRow(ctx, "SELECT count(*) FROM potok_tickets WHERE id = $1 AND workspace = $2",
+	n, err := db.Column[int](d.db.QueryRow(ctx, "SELECT count(*) FROM potok_tickets WHERE "+ticketByID,
 		id, workspace))
 	return n > 0, err
 }

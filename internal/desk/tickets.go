@@ -160,14 +160,18 @@ func scanTicket(row db.Row) (*Ticket, error) {
 	return t, err
 }
 
+// ticketByID hides the workspace from the planner. While the table is new, PostgreSQL would take an index that begins
+// with it, and keep that plan as the table grows.
+const ticketByID = "id = $1 AND workspace || '' = $2"
+
 // readTicket takes an id or a number.
 func readTicket(ctx context.Context, r db.Reader, workspace, id, lock string) (*Ticket, error) {
-	column, arg := "id", any(strings.ToLower(id))
+	condition, arg := ticketByID, any(strings.ToLower(id))
 	if number, err := strconv.ParseInt(id, 10, 64); err == nil {
-		column, arg = "number", number
+		condition, arg = "number = $1 AND workspace = $2", number
 	}
 	t, err := scanTicket(r.QueryRow(ctx,
-		"SELECT "+ticketColumns+" FROM potok_tickets t WHERE workspace = $1 AND "+column+" = $2"+lock, workspace, arg))
+		"SELECT "+ticketColumns+" FROM potok_tickets t WHERE "+condition+lock, arg, workspace))
 	return t, found(err, "ticket %.80s", id)
 }
 

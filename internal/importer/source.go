@@ -89,9 +89,10 @@ func (s *source) fingerprint(ctx context.Context, tx *sql.Tx) (string, error) {
 }
 
 // errChanging refuses a source on which Camunda still runs.
+//
+//nolint:staticcheck // it begins with a name
 var errChanging = errors.New(
-	"Camunda's database is still changing; stop every Camunda node and application " + //nolint:staticcheck // a name
-		"that uses it")
+	"Camunda's database is still changing; stop every Camunda node and application that uses it")
 
 // checkStill gives errChanging unless the database is now as the snapshot has it.
 func (s *source) checkStill(ctx context.Context, fingerprint string) error {

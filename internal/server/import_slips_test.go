@@ -47,7 +47,7 @@ func testImportSlips(t *testing.T, from string, old caller) {
 		"POST /deployment/create":                            next,
 		"DELETE /deployment/" + deployment + "?cascade=true": nil,
 	} {
-		if a := now.call(route, body); !strings.Contains(string(a.body), "import that has not been released") {
+		if a := now.call(route, body); !strings.Contains(a.body, "import that has not been released") {
 			t.Errorf("%s gave %d %s while the import was held", route, a.status, a.body)
 		}
 	}

@@ -177,7 +177,7 @@ func (i importing) fails(opts importer.Options, why string) {
 func pick(a answer, names string) string {
 	var list []map[string]any
 	if json.Unmarshal([]byte(a.body), &list) != nil {
-		_ = json.Unmarshal([]byte("["+string(a.body)+"]"), &list)
+		_ = json.Unmarshal([]byte("["+a.body+"]"), &list)
 	}
 	var lines []string
 	for _, o := range list {
@@ -287,7 +287,7 @@ func sameReplies(t *testing.T, shop oldShop, now caller) {
 	execution := shop.want(200, "GET /task/"+shop.approval, nil).text("executionId")
 	now.want(200, "GET /execution/"+execution+"/localVariables/who", nil).has(t, "value", "bob")
 	if file := now.want(200, "GET /process-instance/"+shop.order+"/variables/file/data",
-		nil); string(file.body) != strings.Repeat("ABC", 5000) {
+		nil); file.body != strings.Repeat("ABC", 5000) {
 		t.Errorf("the file has %d bytes", len(file.body))
 	}
 }

@@ -217,7 +217,7 @@ func TestRequests(t *testing.T) {
 		{"", rest, []string{"url", "$URL/", "authentication.type", "bearer", "authentication.token",
 			"bearer  {{secrets.KEY}} ", "#resultVariable", "r"}, `GET / [Bearer ` + token + `] [] `},
 		{"a", rest, []string{"url", `="$URL/" + typed + tpyed`}, `!url is empty, because the variable "tpyed" has no`},
-		{"", steps.Mail, []string{"to", "a@example.com", "text", `="Hi " + nmae`}, `!the variable "nmae" has no value`},
+		{"", steps.Mail, []string{"to", "a@example.com", "text", `="Hi " + nam`}, `!the variable "nam" has no value`},
 
 		{"", rest, []string{"url", "$URL/hang", "readTimeoutInSeconds", "0.05"}, "!did not answer within 50ms"},
 		{"", rest, []string{"url", "$URL/huge"}, "!larger than the limit"},

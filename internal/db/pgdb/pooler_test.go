@@ -152,7 +152,7 @@ func TestReportsUseAReplicaThatHasCaughtUp(t *testing.T) {
 	}
 	reachReplica()
 	standby.Admin(t, "SELECT pg_wal_replay_pause()")
-	if report() && report() || !strings.Contains(log.String(), "did not catch up") {
+	if first, second := report(), report(); first && second || !strings.Contains(log.String(), "did not catch up") {
 		t.Errorf("a replica that lags was used:\n%s", &log)
 	}
 	standby.Admin(t, "SELECT pg_wal_replay_resume()")

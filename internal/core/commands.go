@@ -66,6 +66,8 @@ type Start struct {
 	At []Move
 	// StopAfter cancels the instance as soon as one of these elements has completed.
 	StopAfter []string
+	// Postponed leaves the first step to a continuation, whose failure ends in an incident and not in an error.
+	Postponed bool
 	Skip
 }
 

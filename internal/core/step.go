@@ -98,7 +98,8 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 		tr.head.NextKey = 0
 	}
 	s.openAccount(cmd)
-	if start, ok := cmd.(Start); ok {
+	start, starts := cmd.(Start)
+	if starts {
 		s.res.Tenant = start.Definition.Tenant
 	} else if root := tr.token(tr.root); root != nil {
 		s.res.Tenant = tr.definition(root).Tenant
@@ -107,7 +108,8 @@ func (tr *Tree) try(in Input, cmd Command) (res *Result, err error) {
 		return nil, err
 	}
 	s.brought = tr.bytes
-	if root := tr.token(tr.root); in.Deferred && root != nil && tr.definition(root).Application != "" {
+	root := tr.token(tr.root)
+	if start.Postponed || in.Deferred && root != nil && tr.definition(root).Application != "" {
 		s.budget.tokens = 0
 	}
 	s.drain()

@@ -242,6 +242,23 @@ func TestStartTimers(t *testing.T) {
 	})
 }
 
+func TestAStartWithNoCallerThatFailsLeavesAnIncident(t *testing.T) {
+	each(t, func(t *testing.T, n *node) {
+		for process, event := range map[string]string{"timed": "timer=PT1M", "signalled": "signal=alarm"} {
+			n.deploy("camunda7", "process "+process+"\n  start s "+event+"\n  user u camunda:assignee=${a}\n  s -> u")
+		}
+		n.deploy("camunda8", "process thrower\n  start s\n  end e signal=alarm\n  s -> e")
+		n.start("thrower", "")
+		for range 4 {
+			n.advance(time.Minute)
+		}
+		for _, process := range []string{"timed", "signalled"} {
+			n.count("instances WHERE process = $1 AND ended = 0", 1, process)
+			n.count("incidents WHERE process = $1 AND ended = 0", 1, process)
+		}
+	})
+}
+
 func TestOverdueTimersOfOneGatewayFireOneBranch(t *testing.T) {
 	each(t, func(t *testing.T, n *node) {
 		n.deploy("bpmn", `process p

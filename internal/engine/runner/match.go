@@ -108,16 +108,21 @@ func (w messenger) matchStart(q store.MessageQuery) (bool, error) {
 			continue
 		}
 		w.ctx = tracing.Resume(w.ctx, rec.Trace)
-		d, err := w.startByMessage(t, core.Start{
+		started := false
+		err = unattended(core.Start{
 			Message: q.Name, MessageKey: m.Key, CorrelationKey: q.Address, BusinessKey: rec.BusinessKey,
 			Data: rec.data(),
-		}, false)
+		}, func(start core.Start) error {
+			delivery, err := w.startByMessage(t, start, false)
+			started = delivery != nil
+			return err
+		})
 		if refusedByModel(err) {
 			w.opts.Logger.Error("a buffered message failed to start its process", "message", q.Name, "process",
 				t.Process, "error", err)
 		} else if err != nil {
 			return false, err
-		} else if d == nil {
+		} else if !started {
 			continue
 		}
 		w.change.Take(m, t.Process)
@@ -131,6 +136,17 @@ func refusedByModel(err error) bool {
 	var failure *core.Failure
 	return errors.As(err, &failure) || errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrInternal) ||
 		errors.Is(err, fault.ErrSuspended)
+}
+
+// unattended makes a start that has no caller to be told of a failure. If the first step fails, the
+// instance is made all the same, and gets an incident.
+func unattended(start core.Start, begin func(core.Start) error) error {
+	err := begin(start)
+	if refusedByModel(err) {
+		start.Postponed = true
+		return begin(start)
+	}
+	return err
 }
 
 // undelivered raises an incident for an event whose step was rolled back, when no caller is there to be told.

@@ -164,11 +164,17 @@ func (w *work) signalStarts(rec *signalRecord, caller bool) error {
 			continue
 		}
 		def, err := w.triggered(t)
-		if def != nil {
-			_, _, err = w.begin(core.Start{
-				Definition: def, Event: t.Element, BusinessKey: rec.BusinessKey,
-				Data: core.Data{Variables: rec.Variables},
-			}, 0)
+		start := core.Start{
+			Definition: def, Event: t.Element, BusinessKey: rec.BusinessKey, Data: core.Data{Variables: rec.Variables},
+		}
+		begin := func(start core.Start) error {
+			_, _, err := w.begin(start, 0)
+			return err
+		}
+		if def != nil && caller {
+			err = begin(start)
+		} else if def != nil {
+			err = unattended(start, begin)
 		}
 		if !caller && refusedByModel(err) {
 			w.opts.Logger.Error("a signal failed to start its process", "signal", rec.Name, "process", t.Process,

@@ -170,7 +170,7 @@ func (w *work) fire(timers []store.DueTimer) (rest []store.DueTimer, err error) 
 	return nil, nil
 }
 
-// startAttempts is how often a start timer's step is tried before that firing is given up.
+// startAttempts is how often a start timer's step is tried before its instance is made with an incident.
 const startAttempts = 3
 
 func (q *timerQueue) fireStarts(ctx context.Context, now core.Time, starting *inFlight[int64]) (core.Time, error) {
@@ -227,7 +227,8 @@ func (q *timerQueue) fireStart(ctx context.Context, actor access.Actor, key int6
 			}
 			return err
 		}
-		_, _, err = w.begin(core.Start{Definition: def, Event: read.Element}, 0)
+		isLast := ifDue && read.Failures+1 >= startAttempts
+		_, _, err = w.begin(core.Start{Definition: def, Event: read.Element, Postponed: isLast}, 0)
 		if refusedByModel(err) {
 			failure, err = err, nil
 		}

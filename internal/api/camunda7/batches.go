@@ -102,7 +102,7 @@ func (c *call) submit(s selection, change ops.Change) (any, error) {
 		return nil, err
 	}
 	op, err := c.Ops.Submit(c.ctx, c.actor, ops.Request{Change: change, Instances: f, All: true})
-	return showRunningBatch(op), err
+	return showNewBatch(op), err
 }
 
 func showBatch(op ops.Operation) object {
@@ -119,6 +119,12 @@ func showBatch(op ops.Operation) object {
 		{"createUserId", optional(op.CreatedBy)},
 		{"startTime", op.Created}, {"executionStartTime", when(op.Done+op.Skipped+op.Failed > 0, op.Created)},
 	}
+}
+
+// showNewBatch shows a batch as it was created, although its work may have begun since.
+func showNewBatch(op ops.Operation) object {
+	op.Done, op.Skipped, op.Failed = 0, 0, 0
+	return showRunningBatch(op)
 }
 
 func showRunningBatch(op ops.Operation) object {

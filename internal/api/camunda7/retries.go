@@ -25,7 +25,7 @@ func (d *door) addRetries() {
 		}
 		op, err := c.Ops.Submit(c.ctx, c.actor,
 			ops.Request{Change: ops.Change{Kind: ops.JobRetries, Retries: int(*r.Retries)}, Waits: f, All: true})
-		return showRunningBatch(op), err
+		return showNewBatch(op), err
 	}))
 	d.handle("POST /job/retries", withBody(retriesByJob))
 	d.handle("POST /process-instance/job-retries", withBody(func(c *call, r *instanceRetries) (any, error) {
@@ -85,7 +85,7 @@ func (r jobRetries) submit(c *call, f query.Filter, unnamed bool) (any, error) {
 	}
 	change := ops.Change{Kind: ops.TimerRetries, Retries: int(*r.Retries), Due: core.Time(r.DueDate)}
 	op, err := c.Ops.Submit(c.ctx, c.actor, ops.Request{Change: change, Waits: f, All: true})
-	return showRunningBatch(op), err
+	return showNewBatch(op), err
 }
 
 type instanceRetries struct {

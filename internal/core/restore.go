@@ -21,7 +21,9 @@ type Restore struct {
 	// Tokens come after their parents. Those that have finished are listed oldest first.
 	Tokens []RestoredToken
 	// Variables are those of tokens and instances, running or ended.
-	Variables     []Variable
+	Variables []Variable
+	// OfTasks has the keys of those that are local to a user task.
+	OfTasks       map[int64]bool
 	Jobs          []Job
 	Tasks         []Task
 	Timers        []RestoredTimer
@@ -271,6 +273,7 @@ func (r restoration) variables() error {
 		if t.Vars == nil {
 			t.Vars = map[string]variable{}
 		}
+		held.OfTask = r.OfTasks[v.Key] && r.rules(t).ResultsPassTaskVariables
 		t.Vars[v.Name] = held
 		r.noteVariable(Added, t, v.Name, held)
 	}

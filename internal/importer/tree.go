@@ -50,7 +50,7 @@ type process struct {
 
 func (r *run) translate(ctx context.Context, root *instance) (restore.Tree, error) {
 	t := &translation{run: r, ctx: ctx, keys: r.target.NewKeys(ctx)}
-	t.out.Keys, t.out.Leases = t.keys, map[int64]restore.Lease{}
+	t.out.Keys, t.out.Leases, t.out.OfTasks = t.keys, map[int64]restore.Lease{}, map[int64]bool{}
 	t.keys.Of(root.id)
 	if err := t.translateInstance(root, core.Instance{}); err != nil {
 		return t.out, err

@@ -106,6 +106,9 @@ func (p *process) give(t *token, v variable, created core.Time, yields bool) err
 	p.named[scopedName{t.Key, v.Name}] = true
 	key := p.keys.Of(v.ID)
 	p.out.Variables = append(p.out.Variables, core.Variable{Key: key, Scope: t.Key, Name: v.Name, Value: converted})
+	if v.Task != "" {
+		p.out.OfTasks[key] = true
+	}
 	if t.Standing == core.Within || t.Standing == core.Before {
 		p.noteVariable(max(created, t.Started), t.Key, t.Element, key, v.Name, converted)
 	}

@@ -310,7 +310,8 @@ func finishOrder(t *testing.T, shop oldShop, now caller) {
 		has(t, "#", "0")
 	now.want(204, "POST /external-task/"+shop.charge+"/complete", fields{"workerId": "till"})
 	now.want(204, "POST /message", fields{"messageName": "paid", "processInstanceId": shop.payment})
-	now.want(204, "POST /task/"+shop.approval+"/complete", fields{})
+	now.want(204, "POST /task/"+shop.approval+"/complete", fields{"variables": fields{"draft": fields{"value": "no"}}})
+	now.want(200, "GET /process-instance/"+shop.order+"/variables/draft", nil).has(t, "value", "no")
 	for _, next := range [][]string{{"0.assignee", "cy"}, {"0.name", "Unbook"}} {
 		task := now.want(200, "GET /task"+of, nil).has(t, "#", "1", "0.processInstanceId", shop.order).has(t, next...)
 		now.want(204, "POST /task/"+task.text("0.id")+"/complete", fields{})

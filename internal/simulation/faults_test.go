@@ -28,7 +28,7 @@ func (l *link) Listen(ctx context.Context, _ string, _ func(string)) { <-ctx.Don
 
 func (l *link) Notify(context.Context, string, string) error { return nil }
 
-var sharedRead = regexp.MustCompile(`^WITH|FROM potok_(definitions|deployments) WHERE|potok_resources`)
+var sharedRead = regexp.MustCompile(`^WITH|FROM potok_(definitions|deployments) WHERE|potok_(resources|old_ids)`)
 
 // read pauses, but not where the runner holds a mutex or shares the answer among callers.
 func (l *link) read(query string) error {

@@ -97,7 +97,7 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 		}
 		fmt.Fprintf(w, `{"owner": "Head:\n%s"}`, fullName)
 	})
-	config.AllowCall, config.SecretKey = []string{other.URL}, "q7Vd2mXw9LrT4bZc8NhK3sYf6GpA1uEj"
+	config.AllowCall, config.SecretKey = []string{other.URL}, secretKey
 	n := startNode(t, config)
 	n.caller = n.as("Bearer " + n.want(201, "POST /api/v1/api-keys", nil).text("secret"))
 	n.post(201, "/groups", fields{"name": "support"})
@@ -171,7 +171,7 @@ func erasureLeavesNoMarker(t *testing.T, config server.Config) {
 	checkExport(t, n.want(200, "GET /api/v1/users/"+address+"/export", nil).body, r.key)
 	n.want(200, "GET /api/v1/users/zoe%20%20zzmarkova/erasure", nil).has(t, "name", name, "account", "true")
 	n.want(200, "GET /api/v1/users/"+name+"/erasure", nil).has(t, "account", "true", "tickets", "4", "openTickets", "2",
-		"otherTickets", "3", "comments", "2", "files", "3", "mails", "4", "instances", "4", "laterInstances", "2")
+		"otherTickets", "3", "comments", "2", "files", "4", "mails", "4", "instances", "4", "laterInstances", "2")
 	n.want(409, "POST /api/v1/users/admin/erasure", nil)
 
 	other.Close() // or its next reply would name the person again

@@ -10,6 +10,9 @@ import (
 	"github.com/potok/potok/internal/server"
 )
 
+// secretKey encrypts secrets where the server makes no key of its own.
+const secretKey = "q7Vd2mXw9LrT4bZc8NhK3sYf6GpA1uEj"
+
 func TestTicketsOnTheBuiltInEngine(t *testing.T) {
 	t.Parallel()
 	for _, dialect := range []string{"camunda", "zeebe"} {
@@ -31,6 +34,7 @@ func TestTicketsOnACamunda7API(t *testing.T) {
 
 // ticketSuite is what holds on every engine. Its cases mostly wait, so they all run at once.
 func ticketSuite(t *testing.T, config server.Config, engine deskEngine) {
+	config.SecretKey = secretKey
 	n := startNode(t, config)
 	n.caller = n.as("Bearer " + n.want(201, "POST /api/v1/api-keys", nil).text("secret"))
 	n.want(201, "POST /api/v1/groups", fields{"name": "support"})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -246,26 +245,10 @@ func (t *Ticket) changing() []any {
 		string(t.Fields.Object().JSON), t.Description}
 }
 
-var changingColumns = strings.Fields(strings.ReplaceAll(changing, ",", " "))
-
-func (e *edit) store(t *Ticket) error { return e.storeSince(t, nil) }
-
-// storeSince leaves out the columns that still have their stored values, since SQLite rewrites the
-// indexes of each column that is assigned.
-func (e *edit) storeSince(t *Ticket, stored []any) error {
-	var assignments []string
-	args := []any{t.key}
-	for i, v := range t.changing() {
-		if stored == nil || v != stored[i] {
-			args = append(args, v)
-			assignments = append(assignments, changingColumns[i]+" = $"+strconv.Itoa(len(args)))
-		}
-	}
-	if assignments == nil {
-		return nil
-	}
-	_, err := uncounted{e.tx}.Exec(e.ctx,
-		"UPDATE potok_tickets SET "+strings.Join(assignments, ", ")+" WHERE key = $1", args...)
+func (e *edit) store(t *Ticket) error {
+	_, err := uncounted{e.tx}.Exec(e.ctx, "UPDATE potok_tickets SET ("+changing+
+		") = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) WHERE key = $20",
+		append(t.changing(), t.key)...)
 	return err
 }
 
@@ -276,7 +259,7 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 	if err != nil {
 		return err
 	}
-	before, stored := *t, t.changing()
+	before := *t
 	if err := fn(t); err != nil {
 		return err
 	}
@@ -314,7 +297,7 @@ func (e *edit) change(id string, fn func(*Ticket) error) error {
 	if t.Updated.Before(before.Updated) { // another edit came between two attempts of this one
 		t.Updated = before.Updated
 	}
-	return e.storeSince(t, stored)
+	return e.store(t)
 }
 
 // record notes how t differs from before, passes that on to its process, and fires the rules.

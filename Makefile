@@ -8,7 +8,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 MODULES := . conformance bench
 LINTER_VERSION := v2.15.0
 LINTER ?= $(CURDIR)/bin/tools/$(LINTER_VERSION)/golangci-lint
-POSTGRES18 ?= /usr/lib/postgresql/18/bin
+# .ci/run installs here what Debian lacks.
+TOOLS := /var/tmp/potok-tools-$(shell id -u)
+export PATH := $(PATH):$(TOOLS)/deploy/bin
+POSTGRES18 ?= $(firstword $(wildcard $(TOOLS)/postgres18/bin) /usr/lib/postgresql/18/bin)
 FIRST_RELEASE := 4eec188df28abe6b525a0048af745f6f8aeca9b5
 MAVEN := MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn --batch-mode --quiet
 
